@@ -1,0 +1,18 @@
+project('pmustat', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=1.0',
+        default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-fno-math-errno',
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
+  '-Wwrite-strings', '-Wpointer-arith',
+  cc.get_supported_arguments('-Wno-format-truncation'),
+  language: 'c')
+
+public_include = include_directories('include')
+threads = dependency('threads')
+glob = ['sh', '-c', 'for f in $1; do [ ! -e "$f" ] || echo "$f"; done', 'glob']
+
+subdir('core')
+subdir('tests')

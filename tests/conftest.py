@@ -1,0 +1,22 @@
+"""What every suite shares: the rule on skips and the closing line."""
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+
+
+def tally(config, *kinds):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    return sum(len(stats.get(kind, [])) for kind in kinds)
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("--no-skips") and tally(session.config, "skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_unconfigure(config):
+    print(f"{tally(config, 'passed')} passed, {tally(config, 'failed', 'error')} failed, "
+          f"{tally(config, 'skipped')} skipped")

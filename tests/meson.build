@@ -1,0 +1,25 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+test_programs = []
+
+# A unit is a folder's worth of cmocka programs; each folder adds its own to unit_tests as
+# [name, sources, arguments for executable()].
+unit_tests = []
+foreach list : run_command(glob, 'unit/*/meson.build', check: true).stdout().split()
+  subdir(fs.parent(list))
+endforeach
+
+if cmocka.found()
+  foreach unit : unit_tests
+    program = executable('unit-' + unit[0], unit[1], kwargs: unit[2], build_by_default: false)
+    test(unit[0], program, protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 120)
+    test_programs += program
+  endforeach
+endif
+
+# Workloads with known counts, one source file each.
+foreach source : run_command(glob, 'workloads/*.c', check: true).stdout().split()
+  test_programs += executable(fs.stem(source), source, dependencies: threads,
+                              build_by_default: false)
+endforeach
+
+alias_target('test-programs', test_programs + [libcore])
