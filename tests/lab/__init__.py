@@ -1,0 +1,1 @@
+"""Emulated machines and reference programs for the suites and benchmarks."""

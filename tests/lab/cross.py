@@ -1,0 +1,81 @@
+"""Building programs for a guest's architecture, and finding the libraries that they load."""
+
+import functools
+import re
+from pathlib import Path
+
+from tests.lab import debian
+from tests.lab.cache import locked, run
+from tests.support.product import BUILD, TOP
+
+TRIPLETS = {"amd64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
+            "ppc64el": "powerpc64le-linux-gnu"}
+MESON_FAMILIES = {"arm64": "aarch64", "ppc64el": "ppc64"}
+LIBRARIES = ("libc6-dev", "libbpf-dev", "libjson-c-dev", "libpfm4-dev")
+# No guest test uses these, and their libraries would triple the download.
+FEATURES_OFF = ("archive", "top", "serve", "man", "tests")
+
+
+def sysroot(arch: str) -> Path:
+    """The headers and libraries that pmustat is built against."""
+    return Path("/") if arch == "amd64" else debian.unpacked(arch, *LIBRARIES, dependencies=True)
+
+
+def compiler(arch: str) -> list[str]:
+    """The start of a command line that compiles C for ARCH."""
+    root, triplet = sysroot(arch), TRIPLETS[arch]
+    return [f"{triplet}-gcc", f"--sysroot={root}", f"-B{root}/usr/lib/{triplet}"]
+
+
+def _cross_file(arch: str) -> str:
+    root, triplet = sysroot(arch), TRIPLETS[arch]
+    return f"""
+        [binaries]
+        c = {compiler(arch)}
+        ar = '{triplet}-ar'
+        strip = '{triplet}-strip'
+        pkgconfig = 'pkg-config'
+        [properties]
+        sys_root = '{root}'
+        pkg_config_libdir = '{root}/usr/lib/{triplet}/pkgconfig'
+        [host_machine]
+        system = 'linux'
+        cpu_family = '{MESON_FAMILIES[arch]}'
+        cpu = '{MESON_FAMILIES[arch]}'
+        endian = 'little'
+    """.replace("        ", "")
+
+
+@functools.cache
+def build(arch: str) -> Path:
+    """An up-to-date build directory of this tree for ARCH, with the workloads in its tests/."""
+    if arch == "amd64":
+        return BUILD
+    directory = TOP / f"build-{arch}"
+    with locked(directory / "build"):
+        if not (directory / "build.ninja").exists():
+            (directory / "cross.ini").write_text(_cross_file(arch))
+            run("meson", "setup", "--cross-file", directory / "cross.ini", "-Dwerror=true",
+                "-Ddebug=false", *(f"-D{feature}=disabled" for feature in FEATURES_OFF),
+                directory, TOP)
+        run("ninja", "-C", directory, "all", "test-programs")
+    return directory
+
+
+def libraries(arch: str, program: Path, root: Path) -> dict[str, Path]:
+    """What PROGRAM loads from ROOT, by path in a guest: its loader, what it links, what it dlopens.
+
+    A library that is opened at run time shows only as its soname among the program's strings.
+    """
+    folders = [root / prefix / TRIPLETS[arch] for prefix in ("lib", "usr/lib")]
+    sonames = re.findall(rb"(lib[-\w+]+(?:\.\d+)*\.so(?:\.\d+)+)\0", program.read_bytes())
+    waiting = [soname.decode() for soname in sonames]
+    loaders = re.findall(r"interpreter: (.*)\]", run("readelf", "-lW", program))
+    found = {loader: root / loader.lstrip("/") for loader in loaders}
+    while waiting:
+        soname = waiting.pop()
+        path = next((folder / soname for folder in folders if (folder / soname).exists()), None)
+        if path and f"/lib/{soname}" not in found:
+            found[f"/lib/{soname}"] = path
+            waiting += re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-dW", path))
+    return found
