@@ -4,9 +4,9 @@ import functools
 import re
 from pathlib import Path
 
-from tests.lab import debian
-from tests.lab.cache import locked, run
-from tests.support.product import BUILD, TOP
+from tests.lab import debian, variants
+from tests.lab.cache import cached, run
+from tests.support.product import BUILD
 
 TRIPLETS = {"amd64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
             "ppc64el": "powerpc64le-linux-gnu"}
@@ -51,15 +51,10 @@ def build(arch: str) -> Path:
     """An up-to-date build directory of this tree for ARCH, with the workloads in its tests/."""
     if arch == "amd64":
         return BUILD
-    directory = TOP / f"build-{arch}"
-    with locked(directory / "build"):
-        if not (directory / "build.ninja").exists():
-            (directory / "cross.ini").write_text(_cross_file(arch))
-            run("meson", "setup", "--cross-file", directory / "cross.ini", "-Dwerror=true",
-                "-Ddebug=false", *(f"-D{feature}=disabled" for feature in FEATURES_OFF),
-                directory, TOP)
-        run("ninja", "-C", directory, "all", "test-programs")
-    return directory
+    cross_file = cached(f"cross-{arch}", [_cross_file(arch)],
+                        lambda root: (root / "cross.ini").write_text(_cross_file(arch)))
+    return variants.build(arch, f"--cross-file={cross_file}/cross.ini", "-Ddebug=false",
+                          *(f"-D{feature}=disabled" for feature in FEATURES_OFF))
 
 
 def libraries(arch: str, program: Path, root: Path) -> dict[str, Path]:

@@ -33,5 +33,6 @@ def test_guest_returns_each_steps_status_and_output(tmp_path):
         "program": "hello; uname -m",
         "user": "su nobody -c 'id -u'",
     })
-    assert steps == {"fails": Step(7, "@@ out", "err\n"), "program": Step(0, "hello\naarch64\n", ""),
+    assert steps == {"fails": Step(7, "@@ out", "err\n"),
+                     "program": Step(0, "hello\naarch64\n", ""),
                      "user": Step(0, "65534\n", "")}
