@@ -2,6 +2,7 @@
 
 import functools
 import re
+import textwrap
 from pathlib import Path
 
 from tests.lab import debian, variants
@@ -21,40 +22,46 @@ def sysroot(arch: str) -> Path:
     return Path("/") if arch == "amd64" else debian.unpacked(arch, *LIBRARIES, dependencies=True)
 
 
+def _gcc(triplet: str, root: Path | None) -> list[str]:
+    rooted = [f"--sysroot={root}", f"-B{root}/usr/lib/{triplet}"] if root else []
+    return [f"{triplet}-gcc", *rooted]
+
+
 def compiler(arch: str) -> list[str]:
     """The start of a command line that compiles C for ARCH."""
-    root, triplet = sysroot(arch), TRIPLETS[arch]
-    return [f"{triplet}-gcc", f"--sysroot={root}", f"-B{root}/usr/lib/{triplet}"]
+    return _gcc(TRIPLETS[arch], sysroot(arch))
 
 
-def _cross_file(arch: str) -> str:
-    root, triplet = sysroot(arch), TRIPLETS[arch]
-    return f"""
+def configured(name: str, triplet: str, family: str, endian: str, root: Path | None,
+               *options: str) -> Path:
+    """build-NAME, set up for any target. With no ROOT, it has only its compiler's own libc."""
+    description = textwrap.dedent(f"""
         [binaries]
-        c = {compiler(arch)}
+        c = {_gcc(triplet, root)}
         ar = '{triplet}-ar'
         strip = '{triplet}-strip'
         pkgconfig = 'pkg-config'
         [properties]
-        sys_root = '{root}'
-        pkg_config_libdir = '{root}/usr/lib/{triplet}/pkgconfig'
+        sys_root = '{root or "/"}'
+        pkg_config_libdir = '{root or f"/usr/{triplet}"}/usr/lib/{triplet}/pkgconfig'
         [host_machine]
         system = 'linux'
-        cpu_family = '{MESON_FAMILIES[arch]}'
-        cpu = '{MESON_FAMILIES[arch]}'
-        endian = 'little'
-    """.replace("        ", "")
+        cpu_family = '{family}'
+        cpu = '{family}'
+        endian = '{endian}'
+    """)
+    folder = cached(f"cross-{name}", [description],
+                    lambda folder: (folder / "cross.ini").write_text(description))
+    return variants.configured(name, f"--cross-file={folder}/cross.ini", "-Ddebug=false", *options)
 
 
 @functools.cache
 def build(arch: str) -> Path:
-    """An up-to-date build directory of this tree for ARCH, with the workloads in its tests/."""
+    """An up-to-date build of this tree for a guest, with the workloads in its tests/."""
     if arch == "amd64":
         return BUILD
-    cross_file = cached(f"cross-{arch}", [_cross_file(arch)],
-                        lambda root: (root / "cross.ini").write_text(_cross_file(arch)))
-    return variants.build(arch, f"--cross-file={cross_file}/cross.ini", "-Ddebug=false",
-                          *(f"-D{feature}=disabled" for feature in FEATURES_OFF))
+    return variants.built(configured(arch, TRIPLETS[arch], MESON_FAMILIES[arch], "little",
+                                     sysroot(arch), *(f"-D{off}=disabled" for off in FEATURES_OFF)))
 
 
 def libraries(arch: str, program: Path, root: Path) -> dict[str, Path]:
