@@ -16,10 +16,11 @@ if cmocka.found()
   endforeach
 endif
 
-# Workloads with known counts, one source file each.
+# Workloads with known counts, one source file each. Sanitizers would spoil the counts.
 foreach source : run_command(glob, 'workloads/*.c', check: true).stdout().split()
   test_programs += executable(fs.stem(source), source, dependencies: threads,
-                              build_by_default: false)
+                              override_options: ['b_sanitize=none'], build_by_default: false,
+                              c_args: cc.get_supported_arguments('-fno-sanitize=all'))
 endforeach
 
 alias_target('test-programs', test_programs + [libcore])

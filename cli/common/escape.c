@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* Users' text in JSON, in CSV and on a terminal. */
+#include "common/escape.h"
+
+#include <stdio.h>
+
+size_t utf8_length(const char *text)
+{
+	const unsigned char *byte = (const unsigned char *)text;
+	size_t length = byte[0] >= 0xf0 ? 4 : byte[0] >= 0xe0 ? 3 : 2;
+
+	if (byte[0] < 0x80)
+		return 1;
+	if (byte[0] < 0xc2 || byte[0] > 0xf4)
+		return 0;
+	for (size_t i = 1; i < length; i++)
+		if ((byte[i] & 0xc0) != 0x80)
+			return 0;
+	/* Overlong forms, surrogates, and what lies past U+10FFFF (RFC 3629, section 4). */
+	if ((byte[0] == 0xe0 && byte[1] < 0xa0) || (byte[0] == 0xed && byte[1] > 0x9f) ||
+	    (byte[0] == 0xf0 && byte[1] < 0x90) || (byte[0] == 0xf4 && byte[1] > 0x8f))
+		return 0;
+	return length;
+}
+
+/* The leading run of printable ASCII with no quote or backslash: most names are nothing else. */
+static size_t ordinary_length(const char *text)
+{
+	const unsigned char *end = (const unsigned char *)text;
+
+	while (*end >= ' ' && *end < 0x7f && *end != '"' && *end != '\\')
+		end++;
+	return (const char *)end - text;
+}
+
+/* C0, DEL and C1: all of them can steer a terminal. */
+static bool is_control(const char *text)
+{
+	const unsigned char *byte = (const unsigned char *)text;
+
+	return byte[0] < ' ' || byte[0] == 0x7f || (byte[0] == 0xc2 && byte[1] < 0xa0);
+}
+
+void out_json(struct out *out, const char *text)
+{
+	if (!text) {
+		out_text(out, "null");
+		return;
+	}
+	out_char(out, '"');
+	while (*text) {
+		size_t length = ordinary_length(text);
+
+		if (length)
+			out_bytes(out, text, length);
+		else if (!(length = utf8_length(text)))
+			out_printf(out, "\\\\x%02x", (unsigned char)text[length++]);
+		else if (is_control(text))
+			out_printf(out, "\\u%04x", (unsigned char)text[length - 1]);
+		else if (length == 1)
+			out_bytes(out, (char[]){ '\\', *text }, 2);
+		else
+			out_bytes(out, text, length);
+		text += length;
+	}
+	out_char(out, '"');
+}
+
+/* Spell the next character for a terminal, in at most four bytes and a NUL. */
+static size_t next_plain(const char **text, char *spelling, int *width)
+{
+	size_t length = utf8_length(*text);
+
+	if (!length || is_control(*text)) {
+		*width += 4;
+		return sprintf(spelling, "\\x%02x", (unsigned char)*(*text)++);
+	}
+	memcpy(spelling, *text, length);
+	*text += length;
+	*width += 1;
+	return length;
+}
+
+void out_csv(struct out *out, const char *text, const char *separator)
+{
+	size_t length = ordinary_length(text);
+	bool quoted = strstr(text, separator) || (text[length] && strpbrk(text, "\"\r\n"));
+	int width = 0;
+
+	if (!quoted && !text[length]) {
+		out_bytes(out, text, length);
+		return;
+	}
+	if (quoted)
+		out_char(out, '"');
+	while (*text) {
+		char spelling[5];
+
+		if (*text == '"')
+			out_char(out, '"');
+		if (*text == '\n' || *text == '\t')
+			out_char(out, *text++);
+		else
+			out_bytes(out, spelling, next_plain(&text, spelling, &width));
+	}
+	if (quoted)
+		out_char(out, '"');
+}
+
+int out_plain(struct out *out, const char *text)
+{
+	int width = (int)ordinary_length(text);
+	char spelling[5];
+
+	out_bytes(out, text, width);
+	for (text += width; *text;)
+		out_bytes(out, spelling, next_plain(&text, spelling, &width));
+	return width;
+}
+
+int plain_width(const char *text)
+{
+	int width = (int)ordinary_length(text);
+	char spelling[5];
+
+	for (text += width; *text;)
+		next_plain(&text, spelling, &width);
+	return width;
+}
+
+void copy_plain(char *to, size_t size, const char *text)
+{
+	size_t used = 0;
+	int width = 0;
+
+	while (*text) {
+		char spelling[5];
+		size_t length = next_plain(&text, spelling, &width);
+
+		if (used + length >= size)
+			break;
+		memcpy(to + used, spelling, length);
+		used += length;
+	}
+	to[used] = '\0';
+}

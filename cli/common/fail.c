@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/* Messages about failures. */
+#include "common/fail.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+
+/* How much of a long input to show on each side of the fault. */
+#define CONTEXT 48
+
+static void say(struct out *out, const char *prefix, const char *text)
+{
+	out_text(out, prefix);
+	out_plain(out, text);
+	out_char(out, '\n');
+}
+
+int fail(const char *format, ...)
+{
+	char message[2048];
+	va_list arguments;
+	struct out out;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	out_init(&out, STDERR_FILENO);
+	say(&out, "pmustat: ", message);
+	out_flush(&out);
+	return EXIT_OWN;
+}
+
+static void point_at(struct out *out, const char *input, int offset)
+{
+	int start = offset > CONTEXT ? offset - CONTEXT : 0;
+	char shown[2 * CONTEXT + 1];
+
+	snprintf(shown, sizeof(shown), "%s", input + start);
+	say(out, "  ", shown);
+	shown[offset - start] = '\0';
+	out_spaces(out, 2 + plain_width(shown));
+	out_text(out, "^\n");
+}
+
+int fail_with(const pmustat_error *error, const char *input)
+{
+	struct out out;
+
+	out_init(&out, STDERR_FILENO);
+	say(&out, "pmustat: ", error->message);
+	if (input && error->offset >= 0 && (size_t)error->offset <= strlen(input))
+		point_at(&out, input, error->offset);
+	if (error->remedy[0])
+		say(&out, "  ", error->remedy);
+	out_flush(&out);
+	return EXIT_OWN;
+}
+
+int finish_output(struct out *out, const char *what)
+{
+	return out_flush(out) ? fail("cannot write to %s: %s", what, strerror(-out->error)) : 0;
+}

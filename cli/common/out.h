@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* Buffered output that is the same in every locale and safe for any name. */
+#ifndef CLI_COMMON_OUT_H
+#define CLI_COMMON_OUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct out {
+	/* Takes each full buffer; returns 0 or -errno. */
+	int (*drain)(struct out *out, const char *data, size_t length);
+	void *context;
+	int fd;
+	int error; /* the first failure, as -errno; later output is dropped */
+	size_t used;
+	char buffer[65536];
+};
+
+/* Write to a descriptor. For another sink, set drain and context afterwards. */
+void out_init(struct out *out, int fd);
+
+/* Returns out->error. */
+int out_flush(struct out *out);
+
+void out_spill(struct out *out, const char *data, size_t length);
+
+static inline void out_bytes(struct out *out, const char *data, size_t length)
+{
+	if (length > sizeof(out->buffer) - out->used) {
+		out_spill(out, data, length);
+		return;
+	}
+	memcpy(out->buffer + out->used, data, length);
+	out->used += length;
+}
+
+static inline void out_text(struct out *out, const char *text)
+{
+	out_bytes(out, text, strlen(text));
+}
+
+static inline void out_char(struct out *out, char c)
+{
+	out_bytes(out, &c, 1);
+}
+
+void out_spaces(struct out *out, int count);
+__attribute__((format(printf, 2, 3))) void out_printf(struct out *out, const char *format, ...);
+
+#endif

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/* This process's limits and signals. */
+#include "common/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+static struct {
+	bool limit_raised, signals_caught, children_ignored;
+	struct rlimit limit;
+	sigset_t mask;
+} before;
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit raised;
+
+	if (before.limit_raised || getrlimit(RLIMIT_NOFILE, &before.limit) < 0)
+		return;
+	raised = (struct rlimit){ before.limit.rlim_max, before.limit.rlim_max };
+	before.limit_raised = !setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+
+	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+int catch_signals(void)
+{
+	sigset_t caught, blocked;
+	int fd;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGQUIT);
+	sigaddset(&caught, SIGCHLD);
+	if (!is_ignored(SIGHUP))
+		sigaddset(&caught, SIGHUP);
+	/* While SIGCHLD is ignored, the kernel throws exit statuses away. */
+	before.children_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+	blocked = caught;
+	sigaddset(&blocked, SIGPIPE);
+	before.signals_caught = !sigprocmask(SIG_BLOCK, &blocked, &before.mask);
+	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	return fd < 0 ? -errno : fd;
+}
+
+void restore_process(void *context)
+{
+	(void)context;
+	if (before.limit_raised)
+		setrlimit(RLIMIT_NOFILE, &before.limit);
+	if (before.children_ignored)
+		signal(SIGCHLD, SIG_IGN);
+	if (before.signals_caught)
+		sigprocmask(SIG_SETMASK, &before.mask, NULL);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* What this process changes about itself in order to measure, and undoes for a command. */
+#ifndef CLI_COMMON_PROCESS_H
+#define CLI_COMMON_PROCESS_H
+
+/* Raise the soft limit on descriptors to the hard one. */
+void raise_descriptor_limit(void);
+
+/*
+ * Block SIGINT, SIGTERM, SIGQUIT, SIGHUP (unless ignored), SIGCHLD and SIGPIPE, so that there
+ * is always a chance to put the machine back. Returns a signalfd for all but SIGPIPE, or -errno.
+ */
+int catch_signals(void);
+
+/* For pmustat_command_options.prepare: the command starts as if none of this had happened. */
+void restore_process(void *context);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* The options that several verbs share. */
+#include "common/request.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fail.h"
+
+int texts_add(struct texts *texts, const char *text)
+{
+	const char **grown = reallocarray(texts->text, texts->count + 1, sizeof(*grown));
+
+	if (!grown)
+		return fail("out of memory");
+	grown[texts->count++] = text;
+	texts->text = grown;
+	return 0;
+}
+
+int parse_number(const char *option, const char *text, uint64_t least, uint64_t most,
+		 uint64_t *value)
+{
+	const char *start = text + strspn(text, " \t");
+	uint64_t number;
+	char *end;
+
+	errno = 0;
+	number = strtoull(start, &end, 10);
+	if (!isdigit((unsigned char)*start) || errno || end[strspn(end, " \t\r\n")] ||
+	    number < least || number > most)
+		return fail("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			    option, least, most, text);
+	*value = number;
+	return 0;
+}
+
+static int set_number(const char *option, uint64_t least, uint64_t most, unsigned int add,
+		      unsigned int *field)
+{
+	uint64_t number = 0;
+
+	if (parse_number(option, optarg, least, most, &number))
+		return EXIT_OWN;
+	*field = number + add;
+	return 0;
+}
+
+static int bad_option(const char *verb, int code, char **argv)
+{
+	const char *word = argv[optind - 1];
+
+	if (code == ':')
+		return fail("%s needs a value; see `pmustat %s --help`", word, verb);
+	if (optopt > 0 && optopt < OPTION_SYSROOT && strncmp(word, "--", 2) != 0)
+		return fail("%s does not support -%c; see `pmustat %s --help`", verb, optopt, verb);
+	return fail("%s does not support %s; see `pmustat %s --help`", verb, word, verb);
+}
+
+int request_option(struct request *request, const char *verb, int code, char **argv)
+{
+	struct pmustat_meter_options *meter = &request->meter_options;
+
+	meter->size = sizeof(*meter);
+	switch (code) {
+	case OPTION_SYSROOT:
+		request->host_options.sysroot = optarg;
+		return 0;
+	case OPTION_CPUID:
+		request->host_options.cpuid = optarg;
+		return 0;
+	case OPTION_TABLES:
+		request->host_options.tables = optarg;
+		return 0;
+	case 'e':
+		return texts_add(&request->events, optarg);
+	case 'M':
+		return texts_add(&request->metrics, optarg);
+	case OPTION_METRIC_FILE:
+		return texts_add(&request->metric_files, optarg);
+	case OPTION_COUNTERS:
+		return set_number("--counters", 1, 64, 0, &request->plan_options.counters);
+	case 'G':
+		if (texts_add(&request->cgroups, optarg))
+			return EXIT_OWN;
+		meter->target = PMUSTAT_TARGET_CGROUPS;
+		meter->cgroups = request->cgroups.text;
+		meter->cgroup_count = request->cgroups.count;
+		return 0;
+	case OPTION_DEPTH:
+		return set_number("--depth", 0, 4096, 1, &meter->cgroup_levels);
+	case OPTION_MAX_CGROUPS:
+		return set_number("--max-cgroups", 1, 1000000, 0, &meter->cgroup_limit);
+	default:
+		return bad_option(verb, code, argv);
+	}
+}
+
+int request_open_host(struct request *request)
+{
+	pmustat_error error;
+
+	request->host_options.size = sizeof(request->host_options);
+	if (pmustat_host_open(&request->host_options, &request->host, &error) < 0)
+		return fail_with(&error, NULL);
+	return 0;
+}
+
+static int add_each(pmustat_plan *plan, const struct texts *texts,
+		    int (*add)(pmustat_plan *, const char *, pmustat_error *))
+{
+	pmustat_error error;
+
+	for (size_t i = 0; i < texts->count; i++)
+		if (add(plan, texts->text[i], &error) < 0)
+			return fail_with(&error, texts->text[i]);
+	return 0;
+}
+
+int request_open_plan(struct request *request)
+{
+	pmustat_error error;
+
+	request->meter_options.size = sizeof(request->meter_options);
+	request->plan_options.size = sizeof(request->plan_options);
+	if (request_open_host(request))
+		return EXIT_OWN;
+	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
+		return fail_with(&error, NULL);
+	if (add_each(request->plan, &request->events, pmustat_plan_add_events) ||
+	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics) ||
+	    add_each(request->plan, &request->metrics, pmustat_plan_add_metrics))
+		return EXIT_OWN;
+	return 0;
+}
+
+void request_free(struct request *request)
+{
+	pmustat_plan_free(request->plan);
+	pmustat_host_close(request->host);
+	free(request->events.text);
+	free(request->metrics.text);
+	free(request->metric_files.text);
+	free(request->cgroups.text);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The pieces of a row that every format spells alike. */
+#ifndef CLI_RENDER_CELL_H
+#define CLI_RENDER_CELL_H
+
+#include "common/number.h"
+#include "render/report.h"
+
+/* Room for the text of a place. */
+#define PLACE_SIZE 96
+
+/* perf's name for the row's CPU, socket or thread, such as "S0-D0-C1"; empty with no split. */
+size_t format_place(char *text, enum pmustat_split split, const struct pmustat_row *row);
+
+/* @count in the event's unit, as perf shows it: two decimals if its scale is a fraction. */
+size_t format_count(char *text, const struct pmustat_event_info *event, uint64_t count);
+
+/* The share of the time that was measured, in hundredths of a percent; 10000 only if all. */
+unsigned int measured_share(const pmustat_value *value);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: a child process, held before its exec so that a meter can attach. */
+#ifndef PMUSTAT_API_COMMAND_H
+#define PMUSTAT_API_COMMAND_H
+
+#include <pmustat/api/types.h>
+
+struct pmustat_command_options {
+	size_t size;
+	char *const *argv; /* ends with NULL; argv[0] is looked up in PATH */
+	const int *stdio;  /* three descriptors for its 0, 1 and 2; NULL or -1 inherits */
+	/* Runs in the child after the fork, to undo signal masks or limits; async-signal-safe. */
+	void (*prepare)(void *context);
+	void *context;
+};
+
+struct pmustat_outcome {
+	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
+	int signal; /* that ended it, or 0 */
+	uint64_t elapsed_ns, user_ns, system_ns;
+	uint64_t peak_bytes;
+	uint64_t switches;
+};
+
+/* Fork. The child does nothing until pmustat_command_run(). SIGCHLD must not be ignored. */
+int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **command,
+			pmustat_error *error);
+int pmustat_command_pid(const pmustat_command *command);
+
+/* Let it exec. Fails with the errno of the exec: -ENOENT if there is no such program. */
+int pmustat_command_run(pmustat_command *command, pmustat_error *error);
+
+/* Reap it. Unless @block is set, returns -EAGAIN while it runs. */
+int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_outcome *outcome,
+			 pmustat_error *error);
+
+/* Kills and reaps a child that is still there. */
+void pmustat_command_free(pmustat_command *command);
+
+#endif

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: what a machine offers. */
+#ifndef PMUSTAT_API_HOST_H
+#define PMUSTAT_API_HOST_H
+
+#include <pmustat/api/types.h>
+
+struct pmustat_host_options {
+	size_t size;
+	const char *sysroot; /* read sys, proc and run below this directory */
+	const char *cpuid;   /* choose vendor tables for this CPU */
+	const char *tables;  /* a kernel's pmu-events/arch folder, in place of the index */
+};
+
+/* Reads nothing yet: files are read when a request needs them. @options may be NULL. */
+int pmustat_host_open(const struct pmustat_host_options *options, pmustat_host **host,
+		      pmustat_error *error);
+void pmustat_host_close(pmustat_host *host);
+
+/*
+ * The three walks below pass records that last until the visitor returns. A visitor that returns
+ * other than 0 ends the walk with that result.
+ */
+
+struct pmustat_entry {
+	const char *name;	    /* as -e or -M takes it */
+	const char *alias;	    /* a second name, or NULL */
+	const char *kind;	    /* such as "Kernel PMU event" */
+	const char *pmu;	    /* or NULL */
+	const char *description;    /* or NULL */
+	enum pmustat_status status; /* PMUSTAT_EXACT, or why this user cannot open it */
+	const char *reason;
+};
+typedef int pmustat_entry_visitor(void *context, const struct pmustat_entry *entry);
+
+/*
+ * Visit the events that match @pattern in any letter case: a glob on the name, or plain text found
+ * in the name, kind or description. NULL matches all.
+ */
+int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			void *context, pmustat_error *error);
+
+struct pmustat_cap_info {
+	const char *name;
+	const char *text; /* NULL if unknown */
+	bool is_number;
+	uint64_t number;
+};
+
+struct pmustat_pmu_info {
+	const char *name;
+	const char *problem; /* why its directory cannot be used, or NULL */
+	uint32_t type;
+	bool core;
+	const char *cpus;      /* such as "0-3,8"; NULL if unrestricted */
+	unsigned int counters; /* general counters found by trying; 0 if unknown */
+	const struct pmustat_cap_info *caps;
+	size_t cap_count;
+};
+typedef int pmustat_pmu_visitor(void *context, const struct pmustat_pmu_info *pmu);
+
+int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
+		      pmustat_error *error);
+
+struct pmustat_check {
+	const char *name;
+	bool ok;
+	const char *detail;
+	const char *remedy; /* or NULL */
+};
+typedef int pmustat_check_visitor(void *context, const struct pmustat_check *check);
+
+/* Find, by trying, what stands in the way of counting. */
+int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
+			pmustat_error *error);
+
+/* Save a tar archive that, unpacked, serves as a sysroot. A name ending in .gz is compressed. */
+int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error);
+
+/* A line that tells machines apart: CPU, number of CPUs and kernel. The host owns it. */
+const char *pmustat_host_identity(pmustat_host *host);
+
+#endif

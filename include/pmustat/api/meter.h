@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: a plan opened on a target. */
+#ifndef PMUSTAT_API_METER_H
+#define PMUSTAT_API_METER_H
+
+#include <pmustat/api/types.h>
+
+enum pmustat_target {
+	PMUSTAT_TARGET_SELF,	  /* the calling thread, which alone may read the meter */
+	PMUSTAT_TARGET_COMMAND,	  /* a held command, from its exec */
+	PMUSTAT_TARGET_PROCESSES, /* every thread of these processes */
+	PMUSTAT_TARGET_THREADS,
+	PMUSTAT_TARGET_CPUS,	/* everything that runs */
+	PMUSTAT_TARGET_CGROUPS, /* these cgroups and all below them */
+};
+
+/* What a snapshot has a row for. With cgroups, each cgroup has a row for each of them. */
+enum pmustat_split {
+	PMUSTAT_SPLIT_NONE,
+	PMUSTAT_SPLIT_CPU,
+	PMUSTAT_SPLIT_CORE,
+	PMUSTAT_SPLIT_CACHE, /* L3 domain */
+	PMUSTAT_SPLIT_DIE,
+	PMUSTAT_SPLIT_SOCKET,
+	PMUSTAT_SPLIT_NODE,
+	PMUSTAT_SPLIT_THREAD,
+};
+
+struct pmustat_meter_options {
+	size_t size;
+	enum pmustat_target target;
+	enum pmustat_split split;
+	pmustat_command *command; /* must outlive the meter's last read */
+	const int *ids;		  /* of processes or threads */
+	size_t id_count;
+	const char *cpus; /* count only on these, such as "0-3,8" */
+	/* From the cgroup root, with or without the leading slash, or file-system paths. */
+	const char *const *cgroups;
+	size_t cgroup_count;
+	const char *cgroup_patterns; /* perf's --for-each-cgroup: rows for these alone */
+	unsigned int cgroup_levels;  /* report this many levels: 1 is only the named cgroups */
+	unsigned int cgroup_limit;   /* most cgroups with counts of their own */
+	unsigned int pass;	     /* count only this pass of the plan, from 1 */
+	bool no_inherit;	     /* leave out threads and children that start later */
+	bool cumulative;	     /* snapshots hold totals since the start, which never fall */
+	bool strict;		     /* fail if any event cannot be counted */
+};
+
+/*
+ * Counting starts here; for a command, at its exec. Fails if nothing can be counted. With -EMFILE
+ * the message says how many descriptors are needed: the library never changes a limit.
+ */
+int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
+		       pmustat_meter **meter, pmustat_error *error);
+
+/* What was counted since the last read or start. The caller frees the snapshot. */
+int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **snapshot, pmustat_error *error);
+
+/*
+ * A descriptor that is readable when the meter needs pmustat_meter_service(), or -1 if it never
+ * does. A meter that is only read stays correct, but follows cgroups and shares out ids later.
+ */
+int pmustat_meter_fd(const pmustat_meter *meter);
+int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error);
+
+/*
+ * Visit the descriptors that the kernel is slow to close, those of tracepoints. A program that is
+ * about to exit can keep them open elsewhere, so that pmustat_close() need not wait.
+ */
+void pmustat_meter_slow_fds(const pmustat_meter *meter, void (*visit)(void *context, int fd),
+			    void *context);
+
+const pmustat_plan *pmustat_meter_plan(const pmustat_meter *meter);
+
+/* Count @events in the calling thread, with a host and a plan that the meter owns. */
+int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error);
+
+/* Start again from zero. */
+int pmustat_start(pmustat_meter *meter);
+
+/*
+ * Store the counts since the start for the first @count columns, over all rows. On the calling
+ * thread this takes no lock and no memory, and no system call where the kernel lets it read the
+ * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop().
+ */
+int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
+
+/* Read for the last time before the next pmustat_start(). */
+int pmustat_stop(pmustat_meter *meter, pmustat_value *values, size_t count);
+
+/* Releases everything, and puts back whatever the meter changed, before it returns. */
+void pmustat_close(pmustat_meter *meter);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: events, encoded and packed into groups that fit the counters. */
+#ifndef PMUSTAT_API_PLAN_H
+#define PMUSTAT_API_PLAN_H
+
+#include <pmustat/api/types.h>
+
+struct pmustat_plan_options {
+	size_t size;
+	unsigned int counters; /* use at most this many general counters per core PMU */
+};
+
+int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
+		     pmustat_plan **plan, pmustat_error *error);
+void pmustat_plan_free(pmustat_plan *plan);
+
+/*
+ * Add events in perf's syntax. Each becomes a column, in order. An event that is well formed but
+ * cannot be counted here is no error: its values will say why. On failure nothing is added.
+ */
+int pmustat_plan_add_events(pmustat_plan *plan, const char *events, pmustat_error *error);
+
+/* Add perf stat's default events. */
+int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error);
+
+/* Add the cache and TLB events of perf stat's -d, given @level times. */
+int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_error *error);
+
+/* Pack the events into groups; nothing can be added afterwards. Opening a meter implies it. */
+int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error);
+
+/* How many runs give every group counters of its own. Needs a finished plan. */
+unsigned int pmustat_plan_passes(const pmustat_plan *plan);
+
+struct pmustat_event_info {
+	const char *name;    /* gains ":u" when a meter may count only user mode */
+	const char *unit;    /* of count * scale; may be empty */
+	const char *generic; /* perf's portable name for it, such as "cycles"; or NULL */
+	double scale;
+	bool clock;	/* counts nanoseconds */
+	bool level;	/* a gauge, such as occupancy: never add it up over time */
+	bool machine;	/* uncore: counts the whole machine whatever the target */
+	bool optional;	/* a default, which this machine may lack */
+	bool requested; /* false if only a metric needs it */
+	/* Which modes it leaves out, for comparing like with like. */
+	bool exclude_user, exclude_kernel;
+	unsigned int pass; /* from 1, in a finished plan */
+};
+
+size_t pmustat_plan_event_count(const pmustat_plan *plan);
+/* The plan owns the result; NULL past the end. */
+const struct pmustat_event_info *pmustat_plan_event(const pmustat_plan *plan, size_t column);
+
+/* One event on one PMU instance, as the kernel will be asked for it. */
+struct pmustat_assignment {
+	size_t column;
+	const char *pmu; /* NULL if this machine has none for it */
+	bool encoded;	 /* false if perf_event does not count it: only column and pmu apply */
+	uint32_t type;
+	uint64_t config[4];
+	const char *exclude[7]; /* of user, kernel, hv, idle, host, guest; ends with NULL */
+	const char *cpus;	/* NULL if unrestricted */
+	unsigned int group;
+	unsigned int counters;	    /* general ones: 0 for a fixed counter, 2 for a chained pair */
+	const char *counter;	    /* which, such as "2", "2+3" or "fixed"; NULL if none */
+	double share;		    /* of the time that its group should get, up to 1 */
+	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
+	const char *reason;
+};
+typedef int pmustat_assignment_visitor(void *context, const struct pmustat_assignment *assignment);
+
+/* Finish the plan and visit its assignments in column order. */
+int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
+			     pmustat_error *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: named, nested regions of code, counted per thread. */
+#ifndef PMUSTAT_API_REGION_H
+#define PMUSTAT_API_REGION_H
+
+#include <pmustat/api/types.h>
+
+typedef struct pmustat_regions pmustat_regions;
+
+#define PMUSTAT_REGION_DEPTH 64
+
+int pmustat_regions_open(const char *events, pmustat_regions **regions, pmustat_error *error);
+
+/*
+ * Any thread may call these two at any time. Only a thread's first entry into each region takes a
+ * lock and memory. A region includes those inside it. Beginning fails with -EOVERFLOW past
+ * PMUSTAT_REGION_DEPTH; ending fails with -EINVAL unless @name is the innermost open region.
+ */
+int pmustat_region_begin(pmustat_regions *regions, const char *name);
+int pmustat_region_end(pmustat_regions *regions, const char *name);
+
+struct pmustat_region {
+	const char *name;
+	const char *path; /* the names from the outermost region, joined by "/" */
+	unsigned int depth;
+	int tid; /* 0 for the sum of all threads */
+	uint64_t calls;
+	const pmustat_value *values; /* one for each event */
+};
+typedef int pmustat_region_visitor(void *context, const struct pmustat_region *region);
+
+/*
+ * Visit each region, outer before inner: first its sum, then each thread's share, with threads
+ * that have exited. No thread may begin or end a region meanwhile.
+ */
+int pmustat_regions_visit(pmustat_regions *regions, pmustat_region_visitor *visit, void *context);
+
+/* The same as a table. The caller frees @text with free(). */
+int pmustat_regions_report(pmustat_regions *regions, char **text);
+
+const pmustat_plan *pmustat_regions_plan(const pmustat_regions *regions);
+
+/* No thread may be using the regions, or exiting after having used them. */
+void pmustat_regions_close(pmustat_regions *regions);
+
+#endif

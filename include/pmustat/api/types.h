@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Part of pmustat.h: the objects, errors and values that every call shares. */
+#ifndef PMUSTAT_API_TYPES_H
+#define PMUSTAT_API_TYPES_H
+
+typedef struct pmustat_host pmustat_host;
+typedef struct pmustat_plan pmustat_plan;
+typedef struct pmustat_command pmustat_command;
+typedef struct pmustat_meter pmustat_meter;
+typedef struct pmustat_snapshot pmustat_snapshot;
+
+typedef struct pmustat_error {
+	int code;	   /* the -errno that the call returned */
+	int offset;	   /* the byte of the caller's text that is at fault, or -1 */
+	char message[512]; /* what failed, and on what */
+	char remedy[512];  /* what to do about it; may be empty */
+} pmustat_error;
+
+/* The numbers mean something only if pmustat_status_has_number(status). */
+typedef struct pmustat_value {
+	uint64_t count;	     /* the estimate if scaled; ns for clocks; bytes for occupancy */
+	uint64_t raw;	     /* what the counters showed */
+	uint64_t enabled_ns; /* how long the event should have counted */
+	uint64_t running_ns; /* how long it did */
+	uint64_t self;	     /* in a cgroup's row: count less that of its reported children */
+	enum pmustat_status status;
+	bool absent;	    /* does not apply to this row, as an uncore event on most CPUs */
+	const char *reason; /* why it is not a plain exact count, or NULL; the host owns it */
+} pmustat_value;
+
+/* "exact", "scaled", "partial", "in-ancestor", "not-counted", "denied" or "unsupported". */
+const char *pmustat_status_name(enum pmustat_status status);
+
+/* The library's version, such as "0.1.0". */
+const char *pmustat_version(void);
+
+#endif

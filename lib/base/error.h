@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Filling in a struct pmustat_error. Each call accepts NULL for it. */
+#ifndef LIB_BASE_ERROR_H
+#define LIB_BASE_ERROR_H
+
+#include <errno.h>
+#include <pmustat/pmustat.h>
+
+#define PMS_PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+PMS_PRINTF(4, 5)
+void pms_error_set(pmustat_error *error, int code, bool system, const char *format, ...);
+PMS_PRINTF(2, 3) void pms_remedy(pmustat_error *error, const char *format, ...);
+
+/* These are macros so that the compiler and the analyser can see that the result is the code. */
+#define PMS_FAIL_WITH(error, code, system, ...)                   \
+	__extension__({                                           \
+		int code_ = (code);                               \
+		pms_error_set(error, code_, system, __VA_ARGS__); \
+		code_;                                            \
+	})
+
+/* Set the message, clear the offset and the remedy, and yield @code, a -errno. */
+#define pms_fail(error, code, ...) PMS_FAIL_WITH(error, code, false, __VA_ARGS__)
+/* The same, with ": " and the system's text for @code after the message. */
+#define pms_fail_system(error, code, ...) PMS_FAIL_WITH(error, code, true, __VA_ARGS__)
+#define pms_no_memory(error) pms_fail(error, -ENOMEM, "out of memory")
+
+/* -errno, and never 0. */
+static inline int pms_errno(void)
+{
+	int code = -errno;
+
+	return code < 0 ? code : -EIO;
+}
+
+/* Copy a caller's sized options, which may be NULL, older or newer, into @size bytes. */
+int pms_options_copy(void *to, size_t size, const void *from, pmustat_error *error);
+
+#endif

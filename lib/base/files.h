@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading small files and directories relative to a descriptor. Calls return -errno. */
+#ifndef LIB_BASE_FILES_H
+#define LIB_BASE_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+/* Returns the length after trailing white space is cut, or -EFBIG if it does not fit. */
+int pms_read_text(int dir_fd, const char *path, char *text, size_t size);
+int pms_read_u64(int dir_fd, const char *path, uint64_t *value);
+
+/* The whole file with a NUL after it, for the caller to free; -EFBIG past @limit bytes. */
+int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_t *length);
+
+/* One write to a file that exists, replacing its contents. */
+int pms_write_text(int dir_fd, const char *path, const char *text);
+
+/* Returns a descriptor. */
+int pms_open_dir(int dir_fd, const char *path);
+bool pms_exists(int dir_fd, const char *path);
+
+/* Visit each entry but "." and "..", with its DT_ type, until the visitor returns other than 0. */
+typedef int pms_dir_visitor(void *context, const char *name, unsigned char type);
+int pms_walk_dir(int dir_fd, const char *path, pms_dir_visitor *visit, void *context);
+
+struct pms_names {
+	const char **name;
+	size_t count;
+};
+
+/* The entries of a directory, in natural order (cpu2 before cpu10). */
+int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names);
+
+/* The entry spelled @name, in another letter case if need be; or NULL. */
+const char *pms_names_find(const struct pms_names *names, const char *name);
+
+/* Closes a descriptor unless it is negative. */
+void pms_close(int fd);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers and names in text, the same in every locale. */
+#ifndef LIB_BASE_TEXT_H
+#define LIB_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All of @text, in decimal or 0x hexadecimal. Returns 0, -EINVAL or -ERANGE. */
+int pms_parse_u64(const char *text, uint64_t *value);
+
+/* A finite number at the start of @text. With @end NULL, nothing may follow. 0 or -errno. */
+int pms_parse_double(const char *text, const char **end, double *value);
+
+/* Cut white space from both ends, in place. */
+char *pms_trim(char *text);
+
+bool pms_starts_with(const char *text, const char *prefix);
+bool pms_ends_with(const char *text, const char *suffix);
+bool pms_is_glob(const char *text);
+
+/* Finds the likeliest intended name: set wanted, offer each candidate, then look at best. */
+struct pms_suggestion {
+	const char *wanted;
+	unsigned int distance;
+	char best[128]; /* empty if nothing was close */
+};
+
+void pms_suggest(struct pms_suggestion *suggestion, const char *candidate);
+
+#endif

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* An event as the user named it, and its encoding on each PMU that counts it. */
+#ifndef LIB_EVENTS_EVENT_H
+#define LIB_EVENTS_EVENT_H
+
+#include "host/pmu.h"
+
+enum pms_flag {
+	PMS_EXCLUDE_USER = 1 << 0,
+	PMS_EXCLUDE_KERNEL = 1 << 1,
+	PMS_EXCLUDE_HV = 1 << 2,
+	PMS_EXCLUDE_IDLE = 1 << 3,
+	PMS_EXCLUDE_HOST = 1 << 4,
+	PMS_EXCLUDE_GUEST = 1 << 5,
+	PMS_PINNED = 1 << 6,
+	PMS_EXCLUSIVE = 1 << 7,
+	PMS_WEAK = 1 << 8,
+	PMS_MODES_CHOSEN = 1 << 9,   /* the user gave u, k or h */
+	PMS_GUESTS_CHOSEN = 1 << 10, /* the user gave G or H */
+};
+
+/* What perf_event_open() is told. A breakpoint's address and length are config[1] and [2]. */
+struct pms_encoding {
+	uint32_t type;
+	uint32_t breakpoint_type;
+	uint64_t config[4];
+	unsigned int flags;
+	unsigned int precise;
+};
+
+/* An event on one PMU instance. */
+struct pms_part {
+	struct pms_event *event;
+	struct pms_part *next; /* of the same event */
+	struct pms_pmu *pmu;   /* NULL for software, tracepoints, breakpoints, or with no PMU */
+	struct pms_encoding encoding;
+	uint64_t counter_mask, fixed_mask; /* as in struct pms_alias */
+	bool fixed_only;
+
+	/* Set by the plan. */
+	struct pms_group *group;
+	struct pms_part *next_in_group;
+};
+
+enum pms_event_kind {
+	PMS_EVENT_PERF,
+	PMS_EVENT_OCCUPANCY,
+	PMS_EVENT_TOTAL_BYTES,
+	PMS_EVENT_LOCAL_BYTES,
+	PMS_EVENT_DURATION,
+	PMS_EVENT_USER_TIME,
+	PMS_EVENT_SYSTEM_TIME,
+};
+
+struct pms_event {
+	struct pmustat_event_info info;
+	size_t column;
+	enum pms_event_kind kind;
+	struct pms_part *parts; /* only perf events have any; their counts are added */
+	bool per_package;
+	unsigned int bundle;	    /* events written in one {} share a number other than 0 */
+	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
+	const char *reason;
+};
+
+struct pms_events {
+	struct pms_event **event; /* the array is malloc-ed; the events are in an arena */
+	size_t count, capacity;
+	unsigned int bundles;
+};
+
+/* Whether it takes no counter, and so is never multiplexed. */
+bool pms_part_is_software(const struct pms_part *part);
+
+/* The CPUs that can count it; NULL for all. */
+static inline const struct pms_cpuset *pms_part_cpus(const struct pms_part *part)
+{
+	return part->pmu ? part->pmu->cpus : NULL;
+}
+
+/*
+ * Parse perf's event syntax and append the events. With @core, core events are encoded for that
+ * PMU alone. -ENOENT is an unknown name. On failure nothing is appended.
+ */
+int pms_events_parse(pmustat_host *host, struct pms_arena *arena, const char *text,
+		     struct pms_pmu *core, struct pms_events *events, pmustat_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The identity of a CPU, as the vendor tables' mapfiles spell it. */
+#ifndef LIB_HOST_CPUID_H
+#define LIB_HOST_CPUID_H
+
+#include "host/pmu.h"
+
+/*
+ * Such as "GenuineIntel-6-8F-4", or a MIDR as "0x00000000410fd490". @pmu, which may be NULL, picks
+ * the kind of core. The host's option overrides it. NULL if unknown; the host owns the text.
+ */
+const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu);
+
+#endif

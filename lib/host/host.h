@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A machine: its root directory, and what has been read from it so far. */
+#ifndef LIB_HOST_HOST_H
+#define LIB_HOST_HOST_H
+
+#include "base/files.h"
+
+struct pmustat_host {
+	struct pms_arena arena;
+	int root_fd;	     /* system paths, such as "sys/fs/resctrl", are relative to this */
+	const char *sysroot; /* NULL on the live machine */
+	const char *cpuid;   /* from the options, or NULL */
+	const char *tables_dir;
+
+	/* Each is filled on first use, by the module that it belongs to. */
+	struct pms_pmus *pmus;
+	struct pms_topology *topology;
+	struct pms_tracefs *tracefs;
+	struct pms_tables *tables;
+	void (*close_tables)(struct pms_tables *tables);
+	struct pms_reason *reasons;
+};
+
+/* Text for pmustat_value.reason: each distinct one is kept once, with the host. Never NULL. */
+PMS_PRINTF(2, 3) const char *pms_reason(pmustat_host *host, const char *format, ...);
+
+/* An error's message and remedy as a reason. */
+const char *pms_reason_from(pmustat_host *host, const pmustat_error *error);
+
+#endif

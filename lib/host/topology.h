@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Which CPUs are online, and where each sits. */
+#ifndef LIB_HOST_TOPOLOGY_H
+#define LIB_HOST_TOPOLOGY_H
+
+#include "base/cpuset.h"
+#include "host/host.h"
+
+/* An id that the machine does not give is 0, as on a machine that has only one. */
+struct pms_cpu_place {
+	int core, cache, die, socket, node;
+};
+
+/* The CPUs that were online at the first call. */
+int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmustat_error *error);
+
+/* The CPUs that are online now. */
+int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online);
+
+/* Reads the files for this CPU on first use. Returns 0 or -ENOMEM. */
+int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *place);
+
+#endif

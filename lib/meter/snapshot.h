@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a snapshot. */
+#ifndef LIB_METER_SNAPSHOT_H
+#define LIB_METER_SNAPSHOT_H
+
+#include "sources/source.h"
+
+struct pmustat_snapshot {
+	const pmustat_plan *plan;
+	struct pms_grid grid;
+	struct pmustat_row *row;
+	double *spread; /* like the grid; NULL unless it is a mean */
+	uint64_t time_ns, elapsed_ns;
+	char *text; /* unused room for the rows' names */
+};
+
+/* One block, with absent values and @text_size bytes for names. NULL if memory runs out. */
+pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size);
+
+/* Copy a name of @length bytes, and a NUL, into the room that was asked for. */
+const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size_t length);
+
+#endif

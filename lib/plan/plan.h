@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Events packed into groups, each of which the kernel runs all or nothing. */
+#ifndef LIB_PLAN_PLAN_H
+#define LIB_PLAN_PLAN_H
+
+#include "events/event.h"
+
+struct pms_group {
+	unsigned int index;
+	struct pms_part *leader; /* the others follow through next_in_group */
+	size_t size;
+	struct pms_pmu *pmu; /* of its hardware events; NULL if it has none */
+	bool strict;	     /* written as {}: if one member cannot count, none does */
+	bool sealed;	     /* takes no further members */
+	unsigned int pass;   /* from 1; groups of one pass do not compete for counters */
+};
+
+struct pmustat_plan {
+	pmustat_host *host;
+	struct pms_arena arena;
+	struct pmustat_plan_options options;
+	struct pms_events events; /* by column */
+	struct pms_group **group;
+	size_t group_count, group_capacity;
+	unsigned int passes; /* 0 until it is finished */
+
+	struct pms_metrics *metrics;
+	void (*free_metrics)(struct pms_metrics *metrics);
+};
+
+/*
+ * Provide the events of one metric, each a single event in perf's syntax, and store their columns.
+ * Events that the plan already has are shared. With @together, they are kept in one group where
+ * they fit, even if that means counting one twice. @core is as for pms_events_parse(). Fails with
+ * -ENOENT, adding nothing, if a name is unknown.
+ */
+int pms_plan_require(pmustat_plan *plan, const char *const *names, size_t count,
+		     struct pms_pmu *core, bool together, size_t *columns, pmustat_error *error);
+
+/* Whether two columns of a finished plan count at the same moments even when multiplexed. */
+bool pms_plan_same_group(const pmustat_plan *plan, size_t a, size_t b);
+
+#endif
