@@ -11,4 +11,14 @@
  */
 const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu);
 
+/*
+ * The rule of mapfiles and of strcmp_cpuid_str(), in any letter case. A MIDR matches the same part
+ * at that revision or a later one. Any other @pattern is a regular expression for all of @id, or
+ * for all but an x86 stepping. @id may be NULL.
+ */
+bool pms_cpuid_matches(const char *pattern, const char *id);
+
+/* Whether the extended regular expression @pattern matches all of @text, in any letter case. */
+bool pms_identifier_matches(const char *pattern, const char *text);
+
 #endif
