@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/* pmustat imc: show and change the run mode of POWER's nest counters. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/fail.h"
+#include "common/request.h"
+#include "verbs.h"
+
+#define ACTIONS "status, pause, resume, set MODE or restore"
+
+enum {
+	OPTION_CHIP = OPTION_VERB
+};
+
+enum action {
+	STATUS,
+	PAUSE,
+	RESUME,
+	SET,
+	RESTORE,
+	ACTION_COUNT
+};
+
+struct job {
+	struct request request;
+	enum action action;
+	unsigned int mode;
+	char *chips;
+	bool json, help, headed;
+	struct out out;
+};
+
+static const char help[] =
+	"usage: pmustat imc [status | pause | resume | set MODE | restore] [OPTION...]\n"
+	"\n"
+	"Show or change the state of the nest counters of POWER9 and later. Needs root.\n"
+	"\n"
+	"  status                   show each chip's mode, and whether it runs\n"
+	"  pause, resume            stop or start the collection of counts\n"
+	"  set MODE                 pause, switch mode, and resume if it was running\n"
+	"  restore                  undo every pause, resume and set\n"
+	"\n"
+	"MODE is production, powerbus, memory, pcie, capp, npu1 or npu2, or 0 to 6 in that order.\n"
+	"To switch for one measurement only, use `pmustat stat --imc-mode MODE`.\n"
+	"\n"
+	"      --chip N             only this chip; may be a list, or repeated\n"
+	"  -j, --json               one JSON object per chip\n"
+	"      --sysroot DIR        use sys and run below DIR\n"
+	"  -h, --help               show this help\n";
+
+static int add_chips(struct job *job, const char *chips)
+{
+	char *joined;
+
+	if (asprintf(&joined, "%s%s%s", job->chips ? job->chips : "", job->chips ? "," : "",
+		     chips) < 0)
+		return fail("out of memory");
+	free(job->chips);
+	job->chips = joined;
+	return 0;
+}
+
+static int parse_options(struct job *job, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "chip", required_argument, NULL, OPTION_CHIP },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		SYSTEM_OPTIONS,
+		{ 0 },
+	};
+	int code, status = 0;
+
+	while (!status && (code = getopt_long(argc, argv, ":jh", options, NULL)) != -1) {
+		if (code == OPTION_CHIP)
+			status = add_chips(job, optarg);
+		else if (code == 'j')
+			job->json = true;
+		else if (code == 'h')
+			job->help = true;
+		else
+			status = request_option(&job->request, "imc", code, argv);
+	}
+	return status;
+}
+
+static int parse_action(struct job *job, char **words)
+{
+	static const char *const names[ACTION_COUNT] = { "status", "pause", "resume", "set",
+							 "restore" };
+	pmustat_error error;
+
+	if (!*words)
+		return 0;
+	while (job->action < ACTION_COUNT && strcasecmp(*words, names[job->action]) != 0)
+		job->action++;
+	if (job->action == ACTION_COUNT)
+		return fail("imc has no action '%s'; choose " ACTIONS, *words);
+	if (job->action == SET && pmustat_imc_mode_parse(*++words, &job->mode, &error) < 0) {
+		if (!*words)
+			snprintf(error.message, sizeof(error.message), "imc set needs a mode");
+		return fail_with(&error, NULL);
+	}
+	if (*++words)
+		return fail("imc %s does not take '%s'; name a chip with --chip N",
+			    names[job->action], *words);
+	return 0;
+}
+
+static const char *boolean(bool value)
+{
+	return value ? "true" : "false";
+}
+
+static int print_json(void *context, const struct pmustat_imc_chip *chip)
+{
+	struct out *out = &((struct job *)context)->out;
+
+	out_printf(out, "{\"chip\":%u,\"mode\":", chip->id);
+	out_json(out, chip->mode_name);
+	out_printf(out,
+		   ",\"mode-number\":%" PRIu64 ",\"command\":%" PRIu64 ",\"state\":", chip->mode,
+		   chip->command);
+	out_json(out, chip->state);
+	out_text(out, ",\"status\":");
+	out_json(out, chip->confirmed ? "confirmed" : "requested");
+	out_text(out, ",\"microcode\":");
+	out_json(out, chip->microcode);
+	out_printf(out,
+		   ",\"restorable\":%s,\"recovered\":%s,\"holder\":", boolean(chip->restorable),
+		   boolean(chip->recovered));
+	if (chip->holder)
+		out_printf(out, "%d}\n", chip->holder);
+	else
+		out_text(out, "null}\n");
+	return 0;
+}
+
+static int print_row(void *context, const struct pmustat_imc_chip *chip)
+{
+	struct job *job = context;
+
+	if (!job->headed)
+		out_printf(&job->out, "%4s  %-10s  %s\n", "chip", "mode", "engine");
+	job->headed = true;
+	out_printf(&job->out, "%4u  %-10s  %s\n", chip->id, chip->mode_name, chip->summary);
+	return 0;
+}
+
+static int act(const struct job *job, pmustat_imc *imc, pmustat_error *error)
+{
+	switch (job->action) {
+	case PAUSE:
+		return pmustat_imc_pause(imc, error);
+	case RESUME:
+		return pmustat_imc_resume(imc, error);
+	case SET:
+		return pmustat_imc_set(imc, job->mode, error);
+	case RESTORE:
+		return pmustat_imc_restore(imc, error);
+	default:
+		return 0;
+	}
+}
+
+static int run(struct job *job)
+{
+	pmustat_imc *imc = NULL;
+	pmustat_error error;
+	sigset_t all, before;
+	int ret, status;
+
+	if (request_open_host(&job->request))
+		return EXIT_OWN;
+	/* A signal takes effect once the chips are in a whole state. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	ret = pmustat_imc_open(job->request.host, job->chips, &imc, &error);
+	if (!ret)
+		ret = act(job, imc, &error);
+	if (!ret)
+		ret = pmustat_imc_status(imc, job->json ? print_json : print_row, job, &error);
+	pmustat_imc_close(imc);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	status = finish_output(&job->out, "standard output");
+	return ret < 0 ? fail_with(&error, NULL) : status;
+}
+
+int verb_imc(int argc, char **argv)
+{
+	struct job job = { .action = STATUS };
+	int status = parse_options(&job, argc, argv);
+
+	out_init(&job.out, STDOUT_FILENO);
+	if (!status && job.help) {
+		out_text(&job.out, help);
+		status = finish_output(&job.out, "standard output");
+	} else if (!status) {
+		status = parse_action(&job, argv + optind) ? EXIT_OWN : run(&job);
+	}
+	free(job.chips);
+	request_free(&job.request);
+	return status;
+}
