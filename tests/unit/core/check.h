@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration, not an expression */
 #define UNUSED_STATE void **state __attribute__((unused))
 
 /* SplitMix64. */
