@@ -3,6 +3,7 @@ TOP := ../..
 OUT := $(TOP)/build-firmware
 CROSS := aarch64-linux-gnu-
 QEMU := qemu-system-aarch64
+MACHINE := virt
 CPU := cortex-a53
 MAIN := main.c
 OPTIMISE := -Os
@@ -15,7 +16,7 @@ PMUSTAT := $(wildcard $(TOP)/core/*.c $(TOP)/drivers/*.c)
 
 # -icount gives QEMU an instruction event, and makes every count repeatable.
 run: image
-	$(QEMU) -machine virt,gic-version=2 -cpu $(CPU) -icount shift=0,sleep=off -nodefaults \
+	$(QEMU) -machine $(MACHINE),gic-version=2 -cpu $(CPU) -icount shift=0,sleep=off -nodefaults \
 		-display none -serial stdio -semihosting -kernel $(OUT)/firmware.elf </dev/null
 
 image:

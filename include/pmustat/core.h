@@ -6,6 +6,7 @@
 #include <pmustat/core/allocator.h>
 #include <pmustat/core/caps.h>
 #include <pmustat/core/count.h>
+#include <pmustat/core/imc.h>
 #include <pmustat/status.h>
 
 #endif

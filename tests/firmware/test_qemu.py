@@ -45,6 +45,17 @@ def test_the_manual_shows_what_the_example_prints():
     assert boot(shown[1]) == shown[2]
 
 
+@pytest.mark.parametrize("machine, level, counted", [
+    ("virt", "EL1", "kernel"), ("virt,virtualization=on", "EL2", "hypervisor"),
+    ("virt,secure=on", "EL3", "kernel")])
+def test_each_level_has_its_filter(machine, level, counted):
+    lines = boot("cortex-a53", MACHINE=machine, MAIN=HERE / "levels.c").splitlines()
+    counts = {name: int(count) for at, name, count in map(str.split, lines) if at == level}
+    # Starting and stopping add a few instructions to the loop's 1,000.
+    assert 1000 <= counts.pop(counted) <= 1040
+    assert list(counts.values()) == [0, 0]
+
+
 # A chip is PMUVer, the number of counters and PMCEID0.
 @pytest.mark.parametrize("cpu, patched, chip, wide", [
     ("cortex-a53", False, "1,6,0x20101", None),
