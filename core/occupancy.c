@@ -219,7 +219,9 @@ static void init_package(const struct site *site)
 	const struct pmustat_occupancy *occupancy = site->occupancy;
 	struct pmustat_occupancy_package *package = site->package;
 
-	package->active = package->waiting = (struct pmustat_occupancy_list){ NONE, NONE, 0 };
+	package->active.first = package->active.last = NONE;
+	package->waiting.first = package->waiting.last = NONE;
+	package->active.count = package->waiting.count = 0;
 	package->idle_count = package->generation = 0;
 	package->progress_ns = package->threshold = 0;
 	pmustat_slot_pool_init(&package->free, occupancy->free_ids + (site->ids - occupancy->ids),
@@ -366,4 +368,16 @@ struct pmustat_occupancy_view pmustat_occupancy_view(const struct pmustat_occupa
 		.sched_id = word_sched(word),
 		.read_id = word_has_id(word) ? word_read(word) : NO_ID,
 	};
+}
+
+uint32_t pmustat_occupancy_holder(struct pmustat_occupancy *occupancy, uint32_t package,
+				  uint32_t id)
+{
+	struct site site = site_of(occupancy, package);
+	uint32_t holder;
+
+	site_lock(&site);
+	holder = site.ids[id].holder;
+	site_unlock(&site);
+	return holder;
 }

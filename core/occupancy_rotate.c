@@ -49,7 +49,15 @@ static void measure_draining(const struct site *site)
 	}
 }
 
-/* Free what is at or below the threshold. Return the lowest level of what is left. */
+/* With no owner to go back to, a hopeless id need not wait for a queue to form. */
+static uint64_t threshold_for(const struct site *site, const struct pmustat_occupancy_id *id)
+{
+	if (id->use == ID_BEQUEATHED && is_hopeless(site, id, site_now_ns(site)))
+		return site->occupancy->policy.residue_max;
+	return site->package->threshold;
+}
+
+/* Free what has drained. Return the lowest level of what is left. */
 static uint64_t free_drained(const struct site *site)
 {
 	uint64_t lowest = LEVEL_UNKNOWN;
@@ -59,7 +67,7 @@ static uint64_t free_drained(const struct site *site)
 
 		if (!is_draining(&site->ids[id]) || level == LEVEL_UNKNOWN)
 			continue;
-		if (level <= site->package->threshold)
+		if (level <= threshold_for(site, &site->ids[id]))
 			pms_occupancy_free(site, id);
 		else if (level < lowest)
 			lowest = level;

@@ -39,7 +39,11 @@ bool pmustat_rdt_probe(struct pmustat_rdt *rdt, const struct pmustat_rdt_regs *r
 	if (!(l3.edx & 7) || !l3.ebx || l3.ecx == UINT32_MAX)
 		return false;
 
-	rdt->regs = *regs;
+	/* Member by member: some compilers turn a copy of the whole into a call to memcpy(). */
+	rdt->regs.context = regs->context;
+	rdt->regs.cpuid = regs->cpuid;
+	rdt->regs.read_msr = regs->read_msr;
+	rdt->regs.write_msr = regs->write_msr;
 	rdt->id_count = l3.ecx + 1;
 	rdt->unit_bytes = l3.ebx;
 	rdt->width_bits = counter_width(basic.ebx, l3.eax & 0xff);

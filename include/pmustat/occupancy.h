@@ -173,6 +173,10 @@ uint32_t pmustat_occupancy_schedule(struct pmustat_occupancy *occupancy, uint32_
 struct pmustat_occupancy_view pmustat_occupancy_view(const struct pmustat_occupancy *occupancy,
 						     uint32_t package, uint32_t monitor);
 
+/* The monitor that @id counts for, or PMUSTAT_MONITOR_NONE if it is free. */
+uint32_t pmustat_occupancy_holder(struct pmustat_occupancy *occupancy, uint32_t package,
+				  uint32_t id);
+
 /* Stop calling ids new once they have had their time to fill. */
 void pmustat_occupancy_age(struct pmustat_occupancy *occupancy, uint32_t package);
 

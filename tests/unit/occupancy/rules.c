@@ -124,8 +124,12 @@ static void a_removed_monitors_lines_count_for_its_parent(UNUSED_STATE)
 	pmustat_occupancy_remove(occupancy, child);
 	pass(FILL_NS);
 	assert_reads(top, 120, EXACT, WHOLE);
-	rig.levels[0][id] = 0;
-	pass(1);
+	assert_int_equal(pmustat_occupancy_holder(occupancy, 0, id), top);
+
+	occupancy->policy.residue_max = 20;
+	pass(PATIENCE_NS);
+	assert_true(rig.claimed[0][id]);
+	pass(UINT64_C(100) * PATIENCE_NS);
 	assert_false(rig.claimed[0][id]);
 }
 
