@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the BPF program and the library share.
+ *
+ * A row holds one cgroup's own counts as a few words, once for each lane (a socket, say). Each CPU
+ * adds to its own small table of tallies, and touches the shared rows only when two collide there.
+ * Tallies and rows come in two banks: the kernel writes one while the library empties the other.
+ */
+#ifndef LIB_CGROUP_CHARGE_H
+#define LIB_CGROUP_CHARGE_H
+
+#include <linux/types.h>
+
+#define PMS_BPF_NO_ROW 0xffffffffU
+#define PMS_BPF_WORDS 192
+#define PMS_BPF_TALLIES 64
+#define PMS_BPF_KNOWN_BITS 7
+#define PMS_BPF_STOCK_BATCH 32
+/* How far above a running cgroup the program looks for one with a row. */
+#define PMS_BPF_CLIMB 128
+
+enum pms_bpf_word {
+	PMS_WORD_CLOCK, /* CPU time; always word 0 */
+	PMS_WORD_SWITCHES,
+	PMS_WORD_CGROUP_SWITCHES,
+	PMS_WORD_COUNTER,
+	PMS_WORD_TIMED_COUNTER, /* is followed by the next two */
+	PMS_WORD_ENABLED,
+	PMS_WORD_WAITED, /* enabled but off the PMU */
+};
+
+/* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
+struct pms_bpf_shape {
+	__u32 rows, lanes, width;
+	__u8 word[PMS_BPF_WORDS];
+};
+
+struct pms_bpf_shared {
+	__u32 generation; /* the library changes it whenever it changes who has a row */
+	__u32 news_lost;
+	__u32 too_deep;
+};
+
+/* Kept under the id of each cgroup that has a row. */
+struct pms_bpf_holder {
+	__u32 row;
+	__u32 levels; /* its children get rows if this is above 1 */
+};
+
+struct pms_bpf_cpu {
+	/* Who is charged at the end of this slice. */
+	__u64 id;
+	__u32 row;
+	__u32 idle;
+
+	__u32 counting, bank, lane, unplugged;
+	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
+	__u64 switches, cgroup_switches;
+	__u64 last[PMS_BPF_WORDS];
+	__u8 unreadable[2][PMS_BPF_WORDS];
+
+	struct pms_bpf_known {
+		__u64 id;
+		__u32 row, generation;
+	} known[1 << PMS_BPF_KNOWN_BITS];
+} __attribute__((aligned(128)));
+
+struct pms_bpf_tally {
+	__u64 row;
+	__u64 word[];
+};
+
+/* The arguments of a flush, which take the place of the tracepoint's. */
+struct pms_bpf_flush {
+	__u64 cgroup; /* 0, which the tracepoint never passes */
+	__u64 bank;
+	__u64 counting;
+};
+
+/* A birth, or with no parent a death. Only as much of the name is sent as is needed. */
+struct pms_bpf_news {
+	__u64 id, parent_id;
+	__u32 row;
+	char name[256];
+};
+
+#endif
