@@ -12,4 +12,7 @@
 void render_metrics(const struct report *report, const pmustat_snapshot *snapshot, size_t row,
 		    const char *prefix);
 
+/* With two decimals, or more if it is small; @text has NUMBER_SIZE bytes. Returns the length. */
+size_t format_metric(char *text, double value);
+
 #endif

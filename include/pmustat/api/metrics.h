@@ -4,35 +4,63 @@
 #define PMUSTAT_API_METRICS_H
 
 #include <pmustat/api/host.h>
+#include <pmustat/api/meter.h>
 
-/* Add metrics or groups of them by name, with the events that they need. */
+/*
+ * Add metrics, with the events that they need. @metrics is a comma-separated list of names, groups,
+ * globs and definitions of the form NAME=FORMULA. A metric that this machine cannot provide is no
+ * error: its values will say why.
+ */
 int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_error *error);
 
 /* Make the definitions in a file of perf's JSON format known to pmustat_plan_add_metrics(). */
 int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error);
 
+/*
+ * Say, before adding metrics, what the plan will be opened on. Some vendors' formulas have a more
+ * accurate form for targets that cover whole cores; without this call they take the general one.
+ */
+int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
+			       pmustat_error *error);
+
 struct pmustat_metric_info {
 	const char *name;
-	const char *unit; /* may be empty */
-	const char *pmu;  /* the kind of core on a hybrid machine, or NULL */
+	const char *unit;	 /* may be empty */
+	const char *pmu;	 /* the kind of core on a hybrid machine, or NULL */
+	const char *description; /* or NULL */
+	bool share;		 /* a percentage, which should lie between 0 and 100 */
+	bool upper_bound;	 /* the true figure may be any amount lower */
+	const size_t *inputs;	 /* the columns that it is worked out from */
+	size_t input_count;
+	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known to have no value */
+	const char *reason;
 };
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);
 /* The plan owns the result; NULL past the end. */
 const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan, size_t metric);
 
+enum pmustat_threshold {
+	PMUSTAT_THRESHOLD_UNKNOWN, /* it has none, or the counts cannot tell */
+	PMUSTAT_THRESHOLD_WITHIN,
+	PMUSTAT_THRESHOLD_EXCEEDED, /* its author thinks that this value needs attention */
+};
+
 struct pmustat_metric_value {
 	double value; /* finite; means something only if pmustat_status_has_number(status) */
 	enum pmustat_status status;
 	bool absent;	    /* does not apply to this row */
-	const char *reason; /* or NULL */
+	bool implausible;   /* a share far outside 0-100%: conclude nothing from it */
+	const char *reason; /* or NULL; the host owns it */
+	enum pmustat_threshold threshold;
+	double measured; /* the least share of the time that an input was counted, up to 1 */
 };
 
 /* Work out one metric for one row; with @self, from a cgroup's own share of the counts. */
-void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t metric, bool self,
+void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t index, bool self,
 			     struct pmustat_metric_value *value);
 
-/* As pmustat_host_events(), for metrics. */
+/* As pmustat_host_events(), for metrics and their groups. */
 int pmustat_host_metrics(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
 			 void *context, pmustat_error *error);
 

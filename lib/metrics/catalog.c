@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* Keeping definitions, and finding them by name. */
+#include "metrics/catalog.h"
+
+#include <search.h>
+#include <string.h>
+#include <strings.h>
+
+static void keep(void *in_arena)
+{
+	(void)in_arena;
+}
+
+void pms_catalog_free(struct pms_catalog *catalog)
+{
+	for (int origin = 0; origin < PMS_ORIGINS; origin++)
+		tdestroy(catalog->shelf[origin].by_name, keep);
+	tdestroy(catalog->probes, keep);
+	pms_arena_free(&catalog->arena);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	const struct pms_definition *first = a, *second = b;
+
+	return strcasecmp(first->text.name, second->text.name);
+}
+
+struct pms_definition *pms_catalog_add(struct pms_catalog *catalog,
+				       const struct pms_definition *definition)
+{
+	struct pms_definition *copy = pms_arena_alloc(&catalog->arena, 1, sizeof(*copy)), **slot;
+	struct pms_shelf *shelf = &catalog->shelf[definition->origin];
+
+	if (!copy)
+		return NULL;
+	*copy = *definition;
+	slot = tsearch(copy, &shelf->by_name, by_name);
+	if (!slot)
+		return NULL;
+	if (*slot != copy)
+		copy->namesake = *slot;
+	*slot = copy;
+	*(shelf->last ? &shelf->last->next : &shelf->first) = copy;
+	shelf->last = copy;
+	return copy;
+}
+
+void pms_catalog_withdraw(struct pms_catalog *catalog, struct pms_definition *last)
+{
+	struct pms_definition *each = last ? last->next : catalog->shelf[PMS_FROM_USER].first;
+
+	for (; each; each = each->next)
+		each->withdrawn = true;
+}
+
+static int add_vendor_metric(void *context, const struct pms_vendor_metric *metric)
+{
+	struct pms_definition definition = { .text = *metric, .origin = PMS_FROM_VENDOR };
+
+	if (!metric->name || !metric->expression)
+		return 0;
+	return pms_catalog_add(context, &definition) ? 0 : -ENOMEM;
+}
+
+int pms_catalog_load(struct pms_catalog *catalog, enum pms_origin origin, pmustat_error *error)
+{
+	int ret = 0;
+
+	if (catalog->shelf[origin].loaded)
+		return 0;
+	if (origin == PMS_BUILT_IN)
+		ret = pms_load_built_in(catalog);
+	else if (origin == PMS_FROM_VENDOR)
+		ret = pms_vendor_metrics(catalog->host, add_vendor_metric, catalog, error);
+	catalog->shelf[origin].loaded = !ret;
+	return ret == -ENOMEM ? pms_no_memory(error) : ret;
+}
+
+struct pms_definition *pms_catalog_find(const struct pms_catalog *catalog, enum pms_origin origin,
+					const char *name, bool exact, const struct pms_pmu *core)
+{
+	struct pms_definition key = { .text.name = name }, *other = NULL;
+	struct pms_definition **slot = tfind(&key, &catalog->shelf[origin].by_name, by_name);
+
+	for (struct pms_definition *each = slot ? *slot : NULL; each; each = each->namesake) {
+		if (each->withdrawn || (exact && strcmp(each->text.name, name) != 0))
+			continue;
+		if (!each->text.core || each->text.core == core)
+			return each;
+		other = each;
+	}
+	return other;
+}
+
+bool pms_catalog_offers(const struct pms_catalog *catalog, const struct pms_definition *definition)
+{
+	return !definition->hidden &&
+	       definition == pms_catalog_find(catalog, definition->origin, definition->text.name,
+					      true, definition->text.core);
+}
+
+size_t pms_next_group(const char **groups)
+{
+	size_t length;
+
+	if (!*groups)
+		return 0;
+	*groups += strspn(*groups, "; ");
+	length = strcspn(*groups, ";");
+	while (length && (*groups)[length - 1] == ' ')
+		length--;
+	return length;
+}
+
+int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,
+		     int code, pmustat_error *error)
+{
+	const char *source =
+		definition->origin == PMS_FROM_VENDOR ? "the vendor's tables" : definition->file;
+	pmustat_error cause;
+
+	if (!error || code == -ENOMEM)
+		return code;
+	cause = *error;
+	pms_error_set(error, code, false, "%.160s%smetric '%.80s', character %zu of its %s: %s",
+		      source ? source : "", source ? ": " : "", definition->text.name, offset + 1,
+		      formula == definition->text.expression ? "formula" : "threshold",
+		      cause.message);
+	pms_remedy(error, "%s", cause.remedy);
+	if (!source && definition->offset >= 0)
+		error->offset = definition->offset + (int)offset;
+	return code;
+}

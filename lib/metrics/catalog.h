@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/* The definitions of metrics, from the user, from pmustat itself and from the vendors' tables. */
+#ifndef LIB_METRICS_CATALOG_H
+#define LIB_METRICS_CATALOG_H
+
+#include "tables/tables.h"
+
+/* In order of precedence. */
+enum pms_origin {
+	PMS_FROM_USER,
+	PMS_BUILT_IN,
+	PMS_FROM_VENDOR,
+	PMS_ORIGINS,
+};
+
+struct pms_definition {
+	struct pms_vendor_metric text;
+	enum pms_origin origin;
+	const char *file; /* the user's; NULL for a definition that was typed */
+	int offset;	  /* of a typed formula in the text that is being added, or -1 */
+	bool hidden;	  /* a part of built-in metrics, with no use of its own */
+	bool upper_bound;
+	bool withdrawn;
+	struct pms_definition *next;	 /* of the same origin, in order */
+	struct pms_definition *namesake; /* an earlier one, in any letter case */
+
+	/* The compiler's: the node that it gave in that compilation, or -1 while it is at work. */
+	unsigned int compilation;
+	int node;
+};
+
+struct pms_catalog {
+	pmustat_host *host;
+	struct pms_arena arena;
+	struct pms_shelf {
+		struct pms_definition *first, *last;
+		void *by_name; /* a tsearch() tree */
+		bool loaded;
+	} shelf[PMS_ORIGINS];
+	void *probes; /* see probe.h */
+	unsigned int compilations;
+	bool whole_cores; /* the target covers every thread of its cores */
+};
+
+/* Start from all zero but the host. */
+void pms_catalog_free(struct pms_catalog *catalog);
+
+/* Copies @definition, but not its text. NULL if memory runs out. */
+struct pms_definition *pms_catalog_add(struct pms_catalog *catalog,
+				       const struct pms_definition *definition);
+
+/* Take back the user's definitions that came after @last, which is NULL for all. */
+void pms_catalog_withdraw(struct pms_catalog *catalog, struct pms_definition *last);
+
+/* Make sure that the definitions of one origin are there. */
+int pms_catalog_load(struct pms_catalog *catalog, enum pms_origin origin, pmustat_error *error);
+
+/*
+ * The latest loaded definition of @name, by preference one that applies to @core; or NULL. Unless
+ * @exact, letter case is ignored.
+ */
+struct pms_definition *pms_catalog_find(const struct pms_catalog *catalog, enum pms_origin origin,
+					const char *name, bool exact, const struct pms_pmu *core);
+
+/* Whether users can ask for it: it is neither hidden nor replaced by one of the same origin. */
+bool pms_catalog_offers(const struct pms_catalog *catalog, const struct pms_definition *definition);
+
+/* Step through a list of groups: returns the length of the next name at *@groups, or 0. */
+size_t pms_next_group(const char **groups);
+
+/* Put "FILE: metric 'NAME', character N of its formula: " before the message. Returns its code. */
+int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,
+		     int code, pmustat_error *error);
+
+int pms_load_built_in(struct pms_catalog *catalog);
+int pms_load_metric_file(struct pms_catalog *catalog, const char *path, pmustat_error *error);
+
+#endif

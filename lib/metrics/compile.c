@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: MIT
+/* Giving the names in a formula their meaning: other metrics, events and facts of the machine. */
+#include "metrics/compile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cpuid.h"
+#include "metrics/literal.h"
+#include "metrics/probe.h"
+
+#define NESTING_LIMIT 100
+#define NUMBER_LIMIT 1024
+#define EVENT_SIZE 1024
+
+struct compiler {
+	struct pms_catalog *catalog;
+	struct pms_compiled *result;
+	struct pms_pmu *hybrid_core; /* the result's, unless it is the only kind */
+	struct pms_expr expr;
+	struct pms_definition *stack[NESTING_LIMIT];
+	unsigned int depth;
+	bool in_threshold;
+	bool located; /* the error has its place already */
+};
+
+static int resolve(void *context, enum pms_mention mention, const char *name, pmustat_error *error);
+static bool exists(void *context, const char *name);
+
+static struct pms_definition *current(const struct compiler *compiler)
+{
+	return compiler->stack[compiler->depth - 1];
+}
+
+static int add_number(struct compiler *compiler, double number, pmustat_error *error)
+{
+	return pms_expr_add(&compiler->expr,
+			    (struct pms_node){ .op = PMS_OP_NUMBER, .number = number }, error);
+}
+
+static int add_missing(struct compiler *compiler, const char *reason, pmustat_error *error)
+{
+	return pms_expr_add(&compiler->expr,
+			    (struct pms_node){ .op = PMS_OP_MISSING, .reason = reason }, error);
+}
+
+static int parse(struct compiler *compiler, struct pms_definition *definition, const char *formula,
+		 pmustat_error *error)
+{
+	struct pms_resolver resolver = { resolve, exists, compiler };
+	size_t offset;
+	int node;
+
+	if (compiler->depth == NESTING_LIMIT)
+		return pms_fail(error, -E2BIG, "metrics are nested more than %d deep",
+				NESTING_LIMIT);
+	compiler->stack[compiler->depth++] = definition;
+	node = pms_expr_parse(&compiler->expr, formula, &resolver, &offset, error);
+	compiler->depth--;
+	if (node >= 0 || compiler->located)
+		return node;
+	compiler->located = true;
+	return pms_locate_error(definition, formula, offset, node, error);
+}
+
+static int refuse_cycle(const struct compiler *compiler, const struct pms_definition *definition,
+			pmustat_error *error)
+{
+	unsigned int first = compiler->depth - 1;
+	char path[200];
+	size_t used = 0;
+
+	while (compiler->stack[first] != definition)
+		first--;
+	for (unsigned int i = first; i < compiler->depth && used < sizeof(path); i++)
+		used += snprintf(path + used, sizeof(path) - used, "%s -> ",
+				 compiler->stack[i]->text.name);
+	return pms_fail(error, -ELOOP, "a cycle between metrics: %s%s", path,
+			definition->text.name);
+}
+
+/* However often a metric is mentioned, it is compiled once. */
+static int add_metric(struct compiler *compiler, struct pms_definition *definition,
+		      pmustat_error *error)
+{
+	const struct pms_vendor_metric *text = &definition->text;
+
+	if (definition->compilation == compiler->catalog->compilations)
+		return definition->node < 0 ? refuse_cycle(compiler, definition, error)
+					    : definition->node;
+	if (!text->expression)
+		return add_missing(compiler, text->description, error);
+	if (text->core)
+		compiler->result->per_core = true;
+	if (text->core && text->core != compiler->result->core)
+		return add_missing(compiler,
+				   pms_reason(compiler->catalog->host, "%s is defined only for %s",
+					      text->name, text->core->name),
+				   error);
+	definition->compilation = compiler->catalog->compilations;
+	definition->node = -1;
+	definition->node = parse(compiler, definition, text->expression, error);
+	return definition->node;
+}
+
+/* How many chips, or cores of a chip, the POWER hypervisor counts for. */
+static unsigned int count_numbers(pmustat_host *host, const char *name)
+{
+	const char *path = strstr(name, "core=?") ? PMS_PMU_DIR "/hv_24x7/interface/coresperchip"
+						  : PMS_PMU_DIR "/hv_24x7/interface/sockets";
+	uint64_t count;
+
+	if (pms_read_u64(host->root_fd, path, &count) < 0 || !count || count > NUMBER_LIMIT)
+		return 1;
+	return count;
+}
+
+/* Spell out ? and an empty PMU. Returns NULL, or why there can be no such event. */
+static const char *spell_event(struct compiler *compiler, const char *name, char *event)
+{
+	struct pms_compiled *result = compiler->result;
+	pmustat_host *host = compiler->catalog->host;
+	const char *mark = strchr(name, '?'), *pmu = "";
+
+	if (name[0] == '/') {
+		result->per_core = true;
+		if (!result->core)
+			return "this machine has no core PMU";
+		pmu = result->core->name;
+	}
+	if (mark) {
+		result->numbers = count_numbers(host, name);
+		snprintf(event, EVENT_SIZE, "%s%.*s%u%s", pmu, (int)(mark - name), name,
+			 result->number, mark + 1);
+	} else {
+		snprintf(event, EVENT_SIZE, "%s%s", pmu, name);
+	}
+	if (current(compiler)->origin == PMS_BUILT_IN && strchr(event, '/') &&
+	    !strchr(event, '=') && !pms_sysfs_lists(host, event))
+		return pms_reason(host, "sysfs does not list the event %s", event);
+	return NULL;
+}
+
+static const struct pms_probe *probe_event(struct compiler *compiler, const char *event)
+{
+	const struct pms_probe *probe = pms_probe_event(compiler->catalog, event, NULL);
+
+	if (!probe || !probe->any_core || !compiler->hybrid_core)
+		return probe;
+	compiler->result->per_core = true;
+	return pms_probe_event(compiler->catalog, event, compiler->hybrid_core);
+}
+
+/* The event itself is looked up only if it turns out to be needed: see check_events(). */
+static int add_count(struct compiler *compiler, enum pms_op op, const char *event,
+		     pmustat_error *error)
+{
+	struct pms_node node = { .op = op,
+				 .event = pms_arena_strdup(&compiler->catalog->arena, event) };
+
+	return node.event ? pms_expr_add(&compiler->expr, node, error) : pms_no_memory(error);
+}
+
+static int add_event(struct compiler *compiler, enum pms_mention mention, const char *name,
+		     pmustat_error *error)
+{
+	char event[EVENT_SIZE];
+	const char *lack = spell_event(compiler, name, event);
+	const struct pms_probe *probe;
+
+	if (lack)
+		return mention == PMS_MENTION_HAS_EVENT ? add_number(compiler, 0, error)
+							: add_missing(compiler, lack, error);
+	if (mention == PMS_MENTION_NAME || mention == PMS_MENTION_EVENT_RATE)
+		return add_count(compiler, mention == PMS_MENTION_NAME ? PMS_OP_COUNT : PMS_OP_RATE,
+				 event, error);
+	probe = probe_event(compiler, event);
+	if (!probe)
+		return pms_no_memory(error);
+	if (mention == PMS_MENTION_HAS_EVENT)
+		return add_number(compiler, probe->status != PMUSTAT_UNSUPPORTED, error);
+	if (!probe->exists)
+		return add_missing(compiler, probe->reason, error);
+	return add_number(compiler,
+			  mention == PMS_MENTION_EVENT_SCALE ? probe->scale : probe->sources,
+			  error);
+}
+
+static bool is_event(struct compiler *compiler, const char *name)
+{
+	const struct pms_probe *probe = pms_probe_event(compiler->catalog, name, NULL);
+
+	return probe && probe->exists;
+}
+
+static struct pms_definition *find(const struct compiler *compiler, enum pms_origin origin,
+				   const char *name, bool exact)
+{
+	struct pms_definition *found =
+		pms_catalog_find(compiler->catalog, origin, name, exact, compiler->result->core);
+
+	return found && found->hidden && current(compiler)->origin != PMS_BUILT_IN ? NULL : found;
+}
+
+/*
+ * A metric spelled exactly wins over an event, and an event over any other metric, so a formula
+ * loads the vendor's tables only for a name that is found nowhere else. Built-in and vendors'
+ * formulas see only their own kind: nothing that a user defines can change them.
+ */
+static int add_name(struct compiler *compiler, const char *name, pmustat_error *error)
+{
+	enum pms_origin own = current(compiler)->origin;
+	struct pms_definition *found = find(compiler, own, name, true);
+
+	if (!found && own == PMS_FROM_USER)
+		found = find(compiler, PMS_BUILT_IN, name, true);
+	/* In faults=faults/1000 the second is the event. */
+	if (found &&
+	    (found != current(compiler) || (compiler->in_threshold && compiler->depth == 1) ||
+	     !is_event(compiler, name)))
+		return add_metric(compiler, found, error);
+	if (own == PMS_BUILT_IN || strpbrk(name, "/?") || is_event(compiler, name))
+		return add_event(compiler, PMS_MENTION_NAME, name, error);
+	for (enum pms_origin origin = own; origin < PMS_ORIGINS; origin++) {
+		int ret = pms_catalog_load(compiler->catalog, origin, error);
+
+		if (ret < 0)
+			return ret;
+		found = find(compiler, origin, name, false);
+		if (found && found != current(compiler))
+			return add_metric(compiler, found, error);
+	}
+	return add_event(compiler, PMS_MENTION_NAME, name, error);
+}
+
+static int add_literal(struct compiler *compiler, const char *name, pmustat_error *error)
+{
+	struct pms_node node;
+	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
+
+	if (per_core < 0)
+		return pms_fail(error, -EINVAL, "there is no literal #%s", name);
+	compiler->result->per_core |= per_core;
+	return pms_expr_add(&compiler->expr, node, error);
+}
+
+static int add_cpuid_match(struct compiler *compiler, const char *pattern, pmustat_error *error)
+{
+	const char *id = pms_cpuid(compiler->catalog->host, compiler->result->core);
+
+	compiler->result->per_core = true;
+	if (!id)
+		return add_missing(compiler,
+				   "its formula depends on the model of CPU, which is unknown; "
+				   "give it with --cpuid",
+				   error);
+	return add_number(compiler, pms_cpuid_matches(pattern, id), error);
+}
+
+static int resolve(void *context, enum pms_mention mention, const char *name, pmustat_error *error)
+{
+	switch (mention) {
+	case PMS_MENTION_NAME:
+		return add_name(context, name, error);
+	case PMS_MENTION_LITERAL:
+		return add_literal(context, name, error);
+	case PMS_MENTION_CPUID:
+		return add_cpuid_match(context, name, error);
+	default:
+		return add_event(context, mention, name, error);
+	}
+}
+
+static bool exists(void *context, const char *name)
+{
+	struct compiler *compiler = context;
+
+	return current(compiler)->origin == PMS_FROM_USER &&
+	       (find(compiler, PMS_FROM_USER, name, false) || is_event(compiler, name));
+}
+
+/* One event that any kind of core can count makes the whole metric one for each kind. */
+static int find_cores(struct compiler *compiler, const struct pms_expr *expr)
+{
+	for (size_t i = 0; i < expr->count; i++)
+		if (expr->node[i].event && !probe_event(compiler, expr->node[i].event))
+			return -ENOMEM;
+	return 0;
+}
+
+/* Look up the events that are left, as the plan will. */
+static int check_events(struct compiler *compiler, const struct pms_expr *expr)
+{
+	struct pms_compiled *result = compiler->result;
+	struct pms_pmu *core = result->per_core ? compiler->hybrid_core : NULL;
+
+	for (size_t i = 0; i < expr->count; i++) {
+		struct pms_node *node = &expr->node[i];
+		enum pmustat_status status = PMUSTAT_EXACT;
+
+		if (node->event) {
+			const struct pms_probe *probe =
+				pms_probe_event(compiler->catalog, node->event, core);
+
+			if (!probe)
+				return -ENOMEM;
+			status = probe->status;
+			node->reason = probe->reason;
+			if (!probe->exists)
+				node->op = PMS_OP_MISSING;
+		}
+		/* A threshold that cannot be worked out takes nothing from the value. */
+		if (expr == &result->threshold)
+			continue;
+		if (node->op == PMS_OP_MISSING) {
+			status = PMUSTAT_UNSUPPORTED;
+			result->incomplete = true;
+		}
+		if (status > result->status) {
+			result->status = status;
+			result->reason = node->reason;
+		}
+	}
+	return 0;
+}
+
+static int keep(struct compiler *compiler, int root, struct pms_expr *result, pmustat_error *error)
+{
+	if (root < 0)
+		return root;
+	if (pms_expr_extract(&compiler->catalog->arena, &compiler->expr, root, result) < 0 ||
+	    find_cores(compiler, result) < 0)
+		return pms_no_memory(error);
+	return 0;
+}
+
+static int compile(struct compiler *compiler, pmustat_error *error)
+{
+	struct pms_compiled *result = compiler->result;
+	struct pms_definition *definition = result->definition;
+	const char *threshold = definition->text.threshold;
+	int ret = keep(compiler, add_metric(compiler, definition, error), &result->formula, error);
+
+	compiler->in_threshold = true;
+	if (!ret && threshold)
+		ret = keep(compiler, parse(compiler, definition, threshold, error),
+			   &result->threshold, error);
+	if (!ret && (check_events(compiler, &result->formula) < 0 ||
+		     check_events(compiler, &result->threshold) < 0))
+		return pms_no_memory(error);
+	return ret;
+}
+
+int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error)
+{
+	struct compiler compiler = { .catalog = catalog, .result = compiled };
+	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(catalog->host, &pmus, error);
+
+	if (!ret)
+		ret = pms_catalog_load(catalog, PMS_BUILT_IN, error);
+	if (ret < 0)
+		return ret;
+	if (pmus->core_count > 1)
+		compiler.hybrid_core = compiled->core;
+	catalog->compilations++;
+	ret = compile(&compiler, error);
+	free(compiler.expr.node);
+	return ret;
+}

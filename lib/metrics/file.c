@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* Users' files of metric definitions, in perf's JSON format. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "metrics/catalog.h"
+#include "metrics/expr.h"
+#include "tables/json.h"
+
+#define EXAMPLE "[{\"MetricName\": \"cpi\", \"MetricExpr\": \"cycles / instructions\"}]"
+
+struct reader {
+	struct pms_catalog *catalog;
+	const char *path;
+	struct pms_json *json;
+	struct pms_pmus *pmus;
+	pmustat_error *error;
+};
+
+static int stand_in(void *context, enum pms_mention mention, const char *name, pmustat_error *error)
+{
+	(void)mention, (void)name;
+	return pms_expr_add(context, (struct pms_node){ .op = PMS_OP_MISSING }, error);
+}
+
+static bool never(void *context, const char *name)
+{
+	(void)context, (void)name;
+	return false;
+}
+
+/* A slip is reported when the file is read, even if this run does not use that metric. */
+static int check_syntax(const struct pms_definition *definition, const char *formula,
+			pmustat_error *error)
+{
+	struct pms_expr expr = { 0 };
+	struct pms_resolver resolver = { stand_in, never, &expr };
+	size_t offset;
+	int node = pms_expr_parse(&expr, formula, &resolver, &offset, error);
+
+	free(expr.node);
+	return node < 0 ? pms_locate_error(definition, formula, offset, node, error) : 0;
+}
+
+static int refuse(const struct reader *reader, size_t index, const char *cause, const char *key)
+{
+	pms_error_set(reader->error, -EINVAL, false, "%s: entry %zu %s%s", reader->path, index + 1,
+		      cause, key);
+	pms_remedy(reader->error, "a metric file looks like " EXAMPLE);
+	return -EINVAL;
+}
+
+/* An empty field is as good as none. */
+static int read_fields(const struct reader *reader, size_t index, pms_json_value *entry,
+		       struct pms_vendor_metric *text, const char **unit)
+{
+	const struct {
+		const char *key;
+		const char **field;
+	} fields[] = {
+		{ "MetricName", &text->name },
+		{ "MetricExpr", &text->expression },
+		{ "MetricGroup", &text->groups },
+		{ "MetricThreshold", &text->threshold },
+		{ "MetricConstraint", &text->constraint },
+		{ "BriefDescription", &text->description },
+		{ "ScaleUnit", &text->scale_unit },
+		{ "Unit", unit },
+	};
+
+	for (size_t i = 0; i < PMS_COUNT(fields); i++) {
+		const char *value = pms_json_text(reader->json, entry, fields[i].key);
+		char *copy;
+
+		if (!value && pms_json_member(reader->json, entry, fields[i].key))
+			return refuse(reader, index, "needs a string for ", fields[i].key);
+		if (!value)
+			continue;
+		copy = pms_arena_strdup(&reader->catalog->arena, value);
+		if (!copy)
+			return pms_no_memory(reader->error);
+		copy = pms_trim(copy);
+		*fields[i].field = *copy ? copy : NULL;
+	}
+	return 0;
+}
+
+static int read_entry(const struct reader *reader, size_t index, pms_json_value *entry)
+{
+	struct pms_definition definition = { .origin = PMS_FROM_USER, .file = reader->path };
+	struct pms_vendor_metric *text = &definition.text;
+	const char *unit = NULL;
+	int ret;
+
+	if (pms_json_kind(reader->json, entry) != PMS_JSON_OBJECT)
+		return refuse(reader, index, "is not an object", "");
+	ret = read_fields(reader, index, entry, text, &unit);
+	if (ret < 0)
+		return ret;
+	/* perf's files mix metrics with events. */
+	if (!text->name && !text->expression && pms_json_member(reader->json, entry, "EventName"))
+		return 0;
+	if (!text->name || !text->expression)
+		return refuse(reader, index, "has no ", text->name ? "MetricExpr" : "MetricName");
+	ret = check_syntax(&definition, text->expression, reader->error);
+	if (!ret && text->threshold)
+		ret = check_syntax(&definition, text->threshold, reader->error);
+	if (ret < 0)
+		return ret;
+	for (size_t i = 0; unit && reader->pmus->core_count > 1 && i < reader->pmus->core_count;
+	     i++)
+		if (!strcasecmp(reader->pmus->core[i]->name, unit))
+			text->core = reader->pmus->core[i];
+	return pms_catalog_add(reader->catalog, &definition) ? 0 : pms_no_memory(reader->error);
+}
+
+static int read_entries(const struct reader *reader)
+{
+	pms_json_value *root = pms_json_root(reader->json);
+	struct pms_definition *before = reader->catalog->shelf[PMS_FROM_USER].last;
+	int ret = 0;
+
+	if (pms_json_kind(reader->json, root) != PMS_JSON_ARRAY) {
+		pms_error_set(reader->error, -EINVAL, false, "%s: not an array of metrics",
+			      reader->path);
+		pms_remedy(reader->error, "a metric file looks like " EXAMPLE);
+		return -EINVAL;
+	}
+	for (size_t i = 0; !ret && i < pms_json_count(reader->json, root); i++)
+		ret = read_entry(reader, i, pms_json_item(reader->json, root, i));
+	if (ret < 0)
+		pms_catalog_withdraw(reader->catalog, before);
+	return ret;
+}
+
+int pms_load_metric_file(struct pms_catalog *catalog, const char *path, pmustat_error *error)
+{
+	struct reader reader = { .catalog = catalog,
+				 .path = pms_arena_strdup(&catalog->arena, path),
+				 .error = error };
+	int ret;
+
+	if (!reader.path)
+		return pms_no_memory(error);
+	ret = pms_core_pmus(catalog->host, &reader.pmus, error);
+	if (!ret)
+		ret = pms_json_read(path, &reader.json, error);
+	if (!ret)
+		ret = read_entries(&reader);
+	pms_json_free(reader.json);
+	return ret;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+/* Turning a definition into a plan's metrics, and asking the plan for their events. */
+#include "metrics/metric.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "metrics/literal.h"
+
+/* ScaleUnit is a factor and then a unit, as in "100%" or "1e-6MB/s"; either may be left out. */
+static void set_unit(struct pms_metric *metric, const char *scale_unit)
+{
+	const char *unit = scale_unit ? scale_unit : "";
+
+	if (pms_parse_double(unit, &unit, &metric->scale) < 0)
+		metric->scale = 1;
+	unit += strspn(unit, " ");
+	metric->info.unit = unit;
+	metric->info.share = unit[0] == '%' || !strncasecmp(unit, "percent", strlen("percent"));
+}
+
+/* Those with no kind of core clash with every kind. */
+static bool is_added(const struct pms_metrics *metrics, const struct pmustat_metric_info *info)
+{
+	for (size_t i = 0; i < metrics->count; i++) {
+		const struct pmustat_metric_info *other = &metrics->metric[i]->info;
+
+		if ((other->pmu == info->pmu || !other->pmu || !info->pmu) &&
+		    !strcmp(other->name, info->name))
+			return true;
+	}
+	return false;
+}
+
+static int append(struct pms_metrics *metrics, const struct pms_compiled *compiled, bool hybrid,
+		  pmustat_error *error)
+{
+	const struct pms_definition *definition = compiled->definition;
+	struct pms_arena *arena = &metrics->catalog.arena;
+	struct pms_metric *metric = pms_arena_alloc(arena, 1, sizeof(*metric));
+	const char *name = definition->text.name;
+
+	if (compiled->numbers)
+		name = pms_arena_printf(arena, "%s_%u", name, compiled->number);
+	if (!metric || !name ||
+	    pms_grow(&metrics->metric, &metrics->capacity, metrics->count + 1,
+		     sizeof(struct pms_metric *)))
+		return pms_no_memory(error);
+	metric->compiled = *compiled;
+	metric->info = (struct pmustat_metric_info){
+		.name = name,
+		.pmu = hybrid && compiled->per_core ? compiled->core->name : NULL,
+		.description = definition->text.description,
+		.upper_bound = definition->upper_bound,
+		.status = compiled->status,
+		.reason = compiled->reason,
+	};
+	set_unit(metric, definition->text.scale_unit);
+	if (is_added(metrics, &metric->info))
+		return 0;
+	if (metrics->count == PMS_METRIC_LIMIT)
+		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
+	metrics->metric[metrics->count++] = metric;
+	return 0;
+}
+
+/* Returns whether other kinds of core need results of their own, or -errno. */
+static int append_for_core(struct pms_metrics *metrics, struct pms_definition *definition,
+			   struct pms_pmu *core, bool hybrid, pmustat_error *error)
+{
+	for (unsigned int number = 0;; number++) {
+		struct pms_compiled compiled = { .definition = definition,
+						 .core = core,
+						 .number = number };
+		int ret = pms_compile(&metrics->catalog, &compiled, error);
+
+		if (!ret)
+			ret = append(metrics, &compiled, hybrid, error);
+		if (ret < 0)
+			return ret;
+		if (number + 1 >= compiled.numbers)
+			return compiled.per_core;
+	}
+}
+
+int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *definition,
+		       pmustat_error *error)
+{
+	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(metrics->catalog.host, &pmus, error);
+
+	if (ret < 0)
+		return ret;
+	if (definition->text.core || !pmus->core_count) {
+		ret = append_for_core(metrics, definition, definition->text.core,
+				      pmus->core_count > 1, error);
+		return ret < 0 ? ret : 0;
+	}
+	ret = 1;
+	for (size_t i = 0; ret > 0 && i < pmus->core_count; i++)
+		ret = append_for_core(metrics, definition, pmus->core[i], pmus->core_count > 1,
+				      error);
+	return ret < 0 ? ret : 0;
+}
+
+static bool nmi_watchdog_on(pmustat_host *host)
+{
+	uint64_t on;
+
+	return !pms_read_u64(host->root_fd, "proc/sys/kernel/nmi_watchdog", &on) && on;
+}
+
+static bool may_group(pmustat_host *host, const char *constraint)
+{
+	if (!constraint)
+		return true;
+	/* The second spelling is that of older tables. */
+	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_NMI") ||
+	    !strcasecmp(constraint, "NO_NMI_WATCHDOG"))
+		return !nmi_watchdog_on(host);
+	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_SMT"))
+		return !pms_smt_on(host);
+	return strcasecmp(constraint, "NO_GROUP_EVENTS") != 0;
+}
+
+/* The distinct events of a program, and where the plan put them. */
+struct needs {
+	const char *name[PMS_METRIC_EVENT_LIMIT];
+	size_t column[PMS_METRIC_EVENT_LIMIT];
+	size_t count, bound; /* the first ones, up to bound, have their columns */
+};
+
+static bool is_fed(const struct pms_node *node)
+{
+	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE;
+}
+
+static size_t need_index(const struct needs *needs, const char *event)
+{
+	size_t i = 0;
+
+	while (i < needs->count && strcmp(needs->name[i], event) != 0)
+		i++;
+	return i;
+}
+
+static struct pms_feed make_feed(const struct pms_event *event, size_t node, enum pms_op op)
+{
+	bool seconds = event->kind == PMS_EVENT_DURATION || event->kind == PMS_EVENT_USER_TIME ||
+		       event->kind == PMS_EVENT_SYSTEM_TIME;
+
+	/* As in perf, these three times are in seconds, and all else is the bare count. */
+	return (struct pms_feed){ .node = node,
+				  .column = event->column,
+				  .factor = seconds ? 1e-9 : 1,
+				  .rate = op == PMS_OP_RATE,
+				  .shared_out = event->kind != PMS_EVENT_DURATION };
+}
+
+static int bind_program(pmustat_plan *plan, const struct pms_metric *metric,
+			struct pms_program *program, struct needs *needs, bool together,
+			pmustat_error *error)
+{
+	const struct pms_expr *expr = &program->expr;
+	struct pms_metrics *metrics = plan->metrics;
+	size_t feeds = 0;
+	int ret = 0;
+
+	for (const struct pms_node *node = expr->node; node < expr->node + expr->count; node++) {
+		feeds += is_fed(node);
+		if (!is_fed(node) || need_index(needs, node->event) < needs->count)
+			continue;
+		if (needs->count == PMS_METRIC_EVENT_LIMIT)
+			return pms_fail(error, -E2BIG, "metric '%s' needs more than %d events",
+					metric->info.name, PMS_METRIC_EVENT_LIMIT);
+		needs->name[needs->count++] = node->event;
+	}
+	program->feed = pms_arena_alloc(&metrics->catalog.arena, feeds + 1, sizeof(*program->feed));
+	if (!program->feed ||
+	    pms_grow(&metrics->values, &metrics->value_capacity, expr->count, sizeof(double)))
+		return pms_no_memory(error);
+	if (needs->count > needs->bound)
+		ret = pms_plan_require(plan, needs->name + needs->bound,
+				       needs->count - needs->bound,
+				       metric->info.pmu ? metric->compiled.core : NULL, together,
+				       needs->column + needs->bound, error);
+	needs->bound = needs->count;
+	for (size_t i = 0; !ret && i < expr->count; i++) {
+		if (is_fed(&expr->node[i])) {
+			size_t column = needs->column[need_index(needs, expr->node[i].event)];
+
+			program->feed[program->feed_count++] =
+				make_feed(plan->events.event[column], i, expr->node[i].op);
+		}
+	}
+	return ret;
+}
+
+int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error)
+{
+	const struct pms_compiled *compiled = &metric->compiled;
+	struct needs needs = { 0 };
+	size_t *inputs;
+	int ret;
+
+	if (compiled->incomplete)
+		return 0;
+	metric->formula.expr = compiled->formula;
+	ret = bind_program(plan, metric, &metric->formula, &needs,
+			   may_group(plan->host, compiled->definition->text.constraint), error);
+	if (ret < 0)
+		return ret;
+	inputs = pms_arena_alloc(&plan->metrics->catalog.arena, needs.count + 1, sizeof(*inputs));
+	if (!inputs)
+		return pms_no_memory(error);
+	metric->info.inputs = memcpy(inputs, needs.column, needs.count * sizeof(*inputs));
+	metric->info.input_count = needs.count;
+	/* A meter needs something to count, even for a figure that depends on nothing. */
+	if (!needs.count)
+		ret = pms_plan_require(plan, (const char *const[]){ "duration_time" }, 1, NULL,
+				       false, inputs, error);
+	if (ret < 0 || !compiled->threshold.count)
+		return ret;
+	metric->threshold.expr = compiled->threshold;
+	return bind_program(plan, metric, &metric->threshold, &needs, false, error);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* The metrics of a plan, tied to its columns. */
+#ifndef LIB_METRICS_METRIC_H
+#define LIB_METRICS_METRIC_H
+
+#include "metrics/compile.h"
+#include "plan/plan.h"
+
+#define PMS_METRIC_LIMIT 10000
+#define PMS_METRIC_EVENT_LIMIT 1000
+
+/* Where an event's node gets its value. */
+struct pms_feed {
+	size_t node, column;
+	double factor;
+	bool rate;
+	bool shared_out; /* a cgroup's children take their part of it; wall time is not */
+};
+
+struct pms_program {
+	struct pms_expr expr;
+	struct pms_feed *feed;
+	size_t feed_count;
+};
+
+struct pms_metric {
+	struct pmustat_metric_info info;
+	struct pms_compiled compiled;
+	struct pms_program formula, threshold;
+	double scale;
+
+	/* Found at its first value, when the plan has been packed. */
+	enum {
+		PMS_TIMING_UNKNOWN,
+		PMS_ONE_GROUP,
+		PMS_MANY_GROUPS,
+		PMS_MANY_PASSES
+	} timing;
+};
+
+struct pms_metrics {
+	struct pms_catalog catalog;
+	struct pms_metric **metric;
+	size_t count, capacity;
+	double *values; /* room to run the longest program */
+	size_t value_capacity;
+};
+
+/* Compile @definition and append its results, one for each kind of core, with no columns yet. */
+int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *definition,
+		       pmustat_error *error);
+
+/* Put a metric's events in the plan. */
+int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error);
+
+/* Append what one name, group or glob stands for. -ENOENT if that is nothing. */
+int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_error *error);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+/* Trying names as events. Vendors' metrics repeat the same few, so the answers are kept. */
+#include "metrics/probe.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/event.h"
+
+static int by_name_and_core(const void *a, const void *b)
+{
+	const struct pms_probe *first = a, *second = b;
+
+	if (first->core != second->core)
+		return (uintptr_t)first->core < (uintptr_t)second->core ? -1 : 1;
+	return strcmp(first->name, second->name);
+}
+
+static void describe(struct pms_probe *probe, const struct pms_event *event)
+{
+	probe->exists = true;
+	probe->status = event->status;
+	probe->reason = event->reason;
+	probe->scale = event->info.scale;
+	for (const struct pms_part *part = event->parts; part; part = part->next) {
+		const struct pms_pmu *pmu = part->pmu;
+
+		probe->sources++;
+		if (pmu && pmu->core &&
+		    !(pms_starts_with(probe->name, pmu->name) &&
+		      probe->name[strlen(pmu->name)] == '/'))
+			probe->any_core = true;
+	}
+	if (!probe->sources)
+		probe->sources = 1;
+}
+
+static int try_event(pmustat_host *host, struct pms_probe *probe, pmustat_error *error)
+{
+	struct pms_arena arena = { 0 };
+	struct pms_events events = { 0 };
+	int ret = pms_events_parse(host, &arena, probe->name, probe->core, &events, error);
+
+	if (!ret && events.count != 1)
+		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
+	if (!ret)
+		describe(probe, events.event[0]);
+	free(events.event);
+	pms_arena_free(&arena);
+	return ret;
+}
+
+int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error)
+{
+	return try_event(host, &(struct pms_probe){ .name = name }, error);
+}
+
+/* The first try asks for no error, which saves the search for a similar name. */
+static int fill(pmustat_host *host, struct pms_probe *probe)
+{
+	int ret = try_event(host, probe, NULL);
+	pmustat_error error;
+
+	if (!ret || ret == -ENOMEM)
+		return ret;
+	probe->status = PMUSTAT_UNSUPPORTED;
+	if (ret != -ENOENT && try_event(host, probe, &error) < 0)
+		probe->reason = pms_reason_from(host, &error);
+	else
+		probe->reason =
+			pms_reason(host, "%s has no event %s",
+				   probe->core ? probe->core->name : "this machine", probe->name);
+	return 0;
+}
+
+const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char *name,
+					struct pms_pmu *core)
+{
+	struct pms_probe key = { .name = name, .core = core };
+	struct pms_probe **slot = tfind(&key, &catalog->probes, by_name_and_core), *probe;
+
+	if (slot)
+		return *slot;
+	probe = pms_arena_alloc(&catalog->arena, 1, sizeof(*probe));
+	key.name = pms_arena_strdup(&catalog->arena, name);
+	if (!probe || !key.name)
+		return NULL;
+	*probe = key;
+	if (fill(catalog->host, probe) < 0)
+		return NULL;
+	return tsearch(probe, &catalog->probes, by_name_and_core) ? probe : NULL;
+}
+
+bool pms_sysfs_lists(pmustat_host *host, const char *name)
+{
+	char pmu_name[128], event[128];
+	struct pms_pmus *pmus;
+
+	if (sscanf(name, "%127[^/]/%127[^/]", pmu_name, event) != 2 ||
+	    pms_pmus(host, &pmus, NULL) < 0)
+		return false;
+	for (struct pms_pmu *pmu = pmus->pmu; pmu < pmus->pmu + pmus->count; pmu++) {
+		const struct pms_names *names;
+
+		if (pms_pmu_matches(pmu, pmu_name) && !pms_sysfs_alias_names(pmu, &names) &&
+		    pms_names_find(names, event))
+			return true;
+	}
+	return false;
+}

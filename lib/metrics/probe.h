@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* What a name in a formula turns out to be as an event, found without adding it to a plan. */
+#ifndef LIB_METRICS_PROBE_H
+#define LIB_METRICS_PROBE_H
+
+#include "metrics/catalog.h"
+
+struct pms_probe {
+	const char *name;
+	struct pms_pmu *core;
+	bool exists;
+	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
+	const char *reason;
+	bool any_core; /* a core event that does not name its kind of core */
+	unsigned int sources;
+	double scale;
+};
+
+/* @core, which may be NULL, is as for pms_events_parse(). NULL if memory runs out. */
+const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char *name,
+					struct pms_pmu *core);
+
+/* Returns 0 if @name is one event on any kind of core, and otherwise explains in full. */
+int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error);
+
+/* Whether sysfs has the event in "pmu/event/". */
+bool pms_sysfs_lists(pmustat_host *host, const char *name);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* Finding the metrics that a name, a group or a glob stands for. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "metrics/metric.h"
+
+struct search {
+	struct pms_metrics *metrics;
+	const char *wanted;
+	bool exact; /* in letter case */
+	size_t found;
+	pmustat_error *error;
+};
+
+static bool is_wanted(const struct search *search, const char *name, size_t length)
+{
+	return !(search->exact ? strncmp : strncasecmp)(name, search->wanted, length) &&
+	       !search->wanted[length];
+}
+
+static bool in_wanted_group(const struct search *search, const char *groups)
+{
+	for (size_t length; (length = pms_next_group(&groups)); groups += length)
+		if (is_wanted(search, groups, length))
+			return true;
+	return false;
+}
+
+static bool matches(const struct search *search, const struct pms_vendor_metric *text)
+{
+	if (pms_is_glob(search->wanted))
+		return !fnmatch(search->wanted, text->name, FNM_CASEFOLD);
+	return is_wanted(search, text->name, strlen(text->name)) ||
+	       in_wanted_group(search, text->groups);
+}
+
+static int search_origin(struct search *search, enum pms_origin origin)
+{
+	struct pms_catalog *catalog = &search->metrics->catalog;
+	int ret = pms_catalog_load(catalog, origin, search->error);
+
+	for (struct pms_definition *each = catalog->shelf[origin].first; each && !ret;
+	     each = each->next) {
+		if (!matches(search, &each->text) || !pms_catalog_offers(catalog, each))
+			continue;
+		search->found++;
+		ret = pms_metrics_append(search->metrics, each, search->error);
+	}
+	return ret;
+}
+
+static void suggest_from(struct pms_suggestion *suggestion, const struct pms_vendor_metric *text)
+{
+	const char *groups = text->groups;
+	char group[sizeof(suggestion->best)];
+
+	pms_suggest(suggestion, text->name);
+	for (size_t length; (length = pms_next_group(&groups)); groups += length) {
+		snprintf(group, sizeof(group), "%.*s", (int)length, groups);
+		pms_suggest(suggestion, group);
+	}
+}
+
+static int refuse(const struct pms_catalog *catalog, const char *wanted, pmustat_error *error)
+{
+	struct pms_suggestion suggestion = { .wanted = wanted };
+	const char *advice = pms_vendor_advice(catalog->host);
+
+	for (int origin = 0; origin < PMS_ORIGINS; origin++)
+		for (struct pms_definition *each = catalog->shelf[origin].first; each;
+		     each = each->next)
+			if (pms_catalog_offers(catalog, each))
+				suggest_from(&suggestion, &each->text);
+	pms_error_set(error, -ENOENT, false, "unknown metric or group '%s'", wanted);
+	if (suggestion.best[0])
+		pms_remedy(error, "did you mean '%s'? See `pmustat list --metrics`",
+			   suggestion.best);
+	else
+		pms_remedy(error, "see `pmustat list --metrics`, or define one as NAME=FORMULA%s%s",
+			   advice ? "; " : "", advice ? advice : "");
+	return -ENOENT;
+}
+
+/*
+ * The first origin that has the name wins, so the tables are read only when they are needed. An
+ * exact spelling goes before the rest: Intel's group Power is not the built-in power.
+ */
+int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_error *error)
+{
+	struct search search = { .metrics = metrics, .wanted = wanted, .error = error };
+	bool glob = pms_is_glob(wanted);
+
+	for (int round = glob; round < 2; round++) {
+		search.exact = !round;
+		for (enum pms_origin origin = 0; origin < PMS_ORIGINS; origin++) {
+			int ret = search_origin(&search, origin);
+
+			if (ret < 0 || (search.found && !glob))
+				return ret;
+		}
+	}
+	return search.found ? 0 : refuse(&metrics->catalog, wanted, error);
+}

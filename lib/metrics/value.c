@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* A metric's value in one row of a snapshot, with its status. */
+#include <math.h>
+
+#include "metrics/metric.h"
+
+/* Multiplexing and vendors' corrections put a sound share a little outside 0-100. */
+#define SHARE_MARGIN 5
+
+static bool takes_a_counter(const struct pms_event *event)
+{
+	return event->parts && !pms_part_is_software(event->parts);
+}
+
+static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
+{
+	const struct pms_event *first = NULL;
+
+	metric->timing = PMS_ONE_GROUP;
+	for (size_t i = 0; i < metric->info.input_count; i++) {
+		const struct pms_event *event = plan->events.event[metric->info.inputs[i]];
+
+		if (!takes_a_counter(event))
+			continue;
+		if (!first) {
+			first = event;
+		} else if (event->info.pass != first->info.pass) {
+			metric->timing = PMS_MANY_PASSES;
+			return;
+		} else if (!pms_plan_same_group(plan, first->column, event->column)) {
+			metric->timing = PMS_MANY_GROUPS;
+		}
+	}
+}
+
+/* The worst of the inputs. */
+static void judge_inputs(const struct pms_metric *metric, const pmustat_value *counts,
+			 struct pmustat_metric_value *value)
+{
+	for (size_t i = 0; i < metric->info.input_count; i++) {
+		const pmustat_value *input = &counts[metric->info.inputs[i]];
+
+		value->absent |= input->absent;
+		if (input->status == PMUSTAT_EXACT)
+			continue;
+		if (input->status > value->status) {
+			value->status = input->status;
+			value->reason = input->reason;
+		}
+		if ((double)input->running_ns < value->measured * (double)input->enabled_ns)
+			value->measured = (double)input->running_ns / (double)input->enabled_ns;
+	}
+	/* Groups that all ran throughout saw the same work, unless they ran in separate passes. */
+	if (value->status <= PMUSTAT_SCALED &&
+	    metric->timing >=
+		    (value->status == PMUSTAT_SCALED ? PMS_MANY_GROUPS : PMS_MANY_PASSES)) {
+		value->status = PMUSTAT_SCALED;
+		value->reason = "an estimate: its events are in different groups, which count at "
+				"different times";
+	}
+}
+
+static inline double fed_value(const struct pms_feed *feed, const pmustat_value *input, bool self)
+{
+	if (input->absent || !pmustat_status_has_number(input->status))
+		return NAN;
+	if (!feed->rate)
+		return (double)(self && feed->shared_out ? input->self : input->count) *
+		       feed->factor;
+	/* A cgroup's time on the counter is not split between it and its children. */
+	if (!input->running_ns || (self && input->self != input->count))
+		return NAN;
+	return (double)input->raw * 1e9 / (double)input->running_ns;
+}
+
+static double run(const struct pms_program *program, const pmustat_value *counts, bool self,
+		  double *values)
+{
+	for (size_t i = 0; i < program->feed_count; i++) {
+		const struct pms_feed *feed = &program->feed[i];
+
+		values[feed->node] = fed_value(feed, &counts[feed->column], self);
+	}
+	return pms_expr_run(&program->expr, values);
+}
+
+/* The event whose count of 0 made this node 0, or NULL if it is not as simple as that. */
+static const char *zero_event(const struct pms_expr *expr, const double *values, int index)
+{
+	const struct pms_node *node = &expr->node[index];
+
+	while (node->op == PMS_OP_MULTIPLY || node->op == PMS_OP_DIVIDE)
+		node = &expr->node[node->operand[values[node->operand[0]] != 0]];
+	return node->event;
+}
+
+/* Idle rows come here at every interval, so the usual answer is kept in its node. */
+static const char *explain(pmustat_host *host, const struct pms_expr *expr, const double *values)
+{
+	struct pms_node *node = pms_expr_culprit(expr, values);
+	const char *event;
+
+	if (node->op == PMS_OP_RATE)
+		return "its event has no time on a counter to take a rate over";
+	if (node->op == PMS_OP_NUMBER)
+		return "its formula gives no number here";
+	if ((node->op != PMS_OP_DIVIDE && node->op != PMS_OP_REMAINDER) ||
+	    fabs(values[node->operand[1]]) >= (node->op == PMS_OP_DIVIDE ? 0x1p-1074 : 1))
+		return "the result is too large for a number";
+	event = zero_event(expr, values, node->operand[1]);
+	if (!event)
+		return "its formula divides by 0";
+	if (node->event != event) {
+		node->event = event;
+		node->reason = pms_reason(host, "it divides by %s, which is 0", event);
+	}
+	return node->reason;
+}
+
+static void conclude(const pmustat_plan *plan, const struct pms_metric *metric,
+		     const pmustat_value *counts, bool self, struct pmustat_metric_value *value)
+{
+	double exceeded;
+
+	if (metric->info.share &&
+	    (value->value < -SHARE_MARGIN || value->value > 100 + SHARE_MARGIN)) {
+		value->implausible = true;
+		value->reason =
+			"implausible: far outside 0-100%, so its inputs do not fit its formula";
+	} else if (metric->threshold.expr.count) {
+		exceeded = run(&metric->threshold, counts, self, plan->metrics->values);
+		if (!isnan(exceeded))
+			value->threshold = exceeded != 0 ? PMUSTAT_THRESHOLD_EXCEEDED
+							 : PMUSTAT_THRESHOLD_WITHIN;
+	}
+}
+
+void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t index, bool self,
+			     struct pmustat_metric_value *value)
+{
+	const pmustat_value *counts = pmustat_snapshot_values(snapshot, row);
+	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
+	struct pms_metrics *metrics = plan->metrics;
+	struct pms_metric *metric;
+	double result;
+
+	*value = (struct pmustat_metric_value){ .status = PMUSTAT_UNSUPPORTED, .absent = true };
+	if (!counts || !metrics || index >= metrics->count)
+		return;
+	metric = metrics->metric[index];
+	value->absent = false;
+	if (metric->compiled.incomplete) {
+		value->reason = metric->info.reason;
+		return;
+	}
+	if (metric->timing == PMS_TIMING_UNKNOWN)
+		find_timing(plan, metric);
+	value->status = PMUSTAT_EXACT;
+	value->measured = 1;
+	judge_inputs(metric, counts, value);
+	if (value->absent || !pmustat_status_has_number(value->status))
+		return;
+	result = run(&metric->formula, counts, self, metrics->values);
+	if (!isfinite(result * metric->scale)) {
+		value->status = PMUSTAT_NOT_COUNTED;
+		value->reason =
+			isnan(result) ? explain(plan->host, &metric->formula.expr, metrics->values)
+				      : "the result is too large for a number";
+		return;
+	}
+	/* Adding 0 turns -0 into 0. */
+	value->value = result * metric->scale + 0.0;
+	conclude(plan, metric, counts, self, value);
+}
