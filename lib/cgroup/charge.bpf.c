@@ -10,43 +10,11 @@
 
 #define LARGEST_ERRNO 4095
 #define HOTPLUG_OFFLINE 0
+#define ROOT_CGROUP_ID 1
 
-/* The few fields that are read. Their offsets come from the running kernel's BTF. */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct kernfs_node {
-	const char *name;
-	__u64 id;
-};
-
-struct cgroup_root {
-	int hierarchy_id;
-};
-
-struct cgroup_subsys_state {
-	struct cgroup *cgroup;
-	struct cgroup_subsys_state *parent;
-};
-
-struct cgroup {
-	struct cgroup_subsys_state self;
-	struct kernfs_node *kn;
-	struct cgroup_root *root;
-};
-
-struct css_set {
-	struct cgroup *dfl_cgrp;
-};
-
-struct sched_entity {
-	__u64 exec_start;
-};
-
-struct task_struct {
-	int pid;
-	struct sched_entity se;
-	struct css_set *cgroups;
-};
-#pragma clang attribute pop
+/* A step of a climb gives the next cgroup's address, or a row in a word that can be no address. */
+#define ARRIVED(row) ((__u64)(row) << 1 | 1)
+#define HAS_ARRIVED(step) ((step)&1)
 
 const volatile struct pms_bpf_shape shape SEC(".rodata");
 volatile struct pms_bpf_shared shared;
@@ -68,74 +36,142 @@ MAP(pms_holders, BPF_MAP_TYPE_HASH, 8, sizeof(struct pms_bpf_holder), 0);
 MAP(pms_spare_rows, BPF_MAP_TYPE_STACK, 0, 4, 0);
 MAP(pms_news, BPF_MAP_TYPE_RINGBUF, 0, 0, 0);
 
+/*
+ * The verifier follows every path through the code, and that is most of the time it takes to start
+ * counting. It checks a global function by itself, once, so these keep the paths few.
+ */
+#define SEPARATE __noinline
+
 static __always_inline struct pms_bpf_cpu *this_cpu(__u32 *number)
 {
 	*number = bpf_get_smp_processor_id();
 	return bpf_map_lookup_elem(&pms_cpus, number);
 }
 
-/* The row of the lowest cgroup, from @cgroup upwards, that has one. */
-static __always_inline __u32 climb(struct cgroup *cgroup)
+/* Kernel objects are known by address, and a failed read gives 0. */
+#define PEEK(type, address)                                                        \
+	({                                                                         \
+		type value_;                                                       \
+		bpf_probe_read_kernel(&value_, sizeof(value_), (void *)(address)); \
+		value_;                                                            \
+	})
+
+static __always_inline __u64 cgroup_of(__u64 task)
 {
-	struct cgroup_subsys_state *at = &cgroup->self;
+	return PEEK(__u64, PEEK(__u64, task + shape.at.task_set) + shape.at.set_cgroup);
+}
 
-#pragma nounroll
-	for (int step = 0; step < PMS_BPF_CLIMB; step++) {
-		__u64 id = at->cgroup->kn->id;
-		struct pms_bpf_holder *holder = bpf_map_lookup_elem(&pms_holders, &id);
+static __always_inline __u64 node_of(__u64 cgroup)
+{
+	return PEEK(__u64, cgroup + shape.at.cgroup_node);
+}
 
-		if (holder)
-			return holder->row;
-		at = at->parent;
-		if (!at)
-			return PMS_BPF_NO_ROW;
+static __always_inline __u64 id_of(__u64 cgroup)
+{
+	return PEEK(__u64, node_of(cgroup) + shape.at.node_id);
+}
+
+static __always_inline __u64 parent_of(__u64 cgroup)
+{
+	__u64 state = PEEK(__u64, cgroup + shape.at.cgroup_state + shape.at.state_parent);
+
+	return state ? state - shape.at.cgroup_state : 0;
+}
+
+static __always_inline bool is_cgroup2(__u64 cgroup)
+{
+	return !PEEK(int, PEEK(__u64, cgroup + shape.at.cgroup_root) + shape.at.root_hierarchy);
+}
+
+static __always_inline bool is_idle(__u64 task, __u64 id)
+{
+	return id == ROOT_CGROUP_ID && !PEEK(int, task + shape.at.task_pid);
+}
+
+/*
+ * Climb from a cgroup to the lowest ancestor with a row. A loop is verified once for each turn,
+ * so three nested ones reach 512 levels at the price of 24.
+ */
+SEPARATE __u64 pms_step(__u64 cgroup)
+{
+	__u64 parent = parent_of(cgroup), id = id_of(parent);
+	struct pms_bpf_holder *holder = bpf_map_lookup_elem(&pms_holders, &id);
+
+	if (!parent)
+		return ARRIVED(PMS_BPF_NO_ROW);
+	return holder ? ARRIVED(holder->row) : parent;
+}
+
+#define EIGHT_TIMES(name, inner)                                \
+	__u64 name(__u64 at);                                   \
+	__noinline __u64 name(__u64 at)                         \
+	{                                                       \
+		for (int i = 0; i < 8 && !HAS_ARRIVED(at); i++) \
+			at = inner(at);                         \
+		return at;                                      \
 	}
+
+EIGHT_TIMES(pms_stride, pms_step)
+EIGHT_TIMES(pms_leap, pms_stride)
+EIGHT_TIMES(pms_climb, pms_leap)
+
+static __always_inline __u32 find_row(__u64 cgroup, __u64 id)
+{
+	struct pms_bpf_holder *holder = bpf_map_lookup_elem(&pms_holders, &id);
+	__u64 end;
+
+	if (holder)
+		return holder->row;
+	end = pms_climb(cgroup);
+	if (HAS_ARRIVED(end))
+		return end >> 1;
 	shared.too_deep = 1;
 	return PMS_BPF_NO_ROW;
 }
 
 /* Remembering the answer keeps the cost flat for cgroups that are folded or not watched. */
-static __always_inline __u32 row_for(struct pms_bpf_cpu *cpu, struct cgroup *cgroup, __u64 id)
+SEPARATE __u32 pms_row_for(__u64 cgroup, __u64 id)
 {
-	struct pms_bpf_known *known =
-		&cpu->known[id * 0x9e3779b97f4a7c15ULL >> (64 - PMS_BPF_KNOWN_BITS)];
-	__u32 generation = shared.generation;
+	__u32 number, generation = shared.generation;
+	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	struct pms_bpf_known *known;
 
+	if (!cpu)
+		return PMS_BPF_NO_ROW;
+	known = &cpu->known[id * 0x9e3779b97f4a7c15ULL >> (64 - PMS_BPF_KNOWN_BITS)];
 	if (known->id != id || known->generation != generation) {
 		known->id = id;
 		known->generation = generation;
-		known->row = climb(cgroup);
+		known->row = find_row(cgroup, id);
 	}
 	return known->row;
 }
 
-/* This CPU's tally for the running row, after moving any other row's counts out of it. */
-static __always_inline struct pms_bpf_tally *claim_tally(struct pms_bpf_cpu *cpu, __u32 number)
+/* Move the counts in a tally to their row, to make way for the running one. */
+SEPARATE int pms_evict(__u32 key)
 {
-	__u32 key = (number * 2 + cpu->bank) * PMS_BPF_TALLIES + cpu->row % PMS_BPF_TALLIES;
 	struct pms_bpf_tally *tally = bpf_map_lookup_elem(&pms_tallies, &key);
+	struct pms_bpf_cpu *cpu = this_cpu(&key);
 	__u64 *row;
 
-	if (!tally || tally->row == cpu->row)
-		return tally;
-
+	if (!tally || !cpu)
+		return 0;
 	key = (cpu->bank * shape.rows + (__u32)tally->row) * shape.lanes + cpu->lane;
 	row = bpf_map_lookup_elem(&pms_rows, &key);
 	if (!row)
-		return NULL;
+		return 0;
 	for (__u32 i = 0; i < shape.width; i++) {
 		__sync_fetch_and_add(&row[i], tally->word[i]);
 		tally->word[i] = 0;
 	}
 	tally->row = cpu->row;
-	return tally;
+	return 0;
 }
 
 static __always_inline void advance(struct pms_bpf_cpu *cpu, struct pms_bpf_tally *tally, __u32 i,
 				    __u64 now)
 {
-	if (tally)
-		tally->word[i] += now - cpu->last[i];
+	tally->word[i] += now - cpu->last[i];
 	cpu->last[i] = now;
 }
 
@@ -172,57 +208,83 @@ static __always_inline void read_word(struct pms_bpf_cpu *cpu, __u32 number,
 	cpu->unreadable[cpu->bank & 1][i] = 1;
 }
 
+SEPARATE int pms_read_words(__u32 key)
+{
+	struct pms_bpf_tally *tally = bpf_map_lookup_elem(&pms_tallies, &key);
+	__u32 number;
+	struct pms_bpf_cpu *cpu = this_cpu(&number);
+
+	if (!tally || !cpu)
+		return 0;
+	for (__u32 i = 1; i < shape.width; i++)
+		read_word(cpu, number, tally, i);
+	return 0;
+}
+
 /*
  * End a slice and begin the next. One that runs from switch to switch is timed by the scheduler's
  * own clock, @task_ns, and so agrees with cpu.stat however short it is. That clock stands still
  * between ticks, so a slice that is cut by a flush or a move is timed by the wall.
  */
-static __always_inline void settle(struct pms_bpf_cpu *cpu, __u32 number, __u64 task_ns)
+SEPARATE int pms_settle(__u64 task_ns)
 {
-	struct pms_bpf_tally *tally = cpu->row == PMS_BPF_NO_ROW ? NULL : claim_tally(cpu, number);
 	__u64 wall_ns = bpf_ktime_get_ns();
-	__s64 spent = task_ns && cpu->task_ns ? task_ns - cpu->task_ns : wall_ns - cpu->wall_ns;
+	__u32 number, key;
+	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	struct pms_bpf_tally *tally;
+	__s64 spent;
 
-	if (tally && !cpu->idle && spent > 0)
+	if (!cpu)
+		return 0;
+	key = number * PMS_BPF_CPU_TALLIES +
+	      (cpu->row == PMS_BPF_NO_ROW
+		       ? 2 * PMS_BPF_TALLIES
+		       : cpu->bank * PMS_BPF_TALLIES + cpu->row % PMS_BPF_TALLIES);
+	tally = bpf_map_lookup_elem(&pms_tallies, &key);
+	if (!tally)
+		return 0;
+	if (tally->row != cpu->row && cpu->row != PMS_BPF_NO_ROW)
+		pms_evict(key);
+
+	spent = task_ns && cpu->task_ns ? task_ns - cpu->task_ns : wall_ns - cpu->wall_ns;
+	if (!cpu->idle && spent > 0)
 		tally->word[0] += spent;
 	cpu->wall_ns = wall_ns;
 	cpu->task_ns = task_ns;
-	for (__u32 i = 1; i < shape.width; i++)
-		read_word(cpu, number, tally, i);
+	return pms_read_words(key);
 }
 
 /* Picking a task stamps it with the time, as does putting one back; idle may go unstamped. */
-static __always_inline __u64 scheduler_ns(struct task_struct *previous, struct task_struct *next)
+SEPARATE __u64 pms_scheduler_ns(__u64 previous, __u64 next)
 {
-	__u64 out = previous->pid ? previous->se.exec_start : 0;
-	__u64 in = next->pid ? next->se.exec_start : 0;
+	__u32 stamp = shape.at.task_entity + shape.at.entity_stamp;
+	__u64 out = previous ? PEEK(__u64, previous + stamp) : 0;
+	__u64 in = next ? PEEK(__u64, next + stamp) : 0;
 
 	return out > in ? out : in;
 }
 
 /*
- * The kernel's own switch events fire just after this tracepoint and would be charged to the
- * incoming task, so they are counted here instead.
+ * From now on charge @task. It replaces @previous, or if that is 0 is running already. The kernel's
+ * own switch events fire just after its tracepoint, and would go to the incoming task, so switches
+ * are counted here instead.
  */
-SEC("tp_btf/sched_switch")
-int pms_switch(__u64 *argument)
+SEPARATE int pms_turn_to(__u64 task, __u64 previous)
 {
-	struct task_struct *previous = (void *)argument[1], *next = (void *)argument[2];
-	struct cgroup *cgroup = next->cgroups->dfl_cgrp;
-	__u32 number, row, idle = !next->pid;
+	__u64 cgroup = cgroup_of(task), id = id_of(cgroup), task_ns = 0;
+	__u32 number, row, idle = is_idle(task, id);
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
-	__u64 id = cgroup->kn->id;
 
-	if (!cpu || !cpu->counting)
+	if (!cpu || (id == cpu->id && idle == cpu->idle))
 		return 0;
-	cpu->switches++;
-	if (id == cpu->id && idle == cpu->idle)
-		return 0;
-
-	cpu->cgroup_switches += id != cpu->id;
-	row = row_for(cpu, cgroup, id);
-	if (row != cpu->row || (row != PMS_BPF_NO_ROW && idle != cpu->idle))
-		settle(cpu, number, scheduler_ns(previous, next));
+	row = pms_row_for(cgroup, id);
+	if (previous)
+		cpu->cgroup_switches += id != cpu->id;
+	if (row != cpu->row || (row != PMS_BPF_NO_ROW && idle != cpu->idle)) {
+		if (previous)
+			task_ns = pms_scheduler_ns(cpu->idle ? 0 : previous, idle ? 0 : task);
+		pms_settle(task_ns);
+	}
 	cpu->id = id;
 	cpu->row = row;
 	cpu->idle = idle;
@@ -230,32 +292,32 @@ int pms_switch(__u64 *argument)
 }
 
 /*
- * Runs when a task has been moved, perhaps the running one, and on each CPU before a read. Like a
- * switch, a move is traced with interrupts off, so a flush never lands in the middle of either.
+ * Runs at every switch; when a task has been moved, perhaps the running one; and on each CPU before
+ * a read. It is one program so that it is verified once. Both tracepoints fire with interrupts
+ * off, so a flush never lands in the middle of either.
  */
-SEC("raw_tp/cgroup_attach_task")
-int pms_flush(struct pms_bpf_flush *flush)
+SEC("raw_tp")
+int pms_charge(union pms_bpf_cause *cause)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
 	__u32 number;
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
-	__u64 id = cgroup->kn->id;
 
-	if (!cpu || (flush->cgroup && (!cpu->counting || id == cpu->id)))
+	if (!cpu)
 		return 0;
-
-	if (!cpu->counting)
-		cpu->row = PMS_BPF_NO_ROW;
-	settle(cpu, number, 0);
-	if (!flush->cgroup) {
-		cpu->bank = flush->bank;
-		cpu->counting = flush->counting;
+	if (cause->flush.mark == PMS_BPF_FLUSH) {
+		pms_settle(0);
+		cpu->bank = cause->flush.bank;
+		cpu->counting = cause->flush.counting;
+		cpu->id = 0;
+		if (!cpu->counting)
+			cpu->row = PMS_BPF_NO_ROW;
 	}
-	cpu->id = id;
-	cpu->idle = !task->pid;
-	cpu->row = row_for(cpu, cgroup, id);
-	return 0;
+	if (!cpu->counting)
+		return 0;
+	if (cause->change.preempted > 1)
+		return pms_turn_to(bpf_get_current_task(), 0);
+	cpu->switches++;
+	return pms_turn_to(cause->change.next, cause->change.previous);
 }
 
 static __always_inline bool send(struct pms_bpf_news *news, __u64 name_size)
@@ -268,20 +330,21 @@ static __always_inline bool send(struct pms_bpf_news *news, __u64 name_size)
 }
 
 /* No task can join a cgroup before this has run, so its row is exact from birth. */
-SEC("tp_btf/cgroup_mkdir")
+SEC("raw_tp")
 int pms_birth(__u64 *argument)
 {
-	struct cgroup *cgroup = (void *)argument[0];
+	__u64 cgroup = argument[0];
 	struct pms_bpf_news news = {
-		.id = cgroup->kn->id,
-		.parent_id = cgroup->self.parent->cgroup->kn->id,
+		.id = id_of(cgroup),
+		.parent_id = id_of(parent_of(cgroup)),
 	};
-	long size = bpf_probe_read_kernel_str(news.name, sizeof(news.name), cgroup->kn->name);
+	long size = bpf_probe_read_kernel_str(news.name, sizeof(news.name),
+					      PEEK(void *, node_of(cgroup) + shape.at.node_name));
 	struct pms_bpf_holder *parent = bpf_map_lookup_elem(&pms_holders, &news.parent_id);
 	struct pms_bpf_holder child = { .levels = parent ? parent->levels - 1 : 0 };
 	bool sent;
 
-	if (cgroup->root->hierarchy_id || size < 1 || size > (long)sizeof(news.name))
+	if (!is_cgroup2(cgroup) || size < 1 || size > (long)sizeof(news.name))
 		return 0;
 
 	if (!child.levels || bpf_map_pop_elem(&pms_spare_rows, &child.row))
@@ -299,19 +362,19 @@ int pms_birth(__u64 *argument)
 	return 0;
 }
 
-SEC("tp_btf/cgroup_rmdir")
+SEC("raw_tp")
 int pms_death(__u64 *argument)
 {
-	struct cgroup *cgroup = (void *)argument[0];
-	struct pms_bpf_news news = { .id = cgroup->kn->id };
+	__u64 cgroup = argument[0];
+	struct pms_bpf_news news = { .id = id_of(cgroup) };
 
-	if (!cgroup->root->hierarchy_id)
+	if (is_cgroup2(cgroup))
 		send(&news, 0);
 	return 0;
 }
 
 /* A CPU that goes offline loses its counters for good, and reading them does not say so. */
-SEC("raw_tp/cpuhp_enter")
+SEC("raw_tp")
 int pms_unplug(__u64 *argument)
 {
 	__u32 number = argument[0], target = argument[1];

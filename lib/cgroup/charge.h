@@ -14,10 +14,10 @@
 #define PMS_BPF_NO_ROW 0xffffffffU
 #define PMS_BPF_WORDS 192
 #define PMS_BPF_TALLIES 64
+/* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
+#define PMS_BPF_CPU_TALLIES (2 * PMS_BPF_TALLIES + 16)
 #define PMS_BPF_KNOWN_BITS 7
 #define PMS_BPF_STOCK_BATCH 32
-/* How far above a running cgroup the program looks for one with a row. */
-#define PMS_BPF_CLIMB 128
 
 enum pms_bpf_word {
 	PMS_WORD_CLOCK, /* CPU time; always word 0 */
@@ -29,10 +29,22 @@ enum pms_bpf_word {
 	PMS_WORD_WAITED, /* enabled but off the PMU */
 };
 
+/* Offsets in the running kernel's structures. */
+struct pms_bpf_layout {
+	__u32 task_pid, task_entity, task_set;
+	__u32 entity_stamp;
+	__u32 set_cgroup;
+	__u32 cgroup_state, cgroup_node, cgroup_root;
+	__u32 state_parent;
+	__u32 root_hierarchy;
+	__u32 node_id, node_name;
+};
+
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
 struct pms_bpf_shape {
 	__u32 rows, lanes, width;
 	__u8 word[PMS_BPF_WORDS];
+	struct pms_bpf_layout at; /* the loader fills this in */
 };
 
 struct pms_bpf_shared {
@@ -65,17 +77,27 @@ struct pms_bpf_cpu {
 	} known[1 << PMS_BPF_KNOWN_BITS];
 } __attribute__((aligned(128)));
 
+/* Two words to spare let a verifier accept the loop over a row without trying every turn. */
+#define PMS_BPF_TALLY_WORDS(width) (1 + (width) + 2)
+
 struct pms_bpf_tally {
 	__u64 row;
 	__u64 word[];
 };
 
-/* The arguments of a flush, which take the place of the tracepoint's. */
-struct pms_bpf_flush {
-	__u64 cgroup; /* 0, which the tracepoint never passes */
-	__u64 bank;
-	__u64 counting;
+/* The program's arguments. A move passes a cgroup's address first, which is neither of these. */
+union pms_bpf_cause {
+	struct {
+		__u64 preempted; /* 0 or 1 */
+		__u64 previous, next;
+	} change;
+	struct {
+		__u64 mark;
+		__u64 bank, counting;
+	} flush;
 };
+
+#define PMS_BPF_FLUSH 2
 
 /* A birth, or with no parent a death. Only as much of the name is sent as is needed. */
 struct pms_bpf_news {

@@ -26,5 +26,6 @@ linked = custom_target(input: compiled, output: 'charge.bpf',
 embedded = custom_target(input: ['embed.sh', linked], output: 'charge_object.c', capture: true,
                          command: ['sh', '@INPUT@'])
 
-lib_sources += [embedded, files('bpf_setup.c', 'bpf_values.c', 'by_bpf.c', 'program.c')]
+lib_sources += [embedded, files('bpf_setup.c', 'bpf_values.c', 'by_bpf.c', 'layout.c',
+                                'program.c')]
 lib_deps += libbpf.partial_dependency(compile_args: true)

@@ -11,6 +11,7 @@
 
 #include "base/lazy.h"
 #include "base/memory.h"
+#include "cgroup/layout.h"
 
 /* Room for about 9,000 births and deaths between two services. */
 #define NEWS_BYTES (512 << 10)
@@ -21,7 +22,7 @@
 	X(bpf_map__set_max_entries) X(bpf_map__set_value_size) X(bpf_map_delete_elem) \
 	X(bpf_map_lookup_and_delete_elem) X(bpf_map_update_elem) X(bpf_object__close) \
 	X(bpf_object__find_map_by_name) X(bpf_object__find_program_by_name) X(bpf_object__load) \
-	X(bpf_object__open_mem) X(bpf_prog_test_run_opts) X(bpf_program__attach) \
+	X(bpf_object__open_mem) X(bpf_prog_test_run_opts) X(bpf_program__attach_raw_tracepoint) \
 	X(bpf_program__fd) X(libbpf_set_print) X(ring_buffer__consume) \
 	X(ring_buffer__free) X(ring_buffer__new)
 /* clang-format on */
@@ -44,8 +45,13 @@ static const char *const map_names[MAPS] = {
 	"pms_counters", "pms_holders", "pms_spare_rows", "pms_news",
 };
 
-static const char *const hooks[] = { "pms_birth", "pms_death", "pms_switch", "pms_flush",
-				     "pms_unplug" };
+static const struct {
+	const char *tracepoint, *program;
+} hooks[] = {
+	{ "cgroup_mkdir", "pms_birth" },  { "cgroup_rmdir", "pms_death" },
+	{ "sched_switch", "pms_charge" }, { "cgroup_attach_task", "pms_charge" },
+	{ "cpuhp_enter", "pms_unplug" },
+};
 
 struct program {
 	struct pms_bpf bpf; /* first */
@@ -100,8 +106,8 @@ static int size_maps(struct program *program)
 	program->map[SHARED].value_bytes = sizeof(struct pms_bpf_shared);
 	program->map[CPUS].entries = cpus;
 	program->map[CPUS].value_bytes = sizeof(struct pms_bpf_cpu);
-	program->map[TALLIES].entries = cpus * 2 * PMS_BPF_TALLIES;
-	program->map[TALLIES].value_bytes = (shape->width + 1) * sizeof(uint64_t);
+	program->map[TALLIES].entries = cpus * PMS_BPF_CPU_TALLIES;
+	program->map[TALLIES].value_bytes = PMS_BPF_TALLY_WORDS(shape->width) * sizeof(uint64_t);
 	program->map[ROWS].entries = UINT64_C(2) * shape->rows * shape->lanes;
 	program->map[ROWS].value_bytes = shape->width * sizeof(uint64_t);
 	program->map[COUNTERS].entries = cpus * shape->width;
@@ -147,6 +153,8 @@ static int map_memory(struct program *program)
 	program->bpf.rows = program->map[ROWS].mapped;
 	/* A CPU's memory of cgroups starts as zeros, which must not pass for an answer. */
 	program->bpf.shared->generation = 1;
+	for (unsigned int cpu = 0; cpu < program->bpf.cpu_count; cpu++)
+		program->bpf.cpus[cpu].row = PMS_BPF_NO_ROW;
 	return 0;
 }
 
@@ -166,8 +174,10 @@ static int stock_rows(struct program *program)
 static int load(struct program *program)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustat");
-	int ret;
+	int ret = pms_kernel_layout(&program->bpf.shape.at);
 
+	if (ret < 0)
+		return ret;
 	program->object =
 		program->lib.bpf_object__open_mem(pms_bpf_object, pms_bpf_object_size, &options);
 	ret = program->object ? size_maps(program) : pms_errno();
@@ -177,7 +187,7 @@ static int load(struct program *program)
 		ret = map_memory(program);
 	if (ret < 0)
 		return ret;
-	program->flush_fd = program->lib.bpf_program__fd(find_program(program, "pms_flush"));
+	program->flush_fd = program->lib.bpf_program__fd(find_program(program, "pms_charge"));
 	return stock_rows(program);
 }
 
@@ -189,7 +199,7 @@ static int explain(int code, pmustat_error *error)
 	} else if (code == -E2BIG || code == -ENOMEM) {
 		pms_error_set(error, code, false, "the BPF rows take too much memory");
 		pms_remedy(error, "lower --max-cgroups");
-	} else if (code == -ESRCH) {
+	} else if (code == -ENODATA) {
 		pms_error_set(error, code, false, "the kernel does not describe its types to BPF");
 		pms_remedy(error, "use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	} else {
@@ -258,8 +268,8 @@ static int attach(struct program *program)
 	if (!program->ring)
 		return pms_errno();
 	for (size_t i = 0; i < PMS_COUNT(hooks); i++) {
-		program->link[i] =
-			program->lib.bpf_program__attach(find_program(program, hooks[i]));
+		program->link[i] = program->lib.bpf_program__attach_raw_tracepoint(
+			find_program(program, hooks[i].program), hooks[i].tracepoint);
 		if (!program->link[i])
 			return pms_errno();
 	}
@@ -302,7 +312,7 @@ int pms_bpf_set_counter(struct pms_bpf *bpf, int cpu, unsigned int word, int fd)
 int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting)
 {
 	struct program *program = program_of(bpf);
-	struct pms_bpf_flush flush = { .bank = bank, .counting = counting };
+	union pms_bpf_cause flush = { .flush = { PMS_BPF_FLUSH, bank, counting } };
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &flush, .ctx_size_in = sizeof(flush),
 		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 	int ret = program->lib.bpf_prog_test_run_opts(program->flush_fd, &run);
@@ -319,11 +329,13 @@ int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting
 
 uint64_t *pms_bpf_gather(struct pms_bpf *bpf, unsigned int bank)
 {
-	const size_t width = bpf->shape.width, stride = width + 1;
+	const size_t width = bpf->shape.width, stride = PMS_BPF_TALLY_WORDS(width);
 	uint64_t *rows = bank_rows(bpf, bank);
 
 	for (size_t cpu = 0; cpu < bpf->cpu_count; cpu++) {
-		uint64_t *next = bpf->tallies + (cpu * 2 + bank) * PMS_BPF_TALLIES * stride;
+		uint64_t *next =
+			bpf->tallies +
+			(cpu * PMS_BPF_CPU_TALLIES + (size_t)bank * PMS_BPF_TALLIES) * stride;
 		uint64_t *lane = rows + bpf->cpus[cpu].lane * width;
 
 		for (int i = 0; i < PMS_BPF_TALLIES; i++, next += stride) {
