@@ -2,7 +2,6 @@
 /* Finding out which CPU a machine has, and comparing that with the tables' patterns. */
 #include "host/cpuid.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <regex.h>
@@ -184,7 +183,7 @@ static bool is_tame(const char *pattern)
 	for (const char *at = pattern; *at; at++) {
 		if (strchr(")*+?}", *at) && at[1] && strchr(*at == ')' ? "*+{" : "*+?{", at[1]))
 			return false;
-		if (*at == '{' && !(isdigit((unsigned char)at[1]) && at[2] == '}'))
+		if (*at == '{' && strcspn(at, "}") > strlen("{16"))
 			return false;
 		if (*at == '\\' && (!at[1] || !strchr(".-", at[1])))
 			return false;

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: MIT
+/* Where Intel's own files differ from perf's: free-running counters, and metrics' formulas. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "tables/entry.h"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define WORD LETTERS DIGITS "_."
+
+/* Real formulas have up to 90 aliases. */
+#define ALIAS_LIMIT 1024
+
+/* Linux's umask has the kind of counter in its upper four bits, and its number in the lower. */
+static bool free_running_io(struct pms_entry *entry, const char *name, uint64_t *umask)
+{
+	const char *part = strstr(name, ".PART");
+	unsigned int port = part ? part[strlen(".PART")] - '0' : 8;
+	uint64_t counter = pms_entry_number(entry, "Counter");
+
+	if (strstr(name, "CLOCKTICKS"))
+		*umask = 0x10;
+	else if (port < 8 && strstr(name, "BANDWIDTH_IN") && counter == 1 + port)
+		*umask = 0x20 + port;
+	else if (port < 8 && strstr(name, "BANDWIDTH_OUT") && counter == 9 + port)
+		*umask = 0x30 + port;
+	else
+		return false;
+	return true;
+}
+
+bool pms_intel_free_running(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], uint64_t *umask)
+{
+	const char *name = pms_entry_text(entry, "EventName");
+	const char *controller = pms_starts_with(name, "UNC_MC") ? name + strlen("UNC_MC") : "";
+
+	if (!strcmp(pmu, "iio")) {
+		snprintf(pmu, PMS_UNIT_SIZE, "iio_free_running");
+		return free_running_io(entry, name, umask);
+	}
+	if (strcmp(pmu, "imc") != 0)
+		return false;
+	if (!isdigit((unsigned char)*controller)) {
+		snprintf(pmu, PMS_UNIT_SIZE, "imc_free_running");
+		*umask = 0x10;
+		return strstr(name, "CLOCKTICKS");
+	}
+	snprintf(pmu, PMS_UNIT_SIZE, "imc_free_running_%c", *controller);
+	if (strstr(name, "TOTAL_REQCOUNT"))
+		*umask = 0x10;
+	else if (strstr(name, "RDCAS"))
+		*umask = 0x20;
+	else if (strstr(name, "WRCAS"))
+		*umask = 0x30;
+	return *umask;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct pms_intel_name *)a)->legacy_name,
+		      ((const struct pms_intel_name *)b)->legacy_name);
+}
+
+int pms_intel_metrics_index(struct pms_intel_metrics *metrics, const struct pms_json *json,
+			    pms_json_value *list)
+{
+	size_t count = pms_json_count(json, list);
+
+	metrics->name = calloc(count + 1, sizeof(*metrics->name));
+	if (!metrics->name)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++) {
+		pms_json_value *item = pms_json_item(json, list, i);
+		struct pms_intel_name name = { pms_json_text(json, item, "LegacyName"),
+					       pms_json_text(json, item, "MetricName") };
+
+		if (name.legacy_name && name.name)
+			metrics->name[metrics->count++] = name;
+	}
+	qsort(metrics->name, metrics->count, sizeof(*metrics->name), compare_names);
+	return 0;
+}
+
+/* A formula calls its inputs a, b and so on, and lists what each stands for. */
+struct formula {
+	struct pms_entry *entry;
+	const struct pms_intel_metrics *metrics;
+	pms_json_value *object; /* holds "Formula" and the lists */
+	struct pms_buffer *text;
+};
+
+static const char *translate(const char *const table[][2], size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcasecmp(name, table[i][0]))
+			return table[i][1];
+	return NULL;
+}
+
+static const char *known_constant(const struct formula *formula, const char *name)
+{
+	static const char *const constants[][2] = {
+		{ "HYPERTHREADING_ON", "#smt_on" },
+		{ "THREADS_PER_CORE", "(1 + #smt_on)" },
+		{ "SOCKET_COUNT", "#num_packages" },
+		{ "CORES_PER_SOCKET", "(#num_cores / #num_packages)" },
+		{ "CHAS_PER_SOCKET", "source_count(UNC_CHA_CLOCKTICKS)" },
+		{ "DURATIONTIMEINSECONDS", "duration_time" },
+		{ "DURATIONTIMEINMILLISECONDS", "(duration_time * 1000)" },
+		{ "SYSTEM_TSC_FREQ", "#system_tsc_freq" },
+		{ "system.sockets[0].cpus.count * system.socket_count", "#num_cpus_online" },
+	};
+	const char *category = pms_entry_text(formula->entry, "Category");
+
+	/* The top-down formulas divide this by the duration: to them it is a number of ticks. */
+	if (!strcmp(name, "SYSTEM_TSC_FREQ") && category && !strcmp(category, "TMA"))
+		return "(#system_tsc_freq * duration_time)";
+	return translate(constants, PMS_COUNT(constants), name);
+}
+
+/* One that is not known becomes a literal, for the metric to be refused by. */
+static void write_constant(struct formula *formula, const char *name)
+{
+	const char *known = known_constant(formula, name);
+	double number;
+
+	if (known || !pms_parse_double(name, NULL, &number))
+		pms_buffer_printf(formula->text, "%s", known ? known : name);
+	else
+		pms_buffer_printf(formula->text, "#%.*s", (int)strspn(name, WORD), name);
+}
+
+/* Write the term for a qualifier such as "c1", if that is what it is. */
+static bool write_term(struct pms_buffer *text, const char *qualifier, bool uncore, bool first)
+{
+	const char *const terms[][2] = {
+		{ "c", uncore ? "thresh" : "cmask" },
+		{ "e", "edge" },
+		{ "i", "inv" },
+		{ "eq", "eq" },
+		{ "u", "umask" },
+		{ "ocr_msr_val=", "offcore_rsp" },
+	};
+	uint64_t value;
+
+	for (size_t i = 0; i < PMS_COUNT(terms); i++) {
+		if (!pms_starts_with(qualifier, terms[i][0]) ||
+		    pms_parse_u64(qualifier + strlen(terms[i][0]), &value) < 0)
+			continue;
+		pms_buffer_printf(text, "%s%s\\=%s", first ? "@" : "\\,", terms[i][1],
+				  qualifier + strlen(terms[i][0]));
+		return true;
+	}
+	return false;
+}
+
+/* "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known is passed on, to be refused. */
+static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers)
+{
+	static const char *const modes[][2] = { { "SUP", "k" }, { "USER", "u" } };
+	const char *modifier = NULL, *unknown = NULL;
+	bool has_terms = false, one_unit = false;
+
+	pms_buffer_printf(text, "(%s", name);
+	for (const char *qualifier; (qualifier = strsep(&qualifiers, ":"));) {
+		const char *mode = translate(modes, PMS_COUNT(modes), qualifier);
+
+		if (mode)
+			modifier = mode;
+		else if (!strcmp(qualifier, "one_unit"))
+			one_unit = true;
+		else if (write_term(text, qualifier, pms_starts_with(name, "UNC_"), !has_terms))
+			has_terms = true;
+		else
+			unknown = qualifier;
+	}
+	if (has_terms || modifier || unknown)
+		pms_buffer_printf(text, "%s%s%.*s", has_terms ? "@" : ":", modifier ? modifier : "",
+				  unknown ? (int)strspn(unknown, WORD) : 0, unknown ? unknown : "");
+	if (one_unit)
+		pms_buffer_printf(text, " / source_count(%s)", name);
+	pms_buffer_printf(text, ")");
+}
+
+static void write_event(struct formula *formula, const char *name)
+{
+	/* Linux publishes the fields of the PERF_METRICS register as events. */
+	static const char *const published[][2] = {
+		{ "TOPDOWN.SLOTS:perf_metrics", "slots" },
+		{ "PERF_METRICS.RETIRING", "topdown\\-retiring" },
+		{ "PERF_METRICS.BAD_SPECULATION", "topdown\\-bad\\-spec" },
+		{ "PERF_METRICS.FRONTEND_BOUND", "topdown\\-fe\\-bound" },
+		{ "PERF_METRICS.BACKEND_BOUND", "topdown\\-be\\-bound" },
+		{ "PERF_METRICS.HEAVY_OPERATIONS", "topdown\\-heavy\\-ops" },
+		{ "PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict" },
+		{ "PERF_METRICS.FETCH_LATENCY", "topdown\\-fetch\\-lat" },
+		{ "PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound" },
+	};
+	const char *known = translate(published, PMS_COUNT(published), name);
+	char copy[256], *qualifiers = copy;
+
+	if (known || !strchr(name, ':')) {
+		pms_buffer_printf(formula->text, "%s", known ? known : name);
+	} else if (snprintf(copy, sizeof(copy), "%s", name) < (int)sizeof(copy)) {
+		name = strsep(&qualifiers, ":");
+		write_qualified(formula->text, name, qualifiers);
+	} else {
+		pms_entry_fail(formula->entry, "the name of the event '%.64s' is too long", name);
+	}
+}
+
+static void write_metric(struct formula *formula, const char *legacy_name)
+{
+	const struct pms_intel_name wanted = { .legacy_name = legacy_name };
+	const struct pms_intel_name *found =
+		bsearch(&wanted, formula->metrics->name, formula->metrics->count, sizeof(wanted),
+			compare_names);
+	const char *name = found ? found->name : legacy_name;
+
+	pms_buffer_printf(formula->text, "%.*s", (int)strspn(name, WORD), name);
+}
+
+/* The field @key of the item in the list @list_key whose Alias is @word; or NULL. */
+static const char *meaning(struct formula *formula, const char *list_key, const char *key,
+			   const char *word)
+{
+	const struct pms_json *json = formula->entry->own.json;
+	pms_json_value *list = pms_json_member(json, formula->object, list_key);
+	size_t count = pms_json_count(json, list);
+
+	if (count > ALIAS_LIMIT) {
+		pms_entry_fail(formula->entry, "more than the limit of %d %s", ALIAS_LIMIT,
+			       list_key);
+		return NULL;
+	}
+	for (size_t i = 0; i < count; i++) {
+		pms_json_value *item = pms_json_item(json, list, i);
+		const char *alias = pms_json_text(json, item, "Alias");
+
+		if (alias && !strcmp(alias, word))
+			return pms_json_text(json, item, key);
+	}
+	return NULL;
+}
+
+static void write_word(struct formula *formula, const char *word)
+{
+	const char *event = meaning(formula, "Events", "Name", word);
+	const char *constant = event ? NULL : meaning(formula, "Constants", "Name", word);
+	const char *metric = meaning(formula, "ThresholdMetrics", "Value", word);
+
+	if (event)
+		write_event(formula, event);
+	else if (metric)
+		write_metric(formula, metric);
+	else if (constant || known_constant(formula, word))
+		write_constant(formula, constant ? constant : word);
+	else
+		pms_buffer_printf(formula->text, "%s", word);
+}
+
+static pms_string write_formula(struct formula *formula)
+{
+	const char *at = pms_json_text(formula->entry->own.json, formula->object, "Formula");
+	pms_string start = formula->text->size;
+
+	if (!at || !*at)
+		return 0;
+	while (*at) {
+		size_t length = strspn(at, WORD);
+		char word[64];
+
+		/* A word that starts with a digit is a number, such as 1e9. */
+		if (length && length < sizeof(word) && !strchr(DIGITS ".", *at)) {
+			snprintf(word, sizeof(word), "%.*s", (int)length, at);
+			write_word(formula, word);
+		} else {
+			length += !length;
+			pms_buffer_add(formula->text, at, length);
+		}
+		at += length;
+	}
+	pms_buffer_add(formula->text, "", 1);
+	return start;
+}
+
+void pms_intel_metric(struct pms_entry *entry, const struct pms_intel_metrics *metrics,
+		      struct pms_buffer *strings, struct pms_table_metric *metric)
+{
+	struct formula formula = { entry, metrics, entry->own.value, strings };
+	const char *unit = pms_entry_text(entry, "UnitOfMeasure");
+	char scale_unit[64];
+
+	metric->expression = write_formula(&formula);
+	formula.object = pms_json_member(entry->own.json, entry->own.value, "Threshold");
+	metric->threshold = write_formula(&formula);
+	if (!unit)
+		return;
+	snprintf(scale_unit, sizeof(scale_unit), "1%s", strcmp(unit, "percent") ? unit : "%");
+	metric->scale_unit = pms_buffer_string(strings, scale_unit);
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: MIT
+/* Asking libpfm4 for an encoding, and finding the PMU that it is for. */
+#include "tables/libpfm.h"
+
+#if PMS_HAVE_LIBPFM
+#include <ctype.h>
+#include <inttypes.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/lazy.h"
+#include "host/topology.h"
+#include "tables/table.h"
+
+#define NAME_SIZE 256
+#define UNIT_LIMIT 1024 /* version 4.13 knows about 600 */
+
+/* clang-format off */
+#define LIBPFM_CALLS(X) \
+	X(pfm_initialize) X(pfm_get_pmu_info) X(pfm_get_os_event_encoding) X(pfm_get_event_next) \
+	X(pfm_get_event_info) X(pfm_get_event_attr_info)
+/* clang-format on */
+
+/* The library's own state is the process's, so this is too. It is constant once loaded. */
+static struct {
+	LIBPFM_CALLS(PMS_LAZY_FIELD)
+} libpfm;
+static pfm_pmu_t present[UNIT_LIMIT];
+static size_t present_count;
+static pthread_once_t load_once = PTHREAD_ONCE_INIT;
+
+static int unit_info(pfm_pmu_t number, pfm_pmu_info_t *unit)
+{
+	*unit = (pfm_pmu_info_t){ .size = sizeof(*unit) };
+	return libpfm.pfm_get_pmu_info(number, unit);
+}
+
+/* A fallback is the set of events that every CPU of an architecture has. */
+static void note_present(bool fallbacks)
+{
+	pfm_pmu_info_t unit;
+
+	for (int number = PFM_PMU_NONE + 1; present_count < UNIT_LIMIT; number++) {
+		/* The kernel's generic names are not vendors', and asking reads all of tracefs. */
+		int ret = number == PFM_PMU_PERF_EVENT ? PFM_ERR_NOTSUPP : unit_info(number, &unit);
+
+		if (ret == PFM_ERR_INVAL || ret == PFM_ERR_NOINIT)
+			break;
+		if (!ret && unit.is_present && unit.is_dfl == fallbacks &&
+		    (unit.type == PFM_PMU_TYPE_CORE || unit.type == PFM_PMU_TYPE_UNCORE))
+			present[present_count++] = number;
+	}
+}
+
+static void load(void)
+{
+	if (pms_lazy_load("libpfm.so.4", "libpfm4", LIBPFM_CALLS(PMS_LAZY_NAME), &libpfm, NULL) ||
+	    libpfm.pfm_initialize() != PFM_SUCCESS)
+		return;
+	note_present(false);
+	note_present(true);
+}
+
+/*
+ * libpfm4 looks at the CPU that it runs on, so it is right for a made-up machine only if its own
+ * variable names the model. With no core PMU, nothing that it knows could be counted.
+ */
+static struct pms_pmus *usable_pmus(pmustat_host *host)
+{
+	struct pms_pmus *pmus;
+
+	if (((host->sysroot || host->cpuid) && !secure_getenv("LIBPFM_FORCE_PMU")) ||
+	    pms_core_pmus(host, &pmus, NULL) < 0 || !pmus->core_count)
+		return NULL;
+	pthread_once(&load_once, load);
+	return present_count ? pmus : NULL;
+}
+
+/* Where no PMU has the raw type, as on Arm, libpfm4 has described the first CPU. */
+static struct pms_pmu *first_core(pmustat_host *host, const struct pms_pmus *pmus)
+{
+	const struct pms_cpuset *online;
+
+	if (pms_online_cpus(host, &online, NULL) < 0)
+		return NULL;
+	for (size_t i = 0; i < pmus->core_count; i++)
+		if (!pmus->core[i]->cpus ||
+		    pms_cpuset_has(pmus->core[i]->cpus, pms_cpuset_next(online, -1)))
+			return pmus->core[i];
+	return NULL;
+}
+
+static struct pms_pmu *pmu_of_type(pmustat_host *host, const pfm_pmu_info_t *unit, uint32_t type)
+{
+	struct pms_pmus *pmus = host->pmus;
+
+	if (unit->type == PFM_PMU_TYPE_CORE) {
+		for (size_t i = 0; i < pmus->core_count; i++)
+			if (pmus->core[i]->type == type)
+				return pmus->core[i];
+		return type == PERF_TYPE_RAW ? first_core(host, pmus) : NULL;
+	}
+	/* A type that libpfm4 found in the live sysfs means nothing on a made-up machine. */
+	for (size_t i = 0; i < pmus->count && !host->sysroot; i++)
+		if (!pms_pmu_load(&pmus->pmu[i]) && pmus->pmu[i].type == type && !pmus->pmu[i].core)
+			return &pmus->pmu[i];
+	return NULL;
+}
+
+struct encoded {
+	struct pms_alias alias;
+	char terms[96];
+	int event;
+};
+
+/* An alias cannot carry libpfm4's own privilege modifiers, and they must not be dropped. */
+static bool encode(pmustat_host *host, const pfm_pmu_info_t *unit, const char *name,
+		   struct encoded *encoded)
+{
+	struct perf_event_attr attr = { 0 };
+	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
+	char qualified[NAME_SIZE];
+
+	if (snprintf(qualified, sizeof(qualified), "%s::%s", unit->name, name) >= NAME_SIZE ||
+	    libpfm.pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+					     &argument) != PFM_SUCCESS)
+		return false;
+	if (unit->type == PFM_PMU_TYPE_CORE &&
+	    (attr.exclude_user || attr.exclude_kernel || attr.exclude_host))
+		return false;
+	snprintf(encoded->terms, sizeof(encoded->terms),
+		 "config=%#" PRIx64 ",config1=%#" PRIx64 ",config2=%#" PRIx64,
+		 (uint64_t)attr.config, (uint64_t)attr.config1, (uint64_t)attr.config2);
+	encoded->event = argument.idx;
+	encoded->alias = (struct pms_alias){ .name = name,
+					     .pmu = pmu_of_type(host, unit, attr.type),
+					     .terms = encoded->terms };
+	return encoded->alias.pmu;
+}
+
+static bool event_info(int number, pfm_event_info_t *event)
+{
+	*event = (pfm_event_info_t){ .size = sizeof(*event) };
+	return libpfm.pfm_get_event_info(number, PFM_OS_NONE, event) == PFM_SUCCESS;
+}
+
+/* Left to itself, libpfm4 gives only the first box of an uncore unit, and the count is short. */
+int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context)
+{
+	const char *separator = strstr(name, "::");
+	const struct pms_pmu *core = NULL;
+	int ret = 0;
+
+	if (!usable_pmus(host))
+		return 0;
+	for (size_t i = 0; i < present_count && !ret; i++) {
+		struct encoded encoded;
+		pfm_event_info_t event;
+		pfm_pmu_info_t unit;
+
+		if (unit_info(present[i], &unit) ||
+		    (separator && (strlen(unit.name) != (size_t)(separator - name) ||
+				   strncasecmp(unit.name, name, separator - name) != 0)) ||
+		    !encode(host, &unit, separator ? separator + 2 : name, &encoded) ||
+		    encoded.alias.pmu == core)
+			continue;
+		if (encoded.alias.pmu->core)
+			core = encoded.alias.pmu;
+		encoded.alias.name = name;
+		encoded.alias.description = event_info(encoded.event, &event) ? event.desc : NULL;
+		ret = visit(context, &encoded.alias);
+	}
+	return ret;
+}
+
+struct listing {
+	pmustat_host *host;
+	pfm_pmu_info_t unit;
+	struct pms_pmu *pmu; /* known once one of the unit's events has been encoded */
+	pms_alias_visitor *visit;
+	void *context;
+};
+
+/* libpfm4 takes a dot for its colon, which gives the names that the tables use. */
+static int list_name(struct listing *listing, const char *event, const char *mask,
+		     const char *description)
+{
+	struct pms_alias alias = { .description = description };
+	struct encoded encoded;
+	char name[NAME_SIZE];
+
+	snprintf(name, sizeof(name), "%s%s%s", event, mask ? "." : "", mask ? mask : "");
+	for (char *letter = name; *letter; letter++)
+		*letter = pms_lower(*letter);
+	if (!listing->pmu && encode(listing->host, &listing->unit, name, &encoded))
+		listing->pmu = encoded.alias.pmu;
+	alias.name = name;
+	alias.pmu = listing->pmu;
+	return alias.pmu ? listing->visit(listing->context, &alias) : 0;
+}
+
+static int list_event(struct listing *listing, const pfm_event_info_t *event)
+{
+	bool has_masks = false;
+	int ret = 0;
+
+	for (int i = 0; i < event->nattrs && !ret; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (libpfm.pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) ||
+		    mask.type != PFM_ATTR_UMASK)
+			continue;
+		has_masks = true;
+		ret = list_name(listing, event->name, mask.name, mask.desc);
+	}
+	return has_masks ? ret : list_name(listing, event->name, NULL, event->desc);
+}
+
+/* Whether two units are boxes of one kind, such as skx_unc_imc0 and skx_unc_imc1. */
+static bool same_kind(const pfm_pmu_info_t *unit, const char *other)
+{
+	size_t length = strlen(unit->name);
+
+	while (length && isdigit((unsigned char)unit->name[length - 1]))
+		length--;
+	return unit->type == PFM_PMU_TYPE_UNCORE && !strncmp(unit->name, other, length) &&
+	       isdigit((unsigned char)other[length]);
+}
+
+int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context)
+{
+	const char *listed = "";
+	int ret = 0;
+
+	if (!usable_pmus(host))
+		return 0;
+	for (size_t i = 0; i < present_count && !ret; i++) {
+		struct listing listing = { .host = host, .visit = visit, .context = context };
+		pfm_event_info_t event;
+
+		if (unit_info(present[i], &listing.unit) || same_kind(&listing.unit, listed))
+			continue;
+		for (int number = listing.unit.first_event; number >= 0 && !ret;
+		     number = libpfm.pfm_get_event_next(number))
+			if (event_info(number, &event))
+				ret = list_event(&listing, &event);
+		if (listing.pmu)
+			listed = listing.unit.name;
+	}
+	return ret;
+}
+
+const char *pms_libpfm_model(pmustat_host *host)
+{
+	pfm_pmu_info_t unit;
+
+	for (size_t i = 0; usable_pmus(host) && i < present_count; i++)
+		if (!unit_info(present[i], &unit) && unit.type == PFM_PMU_TYPE_CORE && !unit.is_dfl)
+			return unit.desc;
+	return NULL;
+}
+
+#else
+
+int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context)
+{
+	(void)host, (void)name, (void)visit, (void)context;
+	return 0;
+}
+
+int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context)
+{
+	(void)host, (void)visit, (void)context;
+	return 0;
+}
+
+const char *pms_libpfm_model(pmustat_host *host)
+{
+	(void)host;
+	return NULL;
+}
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+/* Mapfiles: perf's give a folder for each CPU, and Intel's give a line to each file. */
+#include "tables/mapfile.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "tables/json.h"
+
+enum column {
+	PATTERN,
+	VERSION,
+	PLACE,
+	TYPE,
+	CORE_TYPE,
+	NATIVE_MODEL,
+	ROLE,
+	COLUMNS
+};
+
+struct reading {
+	struct pms_roster *roster;
+	struct pms_tree *tree;
+	const char *folder; /* empty, or ending in a slash */
+	size_t first_row;   /* the rows from here on are this mapfile's */
+};
+
+static int add_model(struct reading *map, const char *pattern, const char *name)
+{
+	struct pms_roster *roster = map->roster;
+	struct pms_row row = { .model = roster->models };
+
+	if (roster->rows == PMS_ROW_LIMIT)
+		return -E2BIG;
+	row.pattern = pattern ? pms_arena_strdup(&map->tree->arena, pattern) : NULL;
+	name = pms_arena_strdup(&map->tree->arena, name);
+	if ((pattern && !row.pattern) || !name ||
+	    pms_grow(&roster->row, &roster->row_capacity, roster->rows + 1, sizeof(row)) ||
+	    pms_grow(&roster->model, &roster->model_capacity, roster->models + 1,
+		     sizeof(*roster->model)))
+		return -ENOMEM;
+	roster->row[roster->rows++] = row;
+	roster->model[roster->models++] = (struct pms_model){ .name = name };
+	return 0;
+}
+
+/* Append at *@end, which is left at the list's new end. */
+static int add_input(struct reading *map, struct pms_input ***end, struct pms_input input)
+{
+	**end = pms_arena_alloc(&map->tree->arena, 1, sizeof(input));
+	if (!**end)
+		return -ENOMEM;
+	***end = input;
+	*end = &(**end)->next;
+	return 0;
+}
+
+static bool is_below(const struct pms_tree *tree, const struct pms_file *file, const char *folder)
+{
+	return file < tree->file + tree->count && pms_starts_with(file->path, folder);
+}
+
+static int add_files(struct reading *map, struct pms_input ***end, const char *folder,
+		     bool standard)
+{
+	int ret = 0;
+
+	for (const struct pms_file *file = pms_tree_seek(map->tree, folder);
+	     !ret && is_below(map->tree, file, folder); file++) {
+		const char *name = file->path + strlen(folder);
+
+		if (!strchr(name, '/') && pms_ends_with(name, ".json") &&
+		    strcmp(name, "metricgroups.json") != 0)
+			ret = add_input(map, end,
+					(struct pms_input){ .file = file, .standard = standard });
+	}
+	return ret;
+}
+
+/* A folder that is missing gives an empty table, lest its CPUs fall through to a later row. */
+static int add_folder(struct reading *map, const char *pattern, const char *name)
+{
+	struct pms_input **end;
+	char folder[PATH_MAX];
+	int ret = add_model(map, pattern, name);
+
+	if (ret < 0)
+		return ret;
+	snprintf(folder, sizeof(folder), "%s/", name);
+	end = &map->roster->model[map->roster->models - 1].inputs;
+	ret = add_files(map, &end, map->folder, true);
+	return ret < 0 ? ret : add_files(map, &end, folder, false);
+}
+
+static const char *unit_of_role(const char *role)
+{
+	static const char *const units[][2] = { { "Core", "cpu_core" },
+						{ "Atom", "cpu_atom" },
+						{ "LowPower_Atom", "cpu_lowpower" } };
+
+	for (size_t i = 0; i < PMS_COUNT(units); i++)
+		if (!strcasecmp(role, units[i][0]))
+			return units[i][1];
+	return NULL;
+}
+
+/* Intel's other types, such as "offcore", describe bit fields and latencies rather than events. */
+static bool lists_events(const char *type)
+{
+	return !strcasecmp(type, "core") || !strcasecmp(type, "hybridcore") ||
+	       !strncasecmp(type, "uncore", strlen("uncore")) || !strcasecmp(type, "metrics");
+}
+
+static int add_file(struct reading *map, const char *const *column, const char *path)
+{
+	struct pms_input input = { .file = pms_tree_seek(map->tree, path),
+				   .unit = unit_of_role(column[ROLE]) };
+	struct pms_roster *roster = map->roster;
+	struct pms_input **end;
+	size_t row = map->first_row;
+	char folder[PATH_MAX];
+	int ret;
+
+	if (!is_below(map->tree, input.file, path) || strcmp(input.file->path, path) != 0 ||
+	    !lists_events(column[TYPE]) || (*column[ROLE] && !input.unit))
+		return 0;
+	while (row < roster->rows && strcmp(roster->row[row].pattern, column[PATTERN]) != 0)
+		row++;
+	snprintf(folder, sizeof(folder), "%.*s",
+		 (int)(strchrnul(path + strlen(map->folder), '/') - path), path);
+	ret = row < roster->rows ? 0 : add_model(map, column[PATTERN], folder);
+	if (ret < 0)
+		return ret;
+	for (end = &roster->model[roster->row[row].model].inputs; *end; end = &(*end)->next)
+		if ((*end)->file == input.file && (*end)->unit == input.unit)
+			return 0;
+	return add_input(map, &end, input);
+}
+
+static int add_line(struct reading *map, char *line)
+{
+	const char *column[COLUMNS];
+	char path[PATH_MAX];
+
+	for (int i = 0; i < COLUMNS; i++)
+		column[i] = line ? pms_trim(strsep(&line, ",")) : "";
+	if (*column[PATTERN] == '#' || !strcasecmp(column[PATTERN], "Family-model") ||
+	    (!*column[PATTERN] && !*column[PLACE]))
+		return 0;
+	if (!*column[PATTERN] || !*column[PLACE])
+		return -EINVAL;
+	snprintf(path, sizeof(path), "%s%s", map->folder,
+		 column[PLACE] + strspn(column[PLACE], "/"));
+	if (pms_ends_with(path, ".json"))
+		return add_file(map, column, path);
+	if (pms_ends_with(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	return add_folder(map, column[PATTERN], path);
+}
+
+/* Folders called "sys" are in no mapfile. */
+static int add_chips(struct reading *map)
+{
+	char last[PATH_MAX] = "", folder[PATH_MAX];
+	int ret = 0;
+
+	for (const struct pms_file *file = pms_tree_seek(map->tree, map->folder);
+	     !ret && is_below(map->tree, file, map->folder); file++) {
+		const char *slash = strrchr(file->path, '/');
+
+		snprintf(folder, sizeof(folder), "%.*s", slash ? (int)(slash - file->path) : 0,
+			 file->path);
+		if (strcmp(basename(folder), "sys") != 0 || !strcmp(folder, last))
+			continue;
+		memcpy(last, folder, sizeof(last));
+		ret = add_folder(map, NULL, folder);
+	}
+	return ret;
+}
+
+static int read_mapfile(struct pms_roster *roster, struct pms_tree *tree,
+			const struct pms_file *file, pmustat_error *error)
+{
+	struct reading map = { roster, tree, .first_row = roster->rows };
+	size_t size, line = 0;
+	char *text;
+	int ret;
+
+	map.folder = pms_arena_strndup(&tree->arena, file->path, basename(file->path) - file->path);
+	ret = map.folder ? pms_tree_read(tree, file, &text, &size, error) : pms_no_memory(error);
+	if (ret < 0)
+		return ret;
+	for (char *rest = text + pms_mark_length(text, size); rest && !ret; line++)
+		ret = add_line(&map, strsep(&rest, "\n"));
+	free(text);
+	if (!ret)
+		ret = add_chips(&map);
+	if (ret == -EINVAL)
+		return pms_fail(error, ret, "%s/%s:%zu: expected CPU,VERSION,FOLDER,TYPE",
+				tree->root, file->path, line);
+	if (ret == -E2BIG)
+		return pms_fail(error, ret, "%s/%s:%zu: more than the limit of %d CPUs", tree->root,
+				file->path, line, PMS_ROW_LIMIT);
+	return ret < 0 ? pms_no_memory(error) : 0;
+}
+
+static bool same_model(const struct pms_model *one, const struct pms_model *other)
+{
+	const struct pms_input *a = one->inputs, *b = other->inputs;
+
+	if (strcmp(one->name, other->name) != 0)
+		return false;
+	while (a && b && a->file == b->file && a->unit == b->unit)
+		a = a->next, b = b->next;
+	return !a && !b;
+}
+
+/* Each row starts with a model of its own, because Intel's are complete only at the end. */
+static void share_models(struct pms_roster *roster)
+{
+	roster->models = 0;
+	for (size_t row = 0; row < roster->rows; row++) {
+		size_t model = 0;
+
+		while (model < roster->models &&
+		       !same_model(&roster->model[model], &roster->model[row]))
+			model++;
+		if (model == roster->models)
+			roster->model[roster->models++] = roster->model[row];
+		roster->row[row].model = model;
+	}
+}
+
+int pms_roster_read(struct pms_roster *roster, struct pms_tree *tree, pmustat_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < tree->count && !ret; i++)
+		if (!strcmp(basename(tree->file[i].path), PMS_MAPFILE))
+			ret = read_mapfile(roster, tree, &tree->file[i], error);
+	if (ret < 0)
+		return ret;
+	share_models(roster);
+	if (roster->rows)
+		return 0;
+	pms_error_set(error, -EINVAL, false, "%s has no " PMS_MAPFILE " that leads to event tables",
+		      tree->root);
+	pms_remedy(error, "name a kernel's source, its tools/perf/pmu-events/arch folder, "
+			  "or the top of Intel's perfmon repository");
+	return -EINVAL;
+}
+
+void pms_roster_free(struct pms_roster *roster)
+{
+	free(roster->row);
+	free(roster->model);
+	*roster = (struct pms_roster){ 0 };
+}

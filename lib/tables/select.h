@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* The tables that apply to one machine, from an index or straight from a folder. */
+#ifndef LIB_TABLES_SELECT_H
+#define LIB_TABLES_SELECT_H
+
+#include "host/pmu.h"
+#include "tables/index.h"
+#include "tables/mapfile.h"
+
+struct pms_selected {
+	struct pms_selected *next;
+	struct pms_table table;
+	uint32_t model;
+	const char *name;
+	bool for_chip;	       /* its PMUs are known by their identifiers */
+	bool *for_core;	       /* for each of the machine's core PMUs */
+	struct pms_buffer own; /* its bytes, unless they are in the index */
+};
+
+struct pms_tables {
+	pmustat_host *host;
+	struct pms_pmus *pmus;
+	struct pms_selected *selected;
+	const char *path;      /* the index or folder in use; NULL if there is none */
+	const char *source;    /* what the index was made from; NULL if that is not known */
+	bool bypassed;	       /* the index is out of date, so its source folder is read instead */
+	pmustat_error problem; /* why the tables cannot be used, if its code is not 0 */
+	const char *absent;    /* the last name sought, if it needs a PMU that is not here */
+
+	void *mapping;
+	size_t mapping_bytes;
+	struct pms_index index;
+	struct pms_tree tree;
+	struct pms_roster roster;
+};
+
+/* Made on first use, and kept with the host. A machine with no tables is no error. */
+int pms_tables(pmustat_host *host, struct pms_tables **result, pmustat_error *error);
+
+/* The table for the CPU itself, the first kind's on a hybrid machine; or NULL. */
+const struct pms_selected *pms_cpu_table(const struct pms_tables *tables);
+
+/* The command that replaces the index in use. */
+const char *pms_reimport_advice(const struct pms_tables *tables);
+
+#endif
