@@ -1,6 +1,8 @@
 """What the benchmarks share: measuring a command, pairing it with a rival, and the figures."""
 
+import ctypes
 import functools
+import os
 import statistics
 import subprocess
 import tempfile
@@ -13,6 +15,7 @@ from tests.lab.cache import run
 from tests.support.product import BUILD, TOP
 
 Result = TypeVar("Result")
+CLONE_NEWNS = 0x20000
 
 ROW = "  {:<50} {:>13}  {:<20} {:>13} {:>8}  {}"
 HEADING = ROW.format("", "pmustat", "rival", "", "ratio", "target")
@@ -78,6 +81,16 @@ def compile_c(name: str, *arguments: object, library: bool = False) -> Path:
     run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread", f"-I{TOP}/include", f"-I{TOP}",
         TOP / "bench" / f"{name}.c", "-o", program, *archives, *arguments)
     return program
+
+
+@functools.cache
+def mount_tracefs_privately() -> None:
+    """Give this process and its children a tracefs, or perf would mount one for the machine."""
+    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS) != 0:
+        raise OSError(ctypes.get_errno(), "tracepoints need root")
+    run("mount", "--make-rprivate", "/")
+    if not os.path.ismount("/sys/kernel/tracing"):
+        run("mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing")
 
 
 @functools.cache
