@@ -27,12 +27,12 @@ libpmustat_static = static_library(
 libpmustat = shared_library(
   'pmustat', link_whole: libpmustat_static, dependencies: threads,
   version: meson.project_version(), link_depends: 'libpmustat.map',
-  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libpmustat.map'] + pending,
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libpmustat.map'],
   override_options: ['b_lundef=false'], install: true)
 
 # For programs, which see the public header alone; and for unit tests, which see everything.
 pmustat_dep = declare_dependency(link_with: libpmustat_static, include_directories: public_include,
-                                 dependencies: threads, link_args: pending)
+                                 dependencies: threads)
 internal_dep = declare_dependency(include_directories: lib_include, compile_args: lib_args,
                                   dependencies: [pmustat_dep, lib_deps])
 

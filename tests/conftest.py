@@ -1,6 +1,11 @@
 """What every suite shares: the rule on skips and the closing line."""
 
+import os
+
 import pytest
+
+# No test may depend on an index that the user or the machine happens to have.
+os.environ["PMUSTAT_TABLES"] = ""
 
 
 def pytest_addoption(parser):

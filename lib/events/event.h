@@ -3,6 +3,8 @@
 #ifndef LIB_EVENTS_EVENT_H
 #define LIB_EVENTS_EVENT_H
 
+#include <pmustat/core.h>
+
 #include "host/pmu.h"
 
 enum pms_flag {
@@ -38,6 +40,12 @@ struct pms_part {
 	bool fixed_only;
 
 	/* Set by the plan. */
+	struct pmustat_demand demand; /* on a core PMU; zero until it is needed */
+	enum {
+		PMS_UNTRIED,
+		PMS_OPENS,
+		PMS_REFUSED
+	} trial;
 	struct pms_group *group;
 	struct pms_part *next_in_group;
 };
@@ -52,15 +60,21 @@ enum pms_event_kind {
 	PMS_EVENT_SYSTEM_TIME,
 };
 
+static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)
+{
+	return kind >= PMS_EVENT_OCCUPANCY && kind <= PMS_EVENT_LOCAL_BYTES;
+}
+
 struct pms_event {
 	struct pmustat_event_info info;
 	size_t column;
 	enum pms_event_kind kind;
 	struct pms_part *parts; /* only perf events have any; their counts are added */
 	bool per_package;
-	unsigned int bundle;	    /* events written in one {} share a number other than 0 */
+	unsigned int bundle; /* events written in one {} share a number other than 0 */
+	bool loose_bundle;   /* its bundle is a wish, as a metric's is, and not all or nothing */
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
-	const char *reason;
+	const char *reason;	    /* with PMUSTAT_EXACT, a note for its values; or NULL */
 };
 
 struct pms_events {

@@ -16,19 +16,34 @@ struct pms_open {
 			  */
 };
 
+/* Whether it happens only in the kernel, so that in user mode it would count a false 0. */
+bool pms_needs_kernel_mode(const struct pms_encoding *encoding);
+
 /* One perf_event_open(). Returns a descriptor or -errno. */
 int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how);
 
 /*
- * The same, giving up what the user did not ask for when the kernel refuses it: the default of
- * leaving guests out, and for a task kernel mode, which renames the event with ":u". The part
- * keeps the change.
+ * The same, giving up what the user did not ask for if the kernel refuses it: counting in guests,
+ * and for a task kernel mode. On success @encoding is what was opened.
  */
+int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how);
+
+/* The same for a part, whose event is renamed with ":u" if it loses kernel mode. */
 int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how);
+
+/* Whether @code says that this process is out of something, rather than refusing one event. */
+static inline bool pms_is_exhaustion(int code)
+{
+	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
+}
 
 /* Turn the failure @code of opening @part into denied, unsupported or not-counted, with a reason.
  */
 enum pmustat_status pms_explain_refusal(pmustat_host *host, const struct pms_part *part,
 					const struct pms_open *how, int code, const char **reason);
+
+/* Open it alone, for the calling thread: PMUSTAT_EXACT if that works, or else as above. */
+enum pmustat_status pms_explain_alone(pmustat_host *host, const struct pms_part *part,
+				      const char **reason);
 
 #endif

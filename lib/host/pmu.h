@@ -26,7 +26,7 @@ struct pms_pmu {
 	bool events_listed;
 	bool counters_probed;
 	unsigned int counters;
-	bool long_is_native;
+	bool long_probed, long_is_native;
 };
 
 struct pms_pmus {

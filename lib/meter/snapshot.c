@@ -41,6 +41,62 @@ const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size
 	return copy;
 }
 
+void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct pmustat_row *row)
+{
+	struct pmustat_row *copy = &snapshot->row[index];
+
+	*copy = *row;
+	if (row->thread)
+		copy->thread = pms_snapshot_keep(snapshot, row->thread, strlen(row->thread));
+	if (row->cgroup)
+		copy->cgroup = pms_snapshot_keep(snapshot, row->cgroup, strlen(row->cgroup));
+}
+
+pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
+{
+	pmustat_snapshot *snapshot;
+	size_t text_size = 0;
+
+	for (const struct pmustat_row *row = model->row; row < model->row + model->grid.rows; row++)
+		text_size += (row->thread ? strlen(row->thread) + 1 : 0) +
+			     (row->cgroup ? strlen(row->cgroup) + 1 : 0);
+	snapshot = pms_snapshot_new(model->plan, model->grid.rows, text_size);
+	if (!snapshot)
+		return NULL;
+	for (size_t i = 0; i < model->grid.rows; i++)
+		pms_snapshot_set_row(snapshot, i, &model->row[i]);
+	snapshot->time_ns = model->time_ns;
+	snapshot->elapsed_ns = model->elapsed_ns;
+	return snapshot;
+}
+
+/* Parents come first, so each has its count in self before its children take theirs out. */
+void pms_snapshot_find_self(pmustat_snapshot *snapshot)
+{
+	const struct pms_grid *grid = &snapshot->grid;
+
+	for (size_t row = 0; row < grid->rows; row++) {
+		for (size_t column = 0; column < grid->columns; column++) {
+			pmustat_value *value = pms_grid_at(grid, row, column), *above = NULL;
+			size_t parent = snapshot->row[row].parent;
+
+			value->self = pmustat_status_has_number(value->status) ? value->count : 0;
+			if (!value->self ||
+			    snapshot->plan->events.event[column]->kind == PMS_EVENT_DURATION)
+				continue;
+			/* A parent with no number passes its children on to its own parent. */
+			for (; parent != PMUSTAT_NO_ROW; parent = snapshot->row[parent].parent) {
+				above = pms_grid_at(grid, parent, column);
+				if (pmustat_status_has_number(above->status))
+					break;
+			}
+			if (above)
+				above->self -=
+					value->self < above->self ? value->self : above->self;
+		}
+	}
+}
+
 size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot)
 {
 	return snapshot->grid.rows;
@@ -76,6 +132,11 @@ double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, siz
 	if (!snapshot->spread || row >= snapshot->grid.rows || column >= snapshot->grid.columns)
 		return -1;
 	return snapshot->spread[row * snapshot->grid.columns + column];
+}
+
+double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot)
+{
+	return snapshot->spread ? snapshot->elapsed_spread : -1;
 }
 
 void pmustat_snapshot_free(pmustat_snapshot *snapshot)

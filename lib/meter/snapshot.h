@@ -10,6 +10,7 @@ struct pmustat_snapshot {
 	struct pms_grid grid;
 	struct pmustat_row *row;
 	double *spread; /* like the grid; NULL unless it is a mean */
+	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' names */
 };
@@ -19,5 +20,14 @@ pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t
 
 /* Copy a name of @length bytes, and a NUL, into the room that was asked for. */
 const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size_t length);
+
+/* Copy a row, with its names into the room that was asked for. */
+void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct pmustat_row *row);
+
+/* A snapshot with the rows and times of @model, and absent values. NULL if memory runs out. */
+pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model);
+
+/* Work out each cgroup's own share from its count and its children's. */
+void pms_snapshot_find_self(pmustat_snapshot *snapshot);
 
 #endif

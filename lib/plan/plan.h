@@ -11,7 +11,6 @@ struct pms_group {
 	size_t size;
 	struct pms_pmu *pmu; /* of its hardware events; NULL if it has none */
 	bool strict;	     /* written as {}: if one member cannot count, none does */
-	bool sealed;	     /* takes no further members */
 	unsigned int pass;   /* from 1; groups of one pass do not compete for counters */
 };
 
@@ -27,6 +26,10 @@ struct pmustat_plan {
 	struct pms_metrics *metrics;
 	void (*free_metrics)(struct pms_metrics *metrics);
 };
+
+/* A plan of @events for the live machine, with a host that is freed along with it. */
+int pms_lone_plan_new(const char *events, pmustat_plan **plan, pmustat_error *error);
+void pms_lone_plan_free(pmustat_plan *plan);
 
 /*
  * Provide the events of one metric, each a single event in perf's syntax, and store their columns.

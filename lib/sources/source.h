@@ -6,11 +6,6 @@
 #include "plan/plan.h"
 #include "sources/value.h"
 
-struct pms_task {
-	int tid;
-	int pid;
-};
-
 /*
  * The target, worked out. A place is what the split gives a row to, such as a socket; without a
  * split there is one. With cgroups, the row of a place in the Nth cgroup of the report is
@@ -34,7 +29,11 @@ struct pms_scope {
 	} * verdict;
 
 	int epoll_fd;
+	uint64_t interval_ns; /* that the read in progress covers */
 };
+
+/* A row in which nothing applies. */
+extern const struct pmustat_row pms_no_place;
 
 /* Whether a source should count this event: it is in the pass, and has not been refused. */
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event);
@@ -83,5 +82,8 @@ struct pms_source {
 
 /* Perf events on tasks and CPUs. */
 extern const struct pms_source pms_perf_source;
+
+/* duration_time, user_time and system_time. It is opened and read last, and has no close. */
+extern const struct pms_source pms_tool_source;
 
 #endif

@@ -64,8 +64,8 @@ int pmustat_meter_fd(const pmustat_meter *meter);
 int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error);
 
 /*
- * Visit the descriptors that the kernel is slow to close, those of tracepoints. A program that is
- * about to exit can keep them open elsewhere, so that pmustat_close() need not wait.
+ * Visit the descriptors that the kernel is slow to close: one for each tracepoint. A program that
+ * is about to exit can keep them open elsewhere, so that pmustat_close() need not wait.
  */
 void pmustat_meter_slow_fds(const pmustat_meter *meter, void (*visit)(void *context, int fd),
 			    void *context);
@@ -81,7 +81,8 @@ int pmustat_start(pmustat_meter *meter);
 /*
  * Store the counts since the start for the first @count columns, over all rows. On the calling
  * thread this takes no lock and no memory, and no system call where the kernel lets it read the
- * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop().
+ * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop(). Between two starts,
+ * use either this call or pmustat_meter_read(), not both.
  */
 int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
 

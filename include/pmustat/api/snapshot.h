@@ -41,6 +41,11 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 
 /* The standard error of a mean as a share of it; -1 if it comes from a single run. */
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, size_t column);
+double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
+
+/* What was counted between two snapshots of one cumulative meter. It has the rows of @later. */
+int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_snapshot *earlier,
+				pmustat_snapshot **difference, pmustat_error *error);
 
 void pmustat_snapshot_free(pmustat_snapshot *snapshot);
 

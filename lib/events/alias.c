@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* The named events in a PMU's sysfs directory. */
+#include "events/alias.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+bool pms_is_side_file(const char *name)
+{
+	return pms_ends_with(name, ".scale") || pms_ends_with(name, ".unit") ||
+	       pms_ends_with(name, ".per-pkg") || pms_ends_with(name, ".snapshot");
+}
+
+int pms_sysfs_alias_names(struct pms_pmu *pmu, const struct pms_names **names)
+{
+	/* A directory that cannot be read has no names: it must not spoil the other PMUs. */
+	if (!pmu->events_listed && pms_pmu_list(pmu, "events", &pmu->events) == -ENOMEM)
+		return -ENOMEM;
+	pmu->events_listed = true;
+	*names = &pmu->events;
+	return 0;
+}
+
+/* Leaves @text empty if there is no such file. */
+static int read_side_file(const struct pms_alias *alias, const char *suffix, char *text,
+			  size_t size)
+{
+	char file[NAME_MAX + 16];
+
+	snprintf(file, sizeof(file), "%s%s", alias->name, suffix);
+	*text = '\0';
+	if (!pms_names_find(&alias->pmu->events, file))
+		return 0;
+	return pms_pmu_read(alias->pmu, "events", file, text, size);
+}
+
+static bool has_flag(const struct pms_alias *alias, const char *suffix)
+{
+	char text[16];
+
+	return read_side_file(alias, suffix, text, sizeof(text)) > 0 && strcmp(text, "0") != 0;
+}
+
+int pms_sysfs_alias(struct pms_pmu *pmu, const char *name, pms_alias_visitor *visit, void *context,
+		    pmustat_error *error)
+{
+	char terms[4096], scale[128], unit[64];
+	struct pms_alias alias = { .pmu = pmu, .terms = terms, .unit = unit };
+	const struct pms_names *names;
+	int ret;
+
+	if (pms_sysfs_alias_names(pmu, &names) < 0)
+		return pms_no_memory(error);
+	alias.name = pms_names_find(names, name);
+	if (!alias.name || pms_is_side_file(alias.name))
+		return 0;
+	ret = pms_pmu_load(pmu);
+	if (ret < 0)
+		return ret == -ENOMEM ? pms_no_memory(error) : 0;
+	ret = pms_pmu_read(pmu, "events", alias.name, terms, sizeof(terms));
+	if (ret >= 0)
+		ret = read_side_file(&alias, ".unit", unit, sizeof(unit));
+	if (ret >= 0)
+		ret = read_side_file(&alias, ".scale", scale, sizeof(scale));
+	if (ret > 0)
+		ret = pms_parse_double(scale, NULL, &alias.scale);
+	if (ret < 0 || alias.scale < 0 || alias.scale > 1e100)
+		return pms_fail_system(error, ret < 0 && ret != -ENOENT ? ret : -EINVAL,
+				       "cannot use %s/events/%s, or its .scale or .unit", pmu->name,
+				       alias.name);
+	alias.per_package = has_flag(&alias, ".per-pkg");
+	alias.level = has_flag(&alias, ".snapshot");
+	return visit(context, &alias);
+}

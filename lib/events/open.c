@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* perf_event_open(). */
+#include "events/open.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* config3 follows the 128 bytes that Linux 6.1 knows, and its headers cannot name it. */
+union attribute {
+	struct perf_event_attr attr;
+	uint64_t word[PERF_ATTR_SIZE_VER7 / 8 + 1];
+};
+
+int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how)
+{
+	unsigned int flags = encoding->flags;
+	bool leader = how->group_fd < 0;
+	union attribute attribute;
+	struct perf_event_attr *attr = memset(&attribute, 0, sizeof(attribute));
+	long fd;
+
+	attr->type = encoding->type;
+	attr->size = encoding->config[3] ? sizeof(attribute.word) : PERF_ATTR_SIZE_VER7;
+	attr->config = encoding->config[0];
+	attr->config1 = encoding->config[1];
+	attr->config2 = encoding->config[2];
+	attribute.word[PERF_ATTR_SIZE_VER7 / 8] = encoding->config[3];
+	attr->bp_type = encoding->breakpoint_type;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			    (how->group_read ? PERF_FORMAT_GROUP : 0);
+	attr->disabled = how->disabled;
+	attr->inherit = how->inherit;
+	attr->enable_on_exec = how->on_exec;
+	attr->pinned = leader && (flags & PMS_PINNED);
+	attr->exclusive = leader && (flags & PMS_EXCLUSIVE);
+	attr->exclude_user = !!(flags & PMS_EXCLUDE_USER);
+	attr->exclude_kernel = !!(flags & PMS_EXCLUDE_KERNEL);
+	attr->exclude_hv = !!(flags & PMS_EXCLUDE_HV);
+	attr->exclude_idle = !!(flags & PMS_EXCLUDE_IDLE);
+	attr->exclude_host = !!(flags & PMS_EXCLUDE_HOST);
+	attr->exclude_guest = !!(flags & PMS_EXCLUDE_GUEST);
+	attr->precise_ip = encoding->precise;
+	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
+		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
+	return fd < 0 ? pms_errno() : (int)fd;
+}
+
+bool pms_needs_kernel_mode(const struct pms_encoding *encoding)
+{
+	uint64_t config = encoding->config[0];
+
+	return encoding->type == PERF_TYPE_TRACEPOINT ||
+	       (encoding->type == PERF_TYPE_SOFTWARE && (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+							 config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+							 config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+/* Apple's PMU cannot count in guests, and refuses an event that does not say so. */
+static int open_on_any_host(struct pms_encoding *encoding, const struct pms_open *how)
+{
+	struct pms_encoding host_only = *encoding;
+	int fd = pms_open_encoding(encoding, how);
+
+	if (fd != -EOPNOTSUPP || (encoding->flags & (PMS_GUESTS_CHOSEN | PMS_EXCLUDE_GUEST)))
+		return fd;
+	host_only.flags |= PMS_EXCLUDE_GUEST;
+	fd = pms_open_encoding(&host_only, how);
+	if (fd < 0)
+		return -EOPNOTSUPP;
+	*encoding = host_only;
+	return fd;
+}
+
+int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how)
+{
+	struct pms_encoding user_only = *encoding;
+	int fd = open_on_any_host(encoding, how);
+
+	if (fd != -EACCES || how->pid < 0 || how->cgroup || pms_needs_kernel_mode(encoding) ||
+	    (encoding->flags & (PMS_MODES_CHOSEN | PMS_EXCLUDE_KERNEL)))
+		return fd;
+	user_only.flags |= PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV;
+	fd = open_on_any_host(&user_only, how);
+	if (fd >= 0)
+		*encoding = user_only;
+	/* A PMU that cannot tell the modes apart is out of reach for want of the privilege. */
+	return fd == -EINVAL && encoding->type >= PERF_TYPE_MAX && how->group_fd < 0 ? -EACCES : fd;
+}
+
+int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how)
+{
+	struct pmustat_event_info *info = &part->event->info;
+	int fd = pms_open_lenient(&part->encoding, how);
+	const char *name;
+
+	if (fd < 0 || !(part->encoding.flags & PMS_EXCLUDE_KERNEL) || info->exclude_kernel ||
+	    info->clock)
+		return fd;
+	name = pms_arena_printf(&host->arena, "%s%s", info->name,
+				pms_ends_with(info->name, "/") ? "u" : ":u");
+	if (!name) {
+		close(fd);
+		return -ENOMEM;
+	}
+	info->name = name;
+	info->exclude_kernel = true;
+	part->event->reason = "user mode only; counting the kernel too needs CAP_PERFMON, or "
+			      "kernel.perf_event_paranoid at most 1";
+	return fd;
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* What to say about a name that means nothing. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "events/spec.h"
+#include "events/tracepoint.h"
+#include "tables/tables.h"
+
+static int offer_tracepoint(void *context, const char *system, const char *name)
+{
+	char full[256];
+
+	snprintf(full, sizeof(full), "%s:%s", system, name);
+	pms_suggest(context, full);
+	return 0;
+}
+
+static int offer_alias(void *context, const struct pms_alias *alias)
+{
+	pms_suggest(context, alias->name);
+	return 0;
+}
+
+static void offer_names(struct pms_spec *spec, struct pms_suggestion *suggestion)
+{
+	struct pms_pmus *pmus = spec->host->pmus;
+	const struct pms_names *names;
+	struct pms_generic generic;
+
+	for (size_t i = 0; pms_generic_at(i, &generic); i++) {
+		pms_suggest(suggestion, generic.name);
+		pms_suggest(suggestion, generic.alias);
+	}
+	for (size_t i = 0; i < pmus->count; i++) {
+		if (spec->has_terms)
+			pms_suggest(suggestion, pmus->pmu[i].name);
+		if (pms_sysfs_alias_names(&pmus->pmu[i], &names) < 0)
+			continue;
+		for (size_t j = 0; j < names->count; j++)
+			if (!pms_is_side_file(names->name[j]))
+				pms_suggest(suggestion, names->name[j]);
+	}
+	if (strchr(spec->head, ':'))
+		pms_tracepoints(spec->host, "*", "*", offer_tracepoint, suggestion);
+	else if (!suggestion->best[0])
+		pms_vendor_aliases(spec->host, offer_alias, suggestion, NULL);
+}
+
+int pms_unknown_event(struct pms_spec *spec)
+{
+	struct pms_suggestion suggestion = { .wanted = spec->head };
+	const char *advice = NULL;
+
+	/* Finding a suggestion is the slow part, and metrics probe for names with no error. */
+	if (!spec->error)
+		return -ENOENT;
+	offer_names(spec, &suggestion);
+	if (!strchr(spec->head, ':') && !spec->has_terms &&
+	    (!suggestion.best[0] || strchr(spec->head, '.')))
+		advice = pms_vendor_advice(spec->host);
+	pms_error_set(spec->error, -ENOENT, false, "%s '%s'",
+		      spec->has_terms		? "this machine has no PMU or event"
+		      : pms_is_glob(spec->head) ? "no tracepoint matches"
+						: "unknown event",
+		      spec->head);
+	if (suggestion.best[0])
+		pms_remedy(spec->error, "did you mean '%s'?%s%s", suggestion.best,
+			   advice ? " " : "", advice ? advice : "");
+	else if (strchr(spec->head, ' '))
+		pms_remedy(spec->error, "put commas between events");
+	else
+		pms_remedy(spec->error, "`pmustat list` shows this machine's events%s%s",
+			   advice ? "; " : "", advice ? advice : "");
+	return -ENOENT;
+}

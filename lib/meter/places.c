@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/* The target's CPUs, and the rows that a split gives them. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/topology.h"
+#include "meter/meter.h"
+
+static int check_ids(const struct pmustat_meter_options *options, pmustat_error *error)
+{
+	const char *kind = options->target == PMUSTAT_TARGET_THREADS ? "thread" : "process";
+
+	if (!options->id_count || !options->ids)
+		return pms_fail(error, -EINVAL, "no %s was given", kind);
+	for (size_t i = 0; i < options->id_count; i++)
+		if (options->ids[i] <= 0 || (kill(options->ids[i], 0) < 0 && errno == ESRCH))
+			return pms_fail(error, -ESRCH, "there is no %s %d", kind, options->ids[i]);
+	return 0;
+}
+
+static int check_options(struct pms_scope *scope, pmustat_error *error)
+{
+	struct pmustat_meter_options *options = &scope->options;
+	enum pmustat_target target = options->target;
+
+	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_THREAD ||
+	    options->pass > scope->plan->passes)
+		return pms_fail(error, -EINVAL,
+				"the meter's target, split or pass is out of range");
+	if (target != PMUSTAT_TARGET_COMMAND)
+		options->command = NULL;
+	else if (!options->command || !pmustat_command_pid(options->command))
+		return pms_fail(error, -EINVAL, "the meter needs a command that is still held");
+	if (options->split == PMUSTAT_SPLIT_THREAD && target != PMUSTAT_TARGET_PROCESSES &&
+	    target != PMUSTAT_TARGET_THREADS && target != PMUSTAT_TARGET_CPUS) {
+		pms_error_set(error, -EINVAL, false,
+			      "a row for each thread needs threads that exist already");
+		pms_remedy(error, "use --per-thread with -p, -t or -a");
+		return -EINVAL;
+	}
+	if (target == PMUSTAT_TARGET_PROCESSES || target == PMUSTAT_TARGET_THREADS)
+		return check_ids(options, error);
+	options->id_count = 0;
+	return 0;
+}
+
+static int choose_cpus(struct pms_scope *scope, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+	const struct pms_cpuset *online;
+	int ret = pms_online_cpus(scope->host, &online, error);
+
+	/* Tasks can be counted where /sys is hidden. */
+	if (ret < 0)
+		return options->target >= PMUSTAT_TARGET_CPUS || options->split || options->cpus ||
+				       ret == -ENOMEM
+			       ? ret
+			       : 0;
+	scope->cpus = *online;
+	if (!options->cpus)
+		return 0;
+	if (pms_cpuset_parse(options->cpus, &scope->cpus) < 0 ||
+	    pms_cpuset_next(&scope->cpus, -1) < 0)
+		ret = pms_fail(error, -EINVAL, "'%s' is not a list of CPUs, such as 0-3,8",
+			       options->cpus);
+	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
+		if (!pms_cpuset_has(online, cpu))
+			ret = pms_fail(error, -ENODEV, "CPU %d is offline or does not exist", cpu);
+	if (ret < 0) {
+		const char *list = pms_cpuset_format(&scope->arena, online);
+
+		pms_remedy(error, "the online CPUs are %s", list ? list : "in lscpu");
+	}
+	return ret;
+}
+
+static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *row)
+{
+	enum pmustat_split split = scope->options.split;
+	struct pms_cpu_place place;
+
+	*row = pms_no_place;
+	if (split == PMUSTAT_SPLIT_CPU)
+		row->cpu = cpu;
+	if (split == PMUSTAT_SPLIT_NONE || split == PMUSTAT_SPLIT_CPU ||
+	    split == PMUSTAT_SPLIT_THREAD)
+		return 0;
+	if (pms_cpu_place(scope->host, cpu, &place) < 0)
+		return -ENOMEM;
+	row->node = split == PMUSTAT_SPLIT_NODE ? place.node : -1;
+	row->socket = split <= PMUSTAT_SPLIT_SOCKET ? place.socket : -1;
+	row->die = split <= PMUSTAT_SPLIT_DIE ? place.die : -1;
+	row->cache = split == PMUSTAT_SPLIT_CACHE ? place.cache : -1;
+	row->core = split == PMUSTAT_SPLIT_CORE ? place.core : -1;
+	return 0;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct pmustat_row *x = a, *y = b;
+	const int order[][2] = { { x->node, y->node }, { x->socket, y->socket },
+				 { x->die, y->die },   { x->cache, y->cache },
+				 { x->core, y->core }, { x->cpu, y->cpu } };
+
+	for (size_t i = 0; i < PMS_COUNT(order); i++)
+		if (order[i][0] != order[i][1])
+			return order[i][0] < order[i][1] ? -1 : 1;
+	return 0;
+}
+
+static int make_places(struct pms_scope *scope)
+{
+	struct pmustat_row *place = calloc(pms_cpuset_count(&scope->cpus) + 1, sizeof(*place)), own;
+	size_t count = 0;
+	int last_cpu = 0;
+
+	scope->place = place;
+	if (!place)
+		return -ENOMEM;
+	place[0] = pms_no_place;
+	pms_for_each_cpu(cpu, &scope->cpus) {
+		if (describe(scope, cpu, &place[count++]) < 0)
+			return -ENOMEM;
+		last_cpu = cpu;
+	}
+	qsort(place, count, sizeof(*place), compare_places);
+	scope->place_count = 1;
+	for (size_t i = 1; i < count; i++)
+		if (compare_places(&place[i], &place[scope->place_count - 1]))
+			place[scope->place_count++] = place[i];
+	scope->place_of_cpu = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(int));
+	if (!scope->place_of_cpu)
+		return -ENOMEM;
+	pms_for_each_cpu(cpu, &scope->cpus) {
+		struct pmustat_row *found;
+
+		describe(scope, cpu, &own);
+		found = bsearch(&own, place, scope->place_count, sizeof(*place), compare_places);
+		found->cpu_count++;
+		scope->place_of_cpu[cpu] = (int)(found - place);
+	}
+	return 0;
+}
+
+int pms_scope_locate(struct pms_scope *scope, pmustat_error *error)
+{
+	int ret = check_options(scope, error);
+
+	if (!ret)
+		ret = choose_cpus(scope, error);
+	if (!ret && make_places(scope) < 0)
+		ret = pms_no_memory(error);
+	return ret;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+/* Adding up intervals, each scaled by its own times. */
+#include "meter/totals.h"
+
+#include <stdlib.h>
+
+void pms_total_add(pmustat_value *total, const pmustat_value *interval, bool level)
+{
+	bool had_number = !total->absent && pmustat_status_has_number(total->status);
+
+	if (level) {
+		*total = *interval;
+		return;
+	}
+	pms_value_merge(total, interval);
+	if (had_number && !pmustat_status_has_number(total->status))
+		total->status = PMUSTAT_PARTIAL;
+}
+
+int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t key, uint64_t id,
+		   pmustat_value *values, size_t rows)
+{
+	size_t columns = plan->events.count, size = rows * columns;
+	pmustat_value *total;
+
+	if (pms_grow(&totals->id, &totals->id_capacity, key + 1, sizeof(id)) < 0 ||
+	    pms_grow(&totals->value, &totals->value_capacity, (key + 1) * size + 1,
+		     sizeof(*total)) < 0)
+		return -ENOMEM;
+	total = &totals->value[key * size];
+	/* Stored plus one, so that a block that was never used matches no id. */
+	if (totals->id[key] != id + 1)
+		for (size_t i = 0; i < size; i++)
+			pms_value_clear(&total[i]);
+	totals->id[key] = id + 1;
+	for (size_t row = 0; row < rows; row++) {
+		for (size_t column = 0; column < columns; column++, total++, values++) {
+			pms_total_add(total, values, plan->events.event[column]->info.level);
+			*values = *total;
+		}
+	}
+	return 0;
+}
+
+void pms_totals_free(struct pms_totals *totals)
+{
+	free(totals->value);
+	free(totals->id);
+	*totals = (struct pms_totals){ 0 };
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/* Deciding which events a meter cannot count, and whether that is fatal. */
+#include "meter/meter.h"
+
+void pms_scope_screen(struct pms_scope *scope)
+{
+	bool divided = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
+		       scope->options.split == PMUSTAT_SPLIT_THREAD;
+
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+
+		if (event->status)
+			pms_scope_refuse(scope, event, event->status, event->reason);
+		else if (event->info.machine && divided)
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"an uncore event counts the whole machine, and cannot be divided among "
+				"cgroups or threads; use -a");
+	}
+}
+
+/* The members of a {} are neighbours, but for a leader that the plan added. */
+static void refuse_groups(struct pms_scope *scope)
+{
+	struct pms_event *const *event = scope->plan->events.event;
+	size_t count = scope->plan->events.count, end;
+
+	for (size_t start = 0; start < count; start = end) {
+		size_t cause = count;
+
+		for (end = start; end < count && event[end]->bundle == event[start]->bundle; end++)
+			if (scope->verdict[end].status && cause == count)
+				cause = end;
+		if (cause == count || !event[start]->bundle || event[start]->loose_bundle)
+			continue;
+		for (size_t i = start; i < end; i++)
+			if (!scope->verdict[i].status)
+				pms_scope_refuse(
+					scope, event[i], PMUSTAT_NOT_COUNTED,
+					pms_reason(
+						scope->host,
+						"its group includes %s, which cannot be counted: %s",
+						event[cause]->info.name,
+						scope->verdict[cause].reason));
+	}
+}
+
+int pms_scope_judge(struct pms_scope *scope, pmustat_error *error)
+{
+	const struct pms_events *events = &scope->plan->events;
+	const struct pms_verdict *worst = NULL;
+	bool any = false;
+	int code;
+
+	refuse_groups(scope);
+	for (size_t i = 0; i < events->count; i++) {
+		const struct pms_verdict *verdict = &scope->verdict[i];
+
+		any |= !verdict->status;
+		/* The first root cause explains most: "not counted" only follows from another
+		 * event. */
+		if (verdict->status && (!worst || (worst->status == PMUSTAT_NOT_COUNTED &&
+						   verdict->status > worst->status)))
+			worst = verdict;
+	}
+	if (!worst || (any && !scope->options.strict))
+		return 0;
+	code = worst->status == PMUSTAT_DENIED ? -EACCES : -EOPNOTSUPP;
+	return pms_fail(error, code, "%scannot count %s (%s): %s",
+			any || events->count == 1 ? "" : "nothing can be counted; ",
+			events->event[worst - scope->verdict]->info.name,
+			pmustat_status_name(worst->status), worst->reason);
+}

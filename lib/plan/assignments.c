@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+/* Showing a plan: where each event will count, and for how much of the time. */
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "events/open.h"
+#include "host/policy.h"
+#include "plan/fit.h"
+#include "plan/steps.h"
+#include "resctrl/resctrl.h"
+
+struct seat {
+	struct pmustat_placement placement;
+	bool placed;
+};
+
+struct survey {
+	pmustat_plan *plan;
+	struct pms_arena arena;
+	struct seat **seats; /* by group, then by position in it */
+	double *share;	     /* by group */
+};
+
+static bool is_pinned(const struct pms_group *group)
+{
+	return group->leader->encoding.flags & PMS_PINNED;
+}
+
+/* Seat the groups that run together with @group, which is the first of them. */
+static void seat_pass(struct survey *survey, const struct pms_group *group)
+{
+	const pmustat_plan *plan = survey->plan;
+	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
+	struct pmustat_placement placement[PMUSTAT_COUNTERS_MAX];
+	struct pmustat_demand demand[PMUSTAT_COUNTERS_MAX];
+	struct seat *seat[PMUSTAT_COUNTERS_MAX];
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < plan->group_count; i++) {
+		const struct pms_group *other = plan->group[i];
+		struct seat *next = survey->seats[i];
+
+		if (other->pmu != group->pmu || (other->pass != group->pass && !is_pinned(other)))
+			continue;
+		for (struct pms_part *part = other->leader; part;
+		     part = part->next_in_group, next++) {
+			if (part->pmu != group->pmu || part->trial == PMS_REFUSED ||
+			    count == PMS_COUNT(seat))
+				continue;
+			demand[count] = pms_demand(part);
+			seat[count++] = next;
+		}
+	}
+	counters.general = pmustat_counters_first(pms_plan_counters(plan, group->pmu));
+	if (!pmustat_allocate(&counters, demand, count, placement))
+		return;
+	for (unsigned int i = 0; i < count; i++)
+		if (!seat[i]->placed)
+			*seat[i] = (struct seat){ placement[i], true };
+}
+
+static int share_out(struct survey *survey, const struct pms_pmu *pmu)
+{
+	const pmustat_plan *plan = survey->plan;
+	bool *used = pms_arena_alloc(&survey->arena, plan->passes + 1, sizeof(*used));
+	unsigned int turns = 0;
+
+	if (!used)
+		return -ENOMEM;
+	for (size_t i = 0; i < plan->group_count; i++) {
+		const struct pms_group *group = plan->group[i];
+
+		if (group->pmu != pmu || used[is_pinned(group) ? 0 : group->pass])
+			continue;
+		seat_pass(survey, group);
+		used[is_pinned(group) ? 0 : group->pass] = true;
+		turns += !is_pinned(group);
+	}
+	for (size_t i = 0; i < plan->group_count; i++)
+		if (plan->group[i]->pmu == pmu)
+			survey->share[i] = is_pinned(plan->group[i]) ? 1 : 1.0 / turns;
+	return 0;
+}
+
+static int survey_groups(struct survey *survey)
+{
+	const pmustat_plan *plan = survey->plan;
+
+	survey->seats = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->seats));
+	survey->share = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->share));
+	if (!survey->seats || !survey->share)
+		return -ENOMEM;
+	for (size_t i = 0; i < plan->group_count; i++) {
+		survey->seats[i] =
+			pms_arena_alloc(&survey->arena, plan->group[i]->size, sizeof(struct seat));
+		if (!survey->seats[i])
+			return -ENOMEM;
+	}
+	for (size_t i = 0; i < plan->group_count; i++) {
+		const struct pms_pmu *pmu = plan->group[i]->pmu;
+
+		if (!pmu || !pmu->core)
+			survey->share[i] = 1;
+		else if (!survey->share[i] && share_out(survey, pmu) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void describe_counters(const struct survey *survey, struct pms_part *part,
+			      struct pmustat_assignment *assignment, char *text, size_t size)
+{
+	const struct seat *seat = survey->seats[part->group->index];
+	unsigned int counter;
+
+	if (!part->pmu || !part->pmu->core) {
+		assignment->counters = !pms_part_is_software(part);
+		return;
+	}
+	for (const struct pms_part *other = part->group->leader; other != part;
+	     other = other->next_in_group)
+		seat++;
+	assignment->counters = 1 + pms_takes_pair(pms_demand(part));
+	if (!seat->placed)
+		return;
+	counter = seat->placement.counter;
+	assignment->counters = counter >= PMS_GENERAL_LIMIT ? 0 : 1 + seat->placement.paired;
+	assignment->counter = counter >= PMS_GENERAL_LIMIT ? "fixed" : text;
+	if (seat->placement.paired)
+		snprintf(text, size, "%u+%u", counter, counter + 1);
+	else
+		snprintf(text, size, "%u", counter);
+}
+
+static const char *pmu_name(const struct pms_part *part)
+{
+	if (part->pmu || !pms_part_is_software(part))
+		return part->pmu ? part->pmu->name : NULL;
+	return part->encoding.type == PERF_TYPE_SOFTWARE     ? "software"
+	       : part->encoding.type == PERF_TYPE_TRACEPOINT ? "tracepoint"
+							     : "breakpoint";
+}
+
+static int visit_part(struct survey *survey, struct pms_part *part,
+		      pmustat_assignment_visitor *visit, void *context)
+{
+	static const char *const modes[] = { "user", "kernel", "hv", "idle", "host", "guest" };
+	struct pmustat_assignment assignment = { .column = part->event->column,
+						 .pmu = pmu_name(part),
+						 .encoded = true,
+						 .type = part->encoding.type,
+						 .group = part->group->index,
+						 .share = survey->share[part->group->index] };
+	const char **exclude = assignment.exclude, *remedy;
+	char counter[16];
+
+	memcpy(assignment.config, part->encoding.config, sizeof(assignment.config));
+	for (size_t i = 0; i < PMS_COUNT(modes); i++)
+		if (part->encoding.flags & (PMS_EXCLUDE_USER << i))
+			*exclude++ = modes[i];
+	if (pms_part_cpus(part) &&
+	    !(assignment.cpus = pms_cpuset_format(&survey->arena, pms_part_cpus(part))))
+		return -ENOMEM;
+	describe_counters(survey, part, &assignment, counter, sizeof(counter));
+	if (!assignment.pmu) {
+		assignment.status = PMUSTAT_UNSUPPORTED;
+		pms_why_no_pmu(survey->plan->host, &assignment.reason, &remedy);
+	} else if (part->trial == PMS_REFUSED) {
+		assignment.status = pms_explain_alone(survey->plan->host, part, &assignment.reason);
+	}
+	if (assignment.status)
+		assignment.share = 0;
+	return visit(context, &assignment);
+}
+
+static int visit_event(struct survey *survey, const struct pms_event *event,
+		       pmustat_assignment_visitor *visit, void *context)
+{
+	struct pmustat_assignment assignment = { .column = event->column, .status = event->status };
+	int ret = 0;
+
+	for (struct pms_part *part = event->parts; !ret && part; part = part->next)
+		ret = visit_part(survey, part, visit, context);
+	if (event->parts)
+		return ret;
+	assignment.reason = event->reason;
+	assignment.pmu = event->kind == PMS_EVENT_PERF	     ? "tracepoint"
+			 : event->kind >= PMS_EVENT_DURATION ? "tool"
+							     : "resctrl";
+	if (pms_is_resctrl_kind(event->kind))
+		assignment.status =
+			pms_resctrl_offers(survey->plan->host, event->kind, &assignment.reason);
+	assignment.share = !assignment.status;
+	return visit(context, &assignment);
+}
+
+int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
+			     pmustat_error *error)
+{
+	struct survey survey = { .plan = plan };
+	int ret = pmustat_plan_finish(plan, error);
+
+	if (ret < 0)
+		return ret;
+	ret = survey_groups(&survey);
+	for (size_t i = 0; !ret && i < plan->events.count; i++)
+		ret = visit_event(&survey, plan->events.event[i], visit, context);
+	pms_arena_free(&survey.arena);
+	return ret == -ENOMEM ? pms_no_memory(error) : ret;
+}

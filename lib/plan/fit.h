@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether events can all count at the same time. */
+#ifndef LIB_PLAN_FIT_H
+#define LIB_PLAN_FIT_H
+
+#include "plan/demand.h"
+#include "plan/plan.h"
+
+/* The events that would share the core PMUs. Too many to fit anywhere makes it overfull. */
+struct pms_load {
+	struct pms_part *part[4 * PMUSTAT_COUNTERS_MAX];
+	size_t count;
+	bool overfull;
+};
+
+bool pms_is_core_event(const struct pms_event *event);
+
+void pms_load_clear(struct pms_load *load);
+
+/* Add the event's parts on core PMUs. */
+void pms_load_add(struct pms_load *load, const struct pms_event *event);
+
+/* Add every event of the plan that is in @bundle. */
+void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsigned int bundle);
+
+/* NULL if the load fits; otherwise a PMU on which it does not. */
+struct pms_pmu *pms_load_misfit(const pmustat_plan *plan, const struct pms_load *load);
+
+/* The general counters to plan with: the user's limit, or found by trying, or else assumed. */
+unsigned int pms_plan_counters(const pmustat_plan *plan, struct pms_pmu *pmu);
+
+/* Whether it is left out of every group, because the kernel refuses it even alone. */
+bool pms_is_hopeless(struct pms_part *part);
+
+/* Its rank in a group, lowest first: the kernel places members in order, so pairs go early. */
+unsigned int pms_group_rank(struct pms_part *part);
+#define PMS_GROUP_RANKS 4
+
+#endif

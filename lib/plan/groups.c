@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* Forming the kernel's groups from events that have their passes. */
+#include "plan/fit.h"
+#include "plan/steps.h"
+
+/* The kernel's checks on a group take time that grows with the square of its size. */
+#define SOFTWARE_GROUP_LIMIT 64
+
+/* The groups of one pass or of one bundle, which take further members. */
+struct shelf {
+	struct shelf *next;
+	struct pms_group *group;
+};
+
+static struct pms_group *new_group(pmustat_plan *plan, const struct pms_part *part)
+{
+	const struct pms_event *event = part->event;
+	struct pms_group *group = pms_arena_alloc(&plan->arena, 1, sizeof(*group));
+
+	if (!group ||
+	    pms_grow(&plan->group, &plan->group_capacity, plan->group_count + 1, sizeof(group)) < 0)
+		return NULL;
+	*group = (struct pms_group){ .index = plan->group_count,
+				     .pmu = pms_part_is_software(part) ? NULL : part->pmu,
+				     .strict = event->bundle && !event->loose_bundle,
+				     .pass = event->info.pass };
+	plan->group[plan->group_count++] = group;
+	return group;
+}
+
+static void join(struct pms_group *group, struct pms_part *part)
+{
+	struct pms_part **at = &group->leader;
+	unsigned int rank = group->leader ? pms_group_rank(part) : 0;
+	unsigned int shared = PMS_PINNED | PMS_EXCLUSIVE;
+
+	while (*at && pms_group_rank(*at) <= rank)
+		at = &(*at)->next_in_group;
+	if (group->leader) {
+		/* The kernel takes these from the leader, whichever member that turns out to be. */
+		part->encoding.flags |= group->leader->encoding.flags & shared;
+		group->leader->encoding.flags |= part->encoding.flags & shared;
+	}
+	part->next_in_group = *at;
+	*at = part;
+	part->group = group;
+	group->size++;
+}
+
+static struct pms_group *from_shelf(pmustat_plan *plan, struct shelf **shelf,
+				    const struct pms_part *part)
+{
+	const struct pms_pmu *pmu = pms_part_is_software(part) ? NULL : part->pmu;
+	struct shelf *entry;
+
+	for (entry = *shelf; entry; entry = entry->next)
+		if (entry->group->pmu == pmu)
+			break;
+	if (entry && (entry->group->strict || entry->group->size < SOFTWARE_GROUP_LIMIT))
+		return entry->group;
+	entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
+	if (!entry)
+		return NULL;
+	*entry = (struct shelf){ .next = *shelf, .group = new_group(plan, part) };
+	*shelf = entry;
+	return entry->group;
+}
+
+/* A software member of a {} counts when the hardware does, if there is only one such group. */
+static struct pms_group *only_core_group(const struct shelf *shelf)
+{
+	const struct pms_pmu *pmu = shelf && !shelf->next ? shelf->group->pmu : NULL;
+
+	return pmu && pmu->core && pmu->host->pmus->core_count <= 1 ? shelf->group : NULL;
+}
+
+static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
+				   struct shelf **of_pass, struct shelf **of_bundle)
+{
+	const struct pms_event *event = part->event;
+	bool strict = event->bundle && !event->loose_bundle, software = pms_part_is_software(part);
+	bool special = pms_event_has_flag(event, PMS_PINNED | PMS_EXCLUSIVE);
+
+	if (strict && software && only_core_group(*of_bundle))
+		return (*of_bundle)->group;
+	if ((strict || (special && event->bundle)) && (software || part->pmu))
+		return from_shelf(plan, of_bundle, part);
+	/* Uncore PMUs cannot be tried without disturbing them, so the kernel shares them out. */
+	if (special || (!software && !pms_is_core_event(event)) || part->trial == PMS_REFUSED)
+		return new_group(plan, part);
+	return from_shelf(plan, of_pass, part);
+}
+
+static bool is_late(const struct pms_event *event)
+{
+	return event->bundle && event->parts && pms_part_is_software(event->parts);
+}
+
+int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, pmustat_error *error)
+{
+	struct shelf **of_pass = pms_arena_alloc(&plan->arena, passes + 1, sizeof(*of_pass));
+	struct shelf **of_bundle =
+		pms_arena_alloc(&plan->arena, plan->events.bundles + 1, sizeof(*of_bundle));
+
+	if (!of_pass || !of_bundle)
+		return pms_no_memory(error);
+	plan->group_count = 0;
+	for (int late = 0; late < 2; late++) {
+		for (size_t i = 0; i < plan->events.count; i++) {
+			struct pms_event *event = plan->events.event[i];
+
+			if (is_late(event) != late)
+				continue;
+			for (struct pms_part *part = event->parts; part; part = part->next) {
+				struct pms_group *group =
+					group_for(plan, part, &of_pass[event->info.pass],
+						  &of_bundle[event->bundle]);
+
+				if (!group)
+					return pms_no_memory(error);
+				join(group, part);
+			}
+		}
+	}
+	return 0;
+}

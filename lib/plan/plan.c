@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* A plan's life, and the events that users add to it. */
+#include "plan/plan.h"
+
+#include <stdlib.h>
+
+#include "plan/steps.h"
+#include "plan/trial.h"
+
+int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
+		     pmustat_plan **result, pmustat_error *error)
+{
+	struct pmustat_plan_options given;
+	pmustat_plan *plan;
+	int ret = pms_options_copy(&given, sizeof(given), options, error);
+
+	if (ret < 0)
+		return ret;
+	plan = calloc(1, sizeof(*plan));
+	if (!plan)
+		return pms_no_memory(error);
+	plan->host = host;
+	plan->options = given;
+	*result = plan;
+	return 0;
+}
+
+void pmustat_plan_free(pmustat_plan *plan)
+{
+	if (!plan)
+		return;
+	if (plan->metrics)
+		plan->free_metrics(plan->metrics);
+	free(plan->events.event);
+	free(plan->group);
+	pms_arena_free(&plan->arena);
+	free(plan);
+}
+
+int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, pmustat_error *error)
+{
+	if (plan->passes)
+		return pms_fail(error, -EBUSY, "nothing can be added to a plan that is finished");
+	return pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
+}
+
+static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_error *error)
+{
+	size_t column = plan->events.count;
+	int ret = pms_plan_parse(plan, text, NULL, error);
+
+	for (; column < plan->events.count; column++) {
+		plan->events.event[column]->info.requested = true;
+		plan->events.event[column]->info.optional = optional;
+	}
+	return ret;
+}
+
+int pmustat_plan_add_events(pmustat_plan *plan, const char *events, pmustat_error *error)
+{
+	return add(plan, events, false, error);
+}
+
+int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *error)
+{
+	pmustat_host *host = NULL;
+	pmustat_plan *plan = NULL;
+	int ret = pmustat_host_open(NULL, &host, error);
+
+	if (!ret)
+		ret = pmustat_plan_new(host, NULL, &plan, error);
+	if (!ret)
+		ret = add(plan, events, false, error);
+	if (!ret) {
+		*result = plan;
+		return 0;
+	}
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+	return ret;
+}
+
+void pms_lone_plan_free(pmustat_plan *plan)
+{
+	pmustat_host *host = plan ? plan->host : NULL;
+
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+}
+
+/* Few machines count stalls, and on the others they are not worth a mention. */
+static int add_if_it_opens(pmustat_plan *plan, const char *name, pmustat_error *error)
+{
+	int ret = add(plan, name, true, error);
+	struct pms_part *part = ret < 0 ? NULL : plan->events.event[plan->events.count - 1]->parts;
+
+	if (part && (!part->pmu || plan->host->sysroot || !pms_trial_opens(part)))
+		plan->events.count--;
+	return ret;
+}
+
+int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error)
+{
+	int ret = add(plan, "task-clock,context-switches,cpu-migrations,page-faults,cycles", true,
+		      error);
+
+	if (!ret)
+		ret = add_if_it_opens(plan, "stalled-cycles-frontend", error);
+	if (!ret)
+		ret = add_if_it_opens(plan, "stalled-cycles-backend", error);
+	return ret ? ret : add(plan, "instructions,branches,branch-misses", true, error);
+}
+
+int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_error *error)
+{
+	static const char *const details[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+		 "iTLB-load-misses"),
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < level && i < PMS_COUNT(details); i++)
+		ret = add(plan, details[i], true, error);
+	return ret;
+}
+
+int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
+{
+	unsigned int passes = 0;
+	int ret;
+
+	if (plan->passes)
+		return 0;
+	ret = pms_plan_settle_bundles(plan, error);
+	if (!ret)
+		ret = pms_plan_choose_passes(plan, &passes, error);
+	if (!ret)
+		ret = pms_plan_make_groups(plan, passes, error);
+	if (!ret)
+		plan->passes = passes;
+	return ret;
+}
+
+unsigned int pmustat_plan_passes(const pmustat_plan *plan)
+{
+	return plan->passes;
+}
+
+size_t pmustat_plan_event_count(const pmustat_plan *plan)
+{
+	return plan->events.count;
+}
+
+const struct pmustat_event_info *pmustat_plan_event(const pmustat_plan *plan, size_t column)
+{
+	return column < plan->events.count ? &plan->events.event[column]->info : NULL;
+}
+
+bool pms_plan_same_group(const pmustat_plan *plan, size_t a, size_t b)
+{
+	const struct pms_part *x = plan->events.event[a]->parts, *y = plan->events.event[b]->parts;
+
+	for (; x && y; x = x->next, y = y->next)
+		if (x->group != y->group)
+			return false;
+	return !x && !y;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The counters that the perf source holds open. */
+#ifndef LIB_SOURCES_PERF_H
+#define LIB_SOURCES_PERF_H
+
+#include "events/open.h"
+#include "sources/source.h"
+
+struct pms_reading {
+	uint64_t raw, enabled_ns, running_ns;
+};
+
+/* One part on one task or CPU. */
+struct pms_counter {
+	struct pms_part *part; /* NULL if it only times a task's stay on a CPU */
+	int fd;		       /* negative if it is not counting */
+	int cpu;	       /* -1 for any */
+	uint32_t place;
+	uint16_t members;	    /* that one read() of it gives; 0 if its leader's gives it */
+	bool group_read;	    /* read() has the layout of a group */
+	bool confined;		    /* its task also runs where it cannot count */
+	bool lapsed;		    /* missed some of the time since the last read */
+	enum pmustat_status status; /* why it is not counting; PMUSTAT_EXACT if its task is gone */
+	const char *reason;
+	struct pms_reading last;
+};
+
+/* The counters of one task, or with a tid of -1 of one CPU. Those that time a stay come first. */
+struct pms_site {
+	int tid, cpu;
+	size_t first, count;
+	uint64_t read_ns, window_ns; /* when its last read ended, and how long that took */
+};
+
+struct pms_perf {
+	struct pms_scope *scope;
+	struct pms_counter *counter;
+	size_t counter_count, counter_capacity;
+	struct pms_site *site;
+	size_t site_count, site_capacity;
+
+	bool on_cpus;	 /* the target is CPUs, not tasks */
+	bool by_cpu;	 /* tasks are counted on each CPU separately */
+	bool time_stays; /* see perf_confine.c */
+	bool unsettled;	 /* threads were starting all through the attach */
+	struct pms_refusal *refusals;
+
+	/* Room for a read. */
+	uint64_t *words;
+	struct pms_reading *delta;
+	uint64_t *stay_ns, *running_ns; /* by CPU; by column */
+};
+
+/* Open the groups that belong on a task, with @place as its row, or with @tid -1 on @cpu. */
+int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pmustat_error *error);
+
+/* Open a CPU's counters again, after it was offline. */
+void pms_perf_reopen_site(struct pms_perf *perf, struct pms_site *site);
+
+/* Close every site. */
+void pms_perf_close_sites(struct pms_perf *perf);
+
+/* Fail unless @sites like the first can be open at once; with @exhausted, fail anyway. */
+int pms_perf_budget(const struct pms_perf *perf, size_t sites, bool exhausted,
+		    pmustat_error *error);
+
+/* Open a site for each thread of the target, missing none. */
+int pms_perf_attach(struct pms_perf *perf, pmustat_error *error);
+
+/* Whether the group's events count only while their task is on certain CPUs. */
+bool pms_perf_confines(const struct pms_perf *perf, const struct pms_group *group);
+bool pms_perf_needs_stays(const struct pms_perf *perf);
+
+/* Correct the enabled times in perf->delta for a site with confined counters. */
+void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64_t skew_ns,
+		      uint64_t interval_ns);
+
+/*
+ * Read a counter, and its members into the entries after @now. Returns how many that gave, 0 for
+ * a pinned event that has lost its counter, or -errno.
+ */
+int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *counter,
+		    struct pms_reading *now);
+
+int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error);
+
+extern const char pms_lost_pin[];
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* Figures that need no counter: elapsed time, and what a command's rusage holds. */
+#include <string.h>
+
+#include "events/open.h"
+#include "sources/command.h"
+#include "sources/source.h"
+
+struct tool {
+	struct pms_scope *scope;
+	bool *from_usage; /* by column */
+	bool spoiled; /* a read has cut the command's run in pieces, which rusage cannot follow */
+};
+
+/* Without the privilege to count in the kernel, rusage still has a command's context switches. */
+static bool can_stand_in(const struct pms_scope *scope, const struct pms_event *event)
+{
+	const struct pms_encoding user_only = { .type = PERF_TYPE_SOFTWARE,
+						.flags = PMS_EXCLUDE_KERNEL };
+	int fd;
+
+	if (scope->verdict[event->column].status != PMUSTAT_DENIED || !event->info.generic ||
+	    strcmp(event->info.generic, "context-switches") != 0 || event->bundle ||
+	    scope->options.no_inherit)
+		return false;
+	/* Where no counting at all is allowed, one stray number would only hide that. */
+	fd = pms_open_encoding(&user_only,
+			       &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
+	pms_close(fd);
+	return fd >= 0;
+}
+
+static int tool_open(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+	bool has_usage =
+		options->target == PMUSTAT_TARGET_COMMAND && !options->split && !options->cpus;
+	struct tool *tool = pms_arena_alloc(&scope->arena, 1, sizeof(*tool));
+
+	if (!tool || !(tool->from_usage = pms_arena_alloc(&scope->arena, scope->plan->events.count,
+							  sizeof(bool))))
+		return pms_no_memory(error);
+	tool->scope = scope;
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+		bool cpu_time =
+			event->kind == PMS_EVENT_USER_TIME || event->kind == PMS_EVENT_SYSTEM_TIME;
+
+		if (cpu_time && !has_usage)
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
+					 "it is known only for a whole command; use task-clock");
+		tool->from_usage[i] = has_usage && (cpu_time ? pms_scope_wants(scope, event)
+							     : can_stand_in(scope, event));
+		if (tool->from_usage[i])
+			scope->verdict[i].status = PMUSTAT_EXACT;
+		if (tool->from_usage[i] || event->kind == PMS_EVENT_DURATION)
+			*state = tool;
+	}
+	return 0;
+}
+
+static void read_usage(const struct tool *tool, const struct pms_event *event, pmustat_value *value)
+{
+	const struct pms_scope *scope = tool->scope;
+	const struct pmustat_outcome *outcome = &scope->options.command->outcome;
+	uint64_t cpu_ns = outcome->user_ns + outcome->system_ns;
+
+	if (!scope->options.command->ended_ns || tool->spoiled) {
+		if (event->kind != PMS_EVENT_PERF)
+			pms_value_miss(value, PMUSTAT_NOT_COUNTED,
+				       "it is known only for a command's whole run");
+		return;
+	}
+	pms_value_set(value,
+		      event->kind == PMS_EVENT_USER_TIME     ? outcome->user_ns
+		      : event->kind == PMS_EVENT_SYSTEM_TIME ? outcome->system_ns
+							     : outcome->switches,
+		      cpu_ns, cpu_ns);
+	if (event->kind == PMS_EVENT_PERF)
+		value->reason =
+			"from rusage, which has the command and the children that it waited for";
+}
+
+static int tool_read(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct tool *tool = state;
+	const struct pms_scope *scope = tool->scope;
+
+	(void)error;
+	for (size_t column = 0; column < grid->columns; column++) {
+		const struct pms_event *event = scope->plan->events.event[column];
+
+		if (tool->from_usage[column])
+			read_usage(tool, event, pms_grid_at(grid, 0, column));
+		for (size_t row = 0; event->kind == PMS_EVENT_DURATION && row < grid->rows; row++)
+			pms_value_set(pms_grid_at(grid, row, column), scope->interval_ns,
+				      scope->interval_ns, scope->interval_ns);
+	}
+	tool->spoiled = scope->options.command && scope->options.command->started_ns;
+	return 0;
+}
+
+const struct pms_source pms_tool_source = {
+	.open = tool_open,
+	.read = tool_read,
+};

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+/* What stands in the way of counting, found by trying. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cgroup/cgroup.h"
+#include "events/generic.h"
+#include "host/policy.h"
+#include "host/tracefs.h"
+#include "imc/imc.h"
+#include "plan/trial.h"
+#include "resctrl/resctrl.h"
+#include "survey/access.h"
+#include "tables/tables.h"
+
+static void check_pmus(struct pms_checker *checker, const struct pms_pmus *pmus)
+{
+	const char *cause, *remedy;
+
+	if (pmus->core_count) {
+		pms_check(checker, "pmu", true, NULL, "%s%s", pmus->core[0]->name,
+			  pmus->core_count > 1 ? ", and another kind of core" : "");
+	} else {
+		pms_why_no_pmu(checker->host, &cause, &remedy);
+		pms_check(checker, "pmu", false, remedy, "%s, so only software events count",
+			  cause);
+	}
+	for (size_t i = 0; i < pmus->count; i++)
+		if (pms_pmu_load(&pmus->pmu[i]) < 0 && pmus->pmu[i].problem)
+			pms_check(checker, "sysfs", false,
+				  "report this, with `pmustat info --capture FILE`", "%s",
+				  pmus->pmu[i].problem);
+}
+
+static void check_paranoia(struct pms_checker *checker, const struct pms_access *access)
+{
+	static const char *const allowed[] = { "nothing", "only their own tasks, in user mode",
+					       "only their own tasks", "anything" };
+	pmustat_host *host = checker->host;
+	int paranoid = pms_paranoid(host), kinds = 0;
+
+	while (kinds < PMS_ACCESS_KINDS && !access->status[kinds])
+		kinds++;
+	if (paranoid == PMS_PARANOID_UNKNOWN) {
+		if (!host->sysroot)
+			pms_check(
+				checker, "paranoid", kinds == PMS_ACCESS_KINDS,
+				kinds < PMS_ACCESS_KINDS ? access->reason[kinds] : NULL,
+				"kernel.perf_event_paranoid cannot be read; this user may count %s",
+				allowed[kinds]);
+		return;
+	}
+	if (host->sysroot)
+		kinds = paranoid <= 0 ? 3 : paranoid < 3 ? 3 - paranoid : 0;
+	pms_check(checker, "paranoid", kinds == PMS_ACCESS_KINDS,
+		  kinds == PMS_ACCESS_KINDS ? NULL
+		  : host->sysroot ? "grant CAP_PERFMON, or lower kernel.perf_event_paranoid"
+				  : access->reason[kinds],
+		  "kernel.perf_event_paranoid is %d; %s may count %s", paranoid,
+		  host->sysroot ? "ordinary users" : "this user", allowed[kinds]);
+}
+
+static void check_seccomp(struct pms_checker *checker)
+{
+	bool blocked = pms_seccomp_blocks();
+
+	pms_check(
+		checker, "seccomp", !blocked,
+		blocked ? "in a container, add CAP_PERFMON or allow perf_event_open in its seccomp profile"
+			: NULL,
+		blocked ? "a seccomp filter blocks perf_event_open"
+			: "no filter blocks perf_event_open");
+}
+
+static void check_watchdog(struct pms_checker *checker, const struct pms_pmus *pmus)
+{
+	bool on = pms_nmi_watchdog_is_on(checker->host);
+	bool held = checker->host->sysroot ? on : pms_trial_counter_is_held(pmus->core[0]);
+
+	if (!held)
+		pms_check(checker, "nmi-watchdog", true, NULL, "no counter is held by it");
+	else if (on)
+		pms_check(checker, "nmi-watchdog", false,
+			  "free it with `sysctl kernel.nmi_watchdog=0`",
+			  "the NMI watchdog holds a counter");
+	else
+		pms_check(checker, "nmi-watchdog", false, "stop the program that pinned an event",
+			  "the watchdog is off, but something else holds a counter");
+}
+
+/* Some hypervisors accept events and never count them. Returns 1 if it counts, 0 if not. */
+static int counts(struct pms_encoding encoding)
+{
+	int fd = pms_open_lenient(&encoding, &(struct pms_open){ .cpu = -1, .group_fd = -1 });
+	uint64_t reading[3] = { 0 }, start_ns = pms_now_ns();
+
+	if (fd < 0)
+		return fd;
+	/* Long enough for a turn, if others are using the counters. */
+	while (!reading[0] && pms_now_ns() - start_ns < 50000000)
+		if (read(fd, reading, sizeof(reading)) < 0)
+			break;
+	close(fd);
+	return reading[0] != 0;
+}
+
+static void check_counting(struct pms_checker *checker, const struct pms_pmus *pmus)
+{
+	struct pms_encoding encoding = { .type = PERF_TYPE_SOFTWARE,
+					 .config = { PERF_COUNT_SW_TASK_CLOCK } };
+	const char *name = pmus->core_count ? "cycles" : "task-clock";
+	int result = pmus->core_count ? -ENOENT : counts(encoding);
+
+	encoding.type = PERF_TYPE_HARDWARE;
+	for (size_t i = 0; i < pmus->core_count && result <= 0; i++) {
+		encoding.config[0] = pms_generic_config(pmus->core[i], PERF_COUNT_HW_CPU_CYCLES);
+		result = counts(encoding);
+	}
+	if (result > 0)
+		pms_check(checker, "counting", true, NULL, "%s opens and counts", name);
+	else if (!result)
+		pms_check(
+			checker, "counting", false,
+			"a hypervisor or the firmware keeps the counters stopped: change its settings",
+			"%s opens but does not count", name);
+	else
+		pms_check(checker, "counting", false, "see the other checks", "%s does not open",
+			  name);
+}
+
+static void check_tracepoints(struct pms_checker *checker)
+{
+	int fd = pms_tracefs(checker->host);
+	const char *reason = NULL;
+
+	if (fd < 0)
+		pms_tracefs_refusal(checker->host, fd, &reason);
+	pms_check(checker, "tracepoints", fd >= 0, reason, "tracefs %s be read",
+		  fd >= 0 ? "can" : "cannot");
+}
+
+int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
+			pmustat_error *error)
+{
+	struct pms_checker checker = { .host = host, .visit = visit, .context = context };
+	struct pms_access access;
+	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(host, &pmus, error);
+
+	if (ret < 0)
+		return ret;
+	pms_access_find(host, &access);
+	check_pmus(&checker, pmus);
+	check_paranoia(&checker, &access);
+	if (!host->sysroot)
+		check_seccomp(&checker);
+	if (!access.status[PMS_ACCESS_USER] && pmus->core_count)
+		check_watchdog(&checker, pmus);
+	if (!access.status[PMS_ACCESS_USER] && !host->sysroot)
+		check_counting(&checker, pmus);
+	check_tracepoints(&checker);
+	pms_cgroup_checks(&checker);
+	pms_resctrl_checks(&checker);
+	pms_imc_checks(&checker);
+	pms_vendor_checks(&checker);
+	return checker.result;
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: MIT
+/* Every event that a machine has, for `list`. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "events/generic.h"
+#include "events/match.h"
+#include "events/terms.h"
+#include "events/tracepoint.h"
+#include "host/policy.h"
+#include "host/tracefs.h"
+#include "resctrl/resctrl.h"
+#include "survey/access.h"
+#include "tables/tables.h"
+
+struct walk {
+	pmustat_host *host;
+	struct pms_pmus *pmus;
+	const char *pattern;
+	pmustat_entry_visitor *visit;
+	void *context;
+	struct pms_access access;
+};
+
+static int offer(const struct walk *walk, struct pmustat_entry *entry, enum pms_access_kind kind)
+{
+	if (!pms_entry_matches(entry, walk->pattern))
+		return 0;
+	if (!entry->status) {
+		entry->status = walk->access.status[kind];
+		entry->reason = walk->access.reason[kind];
+	}
+	return walk->visit(walk->context, entry);
+}
+
+/* It can be counted if any kind of core has it. */
+static void try_hardware(const struct walk *walk, const struct pms_generic *generic,
+			 struct pmustat_entry *entry)
+{
+	const struct pms_pmus *pmus = walk->pmus;
+	const char *remedy;
+
+	if (!pmus->core_count) {
+		entry->status = PMUSTAT_UNSUPPORTED;
+		pms_why_no_pmu(walk->host, &entry->reason, &remedy);
+	}
+	for (size_t i = 0; !walk->host->sysroot && i < pmus->core_count && (!i || entry->status);
+	     i++) {
+		struct pms_part part = { .pmu = pmus->core[i], .encoding.type = generic->type };
+
+		part.encoding.config[0] = pms_generic_config(part.pmu, generic->config);
+		entry->status = pms_explain_alone(walk->host, &part, &entry->reason);
+	}
+}
+
+static int offer_generic(const struct walk *walk, const struct pms_generic *generic)
+{
+	struct pmustat_entry entry = { .name = generic->name,
+				       .alias = generic->alias[0] ? generic->alias : NULL };
+	struct pms_encoding encoding = { .type = generic->type, .config = { generic->config } };
+
+	entry.kind = pms_is_resctrl_kind(generic->kind)	   ? "Cache monitoring event"
+		     : generic->kind != PMS_EVENT_PERF	   ? "Tool event"
+		     : generic->type == PERF_TYPE_SOFTWARE ? "Software event"
+		     : generic->type == PERF_TYPE_HARDWARE ? "Hardware event"
+							   : "Hardware cache event";
+	if (!pms_entry_matches(&entry, walk->pattern))
+		return 0;
+	if (pms_is_resctrl_kind(generic->kind))
+		entry.status = pms_resctrl_offers(walk->host, generic->kind, &entry.reason);
+	if (generic->kind != PMS_EVENT_PERF)
+		return walk->visit(walk->context, &entry);
+	if (pms_generic_is_hardware(generic))
+		try_hardware(walk, generic, &entry);
+	return offer(walk, &entry,
+		     pms_needs_kernel_mode(&encoding) ? PMS_ACCESS_KERNEL : PMS_ACCESS_USER);
+}
+
+/* PMUs that are neither core nor uncore, such as msr, cannot leave the kernel out. */
+static enum pms_access_kind access_for(const struct pms_pmu *pmu)
+{
+	return pmu->uncore ? PMS_ACCESS_CPUS : pmu->core ? PMS_ACCESS_USER : PMS_ACCESS_KERNEL;
+}
+
+/* "PMU/EVENT/", with the terms that the user must supply. */
+static void spell(char *name, size_t size, const char *unit, struct pms_pmu *pmu, const char *event)
+{
+	size_t length = snprintf(name, size, "%s/%s", unit, event);
+	struct pms_terms terms;
+	char text[4096];
+
+	if (pms_pmu_read(pmu, "events", event, text, sizeof(text)) > 0 && strchr(text, '?') &&
+	    !pms_terms_split(text, -1, &terms, NULL))
+		for (size_t i = 0; i < terms.count && length < size; i++)
+			if (terms.term[i].value && !strcmp(terms.term[i].value, "?"))
+				length += snprintf(name + length, size - length, ",%s=?",
+						   terms.term[i].name);
+	if (length < size)
+		snprintf(name + length, size - length, "/");
+}
+
+/* The length of a name such as "uncore_imc_3" without its number; 0 if it has none. */
+static size_t unit_length(const struct pms_pmu *pmu)
+{
+	const char *last = strrchr(pmu->name, '_');
+
+	return last && last[1] && !last[1 + strspn(last + 1, "0123456789")] ? last - pmu->name : 0;
+}
+
+static bool same_unit(const struct pms_pmu *a, const struct pms_pmu *b)
+{
+	return unit_length(a) && unit_length(a) == unit_length(b) &&
+	       !strncmp(a->name, b->name, unit_length(a));
+}
+
+static bool has_at(const struct pms_names *names, size_t likely, const char *name)
+{
+	return (likely < names->count && !strcmp(names->name[likely], name)) ||
+	       pms_names_find(names, name);
+}
+
+/* Numbered instances of an uncore unit are counted together, and so listed once. */
+static int offer_pmu(const struct walk *walk, struct pms_pmu *pmu)
+{
+	const struct pms_pmu *first = walk->pmus->pmu, *last = first + walk->pmus->count - 1;
+	bool follows = pmu > first && same_unit(pmu, pmu - 1), merged;
+	const struct pms_names *names;
+	char unit[NAME_MAX + 1], name[1024];
+	int ret = pms_sysfs_alias_names(pmu, &names);
+
+	merged = follows || (pmu < last && same_unit(pmu, pmu + 1));
+	for (size_t i = 0; !ret && i < names->count; i++) {
+		struct pmustat_entry entry = { .name = name,
+					       .kind = "Kernel PMU event",
+					       .pmu = unit };
+
+		if (pms_is_side_file(names->name[i]) ||
+		    (follows && !pmu->core && has_at(&pmu[-1].events, i, names->name[i])))
+			continue;
+		if (pms_pmu_load(pmu) < 0)
+			break;
+		snprintf(unit, sizeof(unit), "%.*s",
+			 merged && !pmu->core ? (int)unit_length(pmu) : NAME_MAX, pmu->name);
+		spell(name, sizeof(name), unit, pmu, names->name[i]);
+		ret = offer(walk, &entry, access_for(pmu));
+	}
+	return ret;
+}
+
+static int offer_vendor(void *context, const struct pms_alias *alias)
+{
+	struct pmustat_entry entry = { .name = alias->name,
+				       .kind = alias->deprecated ? "Deprecated vendor event"
+								 : "Vendor event",
+				       .pmu = alias->pmu->name,
+				       .description = alias->description };
+
+	return offer(context, &entry, access_for(alias->pmu));
+}
+
+static int offer_tracepoint(void *context, const char *system, const char *event)
+{
+	char name[2 * NAME_MAX + 2];
+	struct pmustat_entry entry = { .name = name,
+				       .kind = "Tracepoint event",
+				       .pmu = "tracepoint" };
+
+	memcpy(stpcpy(stpcpy(name, system), ":"), event, strlen(event) + 1);
+	return offer(context, &entry, PMS_ACCESS_KERNEL);
+}
+
+static int offer_tracepoints(struct walk *walk)
+{
+	struct pmustat_entry entry = { .name = "SYSTEM:NAME",
+				       .kind = "Tracepoint event",
+				       .pmu = "tracepoint" };
+	int fd = pms_tracefs(walk->host);
+
+	if (fd >= 0)
+		return pms_tracepoints(walk->host, "*", "*", offer_tracepoint, walk);
+	entry.status = pms_tracefs_refusal(walk->host, fd, &entry.reason);
+	return entry.status == PMUSTAT_DENIED ? offer(walk, &entry, PMS_ACCESS_KERNEL) : 0;
+}
+
+int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			void *context, pmustat_error *error)
+{
+	struct walk walk = { .host = host, .pattern = pattern, .visit = visit, .context = context };
+	struct pms_generic generic;
+	int ret = pms_core_pmus(host, &walk.pmus, error);
+
+	if (ret < 0)
+		return ret;
+	pms_access_find(host, &walk.access);
+	for (size_t i = 0; !ret && pms_generic_at(i, &generic); i++)
+		ret = offer_generic(&walk, &generic);
+	for (size_t i = 0; !ret && i < walk.pmus->count; i++)
+		ret = offer_pmu(&walk, &walk.pmus->pmu[i]);
+	if (!ret && (ret = pms_vendor_aliases(host, offer_vendor, &walk, error)))
+		return ret;
+	if (!ret)
+		ret = offer_tracepoints(&walk);
+	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
+}
