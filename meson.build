@@ -14,17 +14,13 @@ public_include = include_directories('include')
 threads = dependency('threads')
 glob = ['sh', '-c', 'for f in $1; do [ ! -e "$f" ] || echo "$f"; done', 'glob']
 
-pending = ['-Wl,--unresolved-symbols=ignore-all']
-
 subdir('core')
 subdir('lib')
 subdir('cli')
 
 verb_dir = get_option('libexecdir') / 'pmustat'
-if fs.exists('cli/main.c')
 executable('pmustat', cli_sources, dependencies: cli_dep, install: true,
            c_args: '-DVERB_DIR="@0@"'.format(get_option('prefix') / verb_dir))
-endif
 foreach verb : verb_programs
   executable('pmustat-' + verb[0], verb[1], dependencies: [cli_dep, verb[2]], install: true,
              install_dir: verb_dir)

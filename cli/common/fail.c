@@ -63,3 +63,12 @@ int finish_output(struct out *out, const char *what)
 {
 	return out_flush(out) ? fail("cannot write to %s: %s", what, strerror(-out->error)) : 0;
 }
+
+int print_text(const char *text)
+{
+	struct out out;
+
+	out_init(&out, STDOUT_FILENO);
+	out_text(&out, text);
+	return finish_output(&out, "standard output");
+}

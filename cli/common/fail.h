@@ -16,4 +16,7 @@ int fail_with(const pmustat_error *error, const char *input);
 struct out;
 int finish_output(struct out *out, const char *what);
 
+/* Write a help text to stdout; as finish_output(). */
+int print_text(const char *text);
+
 #endif

@@ -38,6 +38,15 @@ size_t format_fixed(char *text, double value, unsigned int decimals)
 	return negative + format_decimal(text + negative, (uint64_t)scaled, decimals);
 }
 
+size_t format_significant(char *text, double value)
+{
+	double size = __builtin_fabs(value);
+
+	if (size > 0 && size < 1e-4)
+		return snprintf(text, NUMBER_SIZE, "%.6e", value);
+	return format_fixed(text, value, size > 0 && size < 0.1 ? 9 : 6);
+}
+
 size_t group_thousands(char *text)
 {
 	size_t sign = *text == '-', digits = strspn(text + sign, "0123456789");

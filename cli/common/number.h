@@ -16,6 +16,9 @@ size_t format_decimal(char *text, uint64_t value, unsigned int decimals);
 /* A finite @value, rounded to @decimals (at most 9). */
 size_t format_fixed(char *text, double value, unsigned int decimals);
 
+/* A finite @value with at least six significant digits, as a JSON number. */
+size_t format_significant(char *text, double value);
+
 /* Put commas between the thousands of a formatted number, in place. */
 size_t group_thousands(char *text);
 

@@ -130,6 +130,9 @@ int request_open_plan(struct request *request)
 		return EXIT_OWN;
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
+	if (request->metrics.count &&
+	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
+		return fail_with(&error, NULL);
 	if (add_each(request->plan, &request->events, pmustat_plan_add_events) ||
 	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics) ||
 	    add_each(request->plan, &request->metrics, pmustat_plan_add_metrics))

@@ -12,8 +12,14 @@
 /* perf's name for the row's CPU, socket or thread, such as "S0-D0-C1"; empty with no split. */
 size_t format_place(char *text, enum pmustat_split split, const struct pmustat_row *row);
 
+/* Whether perf shows how many CPUs such a place has. */
+bool place_has_cpu_count(enum pmustat_split split);
+
 /* @count in the event's unit, as perf shows it: two decimals if its scale is a fraction. */
 size_t format_count(char *text, const struct pmustat_event_info *event, uint64_t count);
+
+/* The same for programs: six decimals, as in perf's JSON, if its scale is a fraction. */
+size_t format_precise(char *text, const struct pmustat_event_info *event, uint64_t count);
 
 /* The share of the time that was measured, in hundredths of a percent; 10000 only if all. */
 unsigned int measured_share(const pmustat_value *value);

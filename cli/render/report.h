@@ -23,7 +23,11 @@ struct report {
 	bool repeated;	/* snapshots are means, with a spread */
 	bool topdown;
 	bool ungrouped; /* no commas between thousands */
-	bool started;	/* a snapshot has been written */
+	bool started;	/* the heading has been written */
+
+	/* The reasons that the table has given already, which a series gives only once. */
+	const char *explained[32];
+	size_t explained_count;
 };
 
 void report_snapshot(struct report *report, const pmustat_snapshot *snapshot);

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* Choosing the verb. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+#include "verbs.h"
+
+static const char usage[] =
+	"usage: pmustat [stat] [OPTIONS] [--] COMMAND...   count a command\n"
+	"       pmustat [stat] [OPTIONS] -p PIDS | -a | -G CGROUP\n"
+	"       pmustat list [--metrics] [GLOB]            what can be counted here\n"
+	"       pmustat info [--capture FILE]              the PMUs, and what stands in the way\n"
+	"       pmustat compare COMMAND COMMAND...         did a change help?\n"
+	"       pmustat top                                cgroups, live\n"
+	"       pmustat serve                              a Prometheus exporter\n"
+	"       pmustat imc status|pause|resume|set|restore   POWER's nest counters\n"
+	"       pmustat tables import PATH                 index vendors' event names\n"
+	"\n"
+	"`pmustat VERB --help` gives the options. To count a command that has a verb's name, put --\n"
+	"before it.\n";
+
+/* Beside this program in a build or a copy, or else where they were installed. */
+static int run_program(int argc, char **argv)
+{
+	char self[PATH_MAX] = "", path[PATH_MAX + 32];
+	const char *slash =
+		readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? strrchr(self, '/') : NULL;
+
+	(void)argc;
+	if (slash) {
+		snprintf(path, sizeof(path), "%.*s/pmustat-%s", (int)(slash - self), self, argv[0]);
+		execv(path, argv);
+	}
+	snprintf(path, sizeof(path), VERB_DIR "/pmustat-%s", argv[0]);
+	execv(path, argv);
+	return fail("cannot run %s: %s; put pmustat-%s beside pmustat, or build with it enabled",
+		    path, strerror(errno), argv[0]);
+}
+
+static const struct {
+	char name[8];
+	int (*run)(int argc, char **argv);
+} verbs[] = {
+	{ "stat", verb_stat },	  { "list", verb_list },      { "info", verb_info },
+	{ "imc", verb_imc },	  { "tables", verb_tables },  { "top", run_program },
+	{ "serve", run_program }, { "compare", run_program },
+};
+
+int main(int argc, char **argv)
+{
+	char version[64];
+
+	if (argc < 2) {
+		fputs(usage, stderr);
+		return EXIT_OWN;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		return print_text(usage);
+	if (!strcmp(argv[1], "--version")) {
+		snprintf(version, sizeof(version), "pmustat %s\n", pmustat_version());
+		return print_text(version);
+	}
+	for (size_t i = 0; i < sizeof(verbs) / sizeof(*verbs); i++)
+		if (!strcmp(argv[1], verbs[i].name))
+			return verbs[i].run(argc - 1, argv + 1);
+	return verb_stat(argc, argv);
+}

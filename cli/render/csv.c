@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+/* --csv: a header, and the same columns in every mode. */
+#include <stdio.h>
+
+#include "common/escape.h"
+#include "render/metrics.h"
+#include "render/record.h"
+
+static void write_heading(struct out *out)
+{
+	out_text(out,
+		 "interval,place,cgroup,event,metric,value,unit,count,self,raw,enabled,running,"
+		 "pcnt-running,variance,status,reason\n");
+}
+
+/* A spreadsheet would run a field that starts like a formula; an apostrophe keeps it text. */
+static void write_text(struct out *out, const char *text, char end)
+{
+	char guarded[4096];
+
+	if (text && *text && strchr("=+-@\t", *text)) {
+		snprintf(guarded, sizeof(guarded), "'%s", text);
+		text = guarded;
+	}
+	if (text && *text)
+		out_csv(out, text, ",");
+	out_char(out, end);
+}
+
+static void write_number(struct out *out, bool applies, uint64_t number, unsigned int decimals)
+{
+	if (applies)
+		out_decimal(out, number, decimals);
+	out_char(out, ',');
+}
+
+static void begin(const struct record *record)
+{
+	write_number(record->out, record->report->intervals,
+		     pmustat_snapshot_time_ns(record->snapshot), 9);
+	write_text(record->out, record->place, ',');
+	write_text(record->out, record->row->cgroup, ',');
+}
+
+static void write_count(const struct record *record, size_t column,
+			const struct pmustat_event_info *event)
+{
+	const pmustat_value *value = &record->values[column];
+	bool has_number = pmustat_status_has_number(value->status);
+	struct out *out = record->out;
+	char text[NUMBER_SIZE];
+
+	begin(record);
+	write_text(out, event->name, ',');
+	out_char(out, ',');
+	if (has_number)
+		out_bytes(out, text, format_precise(text, event, value->count));
+	out_char(out, ',');
+	write_text(out, event->unit, ',');
+	write_number(out, has_number, value->count, 0);
+	write_number(out, has_number && record->row->cgroup, value->self, 0);
+	write_number(out, has_number, value->raw, 0);
+	write_number(out, true, value->enabled_ns, 0);
+	write_number(out, true, value->running_ns, 0);
+	write_number(out, true, measured_share(value), 2);
+	if (record_spread(record, column) >= 0)
+		out_fixed(out, record_spread(record, column), 2);
+	out_char(out, ',');
+	write_text(out, pmustat_status_name(value->status), ',');
+	write_text(out, value->reason, '\n');
+}
+
+static void write_metric(const struct record *record, const struct pmustat_metric_info *info,
+			 const struct pmustat_metric_value *value)
+{
+	bool has_number = pmustat_status_has_number(value->status);
+	struct out *out = record->out;
+	char text[1024];
+
+	begin(record);
+	out_char(out, ',');
+	snprintf(text, sizeof(text), "%s%s%s", info->name, info->pmu ? " on " : "",
+		 info->pmu ? info->pmu : "");
+	write_text(out, text, ',');
+	if (has_number)
+		out_bytes(out, text, format_significant(text, value->value));
+	out_char(out, ',');
+	write_text(out, info->unit, ',');
+	out_text(out, ",,,,,");
+	out_fixed(out, has_number ? 100 * value->measured : 0, 2);
+	out_text(out, ",,");
+	write_text(out, pmustat_status_name(value->status), ',');
+	write_text(out,
+		   value->reason       ? value->reason
+		   : info->upper_bound ? "an upper bound"
+				       : NULL,
+		   '\n');
+}
+
+const struct record_format csv_format = { write_heading, write_count, write_metric };

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* Figures beside counts. */
+#include "render/derived.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct derived_rule {
+	char event[24], divisor[24];
+	char unit[28];
+	unsigned int factor, decimals;
+};
+
+static const struct derived_rule busy = { "", "", "CPUs utilized", 1, 3 };
+static const struct derived_rule frequency = { "cycles", "", "GHz", 1, 3 };
+static const struct derived_rule rate = { "", "", "/sec", 1000000000, 3 };
+static const struct derived_rule ratios[] = {
+	{ "instructions", "cycles", "insn per cycle", 1, 2 },
+	{ "stalled-cycles-frontend", "cycles", "% frontend cycles idle", 100, 2 },
+	{ "stalled-cycles-backend", "cycles", "% backend cycles idle", 100, 2 },
+	{ "branch-misses", "branches", "% of all branches", 100, 2 },
+	{ "cache-misses", "cache-references", "% of all cache refs", 100, 2 },
+	{ "L1-dcache-load-misses", "L1-dcache-loads", "% of all L1-dcache loads", 100, 2 },
+	{ "L1-icache-load-misses", "L1-icache-loads", "% of all L1-icache loads", 100, 2 },
+	{ "LLC-load-misses", "LLC-loads", "% of all LLC loads", 100, 2 },
+	{ "dTLB-load-misses", "dTLB-loads", "% of all dTLB loads", 100, 2 },
+	{ "iTLB-load-misses", "iTLB-loads", "% of all iTLB loads", 100, 2 },
+};
+
+static bool is(const struct pmustat_event_info *event, const char *generic)
+{
+	return event->generic && !strcmp(event->generic, generic);
+}
+
+static bool is_cpu_time(const struct pmustat_event_info *event)
+{
+	return is(event, "task-clock") || is(event, "cpu-clock");
+}
+
+/* The length of the "PMU/" that ties an event to one kind of core, or 0. */
+static size_t pmu_length(const struct pmustat_event_info *event)
+{
+	size_t length = strcspn(event->name, "/");
+
+	return event->name[length] ? length + 1 : 0;
+}
+
+/* A ratio is only meaningful between events that cover the same modes and the same cores. */
+static bool alike(const struct pmustat_event_info *a, const struct pmustat_event_info *b)
+{
+	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+	       pmu_length(a) == pmu_length(b) && !strncmp(a->name, b->name, pmu_length(a));
+}
+
+static struct derivation find_ratio(const pmustat_plan *plan,
+				    const struct pmustat_event_info *event)
+{
+	const struct pmustat_event_info *other;
+
+	for (size_t i = 0; event->generic && i < sizeof(ratios) / sizeof(*ratios); i++)
+		for (size_t j = 0;
+		     is(event, ratios[i].event) && (other = pmustat_plan_event(plan, j)); j++)
+			if (is(other, ratios[i].divisor) && alike(event, other))
+				return (struct derivation){ &ratios[i], j };
+	return (struct derivation){ 0 };
+}
+
+struct derivation *derivations_of(const pmustat_plan *plan)
+{
+	size_t count = pmustat_plan_event_count(plan), clock = 0;
+	struct derivation *derivation = calloc(count + 1, sizeof(*derivation));
+
+	while (clock < count && !is_cpu_time(pmustat_plan_event(plan, clock)))
+		clock++;
+	for (size_t i = 0; derivation && i < count; i++) {
+		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+		/* Cycles of one mode, or of one kind of core, over all the time are no frequency.
+		 */
+		bool whole = !event->exclude_user && !event->exclude_kernel && !pmu_length(event);
+
+		derivation[i] = is_cpu_time(event) ? (struct derivation){ &busy, i }
+						   : find_ratio(plan, event);
+		if (!derivation[i].rule && clock < count && !*event->unit && event->scale == 1 &&
+		    !event->level && !event->machine)
+			derivation[i] = (struct derivation){
+				is(event, frequency.event) && whole ? &frequency : &rate, clock
+			};
+	}
+	return derivation;
+}
+
+bool derive(const struct derivation *derivation, const pmustat_value *values, size_t column,
+	    uint64_t elapsed_ns, struct derived *derived)
+{
+	static const char rates[][6] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	const struct derived_rule *rule = derivation[column].rule;
+	const pmustat_value *above = &values[column], *below = &values[derivation[column].divisor];
+	uint64_t divisor = rule == &busy ? elapsed_ns : below->count;
+
+	if (!rule || !divisor || above->status > PMUSTAT_SCALED || below->status > PMUSTAT_SCALED)
+		return false;
+	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
+				     rule->unit, rule->decimals, above->status || below->status };
+	for (size_t i = 1;
+	     rule == &rate && derived->value >= 1000 && i < sizeof(rates) / sizeof(*rates); i++) {
+		derived->value /= 1000;
+		derived->unit = rates[i];
+	}
+	return true;
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* -x: perf's columns, in perf's order. */
+#include <stdio.h>
+
+#include "common/escape.h"
+#include "render/metrics.h"
+#include "render/record.h"
+
+static void separate(const struct record *record)
+{
+	const char *separator = record->report->separator;
+
+	if (separator[1])
+		out_text(record->out, separator);
+	else
+		out_char(record->out, *separator);
+}
+
+static void write_text(const struct record *record, const char *text)
+{
+	if (*text)
+		out_csv(record->out, text, record->report->separator);
+	separate(record);
+}
+
+static void write_decimal(const struct record *record, uint64_t value, unsigned int decimals)
+{
+	out_decimal(record->out, value, decimals);
+	separate(record);
+}
+
+static void begin(const struct record *record)
+{
+	if (record->report->intervals)
+		write_decimal(record, pmustat_snapshot_time_ns(record->snapshot), 9);
+	if (record->report->split)
+		write_text(record, record->place);
+	if (place_has_cpu_count(record->report->split))
+		write_decimal(record, record->row->cpu_count, 0);
+}
+
+/* There is no column for a status, so it goes where perf has free text: in the metric's unit. */
+static void write_remark(const struct record *record, const pmustat_value *value)
+{
+	const char *separator = record->report->separator;
+	bool has_number = pmustat_status_has_number(value->status);
+	char remark[1100];
+
+	if (value->status == PMUSTAT_UNSUPPORTED ||
+	    (value->status < PMUSTAT_PARTIAL && !value->reason))
+		return;
+	snprintf(remark, sizeof(remark), "%s%s%s", pmustat_status_name(value->status),
+		 has_number && value->reason ? ": " : "",
+		 has_number && value->reason ? value->reason : "");
+	/* Many parsers only split, so this text is kept from needing quotes. */
+	for (char *at = remark; *at; at++)
+		if (*at == *separator || *at == '"')
+			*at = *separator == ' ' ? '_' : ' ';
+	out_csv(record->out, remark, separator);
+}
+
+static void write_count(const struct record *record, size_t column,
+			const struct pmustat_event_info *event)
+{
+	const pmustat_value *value = &record->values[column];
+	struct out *out = record->out;
+	char text[NUMBER_SIZE];
+	struct derived derived;
+
+	begin(record);
+	if (pmustat_status_has_number(value->status))
+		out_bytes(out, text, format_count(text, event, value->count));
+	else
+		out_csv(out, missing_number(value->status), record->report->separator);
+	separate(record);
+	write_text(record, event->unit);
+	write_text(record, event->name);
+	if (record->row->cgroup)
+		write_text(record, record->row->cgroup);
+	if (record->report->repeated) {
+		out_fixed(out,
+			  record_spread(record, column) > 0 ? record_spread(record, column) : 0, 2);
+		out_char(out, '%');
+		separate(record);
+	}
+	write_decimal(record, value->running_ns, 0);
+	write_decimal(record, measured_share(value), 2);
+	if (record_derive(record, column, &derived)) {
+		out_fixed(out, derived.value, derived.decimals);
+		separate(record);
+		out_csv(out, derived.unit + (derived.unit[0] == '%' ? 2 : 0),
+			record->report->separator);
+	} else {
+		separate(record);
+		write_remark(record, value);
+	}
+	out_char(out, '\n');
+}
+
+static void write_metric(const struct record *record, const struct pmustat_metric_info *info,
+			 const struct pmustat_metric_value *value)
+{
+	int empty = 5 + !!record->row->cgroup + record->report->repeated;
+	char text[1024];
+
+	begin(record);
+	for (int i = 0; i < empty; i++)
+		write_text(record, i == 3 && record->row->cgroup ? record->row->cgroup : "");
+	if (pmustat_status_has_number(value->status))
+		format_metric(text, value->value);
+	write_text(record,
+		   pmustat_status_has_number(value->status) ? text : missing_number(value->status));
+	snprintf(text, sizeof(text), "%s%s%s%s%s%s%s%s", info->unit, *info->unit ? " " : "",
+		 info->name, info->pmu ? " on " : "", info->pmu ? info->pmu : "",
+		 info->upper_bound ? " (upper bound)" : "",
+		 value->implausible ? " (implausible)" : "",
+		 value->status == PMUSTAT_SCALED    ? " (scaled)"
+		 : value->status == PMUSTAT_PARTIAL ? " (partial)"
+						    : "");
+	out_csv(record->out, text, record->report->separator);
+	out_char(record->out, '\n');
+}
+
+const struct record_format separated_format = { NULL, write_count, write_metric };

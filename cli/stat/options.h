@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* stat's command line. */
+#ifndef CLI_STAT_OPTIONS_H
+#define CLI_STAT_OPTIONS_H
+
+#include "common/request.h"
+#include "render/report.h"
+
+struct stat_options {
+	struct request request;
+	struct report report;
+	char **command; /* NULL if there is none */
+	const char *output, *imc_mode;
+	int *ids;
+	uint64_t interval_ms, interval_count, delay_ms, timeout_ms, repeats;
+	unsigned int details;
+	bool all_cpus, append, passes, plan_only, help;
+};
+
+/* Start from all zero. Returns 0, or EXIT_OWN after a message. */
+int stat_options_parse(struct stat_options *options, int argc, char **argv);
+void stat_options_free(struct stat_options *options);
+
+extern const char stat_usage[];
+
+#endif

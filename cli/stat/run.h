@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* One run: open the meter, let the command go, count, and close. */
+#ifndef CLI_STAT_RUN_H
+#define CLI_STAT_RUN_H
+
+#include "common/linger.h"
+#include "stat/options.h"
+
+/* What lasts from one run to the next. */
+struct session {
+	struct stat_options *options;
+	struct out out;
+	bool output_open;
+	int signal_fd;
+	bool interrupted;
+	struct linger linger;
+	pmustat_imc_lease *lease;
+};
+
+struct run {
+	unsigned int pass; /* or 0 for all at once */
+	bool first;	   /* of its pass */
+
+	pmustat_snapshot *snapshot; /* NULL for a series, which is written as it goes */
+	struct pmustat_outcome outcome;
+};
+
+/* Open the file of -o, once. This and the next return 0, or an exit status after a message. */
+int open_output(struct session *session);
+
+int run_once(struct session *session, struct run *run);
+
+const char *output_name(const struct session *session);
+
+#endif

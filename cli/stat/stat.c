@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* `pmustat stat`: from the options to the report and the exit status. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/fail.h"
+#include "common/process.h"
+#include "render/plan.h"
+#include "render/table.h"
+#include "stat/run.h"
+#include "verbs.h"
+
+struct results {
+	pmustat_snapshot **snapshot;
+	size_t count;
+	size_t runs, failures, first_failure;
+	struct pmustat_outcome sum; /* with the status of the first failure */
+};
+
+/* A metric that is known to have no value is as uncountable as an event that will not open. */
+static int check_metrics(const struct stat_options *options)
+{
+	const pmustat_plan *plan = options->request.plan;
+	const struct pmustat_metric_info *metric;
+	bool fatal = options->request.meter_options.strict || !pmustat_plan_event_count(plan);
+
+	for (size_t i = 0; fatal && (metric = pmustat_plan_metric(plan, i)); i++)
+		if (metric->status)
+			return fail("cannot work out %s (%s): %s", metric->name,
+				    pmustat_status_name(metric->status), metric->reason);
+	return 0;
+}
+
+static bool is_all_uncore(const pmustat_plan *plan)
+{
+	const struct pmustat_event_info *event;
+	bool any = false;
+
+	for (size_t i = 0; (event = pmustat_plan_event(plan, i)); i++) {
+		if (!event->machine &&
+		    !(event->generic && !strcmp(event->generic, "duration_time")))
+			return false;
+		any |= event->machine;
+	}
+	return any;
+}
+
+static int make_plan(struct stat_options *options)
+{
+	struct request *request = &options->request;
+	pmustat_error error;
+
+	if (request_open_plan(request))
+		return EXIT_OWN;
+	if ((!request->events.count && !request->metrics.count &&
+	     pmustat_plan_add_defaults(request->plan, &error) < 0) ||
+	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
+	    pmustat_plan_finish(request->plan, &error) < 0)
+		return fail_with(&error, NULL);
+	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND && is_all_uncore(request->plan))
+		request->meter_options.target = PMUSTAT_TARGET_CPUS;
+	return options->plan_only ? 0 : check_metrics(options);
+}
+
+static int run_all(struct session *session, struct results *results)
+{
+	const struct stat_options *options = session->options;
+	unsigned int passes = options->passes ? pmustat_plan_passes(options->request.plan) : 1;
+	size_t runs = options->repeats * passes;
+	int status = 0;
+
+	results->snapshot = calloc(runs, sizeof(*results->snapshot));
+	if (!results->snapshot)
+		return fail("out of memory");
+	while (!status && results->runs < runs && !session->interrupted) {
+		struct run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
+				   .first = results->runs < passes };
+
+		status = run_once(session, &run);
+		results->runs++;
+		/* An interrupted run would drag down the mean of the whole ones before it. */
+		if (session->interrupted && results->runs > passes)
+			pmustat_snapshot_free(run.snapshot);
+		else if (run.snapshot) {
+			results->snapshot[results->count++] = run.snapshot;
+			results->sum.user_ns += run.outcome.user_ns;
+			results->sum.system_ns += run.outcome.system_ns;
+		}
+		if (run.outcome.status && !results->failures++) {
+			results->first_failure = results->runs;
+			results->sum.status = run.outcome.status;
+		}
+	}
+	return status;
+}
+
+static void write_title(struct out *out, const struct stat_options *options, size_t runs)
+{
+	const struct pmustat_meter_options *meter = &options->request.meter_options;
+
+	out_text(out, "\n Counts for ");
+	if (meter->target == PMUSTAT_TARGET_COMMAND) {
+		for (char **word = options->command; *word; word++) {
+			out_char(out, word == options->command ? '\'' : ' ');
+			out_plain(out, *word);
+		}
+		out_char(out, '\'');
+	} else if (meter->target == PMUSTAT_TARGET_CGROUPS) {
+		out_text(out, "cgroups");
+	} else if (meter->id_count) {
+		out_text(out, meter->target == PMUSTAT_TARGET_THREADS ? "thread" : "process");
+		for (size_t i = 0; i < meter->id_count; i++)
+			out_printf(out, "%s%d", i ? "," : " ", meter->ids[i]);
+	} else {
+		out_text(out, meter->cpus ? "everything" : "the whole machine");
+	}
+	if (meter->cpus) {
+		out_text(out, " on CPUs ");
+		out_plain(out, meter->cpus);
+	}
+	if (runs > 1)
+		out_printf(out, " (%zu runs)", runs);
+	out_text(out, ":\n\n");
+}
+
+static int write_report(struct session *session, struct results *results)
+{
+	struct stat_options *options = session->options;
+	bool table = options->report.format == FORMAT_TABLE;
+	pmustat_snapshot *mean = NULL, *snapshot = results->snapshot[0];
+	pmustat_error error;
+
+	if (results->count > 1) {
+		if (pmustat_snapshot_mean(results->snapshot, results->count, &mean, &error) < 0)
+			return fail_with(&error, NULL);
+		snapshot = mean;
+	}
+	if (table)
+		write_title(&session->out, options, results->count);
+	report_snapshot(&options->report, snapshot);
+	if (table) {
+		results->sum.user_ns /= results->count;
+		results->sum.system_ns /= results->count;
+		render_times(&options->report, snapshot,
+			     options->request.meter_options.target == PMUSTAT_TARGET_COMMAND
+				     ? &results->sum
+				     : NULL);
+		render_reasons(&options->report, snapshot);
+		out_char(&session->out, '\n');
+	}
+	pmustat_snapshot_free(mean);
+	return finish_output(&session->out, output_name(session));
+}
+
+static int measure(struct session *session)
+{
+	struct results results = { 0 };
+	pmustat_error error;
+	int status;
+
+	raise_descriptor_limit();
+	session->signal_fd = catch_signals();
+	if (session->signal_fd < 0)
+		return fail("cannot catch signals: %s", strerror(-session->signal_fd));
+	status = run_all(session, &results);
+	if (pmustat_imc_lease_return(session->lease, &error) < 0)
+		status = fail_with(&error, NULL);
+	if (results.count && write_report(session, &results))
+		status = EXIT_OWN;
+	if (results.failures && results.runs > 1 && !session->interrupted)
+		fail("%zu of %zu runs failed; the first was run %zu, with status %d",
+		     results.failures, results.runs, results.first_failure, results.sum.status);
+	for (size_t i = 0; i < results.count; i++)
+		pmustat_snapshot_free(results.snapshot[i]);
+	free(results.snapshot);
+	return status ? status : results.sum.status;
+}
+
+static int show_plan(struct session *session)
+{
+	if (open_output(session) ||
+	    render_plan(&session->options->report, session->options->request.plan))
+		return EXIT_OWN;
+	return finish_output(&session->out, output_name(session));
+}
+
+int verb_stat(int argc, char **argv)
+{
+	static struct session session;
+	static struct stat_options options;
+	int status = stat_options_parse(&options, argc, argv);
+
+	session.options = &options;
+	if (!status && options.help)
+		status = print_text(stat_usage);
+	else if (!status && !(status = make_plan(&options)))
+		status = options.plan_only ? show_plan(&session) : measure(&session);
+	/* Some file systems tell of a full disk only now. */
+	if (session.output_open && options.output && close(session.out.fd) < 0 &&
+	    !session.out.error)
+		status = fail("cannot write to %s: %s", options.output, strerror(errno));
+	linger_leave(&session.linger);
+	stat_options_free(&options);
+	return status;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* Waiting for a deadline, a signal, or the end of the command or the target. */
+#include "stat/watch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+
+#define SECOND_NS UINT64_C(1000000000)
+#define GRACE_NS (2 * SECOND_NS)
+/* A thread has no pidfd, so its exit is noticed by looking. */
+#define LOOK_NS (SECOND_NS / 50)
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+void watch_close(struct watch *watch)
+{
+	if (watch->exit_fd >= 0)
+		close(watch->exit_fd);
+	watch->exit_fd = -1;
+}
+
+/* All must exit, so it is enough to wait for them one at a time. */
+static bool target_has_exited(struct watch *watch)
+{
+	for (; watch->id_count; watch->ids++, watch->id_count--) {
+		if (watch->exit_fd < 0)
+			watch->exit_fd = pidfd_open(*watch->ids, 0);
+		if (watch->exit_fd >= 0
+			    ? poll(&(struct pollfd){ watch->exit_fd, POLLIN, 0 }, 1, 0) <= 0
+			    : !kill(*watch->ids, 0) || errno != ESRCH)
+			return false;
+		watch_close(watch);
+	}
+	return true;
+}
+
+/* Returns whether the run is over. */
+static bool take_signals(struct watch *watch)
+{
+	struct signalfd_siginfo info[8];
+	ssize_t length = read(watch->signal_fd, info, sizeof(info));
+
+	for (ssize_t i = 0; i < length / (ssize_t)sizeof(*info); i++) {
+		if (info[i].ssi_signo == SIGCHLD)
+			continue;
+		watch->signal = (int)info[i].ssi_signo;
+		/* What comes from the terminal has reached the command already. */
+		if (watch->command && (info[i].ssi_code != SI_KERNEL || watch->signal == SIGHUP))
+			kill(pmustat_command_pid(watch->command), watch->signal);
+	}
+	if (!watch->command)
+		return watch->signal;
+	return !pmustat_command_wait(watch->command, false, &watch->outcome, NULL);
+}
+
+enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
+{
+	bool follows_target = watch->ids && !watch->command;
+
+	for (;;) {
+		struct pollfd fds[] = { { watch->signal_fd, POLLIN, 0 },
+					{ pmustat_meter_fd(watch->meter), POLLIN, 0 },
+					{ -1, POLLIN, 0 } };
+		uint64_t now_ns = monotonic_ns(),
+			 wait_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+		uint64_t most_ns = 3600 * SECOND_NS;
+		pmustat_error error;
+
+		if (follows_target && target_has_exited(watch))
+			return WATCHED_END;
+		fds[2].fd = watch->exit_fd;
+		if (follows_target && watch->exit_fd < 0)
+			most_ns = LOOK_NS;
+		wait_ns = wait_ns < most_ns ? wait_ns : most_ns;
+		if (ppoll(fds, 3, &(struct timespec){ wait_ns / SECOND_NS, wait_ns % SECOND_NS },
+			  NULL) < 0 &&
+		    errno != EINTR) {
+			fail("cannot wait: %s", strerror(errno));
+			return WATCHED_FAILURE;
+		}
+		if (fds[0].revents && take_signals(watch))
+			return WATCHED_END;
+		if (fds[1].revents && pmustat_meter_service(watch->meter, &error) < 0) {
+			fail_with(&error, NULL);
+			return WATCHED_FAILURE;
+		}
+		if (monotonic_ns() >= deadline_ns)
+			return WATCHED_DEADLINE;
+	}
+}
+
+enum watched watch_end_command(struct watch *watch)
+{
+	enum watched watched;
+
+	kill(pmustat_command_pid(watch->command), SIGTERM);
+	watched = watch_until(watch, monotonic_ns() + GRACE_NS);
+	if (watched != WATCHED_DEADLINE)
+		return watched;
+	kill(pmustat_command_pid(watch->command), SIGKILL);
+	return watch_until(watch, NEVER);
+}
