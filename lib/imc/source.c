@@ -16,11 +16,10 @@ struct marker {
 };
 
 /* The index of a CPU's chip, -ENOMEM, or -ENOENT. On POWER a package id is a chip id. */
-static int chip_of(const struct marker *marker, int cpu)
+static int chip_of(const struct pms_imc_debugfs *debugfs, int cpu)
 {
-	const struct pms_imc_debugfs *debugfs = &marker->watch.imc->debugfs;
 	struct pms_cpu_place place;
-	int ret = pms_cpu_place(marker->scope->host, cpu, &place);
+	int ret = pms_cpu_place(debugfs->host, cpu, &place);
 
 	if (ret < 0)
 		return ret;
@@ -30,14 +29,12 @@ static int chip_of(const struct marker *marker, int cpu)
 }
 
 /* Whether the topology gives each CPU of a nest PMU a chip of its own; or -ENOMEM. */
-static int is_mapped(const struct marker *marker, const struct pms_cpuset *cpus)
+static int is_mapped(const struct pms_imc_debugfs *debugfs, const struct pms_cpuset *cpus)
 {
 	uint64_t seen = 0;
 
-	if (!marker->watch.imc)
-		return false;
 	pms_for_each_cpu(cpu, cpus) {
-		int chip = chip_of(marker, cpu);
+		int chip = chip_of(debugfs, cpu);
 
 		if (chip == -ENOMEM)
 			return chip;
@@ -48,17 +45,18 @@ static int is_mapped(const struct marker *marker, const struct pms_cpuset *cpus)
 	return true;
 }
 
-static int map_part(struct marker *marker, const struct pms_part *part)
+static int map_part(struct marker *marker, const struct pms_imc_debugfs *debugfs,
+		    const struct pms_part *part)
 {
 	const struct pms_scope *scope = marker->scope;
 	const struct pms_cpuset *cpus = pms_part_cpus(part) ? pms_part_cpus(part) : &scope->cpus;
 	uint64_t *chips = marker->chips + part->event->column;
-	int mapped = is_mapped(marker, cpus);
+	int mapped = is_mapped(debugfs, cpus);
 
 	if (mapped <= 0)
 		return mapped;
 	pms_for_each_cpu(cpu, cpus) {
-		int chip = chip_of(marker, cpu);
+		int chip = chip_of(debugfs, cpu);
 
 		if (chip >= 0 && pms_cpuset_has(&scope->cpus, cpu))
 			chips[scope->place_of_cpu[cpu] * marker->columns] |= PMS_IMC_BIT(chip);
@@ -74,7 +72,7 @@ static bool is_nest_event(const struct pms_scope *scope, const struct pms_event 
 	return false;
 }
 
-static int map_events(struct marker *marker)
+static int map_events(struct marker *marker, const struct pms_imc_debugfs *debugfs)
 {
 	const struct pms_scope *scope = marker->scope;
 
@@ -82,7 +80,7 @@ static int map_events(struct marker *marker)
 		const struct pms_event *event = scope->plan->events.event[column];
 
 		for (const struct pms_part *part = event->parts; part; part = part->next)
-			if (pms_imc_is_nest(part->pmu) && map_part(marker, part) < 0)
+			if (pms_imc_is_nest(part->pmu) && map_part(marker, debugfs, part) < 0)
 				return -ENOMEM;
 	}
 	return 0;
@@ -133,9 +131,9 @@ static int open_marker(struct pms_scope *scope, void **state, pmustat_error *err
 		marker->unchecked = pms_imc_unchecked(scope->host, &why);
 	else
 		pms_imc_watch_open(&marker->watch, imc);
-	marker->places = scope->place_of_cpu ? scope->place_count : 0;
+	marker->places = imc && scope->place_of_cpu ? scope->place_count : 0;
 	marker->chips = calloc(marker->places * marker->columns + 1, sizeof(*marker->chips));
-	if (!marker->chips || (marker->places && map_events(marker) < 0)) {
+	if (!marker->chips || (marker->places && map_events(marker, &imc->debugfs) < 0)) {
 		close_marker(marker);
 		return pms_no_memory(error);
 	}
