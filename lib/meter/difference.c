@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* What was counted between two cumulative snapshots. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "meter/snapshot.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct pmustat_row *a = *(const struct pmustat_row *const *)left;
+	const struct pmustat_row *b = *(const struct pmustat_row *const *)right;
+	const int place_a[] = { a->tid, a->cpu, a->core, a->cache, a->die, a->socket, a->node };
+	const int place_b[] = { b->tid, b->cpu, b->core, b->cache, b->die, b->socket, b->node };
+
+	return ORDER(a->cgroup_id, b->cgroup_id) ?: memcmp(place_a, place_b, sizeof(place_a));
+}
+
+static uint64_t less(uint64_t value, uint64_t part)
+{
+	return value > part ? value - part : 0;
+}
+
+static bool has_number(const pmustat_value *value)
+{
+	return !value->absent && pmustat_status_has_number(value->status);
+}
+
+/* A total does not say when it stopped being exact, so its status stands. */
+static void subtract(pmustat_value *value, const pmustat_value *before)
+{
+	if (!has_number(value) || !has_number(before))
+		return;
+	value->count = less(value->count, before->count);
+	value->raw = less(value->raw, before->raw);
+	value->enabled_ns = less(value->enabled_ns, before->enabled_ns);
+	value->running_ns = less(value->running_ns, before->running_ns);
+	if (value->enabled_ns && !value->running_ns && !value->count) {
+		value->status = PMUSTAT_NOT_COUNTED;
+		value->reason = "it got no counter during this time";
+	}
+}
+
+static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, size_t row,
+		     const pmustat_value *before)
+{
+	for (size_t column = 0; column < result->grid.columns; column++) {
+		pmustat_value *value = pms_grid_at(&result->grid, row, column);
+
+		*value = *pms_grid_at(&later->grid, row, column);
+		if (before && !pmustat_plan_event(later->plan, column)->level)
+			subtract(value, &before[column]);
+	}
+}
+
+int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_snapshot *earlier,
+				pmustat_snapshot **difference, pmustat_error *error)
+{
+	size_t count = earlier->grid.rows;
+	const struct pmustat_row **sorted;
+	pmustat_snapshot *result;
+
+	if (later->plan != earlier->plan || later->time_ns < earlier->time_ns)
+		return pms_fail(error, -EINVAL, "the snapshots are not of one meter, later first");
+	sorted = calloc(count + 1, sizeof(*sorted));
+	result = pms_snapshot_like(later);
+	if (!sorted || !result) {
+		free(sorted);
+		pmustat_snapshot_free(result);
+		return pms_no_memory(error);
+	}
+	for (size_t row = 0; row < count; row++)
+		sorted[row] = &earlier->row[row];
+	qsort(sorted, count, sizeof(*sorted), compare_rows);
+
+	for (size_t row = 0; row < later->grid.rows; row++) {
+		const struct pmustat_row *key = &later->row[row];
+		const struct pmustat_row **match =
+			bsearch(&key, sorted, count, sizeof(*sorted), compare_rows);
+
+		fill_row(result, later, row,
+			 match ? pmustat_snapshot_values(earlier, *match - earlier->row) : NULL);
+	}
+	free(sorted);
+	pms_snapshot_find_self(result);
+	result->elapsed_ns = later->time_ns - earlier->time_ns;
+	*difference = result;
+	return 0;
+}
