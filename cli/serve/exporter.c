@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+/* Opening and reading the meters behind /metrics. */
+#include "serve/exporter.h"
+
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/watching.h"
+#include "serve/cost.h"
+#include "serve/syntax.h"
+
+/* Five hardware events, which a core with two fixed and four general counters holds at once. */
+#define DEFAULT_EVENTS                                                               \
+	"cpu-clock,context-switches,cpu-migrations,page-faults,cycles,instructions," \
+	"cache-references,cache-misses,branch-misses,llc_occupancy,mbm_total_bytes"
+
+/* Two servers that scrape a moment apart must not leave each other only that moment. */
+#define SHORTEST_WINDOW_NS (4 * NS_PER_SECOND)
+
+/* Of a hierarchy's real root. The root of a cgroup namespace has the path "/" too. */
+#define ROOT_CGROUP_ID 1
+
+static int open_feed(struct exporter *exporter, pmustat_plan *plan,
+		     struct pmustat_meter_options options)
+{
+	struct feed *feed = &exporter->feed[exporter->feed_count++];
+	pmustat_error error;
+
+	options.size = sizeof(options);
+	options.cumulative = true;
+	if (pmustat_meter_open(plan, &options, &feed->meter, &error) < 0 ||
+	    pmustat_meter_read(feed->meter, &feed->older, &error) < 0)
+		return fail_with(&error, NULL);
+	return 0;
+}
+
+int exporter_open(struct exporter *exporter, struct request *request)
+{
+	struct pmustat_meter_options options;
+	const struct pmustat_row *top;
+
+	if (!request->events.count && !request->metrics.count &&
+	    texts_add(&request->events, DEFAULT_EVENTS))
+		return EXIT_OWN;
+	if (request_default_cgroup(request) || request_open_plan(request))
+		return EXIT_OWN;
+	options = request->meter_options;
+	options.cgroup_limit = exporter->cgroup_limit =
+		options.cgroup_limit ?: DEFAULT_CGROUP_LIMIT;
+	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
+	if (open_feed(exporter, request->plan, options))
+		return EXIT_OWN;
+
+	/* A second meter takes counters of its own, so do without one where the first sees all. */
+	top = pmustat_snapshot_row(exporter->feed[0].older, 0);
+	if ((!top || top->cgroup_id != ROOT_CGROUP_ID) &&
+	    open_feed(exporter, request->plan,
+		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS }))
+		return EXIT_OWN;
+	return series_of_plan(request->plan, &exporter->exposition.list);
+}
+
+static bool has_metrics(const struct feed *feed)
+{
+	return pmustat_plan_metric_count(pmustat_meter_plan(feed->meter));
+}
+
+static int read_feed(struct feed *feed, struct reading *reading, pmustat_error *error)
+{
+	int ret = pmustat_meter_read(feed->meter, &reading->total, error);
+
+	if (ret < 0 || !has_metrics(feed))
+		return ret;
+	if (feed->newer && pmustat_snapshot_time_ns(reading->total) >=
+				   pmustat_snapshot_time_ns(feed->newer) + SHORTEST_WINDOW_NS) {
+		pmustat_snapshot_free(feed->older);
+		feed->older = feed->newer;
+		feed->newer = NULL;
+	}
+	return pmustat_snapshot_difference(reading->total, feed->older, &reading->recent, error);
+}
+
+static void put_away(struct feed *feed, struct reading *reading)
+{
+	if (has_metrics(feed) && !feed->newer)
+		feed->newer = reading->total;
+	else
+		pmustat_snapshot_free(reading->total);
+	pmustat_snapshot_free(reading->recent);
+}
+
+/* Log a failure when it begins, not at every scrape. */
+static void note_outcome(struct exporter *exporter, const pmustat_error *error)
+{
+	if (error && !exporter->problem[0])
+		fail_with(error, NULL);
+	exporter->problem[0] = '\0';
+	if (error)
+		snprintf(exporter->problem, sizeof(exporter->problem), "%s", error->message);
+}
+
+static void expose_limit(struct exporter *exporter, struct out *out, const pmustat_snapshot *total)
+{
+	size_t live = 0;
+
+	for (size_t row = 0; row < pmustat_snapshot_row_count(total); row++)
+		live += !pmustat_snapshot_row(total, row)->removed;
+	out_single(out, "pmustat_exporter_cgroups", "Cgroups that are watched.", live, 0);
+	out_single(out, "pmustat_exporter_max_cgroups",
+		   "Cgroups that can have series; the rest are folded into ancestors.",
+		   exporter->cgroup_limit, 0);
+	if (live > exporter->cgroup_limit && !exporter->folding)
+		fail("there are %zu cgroups: all but %u are folded into their ancestors; see --max-cgroups and --depth",
+		     live, exporter->cgroup_limit);
+	exporter->folding = live > exporter->cgroup_limit;
+}
+
+static void expose_self(struct exporter *exporter, struct out *out)
+{
+	out_family(out, "pmustat_build_info", "The version of pmustat.");
+	out_label(out, "pmustat_build_info{version=", pmustat_version());
+	out_text(out, "} 1\n");
+	out_single(out, "pmustat_exporter_scrapes_total", "Scrapes before this one.",
+		   exporter->scrapes, 0);
+	out_single(out, "pmustat_exporter_scrape_cpu_seconds_total",
+		   "CPU time spent on reading and formatting for them.", exporter->scrape_cpu_ns,
+		   9);
+	expose_cost(out, exporter->start_time_ns);
+}
+
+bool exporter_scrape(struct exporter *exporter, struct out *out)
+{
+	uint64_t began_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	struct reading reading[2] = { 0 };
+	pmustat_error error;
+	int ret = 0;
+
+	for (size_t i = 0; i < exporter->feed_count && !ret; i++)
+		ret = read_feed(&exporter->feed[i], &reading[i], &error);
+	note_outcome(exporter, ret ? &error : NULL);
+	if (!ret) {
+		expose(&exporter->exposition, out, reading, &reading[exporter->feed_count - 1]);
+		expose_limit(exporter, out, reading[0].total);
+		expose_self(exporter, out);
+	}
+	for (size_t i = 0; i < exporter->feed_count; i++)
+		put_away(&exporter->feed[i], &reading[i]);
+	exporter->scrapes++;
+	exporter->scrape_cpu_ns += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns;
+	return !ret;
+}
+
+void exporter_tidy(struct exporter *exporter)
+{
+	pmustat_error error;
+	int ret = 0;
+
+	for (size_t i = 0; i < exporter->feed_count && !ret; i++) {
+		pmustat_snapshot *snapshot = NULL;
+
+		ret = pmustat_meter_read(exporter->feed[i].meter, &snapshot, &error);
+		pmustat_snapshot_free(snapshot);
+	}
+	note_outcome(exporter, ret ? &error : NULL);
+}
+
+void exporter_close(struct exporter *exporter)
+{
+	while (exporter->feed_count) {
+		struct feed *feed = &exporter->feed[--exporter->feed_count];
+
+		pmustat_snapshot_free(feed->older);
+		pmustat_snapshot_free(feed->newer);
+		pmustat_close(feed->meter);
+	}
+	exposition_free(&exporter->exposition);
+}

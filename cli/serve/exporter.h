@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The meters behind /metrics. */
+#ifndef CLI_SERVE_EXPORTER_H
+#define CLI_SERVE_EXPORTER_H
+
+#include "common/request.h"
+#include "serve/exposition.h"
+
+#define DEFAULT_CGROUP_LIMIT 2000
+
+struct feed {
+	pmustat_meter *meter;
+	/* Totals at two earlier scrapes, kept only for metrics. They cover the time since older. */
+	pmustat_snapshot *older, *newer;
+};
+
+/* Start from all zero. */
+struct exporter {
+	/* The cgroups; then all CPUs, unless the first cgroup is the whole machine. */
+	struct feed feed[2];
+	size_t feed_count;
+	struct exposition exposition;
+	unsigned int cgroup_limit;
+	bool folding;
+	uint64_t start_time_ns, scrapes, scrape_cpu_ns;
+	char problem[1100]; /* why the last read failed; empty if it did not */
+};
+
+/* Start counting. Returns 0, or fails with a message. */
+int exporter_open(struct exporter *exporter, struct request *request);
+
+/* Read the meters and write every series. Returns false if that left a problem. */
+bool exporter_scrape(struct exporter *exporter, struct out *out);
+
+/* Read and write nothing: only a read frees what removed cgroups hold. */
+void exporter_tidy(struct exporter *exporter);
+
+void exporter_close(struct exporter *exporter);
+
+#endif

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: MIT
+/* Snapshots as Prometheus series: the counts, and how far they can be trusted. */
+#include "serve/exposition.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/number.h"
+#include "serve/identity.h"
+#include "serve/syntax.h"
+
+#define TEXT_SIZE (2 * SERIES_NAME_SIZE)
+#define SHARE_DECIMALS 4
+#define WHOLE_SHARE 10000
+
+struct scrape {
+	struct out *out;
+	const struct exposition *exposition;
+	const struct reading *cgroups, *machine;
+};
+
+/* A family whose heading waits for its first sample, so that what has none leaves no trace. */
+struct family {
+	const char *name, *help;
+	size_t name_length;
+};
+
+static void begin_sample(struct out *out, struct family *family)
+{
+	if (!family->name_length) {
+		out_family(out, family->name, family->help);
+		family->name_length = strlen(family->name);
+	}
+	out_bytes(out, family->name, family->name_length);
+}
+
+/* The id tells a cgroup from an earlier one of the same name, so no series ever falls. */
+static void out_cgroup_labels(struct out *out, const struct pmustat_row *row)
+{
+	struct identity identity;
+
+	identify(row->cgroup, &identity);
+	out_label(out, "{cgroup=", row->cgroup);
+	out_text(out, ",cgroup_id=\"");
+	out_u64(out, row->cgroup_id);
+	out_text(out, "\",depth=\"");
+	out_u64(out, identity.depth);
+	out_char(out, '"');
+	out_label(out, ",kind=", identity.kind);
+	out_label(out, ",unit=", identity.unit);
+	out_label(out, ",pod_uid=", identity.pod_uid);
+	out_label(out, ",container_id=", identity.container_id);
+}
+
+/* Spell each cgroup's labels once for all its series. */
+static int prepare_labels(struct exposition *exposition, const pmustat_snapshot *snapshot)
+{
+	size_t rows = pmustat_snapshot_row_count(snapshot);
+	size_t *start = reallocarray(exposition->label_start, rows + 1, sizeof(*start));
+	struct out out;
+
+	if (!start)
+		return -ENOMEM;
+	exposition->label_start = start;
+	page_begin(&exposition->labels, &out);
+	start[0] = 0;
+	for (size_t i = 0; i < rows; i++) {
+		out_cgroup_labels(&out, pmustat_snapshot_row(snapshot, i));
+		start[i + 1] = exposition->labels.length + out.used;
+	}
+	return out_flush(&out);
+}
+
+static void out_row_labels(const struct scrape *scrape, size_t row)
+{
+	const size_t *start = scrape->exposition->label_start + row;
+
+	out_bytes(scrape->out, scrape->exposition->labels.text + start[0], start[1] - start[0]);
+}
+
+static void out_count(struct out *out, const struct series *series, uint64_t count)
+{
+	out_char(out, ' ');
+	if (series->event->clock)
+		out_decimal(out, count, 9);
+	else if (series->factor == 1)
+		out_u64(out, count);
+	else
+		out_fixed(out, (double)count * series->factor, 9);
+	out_char(out, '\n');
+}
+
+static bool has_number(const pmustat_value *value)
+{
+	return value && !value->absent && pmustat_status_has_number(value->status);
+}
+
+/* NULL unless the row has a series. A removed cgroup's counts are in its parent's by now. */
+static const pmustat_value *cgroup_value(const struct scrape *scrape, const struct series *series,
+					 size_t row)
+{
+	const pmustat_snapshot *total = scrape->cgroups->total;
+	const pmustat_value *value = pmustat_snapshot_values(total, row) + series->index;
+
+	if (series->event->machine || pmustat_snapshot_row(total, row)->removed)
+		return NULL;
+	return has_number(value) ? value : NULL;
+}
+
+static const pmustat_value *first_value(const struct reading *reading, const struct series *series)
+{
+	const pmustat_value *values = pmustat_snapshot_values(reading->total, 0);
+
+	return values && !values[series->index].absent ? &values[series->index] : NULL;
+}
+
+static void expose_event(const struct scrape *scrape, const struct series *series)
+{
+	const pmustat_value *value = first_value(scrape->machine, series);
+	char name[TEXT_SIZE], help[TEXT_SIZE];
+	struct family family = { name, help, 0 };
+
+	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
+	snprintf(help, sizeof(help), "The event %s on the whole machine.", series->source);
+	/* On whole CPUs a clock also runs while they idle: it would not be CPU time. */
+	if (has_number(value) && (!series->event->clock || scrape->machine == scrape->cgroups)) {
+		begin_sample(scrape->out, &family);
+		out_count(scrape->out, series, value->count);
+	}
+
+	snprintf(name, sizeof(name), "pmustat_cgroup_%s", series->name);
+	snprintf(help, sizeof(help), "The event %s in a cgroup and all below it.", series->source);
+	family.name_length = 0;
+	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
+		value = cgroup_value(scrape, series, row);
+		if (!value)
+			continue;
+		begin_sample(scrape->out, &family);
+		out_row_labels(scrape, row);
+		out_char(scrape->out, '}');
+		out_count(scrape->out, series, value->count);
+	}
+}
+
+static bool metric_value(const struct reading *reading, const struct series *series, size_t row,
+			 struct pmustat_metric_value *value)
+{
+	const struct pmustat_row *about = pmustat_snapshot_row(reading->recent, row);
+
+	if (!about || about->removed)
+		return false;
+	pmustat_snapshot_metric(reading->recent, row, series->index, false, value);
+	return !value->absent && pmustat_status_has_number(value->status);
+}
+
+static void end_metric(struct out *out, const char *before, const struct series *series,
+		       const struct pmustat_metric_value *value)
+{
+	out_label(out, before, pmustat_status_name(value->status));
+	out_printf(out, "} %.9g\n", value->value * series->factor);
+}
+
+static void expose_metric(const struct scrape *scrape, const struct series *series)
+{
+	char name[TEXT_SIZE], help[TEXT_SIZE];
+	struct family family = { name, help, 0 };
+	struct pmustat_metric_value value;
+
+	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
+	snprintf(help, sizeof(help), "The metric %s, since an earlier scrape.", series->source);
+	if (metric_value(scrape->machine, series, 0, &value)) {
+		begin_sample(scrape->out, &family);
+		end_metric(scrape->out, "{status=", series, &value);
+	}
+
+	snprintf(name, sizeof(name), "pmustat_cgroup_%s", series->name);
+	family.name_length = 0;
+	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->recent); row++) {
+		if (!metric_value(scrape->cgroups, series, row, &value))
+			continue;
+		begin_sample(scrape->out, &family);
+		out_row_labels(scrape, row);
+		end_metric(scrape->out, ",status=", series, &value);
+	}
+}
+
+/* Rounded down, so that 1 means all of the time. */
+static uint64_t share_of(const pmustat_value *value)
+{
+	uint64_t share;
+
+	if (value->running_ns >= value->enabled_ns)
+		return WHOLE_SHARE;
+	share = (uint64_t)((double)value->running_ns / (double)value->enabled_ns * WHOLE_SHARE);
+	return share < WHOLE_SHARE ? share : WHOLE_SHARE - 1;
+}
+
+/* An exact count gets none of these, which halves the series where nothing shares a counter. */
+static void expose_cgroup_shares(const struct scrape *scrape, const struct series *series,
+				 struct family *family)
+{
+	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
+		const pmustat_value *value = cgroup_value(scrape, series, row);
+
+		if (!value || value->status == PMUSTAT_EXACT)
+			continue;
+		begin_sample(scrape->out, family);
+		out_row_labels(scrape, row);
+		out_label(scrape->out, ",event=", series->source);
+		out_label(scrape->out, ",status=", pmustat_status_name(value->status));
+		out_text(scrape->out, "} ");
+		out_decimal(scrape->out, share_of(value), SHARE_DECIMALS);
+		out_char(scrape->out, '\n');
+	}
+}
+
+size_t count_folded(const pmustat_snapshot *snapshot, size_t column)
+{
+	size_t folded = 0;
+
+	for (size_t row = 0; row < pmustat_snapshot_row_count(snapshot); row++)
+		folded += pmustat_snapshot_values(snapshot, row)[column].status ==
+				  PMUSTAT_IN_ANCESTOR &&
+			  !pmustat_snapshot_row(snapshot, row)->removed;
+	return folded;
+}
+
+enum fact {
+	FACT_AVAILABLE,
+	FACT_STATUS,
+	FACT_SHARE,
+	FACT_ENABLED,
+	FACT_RUNNING,
+	FACT_FOLDED,
+	FACT_COUNT
+};
+
+static const struct family facts[FACT_COUNT] = {
+	{ "pmustat_event_available", "1 if the event is counted; 0 if not, and it has no series.",
+	  0 },
+	{ "pmustat_event_info", "The status of the event, and why if it is not exact.", 0 },
+	{ "pmustat_event_measured_ratio",
+	  "Share of the time since the start that the event had a counter.", 0 },
+	{ "pmustat_event_enabled_seconds_total",
+	  "Time for which the event should have had a counter.", 0 },
+	{ "pmustat_event_running_seconds_total", "Time for which the event had a counter.", 0 },
+	{ "pmustat_event_folded_cgroups",
+	  "Cgroups with no series for the event, counted in an ancestor's.", 0 },
+};
+
+static void expose_fact(const struct scrape *scrape, const struct series *series, enum fact fact,
+			struct family *family)
+{
+	const pmustat_value *value =
+		series->event->machine ? NULL : first_value(scrape->cgroups, series);
+	struct out *out = scrape->out;
+
+	value = value ?: first_value(scrape->machine, series);
+	if (fact != FACT_AVAILABLE && (!value || (fact != FACT_STATUS && !has_number(value))))
+		return;
+	begin_sample(out, family);
+	out_label(out, "{event=", series->source);
+	if (fact == FACT_STATUS) {
+		out_label(out, ",status=", pmustat_status_name(value->status));
+		out_label(out, ",reason=", value->reason);
+	}
+	out_text(out, "} ");
+	if (fact == FACT_AVAILABLE || fact == FACT_STATUS)
+		out_u64(out, fact == FACT_STATUS || has_number(value));
+	else if (fact == FACT_SHARE)
+		out_decimal(out, share_of(value), SHARE_DECIMALS);
+	else if (fact == FACT_FOLDED)
+		out_u64(out, count_folded(scrape->cgroups->total, series->index));
+	else
+		out_decimal(out, fact == FACT_ENABLED ? value->enabled_ns : value->running_ns, 9);
+	out_char(out, '\n');
+}
+
+static void expose_metric_availability(const struct scrape *scrape, const struct series *series,
+				       struct family *family)
+{
+	struct pmustat_metric_value value;
+
+	begin_sample(scrape->out, family);
+	out_label(scrape->out, "{metric=", series->source);
+	out_label(scrape->out, ",pmu=", series->pmu);
+	out_text(scrape->out, metric_value(scrape->machine, series, 0, &value) ? "} 1\n" : "} 0\n");
+}
+
+void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
+	    const struct reading *machine)
+{
+	const struct series *first = exposition->list.series, *end = first + exposition->list.count;
+	struct scrape scrape = { out, exposition, cgroups, machine };
+	struct family shares = {
+		"pmustat_cgroup_measured_ratio",
+		"Share of a cgroup's time that was measured, for counts that are not exact.", 0
+	};
+	struct family metrics = { "pmustat_metric_available",
+				  "1 if the metric has a value for the machine, otherwise 0.", 0 };
+
+	out->error = prepare_labels(exposition, cgroups->total);
+	if (out->error)
+		return;
+	for (const struct series *series = first; series < end; series++)
+		(series->event ? expose_event : expose_metric)(&scrape, series);
+	for (const struct series *series = first; series < end; series++)
+		if (series->event)
+			expose_cgroup_shares(&scrape, series, &shares);
+		else
+			expose_metric_availability(&scrape, series, &metrics);
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
+		struct family family = facts[fact];
+
+		for (const struct series *series = first; series < end && series->event; series++)
+			expose_fact(&scrape, series, fact, &family);
+	}
+}
+
+void exposition_free(struct exposition *exposition)
+{
+	free(exposition->list.series);
+	free(exposition->labels.text);
+	free(exposition->label_start);
+}

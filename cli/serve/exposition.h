@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Snapshots as Prometheus series. */
+#ifndef CLI_SERVE_EXPOSITION_H
+#define CLI_SERVE_EXPOSITION_H
+
+#include "serve/page.h"
+#include "serve/series.h"
+
+/* Two snapshots with the same rows. */
+struct reading {
+	pmustat_snapshot *total;  /* since the start */
+	pmustat_snapshot *recent; /* of the last while, for metrics; NULL if there are none */
+};
+
+/* Start from all zero, and fill in the list. The rest is memory that scrapes share. */
+struct exposition {
+	struct series_list list;
+	struct page labels;
+	size_t *label_start; /* by row, and one more for the end */
+};
+
+/*
+ * Write the series of each cgroup in @cgroups, and those of the machine from the first row of
+ * @machine, which may be the same reading. A failure is left in out->error.
+ */
+void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
+	    const struct reading *machine);
+
+/* How many live cgroups have their counts of one event in an ancestor. */
+size_t count_folded(const pmustat_snapshot *snapshot, size_t column);
+
+void exposition_free(struct exposition *exposition);
+
+#endif

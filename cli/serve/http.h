@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The exporter's web server. No client can hold more than a bounded share of it. */
+#ifndef CLI_SERVE_HTTP_H
+#define CLI_SERVE_HTTP_H
+
+#include <event2/event.h>
+
+#include "serve/exporter.h"
+
+struct http;
+
+/*
+ * Serve on the listening socket @fd, which stays the caller's. A connection has @timeout_s to ask
+ * and to take its answer. NULL if memory runs out.
+ */
+struct http *http_open(struct event_base *base, int fd, unsigned int timeout_s,
+		       struct exporter *exporter);
+
+void http_close(struct http *http);
+
+#endif

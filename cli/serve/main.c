@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: MIT
+/* pmustat serve: its options, and the loop that runs until a signal. */
+#include <unistd.h>
+
+#include "common/fail.h"
+#include "common/watching.h"
+#include "serve/http.h"
+#include "serve/listen.h"
+
+#define TIDY_SECONDS 5
+#define MOST_EVENTS 4 /* signals, tidying and two meters */
+
+enum {
+	OPTION_LISTEN = OPTION_VERB,
+	OPTION_TIMEOUT
+};
+
+static const char help[] =
+	"usage: pmustat serve [--listen ADDRESS:PORT] [-e EVENTS] [-M METRICS] [-G CGROUP]...\n"
+	"\n"
+	"Export counts for the machine and each cgroup to Prometheus, at /metrics.\n"
+	"\n"
+	"      --listen ADDRESS:PORT  default " DEFAULT_HOST ":" DEFAULT_PORT
+	"; :PORT is every address\n"
+	"      --timeout SECONDS    time for a client to ask and take its answer (default 10)\n" WHAT_HELP
+		CGROUP_HELP SYSTEM_HELP "\n"
+	"By default it counts CPU time, switches, migrations, faults, cycles, instructions, cache\n"
+	"and branch misses, cache occupancy and memory traffic, for at most 2000 cgroups.\n";
+
+struct serve {
+	struct request request;
+	const char *address;
+	uint64_t timeout_s;
+	bool help;
+
+	struct exporter exporter;
+	struct event_base *base;
+	struct event *event[MOST_EVENTS];
+	size_t event_count;
+	uint64_t scrapes_when_tidied;
+	int status;
+};
+
+static int parse_options(struct serve *serve, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "listen", required_argument, NULL, OPTION_LISTEN },
+		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+		{ "help", no_argument, NULL, 'h' },
+		WHAT_OPTIONS,
+		CGROUP_OPTIONS,
+		SYSTEM_OPTIONS,
+		{ 0 },
+	};
+	int code, status = 0;
+
+	while (!status && (code = getopt_long(argc, argv, ":e:M:G:h", options, NULL)) != -1) {
+		if (code == OPTION_LISTEN)
+			serve->address = optarg;
+		else if (code == OPTION_TIMEOUT)
+			status = parse_number("--timeout", optarg, 1, 3600, &serve->timeout_s);
+		else if (code == 'h')
+			serve->help = true;
+		else
+			status = request_option(&serve->request, "serve", code, argv);
+	}
+	return status ?: refuse_operands("serve", argc, argv);
+}
+
+static void on_signal(evutil_socket_t fd, short what, void *context)
+{
+	struct serve *serve = context;
+
+	(void)what;
+	if (take_stop_signal(fd))
+		event_base_loopbreak(serve->base);
+}
+
+static void on_tidy(evutil_socket_t fd, short what, void *context)
+{
+	struct serve *serve = context;
+
+	(void)fd, (void)what;
+	if (serve->exporter.scrapes == serve->scrapes_when_tidied)
+		exporter_tidy(&serve->exporter);
+	serve->scrapes_when_tidied = serve->exporter.scrapes;
+}
+
+/* A meter that cannot follow its target would serve wrong numbers: leave it to a supervisor. */
+static void on_meter(evutil_socket_t fd, short what, void *context)
+{
+	struct serve *serve = context;
+	pmustat_error error;
+
+	(void)what;
+	for (size_t i = 0; i < serve->exporter.feed_count; i++) {
+		pmustat_meter *meter = serve->exporter.feed[i].meter;
+
+		if (pmustat_meter_fd(meter) == fd && pmustat_meter_service(meter, &error) < 0) {
+			serve->status = fail_with(&error, NULL);
+			event_base_loopbreak(serve->base);
+		}
+	}
+}
+
+/* With no descriptor, @call runs every @period. */
+static bool watch(struct serve *serve, int fd, event_callback_fn call, const struct timeval *period)
+{
+	struct event *event =
+		event_new(serve->base, fd, EV_PERSIST | (fd < 0 ? 0 : EV_READ), call, serve);
+
+	if (!event)
+		return false;
+	serve->event[serve->event_count++] = event;
+	return !event_add(event, period);
+}
+
+static bool watch_all(struct serve *serve, int signals)
+{
+	for (size_t i = 0; i < serve->exporter.feed_count; i++) {
+		int fd = pmustat_meter_fd(serve->exporter.feed[i].meter);
+
+		if (fd >= 0 && !watch(serve, fd, on_meter, NULL))
+			return false;
+	}
+	return watch(serve, signals, on_signal, NULL) &&
+	       watch(serve, -1, on_tidy, &(struct timeval){ .tv_sec = TIDY_SECONDS });
+}
+
+static int run_loop(struct serve *serve, int listener, int signals)
+{
+	struct http *http;
+
+	serve->base = event_base_new();
+	if (!serve->base)
+		return fail("cannot make an event loop");
+	http = http_open(serve->base, listener, serve->timeout_s, &serve->exporter);
+	if (http && watch_all(serve, signals)) {
+		announce(listener);
+		if (event_base_dispatch(serve->base) < 0)
+			serve->status = fail("the event loop failed");
+	} else {
+		serve->status = fail("out of memory");
+	}
+	http_close(http);
+	while (serve->event_count)
+		event_free(serve->event[--serve->event_count]);
+	event_base_free(serve->base);
+	return serve->status;
+}
+
+static int run(struct serve *serve)
+{
+	int signals = begin_watching(), listener, status;
+
+	if (signals < 0)
+		return EXIT_OWN;
+	listener = listen_on(serve->address);
+	if (listener < 0)
+		return EXIT_OWN;
+	status = exporter_open(&serve->exporter, &serve->request)
+			 ?: run_loop(serve, listener, signals);
+	exporter_close(&serve->exporter);
+	close(listener);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct serve serve = { .address = DEFAULT_HOST ":" DEFAULT_PORT, .timeout_s = 10 };
+	int status = parse_options(&serve, argc, argv);
+
+	if (!status)
+		status = serve.help ? print_text(help) : run(&serve);
+	request_free(&serve.request);
+	return status;
+}

@@ -1,0 +1,73 @@
+# Recording and alert rules for `pmustat serve`, scraped as the job "pmustat".
+#
+# A cgroup's counter includes all below it. Cgroups of one kind never nest, nor do those of one
+# depth, so every sum here fixes one of the two.
+groups:
+  - name: pmustat-records
+    rules:
+      - record: instance:pmustat_instructions_per_cycle:ratio_rate5m
+        expr: |
+          rate(pmustat_machine_instructions_total[5m]) / (rate(pmustat_machine_cycles_total[5m]) > 0)
+      - record: instance_event:pmustat_measured:ratio_rate5m
+        expr: |
+          rate(pmustat_event_running_seconds_total[5m])
+            / (rate(pmustat_event_enabled_seconds_total[5m]) > 0)
+      - record: pod_uid:pmustat_cpu_clock_seconds:rate5m
+        expr: |
+          sum by (job, instance, pod_uid)
+            (rate(pmustat_cgroup_cpu_clock_seconds_total{kind="pod"}[5m]))
+      - record: pod_uid:pmustat_instructions_per_cycle:ratio_rate5m
+        expr: |
+          sum by (job, instance, pod_uid) (rate(pmustat_cgroup_instructions_total{kind="pod"}[5m]))
+            / (sum by (job, instance, pod_uid) (rate(pmustat_cgroup_cycles_total{kind="pod"}[5m])) > 0)
+      - record: unit:pmustat_cpu_clock_seconds:rate5m
+        expr: |
+          sum by (job, unit) (rate(pmustat_cgroup_cpu_clock_seconds_total{kind="unit"}[5m]))
+      - record: container_id:pmustat_share_of_cache_misses:ratio_rate5m
+        expr: |
+          sum by (job, instance, pod_uid, container_id)
+              (rate(pmustat_cgroup_cache_misses_total{kind="container"}[5m]))
+            / on (job, instance) group_left () (rate(pmustat_machine_cache_misses_total[5m]) > 0)
+
+  - name: pmustat-alerts
+    rules:
+      - alert: PmustatDown
+        expr: up{job="pmustat"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The exporter on {{ $labels.instance }} does not answer."
+      - alert: PmustatEventLost
+        expr: pmustat_event_available == 0 and max_over_time(pmustat_event_available[6h]) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} no longer counts {{ $labels.event }}; pmustat_event_info says why."
+      - alert: PmustatMostlyEstimated
+        expr: instance_event:pmustat_measured:ratio_rate5m < 0.25
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.event }} has a counter {{ $value | humanizePercentage }} of the time on {{ $labels.instance }}; count fewer events."
+      - alert: PmustatCgroupsFolded
+        expr: pmustat_exporter_cgroups > pmustat_exporter_max_cgroups
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.instance }} folds cgroups into their ancestors; raise --max-cgroups or set --depth."
+      # Ten million misses of 64 bytes a second: below that, a large share hurts nobody.
+      - alert: PmustatNoisyNeighbour
+        expr: |
+          container_id:pmustat_share_of_cache_misses:ratio_rate5m > 0.6
+            and on (job, instance) rate(pmustat_machine_cache_misses_total[5m]) > 1e7
+            and on (job, instance)
+              count by (job, instance) (container_id:pmustat_share_of_cache_misses:ratio_rate5m) > 1
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "Container {{ $labels.container_id }} causes {{ $value | humanizePercentage }} of the cache misses on {{ $labels.instance }}."

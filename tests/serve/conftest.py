@@ -1,0 +1,42 @@
+"""Cgroups to count, a workload for them, and Debian's Prometheus."""
+
+import subprocess
+
+import pytest
+
+from tests.lab import debian
+from tests.support import cgroups
+from tests.support.product import workload
+
+
+@pytest.fixture
+def top():
+    if reason := cgroups.unavailable():
+        pytest.skip(reason)
+    with cgroups.scratch() as made:
+        yield made
+
+
+@pytest.fixture
+def fault(top):
+    """fault(cgroup, N) takes exactly N page faults there, and none elsewhere below top."""
+    with cgroups.scratch() as home:
+        yield lambda cgroup, count: subprocess.run(
+            [workload("visit"), str(count), cgroup.directory / "cgroup.procs",
+             home.directory / "cgroup.procs"], check=True)
+
+
+@pytest.fixture(scope="session")
+def prometheus_programs():
+    architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    return debian.unpacked(architecture, "prometheus", only="./usr/bin/*") / "usr/bin"
+
+
+@pytest.fixture
+def promtool(prometheus_programs):
+    def run(*arguments, **options):
+        done = subprocess.run([prometheus_programs / "promtool", *arguments], text=True,
+                              capture_output=True, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run

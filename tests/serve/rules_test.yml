@@ -1,0 +1,40 @@
+# For `promtool test rules`. Machine a is in trouble in every way, and b in none.
+rule_files: [../../packaging/fleet/rules.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="pmustat",instance="a"}', values: 1x10 0x50}
+      - {series: 'up{job="pmustat",instance="b"}', values: 1x60}
+      - {series: 'pmustat_event_available{instance="a",event="cycles"}', values: 1x10 0x50}
+      - {series: 'pmustat_event_available{instance="b",event="cycles"}', values: 0x60}
+      - {series: 'pmustat_event_enabled_seconds_total{instance="a",event="cycles"}', values: 0+60x60}
+      - {series: 'pmustat_event_running_seconds_total{instance="a",event="cycles"}', values: 0+6x60}
+      - {series: 'pmustat_event_enabled_seconds_total{instance="b",event="cycles"}', values: 0x60}
+      - {series: 'pmustat_event_running_seconds_total{instance="b",event="cycles"}', values: 0x60}
+      - {series: 'pmustat_exporter_cgroups{instance="a"}', values: 2001x60}
+      - {series: 'pmustat_exporter_cgroups{instance="b"}', values: 2000x60}
+      - {series: 'pmustat_exporter_max_cgroups{instance="a"}', values: 2000x60}
+      - {series: 'pmustat_exporter_max_cgroups{instance="b"}', values: 2000x60}
+      - {series: 'pmustat_machine_cache_misses_total{instance="a"}', values: 0+6000000000x60}
+      - series: 'pmustat_cgroup_cache_misses_total{instance="a",kind="container",container_id="loud"}'
+        values: 0+4500000000x60
+      - series: 'pmustat_cgroup_cache_misses_total{instance="a",container_id="loud"}'
+        values: 0+4500000000x60
+      - series: 'pmustat_cgroup_cache_misses_total{instance="a",kind="container",container_id="quiet"}'
+        values: 0+60x60
+      - {series: 'pmustat_machine_cache_misses_total{instance="b"}', values: 0+6000000000x60}
+      - series: 'pmustat_cgroup_cache_misses_total{instance="b",kind="container",container_id="alone"}'
+        values: 0+6000000000x60
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 55m
+        exp_samples:
+          - {labels: '{alertname="PmustatDown",instance="a"}', value: 1}
+          - {labels: '{alertname="PmustatEventLost",instance="a"}', value: 1}
+          - {labels: '{alertname="PmustatMostlyEstimated",instance="a"}', value: 1}
+          - {labels: '{alertname="PmustatCgroupsFolded",instance="a"}', value: 1}
+          - {labels: '{alertname="PmustatNoisyNeighbour",instance="a"}', value: 1}
+      - expr: sum(container_id:pmustat_share_of_cache_misses:ratio_rate5m{container_id="loud"})
+        eval_time: 55m
+        exp_samples:
+          - {labels: '{}', value: 0.75}
