@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* pmustat top: its options, and the loop over keys, signals and the meter. */
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/watching.h"
+#include "top/terminal.h"
+#include "top/top.h"
+
+enum {
+	OPTION_ASCII = OPTION_VERB
+};
+
+enum {
+	POLL_KEYS,
+	POLL_SIGNALS,
+	POLL_METER,
+	POLL_COUNT
+};
+
+static const char help[] =
+	"usage: pmustat top [-e EVENTS] [-M METRICS] [-G CGROUP]... [--depth N] [-I MS]\n"
+	"\n"
+	"Watch the cgroup tree live. Press ? for the keys.\n"
+	"\n"
+	"  -I, --interval MS        time between refreshes (default 1000)\n"
+	"      --ascii              draw with ASCII only, whatever the locale\n" WHAT_HELP
+		CGROUP_HELP SYSTEM_HELP "\n"
+	"By default it shows what the machine can count of CPU time, IPC, cache and branch miss\n"
+	"rates, cache occupancy, memory bandwidth, switches and faults.\n";
+
+struct flags {
+	bool ascii, help;
+};
+
+static int parse_options(struct top *top, struct flags *flags, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "interval", required_argument, NULL, 'I' },
+		{ "ascii", no_argument, NULL, OPTION_ASCII },
+		{ "help", no_argument, NULL, 'h' },
+		WHAT_OPTIONS,
+		CGROUP_OPTIONS,
+		SYSTEM_OPTIONS,
+		{ 0 },
+	};
+	int code, status = 0;
+
+	while (!status && (code = getopt_long(argc, argv, ":e:M:G:I:h", options, NULL)) != -1) {
+		if (code == 'I')
+			status = parse_number("-I", optarg, 10, 3600000, &top->interval_ms);
+		else if (code == OPTION_ASCII)
+			flags->ascii = true;
+		else if (code == 'h')
+			flags->help = true;
+		else
+			status = request_option(&top->request, "top", code, argv);
+	}
+	return status ?: refuse_operands("top", argc, argv);
+}
+
+/* Also where ncurses acts on a new size. */
+static int take_keys(struct top *top)
+{
+	int kind, ret = 0;
+	wint_t key;
+
+	while (!ret && !top->done && (kind = get_wch(&key)) != ERR)
+		ret = take_key(top, key, kind == KEY_CODE_YES);
+	return ret;
+}
+
+/* Returns -errno, the signal that ended it, or 0. */
+static int loop(struct top *top, int signals, const sigset_t *while_waiting)
+{
+	bool stale = true;
+	int ret = 0;
+
+	while (!ret && !top->done) {
+		struct pollfd watched[POLL_COUNT] = { { STDIN_FILENO, POLLIN, 0 },
+						      { signals, POLLIN, 0 },
+						      { pmustat_meter_fd(top->meter), POLLIN, 0 } };
+		uint64_t now_ns, wait_ns;
+		struct timespec wait;
+
+		if (stale)
+			draw(top);
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+		wait_ns = top->due_ns > now_ns ? top->due_ns - now_ns : 0;
+		wait = (struct timespec){ (time_t)(wait_ns / NS_PER_SECOND),
+					  (long)(wait_ns % NS_PER_SECOND) };
+		stale = ppoll(watched, POLL_COUNT, &wait, while_waiting) < 0 ||
+			watched[POLL_KEYS].revents;
+
+		if (watched[POLL_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL))
+			return SIGHUP;
+		if (watched[POLL_SIGNALS].revents)
+			ret = take_stop_signal(signals);
+		if (!ret && watched[POLL_METER].revents)
+			ret = pmustat_meter_service(top->meter, &top->error);
+		if (!ret && stale)
+			ret = take_keys(top);
+		if (!ret && clock_ns(CLOCK_MONOTONIC) >= top->due_ns) {
+			ret = watch_refresh(top);
+			stale = true;
+		}
+	}
+	return ret;
+}
+
+static int show(struct top *top, int signals, bool ascii)
+{
+	sigset_t resize, while_waiting;
+	int ret;
+
+	/* A resize may arrive only during the wait, which it then ends: none is missed. */
+	sigemptyset(&resize);
+	sigaddset(&resize, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &resize, &while_waiting);
+	if (terminal_open(ascii))
+		return EXIT_OWN;
+	ret = loop(top, signals, &while_waiting);
+	terminal_close();
+	if (ret < 0)
+		return fail_with(&top->error, NULL);
+	return ret ? 128 + ret : 0;
+}
+
+static int run(struct top *top, bool ascii)
+{
+	int signals = begin_watching(), status;
+
+	if (signals < 0)
+		return EXIT_OWN;
+	status = terminal_check() ?: watch_start(top) ?: show(top, signals, ascii);
+	watch_stop(top);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct top top = { .interval_ms = 1000 };
+	struct flags flags = { 0 };
+	int status = parse_options(&top, &flags, argc, argv);
+
+	if (!status)
+		status = flags.help ? print_text(help) : run(&top, flags.ascii);
+	request_free(&top.request);
+	return status;
+}

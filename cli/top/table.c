@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* Matching each snapshot's rows with those of the one before. */
+#include "top/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_id(const void *id, const void *element)
+{
+	uint64_t a = *(const uint64_t *)id, b = (*(struct node *const *)element)->id;
+
+	return (a > b) - (a < b);
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+	return compare_id(&(*(struct node *const *)left)->id, right);
+}
+
+static struct node *find_or_make(const struct table *table, const struct pmustat_row *about)
+{
+	uint64_t id = table->by_cpu ? (uint64_t)about->cpu : about->cgroup_id;
+	struct node **found = NULL, *node;
+
+	if (table->count)
+		found = bsearch(&id, table->by_id, table->count, sizeof(*found), compare_id);
+	if (found && !(*found)->seen)
+		return *found;
+	node = calloc(1, sizeof(*node) + sizeof(*node->cell) * HISTORY * table->columns->count * 2);
+	if (node)
+		node->id = id;
+	return node;
+}
+
+/* Mark the nodes of @snapshot's rows as seen. If memory runs out, undo that. */
+static bool match_rows(const struct table *table, const pmustat_snapshot *snapshot,
+		       struct node **node)
+{
+	for (size_t row = 0; row < pmustat_snapshot_row_count(snapshot); row++) {
+		node[row] = find_or_make(table, pmustat_snapshot_row(snapshot, row));
+		if (node[row]) {
+			node[row]->seen = true;
+			continue;
+		}
+		while (row--) {
+			node[row]->seen = false;
+			if (!node[row]->about)
+				free(node[row]);
+		}
+		return false;
+	}
+	return true;
+}
+
+/* Keep the survivors in order at the start of @by_id, and return how many they are. */
+static size_t drop_unseen(struct table *table, struct node **by_id)
+{
+	size_t kept = 0;
+
+	while (table->selected && !table->selected->seen)
+		table->selected = table->selected->parent;
+	for (size_t i = 0; i < table->count; i++)
+		if (table->by_id[i]->seen)
+			by_id[kept++] = table->by_id[i];
+		else
+			free(table->by_id[i]);
+	return kept;
+}
+
+static void refresh_node(struct table *table, size_t row)
+{
+	struct node *node = table->node[row];
+	const struct pmustat_row *about = pmustat_snapshot_row(table->snapshot, row);
+
+	node->about = about;
+	node->row = row;
+	node->seen = node->has_children = false;
+	node->parent = about->parent == PMUSTAT_NO_ROW ? NULL : table->node[about->parent];
+	node->name = about->cgroup;
+	if (node->parent) {
+		node->parent->has_children = true;
+		node->name = strrchr(about->cgroup, '/') + 1;
+	}
+	for (size_t i = 0; i < table->columns->count; i++)
+		for (int own = 0; own < 2; own++)
+			column_read(&table->columns->column[i], table->snapshot, row, own,
+				    table_cell(table, node, i, own, 0));
+}
+
+bool table_update(struct table *table, pmustat_snapshot *snapshot)
+{
+	size_t count = pmustat_snapshot_row_count(snapshot), kept;
+	struct node **node = calloc(2 * count + 1, sizeof(*node)), **by_id = node + count;
+
+	if (!node || !match_rows(table, snapshot, node)) {
+		free(node);
+		pmustat_snapshot_free(snapshot);
+		return false;
+	}
+	kept = drop_unseen(table, by_id);
+	if (kept < count) {
+		memcpy(by_id, node, count * sizeof(*node));
+		qsort(by_id, count, sizeof(*by_id), compare_nodes);
+	}
+	free(table->node);
+	pmustat_snapshot_free(table->snapshot);
+	table->snapshot = snapshot;
+	table->node = node;
+	table->by_id = by_id;
+	table->count = count;
+	table->turn++;
+	for (size_t row = 0; row < count; row++)
+		refresh_node(table, row);
+	return true;
+}
+
+void table_clear(struct table *table)
+{
+	for (size_t row = 0; row < table->count; row++)
+		free(table->node[row]);
+	free(table->node);
+	pmustat_snapshot_free(table->snapshot);
+	*table = (struct table){ .columns = table->columns, .by_cpu = table->by_cpu };
+}

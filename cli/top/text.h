@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Text on the screen. Whatever the terminal could not show as it is becomes \xNN. */
+#ifndef CLI_TOP_TEXT_H
+#define CLI_TOP_TEXT_H
+
+#include "top/terminal.h"
+
+/* A stretch of one line, which is written from the left and never overrun. */
+struct pen {
+	int y, x, end;
+};
+
+/* A pen for the whole of line @y; it writes nothing if the line is off the screen. */
+struct pen pen_at(int y);
+
+/* Write @text; if it does not fit, without its end. */
+void put(struct pen *pen, attr_t attributes, const char *text);
+
+/* The same, but without its middle, for names differ at either end. */
+void put_name(struct pen *pen, attr_t attributes, const char *text);
+
+/* Write spaces up to column @x. */
+void pad_to(struct pen *pen, attr_t attributes, int x);
+
+int text_width(const char *text);
+
+#endif

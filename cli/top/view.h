@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Which rows of a table are listed, and in what order. */
+#ifndef CLI_TOP_VIEW_H
+#define CLI_TOP_VIEW_H
+
+#include "top/table.h"
+
+#define SORT_BY_NAME (-1)
+
+struct view {
+	struct table table;
+	int sort; /* a column, largest first; or SORT_BY_NAME */
+	bool reversed, own, flat;
+	char filter[256];
+
+	struct node **line;
+	size_t line_count;
+	size_t cursor; /* the line of the selected node */
+	size_t scroll; /* the first line on the screen */
+};
+
+/*
+ * List the lines again, after any change to the table or the settings. A selected node that is no
+ * longer listed hands the selection on. Returns false if memory ran out.
+ */
+bool view_arrange(struct view *view);
+
+/* Move the selection by @lines, as far as there are any. */
+void view_move(struct view *view, long lines);
+
+/* Scroll no more than it takes to show the selection in @height lines. */
+void view_reveal(struct view *view, size_t height);
+
+/* Folds hide nothing from a filter. */
+static inline bool view_is_folded(const struct view *view, const struct node *node)
+{
+	return node->folded && node->has_children && !view->filter[0];
+}
+
+/* Forget the rows, and keep the settings. */
+void view_clear(struct view *view);
+
+#endif

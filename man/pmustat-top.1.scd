@@ -1,0 +1,86 @@
+pmustat-top(1)
+
+# NAME
+
+pmustat-top - watch performance counts of the cgroup tree, live
+
+# SYNOPSIS
+
+*pmustat top* [*-e* _EVENTS_] [*-M* _METRICS_] [*-G* _CGROUP_]... [*--depth* _N_] [*-I* _MS_] [_OPTION_...]
+
+# DESCRIPTION
+
+Shows each cgroup with its counts per second, the busiest first, and the recent
+history of the sorted column. By default the columns are whichever the machine
+can count of CPU time, IPC, cache and branch miss rates, cache occupancy, memory
+bandwidth, context switches and page faults. 100% is one CPU.
+
+It needs the same privileges as *pmustat stat -G*.
+
+# KEYS
+
+*Up*, *Down*, *k*, *j*, *PgUp*, *PgDn*, *Home*, *End*
+	Select a row.
+
+*Space*, *Enter*, *Left*, *Right*, *h*, *l*
+	Fold or unfold it. *Left* on a folded row goes to its parent.
+
+*-*, *+*
+	Fold or unfold all.
+
+*<*, *>*, *r*
+	Sort by the previous or next column; reverse the order.
+
+*/*
+	Filter by text in the path, in any letter case. *Esc* clears the filter.
+
+*o*
+	Switch between subtree totals and each cgroup's own share.
+
+*t*
+	Switch between the tree and one list.
+
+*c*
+	Show the selected cgroup on each CPU, or go back.
+
+*p*, *?*, *q*
+	Pause or resume; show help; quit.
+
+# MARKS
+
+*~* before a number marks an estimate, and *>* a partial count. In place of a
+number, *^* means counted in an ancestor, *-* no reading, *denied* that a
+privilege is missing, and *n/a* that the machine cannot count it.
+
+# OPTIONS
+
+*-e*, *--event* _EVENTS_; *-M*, *--metrics* _METRICS_
+	Show these instead of the default columns.
+
+*-G*, *--cgroup* _PATH_
+	Show this cgroup and all below it, instead of the whole tree. May be repeated.
+
+*-I*, *--interval* _MS_
+	The time between refreshes. The default is 1000.
+
+*--ascii*
+	Draw with ASCII only, as it does when the locale is not UTF-8.
+
+*--depth*, *--max-cgroups*, *--counters*, *--metric-file*, *--sysroot*, *--cpuid*, *--tables*
+	As in *pmustat-stat*(1).
+
+*-h*, *--help*
+	Show a summary.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set and not empty, no colour is used.
+
+# EXIT STATUS
+
+0 after *q*, 128+_n_ after signal _n_, and 125 on failure.
+
+# SEE ALSO
+
+*pmustat*(1), *pmustat-stat*(1), *pmustat-serve*(1)

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* Series for readings that software events never give: estimates, levels and gaps. */
+#include "../core/check.h"
+
+#include <stdlib.h>
+
+#include "meter/snapshot.h"
+#include "serve/exposition.h"
+
+static pmustat_host *host;
+static pmustat_plan *plan;
+
+static int make_plan(void **state)
+{
+	(void)state;
+	return pmustat_host_open(NULL, &host, NULL) ?: pmustat_plan_new(host, NULL, &plan, NULL) ?:
+	       pmustat_plan_add_events(plan, "page-faults,llc_occupancy", NULL);
+}
+
+static int free_plan(void **state)
+{
+	(void)state;
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+	return 0;
+}
+
+/* The root, and below it /a with the id @id. */
+static pmustat_snapshot *two_cgroups(uint64_t id, uint64_t root_count, uint64_t child_count)
+{
+	pmustat_snapshot *snapshot = pms_snapshot_new(plan, 2, 0);
+
+	assert_non_null(snapshot);
+	snapshot->row[0] =
+		(struct pmustat_row){ .cgroup = "/", .cgroup_id = 1, .parent = PMUSTAT_NO_ROW };
+	snapshot->row[1] = (struct pmustat_row){ .cgroup = "/a", .cgroup_id = id, .depth = 1 };
+	for (size_t column = 0; column < 2; column++) {
+		pms_value_set(pms_grid_at(&snapshot->grid, 0, column), root_count, 0, 0);
+		pms_value_set(pms_grid_at(&snapshot->grid, 1, column), child_count, 0, 0);
+	}
+	return snapshot;
+}
+
+/* Takes over the snapshot; the caller frees the text. */
+static char *exposed(pmustat_snapshot *snapshot)
+{
+	struct reading reading = { .total = snapshot };
+	struct exposition exposition = { 0 };
+	struct page page = { 0 };
+	struct out out;
+
+	assert_int_equal(series_of_plan(plan, &exposition.list), 0);
+	page_begin(&page, &out);
+	expose(&exposition, &out, &reading, &reading);
+	out_char(&out, '\0');
+	assert_int_equal(out_flush(&out), 0);
+	exposition_free(&exposition);
+	pmustat_snapshot_free(snapshot);
+	return page.text;
+}
+
+static void assert_holds(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("no %s in %s", part, text);
+}
+
+static void an_estimate_comes_with_its_share(void **state)
+{
+	pmustat_snapshot *snapshot = two_cgroups(7, 0, 0);
+	char *text;
+
+	(void)state;
+	pms_value_set(pms_grid_at(&snapshot->grid, 0, 0), 100, 100, 10);
+	pms_value_set(pms_grid_at(&snapshot->grid, 1, 0), 5, 1000000, 999999);
+	text = exposed(snapshot);
+	assert_holds(text, "\npmustat_machine_page_faults_total 1000\n");
+	assert_holds(text, "\npmustat_event_measured_ratio{event=\"page-faults\"} 0.1000\n");
+	assert_holds(text,
+		     "\npmustat_event_running_seconds_total{event=\"page-faults\"} 0.000000010\n");
+	assert_holds(text,
+		     "\npmustat_cgroup_measured_ratio{cgroup=\"/a\",cgroup_id=\"7\",depth=\"1\","
+		     "event=\"page-faults\",status=\"scaled\"} 0.9999\n");
+	free(text);
+}
+
+static void occupancy_is_a_gauge_and_what_has_no_number_has_no_series(void **state)
+{
+	pmustat_snapshot *snapshot = two_cgroups(7, 1536320, 0);
+	char *text;
+
+	(void)state;
+	pms_grid_at(&snapshot->grid, 1, 0)->status = PMUSTAT_NOT_COUNTED;
+	pms_grid_at(&snapshot->grid, 1, 1)->status = PMUSTAT_IN_ANCESTOR;
+	text = exposed(snapshot);
+	assert_holds(text, "# TYPE pmustat_cgroup_llc_occupancy_bytes gauge\n");
+	assert_holds(text, "\npmustat_machine_llc_occupancy_bytes 1536320\n");
+	assert_holds(text, "\npmustat_event_folded_cgroups{event=\"llc_occupancy\"} 1\n");
+	assert_null(strstr(text, "\"/a\""));
+	free(text);
+}
+
+static void assert_difference(uint64_t id, uint64_t child_count)
+{
+	pmustat_snapshot *earlier = two_cgroups(7, 100, 40), *later = two_cgroups(id, 300, 50),
+			 *between;
+
+	earlier->time_ns = 1000;
+	later->time_ns = 3500;
+	assert_int_equal(pmustat_snapshot_difference(earlier, later, &between, NULL), -EINVAL);
+	assert_int_equal(pmustat_snapshot_difference(later, earlier, &between, NULL), 0);
+	pmustat_snapshot_free(earlier);
+	pmustat_snapshot_free(later);
+	assert_int_equal(pmustat_snapshot_elapsed_ns(between), 2500);
+	assert_int_equal(pmustat_snapshot_values(between, 0)[0].count, 200);
+	assert_int_equal(pmustat_snapshot_values(between, 0)[0].self, 200 - child_count);
+	assert_int_equal(pmustat_snapshot_values(between, 1)[0].count, child_count);
+	assert_int_equal(pmustat_snapshot_values(between, 1)[1].count, 50);
+	pmustat_snapshot_free(between);
+}
+
+static void a_difference_matches_cgroups_by_id_and_keeps_levels(void **state)
+{
+	(void)state;
+	assert_difference(7, 10);
+	assert_difference(8, 50);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_estimate_comes_with_its_share),
+		cmocka_unit_test(occupancy_is_a_gauge_and_what_has_no_number_has_no_series),
+		cmocka_unit_test(a_difference_matches_cgroups_by_id_and_keeps_levels),
+	};
+
+	return cmocka_run_group_tests(tests, make_plan, free_plan);
+}

@@ -1,0 +1,9 @@
+unit_tests += [
+  ['serve-identity', files('identity.c', '../../../cli/serve/identity.c'),
+   {'dependencies': [cmocka, cli_dep]}],
+  ['serve-exposition',
+   files('exposition.c', '../../../cli/serve/exposition.c', '../../../cli/serve/identity.c',
+         '../../../cli/serve/page.c', '../../../cli/serve/series.c', '../../../cli/serve/syntax.c'),
+   {'dependencies': [cmocka, cli_dep, internal_dep]}],
+  ['top-cells', files('cells.c', '../../../cli/top/columns.c'), {'dependencies': [cmocka, cli_dep]}],
+]
