@@ -58,7 +58,7 @@ static int seat_waiting(void *state, pmustat_error *error)
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot give %s a row", node->text);
 		pms_cgroups_seat(cgroups, node, row);
-		node->late = source->started && pms_cgroup_has_run(cgroups, node);
+		node->late = source->started;
 	}
 	return 0;
 }

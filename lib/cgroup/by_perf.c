@@ -116,7 +116,7 @@ static int seat_one(struct by_perf *source, struct pms_cgroup_node *node)
 		return ret;
 	}
 	pms_cgroups_seat(source->cgroups, node, slot);
-	node->late = source->started && pms_cgroup_has_run(source->cgroups, node);
+	node->late = source->started;
 	return 0;
 }
 

@@ -2,17 +2,6 @@
 // Opening a plan's groups on one CPU, for the whole CPU or for one cgroup.
 #include "cgroup/counters.h"
 
-static bool can_attribute(struct pms_scope *scope, const struct pms_part *part)
-{
-	if (!pms_scope_wants(scope, part->event))
-		return false;
-	if (!part->event->info.machine)
-		return true;
-	pms_scope_refuse(scope, part->event, PMUSTAT_UNSUPPORTED,
-			 "it counts for a whole package, and cannot tell cgroups apart; use -a");
-	return false;
-}
-
 int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters *counters)
 {
 	const pmustat_plan *plan = scope->plan;
@@ -27,7 +16,7 @@ int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters
 	for (size_t i = 0; i < plan->group_count; i++)
 		for (struct pms_part *part = plan->group[i]->leader; part;
 		     part = part->next_in_group)
-			if (can_attribute(scope, part))
+			if (pms_scope_wants(scope, part->event))
 				counters->counter[counters->count++].part = part;
 	return 0;
 }
@@ -70,7 +59,6 @@ static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_count
 		   const struct pms_open *how, int code)
 {
 	struct pms_scope *scope = counters->scope;
-	const struct pms_group *group = counter->part->group;
 	const char *reason;
 	enum pmustat_status status =
 		pms_explain_refusal(scope->host, counter->part, how, code, &reason);
@@ -79,13 +67,6 @@ static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_count
 		reason = PMS_NO_CONTROLLER;
 	counter->state = PMS_COUNTER_REFUSED;
 	pms_scope_refuse(scope, counter->part->event, status, reason);
-	for (struct pms_part *part = group->leader; group->strict && part;
-	     part = part->next_in_group)
-		if (pms_scope_wants(scope, part->event))
-			pms_scope_refuse(scope, part->event, PMUSTAT_NOT_COUNTED,
-					 pms_reason(scope->host,
-						    "%s, in its group, cannot be counted",
-						    counter->part->event->info.name));
 }
 
 /* The leader that counter @index should join, or @index if it is its group's first. */

@@ -96,7 +96,6 @@ static bool holds_this_process(const char *directory, const char *cgroup)
 	snprintf(pid, sizeof(pid), "%d", getpid());
 	if (pms_read_file(AT_FDCWD, path, MOUNTINFO_LIMIT, &members, &length) < 0)
 		return false;
-	members[length] = '\0';
 	found = list_has(members, '\n', pid);
 	free(members);
 	return found;
@@ -153,32 +152,38 @@ static int consider(struct search *search, char *line)
 	return ret < 0 ? ret : add(search, point, "", v1, true);
 }
 
+int pms_cgroup_mounts_in(pmustat_host *host, struct pms_arena *arena, char *mountinfo,
+			 struct pms_cgroup_mount **mounts)
+{
+	struct search search = { host, arena, NULL };
+	int ret = 0;
+
+	while (mountinfo && !ret)
+		ret = consider(&search, strsep(&mountinfo, "\n"));
+	*mounts = search.mounts;
+	return ret;
+}
+
 int pms_cgroup_mounts(pmustat_host *host, struct pms_arena *arena, struct pms_cgroup_mount **mounts,
 		      pmustat_error *error)
 {
-	struct search search = { host, arena, NULL };
-	char *text, *rest;
 	size_t length;
+	char *text;
 	int ret;
 
 	ret = pms_read_file(host->root_fd, "proc/self/mountinfo", MOUNTINFO_LIMIT, &text, &length);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot read /proc/self/mountinfo");
-	text[length] = '\0';
-	for (rest = text; rest && !ret;)
-		ret = consider(&search, strsep(&rest, "\n"));
+	ret = pms_cgroup_mounts_in(host, arena, text, mounts);
 	free(text);
 	if (ret < 0)
 		return pms_no_memory(error);
-	if (!search.mounts) {
-		ret = pms_fail(
-			error, -ENODEV,
-			"neither cgroup2 nor the perf_event controller of cgroup v1 is mounted");
-		pms_remedy(error, "mount -t cgroup2 none /sys/fs/cgroup");
-		return ret;
-	}
-	*mounts = search.mounts;
-	return 0;
+	if (*mounts)
+		return 0;
+	ret = pms_fail(error, -ENODEV,
+		       "neither cgroup2 nor the perf_event controller of cgroup v1 is mounted");
+	pms_remedy(error, "mount -t cgroup2 none /sys/fs/cgroup");
+	return ret;
 }
 
 int pms_cgroup_mount_open(pmustat_host *host, const struct pms_cgroup_mount *mount)

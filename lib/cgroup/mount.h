@@ -17,6 +17,10 @@ struct pms_cgroup_mount {
 int pms_cgroup_mounts(pmustat_host *host, struct pms_arena *arena, struct pms_cgroup_mount **mounts,
 		      pmustat_error *error);
 
+/* The same from the text of mountinfo, which is cut up. Finding none is no error. */
+int pms_cgroup_mounts_in(pmustat_host *host, struct pms_arena *arena, char *mountinfo,
+			 struct pms_cgroup_mount **mounts);
+
 /* Returns a descriptor for the mount point, or -errno. */
 int pms_cgroup_mount_open(pmustat_host *host, const struct pms_cgroup_mount *mount);
 

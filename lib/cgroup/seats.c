@@ -10,30 +10,16 @@
 #include "base/text.h"
 #include "host/topology.h"
 
-/* The number after @key on the first line of one of a cgroup2 cgroup's files. */
-static int read_first(const struct pms_cgroups *cgroups, const char *directory, const char *file,
-		      const char *key, uint64_t *value)
+static uint64_t count_descendants(const struct pms_cgroups *cgroups, const char *directory)
 {
+	static const char key[] = "nr_descendants ";
 	char path[PATH_MAX], text[2048];
 
-	if (snprintf(path, sizeof(path), "%s/%s", *directory ? directory : ".", file) >= PATH_MAX ||
+	if (snprintf(path, sizeof(path), "./%s/cgroup.stat", directory) >= PATH_MAX ||
 	    pms_read_text(cgroups->mount_fd, path, text, sizeof(text)) < 0 ||
 	    !pms_starts_with(text, key))
-		return -ENODATA;
-	*strchrnul(text, '\n') = '\0';
-	return pms_parse_u64(text + strlen(key), value);
-}
-
-/* In this order, a task that has joined is seen by the first or has left its time in the second. */
-bool pms_cgroup_has_run(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node)
-{
-	uint64_t populated, used_us;
-
-	return read_first(cgroups, node->directory, "cgroup.events", "populated ", &populated) <
-		       0 ||
-	       populated ||
-	       read_first(cgroups, node->directory, "cpu.stat", "usage_usec ", &used_us) < 0 ||
-	       used_us;
+		return 0;
+	return strtoull(text + strlen(key), NULL, 10);
 }
 
 uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups)
@@ -41,14 +27,12 @@ uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups)
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < cgroups->request_count; i++) {
-		uint64_t below = 0;
+		const struct pms_cgroup_request *request = &cgroups->request[i];
 
-		if (!cgroups->request[i].top)
-			continue;
-		if (cgroups->levels > 1)
-			read_first(cgroups, cgroups->request[i].directory, "cgroup.stat",
-				   "nr_descendants ", &below);
-		count += 1 + below;
+		if (request->top)
+			count += 1 + (cgroups->levels > 1
+					      ? count_descendants(cgroups, request->directory)
+					      : 0);
 	}
 	return count;
 }
@@ -65,7 +49,7 @@ void pms_cgroup_qualify(const struct pms_cgroups *cgroups, const struct pms_cgro
 		pms_value_miss(value, PMUSTAT_IN_ANCESTOR, why_no_slot);
 	else if (node->late)
 		pms_value_miss(value, PMUSTAT_PARTIAL,
-			       "the cgroup was in use before it got counts of its own");
+			       "the cgroup may have been in use before it got counts of its own");
 }
 
 const char *pms_cgroups_missed_cpus(const struct pms_scope *scope)

@@ -5,10 +5,7 @@
 
 #include "cgroup/tree.h"
 
-/* Whether any task may have run in the cgroup. Ask once it is being counted. */
-bool pms_cgroup_has_run(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node);
-
-/* How many cgroups there are at and below those asked for; 0 if the kernel does not say. */
+/* How many cgroups there are at and below those asked for, as far as the kernel says. */
 uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups);
 
 /* Finish a value: say why it has no number if @node has no slot, or that its slot came late. */
