@@ -46,7 +46,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	if (request_default_cgroup(request) || request_open_plan(request))
 		return EXIT_OWN;
 	options = request->meter_options;
-	options.cgroup_limit = exporter->cgroup_limit =
+	options.cgroup_limit = exporter->exposition.limit =
 		options.cgroup_limit ?: DEFAULT_CGROUP_LIMIT;
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
 	if (open_feed(exporter, request->plan, options))
@@ -109,11 +109,11 @@ static void expose_limit(struct exporter *exporter, struct out *out, const pmust
 	out_single(out, "pmustat_exporter_cgroups", "Cgroups that are watched.", live, 0);
 	out_single(out, "pmustat_exporter_max_cgroups",
 		   "Cgroups that can have series; the rest are folded into ancestors.",
-		   exporter->cgroup_limit, 0);
-	if (live > exporter->cgroup_limit && !exporter->folding)
+		   exporter->exposition.limit, 0);
+	if (live > exporter->exposition.limit && !exporter->folding)
 		fail("there are %zu cgroups: all but %u are folded into their ancestors; see --max-cgroups and --depth",
-		     live, exporter->cgroup_limit);
-	exporter->folding = live > exporter->cgroup_limit;
+		     live, exporter->exposition.limit);
+	exporter->folding = live > exporter->exposition.limit;
 }
 
 static void expose_self(struct exporter *exporter, struct out *out)

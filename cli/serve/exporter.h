@@ -20,7 +20,6 @@ struct exporter {
 	struct feed feed[2];
 	size_t feed_count;
 	struct exposition exposition;
-	unsigned int cgroup_limit;
 	bool folding;
 	uint64_t start_time_ns, scrapes, scrape_cpu_ns;
 	char problem[1100]; /* why the last read failed; empty if it did not */

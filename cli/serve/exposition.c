@@ -96,14 +96,22 @@ static bool has_number(const pmustat_value *value)
 	return value && !value->absent && pmustat_status_has_number(value->status);
 }
 
-/* NULL unless the row has a series. A removed cgroup's counts are in its parent's by now. */
+/* A removed cgroup's counts are in its parent's by now. */
+static bool is_listed(const pmustat_snapshot *snapshot, const struct series *series, size_t row)
+{
+	const struct pmustat_row *about = pmustat_snapshot_row(snapshot, row);
+
+	return about && !about->removed && about->cgroup_id <= series->last_id;
+}
+
+/* NULL unless the row has a sample. */
 static const pmustat_value *cgroup_value(const struct scrape *scrape, const struct series *series,
 					 size_t row)
 {
 	const pmustat_snapshot *total = scrape->cgroups->total;
 	const pmustat_value *value = pmustat_snapshot_values(total, row) + series->index;
 
-	if (series->event->machine || pmustat_snapshot_row(total, row)->removed)
+	if (series->event->machine || !is_listed(total, series, row))
 		return NULL;
 	return has_number(value) ? value : NULL;
 }
@@ -146,9 +154,7 @@ static void expose_event(const struct scrape *scrape, const struct series *serie
 static bool metric_value(const struct reading *reading, const struct series *series, size_t row,
 			 struct pmustat_metric_value *value)
 {
-	const struct pmustat_row *about = pmustat_snapshot_row(reading->recent, row);
-
-	if (!about || about->removed)
+	if (!is_listed(reading->recent, series, row))
 		return false;
 	pmustat_snapshot_metric(reading->recent, row, series->index, false, value);
 	return !value->absent && pmustat_status_has_number(value->status);
@@ -215,14 +221,53 @@ static void expose_cgroup_shares(const struct scrape *scrape, const struct serie
 	}
 }
 
-size_t count_folded(const pmustat_snapshot *snapshot, size_t column)
+static int compare_ids(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/*
+ * The meter keeps to the limit at any one time, but cgroups that take turns at a monitor id all
+ * come to have totals. Keep the oldest: a parent is older than its children, and includes them.
+ */
+static int apply_limit(const struct scrape *scrape, struct series *series)
+{
+	size_t rows = pmustat_snapshot_row_count(scrape->cgroups->total), count = 0;
+	unsigned int limit = scrape->exposition->limit;
+	struct pmustat_metric_value value;
+	uint64_t *ids;
+
+	series->last_id = UINT64_MAX;
+	if (rows <= limit)
+		return 0;
+	ids = calloc(rows, sizeof(*ids));
+	if (!ids)
+		return -ENOMEM;
+	for (size_t row = 0; row < rows; row++)
+		if (series->event ? !!cgroup_value(scrape, series, row)
+				  : metric_value(scrape->cgroups, series, row, &value))
+			ids[count++] = pmustat_snapshot_row(scrape->cgroups->total, row)->cgroup_id;
+	if (count > limit) {
+		qsort(ids, count, sizeof(*ids), compare_ids);
+		series->last_id = ids[limit - 1];
+	}
+	free(ids);
+	return 0;
+}
+
+static size_t count_folded(const pmustat_snapshot *snapshot, const struct series *series)
 {
 	size_t folded = 0;
 
-	for (size_t row = 0; row < pmustat_snapshot_row_count(snapshot); row++)
-		folded += pmustat_snapshot_values(snapshot, row)[column].status ==
-				  PMUSTAT_IN_ANCESTOR &&
-			  !pmustat_snapshot_row(snapshot, row)->removed;
+	for (size_t row = 0; row < pmustat_snapshot_row_count(snapshot); row++) {
+		const pmustat_value *value = pmustat_snapshot_values(snapshot, row) + series->index;
+
+		if (!pmustat_snapshot_row(snapshot, row)->removed)
+			folded += has_number(value) ? !is_listed(snapshot, series, row)
+						    : value->status == PMUSTAT_IN_ANCESTOR;
+	}
 	return folded;
 }
 
@@ -271,7 +316,7 @@ static void expose_fact(const struct scrape *scrape, const struct series *series
 	else if (fact == FACT_SHARE)
 		out_decimal(out, share_of(value), SHARE_DECIMALS);
 	else if (fact == FACT_FOLDED)
-		out_u64(out, count_folded(scrape->cgroups->total, series->index));
+		out_u64(out, count_folded(scrape->cgroups->total, series));
 	else
 		out_decimal(out, fact == FACT_ENABLED ? value->enabled_ns : value->running_ns, 9);
 	out_char(out, '\n');
@@ -291,7 +336,7 @@ static void expose_metric_availability(const struct scrape *scrape, const struct
 void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
 	    const struct reading *machine)
 {
-	const struct series *first = exposition->list.series, *end = first + exposition->list.count;
+	struct series *first = exposition->list.series, *end = first + exposition->list.count;
 	struct scrape scrape = { out, exposition, cgroups, machine };
 	struct family shares = {
 		"pmustat_cgroup_measured_ratio",
@@ -301,6 +346,8 @@ void expose(struct exposition *exposition, struct out *out, const struct reading
 				  "1 if the metric has a value for the machine, otherwise 0.", 0 };
 
 	out->error = prepare_labels(exposition, cgroups->total);
+	for (struct series *series = first; series < end && !out->error; series++)
+		out->error = apply_limit(&scrape, series);
 	if (out->error)
 		return;
 	for (const struct series *series = first; series < end; series++)

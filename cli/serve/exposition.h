@@ -12,9 +12,10 @@ struct reading {
 	pmustat_snapshot *recent; /* of the last while, for metrics; NULL if there are none */
 };
 
-/* Start from all zero, and fill in the list. The rest is memory that scrapes share. */
+/* Start from all zero, and fill in the first two. The rest is memory that scrapes share. */
 struct exposition {
 	struct series_list list;
+	unsigned int limit; /* most cgroups with a sample of any one series */
 	struct page labels;
 	size_t *label_start; /* by row, and one more for the end */
 };
@@ -25,9 +26,6 @@ struct exposition {
  */
 void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
 	    const struct reading *machine);
-
-/* How many live cgroups have their counts of one event in an ancestor. */
-size_t count_folded(const pmustat_snapshot *snapshot, size_t column);
 
 void exposition_free(struct exposition *exposition);
 

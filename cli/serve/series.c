@@ -65,7 +65,7 @@ static bool ends_with(const char *name, const char *word)
 {
 	size_t length = strlen(name), tail = strlen(word);
 
-	return length > tail && name[length - tail - 1] == '_' &&
+	return length >= tail && (length == tail || name[length - tail - 1] == '_') &&
 	       !strcmp(name + length - tail, word);
 }
 
@@ -112,12 +112,17 @@ static void name_metric(struct series *series, const struct pmustat_metric_info 
 	add_unit(series, metric->unit);
 }
 
-/* A gauge must not pass for a counter, nor take the name of the exporter's own cgroup series. */
+/* A gauge must not pass for a counter, a part of a histogram, or the exporter's own series. */
 static void avoid_reserved_names(struct series *series)
 {
-	if ((!series->event || series->event->level) &&
-	    (ends_with(series->name, "total") || !strcmp(series->name, "measured_ratio")))
-		add_suffix(series->name, "value");
+	static const char *const reserved[] = { "total", "count", "sum", "bucket",
+						"measured_ratio" };
+
+	if (series->event && !series->event->level)
+		return;
+	for (size_t i = 0; i < sizeof(reserved) / sizeof(*reserved); i++)
+		if (ends_with(series->name, reserved[i]))
+			add_suffix(series->name, "value");
 }
 
 /* Keep the series that follows the list's last, unless it repeats one. */

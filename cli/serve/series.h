@@ -13,7 +13,8 @@ struct series {
 	const char *source;			/* its name there */
 	const char *pmu;			/* a metric's kind of core, or NULL */
 	double factor;				/* to the base unit */
-	char name[SERIES_NAME_SIZE];		/* follows pmustat_machine_ or pmustat_cgroup_ */
+	uint64_t last_id;	     /* in this scrape, cgroups with a higher id are over the cap */
+	char name[SERIES_NAME_SIZE]; /* follows pmustat_machine_ or pmustat_cgroup_ */
 };
 
 struct series_list {

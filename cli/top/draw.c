@@ -9,7 +9,8 @@
 #define WIDEST_COLUMN 28
 #define NARROWEST_NAME 10
 #define ROOMY_NAME 28
-#define WIDEST_NAME 96
+#define NARROWEST_WITH_SPARK 56
+#define REMOVED " (removed)"
 #define SHORTEST_SPARK 8
 /* A row's history is drawn to its own peak, but to no less than this share of the screen's. */
 #define SPARK_FLOOR 0.05F
@@ -33,35 +34,64 @@ static int column_width(const struct column *column)
 					     : width);
 }
 
-/* The sorted column always shows, with as many of its neighbours as leave room for names. */
-static void plan_layout(struct layout *layout, const struct view *view)
+static int clamp(int value, int least, int most)
 {
-	const struct columns *columns = view->table.columns;
-	int least = view->table.by_cpu ? NARROWEST_NAME : COLS / 3;
-	int room;
+	return value < least ? least : value > most ? most : value;
+}
 
-	least = least < NARROWEST_NAME ? NARROWEST_NAME : least > ROOMY_NAME ? ROOMY_NAME : least;
-	*layout = (struct layout){ .view = view, .traced = view->sort < 0 ? 0 : view->sort };
+/* Take the sorted column, and as many of its neighbours as fit in @room. Returns what is left. */
+static int fit_columns(struct layout *layout, int room)
+{
+	const struct columns *columns = layout->view->table.columns;
+
 	layout->first = layout->traced;
 	layout->end = layout->traced + 1;
-	room = COLS - column_width(&columns->column[layout->traced]);
-	while (layout->first && room - column_width(&columns->column[layout->first - 1]) >= least)
+	room -= column_width(&columns->column[layout->traced]);
+	while (layout->first && room >= column_width(&columns->column[layout->first - 1]))
 		room -= column_width(&columns->column[--layout->first]);
-	while (layout->end < columns->count &&
-	       room - column_width(&columns->column[layout->end]) >= least)
+	while (layout->end < columns->count && room >= column_width(&columns->column[layout->end]))
 		room -= column_width(&columns->column[layout->end++]);
+	return room;
+}
 
-	if (room - least > SHORTEST_SPARK) {
-		layout->spark_width = room - least > 2 * HISTORY ? HISTORY : SHORTEST_SPARK;
-		room -= 1 + layout->spark_width;
+/* Room goes to short names, the sorted column, a short history, more columns, and then to more. */
+static void plan_layout(struct layout *layout, const struct view *view)
+{
+	int name =
+		view->table.by_cpu ? NARROWEST_NAME : clamp(COLS / 2, NARROWEST_NAME, ROOMY_NAME);
+	int spark = COLS >= NARROWEST_WITH_SPARK ? SHORTEST_SPARK : 0, spare;
+
+	*layout = (struct layout){ .view = view, .traced = view->sort < 0 ? 0 : view->sort };
+	spare = fit_columns(layout, COLS - name - (spark ? 1 + spark : 0));
+	if (spark && spare < 0) {
+		spare += 1 + spark;
+		spark = 0;
+	} else if (spark && spare >= 2 * HISTORY) {
+		spare -= HISTORY - spark;
+		spark = HISTORY;
 	}
-	if (room < NARROWEST_NAME / 2) {
+	layout->spark_width = spark;
+	layout->name_width = view->widest_name > name ? view->widest_name : name;
+	if (layout->name_width > name + spare)
+		layout->name_width = name + spare;
+	if (layout->name_width < NARROWEST_NAME / 2) {
 		layout->end = layout->first;
-		room = COLS;
+		layout->name_width = COLS;
 	}
-	layout->name_width = view->table.by_cpu && room > least ? least
-			     : room > WIDEST_NAME		? WIDEST_NAME
-								: room;
+}
+
+/* The width at which the lines on the screen show their whole names and every level. */
+static void measure_names(struct view *view, size_t end)
+{
+	for (size_t line = view->scroll; line < end && !view->table.by_cpu; line++) {
+		const struct node *node = view->line[line];
+		int width = text_width(view->flat ? node->about->cgroup : node->name) +
+			    (int)strlen(REMOVED);
+
+		width += view->flat ? 0 : 2 + 3 * (int)node->about->depth;
+		if (width > view->widest_name)
+			view->widest_name = width;
+	}
 }
 
 static void put_right(struct pen *pen, attr_t background, attr_t attributes, const char *text,
@@ -126,7 +156,7 @@ static void draw_name(const struct layout *layout, int y, attr_t base, const str
 	struct pen pen = { y, 0, layout->name_width };
 	attr_t lines = base ?: look.faint, attributes = node->about->removed ? lines : base;
 	const char *name = view->flat ? node->about->cgroup : node->name;
-	const char *remark = node->about->removed && pen.end >= ROOMY_NAME ? " (removed)" : "";
+	const char *remark = node->about->removed && pen.end >= ROOMY_NAME ? REMOVED : "";
 	char number[24];
 
 	if (view->table.by_cpu) {
@@ -231,11 +261,12 @@ static void draw_table(struct top *top)
 	struct layout layout;
 	size_t end;
 
-	plan_layout(&layout, view);
 	top->page = height > 0 ? height : 0;
 	view_reveal(view, top->page);
 	end = view->scroll + top->page < view->line_count ? view->scroll + top->page
 							  : view->line_count;
+	measure_names(view, end);
+	plan_layout(&layout, view);
 	for (size_t line = view->scroll; line < end; line++)
 		layout.least_peak = peak_of(&layout, view->line[line], layout.least_peak);
 	layout.least_peak *= SPARK_FLOOR;

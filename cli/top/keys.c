@@ -122,7 +122,7 @@ static int command(struct top *top, wint_t key)
 	else if (key == 'o' && tree)
 		view->own = !view->own;
 	else if (key == 't' && tree)
-		view->flat = !view->flat;
+		view_set_flat(view, !view->flat);
 	else if (key == '/' && tree)
 		top->editing = true;
 	else if (key == ESCAPE)

@@ -15,8 +15,9 @@ struct view {
 
 	struct node **line;
 	size_t line_count;
-	size_t cursor; /* the line of the selected node */
-	size_t scroll; /* the first line on the screen */
+	size_t cursor;	 /* the line of the selected node */
+	size_t scroll;	 /* the first line on the screen */
+	int widest_name; /* so far: it never shrinks, so that the columns stay put */
 };
 
 /*
@@ -35,6 +36,12 @@ void view_reveal(struct view *view, size_t height);
 static inline bool view_is_folded(const struct view *view, const struct node *node)
 {
 	return node->folded && node->has_children && !view->filter[0];
+}
+
+static inline void view_set_flat(struct view *view, bool flat)
+{
+	view->flat = flat;
+	view->widest_name = 0;
 }
 
 /* Forget the rows, and keep the settings. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "meter/snapshot.h"
+#include "meter/totals.h"
 #include "serve/exposition.h"
 
 static pmustat_host *host;
@@ -42,10 +43,10 @@ static pmustat_snapshot *two_cgroups(uint64_t id, uint64_t root_count, uint64_t 
 }
 
 /* Takes over the snapshot; the caller frees the text. */
-static char *exposed(pmustat_snapshot *snapshot)
+static char *exposed(pmustat_snapshot *snapshot, unsigned int limit)
 {
 	struct reading reading = { .total = snapshot };
-	struct exposition exposition = { 0 };
+	struct exposition exposition = { .limit = limit };
 	struct page page = { 0 };
 	struct out out;
 
@@ -73,7 +74,7 @@ static void an_estimate_comes_with_its_share(void **state)
 	(void)state;
 	pms_value_set(pms_grid_at(&snapshot->grid, 0, 0), 100, 100, 10);
 	pms_value_set(pms_grid_at(&snapshot->grid, 1, 0), 5, 1000000, 999999);
-	text = exposed(snapshot);
+	text = exposed(snapshot, 2);
 	assert_holds(text, "\npmustat_machine_page_faults_total 1000\n");
 	assert_holds(text, "\npmustat_event_measured_ratio{event=\"page-faults\"} 0.1000\n");
 	assert_holds(text,
@@ -92,10 +93,39 @@ static void occupancy_is_a_gauge_and_what_has_no_number_has_no_series(void **sta
 	(void)state;
 	pms_grid_at(&snapshot->grid, 1, 0)->status = PMUSTAT_NOT_COUNTED;
 	pms_grid_at(&snapshot->grid, 1, 1)->status = PMUSTAT_IN_ANCESTOR;
-	text = exposed(snapshot);
+	text = exposed(snapshot, 2);
 	assert_holds(text, "# TYPE pmustat_cgroup_llc_occupancy_bytes gauge\n");
 	assert_holds(text, "\npmustat_machine_llc_occupancy_bytes 1536320\n");
 	assert_holds(text, "\npmustat_event_folded_cgroups{event=\"llc_occupancy\"} 1\n");
+	assert_null(strstr(text, "\"/a\""));
+	free(text);
+}
+
+/* Readings of (100, 100, 10) and (110, 200, 110). Scaling the second as a whole would give 200. */
+static void a_counter_never_falls(void **state)
+{
+	pmustat_snapshot *snapshot = two_cgroups(7, 0, 0);
+	pmustat_value interval, *total = pms_grid_at(&snapshot->grid, 0, 0);
+	char *text;
+
+	(void)state;
+	pms_value_set(&interval, 100, 100, 10);
+	pms_total_add(total, &interval, false);
+	pms_value_set(&interval, 110 - 100, 200 - 100, 110 - 10);
+	pms_total_add(total, &interval, false);
+	text = exposed(snapshot, 2);
+	assert_holds(text, "\npmustat_machine_page_faults_total 1010\n");
+	assert_holds(text, "\npmustat_event_measured_ratio{event=\"page-faults\"} 0.5500\n");
+	free(text);
+}
+
+static void the_cap_holds_even_if_more_cgroups_have_numbers(void **state)
+{
+	char *text = exposed(two_cgroups(7, 30, 20), 1);
+
+	(void)state;
+	assert_holds(text, "page_faults_total{cgroup=\"/\",cgroup_id=\"1\",depth=\"0\"} 30\n");
+	assert_holds(text, "\npmustat_event_folded_cgroups{event=\"page-faults\"} 1\n");
 	assert_null(strstr(text, "\"/a\""));
 	free(text);
 }
@@ -131,6 +161,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_estimate_comes_with_its_share),
 		cmocka_unit_test(occupancy_is_a_gauge_and_what_has_no_number_has_no_series),
+		cmocka_unit_test(a_counter_never_falls),
+		cmocka_unit_test(the_cap_holds_even_if_more_cgroups_have_numbers),
 		cmocka_unit_test(a_difference_matches_cgroups_by_id_and_keeps_levels),
 	};
 
