@@ -187,7 +187,7 @@ static bool is_tame(const char *pattern)
 			return false;
 		if (*at == '\\' && (!at[1] || !strchr(".-", at[1])))
 			return false;
-		if ((*at == '^' && at > pattern && at[-1] != '[') || (*at == '$' && at[1]))
+		if ((*at == '^' && (at == pattern || at[-1] != '[')) || (*at == '$' && at[1]))
 			return false;
 	}
 	return true;
@@ -212,6 +212,7 @@ bool pms_identifier_matches(const char *pattern, const char *text)
 	regex_t compiled;
 	bool matches;
 
+	pattern += *pattern == '^';
 	if (!starts_alike(pattern, text) || !is_tame(pattern) ||
 	    regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE))
 		return false;

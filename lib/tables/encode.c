@@ -250,7 +250,7 @@ static uint32_t general_counters(struct pms_entry *entry, const char *list)
  * Older tables number the fixed counters from 1 and newer ones from 0, so the code decides, as it
  * does in the kernel: event 0 with umask N means fixed counter N - 1.
  */
-static void place(struct pms_entry *entry, const char *pmu, const struct code *code, bool plain,
+static void place(struct pms_entry *entry, const char *pmu, const struct code *code,
 		  struct pms_table_event *event)
 {
 	const char *list = pms_entry_text(entry, "Counter");
@@ -267,9 +267,6 @@ static void place(struct pms_entry *entry, const char *pmu, const struct code *c
 	} else if (!code->event && code->umask && code->umask <= 32 && !event->counter_mask) {
 		event->fixed_mask = UINT32_C(1) << (code->umask - 1);
 		event->flags |= PMS_TABLE_FIXED_ONLY;
-	} else if ((plain || !event->counter_mask) && !code->umask &&
-		   (code->event == INSTRUCTIONS || code->event == CYCLES)) {
-		event->fixed_mask = code->event == INSTRUCTIONS ? 1 : 2;
 	}
 }
 
@@ -277,7 +274,6 @@ bool pms_entry_encode(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], struct p
 		      struct pms_table_event *event)
 {
 	struct code code;
-	size_t unqualified;
 
 	if (!read_code(entry, pmu, &code))
 		return false;
@@ -290,9 +286,8 @@ bool pms_entry_encode(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], struct p
 	add_term(terms, "umask", code.umask);
 	add_term(terms, "ch_mask", code.ch_mask);
 	add_term(terms, "fc_mask", code.fc_mask);
-	unqualified = terms->size;
 	add_qualifiers(entry, terms);
-	place(entry, pmu, &code, terms->size == unqualified, event);
+	place(entry, pmu, &code, event);
 	if (pms_entry_number(entry, "PerPkg") || (entry->from_intel && !is_core(pmu)))
 		event->flags |= PMS_TABLE_PER_PACKAGE;
 	if (pms_entry_number(entry, "Deprecated"))
