@@ -63,8 +63,9 @@ static int lay_out(struct pms_by_bpf *source, struct pms_bpf_shape *shape)
 		if (shape->width + 3 > PMS_BPF_WORDS)
 			return -E2BIG;
 		counter->word = shape->width;
-		if (counter->multiplexes && source->timed) {
-			shape->word[shape->width++] = PMS_WORD_TIMED_COUNTER;
+		if (counter->multiplexes) {
+			shape->word[shape->width++] =
+				source->timed ? PMS_WORD_TIMED_COUNTER : PMS_WORD_CLOCKED_COUNTER;
 			shape->word[shape->width++] = PMS_WORD_ENABLED;
 			word = PMS_WORD_WAITED;
 		}
@@ -91,13 +92,14 @@ static int make_tables(struct pms_by_bpf *source, unsigned int cpu_count)
 	struct pms_scope *scope = source->scope;
 	size_t count = source->counters.count;
 
-	source->times = pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->times));
+	source->waited_ns =
+		pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->waited_ns));
 	source->coverage = pms_arena_alloc(&scope->arena, scope->place_count * count,
 					   sizeof(*source->coverage));
 	source->fds = pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->fds));
 	if (source->fds)
 		memset(source->fds, -1, cpu_count * count * sizeof(*source->fds));
-	return source->times && source->coverage && source->fds ? 0 : -ENOMEM;
+	return source->waited_ns && source->coverage && source->fds ? 0 : -ENOMEM;
 }
 
 static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, pmustat_error *error)
@@ -134,6 +136,19 @@ int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
 	return ret;
 }
 
+/* A clock in a group runs only while the group does, and so stands in for its running time. */
+static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int leader_fd)
+{
+	const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
+					    .config = { PERF_COUNT_SW_CPU_CLOCK } };
+	const struct pms_open how = { .pid = -1, .cpu = cpu, .group_fd = leader_fd };
+	int fd = leader_fd < 0 ? -1 : pms_open_encoding(&clock, &how);
+	int ret = pms_bpf_set_counter(source->bpf, cpu, word, fd);
+
+	pms_close(fd);
+	return ret;
+}
+
 int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
 {
 	const size_t count = source->counters.count;
@@ -149,9 +164,11 @@ int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
 			continue;
 		ret = pms_bpf_set_counter(source->bpf, cpu, source->counters.counter[i].word,
 					  fds[i]);
-		source->times[cpu * count + i] = (struct pms_bpf_times){ 0 };
+		source->waited_ns[cpu * count + i] = 0;
 		if (!pms_by_bpf_times_outside(source, i))
 			pms_close_all(&fds[i], 1);
+		else if (!ret)
+			ret = add_clock(source, cpu, source->counters.counter[i].word + 1, fds[i]);
 	}
 	return ret;
 }

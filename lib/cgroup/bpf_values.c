@@ -6,16 +6,18 @@
 
 /* One counter in one lane. Offsets count words from the start of a cgroup's row. */
 struct column {
-	const struct pms_bpf_coverage *group;
 	size_t clock, count, enabled, waited;
 	bool timed, missed;
 };
 
+/* Where the two times come from different clocks, their difference can stray out of range. */
 static uint64_t running_ns(const struct column *column, const uint64_t *row)
 {
-	return row[column->enabled] > row[column->waited]
-		       ? row[column->enabled] - row[column->waited]
-		       : 0;
+	uint64_t enabled = row[column->enabled], waited = row[column->waited];
+
+	if ((int64_t)waited < 0)
+		return enabled;
+	return enabled > waited ? enabled - waited : 0;
 }
 
 /*
@@ -60,22 +62,12 @@ static void estimate(struct pms_by_bpf *source, const struct pmustat_ledger *led
 static void measure(const struct pms_by_bpf *source, const struct column *column, size_t key,
 		    const uint64_t *total, pmustat_value *value)
 {
-	const struct pms_bpf_coverage *group = column->group;
 	uint64_t raw = total[column->count], clock = total[column->clock];
 
 	if (column->timed) {
 		pms_value_set(value, raw, total[column->enabled], running_ns(column, total));
 		if (value->status == PMUSTAT_SCALED)
 			value->count = source->estimate[key].count;
-	} else if (group->running_ns < group->enabled_ns && (raw || clock)) {
-		pms_value_set(value, raw, group->enabled_ns, group->running_ns);
-		value->enabled_ns = clock;
-		value->running_ns =
-			pmustat_count_muldiv(clock, group->running_ns, group->enabled_ns);
-		if (value->status == PMUSTAT_SCALED)
-			value->reason =
-				"scaled by whole CPUs' share of the counter: this kernel does "
-				"not give BPF a cgroup's own";
 	} else {
 		pms_value_set(value, raw, clock, clock);
 	}
@@ -92,18 +84,17 @@ static void fill_column(struct pms_by_bpf *source, const struct pmustat_ledger *
 	const struct pms_bpf_coverage *coverage = source->coverage + lane * source->counters.count;
 	const size_t start = lane * source->bpf->shape.width, lanes = source->bpf->shape.lanes;
 	const struct column column = {
-		.group = &coverage[counter->leader],
 		.clock = start,
 		.count = start + counter->word,
 		.enabled = start + leader->word + 1,
 		.waited = start + leader->word + 2,
-		.timed = leader->multiplexes && source->timed,
+		.timed = leader->multiplexes && (source->timed || coverage[counter->leader].waited),
 		.missed = coverage[index].missed || coverage[counter->leader].missed,
 	};
 
 	if (!coverage[index].applies)
 		return;
-	if (column.timed && source->totals[column.waited])
+	if (column.timed && (source->totals[column.waited] || !source->timed))
 		estimate(source, ledger, &column);
 
 	for (size_t i = 0; i < cgroups->report_count; i++) {

@@ -133,7 +133,8 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 	for (size_t i = 0; i < count; i++) {
 		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
 		struct pms_bpf_coverage *coverage = &source->coverage[state->lane * count + i];
-		struct pms_bpf_times now, *before = &source->times[cpu * count + i];
+		uint64_t *waited_ns = &source->waited_ns[cpu * count + i];
+		struct pms_cgroup_reading now;
 
 		if (!pms_cgroup_counter_runs_on(counter, cpu))
 			continue;
@@ -142,9 +143,8 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 				    (missed && counter->state != PMS_COUNTER_BUILT_IN);
 		if (fds[i] < 0 || read(fds[i], &now, sizeof(now)) != sizeof(now))
 			continue;
-		coverage->enabled_ns += now.enabled_ns - before->enabled_ns;
-		coverage->running_ns += now.running_ns - before->running_ns;
-		*before = now;
+		coverage->waited |= now.enabled_ns - now.running_ns != *waited_ns;
+		*waited_ns = now.enabled_ns - now.running_ns;
 	}
 	memset(state->unreadable[!source->bank], 0, PMS_BPF_WORDS);
 }
@@ -262,7 +262,7 @@ int pms_bpf_probe(pmustat_error *error)
 	bool timed = pms_bpf_load(&shape, 1, &bpf, error) == 0;
 	int ret;
 
-	shape.word[1] = PMS_WORD_COUNTER;
+	shape.word[1] = PMS_WORD_CLOCKED_COUNTER;
 	ret = timed ? 0 : pms_bpf_load(&shape, 1, &bpf, error);
 	pms_bpf_unload(bpf);
 	return ret < 0 ? ret : timed;

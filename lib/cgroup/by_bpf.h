@@ -10,7 +10,7 @@
 /* How one counter fared in one lane during an interval. */
 struct pms_bpf_coverage {
 	bool applies, missed;
-	uint64_t enabled_ns, running_ns; /* of whole CPUs, for a leader that is not timed */
+	bool waited; /* by its descriptor's times, where they are read */
 };
 
 struct pms_by_bpf {
@@ -24,9 +24,7 @@ struct pms_by_bpf {
 
 	/* By CPU and counter. A descriptor is kept only while its times must be read here. */
 	int *fds;
-	struct pms_bpf_times {
-		uint64_t value, enabled_ns, running_ns;
-	} * times;
+	uint64_t *waited_ns;
 
 	struct pms_bpf_coverage *coverage; /* by lane and counter */
 	const char *shortfall;		   /* why every count of this interval is partial */
@@ -53,7 +51,7 @@ static inline int *pms_by_bpf_fds(const struct pms_by_bpf *source, int cpu)
 	return source->fds + cpu * source->counters.count;
 }
 
-/* Whether the times of its group must come from whole CPUs. */
+/* Whether only its descriptor can tell for certain that its group has not been multiplexed. */
 static inline bool pms_by_bpf_times_outside(const struct pms_by_bpf *source, size_t counter)
 {
 	return !source->timed && source->counters.counter[counter].multiplexes;

@@ -21,10 +21,8 @@
 
 /* One cgroup's events. */
 struct seat {
-	int *fds; /* by CPU, in the scope's order, and counter */
-	struct reading {
-		uint64_t value, enabled_ns, running_ns;
-	} * last;	/* likewise */
+	int *fds;			 /* by CPU, in the scope's order, and counter */
+	struct pms_cgroup_reading *last; /* likewise */
 	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
 };
 
@@ -214,8 +212,8 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 }
 
 /* Add one group's progress on one CPU to @values, a row of the grid. */
-static void read_group(const struct by_perf *source, size_t leader, int fd, struct reading *last,
-		       pmustat_value *values)
+static void read_group(const struct by_perf *source, size_t leader, int fd,
+		       struct pms_cgroup_reading *last, pmustat_value *values)
 {
 	const struct pms_cgroup_counter *counter = source->counters.counter;
 	const ssize_t size = (3 + counter[leader].members) * sizeof(uint64_t);
@@ -224,7 +222,7 @@ static void read_group(const struct by_perf *source, size_t leader, int fd, stru
 
 	for (size_t i = leader; i < source->counters.count; i++) {
 		pmustat_value *value = &values[counter[i].part->event->column];
-		struct reading now;
+		struct pms_cgroup_reading now;
 
 		if (counter[i].state != PMS_COUNTER_ACCEPTED || counter[i].leader != leader)
 			continue;
@@ -232,7 +230,8 @@ static void read_group(const struct by_perf *source, size_t leader, int fd, stru
 			pms_value_miss(value, PMUSTAT_NOT_COUNTED, PMS_CPU_MISSED);
 			continue;
 		}
-		now = (struct reading){ word[3 + counter[i].position], word[1], word[2] };
+		now = (struct pms_cgroup_reading){ word[3 + counter[i].position], word[1],
+						   word[2] };
 		pms_value_add(value, now.value - last[i].value, now.enabled_ns - last[i].enabled_ns,
 			      counter[leader].multiplexes ? now.running_ns - last[i].running_ns
 							  : now.enabled_ns - last[i].enabled_ns);
@@ -313,7 +312,7 @@ static void finish_cgroup(struct by_perf *source, const struct pms_cgroup_node *
 
 static bool has_stopped(int fd)
 {
-	struct reading first, second;
+	struct pms_cgroup_reading first, second;
 
 	return read(fd, &first, sizeof(first)) > 0 && read(fd, &second, sizeof(second)) > 0 &&
 	       first.enabled_ns == second.enabled_ns;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// In the kernel: charge each slice of a CPU's counts to one cgroup's row, and give rows to
-// newborns.
+// In the kernel: charge each slice of a CPU's counts to one row, and give rows to new cgroups.
 #include <linux/bpf.h>
 #include <stdbool.h>
 
@@ -8,7 +7,7 @@
 
 #include "charge.h"
 
-#define LARGEST_ERRNO 4095
+#define FAILED(count) ((count) >= (__u64)-4095)
 #define HOTPLUG_OFFLINE 0
 #define ROOT_CGROUP_ID 1
 
@@ -103,8 +102,7 @@ SEPARATE __u64 pms_step(__u64 cgroup)
 }
 
 #define EIGHT_TIMES(name, inner)                                \
-	__u64 name(__u64 at);                                   \
-	__noinline __u64 name(__u64 at)                         \
+	SEPARATE __u64 name(__u64 at)                           \
 	{                                                       \
 		for (int i = 0; i < 8 && !HAS_ARRIVED(at); i++) \
 			at = inner(at);                         \
@@ -191,7 +189,7 @@ static __always_inline void read_word(struct pms_bpf_cpu *cpu, __u32 number,
 		return;
 	case PMS_WORD_COUNTER:
 		count = bpf_perf_event_read(&pms_counters, index);
-		if (count >= (__u64)-LARGEST_ERRNO)
+		if (FAILED(count))
 			break;
 		advance(cpu, tally, i, count);
 		return;
@@ -201,6 +199,15 @@ static __always_inline void read_word(struct pms_bpf_cpu *cpu, __u32 number,
 		advance(cpu, tally, i, timed.counter);
 		advance(cpu, tally, i + 1, timed.enabled);
 		advance(cpu, tally, i + 2, timed.enabled - timed.running);
+		return;
+	case PMS_WORD_CLOCKED_COUNTER:
+		count = bpf_perf_event_read(&pms_counters, index);
+		timed.running = bpf_perf_event_read(&pms_counters, index + 1);
+		if (FAILED(count) || FAILED(timed.running))
+			break;
+		advance(cpu, tally, i, count);
+		advance(cpu, tally, i + 1, cpu->wall_ns);
+		advance(cpu, tally, i + 2, cpu->wall_ns - timed.running);
 		return;
 	default:
 		return;

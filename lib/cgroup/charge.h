@@ -24,7 +24,10 @@ enum pms_bpf_word {
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
 	PMS_WORD_COUNTER,
-	PMS_WORD_TIMED_COUNTER, /* is followed by the next two */
+	/* Either of these leads a group that may multiplex, and is followed by its two times. */
+	PMS_WORD_TIMED_COUNTER,
+	PMS_WORD_CLOCKED_COUNTER, /* for kernels that give no times: the next word's event is a
+				     clock */
 	PMS_WORD_ENABLED,
 	PMS_WORD_WAITED, /* enabled but off the PMU */
 };

@@ -44,9 +44,10 @@ static void check_method(struct pms_checker *checker, const struct pms_cgroup_mo
 	else if (ret)
 		pms_check(checker, METHOD, true, NULL, "by BPF");
 	else
-		pms_check(checker, METHOD, true, NULL,
-			  "by BPF; this kernel refuses bpf_perf_event_read_value, so multiplexed "
-			  "events are scaled by whole CPUs' times");
+		pms_check(
+			checker, METHOD, true, NULL,
+			"by BPF; this kernel refuses bpf_perf_event_read_value, so a clock in each "
+			"group times multiplexed events");
 }
 
 void pms_cgroup_checks(struct pms_checker *checker)

@@ -24,6 +24,11 @@ struct pms_cgroup_counter {
 	unsigned int word; /* in a BPF row */
 };
 
+/* What reading one event gives. */
+struct pms_cgroup_reading {
+	uint64_t value, enabled_ns, running_ns;
+};
+
 struct pms_cgroup_counters {
 	struct pms_scope *scope;
 	struct pms_cgroup_counter *counter;

@@ -21,7 +21,7 @@ def workloads(mount):
     return {
         "set-up": f"mkdir -p {mount}/t/a/x {mount}/t/b {mount}/t/idle",
         "exact": f"{STAT} -e instructions:u,cycles:u {compute(10, 100000)}",
-        "twelve": f"{STAT} -e {TWELVE} {compute(1, 100000000)}",
+        "twelve": f"{STAT} -e {TWELVE} {compute(1, 30_000_000)}",
         "info": "pmustat info --json",
     }
 
@@ -96,9 +96,11 @@ def counting_check(step):
 
 
 def assert_tree_adds_up(tree):
-    assert tree["/t"]["count"] == tree["/t"]["self"] + sum(
-        tree[f"/t/{name}"]["count"] for name in ("a", "b", "idle"))
-    assert tree["/t/a"]["count"] == tree["/t/a"]["self"] + tree["/t/a/x"]["count"]
+    def number(name, key="count"):
+        return tree[name].get(key) or 0
+
+    assert number("/t") == number("/t", "self") + number("/t/a") + number("/t/b")
+    assert number("/t/a") == number("/t/a", "self") + number("/t/a/x")
     assert (tree["/t/idle"]["status"], tree["/t/idle"]["count"]) == ("exact", 0)
 
 
@@ -119,11 +121,16 @@ def test_instructions_are_exact(steps, way):
 
 @pytest.mark.parametrize("way", ["bpf", "perf"])
 def test_multiplexed_events_are_estimates_that_add_up(steps, way):
-    for index in range(12):
-        tree = by_cgroup(steps[f"{way} twelve"], f"i{index}")
-        for name, expected in (("/t", 600e6), ("/t/a/x", 400e6), ("/t/b", 200e6)):
-            assert tree[name]["status"] == "scaled" and tree[name]["pcnt-running"] < 90
-            assert tree[name]["count"] == pytest.approx(expected, rel=0.15 if way == "bpf" else 0.3)
+    trees = [by_cgroup(steps[f"{way} twelve"], f"i{index}") for index in range(12)]
+    leaves = [(tree[name], expected) for tree in trees
+              for name, expected in (("/t/a/x", 120e6), ("/t/b", 60e6))]
+    # The guest sometimes leaves one group on the PMU for a whole visit, and the other unseen.
+    seen = [(row, expected) for row, expected in leaves if row["pcnt-running"] > 10]
+    assert len(seen) >= 12 and any(row["status"] == "scaled" for row, _ in seen)
+    for row, expected in seen:
+        assert row["count"] == pytest.approx(expected, rel=0.03)
+        assert (row["status"] == "scaled") == (row["pcnt-running"] < 100)
+    for tree in trees:
         assert_tree_adds_up(tree)
 
 
