@@ -51,9 +51,12 @@ void out_json(struct out *out, const char *text)
 	while (*text) {
 		size_t length = ordinary_length(text);
 
-		if (length)
-			out_bytes(out, text, length);
-		else if (!(length = utf8_length(text)))
+		out_bytes(out, text, length);
+		text += length;
+		if (!*text)
+			break;
+		length = utf8_length(text);
+		if (!length)
 			out_printf(out, "\\\\x%02x", (unsigned char)text[length++]);
 		else if (is_control(text))
 			out_printf(out, "\\u%04x", (unsigned char)text[length - 1]);

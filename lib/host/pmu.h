@@ -38,10 +38,10 @@ struct pms_pmus {
 };
 
 /* A machine with no such directory has no PMUs. */
-int pms_pmus(pmustat_host *host, struct pms_pmus **pmus, pmustat_error *error);
+int pms_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error);
 
 /* The same, with core[] filled in and loaded: more than one on a hybrid machine. */
-int pms_core_pmus(pmustat_host *host, struct pms_pmus **pmus, pmustat_error *error);
+int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error);
 
 /* Returns 0, -ENOMEM, or -EINVAL with problem set. */
 int pms_pmu_load(struct pms_pmu *pmu);
@@ -66,6 +66,6 @@ struct pms_format {
 };
 
 /* Returns 0, -ENOENT if it has no such term, or -EINVAL if the file is malformed. */
-int pms_pmu_format(struct pms_pmu *pmu, const char *term, const struct pms_format **format);
+int pms_pmu_format(struct pms_pmu *pmu, const char *term, const struct pms_format **result);
 
 #endif

@@ -18,6 +18,6 @@ int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmusta
 int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online);
 
 /* Reads the files for this CPU on first use. Returns 0 or -ENOMEM. */
-int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *place);
+int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result);
 
 #endif

@@ -47,7 +47,7 @@ int pms_scope_judge(struct pms_scope *scope, pmustat_error *error);
 int pms_meter_collect(pmustat_meter *meter, const struct pms_grid *grid, pmustat_error *error);
 
 /* The same in a new snapshot, whose rows are filled in. */
-int pms_meter_take(pmustat_meter *meter, bool keep_totals, pmustat_snapshot **snapshot,
+int pms_meter_take(pmustat_meter *meter, bool keep_totals, pmustat_snapshot **result,
 		   pmustat_error *error);
 
 /* Drop what has been counted, and start the clock again. */

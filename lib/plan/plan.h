@@ -28,7 +28,7 @@ struct pmustat_plan {
 };
 
 /* A plan of @events for the live machine, with a host that is freed along with it. */
-int pms_lone_plan_new(const char *events, pmustat_plan **plan, pmustat_error *error);
+int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *error);
 void pms_lone_plan_free(pmustat_plan *plan);
 
 /*

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
 
@@ -126,6 +127,21 @@ static size_t provide(pmustat_plan *plan, struct pms_event *fresh, unsigned int 
 	return event->column;
 }
 
+/* Each kind of core gets a column of its own, and its name must say which. */
+static int name_core(pmustat_plan *plan, struct pms_event *event, const struct pms_pmu *core,
+		     pmustat_error *error)
+{
+	const char *name = event->info.name;
+
+	if (!core || !pms_is_core_event(event) ||
+	    (pms_starts_with(name, core->name) && name[strlen(core->name)] == '/'))
+		return 0;
+	event->info.name = strpbrk(name, "/:")
+				   ? pms_arena_printf(&plan->arena, "%s [%s]", name, core->name)
+				   : pms_arena_printf(&plan->arena, "%s/%s/", core->name, name);
+	return event->info.name ? 0 : pms_no_memory(error);
+}
+
 static int parse_names(struct need *need, const char *const *names, struct pms_pmu *core,
 		       pmustat_error *error)
 {
@@ -139,6 +155,8 @@ static int parse_names(struct need *need, const char *const *names, struct pms_p
 				       names[i]);
 		if (!ret)
 			need->fresh[i] = events->event[need->known + i];
+		if (!ret)
+			ret = name_core(need->plan, need->fresh[i], core, error);
 	}
 	events->count = need->known;
 	return ret;

@@ -23,7 +23,7 @@ struct pmustat_outcome {
 };
 
 /* Fork. The child does nothing until pmustat_command_run(). SIGCHLD must not be ignored. */
-int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **command,
+int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **result,
 			pmustat_error *error);
 int pmustat_command_pid(const pmustat_command *command);
 

@@ -13,7 +13,7 @@ struct pmustat_host_options {
 };
 
 /* Reads nothing yet: files are read when a request needs them. @options may be NULL. */
-int pmustat_host_open(const struct pmustat_host_options *options, pmustat_host **host,
+int pmustat_host_open(const struct pmustat_host_options *options, pmustat_host **result,
 		      pmustat_error *error);
 void pmustat_host_close(pmustat_host *host);
 

@@ -51,7 +51,7 @@ struct pmustat_meter_options {
  * the message says how many descriptors are needed: the library never changes a limit.
  */
 int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
-		       pmustat_meter **meter, pmustat_error *error);
+		       pmustat_meter **result, pmustat_error *error);
 
 /* What was counted since the last read or start. The caller frees the snapshot. */
 int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **snapshot, pmustat_error *error);

@@ -11,7 +11,7 @@ struct pmustat_plan_options {
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
-		     pmustat_plan **plan, pmustat_error *error);
+		     pmustat_plan **result, pmustat_error *error);
 void pmustat_plan_free(pmustat_plan *plan);
 
 /*

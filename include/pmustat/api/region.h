@@ -9,7 +9,7 @@ typedef struct pmustat_regions pmustat_regions;
 
 #define PMUSTAT_REGION_DEPTH 64
 
-int pmustat_regions_open(const char *events, pmustat_regions **regions, pmustat_error *error);
+int pmustat_regions_open(const char *events, pmustat_regions **result, pmustat_error *error);
 
 /*
  * Any thread may call these two at any time. Only a thread's first entry into each region takes a
@@ -35,8 +35,8 @@ typedef int pmustat_region_visitor(void *context, const struct pmustat_region *r
  */
 int pmustat_regions_visit(pmustat_regions *regions, pmustat_region_visitor *visit, void *context);
 
-/* The same as a table. The caller frees @text with free(). */
-int pmustat_regions_report(pmustat_regions *regions, char **text);
+/* The same as a table. The caller frees the result with free(). */
+int pmustat_regions_report(pmustat_regions *regions, char **result);
 
 const pmustat_plan *pmustat_regions_plan(const pmustat_regions *regions);
 

@@ -36,7 +36,7 @@ uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
  * Combine snapshots of runs of one plan on one target into their mean. Each value is averaged over
  * the runs that counted it, so the passes of a plan combine into one whole snapshot.
  */
-int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **mean,
+int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **result,
 			  pmustat_error *error);
 
 /* The standard error of a mean as a share of it; -1 if it comes from a single run. */
