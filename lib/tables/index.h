@@ -16,7 +16,7 @@
  * Raise this when the layout changes, and when the same files would give other tables. It is in
  * the machine's byte order, so an index from the other kind of machine reads as another version.
  */
-#define PMS_INDEX_VERSION 1
+#define PMS_INDEX_VERSION 2
 
 /* The files that something was made from, and a hash of their sizes and times before that. */
 struct pms_watch {

@@ -21,6 +21,7 @@ struct reader {
 	struct pms_buffer documents; /* of the standard files, which must outlast the others */
 	struct pms_buffer standards;
 	bool standards_sorted;
+	pms_string file; /* the path of the file at hand, once a metric has needed it */
 	pmustat_error *error;
 };
 
@@ -121,6 +122,9 @@ static void add_metric(struct reader *reader, struct pms_entry *entry, const str
 
 	pms_entry_pmu(entry, pmu);
 	metric.unit = add_unit(reader, entry, pmu);
+	if (!reader->file)
+		reader->file = pms_buffer_string(&reader->builder.strings, list->path);
+	metric.file = reader->file;
 	metric.name = add_field(reader, entry, "MetricName");
 	metric.groups = add_field(reader, entry, "MetricGroup");
 	metric.description = add_description(reader, entry);
@@ -216,6 +220,7 @@ static int add_input(struct reader *reader, const struct pms_input *input)
 	if (ret < 0)
 		return ret;
 	list.json = json;
+	reader->file = 0;
 	ret = add_document(reader, &list);
 	if (input->standard)
 		pms_buffer_add(&reader->documents, &json, sizeof(json));

@@ -25,7 +25,7 @@ static bool references_hold(const struct pms_table *table)
 		if (!metric->name || metric->name >= end || !metric->expression ||
 		    metric->expression >= end || metric->groups >= end ||
 		    metric->description >= end || metric->scale_unit >= end ||
-		    metric->threshold >= end || metric->constraint >= end ||
+		    metric->threshold >= end || metric->constraint >= end || metric->file >= end ||
 		    metric->unit >= table->count.units)
 			return false;
 	}

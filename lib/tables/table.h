@@ -37,7 +37,7 @@ struct pms_table_event {
 };
 
 struct pms_table_metric {
-	pms_string name, expression, groups, description, scale_unit, threshold, constraint;
+	pms_string name, expression, groups, description, scale_unit, threshold, constraint, file;
 	uint32_t unit;
 };
 

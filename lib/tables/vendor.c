@@ -170,6 +170,7 @@ static int visit_metric(const struct pms_table *table, const struct pms_table_me
 		.scale_unit = pms_table_text(table, metric->scale_unit),
 		.threshold = pms_table_text(table, metric->threshold),
 		.constraint = pms_table_text(table, metric->constraint),
+		.file = pms_table_text(table, metric->file),
 		.core = core,
 	};
 

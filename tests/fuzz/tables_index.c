@@ -70,10 +70,11 @@ static void read_table(const struct pms_table *table)
 	}
 	for (size_t i = 0; i < table->count.metrics; i++) {
 		const struct pms_table_metric *metric = &table->metric[i];
-		const pms_string texts[] = { metric->name,	 metric->expression,
-					     metric->groups,	 metric->description,
-					     metric->scale_unit, metric->threshold,
-					     metric->constraint, table->unit[metric->unit].pmu };
+		const pms_string texts[] = {
+			metric->name,	     metric->expression, metric->groups,
+			metric->description, metric->scale_unit, metric->threshold,
+			metric->constraint,  metric->file,	 table->unit[metric->unit].pmu
+		};
 
 		for (size_t j = 0; j < PMS_COUNT(texts); j++)
 			read_text(table->strings, texts[j]);
