@@ -26,4 +26,5 @@ foreach verb : verb_programs
              install_dir: verb_dir)
 endforeach
 
+subdir('examples')
 subdir('tests')

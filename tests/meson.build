@@ -1,5 +1,5 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
-test_programs = []
+test_programs = examples
 
 # A unit is a folder's worth of cmocka programs; each folder adds its own to unit_tests as
 # [name, sources, arguments for executable()].
@@ -14,6 +14,9 @@ if cmocka.found()
     test(unit[0], program, protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 120)
     test_programs += program
   endforeach
+  # It needs a kernel that lets this user count, which the cli suite checks first.
+  test_programs += executable('library', 'cli/library.c', dependencies: [pmustat_dep, cmocka],
+                              build_by_default: false)
 endif
 
 # Workloads with known counts, one source file each. Sanitizers would spoil the counts.
@@ -22,5 +25,9 @@ foreach source : run_command(glob, 'workloads/*.c', check: true).stdout().split(
                               override_options: ['b_sanitize=none'], build_by_default: false,
                               c_args: cc.get_supported_arguments('-fno-sanitize=all'))
 endforeach
+
+test_programs += shared_module('pmu_preload', 'models/pmu_preload.c', name_prefix: '',
+                               override_options: ['b_sanitize=none'], build_by_default: false,
+                               c_args: cc.get_supported_arguments('-fno-sanitize=all'))
 
 alias_target('test-programs', test_programs + [libcore])

@@ -18,7 +18,6 @@ const char *output_name(const struct session *session)
 	return session->options->output ? session->options->output : "standard error";
 }
 
-/* Comes after everything that can refuse, so that a mistake never empties an earlier result. */
 int open_output(struct session *session)
 {
 	struct stat_options *options = session->options;
@@ -27,20 +26,32 @@ int open_output(struct session *session)
 
 	if (session->output_open)
 		return 0;
-	if (options->output && !strcmp(options->output, "-"))
+	if (options->output && !strcmp(options->output, "-")) {
 		fd = STDOUT_FILENO;
-	else if (options->output)
+	} else if (options->output) {
 		fd = open(options->output,
-			  O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : O_TRUNC),
-			  0666);
-	if (fd < 0)
-		return fail("cannot open %s: %s", options->output, strerror(errno));
-	if (options->append && options->report.format == FORMAT_CSV && !fstat(fd, &file) &&
-	    file.st_size)
-		options->report.started = true;
+			  O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : 0), 0666);
+		if (fd < 0 || fstat(fd, &file) < 0)
+			return fail("cannot open %s: %s", options->output, strerror(errno));
+		if (S_ISREG(file.st_mode) && file.st_size) {
+			session->output_stale = !options->append;
+			options->report.started =
+				options->append && options->report.format == FORMAT_CSV;
+		}
+	}
 	out_init(&session->out, fd);
 	options->report.out = &session->out;
 	session->output_open = true;
+	return 0;
+}
+
+int empty_output(struct session *session)
+{
+	bool stale = session->output_stale;
+
+	session->output_stale = false;
+	if (stale && ftruncate(session->out.fd, 0) < 0)
+		return fail("cannot empty %s: %s", session->options->output, strerror(errno));
 	return 0;
 }
 
@@ -149,6 +160,8 @@ int run_once(struct session *session, struct run *run)
 		fail_with(&error, NULL);
 		status = error.code == -ENOENT ? 127 : 126;
 	}
+	if (!status)
+		status = empty_output(session);
 	if (!status)
 		status = count(session, run, &watch);
 	run->outcome = watch.outcome;

@@ -11,6 +11,7 @@ struct session {
 	struct stat_options *options;
 	struct out out;
 	bool output_open;
+	bool output_stale; /* it still holds an earlier result */
 	int signal_fd;
 	bool interrupted;
 	struct linger linger;
@@ -25,8 +26,11 @@ struct run {
 	struct pmustat_outcome outcome;
 };
 
-/* Open the file of -o, once. This and the next return 0, or an exit status after a message. */
+/* These three return 0, or an exit status after a message. */
+
+/* Open the file of -o, once, and leave it whole: a mistake must not cost an earlier result. */
 int open_output(struct session *session);
+int empty_output(struct session *session);
 
 int run_once(struct session *session, struct run *run);
 

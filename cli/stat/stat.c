@@ -180,7 +180,7 @@ static int measure(struct session *session)
 
 static int show_plan(struct session *session)
 {
-	if (open_output(session) ||
+	if (open_output(session) || empty_output(session) ||
 	    render_plan(&session->options->report, session->options->request.plan))
 		return EXIT_OWN;
 	return finish_output(&session->out, output_name(session));

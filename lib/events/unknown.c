@@ -65,11 +65,11 @@ int pms_unknown_event(struct pms_spec *spec)
 		      : pms_is_glob(spec->head) ? "no tracepoint matches"
 						: "unknown event",
 		      spec->head);
-	if (suggestion.best[0])
+	if (strchr(spec->head, ' '))
+		pms_remedy(spec->error, "put commas between events");
+	else if (suggestion.best[0])
 		pms_remedy(spec->error, "did you mean '%s'?%s%s", suggestion.best,
 			   advice ? " " : "", advice ? advice : "");
-	else if (strchr(spec->head, ' '))
-		pms_remedy(spec->error, "put commas between events");
 	else
 		pms_remedy(spec->error, "`pmustat list` shows this machine's events%s%s",
 			   advice ? "; " : "", advice ? advice : "");

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* Meters on the calling thread, and regions, on the real kernel. */
+#include <errno.h>
+#include <pmustat/pmustat.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "../workloads/touch.h"
+
+/* AddressSanitizer's shadow memory faults too. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SLACK 50
+#endif
+#endif
+#ifndef SLACK
+#define SLACK 0
+#endif
+
+#define assert_faults(value, pages) assert_in_range((value).count, pages, (pages) + SLACK)
+
+static pmustat_meter *open_warm(const char *events)
+{
+	pmustat_meter *meter = NULL;
+	pmustat_value value;
+
+	assert_int_equal(pmustat_open(events, &meter, NULL), 0);
+	touch_pages(1);
+	assert_int_equal(pmustat_stop(meter, &value, 1), 0);
+	return meter;
+}
+
+static void each_start_begins_from_zero(void **state)
+{
+	const char *const lists[] = { "page-faults,task-clock", "page-faults,duration_time" };
+	pmustat_value value[2] = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		pmustat_meter *meter = open_warm(lists[i]);
+
+		for (size_t pages = 100; pages <= 300; pages += 100) {
+			touch_pages(55);
+			assert_int_equal(pmustat_start(meter), 0);
+			touch_pages(pages);
+			assert_int_equal(pmustat_read(meter, value, 1), 0);
+			assert_faults(value[0], pages);
+			touch_pages(pages);
+			assert_int_equal(pmustat_stop(meter, value, 2), 0);
+			assert_faults(value[0], 2 * pages);
+			assert_int_equal(value[0].status, PMUSTAT_EXACT);
+			assert_true(value[1].count > 0);
+		}
+		assert_int_equal(pmustat_read(meter, value, 1), -EINVAL);
+		assert_int_equal(pmustat_start(meter), 0);
+		assert_int_equal(pmustat_read(meter, value, 3), -EINVAL);
+		pmustat_close(meter);
+	}
+}
+
+static void an_uncountable_event_keeps_its_column(void **state)
+{
+	pmustat_meter *meter = open_warm("page-faults,software/config=999/,minor-faults");
+	pmustat_value value[3] = { 0 };
+
+	(void)state;
+	pmustat_start(meter);
+	touch_pages(100);
+	assert_int_equal(pmustat_stop(meter, value, 3), 0);
+	assert_faults(value[0], 100);
+	assert_int_equal(value[1].status, PMUSTAT_UNSUPPORTED);
+	assert_non_null(value[1].reason);
+	assert_faults(value[2], 100);
+	pmustat_close(meter);
+}
+
+static void errors_give_the_place_and_leave_outputs_alone(void **state)
+{
+	pmustat_meter *meter = NULL;
+	pmustat_error error;
+
+	(void)state;
+	assert_int_equal(pmustat_open("task-clock, pagefaults", &meter, &error), -ENOENT);
+	assert_null(meter);
+	assert_int_equal(error.offset, 12);
+	assert_non_null(strstr(error.remedy, "page-faults"));
+	pmustat_close(meter);
+}
+
+static void options_may_be_older_or_newer(void **state)
+{
+	struct {
+		struct pmustat_host_options known;
+		size_t future;
+	} options = { .known.size = sizeof(size_t), .known.sysroot = "/not/read" };
+	pmustat_host *host = NULL;
+
+	(void)state;
+	assert_int_equal(pmustat_host_open(&options.known, &host, NULL), 0);
+	pmustat_host_close(host);
+	options.known = (struct pmustat_host_options){ .size = sizeof(options) };
+	assert_int_equal(pmustat_host_open(&options.known, &host, NULL), 0);
+	pmustat_host_close(host);
+	options.future = 1;
+	assert_int_equal(pmustat_host_open(&options.known, &host, NULL), -E2BIG);
+}
+
+static pmustat_regions *regions;
+
+static void *fault_in_region(void *pages)
+{
+	touch_pages(1);
+	pmustat_region_begin(regions, "work");
+	touch_pages((size_t)pages);
+	pmustat_region_end(regions, "work");
+	return NULL;
+}
+
+struct visits {
+	size_t count;
+	struct {
+		const char *path;
+		uint64_t calls, count;
+	} seen[8];
+};
+
+static int note(void *context, const struct pmustat_region *region)
+{
+	struct visits *visits = context;
+
+	assert_true(visits->count < 8);
+	visits->seen[visits->count].path = region->path;
+	visits->seen[visits->count].calls = region->calls;
+	visits->seen[visits->count++].count = region->values[0].count;
+	return 0;
+}
+
+static void threads_have_their_own_share_of_a_region(void **state)
+{
+	struct visits visits = { 0 };
+	pthread_t thread[2];
+	size_t small;
+
+	(void)state;
+	assert_int_equal(pmustat_regions_open("page-faults", &regions, NULL), 0);
+	assert_int_equal(pthread_create(&thread[0], NULL, fault_in_region, (void *)1000), 0);
+	assert_int_equal(pthread_create(&thread[1], NULL, fault_in_region, (void *)3000), 0);
+	pthread_join(thread[0], NULL);
+	pthread_join(thread[1], NULL);
+	assert_int_equal(pmustat_regions_visit(regions, note, &visits), 0);
+	assert_int_equal(visits.count, 3);
+	small = visits.seen[1].count < visits.seen[2].count ? 1 : 2;
+	assert_faults(visits.seen[0], 4000);
+	assert_faults(visits.seen[small], 1000);
+	assert_faults(visits.seen[3 - small], 3000);
+	pmustat_regions_close(regions);
+}
+
+static void regions_nest_and_repeat(void **state)
+{
+	struct visits visits = { 0 };
+
+	(void)state;
+	assert_int_equal(pmustat_regions_open("page-faults", &regions, NULL), 0);
+	assert_int_equal(pmustat_region_end(regions, "outer"), -EINVAL);
+	assert_int_equal(pmustat_region_begin(regions, "outer"), 0);
+	touch_pages(500);
+	for (int i = 0; i < 3; i++)
+		fault_in_region((void *)100);
+	assert_int_equal(pmustat_region_end(regions, "work"), -EINVAL);
+	assert_int_equal(pmustat_region_end(regions, "outer"), 0);
+	pmustat_regions_visit(regions, note, &visits);
+	assert_int_equal(visits.count, 4);
+	assert_in_range(visits.seen[0].count, 803, 810 + SLACK);
+	assert_string_equal(visits.seen[2].path, "outer/work");
+	assert_int_equal(visits.seen[2].calls, 3);
+	assert_faults(visits.seen[2], 300);
+	for (int i = 0; i < PMUSTAT_REGION_DEPTH; i++)
+		assert_int_equal(pmustat_region_begin(regions, "deep"), 0);
+	assert_int_equal(pmustat_region_begin(regions, "deep"), -EOVERFLOW);
+	pmustat_regions_close(regions);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_start_begins_from_zero),
+		cmocka_unit_test(an_uncountable_event_keeps_its_column),
+		cmocka_unit_test(errors_give_the_place_and_leave_outputs_alone),
+		cmocka_unit_test(options_may_be_older_or_newer),
+		cmocka_unit_test(threads_have_their_own_share_of_a_region),
+		cmocka_unit_test(regions_nest_and_repeat),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,67 @@
+"""An ordinary user never gets a false number."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.access import AS_ORDINARY_USER, PARANOID
+from tests.support.product import PMUSTAT, json_lines, pmustat, workload
+
+pytestmark = pytest.mark.skipif(PARANOID < 2, reason="needs kernel.perf_event_paranoid 2 or more")
+
+
+@pytest.fixture(scope="module")
+def ordinary():
+    """Run a lone copy of the command as an ordinary user."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        program = shutil.copy(PMUSTAT, folder)
+        yield lambda *arguments, **options: pmustat(*arguments, program=program, cwd="/",
+                                                    **options, **AS_ORDINARY_USER)
+
+
+def test_own_commands_count_in_user_mode_or_not_at_all(ordinary):
+    done = ordinary("-j", "sh", "-c", "for i in 1 2 3 4 5 6 7 8 9 10; do sleep 0.001; done",
+                    status=None)
+    # Only some distributions' kernels give 3 a meaning of its own.
+    if PARANOID > 2 and done.returncode == 125:
+        assert f"perf_event_paranoid is {PARANOID}" in done.stderr
+        return
+    rows = {row["event"]: row for row in json_lines(done.stderr)}
+    assert rows["task-clock"]["status"] == "exact"
+    assert rows["page-faults:u"]["count"] > 0 and "user mode only" in rows["page-faults:u"]["reason"]
+    assert rows["context-switches"]["count"] >= 10
+    assert (rows["cpu-migrations"]["count"], rows["cpu-migrations"]["status"]) == (None, "denied")
+    series = json_lines(ordinary("-j", "-I", 10, "-e", "task-clock,cs", "sleep", 0.5).stderr)
+    assert {row["status"] for row in series if row["event"] == "cs"} == {"denied"}
+
+
+def test_the_whole_machine_names_the_setting_and_the_capability(ordinary):
+    refusal = ordinary("-a", "true", status=125).stderr
+    assert "perf_event_paranoid" in refusal and "CAP_PERFMON" in refusal
+
+
+def test_another_users_process_is_denied(ordinary):
+    assert "CAP_PERFMON" in ordinary("-p", 1, "true", status=125).stderr
+
+
+def test_a_tracepoint_is_denied_and_not_zero(ordinary):
+    assert "denied" in ordinary("-e", "sched:sched_switch", "true", status=125).stderr
+
+
+def test_list_and_info_say_what_is_out_of_reach(ordinary):
+    [entry] = json_lines(ordinary("list", "--json", "cpu-migrations").stdout)
+    assert entry["status"] == "denied" and "CAP_PERFMON" in entry["reason"]
+    checks = {check["name"]: check for check in json.loads(ordinary("info", "-j").stdout)["checks"]}
+    assert not checks["paranoid"]["ok"] and "CAP_PERFMON" in checks["paranoid"]["remedy"]
+
+
+def test_seccomp_is_named_as_the_cause():
+    sandbox = workload("sandbox")
+    assert "seccomp" in pmustat(PMUSTAT, "-e", "task-clock", "true", program=sandbox,
+                                status=125).stderr
+    checks = json.loads(pmustat(PMUSTAT, "info", "-j", program=sandbox).stdout)["checks"]
+    assert [check["ok"] for check in checks if check["name"] == "seccomp"] == [False]
