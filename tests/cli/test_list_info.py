@@ -37,7 +37,8 @@ def test_instances_are_listed_once_and_a_broken_pmu_spoils_nothing(tmp_path):
     assert names(*server, "Kernel PMU") == ["uncore_cha/ask,core=?/", "uncore_cha/reads/"]
     report = info(*server)
     assert len(report["pmus"]) == 14
-    assert [check["ok"] for check in report["checks"] if "broken/type" in check["detail"]] == [False]
+    [check] = [check for check in report["checks"] if "broken/type" in check["detail"]]
+    assert not check["ok"]
 
 
 def test_every_listed_name_is_accepted(tmp_path):

@@ -32,7 +32,8 @@ def test_own_commands_count_in_user_mode_or_not_at_all(ordinary):
         return
     rows = {row["event"]: row for row in json_lines(done.stderr)}
     assert rows["task-clock"]["status"] == "exact"
-    assert rows["page-faults:u"]["count"] > 0 and "user mode only" in rows["page-faults:u"]["reason"]
+    assert rows["page-faults:u"]["count"] > 0
+    assert "user mode only" in rows["page-faults:u"]["reason"]
     assert rows["context-switches"]["count"] >= 10
     assert (rows["cpu-migrations"]["count"], rows["cpu-migrations"]["status"]) == (None, "denied")
     series = json_lines(ordinary("-j", "-I", 10, "-e", "task-clock,cs", "sleep", 0.5).stderr)

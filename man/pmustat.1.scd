@@ -1,0 +1,81 @@
+pmustat(1)
+
+# NAME
+
+pmustat - count hardware performance events, and say how much was really measured
+
+# SYNOPSIS
+
+*pmustat* [*stat*] [_OPTIONS_] [[*--*] _COMMAND_...]
+
+*pmustat* _VERB_ [_ARGUMENTS_]
+
+*pmustat* *--help* | *--version*
+
+# DESCRIPTION
+
+pmustat counts events for a command, a process, a machine or a live tree of cgroups. With no verb
+it does *stat*; put *--* before a command that has a verb's name.
+
+[[ *pmustat-stat*(1)
+:[ count
+|  *pmustat-list*(1)
+:  what can be counted here
+|  *pmustat-info*(1)
+:  the PMUs, and what stands in the way
+|  *pmustat-compare*(1)
+:  whether a change helped
+|  *pmustat-top*(1)
+:  cgroups, live
+|  *pmustat-serve*(1)
+:  a Prometheus exporter
+|  *pmustat-imc*(1)
+:  pause and switch POWER's nest counters
+|  *pmustat-tables*(1)
+:  index vendors' event names
+
+# STATUSES
+
+Every value has one. The last four have no number.
+
+*exact*
+	Counted the whole time; an idle target is an exact 0.
+
+*scaled*
+	Shared a counter: an estimate, shown with the share of time measured.
+
+*partial*
+	Part of the target, or of the time, is known to be missing.
+
+*in-ancestor*
+	Had no counter or id of its own; included in the nearest monitored ancestor.
+
+*not-counted*
+	Enabled, and never got a counter, or the hardware gave no reading.
+
+*denied*
+	Needs a privilege; the reason names it.
+
+*unsupported*
+	This machine cannot count it; the reason says why.
+
+# OPTIONS
+
+Every verb that reads the system takes these.
+
+*--sysroot* _DIR_
+	Read _sys_, _proc_ and _run_ below _DIR_, such as an unpacked capture.
+
+*--cpuid* _ID_
+	Use the vendor tables of this CPU, such as GenuineIntel-6-8F-4.
+
+*--tables* _DIR_
+	Read vendor tables from a kernel's _pmu-events/arch_ folder.
+
+# EXIT STATUS
+
+125 is pmustat's own failure. Otherwise *stat* exits with its command's status.
+
+# SEE ALSO
+
+*libpmustat*(3), *perf_event_open*(2), and the manual in _/usr/share/doc/pmustat_.
