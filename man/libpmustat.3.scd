@@ -2,7 +2,7 @@ libpmustat(3)
 
 # NAME
 
-libpmustat - count hardware performance events from C or C++
+libpmustat - count hardware performance events from a program
 
 # SYNOPSIS
 
