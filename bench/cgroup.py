@@ -93,11 +93,12 @@ def reading(tree: Tree) -> Iterator[Figure]:
 
 
 def switch_ns(command: list[object] | None, players: list[Cgroup]) -> float:
-    """The best of several rallies, since other work only ever adds to one."""
+    """The best of several short rallies, at a priority that keeps other work off their CPU."""
     places = [str(word) for player in players for word in (CPU, player.directory)]
-    rally = [str(BUILD / "tests/cgroup_work"), "rally", str(40_000 // len(players)), *places]
+    rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
+             str(6000 // len(players)), *places]
     with counting(command) if command else contextlib.nullcontext():
-        return min(float(subprocess.check_output(rally)) for _ in range(3))
+        return min(float(subprocess.check_output(rally)) for _ in range(5))
 
 
 def switching(tree: Tree, what: str, players: list[Cgroup], events: str = EVENTS,

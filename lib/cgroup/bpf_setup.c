@@ -52,11 +52,16 @@ static int try_counters(struct pms_by_bpf *source)
 
 static int lay_out(struct pms_by_bpf *source, struct pms_bpf_shape *shape)
 {
-	*shape = (struct pms_bpf_shape){ .lanes = source->scope->place_count, .width = 1 };
+	*shape = (struct pms_bpf_shape){ .lanes = source->scope->place_count,
+					 .width = 1,
+					 .word = { PMS_WORD_UNUSED } };
 	for (size_t i = 0; i < source->counters.count; i++) {
 		struct pms_cgroup_counter *counter = &source->counters.counter[i];
 		enum pms_bpf_word word = built_in(&counter->part->encoding);
 
+		/* The clock is the time of every counter that brings none of its own. */
+		if (!source->timed || !source->counters.counter[counter->leader].multiplexes)
+			shape->word[0] = PMS_WORD_CLOCK;
 		if (word == PMS_WORD_CLOCK || counter->state == PMS_COUNTER_REFUSED ||
 		    counter->state == PMS_COUNTER_UNTRIED)
 			continue;

@@ -71,7 +71,7 @@ static void measure(const struct pms_by_bpf *source, const struct column *column
 	} else {
 		pms_value_set(value, raw, clock, clock);
 	}
-	if (column->missed && (raw || clock))
+	if (column->missed && (raw || clock || column->timed))
 		pms_value_miss(value, PMUSTAT_PARTIAL, PMS_CPU_MISSED);
 }
 

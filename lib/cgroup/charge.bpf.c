@@ -82,11 +82,6 @@ static __always_inline bool is_cgroup2(__u64 cgroup)
 	return !PEEK(int, PEEK(__u64, cgroup + shape.at.cgroup_root) + shape.at.root_hierarchy);
 }
 
-static __always_inline bool is_idle(__u64 task, __u64 id)
-{
-	return id == ROOT_CGROUP_ID && !PEEK(int, task + shape.at.task_pid);
-}
-
 /*
  * Climb from a cgroup to the lowest ancestor with a row. A loop is verified once for each turn,
  * so three nested ones reach 512 levels at the price of 24.
@@ -127,22 +122,36 @@ static __always_inline __u32 find_row(__u64 cgroup, __u64 id)
 	return PMS_BPF_NO_ROW;
 }
 
-/* Remembering the answer keeps the cost flat for cgroups that are folded or not watched. */
-SEPARATE __u32 pms_row_for(__u64 cgroup, __u64 id)
+/*
+ * Each CPU remembers cgroups by address. That saves reads and a lookup at most switches, and keeps
+ * the cost flat for cgroups that are folded or not watched, however deep they are.
+ */
+static __always_inline struct pms_bpf_known *known_at(struct pms_bpf_cpu *cpu, __u64 cgroup)
 {
-	__u32 number, generation = shared.generation;
+	return &cpu->known[cgroup * 0x9e3779b97f4a7c15ULL >> (64 - PMS_BPF_KNOWN_BITS)];
+}
+
+SEPARATE int pms_learn(__u64 cgroup)
+{
+	__u32 number;
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
 	struct pms_bpf_known *known;
 
 	if (!cpu)
-		return PMS_BPF_NO_ROW;
-	known = &cpu->known[id * 0x9e3779b97f4a7c15ULL >> (64 - PMS_BPF_KNOWN_BITS)];
-	if (known->id != id || known->generation != generation) {
-		known->id = id;
-		known->generation = generation;
-		known->row = find_row(cgroup, id);
-	}
-	return known->row;
+		return 0;
+	known = known_at(cpu, cgroup);
+	known->cgroup = cgroup;
+	known->generation = shared.generation;
+	known->id = id_of(cgroup);
+	known->row = find_row(cgroup, known->id);
+	return 0;
+}
+
+static __always_inline bool is_idle(struct pms_bpf_cpu *cpu, __u64 task)
+{
+	if (!cpu->idle_task && !PEEK(int, task + shape.at.task_pid))
+		cpu->idle_task = task;
+	return task == cpu->idle_task;
 }
 
 /* Move the counts in a tally to their row, to make way for the running one. */
@@ -215,31 +224,29 @@ static __always_inline void read_word(struct pms_bpf_cpu *cpu, __u32 number,
 	cpu->unreadable[cpu->bank & 1][i] = 1;
 }
 
-SEPARATE int pms_read_words(__u32 key)
+/*
+ * A slice that runs from switch to switch is timed by the scheduler's own clock, read from the task
+ * @stamped, and so agrees with cpu.stat however short it is. That clock stands still between ticks,
+ * so a slice that is cut by a flush or a move is timed by the wall.
+ */
+static __always_inline __u64 time_slice(struct pms_bpf_cpu *cpu, __u64 stamped)
 {
-	struct pms_bpf_tally *tally = bpf_map_lookup_elem(&pms_tallies, &key);
-	__u32 number;
-	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	__u64 task_ns =
+		stamped ? PEEK(__u64, stamped + shape.at.task_entity + shape.at.entity_stamp) : 0;
+	__u64 wall_ns = bpf_ktime_get_ns();
+	__s64 spent = task_ns && cpu->task_ns ? task_ns - cpu->task_ns : wall_ns - cpu->wall_ns;
 
-	if (!tally || !cpu)
-		return 0;
-	for (__u32 i = 1; i < shape.width; i++)
-		read_word(cpu, number, tally, i);
-	return 0;
+	cpu->wall_ns = wall_ns;
+	cpu->task_ns = task_ns;
+	return cpu->idle || spent < 0 ? 0 : spent;
 }
 
-/*
- * End a slice and begin the next. One that runs from switch to switch is timed by the scheduler's
- * own clock, @task_ns, and so agrees with cpu.stat however short it is. That clock stands still
- * between ticks, so a slice that is cut by a flush or a move is timed by the wall.
- */
-SEPARATE int pms_settle(__u64 task_ns)
+/* End a slice and begin the next. */
+SEPARATE int pms_settle(__u64 stamped)
 {
-	__u64 wall_ns = bpf_ktime_get_ns();
 	__u32 number, key;
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
 	struct pms_bpf_tally *tally;
-	__s64 spent;
 
 	if (!cpu)
 		return 0;
@@ -253,22 +260,11 @@ SEPARATE int pms_settle(__u64 task_ns)
 	if (tally->row != cpu->row && cpu->row != PMS_BPF_NO_ROW)
 		pms_evict(key);
 
-	spent = task_ns && cpu->task_ns ? task_ns - cpu->task_ns : wall_ns - cpu->wall_ns;
-	if (!cpu->idle && spent > 0)
-		tally->word[0] += spent;
-	cpu->wall_ns = wall_ns;
-	cpu->task_ns = task_ns;
-	return pms_read_words(key);
-}
-
-/* Picking a task stamps it with the time, as does putting one back; idle may go unstamped. */
-SEPARATE __u64 pms_scheduler_ns(__u64 previous, __u64 next)
-{
-	__u32 stamp = shape.at.task_entity + shape.at.entity_stamp;
-	__u64 out = previous ? PEEK(__u64, previous + stamp) : 0;
-	__u64 in = next ? PEEK(__u64, next + stamp) : 0;
-
-	return out > in ? out : in;
+	if (shape.word[0] == PMS_WORD_CLOCK)
+		tally->word[0] += time_slice(cpu, stamped);
+	for (__u32 i = 1; i < shape.width; i++)
+		read_word(cpu, number, tally, i);
+	return 0;
 }
 
 /*
@@ -276,26 +272,23 @@ SEPARATE __u64 pms_scheduler_ns(__u64 previous, __u64 next)
  * own switch events fire just after its tracepoint, and would go to the incoming task, so switches
  * are counted here instead.
  */
-SEPARATE int pms_turn_to(__u64 task, __u64 previous)
+static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 previous)
 {
-	__u64 cgroup = cgroup_of(task), id = id_of(cgroup), task_ns = 0;
-	__u32 number, row, idle = is_idle(task, id);
-	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	__u64 cgroup = cgroup_of(task);
+	struct pms_bpf_known *known = known_at(cpu, cgroup);
+	__u32 idle;
 
-	if (!cpu || (id == cpu->id && idle == cpu->idle))
-		return 0;
-	row = pms_row_for(cgroup, id);
-	if (previous)
-		cpu->cgroup_switches += id != cpu->id;
-	if (row != cpu->row || (row != PMS_BPF_NO_ROW && idle != cpu->idle)) {
-		if (previous)
-			task_ns = pms_scheduler_ns(cpu->idle ? 0 : previous, idle ? 0 : task);
-		pms_settle(task_ns);
-	}
-	cpu->id = id;
-	cpu->row = row;
+	if (known->cgroup != cgroup || known->generation != shared.generation)
+		pms_learn(cgroup);
+	idle = known->id == ROOT_CGROUP_ID && is_idle(cpu, task);
+	if (previous && known->id != cpu->id)
+		cpu->cgroup_switches++;
+	cpu->id = known->id;
+	/* The scheduler has just stamped both tasks with its time, but for an idle one. */
+	if (known->row != cpu->row || (known->row != PMS_BPF_NO_ROW && idle != cpu->idle))
+		pms_settle(previous && cpu->idle ? task : previous);
+	cpu->row = known->row;
 	cpu->idle = idle;
-	return 0;
 }
 
 /*
@@ -308,6 +301,7 @@ int pms_charge(union pms_bpf_cause *cause)
 {
 	__u32 number;
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	__u64 task, previous = 0;
 
 	if (!cpu)
 		return 0;
@@ -315,16 +309,20 @@ int pms_charge(union pms_bpf_cause *cause)
 		pms_settle(0);
 		cpu->bank = cause->flush.bank;
 		cpu->counting = cause->flush.counting;
-		cpu->id = 0;
 		if (!cpu->counting)
 			cpu->row = PMS_BPF_NO_ROW;
 	}
 	if (!cpu->counting)
 		return 0;
-	if (cause->change.preempted > 1)
-		return pms_turn_to(bpf_get_current_task(), 0);
-	cpu->switches++;
-	return pms_turn_to(cause->change.next, cause->change.previous);
+	if (cause->change.preempted > 1) {
+		task = bpf_get_current_task();
+	} else {
+		task = cause->change.next;
+		previous = cause->change.previous;
+		cpu->switches++;
+	}
+	turn_to(cpu, task, previous);
+	return 0;
 }
 
 static __always_inline bool send(struct pms_bpf_news *news, __u64 name_size)
@@ -354,6 +352,8 @@ int pms_birth(__u64 *argument)
 	if (!is_cgroup2(cgroup) || size < 1 || size > (long)sizeof(news.name))
 		return 0;
 
+	/* It may be at the address of one that the CPUs remember. */
+	__sync_fetch_and_add(&shared.generation, 1);
 	if (!child.levels || bpf_map_pop_elem(&pms_spare_rows, &child.row))
 		child.row = PMS_BPF_NO_ROW;
 	news.row = child.row;

@@ -16,11 +16,12 @@
 #define PMS_BPF_TALLIES 64
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
 #define PMS_BPF_CPU_TALLIES (2 * PMS_BPF_TALLIES + 16)
-#define PMS_BPF_KNOWN_BITS 7
+#define PMS_BPF_KNOWN_BITS 8
 #define PMS_BPF_STOCK_BATCH 32
 
 enum pms_bpf_word {
-	PMS_WORD_CLOCK, /* CPU time; always word 0 */
+	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
+	PMS_WORD_UNUSED,
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
 	PMS_WORD_COUNTER,
@@ -51,7 +52,7 @@ struct pms_bpf_shape {
 };
 
 struct pms_bpf_shared {
-	__u32 generation; /* the library changes it whenever it changes who has a row */
+	__u32 generation; /* changes whenever what a CPU knows of cgroups may be wrong */
 	__u32 news_lost;
 	__u32 too_deep;
 };
@@ -70,12 +71,13 @@ struct pms_bpf_cpu {
 
 	__u32 counting, bank, lane, unplugged;
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
+	__u64 idle_task;
 	__u64 switches, cgroup_switches;
 	__u64 last[PMS_BPF_WORDS];
 	__u8 unreadable[2][PMS_BPF_WORDS];
 
 	struct pms_bpf_known {
-		__u64 id;
+		__u64 cgroup, id;
 		__u32 row, generation;
 	} known[1 << PMS_BPF_KNOWN_BITS];
 } __attribute__((aligned(128)));

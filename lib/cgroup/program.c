@@ -151,8 +151,6 @@ static int map_memory(struct program *program)
 	program->bpf.cpus = program->map[CPUS].mapped;
 	program->bpf.tallies = program->map[TALLIES].mapped;
 	program->bpf.rows = program->map[ROWS].mapped;
-	/* A CPU's memory of cgroups starts as zeros, which must not pass for an answer. */
-	program->bpf.shared->generation = 1;
 	for (unsigned int cpu = 0; cpu < program->bpf.cpu_count; cpu++)
 		program->bpf.cpus[cpu].row = PMS_BPF_NO_ROW;
 	return 0;
@@ -317,9 +315,8 @@ int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting
 		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 	int ret = program->lib.bpf_prog_test_run_opts(program->flush_fd, &run);
 
-	/* It will start as an idle CPU in the root cgroup, and look up its row again. */
+	/* Nothing runs there, so its state can be set from here. */
 	if (ret == -ENXIO) {
-		bpf->cpus[cpu].id = 0;
 		bpf->cpus[cpu].row = PMS_BPF_NO_ROW;
 		bpf->cpus[cpu].bank = bank;
 		bpf->cpus[cpu].counting = counting;
