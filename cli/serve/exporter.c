@@ -35,13 +35,26 @@ static int open_feed(struct exporter *exporter, pmustat_plan *plan,
 	return 0;
 }
 
+/* That a machine lacks some of the defaults is no news; the rest is for someone to put right. */
+static void log_refusals(const pmustat_snapshot *first, bool defaults)
+{
+	const pmustat_plan *plan = pmustat_snapshot_plan(first);
+	const pmustat_value *value = pmustat_snapshot_values(first, 0);
+
+	for (size_t i = 0; value && i < pmustat_plan_event_count(plan); i++)
+		if (!value[i].absent && (value[i].status == PMUSTAT_DENIED ||
+					 (value[i].status == PMUSTAT_UNSUPPORTED && !defaults)))
+			fail("%s is not exported: %s", pmustat_plan_event(plan, i)->name,
+			     value[i].reason ?: pmustat_status_name(value[i].status));
+}
+
 int exporter_open(struct exporter *exporter, struct request *request)
 {
+	bool defaults = !request->events.count && !request->metrics.count;
 	struct pmustat_meter_options options;
 	const struct pmustat_row *top;
 
-	if (!request->events.count && !request->metrics.count &&
-	    texts_add(&request->events, DEFAULT_EVENTS))
+	if (defaults && texts_add(&request->events, DEFAULT_EVENTS))
 		return EXIT_OWN;
 	if (request_default_cgroup(request) || request_open_plan(request))
 		return EXIT_OWN;
@@ -51,6 +64,8 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
 	if (open_feed(exporter, request->plan, options))
 		return EXIT_OWN;
+
+	log_refusals(exporter->feed[0].older, defaults);
 
 	/* A second meter takes counters of its own, so do without one where the first sees all. */
 	top = pmustat_snapshot_row(exporter->feed[0].older, 0);

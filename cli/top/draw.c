@@ -24,19 +24,16 @@ struct layout {
 	unsigned int statuses;
 };
 
-/* With a space before it, which the heading of the sorted one gives to its arrow. */
-static int column_width(const struct column *column)
-{
-	int width = text_width(column->title);
-
-	return 2 + (width < NARROWEST_COLUMN ? NARROWEST_COLUMN - 1
-		    : width > WIDEST_COLUMN  ? WIDEST_COLUMN
-					     : width);
-}
-
 static int clamp(int value, int least, int most)
 {
 	return value < least ? least : value > most ? most : value;
+}
+
+/* With room for a space and the arrow before its title. */
+static int column_width(const struct column *column)
+{
+	return 1 + clamp(text_width(look.falling) + text_width(column->title), NARROWEST_COLUMN,
+			 WIDEST_COLUMN);
 }
 
 /* Take the sorted column, and as many of its neighbours as fit in @room. Returns what is left. */
@@ -114,6 +111,7 @@ static void draw_headings(const struct layout *layout, int y)
 	struct pen pen = pen_at(y), name = { y, 0, layout->name_width };
 
 	put(&name, by_name ? look.sorted : look.heading, view->table.by_cpu ? "CPU" : "CGROUP");
+	put(&name, look.sorted, by_name ? " " : "");
 	put(&name, look.sorted, by_name ? arrow : "");
 	pad_to(&name, look.heading, name.end);
 	pen.x = name.end;

@@ -32,8 +32,8 @@ static const struct look ascii_look = {
 	.open = "-",
 	.closed = "+",
 	.leaf = "-",
-	.falling = "v",
-	.rising = "^",
+	.falling = "v ",
+	.rising = "^ ",
 	.level = { "_", ".", ":", "-", "=", "+", "*", "#" },
 	.ellipsis = L'~',
 };

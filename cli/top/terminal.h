@@ -12,7 +12,7 @@
 struct look {
 	bool unicode;
 	attr_t title, heading, sorted, selected, faint, estimate, warning, spark, key;
-	/* Each is one column wide, but the first four, which are two. */
+	/* The first four are two columns wide. */
 	const char *branch, *last_branch, *trunk, *gap;
 	const char *open, *closed, *leaf, *falling, *rising;
 	const char *level[SPARK_LEVELS];

@@ -125,6 +125,14 @@ def test_synonyms_share_a_name_and_modifiers_do_not(top):
                      FAULTS]
 
 
+def test_an_event_that_was_asked_for_and_cannot_be_counted_is_logged(top):
+    with serving("-e", "page-faults,software/config=999,name=odd/", "-G", top) as exporter:
+        scrape = exporter.scrape()
+        assert "odd is not exported" in exporter.log()
+    assert scrape.value("pmustat_event_available", event="odd") == 0
+    assert "odd_total" not in scrape.text
+
+
 def test_two_events_that_would_share_a_name_are_refused(top):
     done = pmustat("serve", "--listen", "127.0.0.1:0", "-G", top, "-e",
                    "software/config=2,name=a.b/,software/config=3,name=a_b/", status=125)

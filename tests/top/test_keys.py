@@ -37,7 +37,7 @@ def test_sorting_by_any_column_in_either_direction(tree):
     tree.until_listed("batch", "job9", "job10", "db", "web", "worker")
     tree.until("▲CPU%")
     tree.press("<")
-    tree.until("CGROUP▲")
+    tree.until("CGROUP ▲")
     tree.press("r")
     tree.until_listed("web", "worker", "db", "batch", "job10", "job9")
     tree.press("<")

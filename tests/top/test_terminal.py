@@ -2,12 +2,13 @@
 
 import os
 import re
+import shlex
 import signal
 from pathlib import Path
 
 import pytest
 
-from tests.support.product import pmustat
+from tests.support.product import PMUSTAT, pmustat
 from tests.support.waiting import eventually
 
 COLOUR = r"\x1b\[(\d+;)*3[0-8][;m]"
@@ -90,6 +91,19 @@ def test_the_terminal_is_restored_after_a_signal(top, terminal, name):
     terminal.until("1 cgroup ")
     os.kill(terminal.pid(), signal.Signals[name])
     terminal.assert_restored(128 + signal.Signals[name])
+
+
+def test_suspending_gives_the_terminal_back_until_it_is_resumed(top, terminal):
+    terminal.tmux("new-session", "-d", "bash", "--norc", "+o", "history")
+    terminal.press(shlex.join([str(PMUSTAT), "top", "-G", top.name]), "Enter")
+    terminal.until("1 cgroup ")
+    terminal.press("C-z")
+    assert "CGROUP" not in terminal.until("Stopped")
+    (top / "meanwhile").make()
+    terminal.press("fg", "Enter")
+    terminal.until("meanwhile")
+    terminal.press("?")
+    terminal.until("an estimate")
 
 
 def test_it_ends_when_its_terminal_goes_away_though_hangups_are_ignored(top, terminal):
