@@ -13,12 +13,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "resctrl/doubt.h"
 
 #define DOMAIN_PREFIX "mon_L3_"
-#define LOCK_POLL_US 5000
+#define LOCK_POLL_MS 5
 
 const char *pms_resctrl_event_name(enum pms_event_kind kind)
 {
@@ -142,12 +141,11 @@ enum pmustat_status pms_resctrl_writable(const struct pms_resctrl *fs, const cha
 
 bool pms_resctrl_lock(const struct pms_resctrl *fs, int operation, unsigned int wait_ms)
 {
-	uint64_t deadline_ns = pms_now_ns() + wait_ms * UINT64_C(1000000);
-
-	while (flock(fs->fd, operation | LOCK_NB)) {
-		if (errno != EWOULDBLOCK || pms_now_ns() >= deadline_ns)
+	for (unsigned int waited_ms = 0; flock(fs->fd, operation | LOCK_NB);
+	     waited_ms += LOCK_POLL_MS) {
+		if (errno != EWOULDBLOCK || waited_ms >= wait_ms)
 			return false;
-		usleep(LOCK_POLL_US);
+		usleep(LOCK_POLL_MS * 1000);
 	}
 	return true;
 }

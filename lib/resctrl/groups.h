@@ -21,7 +21,8 @@ struct pms_resctrl_group {
 	struct pms_resctrl_group *control; /* itself, for a control group */
 	bool own;
 	bool listed, watched;
-	bool gained_member; /* of a control group, since the last sample */
+	bool gained_member;    /* of a control group, since the last sample */
+	uint64_t refused_tick; /* of a control group: when it last had no id for us */
 	int tasks_fd;
 
 	/* Of our own: the id of the monitor tree that it serves, or 0 while it is spare. */

@@ -35,11 +35,15 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 {
 	struct pms_resctrl_group *group;
 
+	if (control->refused_tick == tracker->ticks)
+		return NULL;
 	tracker->refusal = pms_groups_make(&tracker->groups, control, &group);
 	if (tracker->refusal == -ENOMEM)
 		tracker->failure = -ENOMEM;
-	if (tracker->refusal)
+	if (tracker->refusal) {
+		control->refused_tick = tracker->ticks;
 		return NULL;
+	}
 
 	/* Its traffic starts at 0, though some hardware will not say so until there is any. */
 	pms_groups_sample(&tracker->groups, group);

@@ -2,7 +2,6 @@
 /* Finding out which group each thread is in, and moving those that are in the wrong one. */
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -10,43 +9,6 @@
 
 /* A thread made during a pass inherits its parent's old group, so passes repeat, up to a point. */
 #define PASSES 6
-
-/* A thread that was just listed outranks the memory of it. */
-static int compare_members(const void *a, const void *b)
-{
-	const struct pms_member *first = a, *second = b;
-
-	return first->tid != second->tid ? first->tid - second->tid
-					 : first->carried - second->carried;
-}
-
-static int compare_tid(const void *tid, const void *member)
-{
-	return *(const int *)tid - ((const struct pms_member *)member)->tid;
-}
-
-static struct pms_member *find(const struct pms_members *members, int tid)
-{
-	return members->count ? bsearch(&tid, members->member, members->count,
-					sizeof(*members->member), compare_tid)
-			      : NULL;
-}
-
-/* A thread that moves during a scan can be listed twice. Hidden ones are all numbered 0. */
-static void sort(struct pms_members *members)
-{
-	size_t kept = 0;
-
-	if (members->count)
-		qsort(members->member, members->count, sizeof(*members->member), compare_members);
-	for (size_t i = 0; i < members->count; i++) {
-		int tid = members->member[i].tid;
-
-		if (tid >= 0 && (!kept || !tid || tid != members->member[kept - 1].tid))
-			members->member[kept++] = members->member[i];
-	}
-	members->count = kept;
-}
 
 struct survey {
 	struct pms_tracker *tracker;
@@ -57,7 +19,7 @@ static int note_thread(void *context, int tid)
 {
 	const struct survey *survey = context;
 	struct pms_members *strays = &survey->tracker->strays;
-	struct pms_member *member = find(&survey->tracker->members, tid);
+	struct pms_member *member = pms_members_find(&survey->tracker->members, tid);
 
 	if (member) {
 		member->group = survey->group;
@@ -78,7 +40,7 @@ static int survey_threads(struct pms_tracker *tracker)
 	struct pms_resctrl_groups *groups = &tracker->groups;
 	int ret = 0;
 
-	sort(&tracker->members);
+	pms_members_sort(&tracker->members);
 	for (size_t i = 0; i < tracker->members.count; i++)
 		tracker->members.member[i].group = groups->root;
 	tracker->strays.count = 0;
@@ -153,8 +115,11 @@ static bool move(struct pms_tracker *tracker, struct pms_member *member,
 	uint32_t from = payer_of(tracker, member->group);
 	int ret = to->own ? pms_groups_assign(&tracker->groups, to, member->tid)
 			  : evict(tracker, member);
+	bool arrived = tracker->facts[member->monitor].disturbed;
 
 	if (ret == -ESRCH) {
+		if (arrived)
+			pms_tally_doubt(tracker, member->monitor, from, PMS_DOUBT_MOVED);
 		member->tid = -1;
 		return false;
 	}
@@ -168,7 +133,7 @@ static bool move(struct pms_tracker *tracker, struct pms_member *member,
 		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_MOVED);
 		tracker->quiet.stale = true;
 	}
-	if (blame) {
+	if (blame || arrived) {
 		pms_tally_doubt(tracker, member->monitor, from, PMS_DOUBT_MOVED);
 		pms_tally_doubt(tracker, from, member->monitor, PMS_DOUBT_MOVED);
 	}
@@ -228,12 +193,12 @@ static bool evict_strays(struct pms_tracker *tracker, bool blame)
 	for (size_t i = 0; i < tracker->strays.count; i++) {
 		struct pms_member *stray = &tracker->strays.member[i];
 
-		if (find(&suspects, stray->tid))
+		if (pms_members_find(&suspects, stray->tid))
 			again |= move(tracker, stray, stray->group->control, blame);
 	}
 	tracker->suspects = tracker->strays;
 	tracker->strays = suspects;
-	sort(&tracker->suspects);
+	pms_members_sort(&tracker->suspects);
 	return again;
 }
 

@@ -78,6 +78,7 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 		else if (first)
 			ret = pms_members_add(&tracker->members, id, tasks->monitor);
 	}
+	pms_members_sort(&tracker->members);
 	tasks->gathered = true;
 	return ret;
 }

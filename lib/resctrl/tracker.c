@@ -14,7 +14,7 @@
 #define READ_WAIT_MS 250
 
 /* The kernel looks at freed ids once a second, so a run just before this one may still hold all. */
-#define DRAIN_WAIT_NS UINT64_C(2500000000)
+#define DRAIN_POLLS 50
 #define DRAIN_POLL_US 50000
 
 static int resize(void *array, size_t count, size_t size)
@@ -124,16 +124,6 @@ void pms_tracker_remove(struct pms_tracker *tracker, uint32_t monitor)
 	tracker->unsettled = true;
 }
 
-int pms_members_add(struct pms_members *members, int tid, uint32_t monitor)
-{
-	if (members->count == members->capacity &&
-	    pms_grow(&members->member, &members->capacity, members->count + 1,
-		     sizeof(*members->member)) < 0)
-		return -ENOMEM;
-	members->member[members->count++] = (struct pms_member){ .tid = tid, .monitor = monitor };
-	return 0;
-}
-
 bool pms_tracker_hold(struct pms_tracker *tracker)
 {
 	if (tracker->lock == PMS_UNLOCKED) {
@@ -152,6 +142,7 @@ bool pms_tracker_hold(struct pms_tracker *tracker)
 
 static void begin(struct pms_tracker *tracker, unsigned int wait_ms)
 {
+	tracker->ticks++;
 	tracker->wait_ms = wait_ms;
 	tracker->lock = PMS_UNLOCKED;
 	tracker->failure = 0;
@@ -164,29 +155,13 @@ static int end(struct pms_tracker *tracker, int ret)
 	return ret < 0 ? ret : tracker->failure;
 }
 
-/* The same for the same threads in the same monitors, in whatever order they were listed. */
-static uint64_t fingerprint(const struct pms_members *members)
-{
-	uint64_t sum = members->count;
-
-	for (size_t i = 0; i < members->count; i++) {
-		uint64_t mix = (uint64_t)members->member[i].monitor << 32 |
-			       (uint32_t)members->member[i].tid;
-
-		for (int round = 0; round < 2; round++)
-			mix = (mix ^ mix >> 29) * UINT64_C(0x9e3779b97f4a7c15);
-		sum += mix ^ mix >> 32;
-	}
-	return sum;
-}
-
 static int follow(struct pms_tracker *tracker, bool blame)
 {
 	bool quiet = pms_quiet_check(&tracker->quiet);
 	int ret = tracker->target->gather(tracker->target, tracker);
 	uint64_t before = tracker->quiet.fingerprint;
 
-	tracker->quiet.fingerprint = fingerprint(&tracker->members);
+	tracker->quiet.fingerprint = pms_members_fingerprint(&tracker->members);
 	if (ret < 0 || !quiet || tracker->quiet.fingerprint != before)
 		tracker->unsettled = true;
 	if (ret < 0 || !tracker->unsettled || !pms_tracker_hold(tracker))
@@ -258,7 +233,7 @@ static int start_machine(struct pms_tracker *tracker)
 
 int pms_tracker_start(struct pms_tracker *tracker)
 {
-	uint64_t deadline_ns = pms_now_ns() + DRAIN_WAIT_NS;
+	int polls = DRAIN_POLLS;
 	int ret;
 
 	tracker->sampled_ns = tracker->read_ns = pms_now_ns();
@@ -268,8 +243,7 @@ int pms_tracker_start(struct pms_tracker *tracker)
 	ret = end(tracker, follow(tracker, false));
 	if (!ret && tracker->unsettled)
 		return -EAGAIN;
-	while (!ret && !tracker->groups.own_count && tracker->refusal == -EBUSY &&
-	       pms_now_ns() < deadline_ns) {
+	while (!ret && !tracker->groups.own_count && tracker->refusal == -EBUSY && polls--) {
 		usleep(DRAIN_POLL_US);
 		begin(tracker, READ_WAIT_MS);
 		ret = end(tracker, rotate(tracker, false));

@@ -13,6 +13,7 @@
 #include <pmustat/occupancy.h>
 
 #include "resctrl/groups.h"
+#include "resctrl/members.h"
 #include "resctrl/quiet.h"
 
 #define PMS_ROOT PMUSTAT_MONITOR_ROOT
@@ -34,18 +35,6 @@ struct pms_monitor_facts {
 	unsigned int fresh;    /* doubts about the traffic since the last sample */
 	unsigned int recent;   /* doubts about its level, until the lines have been replaced */
 	uint64_t recent_until_ns;
-};
-
-struct pms_member {
-	int tid; /* 0 if it is in another PID namespace; -1 once it is known to have exited */
-	uint32_t monitor;
-	bool carried; /* only remembered, so the number may have passed to another thread */
-	struct pms_resctrl_group *group; /* the control or monitor group that it was found in */
-};
-
-struct pms_members {
-	struct pms_member *member;
-	size_t count, capacity;
 };
 
 struct pms_tracker;
@@ -87,6 +76,7 @@ struct pms_tracker {
 	bool unsettled; /* threads may not be where the tree has them */
 
 	/* The present tick. Time stands still within each of its steps. */
+	uint64_t ticks;
 	uint64_t now_ns, sampled_ns, read_ns;
 	uint64_t placed_boot_ns; /* when the members were last known to be alive */
 	unsigned int wait_ms;
@@ -129,7 +119,6 @@ int pms_tracker_tick(struct pms_tracker *tracker, bool for_read);
 
 int pms_tracker_add(struct pms_tracker *tracker, uint32_t parent, uint32_t *monitor);
 void pms_tracker_remove(struct pms_tracker *tracker, uint32_t monitor);
-int pms_members_add(struct pms_members *members, int tid, uint32_t monitor);
 
 /* Take the exclusive lock for the rest of this tick, with the groups up to date and swept. */
 bool pms_tracker_hold(struct pms_tracker *tracker);
