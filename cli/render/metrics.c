@@ -75,6 +75,24 @@ static void write_inputs(const struct lines *lines, const struct pmustat_metric_
 	}
 }
 
+/* The table explains an event's trouble once, at its foot. */
+static void write_reason(struct lines *lines, const struct pmustat_metric_info *info,
+			 const struct pmustat_metric_value *value, int padding)
+{
+	const pmustat_value *counts = pmustat_snapshot_values(lines->snapshot, lines->row);
+	bool repeated = value->reason == lines->last_reason && !value->implausible;
+	struct out *out = remark(lines, padding);
+
+	for (size_t i = 0; i < info->input_count; i++) {
+		if (counts[info->inputs[i]].reason == value->reason) {
+			out_text(out, "see ");
+			out_plain(out, pmustat_plan_event(lines->plan, info->inputs[i])->name);
+			return;
+		}
+	}
+	out_plain(out, repeated ? "as above" : value->reason);
+}
+
 static void write_remarks(struct lines *lines, const struct pmustat_metric_info *info,
 			  const struct pmustat_metric_value *value, int padding)
 {
@@ -90,11 +108,8 @@ static void write_remarks(struct lines *lines, const struct pmustat_metric_info 
 		if (value->measured < 1)
 			out_printf(lines->out, ", %d%% measured", (int)(value->measured * 100));
 	}
-	if (value->reason) {
-		bool repeated = value->reason == lines->last_reason && !value->implausible;
-
-		out_plain(remark(lines, padding), repeated ? "likewise" : value->reason);
-	}
+	if (value->reason)
+		write_reason(lines, info, value, padding);
 	lines->last_reason = value->reason;
 	if (value->implausible)
 		write_inputs(lines, info);

@@ -67,11 +67,12 @@ static const struct {
 			   "Zen 4 or 5, and this CPU shows none of them"),
 
 	/* Neoverse N2 and V2 book the slots lost to a mispredicted branch as stalls. */
-	PART("arm_recovery", "@br_mis_pred@ / cycles "
+	PART("arm_recovery", "@br_mis_pred@ / @cpu_cycles@ "
 			     "if strcmp_cpuid_str(0x410fd490) | strcmp_cpuid_str(0x410fd4f0) else 0"),
 	/* Before r0p3, N2 counts one stalled front-end slot too many in every cycle. */
-	PART("arm_excess", "cycles if strcmp_cpuid_str(0x410fd490) ^ strcmp_cpuid_str(0x410fd493) else 0"),
-	PART("arm_slots", "#slots * cycles"),
+	PART("arm_excess", "@cpu_cycles@ "
+			   "if strcmp_cpuid_str(0x410fd490) ^ strcmp_cpuid_str(0x410fd493) else 0"),
+	PART("arm_slots", "#slots * @cpu_cycles@"),
 	PART("arm_issued", "1 - (@stall_slot@ - arm_excess) / arm_slots"),
 	PART("arm_kept", "@op_retired@ / @op_spec@"),
 	PART("arm_frontend_bound", "(@stall_slot_frontend@ - arm_excess) / arm_slots - arm_recovery"),
@@ -80,12 +81,13 @@ static const struct {
 	PART("arm_backend_bound", "@stall_slot_backend@ / arm_slots - 3 * arm_recovery"),
 
 	/* Where there is a slots event, the four can be read only in a group that it leads. */
-	PART("intel_slots", "(0 * @slots@ if has_event(@slots@) else 0) + @topdown-retiring@ + "
-			    "@topdown-bad-spec@ + @topdown-fe-bound@ + @topdown-be-bound@"),
-	PART("intel_frontend_bound", "@topdown-fe-bound@ / intel_slots"),
-	PART("intel_bad_speculation", "@topdown-bad-spec@ / intel_slots"),
-	PART("intel_retiring", "@topdown-retiring@ / intel_slots"),
-	PART("intel_backend_bound", "@topdown-be-bound@ / intel_slots"),
+	PART("intel_leader", "0 * @slots@ if has_event(@slots@) else 0"),
+	PART("intel_slots", "@topdown-retiring@ + @topdown-bad-spec@ + @topdown-fe-bound@ + "
+			    "@topdown-be-bound@"),
+	PART("intel_frontend_bound", "intel_leader + @topdown-fe-bound@ / intel_slots"),
+	PART("intel_bad_speculation", "intel_leader + @topdown-bad-spec@ / intel_slots"),
+	PART("intel_retiring", "intel_leader + @topdown-retiring@ / intel_slots"),
+	PART("intel_backend_bound", "intel_leader + @topdown-be-bound@ / intel_slots"),
 
 	PART("zen4", "strcmp_cpuid_str(AuthenticAMD-25-[16789A][0-9A-F])"),
 	PART("zen5", "strcmp_cpuid_str(AuthenticAMD-26-[0-467]?[0-9A-F])"),

@@ -56,7 +56,9 @@ void pms_catalog_withdraw(struct pms_catalog *catalog, struct pms_definition *la
 
 static int add_vendor_metric(void *context, const struct pms_vendor_metric *metric)
 {
-	struct pms_definition definition = { .text = *metric, .origin = PMS_FROM_VENDOR };
+	struct pms_definition definition = { .text = *metric,
+					     .origin = PMS_FROM_VENDOR,
+					     .from_vendor = true };
 
 	if (!metric->name || !metric->expression)
 		return 0;
@@ -116,14 +118,13 @@ size_t pms_next_group(const char **groups)
 int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,
 		     int code, pmustat_error *error)
 {
-	const char *source =
-		definition->origin == PMS_FROM_VENDOR ? "the vendor's tables" : definition->file;
+	const char *source = definition->text.file;
 	pmustat_error cause;
 
 	if (!error || code == -ENOMEM)
 		return code;
 	cause = *error;
-	pms_error_set(error, code, false, "%.160s%smetric '%.80s', character %zu of its %s: %s",
+	pms_error_set(error, code, false, "%.256s%smetric '%.80s', character %zu of its %s: %s",
 		      source ? source : "", source ? ": " : "", definition->text.name, offset + 1,
 		      formula == definition->text.expression ? "formula" : "threshold",
 		      cause.message);

@@ -14,11 +14,11 @@ enum pms_origin {
 };
 
 struct pms_definition {
-	struct pms_vendor_metric text;
+	struct pms_vendor_metric text; /* one that was typed has no file */
 	enum pms_origin origin;
-	const char *file; /* the user's; NULL for a definition that was typed */
 	int offset;	  /* of a typed formula in the text that is being added, or -1 */
 	bool hidden;	  /* a part of built-in metrics, with no use of its own */
+	bool from_vendor; /* written by one, even if the user gave the file */
 	bool upper_bound;
 	bool withdrawn;
 	struct pms_definition *next;	 /* of the same origin, in order */
@@ -39,6 +39,7 @@ struct pms_catalog {
 	} shelf[PMS_ORIGINS];
 	void *probes; /* see probe.h */
 	unsigned int compilations;
+	bool open_events; /* ask the kernel too whether a core event can be counted */
 	bool whole_cores; /* the target covers every thread of its cores */
 };
 

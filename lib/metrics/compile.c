@@ -239,6 +239,12 @@ static int add_literal(struct compiler *compiler, const char *name, pmustat_erro
 	struct pms_node node;
 	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
 
+	/* Newer tables may use newer literals, which should not spoil the rest of a group. */
+	if (per_core < 0 && current(compiler)->from_vendor)
+		return add_missing(compiler,
+				   pms_reason(compiler->catalog->host,
+					      "pmustat does not know the literal #%s", name),
+				   error);
 	if (per_core < 0)
 		return pms_fail(error, -EINVAL, "there is no literal #%s", name);
 	compiler->result->per_core |= per_core;
@@ -280,12 +286,26 @@ static bool exists(void *context, const char *name)
 	       (find(compiler, PMS_FROM_USER, name, false) || is_event(compiler, name));
 }
 
-/* One event that any kind of core can count makes the whole metric one for each kind. */
+/*
+ * Events that every kind of core counts give a result for each kind, unless they are set against
+ * something that covers all kinds, such as task-clock: then only their sum makes sense.
+ */
 static int find_cores(struct compiler *compiler, const struct pms_expr *expr)
 {
-	for (size_t i = 0; i < expr->count; i++)
-		if (expr->node[i].event && !probe_event(compiler, expr->node[i].event))
+	bool any_core = false, no_core = false;
+
+	for (size_t i = 0; i < expr->count; i++) {
+		const struct pms_probe *probe;
+
+		if (!expr->node[i].event)
+			continue;
+		probe = pms_probe_event(compiler->catalog, expr->node[i].event, NULL);
+		if (!probe)
 			return -ENOMEM;
+		any_core |= probe->any_core;
+		no_core |= probe->no_core;
+	}
+	compiler->result->per_core |= any_core && !no_core;
 	return 0;
 }
 
@@ -329,8 +349,7 @@ static int keep(struct compiler *compiler, int root, struct pms_expr *result, pm
 {
 	if (root < 0)
 		return root;
-	if (pms_expr_extract(&compiler->catalog->arena, &compiler->expr, root, result) < 0 ||
-	    find_cores(compiler, result) < 0)
+	if (pms_expr_extract(&compiler->catalog->arena, &compiler->expr, root, result) < 0)
 		return pms_no_memory(error);
 	return 0;
 }
@@ -346,7 +365,8 @@ static int compile(struct compiler *compiler, pmustat_error *error)
 	if (!ret && threshold)
 		ret = keep(compiler, parse(compiler, definition, threshold, error),
 			   &result->threshold, error);
-	if (!ret && (check_events(compiler, &result->formula) < 0 ||
+	if (!ret && (find_cores(compiler, &result->formula) < 0 ||
+		     check_events(compiler, &result->formula) < 0 ||
 		     check_events(compiler, &result->threshold) < 0))
 		return pms_no_memory(error);
 	return ret;

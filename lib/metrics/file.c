@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Users' files of metric definitions, in perf's JSON format. */
+/* Users' files of metric definitions, in perf's JSON format or in Intel's. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "metrics/catalog.h"
 #include "metrics/expr.h"
-#include "tables/json.h"
+#include "tables/entry.h"
 
 #define EXAMPLE "[{\"MetricName\": \"cpi\", \"MetricExpr\": \"cycles / instructions\"}]"
 
@@ -15,6 +15,7 @@ struct reader {
 	const char *path;
 	struct pms_json *json;
 	struct pms_pmus *pmus;
+	struct pms_intel_metrics intel; /* has names only for a file in Intel's format */
 	pmustat_error *error;
 };
 
@@ -86,9 +87,36 @@ static int read_fields(const struct reader *reader, size_t index, pms_json_value
 	return 0;
 }
 
+/* Take what Intel spells in its own way from the translation into perf's language. */
+static int translate(const struct reader *reader, size_t index, pms_json_value *value,
+		     struct pms_vendor_metric *text)
+{
+	struct pms_entry entry = { .own = { reader->json, value }, .from_intel = true };
+	struct pms_table_metric metric = { 0 };
+	struct pms_buffer buffer = { 0 };
+	char *strings;
+
+	pms_buffer_add(&buffer, "", 1);
+	pms_intel_metric(&entry, &reader->intel, &buffer, &metric);
+	strings = buffer.problem ? NULL : pms_arena_alloc(&reader->catalog->arena, buffer.size, 1);
+	if (strings)
+		memcpy(strings, buffer.data, buffer.size);
+	free(buffer.data);
+	if (!strings)
+		return pms_no_memory(reader->error);
+	if (entry.problem[0])
+		return refuse(reader, index, "is faulty: ", entry.problem);
+	text->expression = metric.expression ? strings + metric.expression : text->expression;
+	text->threshold = metric.threshold ? strings + metric.threshold : text->threshold;
+	text->scale_unit = metric.scale_unit ? strings + metric.scale_unit : text->scale_unit;
+	return 0;
+}
+
 static int read_entry(const struct reader *reader, size_t index, pms_json_value *entry)
 {
-	struct pms_definition definition = { .origin = PMS_FROM_USER, .file = reader->path };
+	struct pms_definition definition = { .origin = PMS_FROM_USER,
+					     .text.file = reader->path,
+					     .from_vendor = reader->intel.name };
 	struct pms_vendor_metric *text = &definition.text;
 	const char *unit = NULL;
 	int ret;
@@ -96,6 +124,8 @@ static int read_entry(const struct reader *reader, size_t index, pms_json_value 
 	if (pms_json_kind(reader->json, entry) != PMS_JSON_OBJECT)
 		return refuse(reader, index, "is not an object", "");
 	ret = read_fields(reader, index, entry, text, &unit);
+	if (!ret && reader->intel.name)
+		ret = translate(reader, index, entry, text);
 	if (ret < 0)
 		return ret;
 	/* perf's files mix metrics with events. */
@@ -115,12 +145,18 @@ static int read_entry(const struct reader *reader, size_t index, pms_json_value 
 	return pms_catalog_add(reader->catalog, &definition) ? 0 : pms_no_memory(reader->error);
 }
 
-static int read_entries(const struct reader *reader)
+static int read_entries(struct reader *reader)
 {
 	pms_json_value *root = pms_json_root(reader->json);
+	pms_json_value *intel = pms_json_member(reader->json, root, "Metrics");
 	struct pms_definition *before = reader->catalog->shelf[PMS_FROM_USER].last;
 	int ret = 0;
 
+	if (intel) {
+		root = intel;
+		if (pms_intel_metrics_index(&reader->intel, reader->json, intel) < 0)
+			return pms_no_memory(reader->error);
+	}
 	if (pms_json_kind(reader->json, root) != PMS_JSON_ARRAY) {
 		pms_error_set(reader->error, -EINVAL, false, "%s: not an array of metrics",
 			      reader->path);
@@ -148,6 +184,7 @@ int pms_load_metric_file(struct pms_catalog *catalog, const char *path, pmustat_
 		ret = pms_json_read(path, &reader.json, error);
 	if (!ret)
 		ret = read_entries(&reader);
+	free(reader.intel.name);
 	pms_json_free(reader.json);
 	return ret;
 }

@@ -125,7 +125,7 @@ static int list_groups(struct listing *listing)
 int pmustat_host_metrics(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
 			 void *context, pmustat_error *error)
 {
-	struct listing listing = { .catalog.host = host,
+	struct listing listing = { .catalog = { .host = host, .open_events = !host->sysroot },
 				   .pattern = pattern,
 				   .visit = visit,
 				   .context = context,

@@ -2,9 +2,11 @@
 /* Turning a definition into a plan's metrics, and asking the plan for their events. */
 #include "metrics/metric.h"
 
+#include <search.h>
 #include <string.h>
 #include <strings.h>
 
+#include "host/policy.h"
 #include "metrics/literal.h"
 
 /* ScaleUnit is a factor and then a unit, as in "100%" or "1e-6MB/s"; either may be left out. */
@@ -19,17 +21,27 @@ static void set_unit(struct pms_metric *metric, const char *scale_unit)
 	metric->info.share = unit[0] == '%' || !strncasecmp(unit, "percent", strlen("percent"));
 }
 
-/* Those with no kind of core clash with every kind. */
-static bool is_added(const struct pms_metrics *metrics, const struct pmustat_metric_info *info)
+/* One with no kind of core equals those of every kind, so the tree never holds both sorts. */
+static int by_name_and_pmu(const void *a, const void *b)
 {
-	for (size_t i = 0; i < metrics->count; i++) {
-		const struct pmustat_metric_info *other = &metrics->metric[i]->info;
+	const struct pmustat_metric_info *first = a, *second = b;
+	int order = strcmp(first->name, second->name);
 
-		if ((other->pmu == info->pmu || !other->pmu || !info->pmu) &&
-		    !strcmp(other->name, info->name))
-			return true;
-	}
-	return false;
+	return order || !first->pmu || !second->pmu ? order : strcmp(first->pmu, second->pmu);
+}
+
+bool pms_metrics_have(const struct pms_metrics *metrics, const char *name, const char *pmu)
+{
+	struct pmustat_metric_info key = { .name = name, .pmu = pmu };
+
+	return tfind(&key, &metrics->by_name, by_name_and_pmu);
+}
+
+void pms_metrics_truncate(struct pms_metrics *metrics, size_t count)
+{
+	while (metrics->count > count)
+		tdelete(&metrics->metric[--metrics->count]->info, &metrics->by_name,
+			by_name_and_pmu);
 }
 
 static int append(struct pms_metrics *metrics, const struct pms_compiled *compiled, bool hybrid,
@@ -56,10 +68,12 @@ static int append(struct pms_metrics *metrics, const struct pms_compiled *compil
 		.reason = compiled->reason,
 	};
 	set_unit(metric, definition->text.scale_unit);
-	if (is_added(metrics, &metric->info))
+	if (pms_metrics_have(metrics, name, metric->info.pmu))
 		return 0;
 	if (metrics->count == PMS_METRIC_LIMIT)
 		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
+	if (!tsearch(&metric->info, &metrics->by_name, by_name_and_pmu))
+		return pms_no_memory(error);
 	metrics->metric[metrics->count++] = metric;
 	return 0;
 }
@@ -103,13 +117,6 @@ int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *defin
 	return ret < 0 ? ret : 0;
 }
 
-static bool nmi_watchdog_on(pmustat_host *host)
-{
-	uint64_t on;
-
-	return !pms_read_u64(host->root_fd, "proc/sys/kernel/nmi_watchdog", &on) && on;
-}
-
 static bool may_group(pmustat_host *host, const char *constraint)
 {
 	if (!constraint)
@@ -117,17 +124,17 @@ static bool may_group(pmustat_host *host, const char *constraint)
 	/* The second spelling is that of older tables. */
 	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_NMI") ||
 	    !strcasecmp(constraint, "NO_NMI_WATCHDOG"))
-		return !nmi_watchdog_on(host);
+		return !pms_nmi_watchdog_is_on(host);
 	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_SMT"))
 		return !pms_smt_on(host);
 	return strcasecmp(constraint, "NO_GROUP_EVENTS") != 0;
 }
 
-/* The distinct events of a program, and where the plan put them. */
+/* The distinct events of a metric, and where the plan put them. */
 struct needs {
 	const char *name[PMS_METRIC_EVENT_LIMIT];
 	size_t column[PMS_METRIC_EVENT_LIMIT];
-	size_t count, bound; /* the first ones, up to bound, have their columns */
+	size_t count;
 };
 
 static bool is_fed(const struct pms_node *node)
@@ -157,17 +164,12 @@ static struct pms_feed make_feed(const struct pms_event *event, size_t node, enu
 				  .shared_out = event->kind != PMS_EVENT_DURATION };
 }
 
-static int bind_program(pmustat_plan *plan, const struct pms_metric *metric,
-			struct pms_program *program, struct needs *needs, bool together,
-			pmustat_error *error)
+static int add_needs(struct needs *needs, const struct pms_metric *metric,
+		     const struct pms_expr *expr, pmustat_error *error)
 {
-	const struct pms_expr *expr = &program->expr;
-	struct pms_metrics *metrics = plan->metrics;
-	size_t feeds = 0;
-	int ret = 0;
+	for (size_t i = 0; i < expr->count; i++) {
+		const struct pms_node *node = &expr->node[i];
 
-	for (const struct pms_node *node = expr->node; node < expr->node + expr->count; node++) {
-		feeds += is_fed(node);
 		if (!is_fed(node) || need_index(needs, node->event) < needs->count)
 			continue;
 		if (needs->count == PMS_METRIC_EVENT_LIMIT)
@@ -175,17 +177,23 @@ static int bind_program(pmustat_plan *plan, const struct pms_metric *metric,
 					metric->info.name, PMS_METRIC_EVENT_LIMIT);
 		needs->name[needs->count++] = node->event;
 	}
-	program->feed = pms_arena_alloc(&metrics->catalog.arena, feeds + 1, sizeof(*program->feed));
-	if (!program->feed ||
-	    pms_grow(&metrics->values, &metrics->value_capacity, expr->count, sizeof(double)))
-		return pms_no_memory(error);
-	if (needs->count > needs->bound)
-		ret = pms_plan_require(plan, needs->name + needs->bound,
-				       needs->count - needs->bound,
-				       metric->info.pmu ? metric->compiled.core : NULL, together,
-				       needs->column + needs->bound, error);
-	needs->bound = needs->count;
-	for (size_t i = 0; !ret && i < expr->count; i++) {
+	return 0;
+}
+
+/* Returns 0 or -ENOMEM. */
+static int make_program(pmustat_plan *plan, const struct needs *needs, const struct pms_expr *expr,
+			struct pms_program *program)
+{
+	struct pms_metrics *metrics = plan->metrics;
+	size_t feeds = 1;
+
+	for (size_t i = 0; i < expr->count; i++)
+		feeds += is_fed(&expr->node[i]);
+	program->expr = *expr;
+	program->feed = pms_arena_alloc(&metrics->catalog.arena, feeds, sizeof(*program->feed));
+	if (!program->feed)
+		return -ENOMEM;
+	for (size_t i = 0; i < expr->count; i++) {
 		if (is_fed(&expr->node[i])) {
 			size_t column = needs->column[need_index(needs, expr->node[i].event)];
 
@@ -193,6 +201,29 @@ static int bind_program(pmustat_plan *plan, const struct pms_metric *metric,
 				make_feed(plan->events.event[column], i, expr->node[i].op);
 		}
 	}
+	return pms_grow(&metrics->values, &metrics->value_capacity, expr->count, sizeof(double));
+}
+
+/*
+ * The threshold's events join the formula's group if all fit, since a second group would make the
+ * value an estimate. If not, the second request still keeps the formula's own together.
+ */
+static int require(pmustat_plan *plan, const struct pms_metric *metric, struct needs *needs,
+		   pmustat_error *error)
+{
+	bool together = may_group(plan->host, metric->compiled.definition->text.constraint);
+	struct pms_pmu *core = metric->info.pmu ? metric->compiled.core : NULL;
+	size_t own = metric->info.input_count, unused;
+	int ret;
+
+	/* A meter needs something to count, even for a figure that depends on nothing. */
+	if (!needs->count)
+		return pms_plan_require(plan, (const char *const[]){ "duration_time" }, 1, NULL,
+					false, &unused, error);
+	ret = pms_plan_require(plan, needs->name, needs->count, core, together, needs->column,
+			       error);
+	if (!ret && together && own && own < needs->count)
+		ret = pms_plan_require(plan, needs->name, own, core, true, needs->column, error);
 	return ret;
 }
 
@@ -205,22 +236,18 @@ int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error
 
 	if (compiled->incomplete)
 		return 0;
-	metric->formula.expr = compiled->formula;
-	ret = bind_program(plan, metric, &metric->formula, &needs,
-			   may_group(plan->host, compiled->definition->text.constraint), error);
+	ret = add_needs(&needs, metric, &compiled->formula, error);
+	metric->info.input_count = needs.count;
+	if (!ret)
+		ret = add_needs(&needs, metric, &compiled->threshold, error);
+	if (!ret)
+		ret = require(plan, metric, &needs, error);
 	if (ret < 0)
 		return ret;
 	inputs = pms_arena_alloc(&plan->metrics->catalog.arena, needs.count + 1, sizeof(*inputs));
-	if (!inputs)
+	if (!inputs || make_program(plan, &needs, &compiled->formula, &metric->formula) < 0 ||
+	    make_program(plan, &needs, &compiled->threshold, &metric->threshold) < 0)
 		return pms_no_memory(error);
 	metric->info.inputs = memcpy(inputs, needs.column, needs.count * sizeof(*inputs));
-	metric->info.input_count = needs.count;
-	/* A meter needs something to count, even for a figure that depends on nothing. */
-	if (!needs.count)
-		ret = pms_plan_require(plan, (const char *const[]){ "duration_time" }, 1, NULL,
-				       false, inputs, error);
-	if (ret < 0 || !compiled->threshold.count)
-		return ret;
-	metric->threshold.expr = compiled->threshold;
-	return bind_program(plan, metric, &metric->threshold, &needs, false, error);
+	return 0;
 }

@@ -36,15 +36,23 @@ struct pms_metric {
 		PMS_MANY_GROUPS,
 		PMS_MANY_PASSES
 	} timing;
+	bool lopsided; /* sets a count that lost kernel mode against CPU time, which keeps it */
 };
 
 struct pms_metrics {
 	struct pms_catalog catalog;
 	struct pms_metric **metric;
 	size_t count, capacity;
+	void *by_name;	/* a tsearch() tree of their infos */
 	double *values; /* room to run the longest program */
 	size_t value_capacity;
 };
+
+/* With @pmu NULL, for any kind of core. */
+bool pms_metrics_have(const struct pms_metrics *metrics, const char *name, const char *pmu);
+
+/* Keep only the first @count. */
+void pms_metrics_truncate(struct pms_metrics *metrics, size_t count);
 
 /* Compile @definition and append its results, one for each kind of core, with no columns yet. */
 int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *definition,

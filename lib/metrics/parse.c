@@ -22,17 +22,18 @@ struct parser {
 	pmustat_error *error;
 };
 
-/* Longer spellings come before their prefixes. */
+/* Longer spellings come before their prefixes. Intel writes >= with a space in it. */
 static const struct infix {
-	char text[3];
+	char text[4];
 	int precedence;
 	enum pms_op op;
 } infixes[] = {
-	{ "+", 5, PMS_OP_ADD },	   { "-", 5, PMS_OP_SUBTRACT },	 { "*", 6, PMS_OP_MULTIPLY },
-	{ "/", 6, PMS_OP_DIVIDE }, { "%", 6, PMS_OP_REMAINDER }, { "<=", 4, PMS_OP_AT_MOST },
-	{ "<", 4, PMS_OP_LESS },   { ">=", 4, PMS_OP_AT_LEAST }, { ">", 4, PMS_OP_GREATER },
-	{ "&&", 3, PMS_OP_AND },   { "&", 3, PMS_OP_AND },	 { "^", 2, PMS_OP_XOR },
-	{ "||", 1, PMS_OP_OR },	   { "|", 1, PMS_OP_OR },
+	{ "+", 5, PMS_OP_ADD },	      { "-", 5, PMS_OP_SUBTRACT },  { "*", 6, PMS_OP_MULTIPLY },
+	{ "/", 6, PMS_OP_DIVIDE },    { "%", 6, PMS_OP_REMAINDER }, { "<=", 4, PMS_OP_AT_MOST },
+	{ "< =", 4, PMS_OP_AT_MOST }, { "<", 4, PMS_OP_LESS },	    { "> =", 4, PMS_OP_AT_LEAST },
+	{ ">=", 4, PMS_OP_AT_LEAST }, { ">", 4, PMS_OP_GREATER },   { "&&", 3, PMS_OP_AND },
+	{ "&", 3, PMS_OP_AND },	      { "^", 2, PMS_OP_XOR },	    { "||", 1, PMS_OP_OR },
+	{ "|", 1, PMS_OP_OR },
 };
 
 /* A function takes two formulas if it has an op, and otherwise one name. */
@@ -258,7 +259,7 @@ static int parse_operand(struct parser *parser)
 static const struct infix *find_infix(const char *at)
 {
 	for (const struct infix *infix = infixes; infix < infixes + PMS_COUNT(infixes); infix++)
-		if (at[0] == infix->text[0] && (!infix->text[1] || at[1] == infix->text[1]))
+		if (at[0] == infix->text[0] && pms_starts_with(at, infix->text))
 			return infix;
 	return NULL;
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/event.h"
+#include "events/open.h"
 
 static int by_name_and_core(const void *a, const void *b)
 {
@@ -24,6 +24,8 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 	probe->status = event->status;
 	probe->reason = event->reason;
 	probe->scale = event->info.scale;
+	probe->no_core = event->kind != PMS_EVENT_DURATION &&
+			 !(event->parts && event->parts->pmu && event->parts->pmu->core);
 	for (const struct pms_part *part = event->parts; part; part = part->next) {
 		const struct pms_pmu *pmu = part->pmu;
 
@@ -37,7 +39,7 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 		probe->sources = 1;
 }
 
-static int try_event(pmustat_host *host, struct pms_probe *probe, pmustat_error *error)
+static int try_event(pmustat_host *host, struct pms_probe *probe, bool open, pmustat_error *error)
 {
 	struct pms_arena arena = { 0 };
 	struct pms_events events = { 0 };
@@ -47,6 +49,9 @@ static int try_event(pmustat_host *host, struct pms_probe *probe, pmustat_error 
 		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
 	if (!ret)
 		describe(probe, events.event[0]);
+	if (!ret && open && !probe->status && pms_takes_a_counter(events.event[0]) &&
+	    !events.event[0]->info.machine)
+		probe->status = pms_explain_alone(host, events.event[0]->parts, &probe->reason);
 	free(events.event);
 	pms_arena_free(&arena);
 	return ret;
@@ -54,19 +59,20 @@ static int try_event(pmustat_host *host, struct pms_probe *probe, pmustat_error 
 
 int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error)
 {
-	return try_event(host, &(struct pms_probe){ .name = name }, error);
+	return try_event(host, &(struct pms_probe){ .name = name }, false, error);
 }
 
 /* The first try asks for no error, which saves the search for a similar name. */
-static int fill(pmustat_host *host, struct pms_probe *probe)
+static int fill(const struct pms_catalog *catalog, struct pms_probe *probe)
 {
-	int ret = try_event(host, probe, NULL);
+	pmustat_host *host = catalog->host;
+	int ret = try_event(host, probe, catalog->open_events, NULL);
 	pmustat_error error;
 
 	if (!ret || ret == -ENOMEM)
 		return ret;
 	probe->status = PMUSTAT_UNSUPPORTED;
-	if (ret != -ENOENT && try_event(host, probe, &error) < 0)
+	if (ret != -ENOENT && try_event(host, probe, false, &error) < 0)
 		probe->reason = pms_reason_from(host, &error);
 	else
 		probe->reason =
@@ -88,7 +94,7 @@ const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char 
 	if (!probe || !key.name)
 		return NULL;
 	*probe = key;
-	if (fill(catalog->host, probe) < 0)
+	if (fill(catalog, probe) < 0)
 		return NULL;
 	return tsearch(probe, &catalog->probes, by_name_and_core) ? probe : NULL;
 }

@@ -3,6 +3,7 @@
 #ifndef LIB_METRICS_PROBE_H
 #define LIB_METRICS_PROBE_H
 
+#include "events/event.h"
 #include "metrics/catalog.h"
 
 struct pms_probe {
@@ -12,6 +13,7 @@ struct pms_probe {
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
 	const char *reason;
 	bool any_core; /* a core event that does not name its kind of core */
+	bool no_core;  /* its count cannot be divided between kinds of core */
 	unsigned int sources;
 	double scale;
 };
@@ -22,6 +24,11 @@ const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char 
 
 /* Returns 0 if @name is one event on any kind of core, and otherwise explains in full. */
 int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error);
+
+static inline bool pms_takes_a_counter(const struct pms_event *event)
+{
+	return event->parts && !pms_part_is_software(event->parts);
+}
 
 /* Whether sysfs has the event in "pmu/event/". */
 bool pms_sysfs_lists(pmustat_host *host, const char *name);

@@ -17,6 +17,7 @@ struct item {
 
 static void free_metrics(struct pms_metrics *metrics)
 {
+	pms_metrics_truncate(metrics, 0);
 	pms_catalog_free(&metrics->catalog);
 	free(metrics->metric);
 	free(metrics->values);
@@ -67,10 +68,7 @@ static bool is_taken(const struct pms_metrics *metrics, const char *name)
 	const struct pms_definition *earlier =
 		pms_catalog_find(&metrics->catalog, PMS_FROM_USER, name, true, NULL);
 
-	for (size_t i = 0; i < metrics->count; i++)
-		if (!strcmp(metrics->metric[i]->info.name, name))
-			return true;
-	return earlier && !earlier->file;
+	return pms_metrics_have(metrics, name, NULL) || (earlier && !earlier->text.file);
 }
 
 static int define(struct pms_metrics *metrics, struct item *item, const char *formula, int offset,
@@ -195,7 +193,7 @@ int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_er
 	last = plan->metrics->catalog.shelf[PMS_FROM_USER].last;
 	ret = add_list(plan, metrics, error);
 	if (ret < 0) {
-		plan->metrics->count = count;
+		pms_metrics_truncate(plan->metrics, count);
 		pms_catalog_withdraw(&plan->metrics->catalog, last);
 	}
 	return ret;

@@ -31,6 +31,8 @@ static bool in_wanted_group(const struct search *search, const char *groups)
 
 static bool matches(const struct search *search, const struct pms_vendor_metric *text)
 {
+	if (is_wanted(search, "all", strlen("all")))
+		return text->file || is_wanted(search, text->name, strlen(text->name));
 	if (pms_is_glob(search->wanted))
 		return !fnmatch(search->wanted, text->name, FNM_CASEFOLD);
 	return is_wanted(search, text->name, strlen(text->name)) ||

@@ -3,14 +3,10 @@
 #include <math.h>
 
 #include "metrics/metric.h"
+#include "metrics/probe.h"
 
 /* Multiplexing and vendors' corrections put a sound share a little outside 0-100. */
 #define SHARE_MARGIN 5
-
-static bool takes_a_counter(const struct pms_event *event)
-{
-	return event->parts && !pms_part_is_software(event->parts);
-}
 
 static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 {
@@ -20,7 +16,7 @@ static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 	for (size_t i = 0; i < metric->info.input_count; i++) {
 		const struct pms_event *event = plan->events.event[metric->info.inputs[i]];
 
-		if (!takes_a_counter(event))
+		if (!pms_takes_a_counter(event))
 			continue;
 		if (!first) {
 			first = event;
@@ -31,6 +27,20 @@ static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 			metric->timing = PMS_MANY_GROUPS;
 		}
 	}
+}
+
+static bool is_lopsided(const pmustat_plan *plan, const struct pms_program *program)
+{
+	bool cpu_time = false, user_only = false;
+
+	for (size_t i = 0; i < program->feed_count; i++) {
+		const struct pms_event *event = plan->events.event[program->feed[i].column];
+
+		cpu_time |= program->feed[i].rate || (event->parts && event->info.clock);
+		user_only |= pms_takes_a_counter(event) && event->info.exclude_kernel &&
+			     !(event->parts->encoding.flags & PMS_MODES_CHOSEN);
+	}
+	return cpu_time && user_only;
 }
 
 /* The worst of the inputs. */
@@ -57,6 +67,11 @@ static void judge_inputs(const struct pms_metric *metric, const pmustat_value *c
 		value->status = PMUSTAT_SCALED;
 		value->reason = "an estimate: its events are in different groups, which count at "
 				"different times";
+	}
+	if (metric->lopsided && value->status < PMUSTAT_PARTIAL) {
+		value->status = PMUSTAT_PARTIAL;
+		value->reason =
+			"its counts leave out the kernel, which takes a privilege, but CPU time does not";
 	}
 }
 
@@ -153,8 +168,10 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 		value->reason = metric->info.reason;
 		return;
 	}
-	if (metric->timing == PMS_TIMING_UNKNOWN)
+	if (metric->timing == PMS_TIMING_UNKNOWN) {
 		find_timing(plan, metric);
+		metric->lopsided = is_lopsided(plan, &metric->formula);
+	}
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	judge_inputs(metric, counts, value);
