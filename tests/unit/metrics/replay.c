@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+/*
+ * stat's report, from counts that a test chooses, so that formulas can be checked for CPUs that are
+ * not at hand. It takes stat's options for what to count, with -j and -T (--topdown), and then
+ * pairs of an event's name and "RAW[,ENABLED,RUNNING]". Any other event's count is made from its
+ * encoding, so that it is the same under every spelling.
+ */
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+#include "common/request.h"
+#include "meter/snapshot.h"
+#include "render/report.h"
+
+#define SECOND_NS 1000000000
+
+static uint64_t made_up_count(const struct pms_part *part)
+{
+	uint64_t hash = 0;
+
+	for (int i = 0; i < 4; i++)
+		hash = (hash + part->encoding.config[i] % 999983) * 7919;
+	hash += (uint64_t)part->encoding.type * 104729;
+	hash += part->encoding.flags & (PMS_EXCLUDE_USER | PMS_EXCLUDE_KERNEL);
+	return 1000 + hash % 899981;
+}
+
+static void choose(pmustat_value *value, const struct pms_event *event, char **pairs)
+{
+	uint64_t number[3] = { event->parts ? 0 : SECOND_NS, SECOND_NS, SECOND_NS };
+	const char *name = event->info.name;
+
+	for (const struct pms_part *part = event->parts; part; part = part->next)
+		number[0] += made_up_count(part);
+	for (; pairs[0] && pairs[1]; pairs += 2) {
+		char *at = pairs[1];
+
+		for (int i = 0; i < 3 && *at && !strcasecmp(pairs[0], name); i++, at += *at == ',')
+			number[i] = strtoull(at, &at, 10);
+	}
+	pms_value_set(value, number[0], number[1], number[2]);
+}
+
+static int replay(const pmustat_plan *plan, struct report *report, char **pairs)
+{
+	pmustat_snapshot *snapshot = pms_snapshot_new(plan, 1, 0);
+
+	if (!snapshot)
+		return fail("out of memory");
+	snapshot->row[0] = (struct pmustat_row){ .parent = PMUSTAT_NO_ROW };
+	snapshot->time_ns = snapshot->elapsed_ns = SECOND_NS;
+	for (size_t column = 0; column < pmustat_plan_event_count(plan); column++)
+		choose(pms_grid_at(&snapshot->grid, 0, column), plan->events.event[column], pairs);
+	report_snapshot(report, snapshot);
+	pmustat_snapshot_free(snapshot);
+	return finish_output(report->out, "the report");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = { SYSTEM_OPTIONS, WHAT_OPTIONS, { 0 } };
+	static struct out out;
+	struct report report = { .out = &out };
+	struct request request = { 0 };
+	pmustat_error error;
+	int code, status = 0;
+
+	out_init(&out, STDOUT_FILENO);
+	while (!status && (code = getopt_long(argc, argv, "+:e:M:jT", options, NULL)) != -1) {
+		if (code == 'j')
+			report.format = FORMAT_JSON;
+		else if (code == 'T')
+			report.topdown = true;
+		else
+			status = request_option(&request, "stat", code, argv);
+	}
+	if (!status)
+		status = request_open_plan(&request);
+	if (!status && pmustat_plan_finish(request.plan, &error) < 0)
+		status = fail_with(&error, NULL);
+	if (!status)
+		status = replay(request.plan, &report, argv + optind);
+	request_free(&request);
+	return status;
+}
