@@ -30,6 +30,11 @@ def run() -> Iterator[Figure]:
         ours, theirs = paired_commands([PMUSTAT, "list", *machine], [builds.perf(), "list"],
                                        env=environment)
         yield Figure("list", ours.wall_ms, "ms", "perf 6.12", theirs.wall_ms, times_less=3)
+        ours, theirs = paired_commands(
+            [PMUSTAT, "list", *machine], [builds.perf(), "list"],
+            env=environment | {"PMUSTAT_TABLES": "", "LIBPFM_FORCE_PMU": "spr"})
+        yield Figure("list, from libpfm4", ours.wall_ms, "ms", "perf 6.12", theirs.wall_ms,
+                     times_less=3)
         generic = [PMUSTAT, "stat", "--plan", *machine, "-e", "cycles"]
         ours, bare = paired_commands([*generic, "--tables", index], [*generic, "--tables", ""],
                                      runs=200)

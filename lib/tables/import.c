@@ -165,12 +165,13 @@ static int read_source(struct pms_tree *tree, const char *source, pmustat_error 
 	return pms_tree_from_tarball(tree, path, error);
 }
 
-/* A failure shows when the file cannot be made. */
-static void make_folders(char *path)
+/* A failure shows when the file cannot be made. Root's umask must not hide a @shared index. */
+static void make_folders(char *path, bool shared)
 {
 	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		mkdir(path, 0755);
+		if (!mkdir(path, 0755) && shared)
+			chmod(path, 0755);
 		*slash = '/';
 	}
 }
@@ -194,7 +195,7 @@ static int replace(const char *path, const struct pms_buffer *index, pmustat_err
 	int fd, ret;
 
 	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-	make_folders(temporary);
+	make_folders(temporary, !strcmp(path, PMUSTAT_SYSTEM_INDEX));
 	fd = mkostemp(temporary, O_CLOEXEC);
 	ret = fd < 0 ? pms_errno() : fill(fd, index);
 	if (fd >= 0 && (close(fd) || (!ret && rename(temporary, path))))
@@ -203,7 +204,10 @@ static int replace(const char *path, const struct pms_buffer *index, pmustat_err
 		return 0;
 	if (fd >= 0)
 		unlink(temporary);
-	return pms_fail_system(error, ret, "cannot write %s", path);
+	pms_error_set(error, ret, true, "cannot write %s", path);
+	if (ret == -EACCES || ret == -EROFS)
+		pms_remedy(error, "run as a user who may write there, or name another file");
+	return ret;
 }
 
 /* The usual places are ours whatever is in them. Elsewhere a slip must not cost a file. */
