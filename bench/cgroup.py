@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import re
 import resource
@@ -22,6 +23,8 @@ TIMED_EVENTS = "{" + ",".join(["msr/tsc/"] * 4) + "}"
 # The most that one argument can hold; past it, perf is given a pattern.
 LONGEST_LIST = 120_000
 BPF, PLAIN = "perf 6.12, BPF", "perf 6.12"
+BPFTOOL = "/usr/sbin/bpftool"
+PER_CPU_MAPS = ("pms_cpus", "pms_tallies", "pms_counters")
 CPU = min(os.sched_getaffinity(0))
 
 
@@ -129,9 +132,17 @@ def depth() -> Iterator[Figure]:
 
 def memory(tree: Tree) -> Iterator[Figure]:
     with counting(tree.command("pmustat")) as pid:
-        maps = {found[1]: int(found[0]) for info in Path(f"/proc/{pid}/fdinfo").iterdir()
-                for found in re.findall(r"memlock:\s*(\d+)\nmap_id:\s*(\d+)", info.read_text())}
-    yield Figure(f"{tree.label}: kernel memory", sum(maps.values()) / 1e6, "MB")
+        ids = {found for info in Path(f"/proc/{pid}/fdinfo").iterdir()
+               for found in re.findall(r"map_id:\s*(\d+)", info.read_text())}
+        maps = [json.loads(subprocess.check_output([BPFTOOL, "-j", "map", "show", "id", number]))
+                for number in ids]
+    here = sum(each["bytes_memlock"] for each in maps)
+    cpus = os.cpu_count() or 1
+    per_cpu = sum(each["bytes_value"] * each["max_entries"] for each in maps
+                  if each["name"] in PER_CPU_MAPS) / cpus
+    yield Figure(f"{tree.label}: BPF maps", here / 1e6, "MB")
+    yield Figure(f"{tree.label}: BPF maps, worked out for 256 CPUs",
+                 (here + (256 - cpus) * per_cpu) / 1e6, "MB")
     ours, theirs = (measure([*tree.command(tool), "true"]).peak_mb for tool in ("pmustat", BPF))
     yield Figure(f"{tree.label}: peak memory", ours, "MB", BPF, theirs)
 

@@ -168,7 +168,8 @@ SEPARATE int pms_evict(__u32 key)
 	if (!row)
 		return 0;
 	for (__u32 i = 0; i < shape.width; i++) {
-		__sync_fetch_and_add(&row[i], tally->word[i]);
+		if (tally->word[i])
+			__sync_fetch_and_add(&row[i], tally->word[i]);
 		tally->word[i] = 0;
 	}
 	tally->row = cpu->row;

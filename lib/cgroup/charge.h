@@ -16,7 +16,7 @@
 #define PMS_BPF_TALLIES 64
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
 #define PMS_BPF_CPU_TALLIES (2 * PMS_BPF_TALLIES + 16)
-#define PMS_BPF_KNOWN_BITS 8
+#define PMS_BPF_KNOWN_BITS 10
 #define PMS_BPF_STOCK_BATCH 32
 
 enum pms_bpf_word {

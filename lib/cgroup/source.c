@@ -37,7 +37,10 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 #if PMS_HAVE_BPF
 	choice->method = &pms_by_bpf_source;
 	if (!ret)
-		ret = choice->method->open(scope, &choice->state, NULL);
+		ret = choice->method->open(scope, &choice->state, error);
+	/* What is too large for BPF would be far worse without it. */
+	if (ret == -E2BIG || ret == -ENOMEM)
+		return ret;
 #endif
 	if (ret < 0) {
 		choice->method = &pms_by_perf_source;
