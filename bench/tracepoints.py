@@ -41,9 +41,9 @@ def _prompt_and_release_ms(command: Sequence[object]) -> tuple[float, float]:
 
 def run() -> Iterator[Figure]:
     mount_tracefs_privately()
-    for name, options, runs in ("ten tracepoints", [], 7), ("the same, -r 10", ["-r", "10"], 3):
+    for name, repeats, runs in ("ten tracepoints", 1, 7), ("the same, -r 10", 10, 3):
         trials = [functools.partial(_prompt_and_release_ms,
-                                    [tool, "stat", *options, "-e", EVENTS, "true"])
+                                    [tool, "stat", "-r", repeats, "-e", EVENTS, "true"])
                   for tool in (PMUSTAT, builds.perf())]
         with _adopting_orphans():
             results = interleave(trials, runs, warm_up=0)
