@@ -28,7 +28,7 @@ static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 		return pms_reason(
 			host,
 			"kernel.perf_event_paranoid is %d, which allows no counting "
-			"without CAP_SYS_ADMIN or CAP_PERFMON; run as root, or set it to %d",
+			"without CAP_SYS_ADMIN; run as root, or set it to %d",
 			paranoid, whole_cpu ? 0 : 2);
 	if (own_fd >= 0 && other_fd < 0)
 		return "counting another user's process needs CAP_PERFMON or CAP_SYS_PTRACE";

@@ -28,6 +28,7 @@ struct pms_counter {
 /* The counters of one task, or with a tid of -1 of one CPU. Those that time a stay come first. */
 struct pms_site {
 	int tid, cpu;
+	int witness_fd; /* times the task, to show whether its pinned events stopped; or negative */
 	size_t first, count;
 	uint64_t read_ns, window_ns; /* when its last read ended, and how long that took */
 };
@@ -50,6 +51,12 @@ struct pms_perf {
 	struct pms_reading *delta;
 	uint64_t *stay_ns, *running_ns; /* by CPU; by column */
 };
+
+static inline bool pms_counter_is_pinned(const struct pms_counter *counter)
+{
+	return counter->part && counter->part->group->pmu &&
+	       (counter->part->group->leader->encoding.flags & PMS_PINNED);
+}
 
 /* Open the groups that belong on a task, with @place as its row, or with @tid -1 on @cpu. */
 int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pmustat_error *error);

@@ -96,13 +96,17 @@ static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint6
 }
 
 static void add_counter(struct pms_counter *counter, const struct pms_reading *delta, bool stopped,
-			const struct pms_grid *grid)
+			uint64_t witness_ns, const struct pms_grid *grid)
 {
 	const struct pms_event *event = counter->part->event;
+	bool unpinned = counter->fd >= 0 && counter->last.enabled_ns < witness_ns &&
+			pms_counter_is_pinned(counter);
 	pmustat_value *value = pms_grid_at(grid, counter->place, event->column);
 
 	if (counter->status) {
 		pms_value_miss(value, counter->status, counter->reason);
+	} else if (unpinned && !delta->enabled_ns) {
+		pms_value_miss(value, PMUSTAT_NOT_COUNTED, pms_lost_pin);
 	} else if (stopped && !delta->enabled_ns) {
 		pms_value_miss(value, PMUSTAT_NOT_COUNTED, went_offline);
 	} else {
@@ -112,6 +116,8 @@ static void add_counter(struct pms_counter *counter, const struct pms_reading *d
 			      delta->running_ns);
 		if (stopped || counter->lapsed)
 			pms_value_miss(value, PMUSTAT_PARTIAL, went_offline);
+		if (unpinned)
+			pms_value_miss(value, PMUSTAT_PARTIAL, pms_lost_pin);
 	}
 	counter->lapsed = false;
 }
@@ -120,9 +126,12 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 {
 	struct pms_counter *counter = &perf->counter[site->first];
 	bool timed = site->tid < 0;
+	struct pms_reading witness = { 0 };
 	uint64_t begin_ns = 0, end_ns;
 	int stopped;
 
+	if (site->witness_fd >= 0 && read(site->witness_fd, &witness, sizeof(witness)) < 0)
+		return pms_errno();
 	for (size_t i = 0; i < site->count; i++)
 		timed |= counter[i].confined;
 	if (timed)
@@ -140,7 +149,8 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 	}
 	for (size_t i = 0; i < site->count; i++)
 		if (counter[i].part)
-			add_counter(&counter[i], &perf->delta[i], stopped, grid);
+			add_counter(&counter[i], &perf->delta[i], stopped, witness.enabled_ns,
+				    grid);
 	if (stopped) {
 		pms_perf_reopen_site(perf, site);
 		site->read_ns = pms_now_ns();

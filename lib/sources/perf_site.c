@@ -164,11 +164,13 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 	return ret ? ret : start_group(&opening);
 }
 
+/* Counts nothing and takes no counter: only its times are of use. */
+static const struct pms_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
+					   .config = { PERF_COUNT_SW_DUMMY },
+					   .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+
 static int open_stay(struct pms_perf *perf, int tid, int cpu)
 {
-	static const struct pms_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
-						   .config = { PERF_COUNT_SW_DUMMY },
-						   .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
 	struct pms_counter *counter = add_counter(perf, cpu, 0);
 	struct pms_open how = how_to_open(perf, tid, cpu);
 
@@ -177,6 +179,23 @@ static int open_stay(struct pms_perf *perf, int tid, int cpu)
 	counter->group_read = how.group_read;
 	counter->fd = pms_open_encoding(&dummy, &how);
 	return pms_is_exhaustion(counter->fd) ? counter->fd : 0;
+}
+
+/*
+ * A pinned event that loses its counter reads as 0 bytes only while its task lives, and not at all
+ * if a child lost it. All that shows then is that its clock stopped. The witness is opened after it
+ * and read before it, so the witness's time is the longer only if that happened.
+ */
+static int open_witness(struct pms_perf *perf, struct pms_site *site)
+{
+	struct pms_open how = how_to_open(perf, site->tid, -1);
+
+	if (how.group_read)
+		return 0;
+	for (size_t i = 0; i < site->count && site->witness_fd == -1; i++)
+		if (pms_counter_is_pinned(&perf->counter[site->first + i]))
+			site->witness_fd = pms_open_encoding(&dummy, &how);
+	return pms_is_exhaustion(site->witness_fd) ? site->witness_fd : 0;
 }
 
 static bool is_uncore(const struct pms_group *group)
@@ -275,10 +294,16 @@ int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pm
 	if (ret < 0 || !perf->refusals)
 		return pms_no_memory(error);
 	ret = tid < 0 ? open_on_cpu(perf, cpu) : open_on_task(perf, tid, place);
-	if (perf->counter_count > first)
-		perf->site[perf->site_count++] = (struct pms_site){
-			.tid = tid, .cpu = cpu, .first = first, .count = perf->counter_count - first
+	if (perf->counter_count > first) {
+		struct pms_site *site = &perf->site[perf->site_count++];
+
+		*site = (struct pms_site){
+			.tid = tid, .cpu = cpu, .witness_fd = -1, .first = first
 		};
+		site->count = perf->counter_count - first;
+		if (!ret)
+			ret = open_witness(perf, site);
+	}
 	return ret < 0 ? pms_fail_system(error, ret, "cannot open the events") : 0;
 }
 
@@ -313,13 +338,15 @@ void pms_perf_reopen_site(struct pms_perf *perf, struct pms_site *site)
 
 void pms_perf_close_sites(struct pms_perf *perf)
 {
+	for (size_t i = 0; i < perf->site_count; i++)
+		pms_close(perf->site[i].witness_fd);
 	close_counters(perf->counter, perf->counter_count);
 	perf->counter_count = perf->site_count = 0;
 }
 
 int pms_perf_budget(const struct pms_perf *perf, size_t sites, bool exhausted, pmustat_error *error)
 {
-	size_t each = 0, needed;
+	size_t each = perf->site_count && perf->site[0].witness_fd >= 0, needed;
 	struct rlimit limit;
 
 	for (size_t i = 0; perf->site_count && i < perf->site[0].count; i++)

@@ -45,24 +45,28 @@ static inline uint64_t pms_sign_extend(uint64_t value, uint32_t unused_bits)
 static inline int pms_self_read(struct pms_self *self, pmustat_value *values, size_t count)
 {
 	const struct pms_self_column *column = self->column;
-	pmustat_value *value = values, *end = values + count;
+	pmustat_value *value = values;
+	size_t left = count;
 
 	do {
+		const volatile uint32_t *lock = column->lock;
+		uint32_t sequence = column->sequence;
 		uint64_t raw, ticks, time_ns;
 
-		if (!PMS_HAVE_REGISTERS || *column->lock != column->sequence)
+		if (!PMS_HAVE_REGISTERS || *lock != sequence)
 			return pms_self_read_slowly(self, values, count);
 		raw = pms_read_register(column->number);
 		ticks = pms_read_ticks() - column->ticks;
 		/* With more ticks than this, the product below could overflow. */
-		if (*column->lock != column->sequence || ticks >> 32)
+		if (*lock != sequence || ticks >> 32)
 			return pms_self_read_slowly(self, values, count);
 		raw = column->count_base + pms_sign_extend(raw, column->unused_bits);
 		time_ns = column->time_base_ns + (ticks * column->tick_mult >> column->tick_shift);
 		*value = (pmustat_value){ raw, raw,	      time_ns, time_ns,
 					  0,   PMUSTAT_EXACT, false,   column->note };
 		column++;
-	} while (++value < end);
+		value++;
+	} while (--left);
 	return 0;
 }
 
