@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "events/arm.h"
 
 /* config3 follows the 128 bytes that Linux 6.1 knows, and its headers cannot name it. */
 union attribute {
@@ -93,7 +94,7 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how)
 int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how)
 {
 	struct pmustat_event_info *info = &part->event->info;
-	int fd = pms_open_lenient(&part->encoding, how);
+	int fd = pms_arm_lacks(part) ? -ENOENT : pms_open_lenient(&part->encoding, how);
 	const char *name;
 
 	if (fd < 0 || !(part->encoding.flags & PMS_EXCLUDE_KERNEL) || info->exclude_kernel ||

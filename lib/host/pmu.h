@@ -26,6 +26,7 @@ struct pms_pmu {
 	bool events_listed;
 	bool counters_probed;
 	unsigned int counters;
+	uint64_t arm_unnamed; /* see pms_arm_lacks(); 0 until it is needed */
 	bool long_probed, long_is_native;
 };
 

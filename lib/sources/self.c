@@ -34,6 +34,20 @@ static bool is_plain(const struct pms_perf *perf)
 	return true;
 }
 
+static bool is_one_read(const struct pms_self *self)
+{
+	const struct pms_perf *perf = self->perf;
+	size_t columns = perf->scope->plan->events.count;
+
+	if (perf->counter_count != columns || perf->counter[0].members != columns)
+		return false;
+	for (size_t i = 0; i < columns; i++)
+		if (perf->counter[i].part->event->column != i || perf->scope->verdict[i].status ||
+		    (self->column[i].page && self->column[i].page->cap_user_rdpmc))
+			return false;
+	return true;
+}
+
 int pms_self_open(struct pms_self *self, struct pms_perf *perf)
 {
 	struct pms_scope *scope = perf->scope;
@@ -61,6 +75,7 @@ int pms_self_open(struct pms_self *self, struct pms_perf *perf)
 		if (page != MAP_FAILED)
 			self->column[counter->part->event->column].page = page;
 	}
+	self->one_read = is_one_read(self);
 	return 0;
 }
 
@@ -213,5 +228,26 @@ int pms_self_start(struct pms_self *self)
 
 int pms_self_read_slowly(struct pms_self *self, pmustat_value *values, size_t count)
 {
-	return read_groups(self, values, count, false);
+	const struct pms_counter *counter = self->perf->counter;
+	uint64_t *word = self->perf->words, time_ns;
+	ssize_t size = (3 + counter->members) * sizeof(*word);
+
+	/*
+	 * After a system call the CPU mispredicts each return, so the usual case is finished here,
+	 * with none between. Anything unusual, such as time without a counter, is read again.
+	 */
+	if (!self->one_read || read(counter->fd, word, size) != size ||
+	    word[1] - word[2] != counter->last.enabled_ns - counter->last.running_ns)
+		return read_groups(self, values, count, false);
+	time_ns = word[1] - counter->last.enabled_ns;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t raw = word[3 + i] - counter[i].last.raw;
+
+		values[i] = (pmustat_value){ .count = raw,
+					     .raw = raw,
+					     .enabled_ns = time_ns,
+					     .running_ns = time_ns,
+					     .reason = self->column[i].note };
+	}
+	return 0;
 }

@@ -27,6 +27,7 @@ struct pms_self {
 	struct pms_self_column *column;
 	struct pms_perf *perf;
 	pmustat_value *scratch;
+	bool one_read; /* the columns are one group, in order, with no registers to read */
 };
 
 /* Leaves self->perf NULL if the events are not all plain ones on one site. */

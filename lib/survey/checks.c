@@ -116,7 +116,13 @@ static void check_counting(struct pms_checker *checker, const struct pms_pmus *p
 		encoding.config[0] = pms_generic_config(pmus->core[i], PERF_COUNT_HW_CPU_CYCLES);
 		result = counts(encoding);
 	}
-	if (result > 0)
+	/* Cycles often have a counter of their own, so they say little about the others. */
+	encoding.config[0] += PERF_COUNT_HW_INSTRUCTIONS - PERF_COUNT_HW_CPU_CYCLES;
+	if (result > 0 && pmus->core_count && !counts(encoding))
+		pms_check(checker, "counting", false,
+			  "stop the program that has pinned the counters, such as a profiler",
+			  "cycles count, but instructions never get a counter");
+	else if (result > 0)
 		pms_check(checker, "counting", true, NULL, "%s opens and counts", name);
 	else if (!result)
 		pms_check(
