@@ -70,6 +70,11 @@ static void write_text(struct listing *listing, const struct pmustat_entry *entr
 	out_text(out, " [");
 	out_text(out, entry->kind);
 	out_char(out, ']');
+	/* A bare name may stand for different events on different PMUs. */
+	if (entry->pmu && !strpbrk(entry->name, "/:")) {
+		out_text(out, " on ");
+		out_plain(out, entry->pmu);
+	}
 	if (entry->status)
 		write_mark(listing, entry);
 	if (entry->description && *entry->description) {

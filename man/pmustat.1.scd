@@ -72,6 +72,11 @@ Every verb that reads the system takes these.
 *--tables* _DIR_
 	Read vendor tables from a kernel's _pmu-events/arch_ folder.
 
+# ENVIRONMENT
+
+*PMUSTAT_TABLES*
+	The default for *--tables*. Empty means no tables.
+
 # EXIT STATUS
 
 125 is pmustat's own failure. Otherwise *stat* exits with its command's status.

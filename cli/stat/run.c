@@ -74,7 +74,8 @@ static int read_meter(struct session *session, struct run *run, pmustat_meter *m
 /* Returns whether there is anything left to count, with *status set if not. */
 static bool wait_for_delay(const struct stat_options *options, struct watch *watch, int *status)
 {
-	enum watched watched = watch_until(watch, monotonic_ns() + options->delay_ms * MS_NS);
+	enum watched watched =
+		watch_until(watch, clock_ns(CLOCK_MONOTONIC) + options->delay_ms * MS_NS);
 	int ret = watched == WATCHED_DEADLINE ? pmustat_start(watch->meter) : 0;
 
 	if (watched == WATCHED_END)
@@ -94,7 +95,7 @@ static int count(struct session *session, struct run *run, struct watch *watch)
 
 	if (options->delay_ms && !wait_for_delay(options, watch, &status))
 		return status;
-	start_ns = monotonic_ns();
+	start_ns = clock_ns(CLOCK_MONOTONIC);
 	end_ns = options->timeout_ms ? start_ns + options->timeout_ms * MS_NS : NEVER;
 	for (uint64_t tick_ns = period_ns ? start_ns + period_ns : NEVER;;) {
 		watched = watch_until(watch, tick_ns < end_ns ? tick_ns : end_ns);
@@ -105,7 +106,8 @@ static int count(struct session *session, struct run *run, struct watch *watch)
 			break;
 		/* Ticks stay on the grid that the start laid down; any that were missed are
 		 * skipped. */
-		tick_ns += (monotonic_ns() - tick_ns) / period_ns * period_ns + period_ns;
+		tick_ns +=
+			(clock_ns(CLOCK_MONOTONIC) - tick_ns) / period_ns * period_ns + period_ns;
 	}
 	if (watched == WATCHED_END || !watch->command)
 		return status;

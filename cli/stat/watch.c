@@ -6,23 +6,13 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 
-#define SECOND_NS UINT64_C(1000000000)
-#define GRACE_NS (2 * SECOND_NS)
+#define GRACE_NS (2 * NS_PER_SECOND)
 /* A thread has no pidfd, so its exit is noticed by looking. */
-#define LOOK_NS (SECOND_NS / 50)
-
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
+#define LOOK_NS (NS_PER_SECOND / 50)
 
 void watch_close(struct watch *watch)
 {
@@ -73,9 +63,9 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 		struct pollfd fds[] = { { watch->signal_fd, POLLIN, 0 },
 					{ pmustat_meter_fd(watch->meter), POLLIN, 0 },
 					{ -1, POLLIN, 0 } };
-		uint64_t now_ns = monotonic_ns(),
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC),
 			 wait_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
-		uint64_t most_ns = 3600 * SECOND_NS;
+		uint64_t most_ns = 3600 * NS_PER_SECOND;
 		pmustat_error error;
 
 		if (follows_target && target_has_exited(watch))
@@ -84,7 +74,8 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 		if (follows_target && watch->exit_fd < 0)
 			most_ns = LOOK_NS;
 		wait_ns = wait_ns < most_ns ? wait_ns : most_ns;
-		if (ppoll(fds, 3, &(struct timespec){ wait_ns / SECOND_NS, wait_ns % SECOND_NS },
+		if (ppoll(fds, 3,
+			  &(struct timespec){ wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND },
 			  NULL) < 0 &&
 		    errno != EINTR) {
 			fail("cannot wait: %s", strerror(errno));
@@ -96,7 +87,7 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 			fail_with(&error, NULL);
 			return WATCHED_FAILURE;
 		}
-		if (monotonic_ns() >= deadline_ns)
+		if (clock_ns(CLOCK_MONOTONIC) >= deadline_ns)
 			return WATCHED_DEADLINE;
 	}
 }
@@ -106,7 +97,7 @@ enum watched watch_end_command(struct watch *watch)
 	enum watched watched;
 
 	kill(pmustat_command_pid(watch->command), SIGTERM);
-	watched = watch_until(watch, monotonic_ns() + GRACE_NS);
+	watched = watch_until(watch, clock_ns(CLOCK_MONOTONIC) + GRACE_NS);
 	if (watched != WATCHED_DEADLINE)
 		return watched;
 	kill(pmustat_command_pid(watch->command), SIGKILL);

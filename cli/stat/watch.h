@@ -5,6 +5,7 @@
 
 #include <poll.h>
 
+#include "common/clock.h"
 #include "stat/options.h"
 
 #define NEVER UINT64_MAX
@@ -27,8 +28,6 @@ enum watched {
 	WATCHED_END, /* of the command; without one, of the target, or a signal to stop */
 	WATCHED_FAILURE,
 };
-
-uint64_t monotonic_ns(void);
 
 /* Serve the meter, and pass signals on to the command, until something happens. */
 enum watched watch_until(struct watch *watch, uint64_t deadline_ns);
