@@ -159,6 +159,9 @@ int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *er
 	capture.entry = capture.call.archive_entry_new();
 	ret = capture.archive && capture.entry ? write_archive(host, &capture, path) : -ENOMEM;
 	capture.call.archive_entry_free(capture.entry);
+	/* After a failed write, freeing alone would leave the file open. */
+	if (ret < 0 && capture.archive)
+		capture.call.archive_write_close(capture.archive);
 	capture.call.archive_write_free(capture.archive);
 	pms_arena_free(&capture.arena);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot write '%s'", path) : 0;

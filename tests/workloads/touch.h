@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static inline void touch_pages(size_t pages)
+/* Under ASan, checking each page would fault its shadow in too. */
+__attribute__((no_sanitize_address)) static inline void touch_pages(size_t pages)
 {
 	size_t page = getpagesize(), size = (pages + 1) * page;
 	volatile char *memory =
