@@ -9,8 +9,7 @@
 
 struct marker {
 	struct pms_scope *scope;
-	uint64_t *chips; /* by place, then column: the set that the value comes from */
-	size_t places, columns;
+	uint64_t *chips; /* by place: the set that its CPUs are on; NULL if that is not known */
 	const char *unchecked;	    /* why there is no watch, or NULL */
 	struct pms_imc_watch watch; /* all zero if there is none */
 };
@@ -28,62 +27,57 @@ static int chip_of(const struct pms_imc_debugfs *debugfs, int cpu)
 	return ret < 0 ? -ENOENT : ret;
 }
 
-/* Whether the topology gives each CPU of a nest PMU a chip of its own; or -ENOMEM. */
-static int is_mapped(const struct pms_imc_debugfs *debugfs, const struct pms_cpuset *cpus)
+/* Returns -ENOENT unless the topology gives each CPU of a nest PMU a chip of its own. */
+static int check_topology(const struct pms_imc_debugfs *debugfs, const struct pms_pmu *pmu)
 {
 	uint64_t seen = 0;
 
-	pms_for_each_cpu(cpu, cpus) {
+	if (!pmu->cpus)
+		return -ENOENT;
+	pms_for_each_cpu(cpu, pmu->cpus) {
+		int chip = chip_of(debugfs, cpu);
+
+		if (chip < 0)
+			return chip;
+		if (seen & PMS_IMC_BIT(chip))
+			return -ENOENT;
+		seen |= PMS_IMC_BIT(chip);
+	}
+	return 0;
+}
+
+/* A chip counts for any of its CPUs that was asked for. All nest PMUs share one cpumask. */
+static int map_places(struct marker *marker, const struct pms_imc_debugfs *debugfs,
+		      const struct pms_pmu *pmu)
+{
+	const struct pms_scope *scope = marker->scope;
+	int ret = check_topology(debugfs, pmu);
+
+	if (ret < 0)
+		return ret;
+	marker->chips = calloc(scope->place_count + 1, sizeof(*marker->chips));
+	if (!marker->chips)
+		return -ENOMEM;
+	pms_for_each_cpu(cpu, &scope->cpus) {
 		int chip = chip_of(debugfs, cpu);
 
 		if (chip == -ENOMEM)
 			return chip;
-		if (chip < 0 || (seen & PMS_IMC_BIT(chip)))
-			return false;
-		seen |= PMS_IMC_BIT(chip);
-	}
-	return true;
-}
-
-static int map_part(struct marker *marker, const struct pms_imc_debugfs *debugfs,
-		    const struct pms_part *part)
-{
-	const struct pms_scope *scope = marker->scope;
-	const struct pms_cpuset *cpus = pms_part_cpus(part) ? pms_part_cpus(part) : &scope->cpus;
-	uint64_t *chips = marker->chips + part->event->column;
-	int mapped = is_mapped(debugfs, cpus);
-
-	if (mapped <= 0)
-		return mapped;
-	pms_for_each_cpu(cpu, cpus) {
-		int chip = chip_of(debugfs, cpu);
-
-		if (chip >= 0 && pms_cpuset_has(&scope->cpus, cpu))
-			chips[scope->place_of_cpu[cpu] * marker->columns] |= PMS_IMC_BIT(chip);
+		marker->chips[scope->place_of_cpu[cpu]] |=
+			chip < 0 ? UINT64_MAX : PMS_IMC_BIT(chip);
 	}
 	return 0;
 }
 
-static bool is_nest_event(const struct pms_scope *scope, const struct pms_event *event)
+/* The nest PMU that counts this column, or NULL. */
+static const struct pms_pmu *nest_pmu(const struct pms_scope *scope, size_t column)
 {
+	const struct pms_event *event = scope->plan->events.event[column];
+
 	for (const struct pms_part *part = event->parts; part; part = part->next)
-		if (pms_imc_is_nest(part->pmu))
-			return pms_scope_wants(scope, event);
-	return false;
-}
-
-static int map_events(struct marker *marker, const struct pms_imc_debugfs *debugfs)
-{
-	const struct pms_scope *scope = marker->scope;
-
-	for (size_t column = 0; column < marker->columns; column++) {
-		const struct pms_event *event = scope->plan->events.event[column];
-
-		for (const struct pms_part *part = event->parts; part; part = part->next)
-			if (pms_imc_is_nest(part->pmu) && map_part(marker, debugfs, part) < 0)
-				return -ENOMEM;
-	}
-	return 0;
+		if (pms_imc_is_nest(part->pmu) && pms_scope_wants(scope, event))
+			return part->pmu;
+	return NULL;
 }
 
 static void close_marker(void *state)
@@ -108,15 +102,14 @@ static int open_recovered(pmustat_host *host, pmustat_imc **imc, pmustat_error *
 
 static int open_marker(struct pms_scope *scope, void **state, pmustat_error *error)
 {
-	const struct pms_events *events = &scope->plan->events;
+	const struct pms_pmu *pmu = NULL;
 	pmustat_imc *imc = NULL;
 	struct marker *marker;
 	pmustat_error why;
-	bool wanted = false;
 
-	for (size_t column = 0; column < events->count; column++)
-		wanted |= is_nest_event(scope, events->event[column]);
-	if (!wanted) {
+	for (size_t column = 0; !pmu && column < scope->plan->events.count; column++)
+		pmu = nest_pmu(scope, column);
+	if (!pmu) {
 		if (pms_exists(scope->host->root_fd, PMS_IMC_JOURNAL))
 			open_recovered(scope->host, &imc, NULL);
 		pmustat_imc_close(imc);
@@ -126,16 +119,15 @@ static int open_marker(struct pms_scope *scope, void **state, pmustat_error *err
 	if (!marker)
 		return pms_no_memory(error);
 	marker->scope = scope;
-	marker->columns = events->count;
-	if (open_recovered(scope->host, &imc, &why) < 0)
+	if (open_recovered(scope->host, &imc, &why) < 0) {
 		marker->unchecked = pms_imc_unchecked(scope->host, &why);
-	else
+	} else {
 		pms_imc_watch_open(&marker->watch, imc);
-	marker->places = imc && scope->place_of_cpu ? scope->place_count : 0;
-	marker->chips = calloc(marker->places * marker->columns + 1, sizeof(*marker->chips));
-	if (!marker->chips || (marker->places && map_events(marker, &imc->debugfs) < 0)) {
-		close_marker(marker);
-		return pms_no_memory(error);
+		if (scope->options.split != PMUSTAT_SPLIT_THREAD &&
+		    map_places(marker, &imc->debugfs, pmu) == -ENOMEM) {
+			close_marker(marker);
+			return pms_no_memory(error);
+		}
 	}
 	*state = marker;
 	return 0;
@@ -185,18 +177,15 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 	(void)error;
 	if (marker->watch.imc)
 		pms_imc_watch_update(&marker->watch);
-	for (size_t column = 0; column < marker->columns; column++) {
-		if (!is_nest_event(scope, scope->plan->events.event[column]))
-			continue;
-		for (size_t row = 0; row < grid->rows; row++) {
-			uint64_t chips = 0;
+	for (size_t row = 0; row < grid->rows; row++) {
+		/* A value that cannot be traced to its chips answers for them all. */
+		bool traced = marker->chips && row < scope->place_count;
+		struct pms_imc_finding finding =
+			combine(marker, traced ? marker->chips[row] : UINT64_MAX);
 
-			if (row < marker->places)
-				chips = marker->chips[row * marker->columns + column];
-			/* A value that cannot be traced to its chips answers for them all. */
-			mark(pms_grid_at(grid, row, column),
-			     combine(marker, chips ? chips : UINT64_MAX));
-		}
+		for (size_t column = 0; finding.harm && column < grid->columns; column++)
+			if (nest_pmu(scope, column))
+				mark(pms_grid_at(grid, row, column), finding);
 	}
 	return 0;
 }

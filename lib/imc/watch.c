@@ -108,10 +108,9 @@ static struct pms_imc_finding judge(const struct pms_imc_watch *watch, size_t ch
 			       "the microcode of chip %u is not running; count for longer, or %s",
 			       id, PMS_IMC_FIRMWARE_REMEDY);
 	if (now->mode != PMUSTAT_IMC_PRODUCTION)
-		return FINDING(
-			PMS_IMC_NOTEWORTHY,
-			"counted in debug mode %s, where an event may not mean what its name says",
-			pms_imc_label(now->mode).text);
+		return FINDING(PMS_IMC_NOTEWORTHY,
+			       "counted in debug mode %s: an event may not mean what its name says",
+			       pms_imc_label(now->mode).text);
 	if (pms_imc_noted(journal, PMS_IMC_HAND_PAUSED, chip))
 		return FINDING(PMS_IMC_NOTEWORTHY,
 			       "chip %u was paused by hand, but opening a nest event resumed it",
