@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Every run's values, whether just measured or read from a baseline. */
+#ifndef CLI_COMPARE_RECORD_H
+#define CLI_COMPARE_RECORD_H
+
+#include <pmustat/pmustat.h>
+
+/* In a whole record. */
+#define MOST_VALUES 10000000
+/* Squares and sums of values up to this size stay finite. */
+#define LARGEST_VALUE 1e100
+
+#define UNIT_TIME "ns"
+#define UNIT_MEMORY "bytes"
+
+/* One event, metric or other figure of one command. */
+struct series {
+	char *name, *unit;
+	double step;		    /* the least amount by which a value can move; 0 if unknown */
+	enum pmustat_status status; /* the worst of any run */
+	char *reason;		    /* or NULL */
+	double *value;		    /* in the order of the runs */
+	size_t count, room;
+};
+
+struct subject {
+	char *command;
+	struct series *series;
+	size_t series_count;
+};
+
+struct names {
+	char **name;
+	size_t count;
+};
+
+/* Owns all that it points to. All zero is empty. */
+struct record {
+	char *machine, *date;
+	struct names events, metrics; /* as given to -e and -M */
+	struct subject *subject;
+	size_t subject_count;
+};
+
+/* These return 0, or EXIT_OWN after a message. */
+
+/* Replace *@field with a copy of @text, which may be NULL. */
+int set_text(char **field, const char *text);
+
+/* Make room, once, for all the values that the series will have. */
+int series_reserve(struct series *series, size_t room);
+
+/* Zeroed memory for @count items, even none; NULL after a message. */
+void *allocate(size_t count, size_t size);
+
+void record_free(struct record *record);
+
+#endif
