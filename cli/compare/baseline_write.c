@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* Saving a baseline. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/fail.h"
+#include "compare/baseline.h"
+
+static void write_names(struct out *out, const char *key, const struct names *names)
+{
+	out_printf(out, ",\n  \"%s\": [", key);
+	for (size_t i = 0; i < names->count; i++) {
+		out_text(out, i ? ", " : "");
+		out_json(out, names->name[i]);
+	}
+	out_char(out, ']');
+}
+
+static void write_member(struct out *out, const char *before, const char *key, const char *text)
+{
+	out_printf(out, "%s\"%s\": ", before, key);
+	out_json(out, text);
+}
+
+/* Seventeen digits bring any double back unchanged, and leave a count a plain integer. */
+static void write_series(struct out *out, const struct series *series)
+{
+	write_member(out, "\n      {", "name", series->name);
+	write_member(out, ", ", "unit", series->unit);
+	write_member(out, ", ", "status", pmustat_status_name(series->status));
+	if (series->reason)
+		write_member(out, ", ", "reason", series->reason);
+	out_printf(out, ", \"step\": %.17g,\n       \"values\": [", series->step);
+	for (size_t i = 0; i < series->count; i++)
+		out_printf(out, "%s%.17g", i ? ", " : "", series->value[i]);
+	out_text(out, "]}");
+}
+
+void baseline_write(struct out *out, const struct record *record)
+{
+	out_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d", BASELINE_FORMAT,
+		   BASELINE_VERSION);
+	write_member(out, ",\n  ", "pmustat", pmustat_version());
+	write_member(out, ",\n  ", "date", record->date);
+	write_member(out, ",\n  ", "machine", record->machine);
+	write_names(out, "events", &record->events);
+	write_names(out, "metrics", &record->metrics);
+	out_text(out, ",\n  \"commands\": [");
+	for (size_t i = 0; i < record->subject_count; i++) {
+		const struct subject *subject = &record->subject[i];
+
+		write_member(out, i ? ",\n    {" : "\n    {", "command", subject->command);
+		out_text(out, ", \"series\": [");
+		for (size_t j = 0; j < subject->series_count; j++) {
+			out_text(out, j ? "," : "");
+			write_series(out, &subject->series[j]);
+		}
+		out_text(out, "\n    ]}");
+	}
+	out_text(out, "\n  ]\n}\n");
+}
+
+static int cannot_save(const char *path, int code)
+{
+	return fail("cannot save to %s: %s", path, strerror(code));
+}
+
+struct target {
+	char path[PATH_MAX]; /* with links followed, so that they survive */
+	bool stream;	     /* a pipe or a device, which is written and not replaced */
+	mode_t mode;
+};
+
+/* Returns 0 or an errno. */
+static int find_target(const char *path, struct target *target)
+{
+	mode_t mask = umask(0);
+	char folder[PATH_MAX];
+	struct stat file;
+
+	umask(mask);
+	*target = (struct target){ .mode = 0666 & ~mask };
+	if (snprintf(target->path, PATH_MAX, "%s", path) >= PATH_MAX)
+		return ENAMETOOLONG;
+	if (!stat(path, &file)) {
+		if (S_ISDIR(file.st_mode))
+			return EISDIR;
+		target->stream = !S_ISREG(file.st_mode);
+		target->mode = file.st_mode & 0777;
+		if (access(path, W_OK) < 0 || (!target->stream && !realpath(path, target->path)))
+			return errno;
+	} else if (errno != ENOENT || !*path || path[strlen(path) - 1] == '/') {
+		return errno;
+	}
+	memcpy(folder, target->path, PATH_MAX);
+	return target->stream || !access(dirname(folder), W_OK | X_OK) ? 0 : errno;
+}
+
+int baseline_check_path(const char *path)
+{
+	struct target target;
+	int code = find_target(path, &target);
+
+	return code ? cannot_save(path, code) : 0;
+}
+
+/* Returns 0 or an errno. */
+static int write_and_close(int fd, const struct target *target, const struct record *record)
+{
+	struct out out;
+	int code;
+
+	out_init(&out, fd);
+	baseline_write(&out, record);
+	code = -out_flush(&out);
+	if (!code && !target->stream && (fchmod(fd, target->mode) < 0 || fsync(fd) < 0))
+		code = errno;
+	return close(fd) < 0 && !code ? errno : code;
+}
+
+int baseline_save(const char *path, const struct record *record)
+{
+	char draft[PATH_MAX + 8];
+	struct target target;
+	int fd, code = find_target(path, &target);
+
+	if (code)
+		return cannot_save(path, code);
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", target.path);
+	fd = target.stream ? open(path, O_WRONLY | O_CLOEXEC) : mkostemp(draft, O_CLOEXEC);
+	if (fd < 0)
+		return cannot_save(path, errno);
+	code = write_and_close(fd, &target, record);
+	if (!code && !target.stream && rename(draft, target.path) < 0)
+		code = errno;
+	if (code && !target.stream)
+		unlink(draft);
+	return code ? cannot_save(path, code) : 0;
+}
