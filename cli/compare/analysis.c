@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* Pairing series, and working out their changes. */
+#include "compare/analysis.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/escape.h"
+#include "common/fail.h"
+
+/* As they are shown, since a baseline spells out the bytes that JSON cannot hold. */
+static bool same_command(const char *a, const char *b)
+{
+	char plain_a[4096], plain_b[4096];
+
+	copy_plain(plain_a, sizeof(plain_a), a);
+	copy_plain(plain_b, sizeof(plain_b), b);
+	if (strlen(plain_a) + 4 >= sizeof(plain_a))
+		return !strcmp(a, b);
+	return !strcmp(plain_a, plain_b);
+}
+
+/* The saved command with the same text, or else the first; entered if it is not yet. */
+static size_t enter_saved(struct analysis *analysis, const char *command)
+{
+	const struct record *baseline = analysis->baseline;
+	const struct subject *saved = baseline->subject;
+
+	for (size_t i = baseline->subject_count; i--;)
+		if (same_command(baseline->subject[i].command, command))
+			saved = &baseline->subject[i];
+	for (size_t i = 0; i < analysis->entrant_count; i++)
+		if (analysis->entrant[i].subject == saved)
+			return i;
+	analysis->entrant[analysis->entrant_count] =
+		(struct entrant){ .subject = saved, .saved = true };
+	return analysis->entrant_count++;
+}
+
+static void enter_all(struct analysis *analysis)
+{
+	const struct record *record = analysis->record;
+	size_t against[MOST_COMMANDS] = { 0 };
+
+	for (size_t i = 0; analysis->baseline && i < record->subject_count; i++)
+		against[i] = enter_saved(analysis, record->subject[i].command);
+	for (size_t i = 0; i < record->subject_count; i++)
+		analysis->entrant[analysis->entrant_count++] =
+			(struct entrant){ .subject = &record->subject[i],
+					  .compared = i || analysis->baseline,
+					  .against = against[i] };
+}
+
+/* The same request gives the same order, so the search starts at @row. */
+static void find_saved(struct cell *cell, const struct subject *saved, size_t row,
+		       const struct series *wanted)
+{
+	size_t length = strcspn(wanted->name, ":");
+
+	cell->status = PMUSTAT_NOT_COUNTED;
+	cell->reason = "it was not among the saved events";
+	for (size_t i = 0; i < saved->series_count; i++) {
+		const struct series *series = &saved->series[(row + i) % saved->series_count];
+
+		if (strcspn(series->name, ":") != length ||
+		    strncasecmp(series->name, wanted->name, length) != 0)
+			continue;
+		/* Letter case matters in modifiers. */
+		if (strcmp(series->name + length, wanted->name + length) != 0) {
+			cell->reason =
+				"it was saved under another name, such as with or without :u; "
+				"count with the same modifiers and privileges";
+		} else if (strcmp(series->unit, wanted->unit) != 0) {
+			cell->reason = "it was saved in another unit";
+		} else {
+			cell->series = series;
+			return;
+		}
+	}
+}
+
+/* The axis leaves out the rare outliers that would squeeze all else into one bin. */
+struct axis {
+	double low, high;
+};
+
+static int summarise_cell(struct cell *cell, const struct row *row, struct axis *axis)
+{
+	const struct series *series = cell->series;
+	size_t count = series->count;
+	double *sorted;
+
+	cell->status = series->status;
+	cell->reason = series->reason;
+	if (!pmustat_status_has_number(series->status) || count < LEAST_VALUES)
+		return 0;
+	sorted = allocate(count, sizeof(*sorted));
+	if (!sorted)
+		return EXIT_OWN;
+	sort_values(memcpy(sorted, series->value, count * sizeof(*sorted)), count);
+	cell->has_summary = true;
+	cell->summary = summarise(sorted, count);
+	/* A metric's step is only a guess, so any spread that the runs show is preferred. */
+	if (row->kind != ROW_METRIC || cell->summary.variance <= 0)
+		allow_for_step(&cell->summary, series->step);
+	axis->low = fmin(axis->low, sorted[count / 20]);
+	axis->high = fmax(axis->high, sorted[count - 1 - count / 20]);
+	free(sorted);
+	return 0;
+}
+
+static void fill_bins(struct cell *cell, const struct axis *axis)
+{
+	double width = axis->high - axis->low;
+
+	for (size_t i = 0; cell->series && cell->has_summary && i < cell->series->count; i++) {
+		double share = width > 0 ? (cell->series->value[i] - axis->low) / width : 0.5;
+
+		cell->bin[(size_t)fmin(fmax(share * PICTURE_BINS, 0), PICTURE_BINS - 1)]++;
+	}
+}
+
+static int summarise_row(struct analysis *analysis, size_t row)
+{
+	struct axis axis = { INFINITY, -INFINITY };
+
+	for (size_t i = 0; i < analysis->entrant_count; i++) {
+		const struct entrant *entrant = &analysis->entrant[i];
+		struct cell *cell = cell_at(analysis, row, i);
+
+		cell->from_baseline = entrant->saved;
+		if (entrant->saved)
+			find_saved(cell, entrant->subject, row, row_series(analysis, row));
+		else
+			cell->series = &entrant->subject->series[row];
+		if (cell->series && summarise_cell(cell, &analysis->rows->row[row], &axis))
+			return EXIT_OWN;
+	}
+	for (size_t i = 0; i < analysis->entrant_count; i++)
+		fill_bins(cell_at(analysis, row, i), &axis);
+	return 0;
+}
+
+static void pair_row(struct analysis *analysis, size_t row)
+{
+	/* After one round, a single value is still as it should be. */
+	bool early = rounds_in(analysis->record, analysis->rows) < LEAST_VALUES;
+
+	for (size_t i = 0; i < analysis->entrant_count; i++) {
+		const struct entrant *entrant = &analysis->entrant[i];
+		const struct cell *old = cell_at(analysis, row, entrant->against);
+		struct cell *cell = cell_at(analysis, row, i);
+
+		if (!cell->has_summary && pmustat_status_has_number(cell->status) &&
+		    (entrant->saved || !early)) {
+			cell->status = PMUSTAT_NOT_COUNTED;
+			cell->reason =
+				cell->reason ? cell->reason : "fewer than two runs counted it";
+		}
+		if (!entrant->compared)
+			continue;
+		if (old->status > cell->status) {
+			cell->status = old->status;
+			cell->reason = old->reason;
+			cell->from_baseline = old->from_baseline;
+		}
+		cell->has_change = cell->has_summary && old->has_summary;
+		analysis->tests += cell->has_change;
+	}
+}
+
+int analyse(struct analysis *analysis)
+{
+	size_t rows = analysis->rows->count;
+
+	enter_all(analysis);
+	analysis->cell = allocate(rows * analysis->entrant_count, sizeof(*analysis->cell));
+	if (!analysis->cell)
+		return EXIT_OWN;
+	for (size_t row = 0; row < rows; row++) {
+		if (summarise_row(analysis, row))
+			return EXIT_OWN;
+		pair_row(analysis, row);
+	}
+	for (size_t row = 0; row < rows; row++) {
+		for (size_t i = 0; i < analysis->entrant_count; i++) {
+			const struct cell *old =
+				cell_at(analysis, row, analysis->entrant[i].against);
+			struct cell *cell = cell_at(analysis, row, i);
+
+			if (cell->has_change)
+				cell->change = change_between(&old->summary, &cell->summary,
+							      analysis->tests);
+		}
+	}
+	return 0;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	free(analysis->cell);
+}

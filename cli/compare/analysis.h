@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* The comparison: a cell for each row and command. */
+#ifndef CLI_COMPARE_ANALYSIS_H
+#define CLI_COMPARE_ANALYSIS_H
+
+#include "compare/collect.h"
+#include "compare/order.h"
+#include "compare/statistics.h"
+
+#define PICTURE_BINS 12
+
+/* A command as it is shown, numbered from 1. Saved ones come first. */
+struct entrant {
+	const struct subject *subject;
+	bool saved;
+	bool compared;
+	size_t against; /* the entrant that it is compared with */
+};
+
+struct cell {
+	enum pmustat_status status;  /* the worse of its own and that of what it is compared with */
+	const char *reason;	     /* or NULL */
+	bool from_baseline;	     /* the status and the reason */
+	const struct series *series; /* NULL if the baseline lacks the row */
+	bool has_summary, has_change;
+	struct summary summary;
+	struct change change;
+	size_t bin[PICTURE_BINS]; /* a histogram, on an axis that the whole row shares */
+	const char *limit;	  /* the gate that it is above, or NULL */
+};
+
+struct analysis {
+	const struct rows *rows;
+	const struct record *record, *baseline; /* the baseline may be NULL */
+	struct entrant entrant[2 * MOST_COMMANDS];
+	size_t entrant_count;
+	struct cell *cell;
+	size_t tests; /* the cells that have a change */
+};
+
+static inline struct cell *cell_at(const struct analysis *analysis, size_t row, size_t entrant)
+{
+	return &analysis->cell[row * analysis->entrant_count + entrant];
+}
+
+/* For the row's name and unit. */
+static inline const struct series *row_series(const struct analysis *analysis, size_t row)
+{
+	return &analysis->record->subject->series[row];
+}
+
+/* Set rows, record and baseline first. Returns 0, or EXIT_OWN after a message. */
+int analyse(struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
+
+#endif

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/* Reading gates, and judging by them. */
+#include "compare/gate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fail.h"
+#include "compare/cells.h"
+
+#define SPACE " \t\r\n"
+
+static char *trimmed_copy(const char *start, const char *end)
+{
+	start += strspn(start, SPACE);
+	while (end > start && strchr(SPACE, end[-1]))
+		end--;
+	return strndup(start, end > start ? end - start : 0);
+}
+
+/* Where the limit at @text ends, or NULL if there is none. */
+static const char *read_limit(const char *text, struct gate *gate)
+{
+	char *end;
+
+	gate->limit = strtod(text, &end);
+	if (end == text || !(fabs(gate->limit) <= LARGEST_VALUE))
+		return NULL;
+	end += strspn(end, SPACE);
+	gate->percent = *end == '%';
+	end += gate->percent;
+	end += strspn(end, SPACE);
+	/* A comma before a digit is a thousands or a decimal mark: there is no telling which. */
+	return !*end || (*end == ',' && (end[1] < '0' || end[1] > '9' || gate->percent)) ? end
+											 : NULL;
+}
+
+/* Read one gate, and return where it ends. An event's own = and commas lie between slashes. */
+static const char *read_gate(const char *text, struct gate *gate)
+{
+	const char *equals = text, *end;
+	bool in_terms = false;
+
+	for (; *equals && (in_terms || *equals != '='); equals++)
+		in_terms ^= *equals == '/';
+	if (!*equals)
+		equals = strrchr(text, '=');
+	end = equals ? read_limit(equals + 1, gate) : NULL;
+	if (!end)
+		return NULL;
+	gate->name = trimmed_copy(text, equals);
+	gate->limit_text = trimmed_copy(equals + 1, end);
+	return end;
+}
+
+int gates_add(struct gates *gates, const char *text)
+{
+	for (const char *at = text;; at++) {
+		struct gate *gate = reallocarray(gates->gate, gates->count + 1, sizeof(*gate));
+
+		if (!gate)
+			return fail("out of memory");
+		gates->gate = gate;
+		gate += gates->count++;
+		*gate = (struct gate){ 0 };
+		at = read_gate(at, gate);
+		if (at && (!gate->name || !gate->limit_text))
+			return fail("out of memory");
+		if (!at || !*gate->name)
+			return fail("--fail-above takes NAME=LIMIT, such as page-faults=2.5%% or "
+				    "page-faults=1000, not '%s'",
+				    text);
+		if (!*at)
+			return 0;
+	}
+}
+
+void gates_free(struct gates *gates)
+{
+	for (size_t i = 0; i < gates->count; i++) {
+		free(gates->gate[i].name);
+		free(gates->gate[i].limit_text);
+	}
+	free(gates->gate);
+}
+
+enum match {
+	MATCH_NONE,
+	MATCH_LOOSE,
+	MATCH_EXACT
+};
+
+static enum match match(const struct gate *gate, const struct row *row)
+{
+	size_t length = strlen(gate->name);
+	bool begins = !strncasecmp(gate->name, row->asked, length);
+
+	if (begins && !row->asked[length])
+		return MATCH_EXACT;
+	/* Without privilege, the report shows the name with a ":u" that was not asked for. */
+	if (length > 2 && !strcmp(gate->name + length - 2, ":u") &&
+	    strlen(row->asked) == length - 2 && !strncasecmp(gate->name, row->asked, length - 2))
+		return MATCH_LOOSE;
+	if ((begins && row->asked[length] == ':') ||
+	    (row->generic && !strcasecmp(gate->name, row->generic)))
+		return MATCH_LOOSE;
+	return MATCH_NONE;
+}
+
+/* The next row from @from on that a gate covers: those of its very name, or else the near ones. */
+static size_t next_row(const struct gate *gate, const struct rows *rows, size_t from)
+{
+	enum match best = MATCH_LOOSE;
+
+	for (size_t i = 0; i < rows->count; i++)
+		if (match(gate, &rows->row[i]) == MATCH_EXACT)
+			best = MATCH_EXACT;
+	while (from < rows->count && match(gate, &rows->row[from]) != best)
+		from++;
+	return from;
+}
+
+int gates_check(const struct gates *gates, const struct rows *rows, const struct record *record)
+{
+	for (size_t i = 0; i < gates->count; i++) {
+		const struct gate *gate = &gates->gate[i];
+		size_t row = next_row(gate, rows, 0);
+		const char *unit;
+
+		if (row == rows->count)
+			return fail(
+				"--fail-above names '%s', which is not being compared; add it with "
+				"-e or -M, or name wall-time or peak-memory",
+				gate->name);
+		unit = record->subject->series[row].unit;
+		if (!gate->percent && gate->limit != 0 &&
+		    (!strcmp(unit, UNIT_TIME) || !strcmp(unit, UNIT_MEMORY)))
+			return fail("give the limit on %s as a percentage, such as %s=5%%",
+				    gate->name, gate->name);
+	}
+	return 0;
+}
+
+/* Part of a count could pass a gate that the whole would trip. */
+static int check_row(const struct analysis *analysis, size_t row)
+{
+	for (size_t i = 0; i < analysis->entrant_count; i++) {
+		const struct cell *cell = cell_at(analysis, row, i);
+
+		if (analysis->entrant[i].compared && cell->status >= PMUSTAT_PARTIAL)
+			return fail("--fail-above cannot judge %s (%s%s): %s",
+				    row_series(analysis, row)->name,
+				    pmustat_status_name(cell->status),
+				    cell->from_baseline ? " in the baseline" : "",
+				    cell->reason ? cell->reason : "no reason is known");
+	}
+	return 0;
+}
+
+static int check_judgeable(const struct gates *gates, const struct analysis *analysis)
+{
+	const struct rows *rows = analysis->rows;
+
+	for (size_t i = 0; i < gates->count; i++)
+		for (size_t row = 0; (row = next_row(&gates->gate[i], rows, row)) < rows->count;
+		     row++)
+			if (check_row(analysis, row))
+				return EXIT_OWN;
+	return 0;
+}
+
+int gates_foresee(const struct gates *gates, const struct rows *rows, const struct record *record,
+		  const struct record *baseline)
+{
+	struct analysis analysis = { .rows = rows, .record = record, .baseline = baseline };
+	int status;
+
+	if (!gates->count)
+		return 0;
+	status = analyse(&analysis);
+	if (!status)
+		status = check_judgeable(gates, &analysis);
+	analysis_free(&analysis);
+	return status;
+}
+
+static void mark_row(const struct gate *gate, struct analysis *analysis, size_t row)
+{
+	for (size_t i = 0; i < analysis->entrant_count; i++) {
+		struct cell *cell = cell_at(analysis, row, i);
+
+		if (cell->has_change && change_is_above(&cell->change, gate->limit, gate->percent))
+			cell->limit = gate->limit_text;
+	}
+}
+
+void gates_mark(const struct gates *gates, struct analysis *analysis)
+{
+	const struct rows *rows = analysis->rows;
+
+	for (size_t i = 0; i < gates->count; i++)
+		for (size_t row = 0; (row = next_row(&gates->gate[i], rows, row)) < rows->count;
+		     row++)
+			mark_row(&gates->gate[i], analysis, row);
+}
+
+int gates_conclude(const struct gates *gates, const struct analysis *analysis)
+{
+	int status = 0;
+
+	for (size_t row = 0; row < analysis->rows->count; row++) {
+		for (size_t i = 0; i < analysis->entrant_count; i++) {
+			const struct cell *cell = cell_at(analysis, row, i);
+			struct cell_text text;
+
+			if (!cell->limit)
+				continue;
+			spell_cell(&text, analysis, row, i, false);
+			fail("%s is above its limit of %s: %s (%s) for '%s'",
+			     row_series(analysis, row)->name, cell->limit, text.field[FIELD_CHANGE],
+			     text.field[FIELD_INTERVAL], analysis->entrant[i].subject->command);
+			status = EXIT_GATE;
+		}
+	}
+	return check_judgeable(gates, analysis) ? EXIT_OWN : status;
+}

@@ -1,0 +1,162 @@
+"""compare's --save and --baseline.
+
+The files in baselines/ were saved by earlier releases. Add one for each new version of the format,
+and never change one.
+"""
+
+import json
+import os
+import resource
+import signal
+import statistics
+from pathlib import Path
+
+import pytest
+
+from tests.support.comparing import changes, compare, pages
+
+SAMPLES = sorted(Path(__file__).with_name("baselines").glob("*.json"))
+FAULTS = ("-e", "page-faults")
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("baseline") / "saved.json"
+    compare(*FAULTS, "-r", 10, "--save", path, pages(1000), pages(2000))
+    return path
+
+
+def edited(saved, tmp_path, edit):
+    """A copy of the baseline, after edit(whole, the first command's page faults)."""
+    content = json.loads(saved.read_text())
+    edit(content, content["commands"][0]["series"][2])
+    (tmp_path / "edited.json").write_text(json.dumps(content))
+    return tmp_path / "edited.json"
+
+
+def test_every_run_is_saved_with_the_machine(saved):
+    content = json.loads(saved.read_text())
+    assert (content["format"], content["version"]) == ("pmustat-baseline", 1)
+    assert os.uname().release in content["machine"]
+    assert [each["command"] for each in content["commands"]] == [pages(1000), pages(2000)]
+    for command, least in zip(content["commands"], (1000, 2000)):
+        assert [len(series["values"]) for series in command["series"]] == [10, 10, 10]
+        assert all(least < value < least + 200 for value in command["series"][2]["values"])
+
+
+def test_a_baseline_gives_the_events_and_trips_a_gate(saved):
+    arguments = ("-r", 10, "--baseline", saved, pages(1100))
+    row, = changes(*arguments, "--fail-above", "page-faults=5%", status=1)
+    assert abs(row["change"] - 100) <= 3 and row["verdict"] == "more"
+    assert row["base-command"] == pages(1000)
+    assert compare(*arguments).stderr == ""
+
+
+def test_a_saved_command_is_compared_with_itself(saved):
+    rows = changes("-r", 3, "--baseline", saved, pages(2000), pages(1000))
+    assert [row["base-command"] for row in rows] == [pages(2000), pages(1000)]
+    assert all(abs(row["change"]) < 10 for row in rows)
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+def test_kept_samples_are_read_and_their_machine_is_warned_of(sample):
+    content = json.loads(sample.read_text())
+    arguments = ("-r", 3, "--baseline", sample, pages(1500))
+    rows = {row["event"]: row for row in changes(*arguments)}
+    metric, = (each for each in content["commands"][0]["series"] if each["name"] == "per_k")
+    assert list(rows) == ["page-faults", "task-clock", "cycles", "per_k"]
+    assert rows["per_k"]["base-centre"] == pytest.approx(statistics.mean(metric["values"]))
+    assert (rows["per_k"]["verdict"], rows["cycles"]["verdict"]) == ("more", None)
+    done = compare("--markdown", *arguments)
+    assert "different machine" in done.stderr
+    assert content["machine"] in done.stderr and content["machine"] in done.stdout
+
+
+@pytest.mark.parametrize("edit, reason", [
+    (lambda whole, faults: faults.update(name="other"), "not among"),
+    (lambda whole, faults: faults.update(name="page-faults:k"), "modifiers"),
+    (lambda whole, faults: faults.update(unit="pages"), "unit"),
+    (lambda whole, faults: faults.update(values=[1]), "fewer than two"),
+    (lambda whole, faults: faults.update(status="denied", reason="no way"), "no way"),
+])
+def test_what_a_baseline_lacks_has_a_reason_and_fails_a_gate(saved, tmp_path, edit, reason):
+    arguments = ("-r", 2, "--baseline", edited(saved, tmp_path, edit), pages(1000))
+    row, = changes(*arguments)
+    assert row["verdict"] is None and reason in row["reason"] and "baseline" in row["reason"]
+    assert reason in compare(*arguments, "--fail-above", "page-faults=5%", status=125).stderr
+
+
+def test_a_partial_count_cannot_pass_a_gate(saved, tmp_path):
+    path = edited(saved, tmp_path, lambda whole, faults: faults.update(status="partial"))
+    assert "partial" in compare("--baseline", path, "--fail-above", "page-faults=5%", pages(1),
+                                status=125).stderr
+
+
+@pytest.mark.parametrize("edit, message", [
+    (lambda whole, faults: whole.update(version=2), "upgrade"),
+    (lambda whole, faults: whole.pop("format"), "not a baseline"),
+    (lambda whole, faults: whole.update(commands=[]), "at least one"),
+    (lambda whole, faults: faults.update(status="fine"), "series[2].status"),
+    (lambda whole, faults: faults.update(values=[1, "2"]), "commands[0].series[2].values"),
+    (lambda whole, faults: faults.update(values=[1, 10**30]), "values"),
+    (lambda whole, faults: faults.update(values=[1, 1e308]), "values"),
+    (lambda whole, faults: faults.update(values=[1, float("nan")]), "edited.json"),
+])
+def test_a_damaged_baseline_is_refused(saved, tmp_path, edit, message):
+    path = edited(saved, tmp_path, edit)
+    assert message in compare("--baseline", path, "true", status=125).stderr
+
+
+def test_other_files_are_refused(saved, tmp_path):
+    text, path = saved.read_text(), tmp_path / "other"
+    for content, message in (("", "empty"), (text[:-9], "cut short"), ("{\n\n]", "other:3:"),
+                             (text + text, "not JSON"), ("[]", "not a baseline")):
+        path.write_text(content)
+        assert message in compare("--baseline", path, "true", status=125).stderr
+    for path in "/dev/zero", tmp_path, tmp_path / "missing":
+        assert str(path) in compare("--baseline", path, "true", status=125).stderr
+
+
+def test_an_editors_changes_and_new_keys_make_no_difference(saved, tmp_path):
+    content = {"from-a-later-release": [{}] * 9000, **json.loads(saved.read_text())}
+    path = tmp_path / "windows.json"
+    path.write_text(json.dumps(content, indent="\t") + "\n\n", "utf-8-sig", newline="\r\n")
+    clean, other = (changes("-r", 2, "--baseline", each, "true")[0] for each in (saved, path))
+    assert clean["base-centre"] == other["base-centre"] > 1000
+
+
+@pytest.mark.plain_build
+def test_a_large_baseline_does_not_swell_peak_memory(saved, tmp_path):
+    path = edited(saved, tmp_path, lambda whole, faults: (faults.update(values=[1050] * 1000000),
+                                                          whole.update(events=[])))
+    rows = {row["event"]: row for row in changes("-r", 3, "--baseline", path, pages(1000))}
+    assert rows["peak-memory"]["change"] < 2e6
+
+
+def test_saving_follows_a_link_and_may_replace_the_baseline_in_use(saved, tmp_path):
+    path, link = edited(saved, tmp_path, lambda whole, faults: None), tmp_path / "link"
+    link.symlink_to(path)
+    path.chmod(0o640)
+    row, = changes("-r", 3, "--baseline", link, "--save", link, pages(1100))
+    assert row["verdict"] == "more" and link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
+    assert json.loads(path.read_text())["commands"][0]["command"] == pages(1100)
+
+
+def test_a_failure_leaves_the_earlier_file(tmp_path):
+    def little_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    path = tmp_path / "kept"
+    path.write_text("earlier")
+    compare("--save", path, "false", status=125)
+    assert "cannot save" in compare("-r", 2, "--save", path, "true", status=125,
+                                    preexec_fn=little_room).stderr
+    assert path.read_text() == "earlier" and os.listdir(tmp_path) == ["kept"]
+
+
+def test_a_bad_place_to_save_is_refused_before_any_run(tmp_path):
+    for path in tmp_path, tmp_path / "missing" / "file":
+        assert "cannot save" in compare("--save", path, "touch ran", status=125,
+                                        cwd=tmp_path).stderr
+    assert os.listdir(tmp_path) == []
