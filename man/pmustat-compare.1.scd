@@ -1,0 +1,103 @@
+pmustat-compare(1)
+
+# NAME
+
+pmustat-compare - show whether commands differ in counts, time or memory
+
+# SYNOPSIS
+
+*pmustat compare* [_OPTION_...] '_OLD ARGS_' '_NEW ARGS_'...
+
+*pmustat compare* [_OPTION_...] *--save* _FILE_ '_COMMAND_'...
+
+*pmustat compare* [_OPTION_...] *--baseline* _FILE_ '_COMMAND_'...
+
+# DESCRIPTION
+
+Runs the commands interleaved, in balanced order. For each event and metric, and
+for *wall-time* and *peak-memory*, it shows the centre, the spread, a histogram,
+and the change from the first command with a 95% confidence interval.
+
+The verdict is *more* or *less* if the interval leaves out 0, and otherwise
+*same*. The method is Yuen's test on trimmed means with Bonferroni's correction,
+so the intervals of a report hold together.
+
+Each command is one argument, split into words with quotes and backslashes as in
+*sh*(1). Nothing is expanded. Its input and output are /dev/null. If it fails,
+the comparison stops and the end of its stderr is shown. With more events than
+counters, it is run once for each pass.
+
+# OPTIONS
+
+*-e*, *--event* _EVENTS_; *-M*, *--metrics* _METRICS_
+	Compare these instead of the default events.
+
+*-r*, *--repeat* _N_
+	Run each command _N_ times, from 2 to 100000.
+
+*--budget* _SECONDS_
+	Without *-r*, run for about this long in all, but each command at least 5
+	and at most 10000 times. The default is 3.
+
+*-w*, *--warmup* _N_
+	First run each command _N_ times unmeasured. The default is 1.
+
+*--shell*
+	Run the commands with *sh -c*. The shell is counted too.
+
+*--ignore-failure*
+	Carry on whatever a command's exit status is, unless a signal killed it.
+
+*--fail-above* _NAME_=_LIMIT_[,...]
+	Exit with 1 if the whole interval of a change in _NAME_ is above _LIMIT_: a
+	percentage such as 5% or, except for times and sizes, an amount. It is an
+	error if _NAME_ is not counted, or only in part. May be repeated.
+
+*--save* _FILE_
+	Keep every run's values and the machine's identity, as versioned JSON.
+
+*--baseline* _FILE_
+	Compare each command with the saved one of the same text, or else with the
+	first saved one. Warns if the machine differs. Without *-e* or *-M*, those
+	of the baseline apply.
+
+*-j*, *--json*
+	Print an object for each event and each command but the first, with *event*,
+	*command*, *change*, *ci-low*, *ci-high*, *verdict* and more. The change is
+	an amount, in nanoseconds for clocks. With *-e*, wall time and peak memory
+	are left out.
+
+*--markdown*
+	Print tables for a pull request.
+
+*--counters*, *--metric-file*, *--sysroot*, *--cpuid*, *--tables*
+	As in *pmustat-stat*(1).
+
+*-h*, *--help*
+	Show a summary.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set and not empty, differences are not shown in bold.
+
+*LC_ALL*, *LC_CTYPE*, *LANG*
+	The histograms are drawn in ASCII unless the locale is UTF-8.
+
+# EXIT STATUS
+
+0 on success, 1 if a gate tripped, 125 if a command failed or on any other
+error, 126 or 127 if a command cannot be run, and 128+_n_ after signal _n_.
+
+# EXAMPLES
+
+```
+pmustat compare 'gzip -1 -c data' 'gzip -9 -c data'
+pmustat compare -e instructions:u --save main.json 'build/prog input'
+pmustat compare --baseline main.json --fail-above instructions=1% 'build/prog input'
+```
+
+# SEE ALSO
+
+*pmustat*(1), *pmustat-stat*(1), and docs/compare.md in the source for the
+method and the format of a baseline.
