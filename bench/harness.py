@@ -77,7 +77,7 @@ def compile_c(name: str, *arguments: object, library: bool = False) -> Path:
     """Compile bench/NAME.c with these further arguments; LIBRARY links libpmustat statically."""
     program = BUILD / "bench" / name
     program.parent.mkdir(parents=True, exist_ok=True)
-    archives = [next(BUILD.glob("**/libpmustat.a"))] if library else []
+    archives = [BUILD / "lib/libpmustat.a"] if library else []
     run("gcc", "-O2", "-D_GNU_SOURCE", "-pthread", f"-I{TOP}/include", f"-I{TOP}",
         TOP / "bench" / f"{name}.c", "-o", program, *archives, *arguments)
     return program

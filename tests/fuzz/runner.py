@@ -23,7 +23,7 @@ def compile_target(name: str) -> Path:
     program.parent.mkdir(exist_ok=True)
     run("clang", "-g", "-O1", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-Iinclude", "-Ilib",
         "-I.", f"-I{build}", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-        source, *extra.split(), next(build.glob("**/libpmustat.a")), "-lm", "-o", program, cwd=TOP)
+        source, *extra.split(), build / "lib/libpmustat.a", "-lm", "-o", program, cwd=TOP)
     return program
 
 
