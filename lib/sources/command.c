@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,7 +55,28 @@ static int exec_in_path(char *const *argv)
 	}
 }
 
-static _Noreturn void be_child(const struct pmustat_command_options *options, int fd)
+static void tell(int fd, const struct message *message)
+{
+	if (write(fd, message, sizeof(*message)) < 0)
+		_exit(127);
+}
+
+static void close_end(int *fd)
+{
+	pms_close(*fd);
+	*fd = -1;
+}
+
+static void close_pipes(pmustat_command *command)
+{
+	for (int end = 0; end < 2; end++) {
+		close_end(&command->go[end]);
+		close_end(&command->news[end]);
+	}
+}
+
+static _Noreturn void be_child(const struct pmustat_command_options *options,
+			       const pmustat_command *command)
 {
 	struct message message = { 0 };
 	struct rusage usage;
@@ -67,7 +87,7 @@ static _Noreturn void be_child(const struct pmustat_command_options *options, in
 		    (dup2(options->stdio[i], i) < 0 || fcntl(i, F_SETFD, 0) < 0))
 			message.code = errno;
 	/* The end of the file means that the parent has died or changed its mind. */
-	if (TEMP_FAILURE_RETRY(read(fd, &go, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(command->go[0], &go, 1)) != 1)
 		_exit(127);
 	if (options->prepare)
 		options->prepare(options->context);
@@ -75,10 +95,10 @@ static _Noreturn void be_child(const struct pmustat_command_options *options, in
 		getrusage(RUSAGE_SELF, &usage);
 		message.switches = switches_in(&usage);
 		message.time_ns = pms_now_ns();
-		send(fd, &message, sizeof(message), MSG_NOSIGNAL);
+		tell(command->news[1], &message);
 		message.code = exec_in_path(options->argv);
 	}
-	send(fd, &message, sizeof(message), MSG_NOSIGNAL);
+	tell(command->news[1], &message);
 	_exit(127);
 }
 
@@ -87,7 +107,7 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 {
 	struct pmustat_command_options given;
 	pmustat_command *command;
-	int fd[2], ret = pms_options_copy(&given, sizeof(given), options, error);
+	int ret = pms_options_copy(&given, sizeof(given), options, error);
 
 	if (ret < 0)
 		return ret;
@@ -97,20 +117,16 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 	if (!command)
 		return pms_no_memory(error);
 	command->name = memcpy(command + 1, given.argv[0], strlen(given.argv[0]));
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fd) < 0) {
-		ret = pms_fail_system(error, pms_errno(), "cannot start '%s'", command->name);
-		free(command);
-		return ret;
-	}
-	command->socket_fd = fd[0];
-	command->pid = fork();
+	command->go[0] = command->go[1] = command->news[0] = command->news[1] = -1;
+	command->pid =
+		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : fork();
 	if (!command->pid) {
-		close(fd[0]);
-		be_child(&given, fd[1]);
+		close(command->go[1]);
+		be_child(&given, command);
 	}
 	if (command->pid < 0)
 		ret = pms_fail_system(error, pms_errno(), "cannot start '%s'", command->name);
-	close(fd[1]);
+	close_end(&command->news[1]);
 	if (ret < 0)
 		pmustat_command_free(command);
 	else
@@ -129,16 +145,14 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 	int ret;
 
 	command->started_ns = pms_now_ns();
-	ret = send(command->socket_fd, "", 1, MSG_NOSIGNAL) < 0 ? pms_errno() : 0;
+	ret = write(command->go[1], "", 1) < 0 ? pms_errno() : 0;
 	/* A successful exec closes the other end. */
-	while (!ret &&
-	       TEMP_FAILURE_RETRY(read(command->socket_fd, &message, sizeof(message))) > 0) {
+	while (!ret && TEMP_FAILURE_RETRY(read(command->news[0], &message, sizeof(message))) > 0) {
 		ret = (int)-message.code;
 		command->started_ns = message.time_ns;
 		command->early_switches = message.switches;
 	}
-	pms_close(command->socket_fd);
-	command->socket_fd = -1;
+	close_pipes(command);
 	if (!ret)
 		return 0;
 	pms_error_set(error, ret, true, "cannot run '%s'", command->name);
@@ -187,7 +201,7 @@ void pmustat_command_free(pmustat_command *command)
 {
 	if (!command)
 		return;
-	pms_close(command->socket_fd);
+	close_pipes(command);
 	if (command->pid > 0) {
 		kill(command->pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
