@@ -51,6 +51,9 @@ static int choose_cpus(struct pms_scope *scope, pmustat_error *error)
 	const struct pms_cpuset *online;
 	int ret = pms_online_cpus(scope->host, &online, error);
 
+	/* A copy of resctrl need not list its CPUs, and only perf events are opened on them. */
+	if (ret == -ENOENT && scope->host->sysroot && !scope->plan->group_count && !options->cpus)
+		return pms_cpuset_parse("0", &scope->cpus);
 	/* Tasks can be counted where /sys is hidden. */
 	if (ret < 0)
 		return options->target >= PMUSTAT_TARGET_CPUS || options->split || options->cpus ||
