@@ -37,6 +37,8 @@ def _firmware():
 
 
 def _with_imc(command, scratch):
+    # On a busy host, CPUs with a thread each waste their time spinning on one another's locks.
+    command[command.index("-accel") + 1] += ",thread=single"
     # The tree holds the kernel's arguments and the initrd's place, so it is made for each boot.
     run(*command, "-S", "-monitor", "stdio", input=f"dumpdtb {scratch}/plain.dtb\nquit\n")
     source = run("dtc", "-q", "-O", "dts", scratch / "plain.dtb") + CATALOGUE.read_text()
