@@ -4,6 +4,7 @@
  * of a snapshot takes. The counts are made up, so that hardware metrics have values on any machine;
  * with BUSY 0 they are all 0, as in idle cgroups.
  */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,16 +31,21 @@ static int time_metrics(const pmustat_plan *plan, size_t rows, bool busy)
 {
 	pmustat_snapshot *snapshot = pms_snapshot_new(plan, rows, 0);
 	size_t metrics = pmustat_plan_metric_count(plan), numbers = 0;
-	long long start;
+	long long best = LLONG_MAX;
 
 	if (!snapshot)
 		return 1;
 	for (size_t i = 0; i < rows * snapshot->grid.columns; i++)
 		pms_value_set(&snapshot->grid.value[i], busy ? 1000000 + i % 1000 : 0, 1000, 1000);
-	start = now_ns();
-	for (int round = 0; round < ROUNDS; round++)
+	/* The quickest round is the one that nothing interrupted. */
+	for (int round = 0; round < ROUNDS; round++) {
+		long long start = now_ns(), took;
+
 		numbers = count_numbers(snapshot, metrics);
-	printf("%f\n", (double)(now_ns() - start) / ROUNDS / 1000);
+		took = now_ns() - start;
+		best = took < best ? took : best;
+	}
+	printf("%f\n", (double)best / 1000);
 	pmustat_snapshot_free(snapshot);
 	return numbers != (busy ? rows * metrics : 0);
 }

@@ -170,7 +170,8 @@ def test_file_defines_groups_and_overrides_built_ins(system, metric_file):
 
 
 def test_the_manuals_file_reads_the_same_with_a_byte_order_mark_and_crlf(system, tmp_path):
-    text = re.search(r"```json\n(.*?)```", (TOP / "docs/metrics.md").read_text(), re.DOTALL)[1]
+    manual = (TOP / "docs/metrics.md").read_text()
+    text = re.search(r"```json paging.json\n(.*?)```", manual, re.DOTALL)[1]
     for saved in text, "\ufeff" + text, text.replace("\n", "\r\n"):
         (tmp_path / "paging.json").write_bytes(saved.encode())
         assert values(replayed(*system, "--metric-file", tmp_path / "paging.json", "-M", "paging",

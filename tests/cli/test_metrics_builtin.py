@@ -81,6 +81,12 @@ def test_arm_topdown_by_revision(arm, midr, expected):
     assert shares(results) == approx(expected)
 
 
+def test_arm_topdown_is_one_group(arm):
+    plan = [line for line in stat(*arm, "--cpuid", NEOVERSE_V2, "--plan", "--topdown")
+            if "config" in line]
+    assert [line["group"] for line in plan] == [0] * 7
+
+
 def test_intel_topdown_is_one_group_led_by_slots(tmp_path):
     system = machine(tmp_path, cpu=intel_pmu())
     counts = on("cpu", dict(zip(INTEL_EVENTS, [2000, 800, 100, 500, 600])))
