@@ -57,6 +57,7 @@ void pms_groups_forget(struct pms_resctrl_groups *groups, struct pms_resctrl_gro
 
 	memmove(&groups->group[at], &groups->group[at + 1], (--groups->count - at) * sizeof(group));
 	groups->own_count -= group->own;
+	groups->forgotten++;
 	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++)
 		pms_close(group->counter[channel].fd);
 	pms_close(group->tasks_fd);
@@ -136,6 +137,31 @@ int pms_groups_refresh(struct pms_resctrl_groups *groups)
 		groups->lost_any = true;
 		pms_groups_forget(groups, group);
 	}
+	return 0;
+}
+
+/* The file has two lines: "res:CONTROL", with / for the root, and "mon:NAME", which may be empty.
+ */
+int pms_groups_locate(const struct pms_resctrl_groups *groups, int tid,
+		      struct pms_resctrl_group **group)
+{
+	char path[PATH_MAX], text[2 * NAME_MAX + 16], *control = text + strlen("res:"), *monitor;
+	size_t at;
+
+	snprintf(path, sizeof(path), "proc/%d/cpu_resctrl_groups", tid);
+	if (pms_read_text(groups->fs->root_fd, path, text, sizeof(text)) < 0)
+		return -ESRCH;
+	monitor = strstr(text, "\nmon:");
+	if (!monitor || monitor <= control)
+		return -ENOENT;
+	*monitor = '\0';
+	monitor += strlen("\nmon:");
+	snprintf(path, sizeof(path), "%s%s%s", *control == '/' ? "." : control,
+		 *monitor ? "/mon_groups/" : "", monitor);
+	at = position(groups, path);
+	if (at == groups->count || strcmp(groups->group[at]->path, path) != 0)
+		return -ENOENT;
+	*group = groups->group[at];
 	return 0;
 }
 

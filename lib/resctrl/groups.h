@@ -38,7 +38,8 @@ struct pms_resctrl_groups {
 	size_t count, capacity;
 	struct pms_resctrl_group *root;
 	size_t own_count;
-	bool lost_any; /* since the last sample */
+	uint64_t forgotten; /* how many have left the table */
+	bool lost_any;	    /* since the last sample */
 
 	uint64_t token; /* in our groups' names, once there has been one */
 	unsigned int made;
@@ -69,6 +70,10 @@ void pms_groups_sample_machine(struct pms_resctrl_groups *groups, uint64_t elaps
 /* Visit the threads of a group; a control group has those of its monitor groups too. */
 int pms_groups_threads(const struct pms_resctrl_groups *groups, struct pms_resctrl_group *group,
 		       pms_tid_visitor *visit, void *context);
+
+/* Ask /proc for one thread's group: -ESRCH if it has no answer, -ENOENT if the table lacks it. */
+int pms_groups_locate(const struct pms_resctrl_groups *groups, int tid,
+		      struct pms_resctrl_group **group);
 
 /* Whether pms_groups_sweep() would try to remove anything. */
 bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups);

@@ -1,55 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Finding out which group each thread is in, and moving those that are in the wrong one. */
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
+/* Moving the threads that are in the wrong group. */
 #include <time.h>
 
 #include "resctrl/tracker.h"
 
 /* A thread made during a pass inherits its parent's old group, so passes repeat, up to a point. */
 #define PASSES 6
-
-struct survey {
-	struct pms_tracker *tracker;
-	struct pms_resctrl_group *group;
-};
-
-static int note_thread(void *context, int tid)
-{
-	const struct survey *survey = context;
-	struct pms_members *strays = &survey->tracker->strays;
-	struct pms_member *member = pms_members_find(&survey->tracker->members, tid);
-
-	if (member) {
-		member->group = survey->group;
-	} else if (survey->group->own) {
-		if (pms_members_add(strays, tid, PMS_ROOT) < 0)
-			return -ENOMEM;
-		strays->member[strays->count - 1].group = survey->group;
-	}
-	return 0;
-}
-
-/*
- * The lists are read after the members were, so a member that inherited a foreign group is seen to
- * be in it. Monitor groups follow their control group, whose list has their threads too.
- */
-static int survey_threads(struct pms_tracker *tracker)
-{
-	struct pms_resctrl_groups *groups = &tracker->groups;
-	int ret = 0;
-
-	pms_members_sort(&tracker->members);
-	for (size_t i = 0; i < tracker->members.count; i++)
-		tracker->members.member[i].group = groups->root;
-	tracker->strays.count = 0;
-	for (size_t i = 0; !ret && i < groups->count; i++)
-		if (groups->group[i] != groups->root)
-			ret = pms_groups_threads(groups, groups->group[i], note_thread,
-						 &(struct survey){ tracker, groups->group[i] });
-	return ret;
-}
 
 /* The monitor that a thread in @group counts for. */
 static uint32_t payer_of(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
@@ -73,15 +29,11 @@ static void lacks_thread(struct pms_tracker *tracker, uint32_t monitor, uint32_t
  */
 static int evict(struct pms_tracker *tracker, const struct pms_member *member)
 {
-	char path[64], text[2 * NAME_MAX + 16];
-	const char *name = strrchr(member->group->path, '/') + 1, *now;
+	struct pms_resctrl_group *now = NULL;
 
-	snprintf(path, sizeof(path), "proc/%d/cpu_resctrl_groups", member->tid);
-	if (pms_read_text(tracker->fs->root_fd, path, text, sizeof(text)) > 0) {
-		now = strstr(text, "\nmon:");
-		if (!now || strcmp(now + strlen("\nmon:"), name) != 0)
-			return -EINVAL;
-	}
+	if (pms_groups_locate(&tracker->groups, member->tid, &now) != -ESRCH &&
+	    now != member->group)
+		return -EINVAL;
 	return pms_groups_assign(&tracker->groups, member->group->control, member->tid);
 }
 
@@ -123,16 +75,15 @@ static bool move(struct pms_tracker *tracker, struct pms_member *member,
 		member->tid = -1;
 		return false;
 	}
+	tracker->quiet.stale = true;
 	if (ret == -EPERM || ret == -EACCES) {
 		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_FORBIDDEN);
 		lacks_thread(tracker, from, PMS_ROOT, PMS_DOUBT_FORBIDDEN);
 		return false;
 	}
 	/* Any other failure is a change by somebody else since the survey: look again. */
-	if (ret < 0) {
+	if (ret < 0)
 		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_MOVED);
-		tracker->quiet.stale = true;
-	}
 	if (blame || arrived) {
 		pms_tally_doubt(tracker, member->monitor, from, PMS_DOUBT_MOVED);
 		pms_tally_doubt(tracker, from, member->monitor, PMS_DOUBT_MOVED);
@@ -207,7 +158,7 @@ static int run_pass(struct pms_tracker *tracker, bool blame)
 {
 	struct timespec boot;
 	bool again = false;
-	int ret = survey_threads(tracker);
+	int ret = pms_survey(tracker);
 
 	if (ret < 0)
 		return ret;
@@ -235,8 +186,11 @@ int pms_placement_settle(struct pms_tracker *tracker, bool blame)
 	for (int pass = 1;; pass++) {
 		int ret = run_pass(tracker, blame);
 
-		if (ret < 0 || pass == PASSES || (!ret && (pass > 1 || !tracker->suspects.count)))
-			return ret < 0 ? ret : 0;
+		if (ret < 0)
+			return ret;
+		if (pass == PASSES || (!ret && (pass > 1 || !tracker->suspects.count)))
+			return pms_survey_remember(tracker);
+		tracker->quiet.stale = true;
 		ret = tracker->target->gather(tracker->target, tracker);
 		if (ret < 0)
 			return ret;

@@ -14,8 +14,8 @@ struct extent {
 
 static int measure(struct pms_scope *scope, int cache, struct extent *extent, pmustat_error *error)
 {
-	const struct pms_cpuset *online;
-	int ret = pms_online_cpus(scope->host, &online, error);
+	const struct pms_cpuset *online = &scope->cpus;
+	int ret = scope->options.cpus ? pms_online_cpus(scope->host, &online, error) : 0;
 
 	*extent = (struct extent){ 0 };
 	if (ret < 0)
@@ -64,8 +64,6 @@ static int too_fine(pmustat_error *error)
 /* Per CPU or core, a domain goes in the row of its first one, as uncore events do. */
 static bool fits(enum pmustat_split split, const struct extent *extent)
 {
-	if (!extent->counted)
-		return split == PMUSTAT_SPLIT_CACHE;
 	return !extent->uncounted &&
 	       (!extent->divided || split == PMUSTAT_SPLIT_CPU || split == PMUSTAT_SPLIT_CORE);
 }
@@ -92,6 +90,10 @@ int pms_resctrl_places(struct pms_resctrl *fs, struct pms_scope *scope, size_t *
 			return ret;
 		if (restricted && !extent.counted)
 			continue;
+		if (!extent.counted && split != PMUSTAT_SPLIT_CACHE)
+			return pms_fail(error, -EOPNOTSUPP,
+					"no CPU is known to use L3 domain %d; try --per-cache",
+					fs->domain[i].cache);
 		if (!fits(split, &extent))
 			return too_fine(error);
 		if (!extent.counted && add_place(scope, fs->domain[i].cache, &extent, error) < 0)

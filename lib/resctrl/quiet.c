@@ -5,18 +5,32 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #define CHANGES (IN_MODIFY | IN_CREATE | IN_DELETE | IN_MOVE)
 
+/* A thread has its number a moment before it can be seen, and numbers can wrap right round. */
+#define AUDIT_EVERY 32
+
+/* Whether /proc can say where a thread is, under the number that we know it by. */
+static bool proc_tells_groups(const struct pms_resctrl *fs)
+{
+	char self[16] = "";
+
+	return readlinkat(fs->root_fd, "proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid() &&
+	       pms_exists(fs->root_fd, "proc/self/cpu_resctrl_groups");
+}
+
 void pms_quiet_open(struct pms_quiet *quiet, const struct pms_resctrl *fs)
 {
 	quiet->notify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	quiet->load_fd = openat(fs->root_fd, "proc/loadavg", O_RDONLY | O_CLOEXEC);
 	quiet->open = true;
-	if (quiet->notify_fd < 0 || quiet->load_fd < 0)
+	if (quiet->notify_fd < 0 || quiet->load_fd < 0 || !proc_tells_groups(fs))
 		pms_quiet_close(quiet);
 }
 
@@ -29,18 +43,15 @@ void pms_quiet_close(struct pms_quiet *quiet)
 	quiet->open = false;
 }
 
-static bool any_thread_made(struct pms_quiet *quiet)
+static int read_last_pid(const struct pms_quiet *quiet)
 {
 	char text[128];
 	ssize_t length = pread(quiet->load_fd, text, sizeof(text) - 1, 0);
-	const char *last_pid;
+	const char *field;
 
 	text[length < 0 ? 0 : length] = '\0';
-	last_pid = strrchr(text, ' ');
-	if (last_pid && !strcmp(last_pid, quiet->last_pid))
-		return false;
-	snprintf(quiet->last_pid, sizeof(quiet->last_pid), "%s", last_pid ? last_pid : "");
-	return true;
+	field = strrchr(text, ' ');
+	return field ? strtol(field, NULL, 10) : 0;
 }
 
 /* Our own writes are reported too, which costs one more look after each change. */
@@ -54,7 +65,10 @@ bool pms_quiet_check(struct pms_quiet *quiet)
 	quiet->stale = false;
 	while (read(quiet->notify_fd, events, sizeof(events)) > 0)
 		changed = true;
-	return !any_thread_made(quiet) && !changed;
+	quiet->old_pid = quiet->last_pid;
+	quiet->last_pid = read_last_pid(quiet);
+	return !changed && quiet->old_pid && quiet->last_pid >= quiet->old_pid &&
+	       ++quiet->checks % AUDIT_EVERY;
 }
 
 int pms_notify_add(int notify_fd, int dir_fd, const char *path, uint32_t mask)

@@ -16,7 +16,8 @@ struct pms_quiet {
 	bool open;
 	bool stale; /* the next check says no, whatever happens */
 	int notify_fd, load_fd;
-	char last_pid[16];
+	int old_pid, last_pid; /* the newest thread at the last two checks */
+	unsigned int checks;
 	uint64_t fingerprint; /* of the members, kept for the tracker */
 };
 
@@ -24,7 +25,7 @@ struct pms_quiet {
 void pms_quiet_open(struct pms_quiet *quiet, const struct pms_resctrl *fs);
 void pms_quiet_close(struct pms_quiet *quiet);
 
-/* Whether nothing has happened since the last call. */
+/* Whether nothing has happened since the last call, but for the threads made after @old_pid. */
 bool pms_quiet_check(struct pms_quiet *quiet);
 
 /* Watch the groups that are in the table now. */

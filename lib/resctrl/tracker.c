@@ -97,6 +97,7 @@ void pms_tracker_close(struct pms_tracker *tracker)
 	free(tracker->readings);
 	free(tracker->order);
 	free(tracker->members.member);
+	free(tracker->known.member);
 	free(tracker->strays.member);
 	free(tracker->suspects.member);
 }
@@ -157,7 +158,8 @@ static int end(struct pms_tracker *tracker, int ret)
 
 static int follow(struct pms_tracker *tracker, bool blame)
 {
-	bool quiet = pms_quiet_check(&tracker->quiet);
+	bool only_forks = pms_quiet_check(&tracker->quiet) && !tracker->unsettled;
+	bool quiet = only_forks && tracker->quiet.last_pid == tracker->quiet.old_pid;
 	int ret = tracker->target->gather(tracker->target, tracker);
 	uint64_t before = tracker->quiet.fingerprint;
 
@@ -166,6 +168,7 @@ static int follow(struct pms_tracker *tracker, bool blame)
 		tracker->unsettled = true;
 	if (ret < 0 || !tracker->unsettled || !pms_tracker_hold(tracker))
 		return ret;
+	tracker->only_forks = only_forks;
 	pms_quiet_watch(&tracker->quiet, &tracker->groups);
 	ret = pms_placement_settle(tracker, blame);
 	tracker->unsettled = ret < 0;

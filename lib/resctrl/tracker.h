@@ -72,8 +72,11 @@ struct pms_tracker {
 	uint32_t *order;
 
 	struct pms_members members, strays, suspects;
+	struct pms_members known; /* the members as last surveyed */
+	uint64_t known_at;	  /* groups.forgotten, then */
 	struct pms_quiet quiet;
-	bool unsettled; /* threads may not be where the tree has them */
+	bool only_forks; /* since then, no thread has changed group */
+	bool unsettled;	 /* threads may not be where the tree has them */
 
 	/* The present tick. Time stands still within each of its steps. */
 	uint64_t ticks;
@@ -137,6 +140,12 @@ struct pms_resctrl_group *pms_ids_group(struct pms_tracker *tracker, uint32_t id
 /* Give the kernel back the groups that no id has. */
 void pms_ids_trim(struct pms_tracker *tracker);
 void pms_ids_vanished(void *context, struct pms_resctrl_group *group);
+
+/* survey.c: where threads are. */
+
+/* Sort the members, note the group of each, and list the strays. */
+int pms_survey(struct pms_tracker *tracker);
+int pms_survey_remember(struct pms_tracker *tracker);
 
 /* placement.c: moving threads. */
 
