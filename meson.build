@@ -18,13 +18,22 @@ subdir('core')
 subdir('lib')
 subdir('cli')
 
-verb_dir = get_option('libexecdir') / 'pmustat'
+# The command finds the verbs' programs beside itself, so an installed tree can be moved.
 executable('pmustat', cli_sources, dependencies: cli_dep, install: true,
-           c_args: '-DVERB_DIR="@0@"'.format(get_option('prefix') / verb_dir))
+           c_args: '-DVERB_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')))
 foreach verb : verb_programs
-  executable('pmustat-' + verb[0], verb[1], dependencies: [cli_dep, verb[2]], install: true,
-             install_dir: verb_dir)
+  executable('pmustat-' + verb[0], verb[1], dependencies: [cli_dep, verb[2]], install: true)
 endforeach
 
+doc_dir = get_option('datadir') / 'doc/pmustat'
+install_subdir('docs', install_dir: doc_dir, install_tag: 'doc')
+foreach page : ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', 'LICENSE']
+  if fs.exists(page)
+    install_data(page, install_dir: doc_dir, install_tag: 'doc')
+  endif
+endforeach
+
+subdir('man')
+subdir('packaging')
 subdir('examples')
 subdir('tests')

@@ -20,21 +20,19 @@ foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'survey'
   endif
 endforeach
 
+# Tests link this archive, with its internal symbols. packaging/ makes the one that is installed.
 libpmustat_static = static_library(
   'pmustat', lib_sources, objects: libcore.extract_all_objects(recursive: false),
   include_directories: lib_include, c_args: lib_args, dependencies: lib_deps,
-  gnu_symbol_visibility: 'hidden', pic: true, install: true)
+  gnu_symbol_visibility: 'hidden', pic: true)
 libpmustat = shared_library(
   'pmustat', link_whole: libpmustat_static, dependencies: threads,
   version: meson.project_version(), link_depends: 'libpmustat.map',
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libpmustat.map'],
-  override_options: ['b_lundef=false'], install: true)
+  install: true)
 
 # For programs, which see the public header alone; and for unit tests, which see everything.
 pmustat_dep = declare_dependency(link_with: libpmustat_static, include_directories: public_include,
                                  dependencies: threads)
 internal_dep = declare_dependency(include_directories: lib_include, compile_args: lib_args,
                                   dependencies: [pmustat_dep, lib_deps])
-
-install_subdir('../include/pmustat', install_dir: get_option('includedir'))
-import('pkgconfig').generate(libpmustat, description: 'Count hardware performance events')
