@@ -2,8 +2,10 @@
 /* Online CPUs and their cores, caches, dies, sockets and nodes. */
 #include "host/topology.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -44,10 +46,36 @@ static int read_id(const pmustat_host *host, int cpu, const char *file, int unkn
 	return pms_read_u64(host->root_fd, path, &id) < 0 || id > INT_MAX ? unknown : (int)id;
 }
 
+struct census {
+	const pmustat_host *host;
+	struct pms_cpuset *online;
+};
+
+/* A CPU that cannot be taken offline has no file to say so. */
+static int count_cpu(void *context, const char *name, unsigned char type)
+{
+	const struct census *census = context;
+	int cpu = number_after(name, "cpu");
+
+	(void)type;
+	if (cpu >= 0 && read_id(census->host, cpu, "online", 1))
+		pms_cpuset_add(census->online, cpu);
+	return 0;
+}
+
 int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online)
 {
 	int ret = pms_cpuset_read(host->root_fd, CPU_DIR "/online", online);
 
+	/* Captures of some machines have only the CPUs' own directories. */
+	if (ret == -ENOENT) {
+		*online = (struct pms_cpuset){ 0 };
+		ret = pms_walk_dir(host->root_fd, CPU_DIR, count_cpu,
+				   &(struct census){ host, online });
+	}
+	/* A made-up machine that says nothing of CPUs has those that its events are opened on. */
+	if (ret == -ENOENT && host->sysroot)
+		ret = pms_cpuset_read(AT_FDCWD, "/" CPU_DIR "/online", online);
 	return !ret && pms_cpuset_next(online, -1) < 0 ? -EINVAL : ret;
 }
 
@@ -69,7 +97,20 @@ int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmusta
 	return 0;
 }
 
-/* A machine with no L3, or none that has an id, counts each socket as one domain. */
+/* Where firmware gives the cache no id, its lowest CPU serves as one. */
+static int cache_id(const pmustat_host *host, int cpu, int index, int unknown)
+{
+	struct pms_cpuset sharers;
+	char path[128];
+
+	snprintf(path, sizeof(path), CPU_DIR "/cpu%d/cache/index%d/shared_cpu_list", cpu, index);
+	if (!pms_cpuset_read(host->root_fd, path, &sharers) && pms_cpuset_has(&sharers, cpu))
+		unknown = pms_cpuset_next(&sharers, -1);
+	snprintf(path, sizeof(path), "cache/index%d/id", index);
+	return read_id(host, cpu, path, unknown);
+}
+
+/* A machine with no L3 counts each socket as one domain. */
 static int cache_of(const pmustat_host *host, int cpu, int socket)
 {
 	for (int index = 0;; index++) {
@@ -80,10 +121,25 @@ static int cache_of(const pmustat_host *host, int cpu, int socket)
 		level = read_id(host, cpu, file, -1);
 		if (level < 0)
 			return socket;
-		snprintf(file, sizeof(file), "cache/index%d/id", index);
 		if (level == 3)
-			return read_id(host, cpu, file, socket);
+			return cache_id(host, cpu, index, socket);
 	}
+}
+
+/* A cpumap is hexadecimal, highest CPU first, with commas between words. */
+static int read_cpumap(const pmustat_host *host, const char *path, struct pms_cpuset *cpus)
+{
+	char text[PMS_CPU_LIMIT / 3];
+	int length = pms_read_text(host->root_fd, path, text, sizeof(text));
+
+	*cpus = (struct pms_cpuset){ 0 };
+	for (int at = length - 1, cpu = 0; at >= 0 && cpu < PMS_CPU_LIMIT; at--) {
+		if (text[at] == ',')
+			continue;
+		cpus->word[cpu / 64] |= strtoull((char[]){ text[at], '\0' }, NULL, 16) << cpu % 64;
+		cpu += 4;
+	}
+	return length < 0 ? length : 0;
 }
 
 static int place_node(void *context, const char *name, unsigned char type)
@@ -94,10 +150,16 @@ static int place_node(void *context, const char *name, unsigned char type)
 	char path[128];
 
 	(void)type;
+	if (node < 0)
+		return 0;
 	snprintf(path, sizeof(path), NODE_DIR "/node%d/cpulist", node);
-	if (node >= 0 && !pms_cpuset_read(host->root_fd, path, &cpus))
-		pms_for_each_cpu(cpu, &cpus)
-			host->topology->place[cpu].node = node;
+	if (pms_cpuset_read(host->root_fd, path, &cpus) < 0) {
+		snprintf(path, sizeof(path), NODE_DIR "/node%d/cpumap", node);
+		if (read_cpumap(host, path, &cpus) < 0)
+			return 0;
+	}
+	pms_for_each_cpu(cpu, &cpus)
+		host->topology->place[cpu].node = node;
 	return 0;
 }
 
