@@ -6,19 +6,12 @@ import pytest
 
 from tests.lab import debian
 from tests.support import cgroups
+from tests.support.fixtures import top  # noqa: F401
 from tests.support.product import workload
 
 
 @pytest.fixture
-def top():
-    if reason := cgroups.unavailable():
-        pytest.skip(reason)
-    with cgroups.scratch() as made:
-        yield made
-
-
-@pytest.fixture
-def fault(top):
+def fault(top):  # noqa: F811
     """fault(cgroup, N) takes exactly N page faults there, and none elsewhere below top."""
     with cgroups.scratch() as home:
         yield lambda cgroup, count: subprocess.run(

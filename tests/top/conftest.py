@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import cgroups
+from tests.support.fixtures import top  # noqa: F401
 from tests.support.product import PMUSTAT
 from tests.support.waiting import eventually
 
@@ -72,15 +72,7 @@ class Terminal:
 
 
 @pytest.fixture
-def top():
-    if reason := cgroups.unavailable():
-        pytest.skip(reason)
-    with cgroups.scratch() as made:
-        yield made
-
-
-@pytest.fixture
-def terminal(top):
+def terminal(top):  # noqa: F811
     # Not under pytest's folder, whose paths can be too long for a socket.
     with tempfile.TemporaryDirectory() as folder:
         made = Terminal(folder)
@@ -89,7 +81,7 @@ def terminal(top):
 
 
 @pytest.fixture
-def spin(top):
+def spin(top):  # noqa: F811
     """spin(cgroup) keeps one CPU busy there, and returns the process."""
     spinners = []
 
