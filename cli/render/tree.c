@@ -10,7 +10,8 @@
 #include "render/cell.h"
 #include "render/metrics.h"
 
-#define CELL_SIZE (NUMBER_SIZE + 16)
+#define NOTE_SIZE 24
+#define CELL_SIZE (NUMBER_SIZE + 2 * NOTE_SIZE)
 #define TIME_WIDTH 9
 #define GAP 2
 
@@ -91,42 +92,60 @@ static void find_branches(struct tree *tree)
 		tree->places++;
 }
 
-/* Put what is known about a formatted @number around it; @share is in percent. */
+/* Append a formatted @number to @text, with what is known about it; @share is in percent. */
 static int mark(struct tree *tree, char *text, char *number, enum pmustat_status status,
 		unsigned int share)
 {
+	char *end = text + strlen(text);
+
 	tree->statuses |= 1U << status;
 	if (!pmustat_status_has_number(status))
 		return snprintf(text, CELL_SIZE, "<%s>", pmustat_status_name(status));
 	if (!tree->report->ungrouped)
 		group_thousands(number);
 	if (status == PMUSTAT_SCALED)
-		return snprintf(text, CELL_SIZE, "(%u%%) ~%s", share, number);
-	return stpcpy(stpcpy(text, status == PMUSTAT_PARTIAL ? ">" : ""), number) - text;
+		end += snprintf(end, NOTE_SIZE, "(%u%%) ~", share);
+	if (status == PMUSTAT_PARTIAL)
+		*end++ = '>';
+	return stpcpy(end, number) - text;
+}
+
+static int format_metric_cell(struct tree *tree, char *text, size_t index, size_t row, bool own)
+{
+	struct pmustat_metric_value metric;
+	char number[NUMBER_SIZE] = "";
+
+	pmustat_snapshot_metric(tree->snapshot, row, index, own, &metric);
+	if (metric.absent)
+		return 0;
+	if (pmustat_status_has_number(metric.status))
+		format_metric(number, metric.value);
+	if (pmustat_plan_metric(tree->plan, index)->upper_bound)
+		snprintf(text, NOTE_SIZE, "<= ");
+	return mark(tree, text, number, metric.status, metric.measured * 100);
+}
+
+static int format_event_cell(struct tree *tree, char *text, size_t index, size_t row, bool own)
+{
+	const pmustat_value *value = &pmustat_snapshot_values(tree->snapshot, row)[index];
+	double spread = own ? -1 : pmustat_snapshot_spread(tree->snapshot, row, index);
+	char number[NUMBER_SIZE];
+
+	if (value->absent)
+		return 0;
+	format_count(number, pmustat_plan_event(tree->plan, index),
+		     own ? value->self : value->count);
+	if (spread > 0)
+		snprintf(text, NOTE_SIZE, "(+- %.2f%%) ", spread * 100);
+	return mark(tree, text, number, value->status, measured_share(value) / 100);
 }
 
 static int format_cell(struct tree *tree, char *text, const struct column *column, size_t row,
 		       bool own)
 {
-	char number[NUMBER_SIZE] = "";
-	struct pmustat_metric_value metric;
-	const pmustat_value *value;
-
 	*text = '\0';
-	if (column->metric) {
-		pmustat_snapshot_metric(tree->snapshot, row, column->index, own, &metric);
-		if (metric.absent)
-			return 0;
-		if (pmustat_status_has_number(metric.status))
-			format_metric(number, metric.value);
-		return mark(tree, text, number, metric.status, metric.measured * 100);
-	}
-	value = &pmustat_snapshot_values(tree->snapshot, row)[column->index];
-	if (value->absent)
-		return 0;
-	format_count(number, pmustat_plan_event(tree->plan, column->index),
-		     own ? value->self : value->count);
-	return mark(tree, text, number, value->status, measured_share(value) / 100);
+	return (column->metric ? format_metric_cell : format_event_cell)(tree, text, column->index,
+									 row, own);
 }
 
 static int widest(int a, int b)

@@ -34,6 +34,7 @@ def test_a_missing_cgroup_is_a_clear_error(bpf, top, tmp_path):
         message = bpf.run(*FAULTS, "-G", name, "touch", tmp_path / "ran", status=125).stderr
         assert f"there is no cgroup '{name}'" in message and f"'{top}/child'" in message
     assert "there is no cgroup" in bpf.run("-G", f"{top}/cpu.stat", "true", status=125).stderr
+    assert "repeat -G" in bpf.run("-G", f"{top},{top}", "true", status=125).stderr
     assert "empty" in bpf.run("-G", "", "true", status=125).stderr
     assert not (tmp_path / "ran").exists()
 
@@ -94,6 +95,11 @@ def test_the_table_is_a_tree_with_totals_and_own_shares(bpf, top, home):
         ("4,0", top.name), ("0", "|- (own share)"), ("2,0", "|- a"), ("2,0", "|  |- (own share)"),
         ("<in", "|  `- x"), ("1,0", "|- c9"), ("1,0", "`- c10")]
     assert "--max-cgroups" in done.stderr
+
+
+def test_the_table_gives_the_spread_of_repeated_runs(bpf, top):
+    table = bpf.run("-e", "task-clock", "-G", top, "-r", 3, *top.command("true")).stderr
+    assert re.search(rf"\(\+- [\d.]+%\) [\d.]+  {top}\n", table)
 
 
 def test_metrics_are_worked_out_for_each_cgroup(bpf, top, home, tmp_path):
