@@ -72,6 +72,7 @@ static int lay_out(struct pms_by_bpf *source, struct pms_bpf_shape *shape)
 			shape->word[shape->width++] =
 				source->timed ? PMS_WORD_TIMED_COUNTER : PMS_WORD_CLOCKED_COUNTER;
 			shape->word[shape->width++] = PMS_WORD_ENABLED;
+			shape->true_wall = !source->timed;
 			word = PMS_WORD_WAITED;
 		}
 		shape->word[shape->width++] = word;

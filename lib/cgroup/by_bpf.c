@@ -6,7 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cgroup/methods.h"
+
+#define PROBATION_NS UINT64_C(60000000000)
 
 static int hear(void *context, const struct pms_bpf_news *news)
 {
@@ -99,6 +102,8 @@ static int start(struct pms_by_bpf *source, pmustat_error *error)
 		ret = pms_scope_watch(scope, ret, error);
 	if (ret < 0)
 		return ret;
+	source->trusted_ns = pms_now_ns() + PROBATION_NS;
+	pms_bpf_watch_resumes(source->bpf, true);
 	pms_cgroups_follow(source->cgroups, feed, source);
 	return 0;
 }
@@ -172,6 +177,18 @@ static int flush_cpu(struct pms_by_bpf *source, int cpu)
 	return ret == -ENXIO ? 0 : ret;
 }
 
+/* The second hook adds to every switch, so it stays only on a kernel that turns out to need it. */
+static void check_switches(struct pms_by_bpf *source)
+{
+	struct pms_bpf_shared *shared = source->bpf->shared;
+
+	if (__atomic_exchange_n(&shared->switch_missed, 0, __ATOMIC_RELAXED)) {
+		source->shortfall = "the kernel did not report a switch between tasks";
+		shared->resumed = true;
+	}
+	pms_bpf_watch_resumes(source->bpf, shared->resumed || pms_now_ns() < source->trusted_ns);
+}
+
 static int flush(struct pms_by_bpf *source)
 {
 	struct pms_scope *scope = source->scope;
@@ -188,6 +205,7 @@ static int flush(struct pms_by_bpf *source)
 	source->shortfall = pms_cgroups_missed_cpus(scope);
 	if (__atomic_exchange_n(&source->bpf->shared->too_deep, 0, __ATOMIC_RELAXED))
 		source->shortfall = "a task ran too far below any cgroup with counts of its own";
+	check_switches(source);
 	return 0;
 }
 

@@ -20,7 +20,8 @@ struct pms_by_bpf {
 	struct pms_bpf *bpf;
 	bool timed; /* the kernel tells the program how long a counter has run */
 	bool started;
-	unsigned int bank; /* that the kernel is writing */
+	uint64_t trusted_ns; /* from when the kernel is taken to trace every switch */
+	unsigned int bank;   /* that the kernel is writing */
 
 	/* By CPU and counter. A descriptor is kept only while its times must be read here. */
 	int *fds;

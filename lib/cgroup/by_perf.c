@@ -270,15 +270,14 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 }
 
 /*
- * A parent and its children are read at slightly different moments, so in one interval they may
- * seem to add up to more than it. It is lent the difference, and pays that back out of its own
- * share later. An estimate is simply raised.
+ * A parent is read just before its children, so they may show counts that it will show only next
+ * time. It is lent the difference, and pays it back then. An estimate is simply raised.
  */
 static void cover_children(pmustat_value *value, uint64_t below, uint64_t *lead)
 {
 	uint64_t owed = below + *lead;
 
-	if (value->status != PMUSTAT_EXACT) {
+	if (value->running_ns < value->enabled_ns) {
 		value->count = value->count > below ? value->count : below;
 		return;
 	}
@@ -345,12 +344,12 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 		return pms_no_memory(error);
 	memset(source->below, 0, cells * sizeof(uint64_t));
 
-	/* Children first, so that over the whole run no parent is ever behind. */
+	for (size_t i = 0; i < cgroups->report_count; i++)
+		read_cgroup(source, cgroups->node[cgroups->report[i]->key], grid);
 	for (size_t i = cgroups->report_count; i--;) {
 		struct pms_cgroup_node *node = cgroups->node[cgroups->report[i]->key];
 		uint32_t *slot = &cgroups->slots[node->cgroup.key];
 
-		read_cgroup(source, node, grid);
 		finish_cgroup(source, node, grid, shortfall);
 		node->late = false;
 		if (!node->cgroup.removed || *slot == PMUSTAT_SLOT_NONE)

@@ -10,6 +10,7 @@
 #define FAILED(count) ((count) >= (__u64)-4095)
 #define HOTPLUG_OFFLINE 0
 #define ROOT_CGROUP_ID 1
+#define IN_STEP_NS 200000
 
 /* A step of a climb gives the next cgroup's address, or a row in a word that can be no address. */
 #define ARRIVED(row) ((__u64)(row) << 1 | 1)
@@ -234,10 +235,19 @@ static __always_inline __u64 time_slice(struct pms_bpf_cpu *cpu, __u64 stamped)
 {
 	__u64 task_ns =
 		stamped ? PEEK(__u64, stamped + shape.at.task_entity + shape.at.entity_stamp) : 0;
-	__u64 wall_ns = bpf_ktime_get_ns();
-	__s64 spent = task_ns && cpu->task_ns ? task_ns - cpu->task_ns : wall_ns - cpu->wall_ns;
+	__s64 spent = task_ns - cpu->task_ns;
 
-	cpu->wall_ns = wall_ns;
+	/* Over a short while the two clocks keep step, and reading the wall's is not free. */
+	if (cpu->task_ns && task_ns - cpu->compared_ns < IN_STEP_NS && !shape.true_wall) {
+		cpu->wall_ns += spent;
+	} else {
+		__u64 wall_ns = bpf_ktime_get_ns();
+
+		if (!task_ns || !cpu->task_ns)
+			spent = wall_ns - cpu->wall_ns;
+		cpu->wall_ns = wall_ns;
+		cpu->compared_ns = task_ns;
+	}
 	cpu->task_ns = task_ns;
 	return cpu->idle || spent < 0 ? 0 : spent;
 }
@@ -269,11 +279,11 @@ SEPARATE int pms_settle(__u64 stamped)
 }
 
 /*
- * From now on charge @task. It replaces @previous, or if that is 0 is running already. The kernel's
- * own switch events fire just after its tracepoint, and would go to the incoming task, so switches
- * are counted here instead.
+ * From now on charge @task. After a switch, @stamped is a task that the scheduler has just stamped
+ * with its time; otherwise it is 0. The kernel's own switch events fire just after its tracepoint,
+ * and would go to the incoming task, so switches are counted here instead.
  */
-static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 previous)
+static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 stamped)
 {
 	__u64 cgroup = cgroup_of(task);
 	struct pms_bpf_known *known = known_at(cpu, cgroup);
@@ -282,12 +292,14 @@ static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 p
 	if (known->cgroup != cgroup || known->generation != shared.generation)
 		pms_learn(cgroup);
 	idle = known->id == ROOT_CGROUP_ID && is_idle(cpu, task);
-	if (previous && known->id != cpu->id)
-		cpu->cgroup_switches++;
-	cpu->id = known->id;
-	/* The scheduler has just stamped both tasks with its time, but for an idle one. */
+	if (stamped) {
+		cpu->switches++;
+		cpu->cgroup_switches += known->id != cpu->id;
+	}
 	if (known->row != cpu->row || (known->row != PMS_BPF_NO_ROW && idle != cpu->idle))
-		pms_settle(previous && cpu->idle ? task : previous);
+		pms_settle(stamped && idle ? cpu->task : stamped);
+	cpu->task = task;
+	cpu->id = known->id;
 	cpu->row = known->row;
 	cpu->idle = idle;
 }
@@ -302,11 +314,14 @@ int pms_charge(union pms_bpf_cause *cause)
 {
 	__u32 number;
 	struct pms_bpf_cpu *cpu = this_cpu(&number);
-	__u64 task, previous = 0;
+	__u64 task, stamped = 0;
 
 	if (!cpu)
 		return 0;
 	if (cause->flush.mark == PMS_BPF_FLUSH) {
+		if (cpu->busy)
+			return PMS_BPF_AGAIN;
+		cpu->switches += cpu->task != bpf_get_current_task();
 		pms_settle(0);
 		cpu->bank = cause->flush.bank;
 		cpu->counting = cause->flush.counting;
@@ -318,11 +333,35 @@ int pms_charge(union pms_bpf_cause *cause)
 	if (cause->change.preempted > 1) {
 		task = bpf_get_current_task();
 	} else {
-		task = cause->change.next;
-		previous = cause->change.previous;
-		cpu->switches++;
+		task = stamped = cause->change.next;
+		if (cause->change.previous != cpu->task)
+			shared.switch_missed = 1;
 	}
-	turn_to(cpu, task, previous);
+	turn_to(cpu, task, stamped);
+	return 0;
+}
+
+/*
+ * Some kernels do not trace every switch. A task that resumes unannounced would have its whole
+ * slice charged to the one before it, so it begins its own here. Interrupts are on, hence the flag.
+ */
+SEC("raw_tp")
+int pms_resume(void *argument __attribute__((unused)))
+{
+	__u32 number;
+	struct pms_bpf_cpu *cpu = this_cpu(&number);
+	__u64 task = bpf_get_current_task();
+
+	if (!cpu || cpu->task == task)
+		return 0;
+	cpu->busy = 1;
+	barrier();
+	if (cpu->counting && cpu->task != task) {
+		shared.resumed = 1;
+		turn_to(cpu, task, task);
+	}
+	barrier();
+	cpu->busy = 0;
 	return 0;
 }
 

@@ -47,6 +47,7 @@ struct pms_bpf_layout {
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
 struct pms_bpf_shape {
 	__u32 rows, lanes, width;
+	__u32 true_wall; /* a clocked counter needs the wall's time at every switch */
 	__u8 word[PMS_BPF_WORDS];
 	struct pms_bpf_layout at; /* the loader fills this in */
 };
@@ -55,6 +56,8 @@ struct pms_bpf_shared {
 	__u32 generation; /* changes whenever what a CPU knows of cgroups may be wrong */
 	__u32 news_lost;
 	__u32 too_deep;
+	__u32 switch_missed; /* and found out too late */
+	__u32 resumed;	     /* a missed switch has been made good */
 };
 
 /* Kept under the id of each cgroup that has a row. */
@@ -65,12 +68,13 @@ struct pms_bpf_holder {
 
 struct pms_bpf_cpu {
 	/* Who is charged at the end of this slice. */
-	__u64 id;
+	__u64 task, id;
 	__u32 row;
 	__u32 idle;
 
-	__u32 counting, bank, lane, unplugged;
+	__u32 counting, bank, lane, unplugged, busy;
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
+	__u64 compared_ns;	/* task_ns when the wall was last read */
 	__u64 idle_task;
 	__u64 switches, cgroup_switches;
 	__u64 last[PMS_BPF_WORDS];
@@ -103,6 +107,8 @@ union pms_bpf_cause {
 };
 
 #define PMS_BPF_FLUSH 2
+/* The result of a flush that has interrupted the program. */
+#define PMS_BPF_AGAIN 1
 
 /* A birth, or with no parent a death. Only as much of the name is sent as is needed. */
 struct pms_bpf_news {

@@ -60,6 +60,7 @@ struct program {
 	} lib;
 	struct bpf_object *object;
 	struct bpf_link *link[PMS_COUNT(hooks)];
+	struct bpf_link *resume;
 	struct ring_buffer *ring;
 	pms_bpf_listener *listen;
 	void *context;
@@ -243,6 +244,7 @@ void pms_bpf_unload(struct pms_bpf *bpf)
 		return;
 	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
 		program->lib.bpf_link__destroy(program->link[i]);
+	pms_bpf_watch_resumes(bpf, false);
 	program->lib.ring_buffer__free(program->ring);
 	for (enum map i = 0; i < MAPS; i++)
 		if (program->map[i].mapped)
@@ -288,6 +290,21 @@ int pms_bpf_attach(struct pms_bpf *bpf, pms_bpf_listener *listen, void *context,
 	return ret < 0 ? explain(ret, error) : ret;
 }
 
+void pms_bpf_watch_resumes(struct pms_bpf *bpf, bool wanted)
+{
+	struct program *program = program_of(bpf);
+	libbpf_print_fn_t printer;
+
+	if (wanted == !!program->resume)
+		return;
+	program->lib.bpf_link__destroy(program->resume);
+	printer = program->lib.libbpf_set_print(NULL);
+	program->resume = !wanted ? NULL
+				  : program->lib.bpf_program__attach_raw_tracepoint(
+					    find_program(program, "pms_resume"), "sched_exit_tp");
+	program->lib.libbpf_set_print(printer);
+}
+
 int pms_bpf_listen(struct pms_bpf *bpf)
 {
 	int ret = program_of(bpf)->lib.ring_buffer__consume(program_of(bpf)->ring);
@@ -313,7 +330,11 @@ int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting
 	union pms_bpf_cause flush = { .flush = { PMS_BPF_FLUSH, bank, counting } };
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &flush, .ctx_size_in = sizeof(flush),
 		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
-	int ret = program->lib.bpf_prog_test_run_opts(program->flush_fd, &run);
+	int ret;
+
+	do
+		ret = program->lib.bpf_prog_test_run_opts(program->flush_fd, &run);
+	while (!ret && run.retval == PMS_BPF_AGAIN);
 
 	/* Nothing runs there, so its state can be set from here. */
 	if (ret == -ENXIO) {

@@ -34,6 +34,9 @@ void pms_bpf_unload(struct pms_bpf *bpf);
 int pms_bpf_attach(struct pms_bpf *bpf, pms_bpf_listener *listen, void *context,
 		   pmustat_error *error);
 
+/* Attach or detach the hook that makes good untraced switches, if the kernel has a place for it. */
+void pms_bpf_watch_resumes(struct pms_bpf *bpf, bool wanted);
+
 /* Pass all the news so far to the listener. */
 int pms_bpf_listen(struct pms_bpf *bpf);
 

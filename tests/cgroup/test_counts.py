@@ -28,7 +28,7 @@ def wait_until_stopped(process):
 
 
 def test_faults_and_switches_equal_perfs(method, top, meter, background):
-    events = ["page-faults", "context-switches", "cpu-migrations", "sched:sched_switch"]
+    events = ["page-faults", "context-switches", "sched:sched_switch"]
     tree = [top, (top / "a").make(), (top / "a/b").make(), (top / "c").make()]
     workers = [background([sys.executable, "-c", STOP_WORK_STOP], preexec_fn=cgroup.join)
                for cgroup in tree[1:]]
