@@ -12,15 +12,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import Figure, measure, paired
-from tests.lab import builds
+from bench.cgroup import BPF, EVENTS, Tree, interval_ms
+from bench.harness import Figure, paired
 from tests.support import cgroups
 from tests.support.exporter import Exporter, serving
 from tests.support.product import PMUSTAT
 
-EVENTS = "cpu-clock,context-switches,cpu-migrations,page-faults"
-PACE_MS = 100  # between scrapes and between perf's intervals, so that both run on cold caches
-ROUNDS = 20
+PACE_MS = 20  # between scrapes, as between perf's intervals
+ROUNDS = 40
 
 
 def cpu_ms(pid: int) -> float:
@@ -57,12 +56,8 @@ def scrape_ms(exporter: Exporter) -> float:
 
 
 def perf_interval_ms(top: cgroups.Cgroup) -> float:
-    def total_ms(intervals: int) -> float:
-        return measure(["prlimit", "--nofile=4096", builds.perf(), "stat", "-a", "-x,",
-                        "--bpf-counters", "-e", EVENTS, "--for-each-cgroup", f"^{top.name[1:]}",
-                        "-I", PACE_MS, "--interval-count", intervals]).cpu_ms
-
-    return (total_ms(ROUNDS + 1) - total_ms(1)) / ROUNDS
+    members = [cgroups.Cgroup(Path(folder)) for folder, _, _ in os.walk(top.directory)]
+    return interval_ms(["prlimit", "--nofile=4096", *Tree("", members).command(BPF)], ROUNDS)
 
 
 def top_percent(top: cgroups.Cgroup, seconds: int = 10) -> float:
@@ -96,7 +91,7 @@ def run() -> Iterator[Figure]:
             ours, theirs = paired(lambda: scrape_ms(exporter), lambda: perf_interval_ms(top),
                                   runs=3, warm_up=0)
             assert len(exporter.scrape().select("pmustat_cgroup_page_faults_total")) == 1000
-            yield Figure("serve: CPU per scrape, 1,000 cgroups", ours, "ms", "perf 6.12 BPF",
+            yield Figure("serve: CPU per scrape, 1,000 cgroups", ours, "ms", BPF,
                          theirs, times_less=3)
             yield Figure("serve: peak memory", peak_mb(exporter.process.pid), "MB", at_most=20)
         yield Figure("top: share of a core, 1,000 cgroups", top_percent(top), "%", at_most=0.5)
