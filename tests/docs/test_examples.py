@@ -1,7 +1,7 @@
 """The shell examples in the manual.
 
 A block opened with ```sh runs, in a folder that holds README.md and each block of its page that is
-opened with a file name, as in ```json paging.json. It must work for any user and without a PMU. A
+opened with a file name, as in ```json paging.json. It runs as root, and must work without a PMU. A
 ```console block is for all other commands, which are only checked to use options that exist.
 """
 
@@ -13,13 +13,13 @@ import subprocess
 import pytest
 
 from tests.docs import pages
-from tests.support.access import needs_counting
+from tests.support.access import needs_root
 from tests.support.product import BUILD, TOP
 
 RUNNABLE = [page for page in pages.PAGES if any(b.language == "sh" for b in pages.blocks(page))]
 
 
-@needs_counting
+@needs_root
 @pytest.mark.parametrize("page", RUNNABLE)
 def test_sh_blocks_run(page, tmp_path):
     shutil.copy(TOP / "README.md", tmp_path)

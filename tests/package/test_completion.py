@@ -3,8 +3,12 @@
 import pexpect
 import pytest
 
+from tests.support.access import needs_counting
 from tests.support.product import write_tree
 from tests.support.tables import INTEL_CORE, pmu_files, write_tables
+
+# Only events that can be opened are offered.
+pytestmark = needs_counting
 
 # Each gets a prompt to wait for, and `show`, which prints its arguments.
 SHOW = "printf '<%s>' begin \"$@\" end"
@@ -40,7 +44,7 @@ def press_tab(request, installed, tmp_path_factory):
     variables = {"HOME": str(home), "TERM": "vt100", "PATH": installed.environment["PATH"],
                  "XDG_DATA_DIRS": f"{installed.prefix}/share", "PMUSTAT_TABLES": "",
                  "LANG": "C.UTF-8"}
-    with pexpect.spawn(request.param, env=variables, cwd=home, encoding="utf-8", timeout=120,
+    with pexpect.spawn(request.param, env=variables, cwd=home, encoding="utf-8", timeout=60,
                        dimensions=(50, 300)) as shell:
         def press(line):
             shell.expect("ready ")
