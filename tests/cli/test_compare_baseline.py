@@ -76,7 +76,7 @@ def test_kept_samples_are_read_and_their_machine_is_warned_of(sample):
     (lambda whole, faults: faults.update(name="other"), "not among"),
     (lambda whole, faults: faults.update(name="page-faults:k"), "modifiers"),
     (lambda whole, faults: faults.update(unit="pages"), "unit"),
-    (lambda whole, faults: faults.update(values=[1]), "fewer than two"),
+    (lambda whole, faults: faults.update(values=[1], reason="a note"), "fewer than two"),
     (lambda whole, faults: faults.update(status="denied", reason="no way"), "no way"),
 ])
 def test_what_a_baseline_lacks_has_a_reason_and_fails_a_gate(saved, tmp_path, edit, reason):
