@@ -23,14 +23,37 @@ size_t utf8_length(const char *text)
 	return length;
 }
 
+static bool has_byte_below(uint64_t word, unsigned char limit)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+
+	return (word - ones * limit) & ~word & ones << 7;
+}
+
+static bool has_byte(uint64_t word, unsigned char byte)
+{
+	return has_byte_below(word ^ UINT64_MAX / 255 * byte, 1);
+}
+
+static bool is_ordinary(unsigned char byte)
+{
+	return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+}
+
 /* The leading run of printable ASCII with no quote or backslash: most names are nothing else. */
 static size_t ordinary_length(const char *text)
 {
-	const unsigned char *end = (const unsigned char *)text;
+	size_t size = strlen(text), length = 0;
 
-	while (*end >= ' ' && *end < 0x7f && *end != '"' && *end != '\\')
-		end++;
-	return (const char *)end - text;
+	for (uint64_t word; length + sizeof(word) <= size; length += sizeof(word)) {
+		memcpy(&word, text + length, sizeof(word));
+		if ((word & UINT64_MAX / 255 << 7) || has_byte_below(word, ' ') ||
+		    has_byte(word, 0x7f) || has_byte(word, '"') || has_byte(word, '\\'))
+			break;
+	}
+	while (is_ordinary(text[length]))
+		length++;
+	return length;
 }
 
 /* C0, DEL and C1: all of them can steer a terminal. */

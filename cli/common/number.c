@@ -4,20 +4,42 @@
 
 #include <stdio.h>
 
+/* Write the last @count digits of *@value before @end, two at a time, and leave the rest in it. */
+static inline void put_digits(char *end, uint64_t *value, size_t count)
+{
+	static const char pairs[] =
+		"00010203040506070809101112131415161718192021222324252627282930313233"
+		"34353637383940414243444546474849505152535455565758596061626364656667"
+		"6869707172737475767778798081828384858687888990919293949596979899";
+
+	for (; count >= 2; count -= 2, *value /= 100)
+		memcpy(end -= 2, &pairs[*value % 100 * 2], 2);
+	if (count) {
+		*--end = (char)('0' + *value % 10);
+		*value /= 10;
+	}
+}
+
+/* Branches, which a column of like numbers makes predictable, beat computing a logarithm. */
+static size_t count_digits(uint64_t value)
+{
+	size_t count = 1;
+
+	for (uint64_t limit = 10; count < 20 && value >= limit; limit *= 10)
+		count++;
+	return count;
+}
+
 size_t format_decimal(char *text, uint64_t value, unsigned int decimals)
 {
-	char digits[32], *end = digits + sizeof(digits), *at = end;
+	size_t digits = count_digits(value), whole = digits > decimals ? digits - decimals : 1;
+	size_t length = whole + !!decimals + decimals;
 
-	for (unsigned int i = 0; i < decimals; i++, value /= 10)
-		*--at = (char)('0' + value % 10);
-	if (decimals)
-		*--at = '.';
-	do
-		*--at = (char)('0' + value % 10);
-	while (value /= 10);
-	memcpy(text, at, end - at);
-	text[end - at] = '\0';
-	return end - at;
+	text[whole] = '.';
+	text[length] = '\0';
+	put_digits(text + length, &value, decimals);
+	put_digits(text + whole, &value, whole);
+	return length;
 }
 
 size_t format_u64(char *text, uint64_t value)
@@ -63,9 +85,9 @@ size_t group_thousands(char *text)
 
 void out_decimal(struct out *out, uint64_t value, unsigned int decimals)
 {
-	if (sizeof(out->buffer) - out->used < NUMBER_SIZE)
-		out_flush(out);
-	out->used += format_decimal(out->buffer + out->used, value, decimals);
+	size_t length = format_decimal(out_room(out, NUMBER_SIZE), value, decimals);
+
+	out->used += length;
 }
 
 void out_u64(struct out *out, uint64_t value)
@@ -75,7 +97,7 @@ void out_u64(struct out *out, uint64_t value)
 
 void out_fixed(struct out *out, double value, unsigned int decimals)
 {
-	char text[NUMBER_SIZE];
+	size_t length = format_fixed(out_room(out, NUMBER_SIZE), value, decimals);
 
-	out_bytes(out, text, format_fixed(text, value, decimals));
+	out->used += length;
 }

@@ -26,6 +26,15 @@ int out_flush(struct out *out);
 
 void out_spill(struct out *out, const char *data, size_t length);
 
+/* Where to write up to @size bytes, no more than the buffer holds; then add their number to used.
+ */
+static inline char *out_room(struct out *out, size_t size)
+{
+	if (size > sizeof(out->buffer) - out->used)
+		out_flush(out);
+	return out->buffer + out->used;
+}
+
 static inline void out_bytes(struct out *out, const char *data, size_t length)
 {
 	if (length > sizeof(out->buffer) - out->used) {
@@ -43,7 +52,8 @@ static inline void out_text(struct out *out, const char *text)
 
 static inline void out_char(struct out *out, char c)
 {
-	out_bytes(out, &c, 1);
+	*out_room(out, 1) = c;
+	out->used++;
 }
 
 void out_spaces(struct out *out, int count);

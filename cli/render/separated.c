@@ -6,7 +6,7 @@
 #include "render/metrics.h"
 #include "render/record.h"
 
-static void separate(const struct record *record)
+static inline void separate(const struct record *record)
 {
 	const char *separator = record->report->separator;
 

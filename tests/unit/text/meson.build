@@ -1,0 +1,1 @@
+unit_tests += [['text', files('text.c'), {'dependencies': [cmocka, cli_dep]}]]
