@@ -13,9 +13,12 @@ import subprocess
 
 import pytest
 
+from tests.support.access import needs_counting
 from tests.support.comparing import changes, compare, pages
 from tests.support.product import PMUSTAT
 from tests.support.waiting import eventually
+
+pytestmark = needs_counting
 
 FAULTS = ("-e", "page-faults")
 # No kernel has a software event of this number.

@@ -13,7 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.access import needs_counting
 from tests.support.comparing import changes, compare, pages
+
+pytestmark = needs_counting
 
 SAMPLES = sorted(Path(__file__).with_name("baselines").glob("*.json"))
 FAULTS = ("-e", "page-faults")
