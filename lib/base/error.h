@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <pmustat/pmustat.h>
 
+#include "base/mishap.h"
+
 #define PMS_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 PMS_PRINTF(4, 5)
@@ -24,7 +26,7 @@ PMS_PRINTF(2, 3) void pms_remedy(pmustat_error *error, const char *format, ...);
 #define pms_fail(error, code, ...) PMS_FAIL_WITH(error, code, false, __VA_ARGS__)
 /* The same, with ": " and the system's text for @code after the message. */
 #define pms_fail_system(error, code, ...) PMS_FAIL_WITH(error, code, true, __VA_ARGS__)
-#define pms_no_memory(error) pms_fail(error, -ENOMEM, "out of memory")
+#define pms_no_memory(error) (pms_mishap(-ENOMEM, NULL), pms_fail(error, -ENOMEM, "out of memory"))
 
 /* -errno, and never 0. */
 static inline int pms_errno(void)

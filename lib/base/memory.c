@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mishap.h"
+
 #define BLOCK_SIZE 8192
 
 struct pms_arena_block {
@@ -19,8 +21,10 @@ static void *add_block(struct pms_arena *arena, size_t size)
 {
 	struct pms_arena_block *block = malloc(sizeof(*block) + size);
 
-	if (!block)
+	if (!block) {
+		pms_mishap(-ENOMEM, NULL);
 		return NULL;
+	}
 	block->next = arena->blocks;
 	arena->blocks = block;
 	return block->data;
@@ -72,8 +76,10 @@ char *pms_arena_printf(struct pms_arena *arena, const char *format, ...)
 	va_start(arguments, format);
 	length = vasprintf(&text, format, arguments);
 	va_end(arguments);
-	if (length < 0)
+	if (length < 0) {
+		pms_mishap(-ENOMEM, NULL);
 		return NULL;
+	}
 	copy = pms_arena_strndup(arena, text, length);
 	free(text);
 	return copy;
@@ -102,7 +108,7 @@ int pms_grow(void *array, size_t *capacity, size_t needed, size_t size)
 	memcpy(&items, array, sizeof(items));
 	items = reallocarray(items, grown, size);
 	if (!items)
-		return -ENOMEM;
+		return pms_mishap(-ENOMEM, NULL);
 	memset(items + *capacity * size, 0, (grown - *capacity) * size);
 	memcpy(array, &items, sizeof(items));
 	*capacity = grown;

@@ -13,6 +13,7 @@
 #include <cpuid.h>
 #endif
 
+#include "base/mishap.h"
 #include "base/text.h"
 #include "host/topology.h"
 
@@ -26,8 +27,10 @@
 static void read_head(const pmustat_host *host, const char *path, char *text)
 {
 	int fd = openat(host->root_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ssize_t length = fd < 0 ? 0 : read(fd, text, HEAD_SIZE - 1);
+	ssize_t length = fd < 0 ? -1 : read(fd, text, HEAD_SIZE - 1);
 
+	if (length < 0)
+		pms_mishap(pms_errno(), path);
 	pms_close(fd);
 	text[length > 0 ? length : 0] = '\0';
 }
@@ -210,14 +213,20 @@ bool pms_identifier_matches(const char *pattern, const char *text)
 {
 	regmatch_t found;
 	regex_t compiled;
-	bool matches;
+	bool matches = false;
 
 	pattern += *pattern == '^';
-	if (!starts_alike(pattern, text) || !is_tame(pattern) ||
-	    regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE))
+	if (!starts_alike(pattern, text) || !is_tame(pattern))
 		return false;
-	matches = !regexec(&compiled, text, 1, &found, 0) && !found.rm_so && !text[found.rm_eo];
-	regfree(&compiled);
+	/* When glibc's regexec() runs out of memory, it reports that there is no match. */
+	errno = 0;
+	if (!regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE)) {
+		matches = !regexec(&compiled, text, 1, &found, 0) && !found.rm_so &&
+			  !text[found.rm_eo];
+		regfree(&compiled);
+	}
+	if (!matches && errno == ENOMEM)
+		pms_mishap(-ENOMEM, NULL);
 	return matches;
 }
 

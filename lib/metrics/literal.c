@@ -33,8 +33,10 @@ static int count_places(pmustat_host *host, const struct pms_cpuset *cpus, enum 
 	struct pms_cpu_place *places = calloc(pms_cpuset_count(cpus) + 1, sizeof(*places)), place;
 	int count = 0, distinct = 0;
 
-	if (!places)
+	if (!places) {
+		pms_mishap(-ENOMEM, NULL);
 		return -1;
+	}
 	pms_for_each_cpu(cpu, cpus) {
 		if (pms_cpu_place(host, cpu, &place) < 0) {
 			free(places);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/mishap.h"
 #include "tables/index.h"
 #include "tables/mapfile.h"
 
@@ -220,8 +221,12 @@ static int check_destination(const char *path, pmustat_error *error)
 
 	if (!*path)
 		return pms_fail(error, -EINVAL, "the name of the index is empty");
-	if (stat(path, &status) || (S_ISREG(status.st_mode) && !status.st_size) ||
-	    !strcmp(path, PMUSTAT_SYSTEM_INDEX))
+	/* Whatever could not be looked at may be somebody's file. */
+	if (stat(path, &status))
+		return errno == ENOMEM || errno == EIO
+			       ? pms_fail_system(error, pms_errno(), "cannot look at %s", path)
+			       : 0;
+	if ((S_ISREG(status.st_mode) && !status.st_size) || !strcmp(path, PMUSTAT_SYSTEM_INDEX))
 		return 0;
 	fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	is_index = fd >= 0 && read(fd, magic, sizeof(magic)) > 0 &&
@@ -272,13 +277,14 @@ int pmustat_tables_import(const char *source, const char *index, struct pmustat_
 	struct pmustat_import summary = { 0 };
 	struct pms_buffer bytes = { 0 };
 	struct pms_tree tree = { 0 };
+	pmustat_error mishap = { 0 };
 	int ret = choose_destination(index, summary.path, error);
 
 	_Static_assert(sizeof(summary.path) >= PATH_MAX, "any path must fit");
 	if (!ret)
-		ret = read_source(&tree, source, error);
+		ret = pms_heeding(&mishap, error, read_source(&tree, source, error));
 	if (!ret)
-		ret = pms_index_build(&tree, &bytes, error);
+		ret = pms_heeding(&mishap, error, pms_index_build(&tree, &bytes, error));
 	if (!ret && (summarise(&bytes, &summary) < 0 || !summary.tables))
 		ret = pms_fail(error, -EINVAL, "%s holds no usable events or metrics", source);
 	if (!ret)

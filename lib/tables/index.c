@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/mishap.h"
+
 /* Each step can be undone, so a change to any one word always changes the result. */
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -45,8 +47,10 @@ uint64_t pms_stamp(const char *source, const char *paths)
 
 		snprintf(path, sizeof(path), "%s%s%.*s", source, end > paths ? "/" : "",
 			 (int)(end - paths), paths);
-		if (stat(path, &status))
+		if (stat(path, &status)) {
+			pms_mishap(pms_errno(), path);
 			status = (struct stat){ .st_size = -1 };
+		}
 		hash = mix(mix(mix(hash, status.st_size), status.st_mtim.tv_sec),
 			   status.st_mtim.tv_nsec);
 	}
