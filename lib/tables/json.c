@@ -68,13 +68,35 @@ static int fail_at(const char *name, const char *data, size_t offset, const char
 			cause);
 }
 
+/*
+ * json-c 0.16 crashes, or drops a member without a word, when an allocation fails. So see first
+ * that there is room for all that it may take. The figures are its blocks on a 64-bit machine.
+ */
+static bool has_room_to_parse(const char *data, size_t length)
+{
+	static const uint16_t cost[256] = { ['{'] = 900, ['['] = 500, [':'] = 200, [','] = 130 };
+	uint64_t bytes = (256 << 10) + 4 * (uint64_t)length;
+	void *volatile room;
+	bool found;
+
+	for (size_t i = 0; i < length; i++)
+		bytes += cost[(unsigned char)data[i]];
+	room = bytes == (size_t)bytes ? malloc(bytes) : NULL;
+	found = room;
+	free(room);
+	return found;
+}
+
 static int parse(struct pms_json *json, const char *name, const char *data, size_t length,
 		 pmustat_error *error)
 {
-	struct json_tokener *tokener = json->call.json_tokener_new_ex(PMS_JSON_DEPTH_LIMIT);
+	struct json_tokener *tokener;
 	enum json_tokener_error problem;
 	size_t end;
 
+	if (!has_room_to_parse(data, length))
+		return pms_fail(error, -ENOMEM, "%s: there is not enough memory to read it", name);
+	tokener = json->call.json_tokener_new_ex(PMS_JSON_DEPTH_LIMIT);
 	if (!tokener)
 		return pms_no_memory(error);
 	json->call.json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
