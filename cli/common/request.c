@@ -126,6 +126,9 @@ int request_open_plan(struct request *request)
 
 	request->meter_options.size = sizeof(request->meter_options);
 	request->plan_options.size = sizeof(request->plan_options);
+	if (request->metric_files.count && !request->metrics.count &&
+	    texts_add(&request->metrics, "all"))
+		return EXIT_OWN;
 	if (request_open_host(request))
 		return EXIT_OWN;
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
