@@ -169,6 +169,11 @@ def test_file_defines_groups_and_overrides_built_ins(system, metric_file):
     assert "other_cpus_event" in results["elsewhere"]["reason"]
 
 
+def test_a_file_alone_means_all_of_its_metrics(system, metric_file):
+    results = replayed(*system, *metric_file(x="a", y="2*b"), counts={"a": 1, "b": 3})
+    assert values(results) == {"x": 1, "y": 6}
+
+
 def test_the_manuals_file_reads_the_same_with_a_byte_order_mark_and_crlf(system, tmp_path):
     manual = (TOP / "docs/metrics.md").read_text()
     text = re.search(r"```json paging.json\n(.*?)```", manual, re.DOTALL)[1]
