@@ -55,7 +55,8 @@ def test_faults_and_switches_equal_perfs(method, top, meter, background):
 @pytest.mark.parametrize("cpus", [(CPUS[0], CPUS[0]), (CPUS[0], CPUS[-1])], ids=["one", "two"])
 def test_cpu_time_is_that_of_cpu_stat_under_heavy_switching(bpf, top, cpus):
     a, b = (top / "a").make(), (top / "b").make()
-    rows = bpf.counts("-e", "task-clock", "-G", top, WORK, "rally", 10000,
+    rounds = 60000 if cpus[0] == cpus[1] else 10000  # waking another CPU takes far longer
+    rows = bpf.counts("-e", "task-clock", "-G", top, WORK, "rally", rounds,
                       cpus[0], a.directory, cpus[1], b.directory)
     for cgroup in (top, a, b):
         assert rows[cgroup.name]["count"] == pytest.approx(cgroup.cpu_ns(), rel=0.02)
