@@ -10,7 +10,8 @@ from tests.support.product import PMUSTAT
 def run() -> Iterator[Figure]:
     arguments = ["stat", "-e", "task-clock,page-faults", "true"]
     ours, debian, lean = paired_commands(
-        *([tool, *arguments] for tool in (PMUSTAT, "perf", builds.perf())), runs=200)
+        *([tool, *arguments] for tool in (PMUSTAT, "perf", builds.perf())), runs=200,
+        env={"PATH": "/usr/bin:/bin"})
     name = " ".join(arguments)
     yield Figure(name, ours.wall_ms, "ms", "Debian's perf 6.1", debian.wall_ms, times_less=5)
     yield Figure(name, ours.wall_ms, "ms", "perf 6.12", lean.wall_ms, times_less=3)

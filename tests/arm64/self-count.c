@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * self-count EVENTS N: count a loop of 2N instructions through the library. Prints one line of JSON
- * for each event, with the counts between two reads around the loop ("loop") and around nothing
- * ("read"), and between start and stop around the loop ("whole"). Each is the least of several
- * tries, because a timer interrupt may land in any one.
+ * self-count EVENTS N [TRIES]: count a loop of 2N instructions through the library. Prints a line
+ * of JSON for each event, with the counts between two reads around the loop ("loop") and around
+ * nothing ("read"), and between start and stop around the loop ("whole"). Each is the least of
+ * several tries, because a timer interrupt may land in any one; "most" is the greatest of them all.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,21 +14,22 @@
 #include "../workloads/loop.h"
 
 #define MAX_EVENTS 16
-#define TRIES 3
 
-struct least {
-	uint64_t loop, read, whole;
+struct tally {
+	uint64_t loop, read, whole, most;
 	enum pmustat_status status;
 };
 
-static void lower(uint64_t *least, uint64_t count)
+static void note(struct tally *tally, uint64_t *least, uint64_t count)
 {
 	if (!*least || count < *least)
 		*least = count;
+	if (count > tally->most)
+		tally->most = count;
 }
 
 static int try_once(pmustat_meter *meter, size_t events, unsigned long iterations,
-		    struct least *least)
+		    struct tally *tally)
 {
 	pmustat_value first[MAX_EVENTS], second[MAX_EVENTS], third[MAX_EVENTS], whole[MAX_EVENTS];
 	int ret = pmustat_start(meter);
@@ -46,23 +47,23 @@ static int try_once(pmustat_meter *meter, size_t events, unsigned long iteration
 		return ret;
 
 	for (size_t i = 0; i < events; i++) {
-		lower(&least[i].read, second[i].count - first[i].count);
-		lower(&least[i].loop, third[i].count - second[i].count);
-		lower(&least[i].whole, whole[i].count);
-		least[i].status = pmustat_status_worse(least[i].status, whole[i].status);
+		note(&tally[i], &tally[i].read, second[i].count - first[i].count);
+		note(&tally[i], &tally[i].loop, third[i].count - second[i].count);
+		note(&tally[i], &tally[i].whole, whole[i].count);
+		tally[i].status = pmustat_status_worse(tally[i].status, whole[i].status);
 	}
 	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	struct least least[MAX_EVENTS] = { 0 };
+	struct tally tally[MAX_EVENTS] = { 0 };
 	pmustat_meter *meter;
 	pmustat_error error;
 	size_t events;
 	int ret;
 
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
 	if (pmustat_open(argv[1], &meter, &error) < 0) {
 		fprintf(stderr, "%s\n", error.message);
@@ -70,14 +71,14 @@ int main(int argc, char **argv)
 	}
 	events = pmustat_plan_event_count(pmustat_meter_plan(meter));
 	ret = events > MAX_EVENTS;
-	for (int i = 0; i < TRIES && !ret; i++)
-		ret = try_once(meter, events, strtoul(argv[2], NULL, 10), least);
+	for (long left = argc > 3 ? strtol(argv[3], NULL, 10) : 3; left > 0 && !ret; left--)
+		ret = try_once(meter, events, strtoul(argv[2], NULL, 10), tally);
 
 	for (size_t i = 0; i < events && !ret; i++)
 		printf("{\"loop\":%" PRIu64 ",\"read\":%" PRIu64 ",\"whole\":%" PRIu64
-		       ",\"status\":\"%s\"}\n",
-		       least[i].loop, least[i].read, least[i].whole,
-		       pmustat_status_name(least[i].status));
+		       ",\"most\":%" PRIu64 ",\"status\":\"%s\"}\n",
+		       tally[i].loop, tally[i].read, tally[i].whole, tally[i].most,
+		       pmustat_status_name(tally[i].status));
 	pmustat_close(meter);
 	return ret != 0;
 }

@@ -39,6 +39,14 @@ STEPS = {
     "list": "pmustat list --json",
     "info": "pmustat info --json",
 
+    "machine": f"{STAT} -a -e instructions:u loop 1000000",
+    "attached": f"mkfifo go; (read line <go; exec loop 1000000) & "
+                f"{STAT} -e instructions:u -p $! sh -c \"echo >go; while [ -e /proc/$!/exe ]; "
+                f"do usleep 1000; done\"",
+    "intervals": f"{STAT} -I 10 -e instructions:u loop 50000000",
+    "no intervals": f"{STAT} -e instructions:u loop 50000000",
+    "repeats": f"{STAT} -r 3 -e instructions:u loop 1000000",
+
     "seven": f"{STAT} -e {several(6)},cycles:u loop 1000000",
     "twelve": f"{STAT} -e {several(12)} loop 250000000",
     "twelve, plan": f"{STAT} --plan -e {several(12)}",
@@ -60,6 +68,8 @@ STEPS = {
     "system call, user": "self-count instructions:u 1000",
     "direct": "sysctl -qw kernel.perf_user_access=1; self-count instructions 1000",
     "direct, seven": f"self-count {several(6)},cycles:u 1000",
+    # Linux has the counter wrap every 2^31 events, and this is 2.2 billion.
+    "direct, wrapping": "self-count instructions:u,cycles:u 500000 1100",
     "direct, twelve": f"self-count {several(12)} 50000000",
 
     "paranoid 3": f"{NOBODY} '{STAT} -e instructions loop 1000'",
@@ -108,6 +118,18 @@ def test_defaults_include_the_hardware_events_that_exist(steps):
     assert by_name["instructions"]["status"] == "exact"
     assert by_name["instructions"]["count"] == pytest.approx(by_name["cycles"]["count"], rel=0.01)
     assert by_name.get("branches", {}).get("count") is None
+
+
+@pytest.mark.parametrize("step", ["machine", "attached", "repeats"])
+def test_other_targets_and_modes_count_the_loop(steps, step):
+    [row] = rows(steps[step])
+    assert_exact_loop(row, 1_000_000)
+
+
+def test_intervals_add_up_to_the_whole(steps):
+    intervals, [whole] = rows(steps["intervals"]), rows(steps["no intervals"])
+    assert len(intervals) >= 10 and {row["status"] for row in intervals} == {"exact"}
+    assert sum(row["count"] for row in intervals) == whole["count"]
 
 
 def test_event_that_the_cpu_lacks_has_no_number(steps):
@@ -198,6 +220,12 @@ def test_direct_read_finds_every_counter(steps):
     assert len(rows(steps["direct, seven"])) == 7
     for row in rows(steps["direct, seven"]):
         assert row["status"] == "exact" and row["loop"] - row["read"] == pytest.approx(2000, abs=4)
+
+
+def test_direct_reads_stay_right_when_the_counter_wraps(steps):
+    assert len(rows(steps["direct, wrapping"])) == 2
+    for row in rows(steps["direct, wrapping"]):
+        assert row["status"] == "exact" and 1_000_000 < row["loop"] <= row["most"] < 1_002_000
 
 
 def test_region_with_too_many_events_is_scaled(steps):
