@@ -19,6 +19,7 @@ struct pmustat_host {
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
 	struct pms_reason *reasons;
+	bool guest_known, guest;
 };
 
 /* Text for pmustat_value.reason: each distinct one is kept once, with the host. Never NULL. */

@@ -71,7 +71,11 @@ static bool is_guest(pmustat_host *host)
 
 void pms_why_no_pmu(pmustat_host *host, const char **cause, const char **remedy)
 {
-	if (is_guest(host)) {
+	/* In a guest, each CPUID is a trip to the hypervisor. */
+	if (!host->guest_known)
+		host->guest = is_guest(host);
+	host->guest_known = true;
+	if (host->guest) {
 		*cause = "this virtual machine has no PMU";
 		*remedy = "have its hypervisor pass the PMU through, or use bare metal";
 	} else {

@@ -3,6 +3,7 @@
 #include "sources/command.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,7 +147,9 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 
 	command->started_ns = pms_now_ns();
 	ret = write(command->go[1], "", 1) < 0 ? pms_errno() : 0;
-	/* A successful exec closes the other end. */
+	/* A successful exec closes the other end. Waking any sooner could preempt the child. */
+	if (!ret)
+		poll(&(struct pollfd){ .fd = command->news[0] }, 1, -1);
 	while (!ret && TEMP_FAILURE_RETRY(read(command->news[0], &message, sizeof(message))) > 0) {
 		ret = (int)-message.code;
 		command->started_ns = message.time_ns;
