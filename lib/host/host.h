@@ -4,6 +4,7 @@
 #define LIB_HOST_HOST_H
 
 #include "base/files.h"
+#include "base/mishap.h"
 
 struct pmustat_host {
 	struct pms_arena arena;
@@ -11,6 +12,7 @@ struct pmustat_host {
 	const char *sysroot; /* NULL on the live machine */
 	const char *cpuid;   /* from the options, or NULL */
 	const char *tables_dir;
+	pmustat_error mishap; /* if set, what is kept below may be wrong */
 
 	/* Each is filled on first use, by the module that it belongs to. */
 	struct pms_pmus *pmus;

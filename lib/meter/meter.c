@@ -71,6 +71,8 @@ int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *o
 		ret = pms_scope_locate(&meter->scope, error);
 	if (!ret)
 		ret = open_sources(meter, error);
+	/* Either may have asked in vain where a CPU is. */
+	ret = pms_mishap_judge(&plan->host->mishap, ret, error);
 	if (!ret && make_room_to_read(meter) < 0)
 		ret = pms_no_memory(error);
 	if (!ret)

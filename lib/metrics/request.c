@@ -191,7 +191,7 @@ int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_er
 		return ret;
 	count = plan->metrics->count;
 	last = plan->metrics->catalog.shelf[PMS_FROM_USER].last;
-	ret = add_list(plan, metrics, error);
+	ret = pms_heeding(&plan->host->mishap, error, add_list(plan, metrics, error));
 	if (ret < 0) {
 		pms_metrics_truncate(plan->metrics, count);
 		pms_catalog_withdraw(&plan->metrics->catalog, last);
@@ -199,15 +199,20 @@ int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_er
 	return ret;
 }
 
-int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error)
+static int load_file(pmustat_plan *plan, const char *path, pmustat_error *error)
 {
 	int ret = prepare(plan, error);
 
 	return ret < 0 ? ret : pms_load_metric_file(&plan->metrics->catalog, path, error);
 }
 
-int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
-			       pmustat_error *error)
+int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error)
+{
+	return pms_heeding(&plan->host->mishap, error, load_file(plan, path, error));
+}
+
+static int expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
+			 pmustat_error *error)
 {
 	struct pmustat_meter_options meter;
 	int ret = pms_options_copy(&meter, sizeof(meter), options, error);
@@ -218,6 +223,12 @@ int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_op
 		plan->metrics->catalog.whole_cores = meter.target == PMUSTAT_TARGET_CPUS &&
 						     pms_covers_whole_cores(plan->host, meter.cpus);
 	return ret;
+}
+
+int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
+			       pmustat_error *error)
+{
+	return pms_heeding(&plan->host->mishap, error, expect_target(plan, options, error));
 }
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan)

@@ -195,8 +195,8 @@ static int visit_event(struct survey *survey, const struct pms_event *event,
 	return visit(context, &assignment);
 }
 
-int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
-			     pmustat_error *error)
+static int visit_all(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
+		     pmustat_error *error)
 {
 	struct survey survey = { .plan = plan };
 	int ret = pmustat_plan_finish(plan, error);
@@ -208,4 +208,10 @@ int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *vis
 		ret = visit_event(&survey, plan->events.event[i], visit, context);
 	pms_arena_free(&survey.arena);
 	return ret == -ENOMEM ? pms_no_memory(error) : ret;
+}
+
+int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
+			     pmustat_error *error)
+{
+	return pms_heeding(&plan->host->mishap, error, visit_all(plan, visit, context, error));
 }

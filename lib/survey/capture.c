@@ -17,14 +17,15 @@
 #include "base/text.h"
 #include "host/tracefs.h"
 
-#define ARCHIVE_CALLS(X)                                                                           \
-	X(archive_write_new)                                                                       \
-	X(archive_write_set_format_filter_by_ext_def)                                              \
-	X(archive_write_open_filename)                                                             \
-	X(archive_write_header) X(archive_write_data) X(archive_write_close) X(archive_write_free) \
-		X(archive_errno) X(archive_entry_new) X(archive_entry_free)                        \
-			X(archive_entry_set_pathname) X(archive_entry_set_mode)                    \
-				X(archive_entry_set_size) X(archive_entry_set_mtime)
+#define ARCHIVE_CALLS(X)                                                                    \
+	X(archive_write_new)                                                                \
+	X(archive_write_set_format_filter_by_ext_def)                                       \
+	X(archive_write_open_filename)                                                      \
+	X(archive_write_header)                                                             \
+	X(archive_write_data) X(archive_write_close) X(archive_write_free) X(archive_errno) \
+		X(archive_entry_new) X(archive_entry_free) X(archive_entry_set_pathname)    \
+			X(archive_entry_set_mode) X(archive_entry_set_size)                 \
+				X(archive_entry_set_mtime)
 
 #define FILE_LIMIT (16 << 20)
 #define CPU "sys/devices/system/cpu/"
@@ -147,7 +148,7 @@ static int write_archive(pmustat_host *host, struct capture *capture, const char
 	return ret;
 }
 
-int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error)
+static int capture_to(pmustat_host *host, const char *path, pmustat_error *error)
 {
 	struct capture capture = { 0 };
 	int ret = pms_lazy_load("libarchive.so.13", "libarchive13", ARCHIVE_CALLS(PMS_LAZY_NAME),
@@ -165,6 +166,11 @@ int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *er
 	capture.call.archive_write_free(capture.archive);
 	pms_arena_free(&capture.arena);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot write '%s'", path) : 0;
+}
+
+int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error)
+{
+	return pms_heeding(&host->mishap, error, capture_to(host, path, error));
 }
 
 #else

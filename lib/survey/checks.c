@@ -145,8 +145,8 @@ static void check_tracepoints(struct pms_checker *checker)
 		  fd >= 0 ? "can" : "cannot");
 }
 
-int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
-			pmustat_error *error)
+static int check_all(pmustat_host *host, pmustat_check_visitor *visit, void *context,
+		     pmustat_error *error)
 {
 	struct pms_checker checker = { .host = host, .visit = visit, .context = context };
 	struct pms_access access;
@@ -170,4 +170,10 @@ int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *
 	pms_imc_checks(&checker);
 	pms_vendor_checks(&checker);
 	return checker.result;
+}
+
+int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
+			pmustat_error *error)
+{
+	return pms_heeding(&host->mishap, error, check_all(host, visit, context, error));
 }

@@ -183,8 +183,8 @@ static int offer_tracepoints(struct walk *walk)
 	return entry.status == PMUSTAT_DENIED ? offer(walk, &entry, PMS_ACCESS_KERNEL) : 0;
 }
 
-int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-			void *context, pmustat_error *error)
+static int offer_all(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+		     void *context, pmustat_error *error)
 {
 	struct walk walk = { .host = host, .pattern = pattern, .visit = visit, .context = context };
 	struct pms_generic generic;
@@ -202,4 +202,10 @@ int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_v
 	if (!ret)
 		ret = offer_tracepoints(&walk);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
+}
+
+int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			void *context, pmustat_error *error)
+{
+	return pms_heeding(&host->mishap, error, offer_all(host, pattern, visit, context, error));
 }

@@ -70,8 +70,8 @@ static int describe(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 	return read_caps(pmu, info);
 }
 
-int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
-		      pmustat_error *error)
+static int describe_all(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
+			pmustat_error *error)
 {
 	struct pmustat_pmu_info info;
 	struct pms_pmus *pmus;
@@ -81,6 +81,12 @@ int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *cont
 		ret = describe(&pmus->pmu[i], &info) < 0 ? pms_no_memory(error)
 							 : visit(context, &info);
 	return ret;
+}
+
+int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
+		      pmustat_error *error)
+{
+	return pms_heeding(&host->mishap, error, describe_all(host, visit, context, error));
 }
 
 const char *pmustat_host_identity(pmustat_host *host)
