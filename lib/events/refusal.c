@@ -2,14 +2,21 @@
 /* Why the kernel refused an event, in words that a person can act on. */
 #include <string.h>
 
+#include "base/text.h"
 #include "events/open.h"
 #include "host/policy.h"
+
+static bool is_on(const struct pms_part *part, const char *pmu)
+{
+	return part->pmu && !strcmp(part->pmu->name, pmu);
+}
 
 static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 			      const struct pms_open *how)
 {
 	int paranoid = pms_paranoid(host);
 	bool whole_cpu = how->pid < 0 || how->cgroup;
+	bool per_task_imc = is_on(part, "thread_imc") || is_on(part, "trace_imc");
 	int needed = whole_cpu ? 0 : part->encoding.flags & PMS_EXCLUDE_KERNEL ? 2 : 1;
 	struct pms_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
 				      .config = { PERF_COUNT_SW_DUMMY },
@@ -24,12 +31,19 @@ static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 	if (own_fd < 0 && pms_seccomp_blocks())
 		return "a seccomp filter blocks perf_event_open; in a container, add CAP_PERFMON or "
 		       "allow that call in its profile";
+	if (own_fd < 0 && paranoid >= 3 && per_task_imc)
+		return pms_reason(host, "%s needs root while kernel.perf_event_paranoid is %d",
+				  part->pmu->name, paranoid);
+	if (per_task_imc && !pms_is_privileged())
+		return pms_reason(host,
+				  "%s needs CAP_PERFMON or root, whatever "
+				  "kernel.perf_event_paranoid is",
+				  part->pmu->name);
 	if (own_fd < 0 && paranoid >= 3)
-		return pms_reason(
-			host,
-			"kernel.perf_event_paranoid is %d, which allows no counting "
-			"without CAP_SYS_ADMIN; run as root, or set it to %d",
-			paranoid, whole_cpu ? 0 : 2);
+		return pms_reason(host,
+				  "kernel.perf_event_paranoid is %d, which allows no counting "
+				  "without CAP_SYS_ADMIN; run as root, or set it to %d",
+				  paranoid, whole_cpu ? 0 : 2);
 	if (own_fd >= 0 && other_fd < 0)
 		return "counting another user's process needs CAP_PERFMON or CAP_SYS_PTRACE";
 	if (paranoid > needed)
@@ -53,7 +67,8 @@ static const char *why_no_breakpoint(int code)
 #endif
 }
 
-static const char *why_unsupported(pmustat_host *host, const struct pms_part *part, int code)
+static const char *why_unsupported(pmustat_host *host, const struct pms_part *part,
+				   const struct pms_open *how, int code)
 {
 	const struct pms_encoding *encoding = &part->encoding;
 	const char *pmu = part->pmu ? part->pmu->name : "the kernel", *cause, *remedy;
@@ -66,6 +81,8 @@ static const char *why_unsupported(pmustat_host *host, const struct pms_part *pa
 	}
 	if (code == -ENOENT)
 		return pms_reason(host, "%s has no such event", pmu);
+	if (code == -EINVAL && is_on(part, "thread_imc") && (how->pid < 0 || how->cgroup))
+		return "thread_imc counts only tasks; give a command or -p, or use core_imc";
 	if (code == -E2BIG && encoding->config[3])
 		return "config3 needs Linux 6.3 or later";
 	if ((code == -EINVAL || code == -EOPNOTSUPP) && (encoding->flags || encoding->precise))
@@ -85,11 +102,14 @@ enum pmustat_status pms_explain_refusal(pmustat_host *host, const struct pms_par
 		return PMUSTAT_DENIED;
 	}
 	if (code == -EBUSY) {
-		*reason = "another program has this PMU to itself";
+		*reason =
+			part->pmu && pms_ends_with(part->pmu->name, "_imc")
+				? "core_imc, thread_imc and trace_imc exclude one another, and another of them is in use"
+				: "another program has this PMU to itself";
 		return PMUSTAT_NOT_COUNTED;
 	}
 	*reason = code == -ENOSYS && !no_pmu ? "this kernel was built without perf events"
-					     : why_unsupported(host, part, code);
+					     : why_unsupported(host, part, how, code);
 	return PMUSTAT_UNSUPPORTED;
 }
 
