@@ -44,6 +44,7 @@ struct pms_perf {
 	bool by_cpu;	 /* tasks are counted on each CPU separately */
 	bool time_stays; /* see perf_confine.c */
 	bool unsettled;	 /* threads were starting all through the attach */
+	int entry_fd;	 /* counts a command's faults, to show that counting outlived its exec */
 	struct pms_refusal *refusals;
 
 	/* Room for a read. */
