@@ -234,18 +234,40 @@ static int open_on_task(struct pms_perf *perf, int tid, size_t place)
 	return ret;
 }
 
-/* The first CPU of @set that shares a socket, or with @die a die, with @cpu; or -1. */
-static int first_neighbour(pmustat_host *host, const struct pms_cpuset *set, int cpu, bool die)
+enum domain {
+	SOCKET,
+	DIE,
+	CACHE,
+	CORE,
+	CPU
+};
+
+/* The first CPU of @set after @after that shares a @domain with @cpu; or -1. */
+static int next_neighbour(pmustat_host *host, const struct pms_cpuset *set, int cpu,
+			  enum domain domain, int after)
 {
 	struct pms_cpu_place own, other;
 
 	if (pms_cpu_place(host, cpu, &own) < 0)
-		return cpu;
-	pms_for_each_cpu(candidate, set)
-		if (!pms_cpu_place(host, candidate, &other) && other.socket == own.socket &&
-		    (!die || other.die == own.die))
-			return candidate;
+		return after < cpu && pms_cpuset_has(set, cpu) ? cpu : -1;
+	while ((after = pms_cpuset_next(set, after)) >= 0)
+		if (!pms_cpu_place(host, after, &other) && other.socket == own.socket &&
+		    (domain < DIE || other.die == own.die) &&
+		    (domain < CACHE || other.cache == own.cache) &&
+		    (domain < CORE || other.core == own.core) && (domain < CPU || after == cpu))
+			return after;
 	return -1;
+}
+
+/* A CPU of a cpumask stands for the widest domain in which it is the only one. */
+static enum domain domain_of(pmustat_host *host, const struct pms_cpuset *mask, int cpu)
+{
+	enum domain domain = SOCKET;
+
+	while (domain < CPU && (next_neighbour(host, mask, cpu, domain, -1) != cpu ||
+				next_neighbour(host, mask, cpu, domain, cpu) >= 0))
+		domain++;
+	return domain;
 }
 
 /* The CPU whose row takes what the group counts on @cpu; -1 if it is not opened there. */
@@ -258,12 +280,14 @@ static int reporting_cpu(const struct pms_perf *perf, const struct pms_group *gr
 	    !pms_cpuset_has(own, cpu))
 		return -1;
 	if (group->leader->event->per_package &&
-	    first_neighbour(scope->host, own, cpu, true) != cpu)
+	    next_neighbour(scope->host, own, cpu, DIE, -1) != cpu)
 		return -1;
-	/* A socket's uncore counts for any of its CPUs that was asked for. */
-	return pms_cpuset_has(&scope->cpus, cpu)
-		       ? cpu
-		       : first_neighbour(scope->host, &scope->cpus, cpu, false);
+	if (pms_cpuset_has(&scope->cpus, cpu))
+		return cpu;
+	/* An uncore unit counts for any of its CPUs that was asked for. */
+	return next_neighbour(
+		scope->host, &scope->cpus, cpu,
+		group->leader->event->per_package ? DIE : domain_of(scope->host, own, cpu), -1);
 }
 
 static int open_on_cpu(struct pms_perf *perf, int cpu)
