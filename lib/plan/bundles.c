@@ -77,6 +77,16 @@ static struct pms_event *find_slots(const pmustat_plan *plan, unsigned int bundl
 	return NULL;
 }
 
+/* On a hybrid machine only the big cores' part is a field of slots, and it need not be first. */
+static const struct pms_part *part_needing_slots(const struct pms_event *event)
+{
+	const struct pms_part *part = event->parts;
+
+	while (part && !pms_needs_slots(part))
+		part = part->next;
+	return part;
+}
+
 static int add_slots(pmustat_plan *plan, const struct pms_event *follower, pmustat_error *error)
 {
 	struct pms_event *slots = follower->loose_bundle ? find_slots(plan, 0) : NULL;
@@ -85,7 +95,7 @@ static int add_slots(pmustat_plan *plan, const struct pms_event *follower, pmust
 	if (!slots) {
 		int ret;
 
-		snprintf(name, sizeof(name), "%s/slots/", follower->parts->pmu->name);
+		snprintf(name, sizeof(name), "%s/slots/", part_needing_slots(follower)->pmu->name);
 		ret = pms_plan_parse(plan, name, NULL, error);
 		if (ret < 0)
 			return ret;
@@ -107,7 +117,7 @@ static int lead_topdown(pmustat_plan *plan, pmustat_error *error)
 		struct pms_event *event = plan->events.event[i];
 		struct pms_load load;
 
-		if (!event->parts || !pms_needs_slots(event->parts))
+		if (!part_needing_slots(event))
 			continue;
 		if (!event->bundle) {
 			pms_load_clear(&load);
