@@ -11,6 +11,8 @@
  */
 #include <string.h>
 
+#include "events/arm.h"
+#include "plan/fit.h"
 #include "sources/perf.h"
 
 bool pms_perf_confines(const struct pms_perf *perf, const struct pms_group *group)
@@ -30,11 +32,13 @@ static bool covers_every_cpu(const struct pms_scope *scope, const struct pms_eve
 {
 	struct pms_cpuset left = scope->cpus;
 
-	for (const struct pms_part *part = event->parts; part; part = part->next)
-		for (size_t i = 0;
-		     part->trial != PMS_REFUSED && pms_part_cpus(part) && i < PMS_COUNT(left.word);
-		     i++)
+	for (struct pms_part *part = event->parts; part; part = part->next) {
+		/* The plan does not try an event that is alone in it. */
+		if (!pms_part_cpus(part) || pms_is_hopeless(part) || pms_arm_lacks(part))
+			continue;
+		for (size_t i = 0; i < PMS_COUNT(left.word); i++)
 			left.word[i] &= ~pms_part_cpus(part)->word[i];
+	}
 	return pms_cpuset_next(&left, -1) < 0;
 }
 
