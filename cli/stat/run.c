@@ -18,6 +18,14 @@ const char *output_name(const struct session *session)
 	return session->options->output ? session->options->output : "standard error";
 }
 
+static bool is_same_file(const char *path, int fd)
+{
+	struct stat named, held;
+
+	return !stat(path, &named) && !fstat(fd, &held) && S_ISREG(held.st_mode) &&
+	       named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+}
+
 int open_output(struct session *session)
 {
 	struct stat_options *options = session->options;
@@ -26,8 +34,13 @@ int open_output(struct session *session)
 
 	if (session->output_open)
 		return 0;
-	if (options->output && !strcmp(options->output, "-")) {
+	/* Opened anew, /dev/stdout would empty the file that it is redirected to. */
+	if (options->output &&
+	    (!strcmp(options->output, "-") || is_same_file(options->output, STDOUT_FILENO))) {
 		fd = STDOUT_FILENO;
+	} else if (options->output && is_same_file(options->output, STDERR_FILENO)) {
+		/* It is closed at the end, and an error may still follow. */
+		fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
 	} else if (options->output) {
 		fd = open(options->output,
 			  O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : 0), 0666);
