@@ -340,23 +340,40 @@ static void close_counters(struct pms_counter *counter, size_t count)
 	}
 }
 
+/* The counter that @part has among @count of them, or NULL. */
+static struct pms_counter *counter_of(struct pms_counter *counter, size_t count,
+				      const struct pms_part *part)
+{
+	for (; count; count--, counter++)
+		if (counter->part == part)
+			return counter;
+	return NULL;
+}
+
+/* Events refused since the first opening are left out, so the site may shrink. */
 void pms_perf_reopen_site(struct pms_perf *perf, struct pms_site *site)
 {
-	size_t first = perf->counter_count, opened = 0;
-	int ret = open_on_cpu(perf, site->cpu);
+	size_t first = perf->counter_count;
+	bool whole = !open_on_cpu(perf, site->cpu);
 	size_t count = perf->counter_count - first;
+	struct pms_counter *old = &perf->counter[site->first], *fresh = &perf->counter[first];
 
-	for (size_t i = 0; i < count; i++)
-		opened += perf->counter[first + i].fd >= 0;
 	perf->counter_count = first;
-	if (ret < 0 || !opened || count != site->count) {
-		close_counters(&perf->counter[first], count);
+	/* Uncore drivers accept an offline CPU, so one success does not show that it is back. */
+	for (size_t i = 0; whole && i < count; i++) {
+		const struct pms_counter *before = counter_of(old, site->count, fresh[i].part);
+
+		whole = before && (fresh[i].fd >= 0 || before->fd < 0);
+	}
+	if (!whole || !count) {
+		close_counters(fresh, count);
 		return;
 	}
-	close_counters(&perf->counter[site->first], count);
+	close_counters(old, site->count);
+	site->count = count;
 	for (size_t i = 0; i < count; i++) {
-		perf->counter[site->first + i] = perf->counter[first + i];
-		perf->counter[site->first + i].lapsed = true;
+		old[i] = fresh[i];
+		old[i].lapsed = true;
 	}
 }
 
