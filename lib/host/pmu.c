@@ -79,6 +79,17 @@ static int load_cpus(struct pms_pmu *pmu, const char *file)
 	return 0;
 }
 
+static bool has_core_name(const char *name)
+{
+	static const char names[][12] = { "cpu",     "cpu_core", "cpu_atom",
+					  "cpum_cf", "arc_pct",	 "arc_pmu" };
+
+	for (size_t i = 0; i < PMS_COUNT(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return pms_starts_with(name, "armv");
+}
+
 /* On failure, *file is the one at fault. */
 static int load_files(struct pms_pmu *pmu, const char **file)
 {
@@ -101,8 +112,7 @@ static int load_files(struct pms_pmu *pmu, const char **file)
 	*file = "cpus";
 	ret = load_cpus(pmu, *file);
 	/* The PMU that raw events go to is a core PMU whatever its name, as ARC's is. */
-	pmu->core = !ret || type == PERF_TYPE_RAW || !strcmp(pmu->name, "cpu") ||
-		    !strcmp(pmu->name, "cpum_cf");
+	pmu->core = !ret || type == PERF_TYPE_RAW || has_core_name(pmu->name);
 	return ret == -ENOENT ? 0 : ret;
 }
 
