@@ -77,6 +77,12 @@ struct pms_event {
 	const char *reason;	    /* with PMUSTAT_EXACT, a note for its values; or NULL */
 };
 
+/* Tool and cache-monitoring events may stand in a {} without being members. */
+static inline bool pms_continues_bundle(const struct pms_event *event, unsigned int bundle)
+{
+	return event->bundle == bundle || event->kind != PMS_EVENT_PERF;
+}
+
 struct pms_events {
 	struct pms_event **event; /* the array is malloc-ed; the events are in an arena */
 	size_t count, capacity;

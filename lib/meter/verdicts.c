@@ -29,13 +29,14 @@ static void refuse_groups(struct pms_scope *scope)
 	for (size_t start = 0; start < count; start = end) {
 		size_t cause = count;
 
-		for (end = start; end < count && event[end]->bundle == event[start]->bundle; end++)
-			if (scope->verdict[end].status && cause == count)
+		for (end = start;
+		     end < count && pms_continues_bundle(event[end], event[start]->bundle); end++)
+			if (event[end]->bundle && scope->verdict[end].status && cause == count)
 				cause = end;
 		if (cause == count || !event[start]->bundle || event[start]->loose_bundle)
 			continue;
 		for (size_t i = start; i < end; i++)
-			if (!scope->verdict[i].status)
+			if (event[i]->bundle && !scope->verdict[i].status)
 				pms_scope_refuse(
 					scope, event[i], PMUSTAT_NOT_COUNTED,
 					pms_reason(

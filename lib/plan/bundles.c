@@ -52,7 +52,8 @@ static int settle_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_e
 	struct pms_load load;
 
 	pms_load_clear(&load);
-	for (*end = start; *end < plan->events.count && event[*end]->bundle == bundle; ++*end) {
+	for (*end = start; *end < plan->events.count && pms_continues_bundle(event[*end], bundle);
+	     ++*end) {
 		pms_load_add(&load, event[*end]);
 		weak |= pms_event_has_flag(event[*end], PMS_WEAK);
 	}
@@ -60,6 +61,8 @@ static int settle_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_e
 	if (misfit && known && !weak)
 		return too_large(plan, event[start], misfit, error);
 	for (size_t i = start; weak && i < *end; i++) {
+		if (!event[i]->bundle)
+			continue;
 		event[i]->loose_bundle = !misfit;
 		event[i]->bundle = misfit ? 0 : bundle;
 	}
