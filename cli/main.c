@@ -50,6 +50,25 @@ static const struct {
 	{ "serve", run_program }, { "compare", run_program },
 };
 
+/* Options about the system may come before the verb, which is then moved to the front. */
+static void bring_verb_forward(int argc, char **argv)
+{
+	int at = 1;
+
+	while (at < argc && (!strncmp(argv[at], "--sysroot", 9) ||
+			     !strncmp(argv[at], "--cpuid", 7) || !strncmp(argv[at], "--tables", 8)))
+		at += strchr(argv[at], '=') ? 1 : 2;
+	for (size_t i = 0; at < argc && i < sizeof(verbs) / sizeof(*verbs); i++) {
+		char *word = argv[at];
+
+		if (strcmp(word, verbs[i].name) != 0)
+			continue;
+		memmove(argv + 2, argv + 1, (at - 1) * sizeof(*argv));
+		argv[1] = word;
+		return;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	char version[64];
@@ -64,6 +83,7 @@ int main(int argc, char **argv)
 		snprintf(version, sizeof(version), "pmustat %s\n", pmustat_version());
 		return print_text(version);
 	}
+	bring_verb_forward(argc, argv);
 	for (size_t i = 0; i < sizeof(verbs) / sizeof(*verbs); i++)
 		if (!strcmp(argv[1], verbs[i].name))
 			return verbs[i].run(argc - 1, argv + 1);
