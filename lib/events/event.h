@@ -27,7 +27,6 @@ struct pms_encoding {
 	uint32_t breakpoint_type;
 	uint64_t config[4];
 	unsigned int flags;
-	unsigned int precise;
 };
 
 /* An event on one PMU instance. */

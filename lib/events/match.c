@@ -25,8 +25,14 @@ static bool glob_matches(const char *name, const char *pattern)
 
 bool pms_entry_matches(const struct pmustat_entry *entry, const char *pattern)
 {
+	static const char *const perf_kinds[][2] = { { "hw", "Hardware event" },
+						     { "sw", "Software event" } };
+
 	if (!pattern)
 		return true;
+	for (size_t i = 0; i < sizeof(perf_kinds) / sizeof(*perf_kinds); i++)
+		if (!strcasecmp(pattern, perf_kinds[i][0]))
+			return !strcmp(entry->kind, perf_kinds[i][1]);
 	if (pms_is_glob(pattern))
 		return glob_matches(entry->name, pattern) || glob_matches(entry->alias, pattern);
 	return contains(entry->name, pattern) || contains(entry->alias, pattern) ||

@@ -12,31 +12,19 @@ bool pms_are_modifiers(const char *text)
 	return *text && !text[strspn(text, SUPPORTED REFUSED)];
 }
 
-static unsigned int occurrences(const char *text, char letter)
-{
-	unsigned int count = 0;
-
-	for (; *text; text++)
-		count += *text == letter;
-	return count;
-}
-
 int pms_modifiers_check(const char *text, int offset, pmustat_error *error)
 {
 	size_t good = strspn(text, SUPPORTED);
 
-	if (!text[good] && occurrences(text, 'p') <= 3)
-		return 0;
 	if (!text[good])
-		pms_error_set(error, -EINVAL, false, "the modifier 'p' goes up to 'ppp'");
-	else
-		pms_error_set(error, -EINVAL, false, "the modifier '%.1s' is %s", text + good,
-			      strchr(REFUSED, text[good]) ? "not supported" : "unknown");
+		return 0;
+	pms_error_set(error, -EINVAL, false, "the modifier '%.1s' is %s", text + good,
+		      strchr(REFUSED, text[good]) ? "not supported" : "unknown");
 	pms_remedy(error,
 		   "modifiers keep their letter case: u user, k kernel, h hypervisor, G guest, "
 		   "H host, I not idle, p P precise, D pinned, e exclusive, W weak group");
 	if (error)
-		error->offset = offset + (text[good] ? (int)good : 0);
+		error->offset = offset + (int)good;
 	return -EINVAL;
 }
 
@@ -61,20 +49,14 @@ void pms_modifiers_apply(struct pms_event *event, const char *own, const char *g
 	static const unsigned int guests[] = { PMS_EXCLUDE_GUEST, PMS_EXCLUDE_HOST };
 	static const unsigned int singles[] = { PMS_EXCLUDE_IDLE, PMS_PINNED, PMS_EXCLUSIVE,
 						PMS_WEAK };
-	unsigned int precise = occurrences(own, 'p') + occurrences(group, 'p');
 	unsigned int flags = exclusions(own, group, "ukh", modes, PMS_MODES_CHOSEN) |
 			     exclusions(own, group, "GH", guests, PMS_GUESTS_CHOSEN);
 
 	for (size_t i = 0; i < PMS_COUNT(singles); i++)
 		if (strchr(own, "IDeW"[i]) || strchr(group, "IDeW"[i]))
 			flags |= singles[i];
-	/* Precise events cannot follow a CPU into a guest. */
-	if (precise && !(flags & PMS_GUESTS_CHOSEN))
-		flags |= PMS_EXCLUDE_GUEST;
-	for (struct pms_part *part = event->parts; part; part = part->next) {
+	for (struct pms_part *part = event->parts; part; part = part->next)
 		part->encoding.flags = flags;
-		part->encoding.precise = precise < 3 ? precise : 3;
-	}
 	event->info.exclude_user = flags & PMS_EXCLUDE_USER;
 	event->info.exclude_kernel = flags & PMS_EXCLUDE_KERNEL;
 	if (event->info.clock && (event->info.exclude_user || event->info.exclude_kernel)) {

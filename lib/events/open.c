@@ -43,7 +43,6 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->exclude_idle = !!(flags & PMS_EXCLUDE_IDLE);
 	attr->exclude_host = !!(flags & PMS_EXCLUDE_HOST);
 	attr->exclude_guest = !!(flags & PMS_EXCLUDE_GUEST);
-	/* precise_ip stays 0: x86 refuses it on an event that does not sample. */
 	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
 		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	return fd < 0 ? pms_errno() : (int)fd;

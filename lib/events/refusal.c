@@ -85,7 +85,7 @@ static const char *why_unsupported(pmustat_host *host, const struct pms_part *pa
 		return "thread_imc counts only tasks; give a command or -p, or use core_imc";
 	if (code == -E2BIG && encoding->config[3])
 		return "config3 needs Linux 6.3 or later";
-	if ((code == -EINVAL || code == -EOPNOTSUPP) && (encoding->flags || encoding->precise))
+	if ((code == -EINVAL || code == -EOPNOTSUPP) && encoding->flags)
 		return pms_reason(host, "%s refuses this event, or its modifiers", pmu);
 	return pms_reason(host, "%s refuses this event: %s", pmu, strerror(-code));
 }

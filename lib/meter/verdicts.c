@@ -2,6 +2,14 @@
 /* Deciding which events a meter cannot count, and whether that is fatal. */
 #include "meter/meter.h"
 
+/* A tracepoint may fire with user-mode registers, as those of system calls do. */
+static bool is_always_zero(const struct pms_event *event)
+{
+	return event->info.exclude_kernel && event->parts &&
+	       event->parts->encoding.type == PERF_TYPE_SOFTWARE &&
+	       pms_needs_kernel_mode(&event->parts->encoding);
+}
+
 void pms_scope_screen(struct pms_scope *scope)
 {
 	bool divided = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
@@ -12,6 +20,10 @@ void pms_scope_screen(struct pms_scope *scope)
 
 		if (event->status)
 			pms_scope_refuse(scope, event, event->status, event->reason);
+		else if (is_always_zero(event))
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"it happens only in the kernel, so in user mode it would always be 0; drop the :u");
 		else if (event->info.machine && divided)
 			pms_scope_refuse(
 				scope, event, PMUSTAT_UNSUPPORTED,

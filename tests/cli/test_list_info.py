@@ -89,3 +89,8 @@ def test_a_capture_works_as_a_sysroot(tmp_path, file):
         assert [(unit["name"], unit["type"], unit["caps"]) for unit in info(*copy)["pmus"]] == [
             (unit["name"], unit["type"], unit["caps"]) for unit in info(*source)["pmus"]]
     assert "No space left" in pmustat("info", "--capture", "/dev/full", status=125).stderr
+
+
+def test_perfs_kinds_and_system_options_before_the_verb(tmp_path):
+    listed = pmustat(*machine(tmp_path), "list", "--names", "sw").stdout.split()
+    assert "page-faults" in listed and "cycles" not in listed

@@ -99,3 +99,11 @@ def test_uncore_instances_each_get_a_line_with_no_exclusions(intel_hybrid, event
     assert [(row["pmu"], row["config"], row["cpus"], row["exclude"])
             for row in plan(intel_hybrid, event, 4)] == [
         (f"uncore_imc_{i}", "0x304", "0", []) for i in range(2)]
+
+
+def test_top_down_on_both_kinds_of_core_gets_slots_on_the_big_one(tmp_path):
+    options = machine(tmp_path, pmu("cpu_core", 4, INTEL_FORMAT, cpus="0", events={
+        "slots": "event=0,umask=4", "topdown-retiring": "event=0,umask=0x80"}),
+        pmu("cpu_atom", 10, INTEL_FORMAT, {"topdown-retiring": "event=0xc2"}, cpus="1"))
+    groups = {row["config"]: row["group"] for row in plan(options, "topdown-retiring", 4)}
+    assert groups["0x400"] == groups["0x8000"] != groups["0xc2"]

@@ -100,6 +100,15 @@ def test_a_group_counts_whole_or_not_at_all():
     assert "software/config=999/" in rows[1]["reason"]
 
 
+def test_a_time_event_does_not_break_a_group():
+    rows = stat("-e", "{task-clock,duration_time,software/config=999/}", "true")
+    assert [row["status"] for row in rows] == ["not-counted", "exact", "unsupported"]
+
+
+def test_switches_in_user_mode_are_not_a_false_zero():
+    assert stat("-e", "task-clock,cs:u", "sleep", 0.01)[1]["count"] is None
+
+
 @pytest.mark.parametrize("command, status", [
     (["sh", "-c", "exit 7"], 7), (["sh", "-c", "kill -KILL $$"], 137),
     (["no-such-program"], 127), (["/dev/null"], 126), (["/"], 126), ([""], 127)])

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.access import needs_counting, needs_root
 from tests.support.machines import machine, pmu
-from tests.support.product import pmustat, stat
+from tests.support.product import PMUSTAT, pmustat, stat
 from tests.support.service import service
 
 pytestmark = needs_counting
@@ -108,3 +108,12 @@ def test_output_file_and_append(tmp_path):
 def test_output_that_cannot_be_written_is_an_error(tmp_path):
     assert "No space left" in pmustat("-o", "/dev/full", "true", status=125).stderr
     assert pmustat("-o", tmp_path / "no" / "file", "echo", "ran", status=125).stdout == ""
+
+
+def test_a_redirected_stream_keeps_what_it_holds(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with open(log, "a") as file:
+        subprocess.run([PMUSTAT, "-x,", "-e", "task-clock", "-o", "/dev/stdout", "echo", "ran"],
+                       stdout=file, check=True)
+    assert log.read_text().startswith("earlier\nran\n") and "task-clock" in log.read_text()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.access import AS_ORDINARY_USER, PARANOID
+from tests.support.access import AS_ORDINARY_USER, PARANOID, needs_root
 from tests.support.product import PMUSTAT, json_lines, pmustat, workload
 
 pytestmark = pytest.mark.skipif(PARANOID < 2, reason="needs kernel.perf_event_paranoid 2 or more")
@@ -66,3 +66,14 @@ def test_seccomp_is_named_as_the_cause():
                                 status=125).stderr
     checks = json.loads(pmustat(PMUSTAT, "info", "-j", program=sandbox).stdout)["checks"]
     assert [check["ok"] for check in checks if check["name"] == "seccomp"] == [False]
+
+
+@needs_root
+def test_a_program_that_gains_privileges_is_not_a_false_zero(ordinary):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        Path(folder).chmod(0o755)
+        unreadable = Path(shutil.copy("/bin/true", folder))
+        unreadable.chmod(0o111)
+        done = ordinary("-j", "-e", "page-faults", unreadable, status=None)
+    assert done.returncode == 125 or json_lines(done.stderr)[0]["status"] == "not-counted"
+    assert "unreadable" in done.stderr or PARANOID > 2

@@ -199,3 +199,13 @@ def test_counts_past_32_bits_print_as_integers():
     seconds = 5 / os.cpu_count()
     line = pmustat("-a", "--csv", "-e", event, "sleep", seconds).stderr.splitlines()[1]
     assert int(line.split(",")[7]) > 2 ** 32
+
+
+@needs_root
+@needs_two_cpus
+def test_chosen_cpus_take_a_shared_unit_but_not_their_neighbours_own(tmp_path):
+    options = machine(tmp_path, cpus({0: (0, 0, 0, 0), 1: (0, 0, 1, 0)}),
+                      clock_unit("each", "0-1"), clock_unit("shared", "0"))
+    each, shared, duration = stat(*options, "-C", 1, "-e",
+                                  "each/ticks/,shared/ticks/,duration_time", "sleep", 0.5)
+    assert (openings(each, duration), openings(shared, duration)) == (1, 1)
