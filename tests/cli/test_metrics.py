@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.access import needs_counting
 from tests.support.metrics import by_name, replay, replayed
 from tests.support.product import TOP, json_lines, pmustat, stat, write_tree
 from tests.support.tables import write_tables
@@ -46,6 +47,7 @@ def refusal(*arguments):
     return pmustat("stat", *arguments, "true", status=125).stderr
 
 
+@needs_counting
 def test_typed_formulas_use_real_counts():
     typed = r" less = twice - 1, twice=2*page-faults,faults=max(faults,page\-faults)/4,"
     lines = stat("-e", "page-faults", "-M", typed, "true")
@@ -269,6 +271,7 @@ def test_nothing_countable_gives_the_metrics_reason(system):
     assert "top-down needs" in refusal(*system, "--strict", "-e", "faults", "--topdown")
 
 
+@needs_counting
 def test_names_stay_text(metric_file):
     name = 'a"\x1b[2J'
     file = metric_file(**{name: {"MetricExpr": "faults", "ScaleUnit": "1\x07", "MetricGroup": "g"}})

@@ -3,6 +3,7 @@
 import pytest
 from pytest import approx
 
+from tests.support.access import needs_counting
 from tests.support.metrics import by_name, replay, replayed
 from tests.support.product import json_lines, pmustat, stat, write_tree
 
@@ -226,6 +227,7 @@ def test_implausible_share_shows_its_inputs_and_draws_no_conclusion(arm):
     assert "do not add up" in bars(arm, stall_slot_backend=4000)
 
 
+@needs_counting
 def test_real_counts_reach_the_formula(tmp_path):
     # Type 1 is the software PMU, where event 2 counts page faults: 1 access in each bus cycle.
     system = machine(tmp_path, armv8_pmuv3=arm_pmu({"bus_access": 2, "bus_cycles": 2}, type=1))
