@@ -163,7 +163,7 @@ static int place_node(void *context, const char *name, unsigned char type)
 	return 0;
 }
 
-int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
+static int find_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
 {
 	struct pms_topology *topology = topology_of(host);
 	struct pms_cpu_place *place;
@@ -187,4 +187,9 @@ int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
 	}
 	*result = *place;
 	return 0;
+}
+
+int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
+{
+	return pms_heeding(&host->mishap, NULL, find_place(host, cpu, result));
 }
