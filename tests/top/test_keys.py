@@ -11,16 +11,23 @@ IDLE = r" +0\.0\b"
 
 @pytest.fixture
 def tree(top, terminal, spin):
-    """Only web/worker is busy."""
-    for path in ("batch/job10", "batch/job9", "db", "web/worker"):
+    """Only app/worker is busy. It is first by name too, so the order holds if it is starved."""
+    for path in ("app/worker", "batch/job10", "batch/job9", "db"):
         (top / path).make()
-    spin(top / "web/worker")
+    spin(top / "app/worker")
     terminal.start("-G", top)
-    terminal.until_listed("web", "worker", "batch", "job9", "job10", "db")
+    terminal.until_listed("app", "worker", "batch", "job9", "job10", "db")
     return terminal
 
 
-def test_the_noisy_cgroup_comes_first_with_its_history_and_the_keys_are_shown(tree):
+def test_the_noisy_cgroup_comes_first(top, terminal, spin):
+    (top / "a").make()
+    spin((top / "z").make())
+    terminal.start("-G", top)
+    terminal.until_listed("z", "a")
+
+
+def test_rates_history_and_keys_are_shown(tree):
     screen = tree.until(f"worker{BUSY}.*[▁-█]{{8}}$")
     assert re.search(f"db{IDLE}[ 0.-]*$", screen, re.MULTILINE)
     for word in ("CPU%", "SWITCH/s", "FAULT/s", "7 cgroups", "q quit", "/ filter"):
@@ -34,12 +41,12 @@ def test_the_noisy_cgroup_comes_first_with_its_history_and_the_keys_are_shown(tr
 
 def test_sorting_by_any_column_in_either_direction(tree):
     tree.press("r")
-    tree.until_listed("batch", "job9", "job10", "db", "web", "worker")
+    tree.until_listed("batch", "job9", "job10", "db", "app", "worker")
     tree.until("▲CPU%")
     tree.press("<")
     tree.until("CGROUP ▲")
     tree.press("r")
-    tree.until_listed("web", "worker", "db", "batch", "job10", "job9")
+    tree.until_listed("db", "batch", "job10", "job9", "app", "worker")
     tree.press("<")
     tree.until("▼FAULT/s")
     tree.press(">", ">")
@@ -48,17 +55,17 @@ def test_sorting_by_any_column_in_either_direction(tree):
 
 def test_folding(top, tree):
     tree.press("Down", "Space")
-    tree.until_listed("web", "batch", "job9", "job10", "db")
-    tree.until(f"▸ web{BUSY}")
+    tree.until_listed("app", "batch", "job9", "job10", "db")
+    tree.until(f"▸ app{BUSY}")
     tree.press("Right", "End", "Up", "Left")
     tree.until_selected(top / "batch")
     tree.press("Left")
-    tree.until_listed("web", "worker", "batch", "db")
+    tree.until_listed("app", "worker", "batch", "db")
     tree.press("Up", "-")
-    tree.until_listed("web", "batch", "db")
-    tree.until_selected(top / "web")
+    tree.until_listed("app", "batch", "db")
+    tree.until_selected(top / "app")
     tree.press("+")
-    tree.until_listed("web", "worker", "batch", "job9", "job10", "db")
+    tree.until_listed("app", "worker", "batch", "job9", "job10", "db")
 
 
 def test_the_filter_ignores_case_and_folds_and_keeps_ancestors(tree):
@@ -68,26 +75,26 @@ def test_the_filter_ignores_case_and_folds_and_keeps_ancestors(tree):
     tree.until_listed("batch", "job10")
     tree.until("filter: JOB1")
     tree.press("Escape")
-    tree.until_listed("web", "batch", "db")
+    tree.until_listed("app", "batch", "db")
 
 
 def test_own_share_and_the_flat_list(top, tree):
     tree.press("o")
-    tree.until(f"(?s)own share.*web{IDLE}.*worker{BUSY}")
+    tree.until(f"(?s)own share.*app{IDLE}.*worker{BUSY}")
     tree.press("t")
-    tree.until(f"CGROUP.*\n{top}/web/worker{BUSY}")
+    tree.until(f"CGROUP.*\n{top}/app/worker{BUSY}")
     tree.press("t", "o")
-    tree.until(f"▾ web{BUSY}")
+    tree.until(f"▾ app{BUSY}")
 
 
 def test_the_per_cpu_view_is_of_the_selected_cgroup(top, tree):
     busy = max(os.sched_getaffinity(0))
     tree.press("Down", "c")
-    screen = tree.until(f"(?s)^CPU{busy}{BUSY}.*^{top}/web$.*c cgroups")
+    screen = tree.until(f"(?s)^CPU{busy}{BUSY}.*^{top}/app$.*c cgroups")
     assert len(re.findall(f"^CPU\\d+{BUSY}", screen, re.MULTILINE)) == 1
     tree.press("c")
     tree.until("CGROUP")
-    tree.until_selected(top / "web")
+    tree.until_selected(top / "app")
 
 
 def test_a_pause_freezes_the_numbers_but_not_the_keys(top, tree):
@@ -106,14 +113,14 @@ def test_a_pause_freezes_the_numbers_but_not_the_keys(top, tree):
 def test_the_selection_follows_its_cgroup_as_others_come_and_go(top, tree):
     tree.press("End")
     tree.until_selected(top / "db")
-    (top / "a/new").make()
+    (top / "b/new").make()
     (top / "batch").remove()
-    tree.until_listed("web", "worker", "a", "new", "db")
+    tree.until_listed("app", "worker", "b", "new", "db")
     tree.until_selected(top / "db")
     tree.press("Up")
-    tree.until_selected(top / "a/new")
-    (top / "a/new").remove()
-    tree.until_selected(top / "a")
+    tree.until_selected(top / "b/new")
+    (top / "b/new").remove()
+    tree.until_selected(top / "b")
 
 
 def test_the_watched_cgroup_may_be_removed(top, terminal):
