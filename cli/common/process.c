@@ -34,6 +34,7 @@ static bool is_ignored(int number)
 
 int catch_signals(void)
 {
+	static const int ignorable[] = { SIGHUP, SIGUSR1, SIGUSR2, SIGALRM };
 	sigset_t caught, blocked;
 	int fd;
 
@@ -42,8 +43,9 @@ int catch_signals(void)
 	sigaddset(&caught, SIGTERM);
 	sigaddset(&caught, SIGQUIT);
 	sigaddset(&caught, SIGCHLD);
-	if (!is_ignored(SIGHUP))
-		sigaddset(&caught, SIGHUP);
+	for (size_t i = 0; i < sizeof(ignorable) / sizeof(*ignorable); i++)
+		if (!is_ignored(ignorable[i]))
+			sigaddset(&caught, ignorable[i]);
 	/* While SIGCHLD is ignored, the kernel throws exit statuses away. */
 	before.children_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 	blocked = caught;

@@ -7,8 +7,9 @@
 void raise_descriptor_limit(void);
 
 /*
- * Block SIGINT, SIGTERM, SIGQUIT, SIGHUP (unless ignored), SIGCHLD and SIGPIPE, so that there
- * is always a chance to put the machine back. Returns a signalfd for all but SIGPIPE, or -errno.
+ * Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD and SIGPIPE, and unless they are ignored SIGHUP, SIGUSR1,
+ * SIGUSR2 and SIGALRM, so that there is always a chance to put the machine back. Returns a signalfd
+ * for all but SIGPIPE, or -errno.
  */
 int catch_signals(void);
 
