@@ -302,7 +302,8 @@ static int parse_formula(struct parser *parser)
 {
 	int node;
 
-	if (parser->expr->depth == PMS_EXPR_DEPTH_LIMIT)
+	/* The formula as a whole is not a level of brackets. */
+	if (parser->expr->depth > PMS_EXPR_DEPTH_LIMIT)
 		return pms_fail(parser->error, -E2BIG, "the formula is nested more than %d deep",
 				PMS_EXPR_DEPTH_LIMIT);
 	parser->expr->depth++;

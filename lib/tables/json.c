@@ -14,7 +14,7 @@ size_t pms_mark_length(const char *data, size_t length)
 	return length >= 3 && !memcmp(data, "\xef\xbb\xbf", 3) ? 3 : 0;
 }
 
-static int too_large(const char *name, pmustat_error *error)
+int pms_too_large(const char *name, pmustat_error *error)
 {
 	return pms_fail(error, -EFBIG, "%s: larger than the limit of %d MiB", name,
 			PMS_JSON_SIZE_LIMIT >> 20);
@@ -27,7 +27,7 @@ int pms_json_read(const char *path, struct pms_json **json, pmustat_error *error
 	int ret = pms_read_file(AT_FDCWD, path, PMS_JSON_SIZE_LIMIT, &data, &length);
 
 	if (ret == -EFBIG)
-		return too_large(path, error);
+		return pms_too_large(path, error);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot read %s", path);
 	ret = pms_json_parse(path, data, length, json, error);
@@ -106,6 +106,9 @@ static int parse(struct pms_json *json, const char *name, const char *data, size
 	json->call.json_tokener_free(tokener);
 	if (problem == json_tokener_continue)
 		return fail_at(name, data, length, "it ends too soon", error);
+	if (problem == json_tokener_error_depth)
+		return pms_fail(error, -E2BIG, "%s: nested deeper than the limit of %d", name,
+				PMS_JSON_DEPTH_LIMIT);
 	if (problem != json_tokener_success)
 		return fail_at(name, data, end, json->call.json_tokener_error_desc(problem), error);
 	return 0;
@@ -120,7 +123,7 @@ int pms_json_parse(const char *name, const char *data, size_t length, struct pms
 	int ret;
 
 	if (length > PMS_JSON_SIZE_LIMIT)
-		return too_large(name, error);
+		return pms_too_large(name, error);
 	if (zero) {
 		ret = fail_at(name, data + mark, zero - data - mark, "it holds a zero byte", error);
 		pms_remedy(error, "save it as UTF-8");

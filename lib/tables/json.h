@@ -46,4 +46,7 @@ const char *pms_json_text(const struct pms_json *json, pms_json_value *object, c
 /* The number of bytes of UTF-8's byte-order mark at @data: 3 or 0. */
 size_t pms_mark_length(const char *data, size_t length);
 
+/* The error for a file past PMS_JSON_SIZE_LIMIT. */
+int pms_too_large(const char *name, pmustat_error *error);
+
 #endif

@@ -169,6 +169,8 @@ int pms_tree_read(const struct pms_tree *tree, const struct pms_file *file, char
 	}
 	snprintf(path, sizeof(path), "%s/%s", tree->root, file->path);
 	ret = pms_read_file(AT_FDCWD, path, PMS_JSON_SIZE_LIMIT, data, size);
+	if (ret == -EFBIG)
+		return pms_too_large(path, error);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot read %s", path) : 0;
 }
 

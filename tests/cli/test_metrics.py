@@ -219,7 +219,7 @@ def test_shared_parts_are_compiled_once(system, metric_file):
     ({"x": "y", "y": "1 + z", "z": "2 * y"},
      "metric 'z', character 5 of its formula: a cycle between metrics: y -> z -> y"),
     ({"x": "x + 1"}, "a cycle between metrics: x -> x"),
-    ({"x": "(" * 5000 + "1" + ")" * 5000}, "character 401 of its formula: the formula is nested"),
+    ({"x": "(" * 5000 + "1" + ")" * 5000}, "character 402 of its formula: the formula is nested"),
     ({"x": "m0", **{f"m{i}": f"m{i + 1}" for i in range(5000)}}, "nested more than 100 deep"),
     ({"x": "#nope"}, "no literal #nope"),
     ({"x": "1", "y": {}}, "entry 2 has no MetricExpr"),

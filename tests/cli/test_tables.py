@@ -198,7 +198,7 @@ def test_a_byte_order_mark_crlf_and_loose_spelling_read_the_same(tmp_path):
     ('[\n {"EventName": "é" "x"}]', "events.json:2:20: not valid JSON"),
     ('[{"EventName": "a"', "ends too soon"),
     ("[] []", "events.json:1:4"),
-    ("[" * 100000, "nesting too deep"),
+    ("[" * 100000, "nested deeper than the limit of 32"),
     ({"a": 1}, "expected an array"),
     ([event("ok", "1"), 7], "entry 2 (unnamed): it is not an object"),
     ([event("A.B", "0x2g")], "entry 1 (A.B): EventCode is '0x2g'"),
