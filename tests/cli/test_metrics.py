@@ -232,7 +232,7 @@ def test_faulty_definitions_give_file_place_and_cause(metric_file, metrics, mess
 
 
 @pytest.mark.parametrize("text, message", [
-    ('[\n{"MetricName" "x"}]', ":2:15: not valid JSON"), ("[" * 9999, "not valid JSON"),
+    ('[\n{"MetricName" "x"}]', ":2:15: not valid JSON"), ("[" * 9999, "limit of 32"),
     ('{"x": 1}', "not an array"), ("[1]", "entry 1 is not an object"), (None, "No such file")])
 def test_broken_files(tmp_path, text, message):
     if text:
