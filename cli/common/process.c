@@ -55,6 +55,12 @@ int catch_signals(void)
 	return fd < 0 ? -errno : fd;
 }
 
+bool is_from_keyboard(const struct signalfd_siginfo *info)
+{
+	return info->ssi_code == SI_KERNEL &&
+	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT);
+}
+
 void restore_process(void *context)
 {
 	(void)context;

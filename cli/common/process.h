@@ -3,6 +3,9 @@
 #ifndef CLI_COMMON_PROCESS_H
 #define CLI_COMMON_PROCESS_H
 
+#include <stdbool.h>
+#include <sys/signalfd.h>
+
 /* Raise the soft limit on descriptors to the hard one. */
 void raise_descriptor_limit(void);
 
@@ -12,6 +15,9 @@ void raise_descriptor_limit(void);
  * for all but SIGPIPE, or -errno.
  */
 int catch_signals(void);
+
+/* What comes from the keyboard has reached the command already; the rest must be passed on. */
+bool is_from_keyboard(const struct signalfd_siginfo *info);
 
 /* For pmustat_command_options.prepare: the command starts as if none of this had happened. */
 void restore_process(void *context);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/process.h"
 
 #define GRACE_NS (2 * NS_PER_SECOND)
 /* A thread has no pidfd, so its exit is noticed by looking. */
@@ -46,8 +47,7 @@ static bool take_signals(struct watch *watch)
 		if (info[i].ssi_signo == SIGCHLD)
 			continue;
 		watch->signal = (int)info[i].ssi_signo;
-		/* What comes from the terminal has reached the command already. */
-		if (watch->command && (info[i].ssi_code != SI_KERNEL || watch->signal == SIGHUP))
+		if (watch->command && !is_from_keyboard(&info[i]))
 			kill(pmustat_command_pid(watch->command), watch->signal);
 	}
 	if (!watch->command)
