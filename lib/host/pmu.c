@@ -116,6 +116,13 @@ static int load_files(struct pms_pmu *pmu, const char **file)
 	return ret == -ENOENT ? 0 : ret;
 }
 
+static const char *why_unusable(const char *file, int code)
+{
+	if (code == -ERANGE && strcmp(file, "type") != 0)
+		return "CPU numbers must be below 8192";
+	return code == -EINVAL || code == -ERANGE ? "it is malformed" : strerror(-code);
+}
+
 int pms_pmu_load(struct pms_pmu *pmu)
 {
 	const char *file;
@@ -129,9 +136,8 @@ int pms_pmu_load(struct pms_pmu *pmu)
 	pmu->loaded = true;
 	if (!ret)
 		return 0;
-	pmu->problem =
-		pms_reason(pmu->host, "cannot use /" PMS_PMU_DIR "/%s/%s: %s", pmu->name, file,
-			   ret == -EINVAL || ret == -ERANGE ? "it is malformed" : strerror(-ret));
+	pmu->problem = pms_reason(pmu->host, "cannot use /" PMS_PMU_DIR "/%s/%s: %s", pmu->name,
+				  file, why_unusable(file, ret));
 	return -EINVAL;
 }
 

@@ -133,7 +133,7 @@ def test_one_more_is_refused_with_the_limit(tmp_path, make):
 
 def test_cpu_numbers_are_below_8192(tmp_path):
     assert '"0-8191"' in capped(*cpus(tmp_path, 8192)).stderr
-    assert "uncore_x/cpumask" in capped(*cpus(tmp_path, 8193), status=125).stderr
+    assert "below 8192" in capped(*cpus(tmp_path, 8193), status=125).stderr
 
 
 @pytest.mark.parametrize("rounds, count, limit", [(100001, 2, "100000"), (100000, 64, "10000000")])
