@@ -27,11 +27,8 @@ endforeach
 
 doc_dir = get_option('datadir') / 'doc/pmustat'
 install_subdir('docs', install_dir: doc_dir, install_tag: 'doc')
-foreach page : ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', 'LICENSE']
-  if fs.exists(page)
-    install_data(page, install_dir: doc_dir, install_tag: 'doc')
-  endif
-endforeach
+install_data('README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', 'LICENSE', install_dir: doc_dir,
+             install_tag: 'doc')
 
 subdir('man')
 subdir('packaging')
