@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "cgroup/counters.h"
+#include "cgroup/cpu_state.h"
 #include "cgroup/methods.h"
 #include "cgroup/seats.h"
-#include "host/topology.h"
 
 /* Left for the rest of the process. */
 #define SPARE_DESCRIPTORS 48
@@ -33,7 +33,7 @@ struct by_perf {
 	size_t fd_count; /* of one seat */
 	size_t cells;	 /* places times columns */
 	uint64_t *buffer;
-	int *canary; /* by CPU, in the scope's order: an event that stops if the CPU goes offline */
+	struct pms_cpu_state *cpu;
 
 	struct pmustat_slot_pool pool;
 	struct seat *seat; /* by slot */
@@ -143,8 +143,7 @@ static void close_source(void *state)
 
 	for (uint32_t slot = 0; slot < source->seat_capacity; slot++)
 		vacate(source, slot);
-	if (source->canary)
-		pms_close_all(source->canary, pms_cpuset_count(&source->scope->cpus));
+	pms_cpu_states_close(source->scope, source->cpu);
 	free(source->pool.ring);
 	free(source->seat);
 	free(source->below);
@@ -153,11 +152,10 @@ static void close_source(void *state)
 
 static int prepare(struct by_perf *source)
 {
-	const struct pms_encoding dummy = { PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_DUMMY } };
 	struct pms_scope *scope = source->scope;
 	uint32_t limit =
 		scope->options.cgroup_limit ? scope->options.cgroup_limit : PMS_CGROUP_ROWS;
-	size_t cpus = pms_cpuset_count(&scope->cpus), at = 0;
+	size_t cpus = pms_cpuset_count(&scope->cpus);
 	uint32_t *ring = calloc(limit, sizeof(*ring));
 
 	if (!ring)
@@ -167,13 +165,8 @@ static int prepare(struct by_perf *source)
 	source->cells = scope->place_count * scope->plan->events.count;
 	source->buffer =
 		pms_arena_alloc(&scope->arena, 3 + source->counters.count, sizeof(uint64_t));
-	source->canary = source->buffer ? pms_arena_alloc(&scope->arena, cpus, sizeof(int)) : NULL;
-	if (!source->canary)
-		return -ENOMEM;
-	pms_for_each_cpu(cpu, &scope->cpus)
-		source->canary[at++] = pms_open_encoding(
-			&dummy, &(struct pms_open){ .pid = -1, .cpu = cpu, .group_fd = -1 });
-	return 0;
+	source->cpu = pms_cpu_states_open(scope);
+	return source->buffer && source->cpu ? 0 : -ENOMEM;
 }
 
 static int start(struct by_perf *source, pmustat_error *error)
@@ -211,9 +204,24 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 	return ret;
 }
 
+/* The idle task belongs to the machine's root cgroup, but its time is not CPU time. */
+static bool holds_idle_task(const struct pms_cgroup_node *node)
+{
+	return node->cgroup.id == PMS_ROOT_CGROUP_ID && node->shown;
+}
+
+/* Idle time is known only to a tick, so the difference can step back; it is then held. */
+static uint64_t less_idle(const struct by_perf *source, uint64_t clock_ns, uint64_t idle_ns,
+			  uint64_t last_ns)
+{
+	return source->started && (int64_t)(clock_ns - idle_ns - last_ns) < 0 ? last_ns
+									      : clock_ns - idle_ns;
+}
+
 /* Add one group's progress on one CPU to @values, a row of the grid. */
 static void read_group(const struct by_perf *source, size_t leader, int fd,
-		       struct pms_cgroup_reading *last, pmustat_value *values)
+		       struct pms_cgroup_reading *last, const uint64_t *idle_ns,
+		       pmustat_value *values)
 {
 	const struct pms_cgroup_counter *counter = source->counters.counter;
 	const ssize_t size = (3 + counter[leader].members) * sizeof(uint64_t);
@@ -232,6 +240,8 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 		}
 		now = (struct pms_cgroup_reading){ word[3 + counter[i].position], word[1],
 						   word[2] };
+		if (idle_ns && counter[i].part->event->info.clock)
+			now.value = less_idle(source, now.value, *idle_ns, last[i].value);
 		pms_value_add(value, now.value - last[i].value, now.enabled_ns - last[i].enabled_ns,
 			      counter[leader].multiplexes ? now.running_ns - last[i].running_ns
 							  : now.enabled_ns - last[i].enabled_ns);
@@ -260,7 +270,9 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 				continue;
 			if (slot != PMUSTAT_SLOT_NONE && counter->leader == i)
 				read_group(source, i, source->seat[slot].fds[at + i],
-					   &source->seat[slot].last[at], values);
+					   &source->seat[slot].last[at],
+					   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
+					   values);
 			pms_cgroup_qualify(source->cgroups, node,
 					   source->full ? NO_DESCRIPTORS : PMS_NO_ROW_LEFT,
 					   &values[counter->part->event->column]);
@@ -309,37 +321,20 @@ static void finish_cgroup(struct by_perf *source, const struct pms_cgroup_node *
 	}
 }
 
-static bool has_stopped(int fd)
-{
-	struct pms_cgroup_reading first, second;
-
-	return read(fd, &first, sizeof(first)) > 0 && read(fd, &second, sizeof(second)) > 0 &&
-	       first.enabled_ns == second.enabled_ns;
-}
-
-static const char *find_shortfall(const struct by_perf *source)
-{
-	struct pms_cpuset online;
-	size_t at = 0;
-
-	pms_for_each_cpu(cpu, &source->scope->cpus)
-		if (has_stopped(source->canary[at++]) &&
-		    !pms_read_online_cpus(source->scope->host, &online) &&
-		    pms_cpuset_has(&online, cpu))
-			return "a CPU has been offline; start again to count it";
-	return pms_cgroups_missed_cpus(source->scope);
-}
-
 static int read_source(void *state, const struct pms_grid *grid, pmustat_error *error)
 {
 	struct by_perf *source = state;
 	struct pms_cgroups *cgroups = source->cgroups;
 	const size_t cells = cgroups->report_count * source->cells;
-	const char *shortfall = find_shortfall(source);
+	const char *shortfall = pms_cpu_states_shortfall(source->scope, source->cpu);
 	int ret = seat_waiting(source, error);
 
 	if (ret < 0)
 		return ret;
+	if (holds_idle_task(pms_cgroups_root(cgroups)))
+		ret = pms_cpu_states_read_idle(source->scope, source->cpu);
+	if (ret < 0)
+		return pms_fail_system(error, ret, "cannot read /proc/stat");
 	if (pms_grow(&source->below, &source->below_capacity, cells + 1, sizeof(uint64_t)) < 0)
 		return pms_no_memory(error);
 	memset(source->below, 0, cells * sizeof(uint64_t));

@@ -1,5 +1,5 @@
-lib_sources += files('by_perf.c', 'cgroups.c', 'checks.c', 'counters.c', 'mount.c', 'resolve.c',
-                     'scan.c', 'seats.c', 'select.c', 'source.c', 'tree.c', 'watch.c')
+lib_sources += files('by_perf.c', 'cgroups.c', 'checks.c', 'counters.c', 'cpu_state.c', 'mount.c',
+                     'resolve.c', 'scan.c', 'seats.c', 'select.c', 'source.c', 'tree.c', 'watch.c')
 
 libbpf = dependency('libbpf', version: '>=1.0', required: get_option('bpf'))
 clang = find_program('clang', native: true, required: get_option('bpf'))

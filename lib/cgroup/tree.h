@@ -16,6 +16,7 @@
 #include "cgroup/cgroup.h"
 #include "cgroup/mount.h"
 
+#define PMS_ROOT_CGROUP_ID 1
 #define PMS_CGROUP_LEVELS 256
 #define PMS_CGROUP_ROWS 16384
 

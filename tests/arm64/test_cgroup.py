@@ -22,6 +22,7 @@ def workloads(mount):
         "set-up": f"mkdir -p {mount}/t/a/x {mount}/t/b {mount}/t/idle",
         "exact": f"{STAT} -e instructions:u,cycles:u {compute(10, 100000)}",
         "twelve": f"{STAT} -e {TWELVE} {compute(1, 30_000_000)}",
+        "idle": f"{STAT} -e cpu-clock -G {mount} --depth 0 sleep 1",
         "info": "pmustat info --json",
     }
 
@@ -29,7 +30,6 @@ def workloads(mount):
 STEPS = {
     **{f"bpf {name}": script for name, script in workloads(V2).items()},
     "brief": f"{STAT} -e instructions:u -G t/b cgroup_work churn {V2} 5 100 {V2}/t/b",
-    "idle machine": f"{STAT} -e cpu-clock -G / --depth 0 sleep 1",
     "drop libbpf": f"rm /lib/libbpf.so.1; echo +pids > {V2}/cgroup.subtree_control",
     **{f"perf {name}": script for name, script in workloads(V2).items()},
 }
@@ -141,9 +141,10 @@ def test_brief_cgroups_have_rows_of_their_own(steps):
     assert parent["count"] == sum(row["count"] for row in brief)
 
 
-def test_the_root_is_not_charged_for_idle_time(steps):
-    [root] = objects(steps["idle machine"])
-    assert root["cgroup"] == "/" and 0 < root["count"] < 100e6
+@pytest.mark.parametrize("way", ["bpf", "perf"])
+def test_the_root_is_not_charged_for_idle_time(steps, way):
+    [root] = objects(steps[f"{way} idle"])
+    assert (root["cgroup"], root["status"]) == ("/", "exact") and root["count"] < 100e6
 
 
 def test_info_names_the_way_in_use(steps):
