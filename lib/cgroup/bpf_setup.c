@@ -151,6 +151,8 @@ static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int 
 	int fd = leader_fd < 0 ? -1 : pms_open_encoding(&clock, &how);
 	int ret = pms_bpf_set_counter(source->bpf, cpu, word, fd);
 
+	if (fd >= 0)
+		pms_restart_group(leader_fd);
 	pms_close(fd);
 	return ret;
 }

@@ -19,6 +19,8 @@
 #define SWITCHING_MISSED \
 	"without BPF, time spent switching between cgroups is left out; see pmustat info"
 
+#define UNTIMED "the kernel has not timed this cgroup yet, so multiplexing would go unnoticed"
+
 /* One cgroup's events. */
 struct seat {
 	int *fds;			 /* by CPU, in the scope's order, and counter */
@@ -245,6 +247,9 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 		pms_value_add(value, now.value - last[i].value, now.enabled_ns - last[i].enabled_ns,
 			      counter[leader].multiplexes ? now.running_ns - last[i].running_ns
 							  : now.enabled_ns - last[i].enabled_ns);
+		if (counter[leader].multiplexes && now.value != last[i].value &&
+		    now.enabled_ns == last[i].enabled_ns)
+			pms_value_miss(value, PMUSTAT_PARTIAL, UNTIMED);
 		last[i] = now;
 		if (counter[i].part->event->info.clock && !value->reason)
 			value->reason = SWITCHING_MISSED;

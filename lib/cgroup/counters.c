@@ -2,6 +2,8 @@
 // Opening a plan's groups on one CPU, for the whole CPU or for one cgroup.
 #include "cgroup/counters.h"
 
+#include <sys/ioctl.h>
+
 int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters *counters)
 {
 	const pmustat_plan *plan = scope->plan;
@@ -48,6 +50,12 @@ int pms_cgroup_try_event(int directory_fd, int cpu)
 
 	pms_close(fd);
 	return fd < 0 ? fd : 0;
+}
+
+void pms_restart_group(int leader_fd)
+{
+	ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(leader_fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static bool is_shortage(int code)
@@ -147,5 +155,8 @@ int pms_cgroup_counters_open(struct pms_cgroup_counters *counters, const struct 
 		}
 		fds[i] = fd < 0 ? -1 : fd;
 	}
+	for (size_t i = 0; i < counters->count; i++)
+		if (fds[i] >= 0 && counters->counter[i].members > 1)
+			pms_restart_group(fds[i]);
 	return 0;
 }

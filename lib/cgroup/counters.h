@@ -55,6 +55,9 @@ int pms_cgroup_try_event(int directory_fd, int cpu);
 	"these cgroups lack the perf_event controller; give a path in its cgroup v1 mount, or if " \
 	"there is none, enable any controller in the root's cgroup.subtree_control"
 
+/* A member from another PMU than its running leader's may not count until this is done. */
+void pms_restart_group(int leader_fd);
+
 /* Close @count descriptors and set them to -1. */
 void pms_close_all(int *fds, size_t count);
 

@@ -23,6 +23,8 @@ def workloads(mount):
         "exact": f"{STAT} -e instructions:u,cycles:u {compute(10, 100000)}",
         "twelve": f"{STAT} -e {TWELVE} {compute(1, 30_000_000)}",
         "idle": f"{STAT} -e cpu-clock -G {mount} --depth 0 sleep 1",
+        "running": f"{STAT} -e cpu-clock,page-faults,instructions:u -G {mount} "
+                   "--depth 0 loop 1000000",
         "info": "pmustat info --json",
     }
 
@@ -145,6 +147,12 @@ def test_brief_cgroups_have_rows_of_their_own(steps):
 def test_the_root_is_not_charged_for_idle_time(steps, way):
     [root] = objects(steps[f"{way} idle"])
     assert (root["cgroup"], root["status"]) == ("/", "exact") and root["count"] < 100e6
+
+
+@pytest.mark.parametrize("way", ["bpf", "perf"])
+def test_a_cgroup_that_is_running_already_counts_every_event(steps, way):
+    clock, faults, instructions = (row["count"] for row in objects(steps[f"{way} running"]))
+    assert clock > 0 and faults > 10 and instructions > 2_000_000
 
 
 def test_info_names_the_way_in_use(steps):
