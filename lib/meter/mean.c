@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The mean and spread of repeated runs. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "meter/snapshot.h"
 
@@ -49,40 +48,28 @@ static uint64_t rounded_mean(uint64_t sum, size_t count)
 	return sum / count + (sum % count >= (count + 1) / 2);
 }
 
-static bool same_row(const struct pmustat_row *a, const struct pmustat_row *b)
+static bool has_number(const pmustat_value *value)
 {
-	return a->cpu == b->cpu && a->core == b->core && a->cache == b->cache && a->die == b->die &&
-	       a->socket == b->socket && a->node == b->node && a->tid == b->tid &&
-	       (a->cgroup && b->cgroup ? !strcmp(a->cgroup, b->cgroup) : a->cgroup == b->cgroup);
+	return !value->absent && pmustat_status_has_number(value->status);
 }
 
-/* Runs list their rows in the same order, so the match is nearly always at @cursor. */
-static const pmustat_value *find_row(const pmustat_snapshot *run, const struct pmustat_row *row,
-				     size_t *cursor)
+/* A cgroup that a run did not have counted nothing in it, for the events of that run's pass. */
+static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run,
+		    const size_t *match)
 {
-	for (size_t i = 0; i < run->grid.rows; i++) {
-		size_t at = (*cursor + i) % run->grid.rows;
+	size_t columns = sum->grid.columns;
 
-		if (same_row(&run->row[at], row)) {
-			*cursor = at + 1;
-			return pms_grid_at(&run->grid, at, 0);
-		}
-	}
-	return NULL;
-}
+	for (size_t row = 0; run->grid.rows && row < sum->grid.rows; row++) {
+		bool missing = match[row] == PMUSTAT_NO_ROW;
+		const pmustat_value *values = pms_grid_at(&run->grid, missing ? 0 : match[row], 0);
 
-static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run)
-{
-	size_t columns = sum->grid.columns, cursor = 0;
-
-	for (size_t row = 0; row < sum->grid.rows; row++) {
-		const pmustat_value *value = find_row(run, &sum->row[row], &cursor);
-
-		for (size_t column = 0; value && column < columns; column++) {
-			pms_value_merge(pms_grid_at(&sum->grid, row, column), &value[column]);
-			if (!value[column].absent &&
-			    pmustat_status_has_number(value[column].status))
-				observe(&moments[row * columns + column], value[column].count);
+		for (size_t column = 0; column < columns; column++) {
+			if (!missing)
+				pms_value_merge(pms_grid_at(&sum->grid, row, column),
+						&values[column]);
+			if (has_number(&values[column]) && (!missing || sum->row[row].cgroup))
+				observe(&moments[row * columns + column],
+					missing ? 0 : values[column].count);
 		}
 	}
 }
@@ -92,23 +79,28 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 {
 	struct moments *moments, elapsed = { 0 };
 	pmustat_snapshot *mean;
-	size_t size;
+	size_t size, *match;
 
 	if (!count)
 		return pms_fail(error, -EINVAL, "a mean needs at least one snapshot");
 	for (size_t i = 1; i < count; i++)
 		if (runs[i]->plan != runs[0]->plan)
 			return pms_fail(error, -EINVAL, "a mean needs snapshots of one plan");
-	size = runs[0]->grid.rows * runs[0]->grid.columns;
-	mean = pms_snapshot_like(runs[0]);
+	mean = pms_snapshot_union(runs, count);
+	if (!mean)
+		return pms_no_memory(error);
+	size = mean->grid.rows * mean->grid.columns;
 	moments = calloc(size + 1, sizeof(*moments));
-	if (!mean || !moments || !(mean->spread = calloc(size + 1, sizeof(*mean->spread)))) {
+	match = calloc(mean->grid.rows + 1, sizeof(*match));
+	if (!moments || !match || !(mean->spread = calloc(size + 1, sizeof(*mean->spread)))) {
 		pmustat_snapshot_free(mean);
+		free(match);
 		free(moments);
 		return pms_no_memory(error);
 	}
 	for (size_t i = 0; i < count; i++) {
-		add_run(mean, moments, runs[i]);
+		pms_snapshot_match(mean, runs[i], match);
+		add_run(mean, moments, runs[i], match);
 		observe(&elapsed, runs[i]->elapsed_ns);
 	}
 	for (size_t i = 0; i < size; i++) {
@@ -121,6 +113,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		value->running_ns = rounded_mean(value->running_ns, numbers);
 		mean->spread[i] = spread_of(&moments[i]);
 	}
+	free(match);
 	free(moments);
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;
 	mean->elapsed_spread = spread_of(&elapsed);

@@ -27,6 +27,12 @@ void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct
 /* A snapshot with the rows and times of @model, and absent values. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model);
 
+/* The same with every row that any of @runs has, each cgroup below its parent. */
+pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count);
+
+/* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
+void pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match);
+
 /* Work out each cgroup's own share from its count and its children's. */
 void pms_snapshot_find_self(pmustat_snapshot *snapshot);
 

@@ -34,7 +34,8 @@ uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
 
 /*
  * Combine snapshots of runs of one plan on one target into their mean. Each value is averaged over
- * the runs that counted it, so the passes of a plan combine into one whole snapshot.
+ * the runs that counted it, so the passes of a plan combine into one whole snapshot. A cgroup
+ * counts as 0 in a run that did not have it.
  */
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **result,
 			  pmustat_error *error);

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Lining up the rows of runs, between which cgroups come and go. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "meter/snapshot.h"
+
+static bool same_row(const struct pmustat_row *a, const struct pmustat_row *b)
+{
+	return a->cpu == b->cpu && a->core == b->core && a->cache == b->cache && a->die == b->die &&
+	       a->socket == b->socket && a->node == b->node && a->tid == b->tid &&
+	       (a->cgroup && b->cgroup ? !strcmp(a->cgroup, b->cgroup) : a->cgroup == b->cgroup);
+}
+
+/*
+ * Give @row of a run a free row of @all that has the same parent. Runs list their rows in the same
+ * order, so that is nearly always the one at @cursor.
+ */
+static size_t claim(const pmustat_snapshot *all, const size_t *match, const struct pmustat_row *row,
+		    size_t cursor)
+{
+	for (size_t i = 0; i < all->grid.rows; i++) {
+		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
+
+		if (match[at] == PMUSTAT_NO_ROW && same_row(&all->row[at], row) &&
+		    (parent == PMUSTAT_NO_ROW || match[parent] == row->parent))
+			return at;
+	}
+	return PMUSTAT_NO_ROW;
+}
+
+void pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match)
+{
+	for (size_t row = 0; row < all->grid.rows; row++)
+		match[row] = PMUSTAT_NO_ROW;
+	for (size_t row = 0, cursor = 0; row < run->grid.rows; row++) {
+		size_t at = claim(all, match, &run->row[row], cursor);
+
+		if (at != PMUSTAT_NO_ROW) {
+			match[at] = row;
+			cursor = at + 1;
+		}
+	}
+}
+
+/* A row of one of the two snapshots that are being joined. */
+struct link {
+	const struct pmustat_row *row;
+	struct link *parent, *next;
+	size_t index;
+};
+
+/* @links has room for the rows of both, and @of_run says which stands for each row of @run. */
+static void chain(struct link *head, struct link *links, struct link **of_run,
+		  const pmustat_snapshot *all, const pmustat_snapshot *run)
+{
+	struct link *last = head;
+
+	for (size_t row = 0; row < all->grid.rows; row++) {
+		size_t parent = all->row[row].parent;
+
+		links[row].row = &all->row[row];
+		links[row].parent = parent == PMUSTAT_NO_ROW ? NULL : &links[parent];
+		last = last->next = &links[row];
+	}
+	last = head;
+	for (size_t row = 0; row < run->grid.rows; last = of_run[row++]) {
+		struct link *link = &links[all->grid.rows + row];
+		size_t parent = run->row[row].parent;
+
+		if (of_run[row])
+			continue;
+		/* It must not come between the row before it and what lies below that. */
+		while (last->next && last->next->row->depth > run->row[row].depth)
+			last = last->next;
+		*link = (struct link){ &run->row[row],
+				       parent == PMUSTAT_NO_ROW ? NULL : of_run[parent], last->next,
+				       0 };
+		of_run[row] = last->next = link;
+	}
+}
+
+static pmustat_snapshot *from_chain(const pmustat_plan *plan, struct link *first)
+{
+	size_t rows = 0, text_size = 0;
+	pmustat_snapshot *snapshot;
+
+	for (struct link *link = first; link; link = link->next) {
+		link->index = rows++;
+		text_size += (link->row->thread ? strlen(link->row->thread) + 1 : 0) +
+			     (link->row->cgroup ? strlen(link->row->cgroup) + 1 : 0);
+	}
+	snapshot = pms_snapshot_new(plan, rows, text_size);
+	for (const struct link *link = first; snapshot && link; link = link->next) {
+		pms_snapshot_set_row(snapshot, link->index, link->row);
+		snapshot->row[link->index].parent =
+			link->parent ? link->parent->index : PMUSTAT_NO_ROW;
+	}
+	return snapshot;
+}
+
+static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run)
+{
+	struct link head = { 0 },
+		    *links = calloc(all->grid.rows + run->grid.rows + 1, sizeof(head));
+	struct link **of_run = calloc(run->grid.rows + 1, sizeof(struct link *));
+	size_t *match = calloc(all->grid.rows + 1, sizeof(*match));
+	pmustat_snapshot *joined = NULL;
+
+	if (links && of_run && match) {
+		pms_snapshot_match(all, run, match);
+		for (size_t row = 0; row < all->grid.rows; row++)
+			if (match[row] != PMUSTAT_NO_ROW)
+				of_run[match[row]] = &links[row];
+		chain(&head, links, of_run, all, run);
+		joined = from_chain(all->plan, head.next);
+	}
+	free(match);
+	free(of_run);
+	free(links);
+	return joined;
+}
+
+pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count)
+{
+	pmustat_snapshot *all = pms_snapshot_like(runs[0]);
+
+	for (size_t i = 1; all && i < count; i++) {
+		pmustat_snapshot *joined = join(all, runs[i]);
+
+		pmustat_snapshot_free(all);
+		all = joined;
+	}
+	return all;
+}
