@@ -2,6 +2,7 @@
 /* Opening and reading the meters behind /metrics. */
 #include "serve/exporter.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "common/clock.h"
@@ -24,28 +25,50 @@
 static int open_feed(struct exporter *exporter, pmustat_plan *plan,
 		     struct pmustat_meter_options options)
 {
-	struct feed *feed = &exporter->feed[exporter->feed_count++];
+	struct feed *feed = &exporter->feed[exporter->feed_count];
 	pmustat_error error;
+	int ret;
 
 	options.size = sizeof(options);
 	options.cumulative = true;
-	if (pmustat_meter_open(plan, &options, &feed->meter, &error) < 0 ||
-	    pmustat_meter_read(feed->meter, &feed->older, &error) < 0)
+	ret = pmustat_meter_open(plan, &options, &feed->meter, &error);
+	/* A machine that has nothing to add to its root cgroup needs no second meter. */
+	if (options.off_core_only && (ret == -EOPNOTSUPP || ret == -EACCES))
+		return 0;
+	exporter->feed_count++;
+	if (ret < 0 || pmustat_meter_read(feed->meter, &feed->older, &error) < 0)
 		return fail_with(&error, NULL);
 	return 0;
 }
 
-/* That a machine lacks some of the defaults is no news; the rest is for someone to put right. */
-static void log_refusals(const pmustat_snapshot *first, bool defaults)
+static bool lacks_some(const pmustat_snapshot *first)
 {
-	const pmustat_plan *plan = pmustat_snapshot_plan(first);
 	const pmustat_value *value = pmustat_snapshot_values(first, 0);
 
-	for (size_t i = 0; value && i < pmustat_plan_event_count(plan); i++)
-		if (!value[i].absent && (value[i].status == PMUSTAT_DENIED ||
-					 (value[i].status == PMUSTAT_UNSUPPORTED && !defaults)))
-			fail("%s is not exported: %s", pmustat_plan_event(plan, i)->name,
-			     value[i].reason ?: pmustat_status_name(value[i].status));
+	for (size_t i = 0; i < pmustat_plan_event_count(pmustat_snapshot_plan(first)); i++)
+		if (value[i].status >= PMUSTAT_DENIED)
+			return true;
+	return false;
+}
+
+/* That a machine lacks some of the defaults is no news; the rest is for someone to put right. */
+static void log_refusals(const pmustat_snapshot *cgroups, const pmustat_snapshot *machine,
+			 bool defaults)
+{
+	const pmustat_plan *plan = pmustat_snapshot_plan(cgroups);
+	const pmustat_value *top = pmustat_snapshot_values(cgroups, 0);
+	const pmustat_value *all = pmustat_snapshot_values(machine, 0);
+
+	for (size_t i = 0; top && i < pmustat_plan_event_count(plan); i++) {
+		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+		const pmustat_value *value = event->machine ? &all[i] : &top[i];
+
+		if (!value->absent && (value->status == PMUSTAT_DENIED ||
+				       (value->status == PMUSTAT_UNSUPPORTED && !defaults)))
+			fail("%s is not exported%s: %s", event->name,
+			     pmustat_status_has_number(all[i].status) ? " for cgroups" : "",
+			     value->reason ?: pmustat_status_name(value->status));
+	}
 }
 
 int exporter_open(struct exporter *exporter, struct request *request)
@@ -53,6 +76,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	bool defaults = !request->events.count && !request->metrics.count;
 	struct pmustat_meter_options options;
 	const struct pmustat_row *top;
+	bool whole;
 
 	if (defaults && texts_add(&request->events, DEFAULT_EVENTS))
 		return EXIT_OWN;
@@ -65,14 +89,16 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	if (open_feed(exporter, request->plan, options))
 		return EXIT_OWN;
 
-	log_refusals(exporter->feed[0].older, defaults);
-
-	/* A second meter takes counters of its own, so do without one where the first sees all. */
+	/* A second meter takes counters of its own, so it counts only what the first cannot see. */
 	top = pmustat_snapshot_row(exporter->feed[0].older, 0);
-	if ((!top || top->cgroup_id != ROOT_CGROUP_ID) &&
+	whole = exporter->exposition.whole = top && top->cgroup_id == ROOT_CGROUP_ID;
+	if ((!whole || lacks_some(exporter->feed[0].older)) &&
 	    open_feed(exporter, request->plan,
-		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS }))
+		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS,
+						      .off_core_only = whole }))
 		return EXIT_OWN;
+	log_refusals(exporter->feed[0].older, exporter->feed[exporter->feed_count - 1].older,
+		     defaults);
 	return series_of_plan(request->plan, &exporter->exposition.list);
 }
 

@@ -16,7 +16,7 @@ struct feed {
 
 /* Start from all zero. */
 struct exporter {
-	/* The cgroups; then all CPUs, unless the first cgroup is the whole machine. */
+	/* The cgroups; then all CPUs, for what the first cgroup does not show of the machine. */
 	struct feed feed[2];
 	size_t feed_count;
 	struct exposition exposition;

@@ -123,16 +123,25 @@ static const pmustat_value *first_value(const struct reading *reading, const str
 	return values && !values[series->index].absent ? &values[series->index] : NULL;
 }
 
+static const pmustat_value *machine_value(const struct scrape *scrape, const struct series *series)
+{
+	const pmustat_value *root = first_value(scrape->cgroups, series);
+
+	if (scrape->exposition->whole && has_number(root))
+		return root;
+	return first_value(scrape->machine, series);
+}
+
 static void expose_event(const struct scrape *scrape, const struct series *series)
 {
-	const pmustat_value *value = first_value(scrape->machine, series);
+	const pmustat_value *value = machine_value(scrape, series);
 	char name[TEXT_SIZE], help[TEXT_SIZE];
 	struct family family = { name, help, 0 };
 
 	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
 	snprintf(help, sizeof(help), "The event %s on the whole machine.", series->source);
 	/* On whole CPUs a clock also runs while they idle: it would not be CPU time. */
-	if (has_number(value) && (!series->event->clock || scrape->machine == scrape->cgroups)) {
+	if (has_number(value) && (!series->event->clock || scrape->exposition->whole)) {
 		begin_sample(scrape->out, &family);
 		out_count(scrape->out, series, value->count);
 	}
@@ -160,6 +169,13 @@ static bool metric_value(const struct reading *reading, const struct series *ser
 	return !value->absent && pmustat_status_has_number(value->status);
 }
 
+static bool machine_metric(const struct scrape *scrape, const struct series *series,
+			   struct pmustat_metric_value *value)
+{
+	return (scrape->exposition->whole && metric_value(scrape->cgroups, series, 0, value)) ||
+	       metric_value(scrape->machine, series, 0, value);
+}
+
 static void end_metric(struct out *out, const char *before, const struct series *series,
 		       const struct pmustat_metric_value *value)
 {
@@ -175,7 +191,7 @@ static void expose_metric(const struct scrape *scrape, const struct series *seri
 
 	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
 	snprintf(help, sizeof(help), "The metric %s, since an earlier scrape.", series->source);
-	if (metric_value(scrape->machine, series, 0, &value)) {
+	if (machine_metric(scrape, series, &value)) {
 		begin_sample(scrape->out, &family);
 		end_metric(scrape->out, "{status=", series, &value);
 	}
@@ -301,7 +317,8 @@ static void expose_fact(const struct scrape *scrape, const struct series *series
 		series->event->machine ? NULL : first_value(scrape->cgroups, series);
 	struct out *out = scrape->out;
 
-	value = value ?: first_value(scrape->machine, series);
+	if (!value || (!has_number(value) && has_number(first_value(scrape->machine, series))))
+		value = first_value(scrape->machine, series);
 	if (fact != FACT_AVAILABLE && (!value || (fact != FACT_STATUS && !has_number(value))))
 		return;
 	begin_sample(out, family);
@@ -330,7 +347,7 @@ static void expose_metric_availability(const struct scrape *scrape, const struct
 	begin_sample(scrape->out, family);
 	out_label(scrape->out, "{metric=", series->source);
 	out_label(scrape->out, ",pmu=", series->pmu);
-	out_text(scrape->out, metric_value(scrape->machine, series, 0, &value) ? "} 1\n" : "} 0\n");
+	out_text(scrape->out, machine_metric(scrape, series, &value) ? "} 1\n" : "} 0\n");
 }
 
 void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,

@@ -29,6 +29,10 @@ void pms_scope_screen(struct pms_scope *scope)
 				scope, event, PMUSTAT_UNSUPPORTED,
 				"an uncore event counts the whole machine, and cannot be divided among "
 				"cgroups or threads; use -a");
+		else if (scope->options.off_core_only && event->kind == PMS_EVENT_PERF &&
+			 !event->info.machine)
+			pms_scope_refuse(scope, event, PMUSTAT_NOT_COUNTED,
+					 "this meter counts only off-core events");
 	}
 }
 

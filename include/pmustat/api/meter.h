@@ -44,6 +44,7 @@ struct pmustat_meter_options {
 	bool no_inherit;	     /* leave out threads and children that start later */
 	bool cumulative;	     /* snapshots hold totals since the start, which never fall */
 	bool strict;		     /* fail if any event cannot be counted */
+	bool off_core_only;	     /* leave out the perf events that are not uncore ones */
 };
 
 /*
