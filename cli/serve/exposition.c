@@ -183,6 +183,22 @@ static void end_metric(struct out *out, const char *before, const struct series 
 	out_printf(out, "} %.9g\n", value->value * series->factor);
 }
 
+/* Of all CPUs, that would be their idle time too. */
+static bool uses_cpu_time(const struct reading *reading, const struct series *series)
+{
+	const pmustat_plan *plan = pmustat_snapshot_plan(reading->total);
+	const struct pmustat_metric_info *metric = pmustat_plan_metric(plan, series->index);
+
+	for (size_t i = 0; i < metric->input_count; i++) {
+		const struct pmustat_event_info *event =
+			pmustat_plan_event(plan, metric->inputs[i]);
+
+		if (event->clock && !(event->generic && !strcmp(event->generic, "duration_time")))
+			return true;
+	}
+	return false;
+}
+
 static void expose_metric(const struct scrape *scrape, const struct series *series)
 {
 	char name[TEXT_SIZE], help[TEXT_SIZE];
@@ -191,7 +207,8 @@ static void expose_metric(const struct scrape *scrape, const struct series *seri
 
 	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
 	snprintf(help, sizeof(help), "The metric %s, since an earlier scrape.", series->source);
-	if (machine_metric(scrape, series, &value)) {
+	if ((scrape->exposition->whole || !uses_cpu_time(scrape->machine, series)) &&
+	    machine_metric(scrape, series, &value)) {
 		begin_sample(scrape->out, &family);
 		end_metric(scrape->out, "{status=", series, &value);
 	}
