@@ -173,7 +173,8 @@ int pms_cgroup_mounts(pmustat_host *host, struct pms_arena *arena, struct pms_cg
 
 	ret = pms_read_file(host->root_fd, "proc/self/mountinfo", MOUNTINFO_LIMIT, &text, &length);
 	if (ret < 0)
-		return pms_fail_system(error, ret, "cannot read /proc/self/mountinfo");
+		return pms_fail_system(error, ret, "cannot read %s/proc/self/mountinfo",
+				       host->sysroot ?: "");
 	ret = pms_cgroup_mounts_in(host, arena, text, mounts);
 	free(text);
 	if (ret < 0)
