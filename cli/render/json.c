@@ -25,8 +25,11 @@ static void begin(const struct record *record)
 		out_text(out, ",\"aggregate-number\":");
 		out_u64(out, record->row->cpu_count);
 	}
-	if (record->row->cgroup)
-		out_json_field(out, "cgroup", record->row->cgroup);
+	if (!record->row->cgroup)
+		return;
+	out_json_field(out, "cgroup", record->row->cgroup);
+	if (record->row->removed)
+		out_text(out, ",\"removed\":true");
 }
 
 static void write_number(struct out *out, const char *key, bool known, uint64_t number)
