@@ -58,7 +58,7 @@ int pms_unknown_event(struct pms_spec *spec)
 		return -ENOENT;
 	offer_names(spec, &suggestion);
 	if (!strchr(spec->head, ':') && !spec->has_terms &&
-	    (!suggestion.best[0] || strchr(spec->head, '.')))
+	    (!suggestion.best[0] || strpbrk(spec->head, "._")))
 		advice = pms_vendor_advice(spec->host);
 	pms_error_set(spec->error, -ENOENT, false, "%s '%s'",
 		      spec->has_terms		? "this machine has no PMU or event"
