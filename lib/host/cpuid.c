@@ -163,12 +163,19 @@ static bool from_sysinfo(const pmustat_host *host, char *id)
 	return true;
 }
 
+/* A PVR or a MIDR, typed without its 0x. */
+static bool is_bare_number(const char *id)
+{
+	return *id && !id[strspn(id, "0123456789abcdefABCDEF")];
+}
+
 const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu)
 {
 	char id[ID_SIZE];
 
 	if (host->cpuid)
-		snprintf(id, sizeof(id), "%s", host->cpuid);
+		snprintf(id, sizeof(id), "%s%s", is_bare_number(host->cpuid) ? "0x" : "",
+			 host->cpuid);
 	else if (!(!host->sysroot && from_instruction(id)) && !from_midr(host, pmu, id) &&
 		 !from_cpuinfo(host, id) && !from_sysinfo(host, id))
 		return NULL;

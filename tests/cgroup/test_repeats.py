@@ -1,0 +1,14 @@
+"""-G with -r, while cgroups differ from run to run."""
+
+from tests.support.product import stat, workload
+
+
+def test_a_cgroup_that_one_run_had_counts_as_zero_in_the_others(top, tmp_path):
+    script = f"""n=$(($(cat n 2>/dev/null || echo 0) + 1)); echo $n >n; mkdir {top.directory}/run$n
+        sh -c "echo \\$\\$ >{top.directory}/run$n/cgroup.procs; exec {workload('touch')} 9000"
+        rmdir {top.directory}/run$n"""
+    parent, *children = stat("-G", top, "-r", 3, "-e", "page-faults", "sh", "-c", script,
+                             cwd=tmp_path)
+    assert sorted(child["cgroup"] for child in children) == [f"{top}/run{n}" for n in (1, 2, 3)]
+    assert all(3000 <= child["count"] < 3100 and child["removed"] for child in children)
+    assert 9000 <= parent["count"] < 9300 and parent["self"] <= 2
