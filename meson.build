@@ -12,7 +12,6 @@ add_project_arguments(
 
 public_include = include_directories('include')
 threads = dependency('threads')
-glob = ['sh', '-c', 'for f in $1; do [ ! -e "$f" ] || echo "$f"; done', 'glob']
 
 subdir('core')
 subdir('lib')

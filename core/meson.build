@@ -3,12 +3,15 @@
 compiler_headers = run_command(cc.cmd_array(), '-print-file-name=include', check: true)
 freestanding_args = ['-ffreestanding', '-nostdinc', '-idirafter', compiler_headers.stdout().strip()]
 
-core_sources = files(run_command(glob, '*.c', check: true).stdout().split())
+core_sources = files('allocator.c', 'caps.c', 'count.c', 'imc.c', 'monitor.c', 'monitor_ledger.c',
+                     'occupancy.c', 'occupancy_read.c', 'occupancy_rotate.c')
 libcore = static_library('pmustat-core', core_sources, include_directories: public_include,
                          c_args: freestanding_args, gnu_symbol_visibility: 'hidden', pic: true)
 
 # Firmware compiles the drivers itself. This build is for the tests, whose models are the registers.
-driver_sources = files(run_command(glob, '../drivers/*.c', check: true).stdout().split())
+driver_sources = files('../drivers/arc.c', '../drivers/arc_events.c', '../drivers/armv8.c',
+                       '../drivers/armv8_events.c', '../drivers/hw.c', '../drivers/hw_names.c',
+                       '../drivers/imc.c', '../drivers/rdt.c')
 libdrivers = static_library('pmustat-drivers', driver_sources, include_directories: public_include,
                             c_args: freestanding_args + ['-DPMUSTAT_EXTERNAL_REGISTERS'],
                             link_with: libcore, build_by_default: false)

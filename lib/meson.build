@@ -13,11 +13,7 @@ endforeach
 lib_sources = []
 foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'survey', 'cgroup',
                   'resctrl', 'imc', 'tables', 'metrics']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  else
-    lib_sources += files(run_command(glob, folder / '*.c', check: true).stdout().split())
-  endif
+  subdir(folder)
 endforeach
 
 # Tests link this archive, with its internal symbols. packaging/ makes the one that is installed.

@@ -4,8 +4,8 @@ test_programs = examples
 # A unit is a folder's worth of cmocka programs; each folder adds its own to unit_tests as
 # [name, sources, arguments for executable()].
 unit_tests = []
-foreach list : run_command(glob, 'unit/*/meson.build', check: true).stdout().split()
-  subdir(fs.parent(list))
+foreach folder : ['compare', 'core', 'hw', 'imc', 'live', 'metrics', 'monitor', 'occupancy', 'text']
+  subdir('unit' / folder)
 endforeach
 
 if cmocka.found()
@@ -20,8 +20,9 @@ if cmocka.found()
 endif
 
 # Workloads with known counts, one source file each. Sanitizers would spoil the counts.
-foreach source : run_command(glob, 'workloads/*.c', check: true).stdout().split()
-  test_programs += executable(fs.stem(source), source, dependencies: threads,
+foreach name : ['cgroup_work', 'crowd', 'imc_writes', 'loop', 'sandbox', 'service', 'store',
+                'touch', 'visit']
+  test_programs += executable(name, 'workloads' / name + '.c', dependencies: threads,
                               override_options: ['b_sanitize=none'], build_by_default: false,
                               c_args: cc.get_supported_arguments('-fno-sanitize=all'))
 endforeach

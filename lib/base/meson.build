@@ -1,0 +1,1 @@
+lib_sources += files('cpuset.c', 'error.c', 'files.c', 'lazy.c', 'memory.c', 'mishap.c', 'text.c')

@@ -1,0 +1,3 @@
+lib_sources += files('difference.c', 'mean.c', 'meter.c', 'places.c', 'read.c', 'region.c',
+                     'region_report.c', 'simple.c', 'snapshot.c', 'totals.c', 'union.c',
+                     'verdicts.c')
