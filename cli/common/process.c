@@ -51,7 +51,7 @@ int catch_signals(void)
 	blocked = caught;
 	sigaddset(&blocked, SIGPIPE);
 	before.signals_caught = !sigprocmask(SIG_BLOCK, &blocked, &before.mask);
-	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	fd = !before.signals_caught ? -1 : signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return fd < 0 ? -errno : fd;
 }
 

@@ -37,8 +37,8 @@ static bool target_has_exited(struct watch *watch)
 	return true;
 }
 
-/* Returns whether the run is over. */
-static bool take_signals(struct watch *watch)
+/* Returns 0 if the run is over, -EAGAIN if it is not, or another -errno. */
+static int take_signals(struct watch *watch, pmustat_error *error)
 {
 	struct signalfd_siginfo info[8];
 	ssize_t length = read(watch->signal_fd, info, sizeof(info));
@@ -51,8 +51,8 @@ static bool take_signals(struct watch *watch)
 			kill(pmustat_command_pid(watch->command), watch->signal);
 	}
 	if (!watch->command)
-		return watch->signal;
-	return !pmustat_command_wait(watch->command, false, &watch->outcome, NULL);
+		return watch->signal ? 0 : -EAGAIN;
+	return pmustat_command_wait(watch->command, false, &watch->outcome, error);
 }
 
 enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
@@ -67,6 +67,7 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 			 wait_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
 		uint64_t most_ns = 3600 * NS_PER_SECOND;
 		pmustat_error error;
+		int ret;
 
 		if (follows_target && target_has_exited(watch))
 			return WATCHED_END;
@@ -81,9 +82,11 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 			fail("cannot wait: %s", strerror(errno));
 			return WATCHED_FAILURE;
 		}
-		if (fds[0].revents && take_signals(watch))
+		ret = fds[0].revents ? take_signals(watch, &error) : -EAGAIN;
+		if (!ret)
 			return WATCHED_END;
-		if (fds[1].revents && pmustat_meter_service(watch->meter, &error) < 0) {
+		if (ret != -EAGAIN ||
+		    (fds[1].revents && pmustat_meter_service(watch->meter, &error) < 0)) {
 			fail_with(&error, NULL);
 			return WATCHED_FAILURE;
 		}
@@ -95,11 +98,15 @@ enum watched watch_until(struct watch *watch, uint64_t deadline_ns)
 enum watched watch_end_command(struct watch *watch)
 {
 	enum watched watched;
+	pmustat_error error;
 
 	kill(pmustat_command_pid(watch->command), SIGTERM);
 	watched = watch_until(watch, clock_ns(CLOCK_MONOTONIC) + GRACE_NS);
 	if (watched != WATCHED_DEADLINE)
 		return watched;
 	kill(pmustat_command_pid(watch->command), SIGKILL);
-	return watch_until(watch, NEVER);
+	if (!pmustat_command_wait(watch->command, true, &watch->outcome, &error))
+		return WATCHED_END;
+	fail_with(&error, NULL);
+	return WATCHED_FAILURE;
 }
