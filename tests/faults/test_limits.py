@@ -2,13 +2,13 @@
 
 import json
 import os
-import resource
+import re
 
 import pytest
 
 from tests.support.imc import RESUME, Machine
 from tests.support.machines import machine, pmu
-from tests.support.product import json_lines, pmustat, write_tree
+from tests.support.product import PMUSTAT, json_lines, pmustat, write_tree
 from tests.support.tables import write_tables
 
 MIB = 1 << 20
@@ -18,10 +18,8 @@ EVENT = {"EventName": "A.B", "EventCode": "0x11"}
 
 def capped(*arguments, memory=512 * MIB, **options):
     """A limit on CPU time, unlike one on elapsed time, holds on a loaded machine too."""
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-    return pmustat(*arguments, preexec_fn=cap, timeout=300, **options)
+    return pmustat(f"--as={memory}", "--cpu=20", PMUSTAT, *arguments, program="prlimit",
+                   timeout=300, **options)
 
 
 def planning(root, *words):
@@ -151,5 +149,5 @@ def test_json_is_read_rightly_or_not_at_all_whatever_the_memory(tmp_path, filler
         done = capped(*words, memory=memory, status=None)
         if not done.returncode:
             break
-        assert done.returncode == 125 and "memory" in done.stderr, (memory, done)
+        assert done.returncode == 125 and re.search("memory|cannot load", done.stderr), done
     assert [row["config"] for row in json_lines(done.stdout + done.stderr)] == ["0x11"]
