@@ -283,7 +283,8 @@ SEPARATE int pms_settle(__u64 stamped)
  * with its time; otherwise it is 0. The kernel's own switch events fire just after its tracepoint,
  * and would go to the incoming task, so switches are counted here instead.
  */
-static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 stamped)
+static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 stamped,
+				    bool settled)
 {
 	__u64 cgroup = cgroup_of(task);
 	struct pms_bpf_known *known = known_at(cpu, cgroup);
@@ -296,7 +297,8 @@ static __always_inline void turn_to(struct pms_bpf_cpu *cpu, __u64 task, __u64 s
 		cpu->switches++;
 		cpu->cgroup_switches += known->id != cpu->id;
 	}
-	if (known->row != cpu->row || (known->row != PMS_BPF_NO_ROW && idle != cpu->idle))
+	if (!settled &&
+	    (known->row != cpu->row || (known->row != PMS_BPF_NO_ROW && idle != cpu->idle)))
 		pms_settle(stamped && idle ? cpu->task : stamped);
 	cpu->task = task;
 	cpu->id = known->id;
@@ -337,7 +339,8 @@ int pms_charge(union pms_bpf_cause *cause)
 		if (cause->change.previous != cpu->task)
 			shared.switch_missed = 1;
 	}
-	turn_to(cpu, task, stamped);
+	/* After a flush the old row may be handed on, and must not get even the last instant. */
+	turn_to(cpu, task, stamped, cause->flush.mark == PMS_BPF_FLUSH);
 	return 0;
 }
 
@@ -358,7 +361,7 @@ int pms_resume(void *argument __attribute__((unused)))
 	barrier();
 	if (cpu->counting && cpu->task != task) {
 		shared.resumed = 1;
-		turn_to(cpu, task, task);
+		turn_to(cpu, task, task, false);
 	}
 	barrier();
 	cpu->busy = 0;
