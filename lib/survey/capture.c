@@ -17,15 +17,14 @@
 #include "base/text.h"
 #include "host/tracefs.h"
 
-#define ARCHIVE_CALLS(X)                                                                    \
-	X(archive_write_new)                                                                \
-	X(archive_write_set_format_filter_by_ext_def)                                       \
-	X(archive_write_open_filename)                                                      \
-	X(archive_write_header)                                                             \
-	X(archive_write_data) X(archive_write_close) X(archive_write_free) X(archive_errno) \
-		X(archive_entry_new) X(archive_entry_free) X(archive_entry_set_pathname)    \
-			X(archive_entry_set_mode) X(archive_entry_set_size)                 \
-				X(archive_entry_set_mtime)
+/* clang-format off */
+#define ARCHIVE_CALLS(X) \
+	X(archive_write_new) X(archive_write_set_format_filter_by_ext_def) \
+	X(archive_write_open_filename) X(archive_write_header) X(archive_write_data) \
+	X(archive_write_close) X(archive_write_free) X(archive_errno) X(archive_entry_new) \
+	X(archive_entry_free) X(archive_entry_set_pathname) X(archive_entry_set_mode) \
+	X(archive_entry_set_size) X(archive_entry_set_mtime)
+/* clang-format on */
 
 #define FILE_LIMIT (16 << 20)
 #define CPU "sys/devices/system/cpu/"
