@@ -52,24 +52,55 @@ static bool alike(const struct pmustat_event_info *a, const struct pmustat_event
 	       pmu_length(a) == pmu_length(b) && !strncmp(a->name, b->name, pmu_length(a));
 }
 
-static struct derivation find_ratio(const pmustat_plan *plan,
+/* The first column of each sort of generic event. There are few sorts, however many columns. */
+struct divisors {
+	const pmustat_plan *plan;
+	size_t *column, count;
+};
+
+static const size_t *find_divisor(const struct divisors *divisors, const char *generic,
+				  const struct pmustat_event_info *event)
+{
+	for (size_t i = 0; i < divisors->count; i++) {
+		const struct pmustat_event_info *other =
+			pmustat_plan_event(divisors->plan, divisors->column[i]);
+
+		if (is(other, generic) && alike(event, other))
+			return &divisors->column[i];
+	}
+	return NULL;
+}
+
+static void collect_divisors(struct divisors *divisors)
+{
+	const struct pmustat_event_info *event;
+
+	for (size_t i = 0; (event = pmustat_plan_event(divisors->plan, i)); i++)
+		if (event->generic && !find_divisor(divisors, event->generic, event))
+			divisors->column[divisors->count++] = i;
+}
+
+static struct derivation find_ratio(const struct divisors *divisors,
 				    const struct pmustat_event_info *event)
 {
-	const struct pmustat_event_info *other;
+	const size_t *column;
 
-	for (size_t i = 0; event->generic && i < sizeof(ratios) / sizeof(*ratios); i++)
-		for (size_t j = 0;
-		     is(event, ratios[i].event) && (other = pmustat_plan_event(plan, j)); j++)
-			if (is(other, ratios[i].divisor) && alike(event, other))
-				return (struct derivation){ &ratios[i], j };
+	for (size_t i = 0; i < sizeof(ratios) / sizeof(*ratios); i++)
+		if (is(event, ratios[i].event) &&
+		    (column = find_divisor(divisors, ratios[i].divisor, event)))
+			return (struct derivation){ &ratios[i], *column };
 	return (struct derivation){ 0 };
 }
 
 struct derivation *derivations_of(const pmustat_plan *plan)
 {
 	size_t count = pmustat_plan_event_count(plan), clock = 0;
-	struct derivation *derivation = calloc(count + 1, sizeof(*derivation));
+	struct divisors divisors = { plan, calloc(count + 1, sizeof(size_t)), 0 };
+	struct derivation *derivation =
+		divisors.column ? calloc(count + 1, sizeof(*derivation)) : NULL;
 
+	if (derivation)
+		collect_divisors(&divisors);
 	while (clock < count && !is_cpu_time(pmustat_plan_event(plan, clock)))
 		clock++;
 	for (size_t i = 0; derivation && i < count; i++) {
@@ -79,13 +110,14 @@ struct derivation *derivations_of(const pmustat_plan *plan)
 		bool whole = !event->exclude_user && !event->exclude_kernel && !pmu_length(event);
 
 		derivation[i] = is_cpu_time(event) ? (struct derivation){ &busy, i }
-						   : find_ratio(plan, event);
+						   : find_ratio(&divisors, event);
 		if (!derivation[i].rule && clock < count && !*event->unit && event->scale == 1 &&
 		    !event->level && !event->machine)
 			derivation[i] = (struct derivation){
 				is(event, frequency.event) && whole ? &frequency : &rate, clock
 			};
 	}
+	free(divisors.column);
 	return derivation;
 }
 

@@ -28,11 +28,21 @@ static bool find_share(const pmustat_plan *plan, const char *name, const char *p
 	return false;
 }
 
+static bool is_named_as_share(const char *name)
+{
+	for (int i = 0; i < TOPDOWN_SHARES; i++)
+		if (!strcmp(name, kinds[i].name))
+			return true;
+	return false;
+}
+
 bool find_topdown(const pmustat_plan *plan, size_t metric, size_t shares[TOPDOWN_SHARES])
 {
 	const char *pmu = pmustat_plan_metric(plan, metric)->pmu;
 	bool member = false;
 
+	if (!is_named_as_share(pmustat_plan_metric(plan, metric)->name))
+		return false;
 	for (int i = 0; i < TOPDOWN_SHARES; i++) {
 		if (!find_share(plan, kinds[i].name, pmu, &shares[i]))
 			return false;
