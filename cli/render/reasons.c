@@ -36,15 +36,26 @@ static void explain(struct out *out, const pmustat_snapshot *snapshot, const pmu
 	out_char(out, '\n');
 }
 
-static bool is_new(struct report *report, const char *reason)
+static bool is_new(const struct report *report, const char *reason)
 {
 	for (size_t i = 0; i < report->explained_count; i++)
 		if (report->explained[i] == reason)
 			return false;
-	if (report->explained_count == sizeof(report->explained) / sizeof(reason))
-		return false;
-	report->explained[report->explained_count++] = reason;
 	return true;
+}
+
+static void add_line(struct report *report, const pmustat_snapshot *snapshot,
+		     const pmustat_value *value)
+{
+	out_text(report->out, report->intervals ? "# " : report->explained_count ? " " : "\n ");
+	if (report->explained_count == sizeof(report->explained) / sizeof(*report->explained)) {
+		out_text(report->out,
+			 "there are more reasons; --csv and --json give each value's\n");
+		report->too_many_reasons = true;
+		return;
+	}
+	report->explained[report->explained_count++] = value->reason;
+	explain(report->out, snapshot, value);
 }
 
 void render_reasons(struct report *report, const pmustat_snapshot *snapshot)
@@ -52,15 +63,9 @@ void render_reasons(struct report *report, const pmustat_snapshot *snapshot)
 	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(snapshot));
 	const pmustat_value *values;
 
-	for (size_t row = 0; (values = pmustat_snapshot_values(snapshot, row)); row++) {
-		for (size_t i = 0; i < columns; i++) {
-			if (values[i].absent || !values[i].reason ||
-			    !is_new(report, values[i].reason))
-				continue;
-			out_text(report->out, report->intervals		     ? "# "
-					      : report->explained_count == 1 ? "\n "
-									     : " ");
-			explain(report->out, snapshot, &values[i]);
-		}
-	}
+	for (size_t row = 0; (values = pmustat_snapshot_values(snapshot, row)); row++)
+		for (size_t i = 0; i < columns && !report->too_many_reasons; i++)
+			if (!values[i].absent && values[i].reason &&
+			    is_new(report, values[i].reason))
+				add_line(report, snapshot, &values[i]);
 }

@@ -28,6 +28,7 @@ struct report {
 	/* The reasons that the table has given already, which a series gives only once. */
 	const char *explained[32];
 	size_t explained_count;
+	bool too_many_reasons;
 };
 
 void report_snapshot(struct report *report, const pmustat_snapshot *snapshot);
