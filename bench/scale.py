@@ -110,13 +110,43 @@ def metrics(count: int, root: Path) -> Iterator[Jobs]:
     per_cycle = define("per_cycle", lambda index: f"e{index} / cpu_cycles")
     unknown = define("unknown", lambda index: f"missing{index} / duration_time")
     names = repeated("-M", [f"m{index}" for index in range(count)])
+    backwards = repeated("-M", [f"m{index}" for index in reversed(range(count))])
+    saved = root / "baseline.json"
     yield {**in_each_format("stat", *clocks, "true"),
            "each by its name": [PMUSTAT, *clocks, *names, "true"],
            "--topdown": [PMUSTAT, *system, *clocks, "-M", "all", "--topdown", "true"],
            "--plan, events shared in a chain": [PMUSTAT, *system, *chained, "--plan"],
            "--plan, one event shared by all": [PMUSTAT, *system, *per_cycle, "--plan"],
            "with unknown events": [PMUSTAT, *system, *unknown, "-e", "cs", "true"],
-           "compare": [PMUSTAT, "compare", "-r", 5, *clocks, "true", "true"]}
+           "compare": [PMUSTAT, "compare", "-r", 5, *clocks, "true", "true"],
+           "compare --save": [PMUSTAT, "compare", "-r", 2, *clocks, "--save", saved, "true"],
+           "compare --baseline, reordered":
+               [PMUSTAT, "compare", "-r", 2, *clocks, *backwards, "--baseline", saved, "true"]}
+
+
+@contextlib.contextmanager
+def vendor_events(count: int, root: Path) -> Iterator[Jobs]:
+    system = made_up.machine(root, made_up.pmu("cpu", 9000, made_up.INTEL_FORMAT), {
+        "arch/x86/mapfile.csv": "Family-model,Version,Filename,EventType\n"
+                                "GenuineIntel-6-8F,v1,chip,core",
+        "arch/x86/chip/events.json": json.dumps(
+            [{"EventName": f"UNIT{code // 200}.E{code}", "EventCode": hex(code % 200 + 1),
+              "UMask": hex(code // 200), "Counter": "0,1,2,3"} for code in range(count)])})
+    index = root / "index"
+    system += ["--cpuid", "GenuineIntel-6-8F", "--tables", index]
+    names = repeated("-e", [f"unit{code // 200}.e{code}" for code in range(count)])
+    yield {"tables import": [PMUSTAT, "tables", "import", "-o", index, root / "arch"],
+           "--plan": [PMUSTAT, *system, "--plan", *names], "list": [PMUSTAT, "list", *system]}
+
+
+@contextlib.contextmanager
+def resctrl_groups(count: int, root: Path) -> Iterator[Jobs]:
+    groups = [".", *(f"mon_groups/g{number}" for number in range(count))]
+    files = {"info/L3_MON/mon_features": "llc_occupancy", "info/L3_MON/num_rmids": count + 1,
+             **{f"{group}/mon_data/mon_L3_00/llc_occupancy": 4096 for group in groups}}
+    system = made_up.machine(root, {f"sys/fs/resctrl/{path}": text for path, text in files.items()})
+    yield {"-a": [PMUSTAT, *system, "-a", "-e", "llc_occupancy", "true"],
+           "info": [PMUSTAT, "info", *system]}
 
 
 @contextlib.contextmanager
@@ -158,8 +188,9 @@ def calls(count: int, _: Path) -> Iterator[Jobs]:
         "an event each": "events", "a metric each": "metrics"}.items()}
 
 
-SIZES: dict[Family, int] = {cpus: 5120, pmus: 3000, events: 10000, metrics: 5000, threads: 10000,
-                            cgroups: 10000, repeats: 1000, calls: 10000}
+SIZES: dict[Family, int] = {
+    cpus: 5120, pmus: 3000, events: 10000, metrics: 5000, vendor_events: 10000,
+    resctrl_groups: 4000, threads: 10000, cgroups: 10000, repeats: 1000, calls: 10000}
 
 
 def growth(family: Family) -> Iterator[Figure]:
@@ -169,8 +200,8 @@ def growth(family: Family) -> Iterator[Figure]:
           family(size // 10, Path(two)) as small):
         for job in large:
             whole, tenth = paired_commands(large[job], small[job], runs=RUNS, warm_up=0)
-            yield Figure(f"{size:,} {family.__name__}: {job}", whole.cpu_ms, "ms", "a tenth",
-                         tenth.cpu_ms, within=MOST_TIME)
+            yield Figure(f"{size:,} {family.__name__.replace('_', ' ')}: {job}", whole.cpu_ms, "ms",
+                         "a tenth", tenth.cpu_ms, within=MOST_TIME)
             yield Figure("  peak memory", whole.peak_mb, "MB", "a tenth", tenth.peak_mb,
                          within=MOST_MEMORY)
 
