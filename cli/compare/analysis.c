@@ -52,32 +52,64 @@ static void enter_all(struct analysis *analysis)
 					  .against = against[i] };
 }
 
-/* The same request gives the same order, so the search starts at @row. */
-static void find_saved(struct cell *cell, const struct subject *saved, size_t row,
-		       const struct series *wanted)
+/* By name up to its modifiers, in any letter case. */
+static int compare_stems(const void *left, const void *right)
+{
+	const char *a = (*(const struct series *const *)left)->name;
+	const char *b = (*(const struct series *const *)right)->name;
+	size_t length = strcspn(a, ":"), other = strcspn(b, ":");
+
+	return length == other ? strncasecmp(a, b, length) : length < other ? -1 : 1;
+}
+
+static int sort_saved(struct entrant *entrant)
+{
+	size_t count = entrant->subject->series_count;
+
+	entrant->by_stem = allocate(count, sizeof(const struct series *));
+	if (!entrant->by_stem)
+		return EXIT_OWN;
+	for (size_t i = 0; i < count; i++)
+		entrant->by_stem[i] = &entrant->subject->series[i];
+	qsort(entrant->by_stem, count, sizeof(const struct series *), compare_stems);
+	return 0;
+}
+
+/* Take a series with the right stem, or else say what is wrong with it. */
+static bool take_saved(struct cell *cell, const struct series *series, const struct series *wanted)
 {
 	size_t length = strcspn(wanted->name, ":");
 
+	/* Letter case matters in modifiers. */
+	if (strcmp(series->name + length, wanted->name + length) != 0)
+		cell->reason = "it was saved under another name, such as with or without :u; "
+			       "count with the same modifiers and privileges";
+	else if (strcmp(series->unit, wanted->unit) != 0)
+		cell->reason = "it was saved in another unit";
+	else
+		cell->series = series;
+	return cell->series;
+}
+
+/* The same request gives the same order, so @row is tried first: it tells namesakes apart. */
+static void find_saved(struct cell *cell, const struct entrant *saved, size_t row,
+		       const struct series *wanted)
+{
+	size_t count = saved->subject->series_count;
+	const struct series *in_place = row < count ? &saved->subject->series[row] : NULL, **at;
+
 	cell->status = PMUSTAT_NOT_COUNTED;
 	cell->reason = "it was not among the saved events";
-	for (size_t i = 0; i < saved->series_count; i++) {
-		const struct series *series = &saved->series[(row + i) % saved->series_count];
-
-		if (strcspn(series->name, ":") != length ||
-		    strncasecmp(series->name, wanted->name, length) != 0)
-			continue;
-		/* Letter case matters in modifiers. */
-		if (strcmp(series->name + length, wanted->name + length) != 0) {
-			cell->reason =
-				"it was saved under another name, such as with or without :u; "
-				"count with the same modifiers and privileges";
-		} else if (strcmp(series->unit, wanted->unit) != 0) {
-			cell->reason = "it was saved in another unit";
-		} else {
-			cell->series = series;
-			return;
-		}
-	}
+	if (in_place && !compare_stems(&in_place, &wanted) && take_saved(cell, in_place, wanted))
+		return;
+	at = bsearch(&wanted, saved->by_stem, count, sizeof(wanted), compare_stems);
+	if (!at)
+		return;
+	while (at > saved->by_stem && !compare_stems(at - 1, &wanted))
+		at--;
+	while (at < saved->by_stem + count && !compare_stems(at, &wanted) &&
+	       !take_saved(cell, *at, wanted))
+		at++;
 }
 
 /* The axis leaves out the rare outliers that would squeeze all else into one bin. */
@@ -131,7 +163,7 @@ static int summarise_row(struct analysis *analysis, size_t row)
 
 		cell->from_baseline = entrant->saved;
 		if (entrant->saved)
-			find_saved(cell, entrant->subject, row, row_series(analysis, row));
+			find_saved(cell, entrant, row, row_series(analysis, row));
 		else
 			cell->series = &entrant->subject->series[row];
 		if (cell->series && summarise_cell(cell, &analysis->rows->row[row], &axis))
@@ -179,6 +211,9 @@ int analyse(struct analysis *analysis)
 	analysis->cell = allocate(rows * analysis->entrant_count, sizeof(*analysis->cell));
 	if (!analysis->cell)
 		return EXIT_OWN;
+	for (size_t i = 0; i < analysis->entrant_count; i++)
+		if (analysis->entrant[i].saved && sort_saved(&analysis->entrant[i]))
+			return EXIT_OWN;
 	for (size_t row = 0; row < rows; row++) {
 		if (summarise_row(analysis, row))
 			return EXIT_OWN;
@@ -200,5 +235,7 @@ int analyse(struct analysis *analysis)
 
 void analysis_free(struct analysis *analysis)
 {
+	for (size_t i = 0; i < analysis->entrant_count; i++)
+		free(analysis->entrant[i].by_stem);
 	free(analysis->cell);
 }

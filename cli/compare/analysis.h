@@ -12,6 +12,7 @@
 /* A command as it is shown, numbered from 1. Saved ones come first. */
 struct entrant {
 	const struct subject *subject;
+	const struct series **by_stem; /* its series sorted, if it was saved */
 	bool saved;
 	bool compared;
 	size_t against; /* the entrant that it is compared with */

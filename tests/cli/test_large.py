@@ -1,7 +1,7 @@
 """Reports on more events than anyone reads one by one."""
 
 from tests.support.machines import ARM_FORMAT, machine, pmu
-from tests.support.product import pmustat
+from tests.support.product import json_lines, pmustat
 
 
 def test_a_table_says_when_it_leaves_reasons_out(tmp_path):
@@ -13,3 +13,14 @@ def test_a_table_says_when_it_leaves_reasons_out(tmp_path):
 
     assert "more reasons" not in table(2)
     assert table(40).count("more reasons") == 1
+
+
+def test_a_baseline_is_matched_by_name_in_any_order(tmp_path):
+    def compare(numbers, *arguments):
+        formulas = ",".join(f"m{n}={n}+0*duration_time" for n in numbers)
+        return pmustat("compare", "-r", 2, "-M", formulas, *arguments, "true").stdout
+
+    compare(range(1, 200), "--save", tmp_path / "saved")
+    lines = json_lines(compare(range(200, 0, -1), "-j", "--baseline", tmp_path / "saved"))
+    saved = {line["event"]: line["base-centre"] for line in lines}
+    assert [saved[f"m{n}"] for n in range(1, 201)] == [*range(1, 200), None]
