@@ -105,7 +105,7 @@ static void take_signal(struct launcher *launcher, const pmustat_command *comman
 	if (read(launcher->signal_fd, &info, sizeof(info)) != sizeof(info) ||
 	    info.ssi_signo == SIGCHLD)
 		return;
-	if (launcher->signal || info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP)
+	if (launcher->signal || !is_from_keyboard(&info))
 		kill(pmustat_command_pid(command),
 		     launcher->signal ? SIGKILL : (int)info.ssi_signo);
 	launcher->signal = (int)info.ssi_signo;
