@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "plan/index.h"
 #include "plan/steps.h"
 #include "plan/trial.h"
 
@@ -31,6 +32,7 @@ void pmustat_plan_free(pmustat_plan *plan)
 		return;
 	if (plan->metrics)
 		plan->free_metrics(plan->metrics);
+	pms_index_free(plan->index);
 	free(plan->events.event);
 	free(plan->group);
 	pms_arena_free(&plan->arena);

@@ -5,7 +5,11 @@
 
 #include "base/text.h"
 #include "plan/fit.h"
+#include "plan/index.h"
 #include "plan/steps.h"
+
+/* Trying only the newest bundles that have an event keeps the time linear; older ones are full. */
+#define OPEN_BUNDLES 64
 
 struct need {
 	pmustat_plan *plan;
@@ -14,47 +18,10 @@ struct need {
 	size_t count;
 };
 
-static bool same_encoding(const struct pms_part *a, const struct pms_part *b)
-{
-	const struct pms_encoding *x = &a->encoding, *y = &b->encoding;
-
-	return a->pmu == b->pmu && x->type == y->type && x->breakpoint_type == y->breakpoint_type &&
-	       !memcmp(x->config, y->config, sizeof(x->config)) &&
-	       (x->flags & ~PMS_WEAK) == (y->flags & ~PMS_WEAK);
-}
-
-static bool same_event(const struct pms_event *a, const struct pms_event *b)
-{
-	const struct pms_part *x = a->parts, *y = b->parts;
-
-	if (a->kind != b->kind || a->info.scale != b->info.scale)
-		return false;
-	if (!x && !y)
-		return a->kind != PMS_EVENT_PERF || !strcmp(a->info.name, b->info.name);
-	for (; x && y; x = x->next, y = y->next)
-		if (!same_encoding(x, y))
-			return false;
-	return !x && !y;
-}
-
-#define ANY_BUNDLE (~0U)
-
-static struct pms_event *find(const pmustat_plan *plan, const struct pms_event *wanted,
-			      unsigned int bundle)
-{
-	for (size_t i = 0; i < plan->events.count; i++) {
-		struct pms_event *event = plan->events.event[i];
-
-		if ((bundle == ANY_BUNDLE || event->bundle == bundle) && same_event(event, wanted))
-			return event;
-	}
-	return NULL;
-}
-
 static bool is_repeat(const struct need *need, size_t index)
 {
 	for (size_t i = 0; i < index; i++)
-		if (same_event(need->fresh[i], need->fresh[index]))
+		if (pms_same_event(need->fresh[i], need->fresh[index]))
 			return true;
 	return false;
 }
@@ -67,17 +34,14 @@ static size_t cost_in(const struct need *need, unsigned int bundle, size_t to_be
 	size_t added = 0;
 
 	pms_load_clear(&load);
-	for (size_t i = 0; i < need->known; i++) {
-		const struct pms_event *event = need->plan->events.event[i];
-
-		if (event->bundle == bundle) {
-			pms_load_add(&load, event);
-			strict |= !event->loose_bundle;
-		}
+	for (const struct pms_entry *entry = pms_index_bundle(need->plan->index, bundle); entry;
+	     entry = entry->next_in_bundle) {
+		pms_load_add(&load, entry->event);
+		strict |= !entry->event->loose_bundle;
 	}
 	for (size_t i = 0; i < need->count; i++) {
 		if (!pms_is_core_event(need->fresh[i]) || is_repeat(need, i) ||
-		    find(need->plan, need->fresh[i], bundle))
+		    pms_index_find(need->plan->index, need->fresh[i], bundle))
 			continue;
 		pms_load_add(&load, need->fresh[i]);
 		added++;
@@ -96,35 +60,50 @@ static unsigned int choose_bundle(const struct need *need)
 
 	if (!least || least == SIZE_MAX)
 		return 0;
-	for (unsigned int bundle = 1; least && bundle <= events->bundles; bundle++) {
-		size_t cost = cost_in(need, bundle, least);
+	for (size_t i = 0; i < need->count; i++) {
+		const struct pms_entry *entry =
+			pms_index_last_bundled(need->plan->index, need->fresh[i]);
 
-		if (cost < least) {
-			least = cost;
-			best = bundle;
+		for (int left = OPEN_BUNDLES; entry && left--; entry = entry->bundled_before) {
+			unsigned int bundle = entry->event->bundle;
+			/* Among bundles that exist, the oldest wins a tie. */
+			size_t to_beat = least + (bundle < best && best <= events->bundles);
+			size_t cost = bundle && to_beat ? cost_in(need, bundle, to_beat) : SIZE_MAX;
+
+			if (cost < to_beat) {
+				least = cost;
+				best = bundle;
+			}
 		}
 	}
 	return best > events->bundles ? ++events->bundles : best;
 }
 
-static size_t provide(pmustat_plan *plan, struct pms_event *fresh, unsigned int bundle)
+/* Returns 0 or -ENOMEM. */
+static int provide(pmustat_plan *plan, struct pms_event *fresh, unsigned int bundle, size_t *column)
 {
 	struct pms_event *event;
+	struct pms_entry *entry;
 
 	if (!pms_is_core_event(fresh))
 		bundle = 0;
-	event = find(plan, fresh, bundle ? bundle : ANY_BUNDLE);
-	if (event)
-		return event->column;
-	event = bundle ? find(plan, fresh, 0) : NULL;
-	if (!event) {
-		event = fresh;
+	entry = pms_index_find(plan->index, fresh, bundle ? bundle : PMS_ANY_BUNDLE);
+	if (entry) {
+		*column = entry->event->column;
+		return 0;
+	}
+	entry = bundle ? pms_index_find(plan->index, fresh, 0) : NULL;
+	event = entry ? entry->event : fresh;
+	event->bundle = bundle;
+	event->loose_bundle = bundle;
+	if (entry) {
+		pms_index_join(plan->index, entry);
+	} else {
 		event->column = plan->events.count;
 		plan->events.event[plan->events.count++] = event;
 	}
-	event->bundle = bundle;
-	event->loose_bundle = bundle;
-	return event->column;
+	*column = event->column;
+	return pms_index_update(plan);
 }
 
 /* Each kind of core gets a column of its own, and its name must say which. */
@@ -168,10 +147,14 @@ int pms_plan_require(pmustat_plan *plan, const char *const *names, size_t count,
 	struct need need = { plan, plan->events.count, calloc(count + 1, sizeof(*need.fresh)),
 			     count };
 	int ret = need.fresh ? parse_names(&need, names, core, error) : pms_no_memory(error);
-	unsigned int bundle = !ret && together ? choose_bundle(&need) : 0;
+	unsigned int bundle;
 
+	if (!ret && pms_index_update(plan) < 0)
+		ret = pms_no_memory(error);
+	bundle = !ret && together ? choose_bundle(&need) : 0;
 	for (size_t i = 0; !ret && i < count; i++)
-		columns[i] = provide(plan, need.fresh[i], bundle);
+		if (provide(plan, need.fresh[i], bundle, &columns[i]) < 0)
+			ret = pms_no_memory(error);
 	free(need.fresh);
 	return ret;
 }

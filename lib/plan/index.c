@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+/* An index of a plan's events, so that adding a metric does not search them all. */
+#include "plan/index.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/fit.h"
+
+/* Events that differ at most in details. Flags are no part of the key: a trial may change them. */
+struct pms_kin {
+	uint64_t key[7];
+	const char *name; /* if nothing else tells them apart */
+	struct pms_entry *first, *last, *last_bundled;
+	struct pms_entry *spare; /* all before it are in bundles */
+};
+
+struct pms_index {
+	void *kins;		   /* a tsearch() tree */
+	struct pms_entry **bundle; /* the first of each */
+	size_t columns, bundle_capacity;
+};
+
+static bool same_encoding(const struct pms_part *a, const struct pms_part *b)
+{
+	const struct pms_encoding *x = &a->encoding, *y = &b->encoding;
+
+	return a->pmu == b->pmu && x->type == y->type && x->breakpoint_type == y->breakpoint_type &&
+	       !memcmp(x->config, y->config, sizeof(x->config)) &&
+	       (x->flags & ~PMS_WEAK) == (y->flags & ~PMS_WEAK);
+}
+
+bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
+{
+	const struct pms_part *x = a->parts, *y = b->parts;
+
+	if (a->kind != b->kind || a->info.scale != b->info.scale)
+		return false;
+	if (!x && !y)
+		return a->kind != PMS_EVENT_PERF || !strcmp(a->info.name, b->info.name);
+	for (; x && y; x = x->next, y = y->next)
+		if (!same_encoding(x, y))
+			return false;
+	return !x && !y;
+}
+
+static struct pms_kin key_of(const struct pms_event *event)
+{
+	const struct pms_part *part = event->parts;
+	struct pms_kin kin = { .key = { event->kind }, .name = "" };
+
+	if (part) {
+		kin.key[1] = (uintptr_t)part->pmu;
+		kin.key[2] = part->encoding.type;
+		memcpy(&kin.key[3], part->encoding.config, sizeof(part->encoding.config));
+	} else if (event->kind == PMS_EVENT_PERF) {
+		kin.name = event->info.name;
+	}
+	return kin;
+}
+
+static int compare_kins(const void *a, const void *b)
+{
+	const struct pms_kin *x = a, *y = b;
+	int order = memcmp(x->key, y->key, sizeof(x->key));
+
+	return order ? order : strcmp(x->name, y->name);
+}
+
+static struct pms_kin *find_kin(struct pms_index *index, const struct pms_event *event)
+{
+	struct pms_kin key = key_of(event), **found = tfind(&key, &index->kins, compare_kins);
+
+	return found ? *found : NULL;
+}
+
+static struct pms_kin *new_kin(struct pms_index *index, struct pms_entry *first)
+{
+	struct pms_kin *kin = malloc(sizeof(*kin));
+
+	if (!kin)
+		return NULL;
+	*kin = key_of(first->event);
+	kin->first = kin->spare = first;
+	if (tsearch(kin, &index->kins, compare_kins))
+		return kin;
+	free(kin);
+	return NULL;
+}
+
+void pms_index_join(struct pms_index *index, struct pms_entry *entry)
+{
+	struct pms_entry **at = &index->bundle[entry->event->bundle];
+
+	while (*at && (*at)->event->column < entry->event->column)
+		at = &(*at)->next_in_bundle;
+	entry->next_in_bundle = *at;
+	*at = entry;
+	entry->bundled_before = entry->kin->last_bundled;
+	entry->kin->last_bundled = entry;
+}
+
+static int take_in(pmustat_plan *plan, struct pms_event *event)
+{
+	struct pms_entry *entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
+
+	if (!entry)
+		return -ENOMEM;
+	entry->event = event;
+	entry->kin = find_kin(plan->index, event);
+	if (entry->kin)
+		entry->kin->last->next_of_kin = entry;
+	else
+		entry->kin = new_kin(plan->index, entry);
+	if (!entry->kin)
+		return -ENOMEM;
+	entry->kin->last = entry;
+	if (event->bundle && pms_is_core_event(event))
+		pms_index_join(plan->index, entry);
+	return 0;
+}
+
+int pms_index_update(pmustat_plan *plan)
+{
+	struct pms_index *index = plan->index;
+
+	if (!index)
+		index = plan->index = pms_arena_alloc(&plan->arena, 1, sizeof(*index));
+	if (!index || pms_grow(&index->bundle, &index->bundle_capacity, plan->events.bundles + 2,
+			       sizeof(struct pms_entry *)) < 0)
+		return -ENOMEM;
+	for (; index->columns < plan->events.count; index->columns++)
+		if (take_in(plan, plan->events.event[index->columns]) < 0)
+			return -ENOMEM;
+	return 0;
+}
+
+void pms_index_free(struct pms_index *index)
+{
+	if (!index)
+		return;
+	tdestroy(index->kins, free);
+	free(index->bundle);
+}
+
+static struct pms_entry *first_candidate(struct pms_index *index, const struct pms_event *wanted,
+					 bool spare)
+{
+	struct pms_kin *kin = find_kin(index, wanted);
+
+	if (!kin || !spare)
+		return kin ? kin->first : NULL;
+	while (kin->spare->event->bundle && kin->spare->next_of_kin)
+		kin->spare = kin->spare->next_of_kin;
+	return kin->spare;
+}
+
+struct pms_entry *pms_index_find(struct pms_index *index, const struct pms_event *wanted,
+				 unsigned int bundle)
+{
+	bool inside = bundle && bundle != PMS_ANY_BUNDLE;
+	struct pms_entry *entry =
+		inside ? index->bundle[bundle] : first_candidate(index, wanted, !bundle);
+
+	for (; entry; entry = inside ? entry->next_in_bundle : entry->next_of_kin)
+		if ((bundle == PMS_ANY_BUNDLE || entry->event->bundle == bundle) &&
+		    pms_same_event(entry->event, wanted))
+			break;
+	return entry;
+}
+
+const struct pms_entry *pms_index_bundle(const struct pms_index *index, unsigned int bundle)
+{
+	return index->bundle[bundle];
+}
+
+const struct pms_entry *pms_index_last_bundled(struct pms_index *index,
+					       const struct pms_event *wanted)
+{
+	const struct pms_kin *kin = find_kin(index, wanted);
+
+	return kin ? kin->last_bundled : NULL;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding a plan's events by what they count and by bundle, while metrics are being added. */
+#ifndef LIB_PLAN_INDEX_H
+#define LIB_PLAN_INDEX_H
+
+#include "plan/plan.h"
+
+struct pms_entry {
+	struct pms_event *event;
+	struct pms_kin *kin;
+	struct pms_entry *next_of_kin, *next_in_bundle; /* by column */
+	struct pms_entry *bundled_before;		/* of its kin */
+};
+
+#define PMS_ANY_BUNDLE (~0U)
+
+/* Whether they count the same thing in the same way. */
+bool pms_same_event(const struct pms_event *a, const struct pms_event *b);
+
+/* Take in the plan's new events, and make room for one more bundle. Returns 0 or -ENOMEM. */
+int pms_index_update(pmustat_plan *plan);
+void pms_index_free(struct pms_index *index);
+
+/* The first that is the same as @wanted in @bundle, which may be 0 for none; or NULL. */
+struct pms_entry *pms_index_find(struct pms_index *index, const struct pms_event *wanted,
+				 unsigned int bundle);
+
+/* The first core event of @bundle. */
+const struct pms_entry *pms_index_bundle(const struct pms_index *index, unsigned int bundle);
+
+/* The newest in any bundle that is like @wanted, if not the same; then follow bundled_before. */
+const struct pms_entry *pms_index_last_bundled(struct pms_index *index,
+					       const struct pms_event *wanted);
+
+/* Record that the entry's event, a core one, has been given its bundle. */
+void pms_index_join(struct pms_index *index, struct pms_entry *entry);
+
+#endif
