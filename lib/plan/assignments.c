@@ -20,6 +20,7 @@ struct survey {
 	struct pms_arena arena;
 	struct seat **seats; /* by group, then by position in it */
 	double *share;	     /* by group */
+	size_t *next;	     /* by group: the next in its pass, or the next pinned one */
 };
 
 static bool is_pinned(const struct pms_group *group)
@@ -27,22 +28,28 @@ static bool is_pinned(const struct pms_group *group)
 	return group->leader->encoding.flags & PMS_PINNED;
 }
 
-/* Seat the groups that run together with @group, which is the first of them. */
-static void seat_pass(struct survey *survey, const struct pms_group *group)
+static unsigned int turn_of(const struct pms_group *group)
 {
-	const pmustat_plan *plan = survey->plan;
+	return is_pinned(group) ? 0 : group->pass;
+}
+
+/* Seat two chains of groups that run together, in order. A chain ends at the number of groups. */
+static void seat_pass(struct survey *survey, const struct pms_group *group, size_t pinned,
+		      size_t own)
+{
+	pmustat_plan *plan = survey->plan;
 	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
 	struct pmustat_placement placement[PMUSTAT_COUNTERS_MAX];
 	struct pmustat_demand demand[PMUSTAT_COUNTERS_MAX];
 	struct seat *seat[PMUSTAT_COUNTERS_MAX];
 	unsigned int count = 0;
 
-	for (size_t i = 0; i < plan->group_count; i++) {
-		const struct pms_group *other = plan->group[i];
-		struct seat *next = survey->seats[i];
+	while (pinned != own) {
+		size_t *earlier = pinned < own ? &pinned : &own;
+		const struct pms_group *other = plan->group[*earlier];
+		struct seat *next = survey->seats[*earlier];
 
-		if (other->pmu != group->pmu || (other->pass != group->pass && !is_pinned(other)))
-			continue;
+		*earlier = survey->next[*earlier];
 		for (struct pms_part *part = other->leader; part;
 		     part = part->next_in_group, next++) {
 			if (part->pmu != group->pmu || part->trial == PMS_REFUSED ||
@@ -63,18 +70,25 @@ static void seat_pass(struct survey *survey, const struct pms_group *group)
 static int share_out(struct survey *survey, const struct pms_pmu *pmu)
 {
 	const pmustat_plan *plan = survey->plan;
-	bool *used = pms_arena_alloc(&survey->arena, plan->passes + 1, sizeof(*used));
+	size_t *first = pms_arena_alloc(&survey->arena, plan->passes + 1, sizeof(*first));
 	unsigned int turns = 0;
 
-	if (!used)
+	if (!first)
 		return -ENOMEM;
+	for (size_t turn = 0; turn <= plan->passes; turn++)
+		first[turn] = plan->group_count;
+	for (size_t i = plan->group_count; i--;) {
+		if (plan->group[i]->pmu != pmu)
+			continue;
+		survey->next[i] = first[turn_of(plan->group[i])];
+		first[turn_of(plan->group[i])] = i;
+	}
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct pms_group *group = plan->group[i];
 
-		if (group->pmu != pmu || used[is_pinned(group) ? 0 : group->pass])
+		if (first[turn_of(group)] != i)
 			continue;
-		seat_pass(survey, group);
-		used[is_pinned(group) ? 0 : group->pass] = true;
+		seat_pass(survey, group, first[0], first[group->pass]);
 		turns += !is_pinned(group);
 	}
 	for (size_t i = 0; i < plan->group_count; i++)
@@ -89,7 +103,8 @@ static int survey_groups(struct survey *survey)
 
 	survey->seats = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->seats));
 	survey->share = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->share));
-	if (!survey->seats || !survey->share)
+	survey->next = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->next));
+	if (!survey->seats || !survey->share || !survey->next)
 		return -ENOMEM;
 	for (size_t i = 0; i < plan->group_count; i++) {
 		survey->seats[i] =

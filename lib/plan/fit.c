@@ -50,22 +50,34 @@ unsigned int pms_group_rank(struct pms_part *part)
 	return pms_is_slots(part) ? 0 : pms_demand(part).paired ? 1 : 2;
 }
 
-/* For a machine that cannot be tried: what its family has had for a decade. */
-static unsigned int assumed_counters(const pmustat_plan *plan, struct pms_pmu *pmu)
+/* The counters that the plan's events name on @pmu. Each event is looked at only once. */
+static uint64_t mentioned_counters(pmustat_plan *plan, const struct pms_pmu *pmu)
 {
-	uint64_t mentioned = 0;
+	struct pms_mentions *seen = plan->mentions, *last = seen + PMS_COUNT(plan->mentions) - 1;
 
-	for (size_t i = 0; i < plan->events.count; i++)
-		for (const struct pms_part *part = plan->events.event[i]->parts; part;
+	while (seen < last && seen->pmu && seen->pmu != pmu)
+		seen++;
+	if (seen->pmu != pmu)
+		*seen = (struct pms_mentions){ .pmu = pmu };
+	for (; seen->columns < plan->events.count; seen->columns++)
+		for (const struct pms_part *part = plan->events.event[seen->columns]->parts; part;
 		     part = part->next)
 			if (part->pmu == pmu)
-				mentioned |= part->counter_mask;
+				seen->counters |= part->counter_mask;
+	return seen->counters;
+}
+
+/* For a machine that cannot be tried: what its family has had for a decade. */
+static unsigned int assumed_counters(pmustat_plan *plan, struct pms_pmu *pmu)
+{
+	uint64_t mentioned = mentioned_counters(plan, pmu);
+
 	if (mentioned >> 4)
 		return 64 - __builtin_clzll(mentioned);
 	return pms_is_intel(pmu) ? 4 : 6;
 }
 
-unsigned int pms_plan_counters(const pmustat_plan *plan, struct pms_pmu *pmu)
+unsigned int pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu)
 {
 	unsigned int count = plan->options.counters;
 
@@ -110,7 +122,7 @@ static bool take_share(const struct pms_load *load, struct pms_pmu *pmu, struct 
 	return true;
 }
 
-static bool fits_on(const pmustat_plan *plan, const struct pms_load *load, struct pms_pmu *pmu)
+static bool fits_on(pmustat_plan *plan, const struct pms_load *load, struct pms_pmu *pmu)
 {
 	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
 	bool live = !plan->host->sysroot;
@@ -133,7 +145,7 @@ static bool fits_on(const pmustat_plan *plan, const struct pms_load *load, struc
 	       (!live || pms_trial_runs(pmu, share.encoding, share.encodings));
 }
 
-struct pms_pmu *pms_load_misfit(const pmustat_plan *plan, const struct pms_load *load)
+struct pms_pmu *pms_load_misfit(pmustat_plan *plan, const struct pms_load *load)
 {
 	if (load->overfull)
 		return load->part[0]->pmu;

@@ -105,7 +105,7 @@ static void pack(struct packer *packer)
 }
 
 /* Most plans fit whole, which one trial shows. */
-static bool fits_whole(const pmustat_plan *plan)
+static bool fits_whole(pmustat_plan *plan)
 {
 	size_t events = 0;
 	struct pms_load load;

@@ -14,11 +14,19 @@ struct pms_group {
 	unsigned int pass;   /* from 1; groups of one pass do not compete for counters */
 };
 
+/* The counters that the first so many columns name on one kind of core. */
+struct pms_mentions {
+	const struct pms_pmu *pmu;
+	size_t columns;
+	uint64_t counters;
+};
+
 struct pmustat_plan {
 	pmustat_host *host;
 	struct pms_arena arena;
 	struct pmustat_plan_options options;
 	struct pms_events events; /* by column */
+	struct pms_mentions mentions[4];
 	struct pms_group **group;
 	size_t group_count, group_capacity;
 	unsigned int passes; /* 0 until it is finished */
