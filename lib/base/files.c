@@ -174,15 +174,51 @@ int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct p
 	return ret;
 }
 
+static int compare_caseless(const void *a, const void *b)
+{
+	int order = strcasecmp(*(const char *const *)a, *(const char *const *)b);
+
+	return order ? order : compare_names(a, b);
+}
+
+int pms_names_sort(struct pms_arena *arena, struct pms_names *names)
+{
+	if (names->sorted || names->count < 2)
+		return 0;
+	names->sorted = pms_arena_alloc(arena, names->count, sizeof(char *));
+	if (!names->sorted)
+		return -ENOMEM;
+	memcpy(names->sorted, names->name, names->count * sizeof(char *));
+	qsort(names->sorted, names->count, sizeof(char *), compare_caseless);
+	return 0;
+}
+
+static size_t first_not_before(const struct pms_names *names, const char *name)
+{
+	size_t low = 0, high = names->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcasecmp(names->sorted[middle], name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 const char *pms_names_find(const struct pms_names *names, const char *name)
 {
-	const char *found = NULL;
+	const char **each = names->sorted ? names->sorted : names->name, *found = NULL;
 
-	for (size_t i = 0; i < names->count; i++) {
-		if (strcasecmp(names->name[i], name) != 0)
-			continue;
-		if (!found || !strcmp(names->name[i], name))
-			found = names->name[i];
+	for (size_t i = names->sorted ? first_not_before(names, name) : 0; i < names->count; i++) {
+		bool differs = strcasecmp(each[i], name) != 0;
+
+		if (differs && names->sorted)
+			break;
+		if (!differs && (!found || !strcmp(each[i], name)))
+			found = each[i];
 	}
 	return found;
 }

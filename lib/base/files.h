@@ -30,10 +30,14 @@ int pms_walk_dir(int dir_fd, const char *path, pms_dir_visitor *visit, void *con
 struct pms_names {
 	const char **name;
 	size_t count;
+	const char **sorted; /* without regard to case; NULL before pms_names_sort() */
 };
 
 /* The entries of a directory, in natural order (cpu2 before cpu10). */
 int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names);
+
+/* Make a listing quick to search many times. Returns 0 or -ENOMEM. */
+int pms_names_sort(struct pms_arena *arena, struct pms_names *names);
 
 /* The entry spelled @name, in another letter case if need be; or NULL. */
 const char *pms_names_find(const struct pms_names *names, const char *name);

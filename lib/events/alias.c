@@ -21,7 +21,7 @@ int pms_sysfs_alias_names(struct pms_pmu *pmu, const struct pms_names **names)
 		return -ENOMEM;
 	pmu->events_listed = true;
 	*names = &pmu->events;
-	return 0;
+	return pms_names_sort(&pmu->host->arena, &pmu->events);
 }
 
 /* Leaves @text empty if there is no such file. */

@@ -105,7 +105,7 @@ static int add_matches(struct capture *capture, size_t length, const char *patte
 	int step = (int)strcspn(pattern, "/"), ret = 0;
 	char part[NAME_MAX + 1];
 	const char *only = part;
-	struct pms_names names = { &only, 1 };
+	struct pms_names names = { .name = &only, .count = 1 };
 
 	snprintf(part, sizeof(part), "%.*s", step, pattern);
 	snprintf(capture->path + length, sizeof(capture->path) - length, ".");
