@@ -3,18 +3,15 @@
 #include "host/host.h"
 
 #include <fcntl.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mishap.h"
 #include "host/pmu.h"
 #include "host/tracefs.h"
-
-struct pms_reason {
-	struct pms_reason *next;
-	char text[];
-};
 
 const char *pmustat_version(void)
 {
@@ -71,29 +68,33 @@ void pmustat_host_close(pmustat_host *host)
 	if (host->tracefs)
 		pms_close(host->tracefs->events_fd);
 	pms_close(host->root_fd);
+	tdestroy(host->reasons, free);
 	pms_arena_free(&host->arena);
 	free(host);
 }
 
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
 const char *pms_reason(pmustat_host *host, const char *format, ...)
 {
-	struct pms_reason *reason;
 	va_list arguments;
-	char text[1024];
+	char text[1024], *copy, **kept;
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	for (reason = host->reasons; reason; reason = reason->next)
-		if (!strcmp(reason->text, text))
-			return reason->text;
-	reason = pms_arena_alloc(&host->arena, 1, sizeof(*reason) + strlen(text) + 1);
-	if (!reason)
-		return "the reason was lost when memory ran out";
-	memcpy(reason->text, text, strlen(text) + 1);
-	reason->next = host->reasons;
-	host->reasons = reason;
-	return reason->text;
+	kept = tfind(text, &host->reasons, compare_texts);
+	if (kept)
+		return *kept;
+	copy = strdup(text);
+	if (copy && tsearch(copy, &host->reasons, compare_texts))
+		return copy;
+	free(copy);
+	pms_mishap(-ENOMEM, NULL);
+	return "the reason was lost when memory ran out";
 }
 
 const char *pms_reason_from(pmustat_host *host, const pmustat_error *error)

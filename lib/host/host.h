@@ -20,7 +20,7 @@ struct pmustat_host {
 	struct pms_tracefs *tracefs;
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
-	struct pms_reason *reasons;
+	void *reasons; /* a tsearch() tree of texts */
 	bool guest_known, guest;
 };
 
