@@ -35,9 +35,10 @@ struct pms_part *pms_spec_part(struct pms_spec *spec, struct pms_event *event, s
 	if (!part || !event)
 		return NULL;
 	*part = (struct pms_part){ .event = event, .pmu = pmu, .encoding = *encoding };
-	for (last = &event->parts; *last; last = &(*last)->next)
-		;
-	*last = part;
+	last = spec->newest && spec->newest->event == event ? &spec->newest->next : &event->parts;
+	while (*last)
+		last = &(*last)->next;
+	*last = spec->newest = part;
 	event->info.machine |= pmu && pmu->uncore;
 	return part;
 }

@@ -22,7 +22,8 @@ struct pms_spec {
 	char *head;
 	bool has_terms;
 	struct pms_terms terms;
-	size_t first; /* the column of the first event that it made */
+	size_t first;		 /* the column of the first event that it made */
+	struct pms_part *newest; /* of the parts that it made */
 };
 
 /* Append an event with no parts, called by the label. NULL on failure. */
