@@ -13,8 +13,10 @@ static void keep(void *in_arena)
 
 void pms_catalog_free(struct pms_catalog *catalog)
 {
-	for (int origin = 0; origin < PMS_ORIGINS; origin++)
+	for (int origin = 0; origin < PMS_ORIGINS; origin++) {
 		tdestroy(catalog->shelf[origin].by_name, keep);
+		tdestroy(catalog->shelf[origin].groups, keep);
+	}
 	tdestroy(catalog->probes, keep);
 	pms_arena_free(&catalog->arena);
 }
@@ -26,13 +28,35 @@ static int by_name(const void *a, const void *b)
 	return strcasecmp(first->text.name, second->text.name);
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcasecmp(a, b);
+}
+
+static bool note_groups(struct pms_arena *arena, struct pms_shelf *shelf, const char *groups)
+{
+	for (size_t length; (length = pms_next_group(&groups)); groups += length) {
+		const char *name = pms_arena_strndup(arena, groups, length);
+
+		if (!name || !tsearch(name, &shelf->groups, by_text))
+			return false;
+	}
+	return true;
+}
+
+bool pms_catalog_has_group(const struct pms_catalog *catalog, enum pms_origin origin,
+			   const char *name)
+{
+	return tfind(name, &catalog->shelf[origin].groups, by_text);
+}
+
 struct pms_definition *pms_catalog_add(struct pms_catalog *catalog,
 				       const struct pms_definition *definition)
 {
 	struct pms_definition *copy = pms_arena_alloc(&catalog->arena, 1, sizeof(*copy)), **slot;
 	struct pms_shelf *shelf = &catalog->shelf[definition->origin];
 
-	if (!copy)
+	if (!copy || !note_groups(&catalog->arena, shelf, definition->text.groups))
 		return NULL;
 	*copy = *definition;
 	slot = tsearch(copy, &shelf->by_name, by_name);
@@ -79,13 +103,22 @@ int pms_catalog_load(struct pms_catalog *catalog, enum pms_origin origin, pmusta
 	return ret == -ENOMEM ? pms_no_memory(error) : ret;
 }
 
+struct pms_definition *pms_catalog_latest(const struct pms_catalog *catalog, enum pms_origin origin,
+					  const char *name)
+{
+	struct pms_definition key = { .text.name = name };
+	struct pms_definition **slot = tfind(&key, &catalog->shelf[origin].by_name, by_name);
+
+	return slot ? *slot : NULL;
+}
+
 struct pms_definition *pms_catalog_find(const struct pms_catalog *catalog, enum pms_origin origin,
 					const char *name, bool exact, const struct pms_pmu *core)
 {
-	struct pms_definition key = { .text.name = name }, *other = NULL;
-	struct pms_definition **slot = tfind(&key, &catalog->shelf[origin].by_name, by_name);
+	struct pms_definition *other = NULL;
 
-	for (struct pms_definition *each = slot ? *slot : NULL; each; each = each->namesake) {
+	for (struct pms_definition *each = pms_catalog_latest(catalog, origin, name); each;
+	     each = each->namesake) {
 		if (each->withdrawn || (exact && strcmp(each->text.name, name) != 0))
 			continue;
 		if (!each->text.core || each->text.core == core)

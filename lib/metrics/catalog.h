@@ -35,6 +35,7 @@ struct pms_catalog {
 	struct pms_shelf {
 		struct pms_definition *first, *last;
 		void *by_name; /* a tsearch() tree */
+		void *groups;  /* another, of the names of their groups */
 		bool loaded;
 	} shelf[PMS_ORIGINS];
 	void *probes; /* see probe.h */
@@ -62,6 +63,14 @@ int pms_catalog_load(struct pms_catalog *catalog, enum pms_origin origin, pmusta
  */
 struct pms_definition *pms_catalog_find(const struct pms_catalog *catalog, enum pms_origin origin,
 					const char *name, bool exact, const struct pms_pmu *core);
+
+/* Whether any definition of @origin is in a group of that name, in any letter case. */
+bool pms_catalog_has_group(const struct pms_catalog *catalog, enum pms_origin origin,
+			   const char *name);
+
+/* The latest of that name, in any letter case and even if withdrawn; or NULL. */
+struct pms_definition *pms_catalog_latest(const struct pms_catalog *catalog, enum pms_origin origin,
+					  const char *name);
 
 /* Whether users can ask for it: it is neither hidden nor replaced by one of the same origin. */
 bool pms_catalog_offers(const struct pms_catalog *catalog, const struct pms_definition *definition);

@@ -39,13 +39,28 @@ static bool matches(const struct search *search, const struct pms_vendor_metric 
 	       in_wanted_group(search, text->groups);
 }
 
+/* Narrow the search to *@first up to @end, where a plain name has one definition or none. */
+static void narrow(const struct search *search, enum pms_origin origin,
+		   struct pms_definition **first, struct pms_definition **end)
+{
+	const struct pms_catalog *catalog = &search->metrics->catalog;
+	struct pms_definition *latest = pms_catalog_latest(catalog, origin, search->wanted);
+
+	if ((latest && latest->namesake) || !strcasecmp(search->wanted, "all") ||
+	    pms_is_glob(search->wanted) || pms_catalog_has_group(catalog, origin, search->wanted))
+		return;
+	*first = latest;
+	*end = latest ? latest->next : NULL;
+}
+
 static int search_origin(struct search *search, enum pms_origin origin)
 {
 	struct pms_catalog *catalog = &search->metrics->catalog;
 	int ret = pms_catalog_load(catalog, origin, search->error);
+	struct pms_definition *each = catalog->shelf[origin].first, *end = NULL;
 
-	for (struct pms_definition *each = catalog->shelf[origin].first; each && !ret;
-	     each = each->next) {
+	narrow(search, origin, &each, &end);
+	for (; each != end && !ret; each = each->next) {
 		if (!matches(search, &each->text) || !pms_catalog_offers(catalog, each))
 			continue;
 		search->found++;
