@@ -45,7 +45,7 @@ struct pms_perf {
 	bool time_stays; /* see perf_confine.c */
 	bool unsettled;	 /* threads were starting all through the attach */
 	int entry_fd;	 /* counts a command's faults, to show that counting outlived its exec */
-	struct pms_refusal *refusals;
+	struct pms_refusal *refusals; /* by group */
 
 	/* Room for a read. */
 	uint64_t *words;

@@ -34,7 +34,7 @@ struct opening {
 static int note_refusal(struct opening *opening, struct pms_counter *counter)
 {
 	struct pms_perf *perf = opening->perf;
-	struct pms_refusal **list = &perf->refusals[counter->part->event->column].next, *refusal;
+	struct pms_refusal **list = &perf->refusals[opening->group->index].next, *refusal;
 
 	for (refusal = *list; refusal; refusal = refusal->next)
 		if (refusal->part == counter->part && refusal->code == counter->fd)
@@ -313,7 +313,7 @@ int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pm
 
 	if (!perf->refusals)
 		perf->refusals =
-			pms_arena_alloc(&perf->scope->arena, perf->scope->plan->events.count,
+			pms_arena_alloc(&perf->scope->arena, perf->scope->plan->group_count,
 					sizeof(*perf->refusals));
 	if (ret < 0 || !perf->refusals)
 		return pms_no_memory(error);
