@@ -2,6 +2,8 @@
 /* Finding what a name means: a generic event, a sysfs one, a raw one or a vendor one. */
 #include <ctype.h>
 #include <linux/perf_event.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -38,10 +40,42 @@ static bool same_family(const struct pms_pmu *a, const struct pms_pmu *b)
 	}
 }
 
+/* The first event among those whose units are named alike but for their numbers. */
+struct family {
+	const struct pms_pmu *pmu;
+	size_t column;
+};
+
+/* Coarser than same_family(), but an order. */
+static int compare_families(const void *left, const void *right)
+{
+	const struct family *a = left, *b = right;
+	const char *x = a->pmu->core ? "" : a->pmu->name, *y = b->pmu->core ? "" : b->pmu->name;
+
+	for (;; x++, y++) {
+		while (isxdigit((unsigned char)*x))
+			x++;
+		while (isxdigit((unsigned char)*y))
+			y++;
+		if (*x != *y || !*x)
+			return *x - *y;
+	}
+}
+
 /* Counts are added up only across instances of one unit; other units get an event each. */
 static struct pms_event *event_for(struct pms_spec *spec, const struct pms_pmu *pmu)
 {
-	for (size_t i = spec->first; i < spec->events->count; i++)
+	struct family *family = malloc(sizeof(*family)), **first;
+
+	if (!family)
+		return NULL;
+	*family = (struct family){ pmu, spec->events->count };
+	first = tsearch(family, &spec->families, compare_families);
+	if (!first || *first != family)
+		free(family);
+	if (!first)
+		return NULL;
+	for (size_t i = (*first)->column; i < spec->events->count; i++)
 		if (same_family(spec->events->event[i]->parts->pmu, pmu))
 			return spec->events->event[i];
 	return pms_spec_event(spec);
@@ -315,6 +349,8 @@ int pms_resolve(struct pms_spec *spec)
 		ret = pms_resolve_tracepoint(spec);
 	if (ret > 0)
 		ret = resolve_with_pmus(spec);
+	tdestroy(spec->families, free);
+	spec->families = NULL;
 	if (ret > 0 && strchr(spec->head, ':'))
 		ret = pms_unreadable_tracepoint(spec);
 	return ret > 0 ? pms_unknown_event(spec) : ret;

@@ -21,6 +21,7 @@ struct pms_spec {
 	char *label; /* what it will be called; lookups correct its letter case */
 	char *head;
 	bool has_terms;
+	void *families; /* a tsearch() tree; see resolve.c */
 	struct pms_terms terms;
 	size_t first;		 /* the column of the first event that it made */
 	struct pms_part *newest; /* of the parts that it made */
