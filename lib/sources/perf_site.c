@@ -242,19 +242,39 @@ enum domain {
 	CPU
 };
 
+static bool shares(pmustat_host *host, const struct pms_cpu_place *own, int cpu, enum domain domain)
+{
+	struct pms_cpu_place other;
+
+	return !pms_cpu_place(host, cpu, &other) && other.socket == own->socket &&
+	       (domain < DIE || other.die == own->die) &&
+	       (domain < CACHE || other.cache == own->cache) &&
+	       (domain < CORE || other.core == own->core);
+}
+
+/* Downwards, since a die's CPUs have numbers that are close together. */
+static bool is_first_on_die(pmustat_host *host, const struct pms_cpuset *set, int cpu)
+{
+	struct pms_cpu_place own;
+
+	if (pms_cpu_place(host, cpu, &own) < 0)
+		return true;
+	while (cpu--)
+		if (pms_cpuset_has(set, cpu) && shares(host, &own, cpu, DIE))
+			return false;
+	return true;
+}
+
 /* The first CPU of @set after @after that shares a @domain with @cpu; or -1. */
 static int next_neighbour(pmustat_host *host, const struct pms_cpuset *set, int cpu,
 			  enum domain domain, int after)
 {
-	struct pms_cpu_place own, other;
+	struct pms_cpu_place own;
 
 	if (pms_cpu_place(host, cpu, &own) < 0)
 		return after < cpu && pms_cpuset_has(set, cpu) ? cpu : -1;
 	while ((after = pms_cpuset_next(set, after)) >= 0)
-		if (!pms_cpu_place(host, after, &other) && other.socket == own.socket &&
-		    (domain < DIE || other.die == own.die) &&
-		    (domain < CACHE || other.cache == own.cache) &&
-		    (domain < CORE || other.core == own.core) && (domain < CPU || after == cpu))
+		if (shares(host, &own, after, domain) && (domain < CPU || after == cpu))
 			return after;
 	return -1;
 }
@@ -279,8 +299,7 @@ static int reporting_cpu(const struct pms_perf *perf, const struct pms_group *gr
 	if ((!perf->on_cpus && !is_uncore(group)) || !counts_on(group, cpu) ||
 	    !pms_cpuset_has(own, cpu))
 		return -1;
-	if (group->leader->event->per_package &&
-	    next_neighbour(scope->host, own, cpu, DIE, -1) != cpu)
+	if (group->leader->event->per_package && !is_first_on_die(scope->host, own, cpu))
 		return -1;
 	if (pms_cpuset_has(&scope->cpus, cpu))
 		return cpu;
