@@ -2,7 +2,6 @@
 /* What was counted between two cumulative snapshots. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "meter/snapshot.h"
@@ -13,10 +12,8 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct pmustat_row *a = *(const struct pmustat_row *const *)left;
 	const struct pmustat_row *b = *(const struct pmustat_row *const *)right;
-	const int place_a[] = { a->tid, a->cpu, a->core, a->cache, a->die, a->socket, a->node };
-	const int place_b[] = { b->tid, b->cpu, b->core, b->cache, b->die, b->socket, b->node };
 
-	return ORDER(a->cgroup_id, b->cgroup_id) ?: memcmp(place_a, place_b, sizeof(place_a));
+	return ORDER(a->cgroup_id, b->cgroup_id) ?: pms_compare_places(a, b);
 }
 
 static uint64_t less(uint64_t value, uint64_t part)

@@ -80,6 +80,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	struct moments *moments, elapsed = { 0 };
 	pmustat_snapshot *mean;
 	size_t size, *match;
+	int ret;
 
 	if (!count)
 		return pms_fail(error, -EINVAL, "a mean needs at least one snapshot");
@@ -92,16 +93,19 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	size = mean->grid.rows * mean->grid.columns;
 	moments = calloc(size + 1, sizeof(*moments));
 	match = calloc(mean->grid.rows + 1, sizeof(*match));
-	if (!moments || !match || !(mean->spread = calloc(size + 1, sizeof(*mean->spread)))) {
+	mean->spread = calloc(size + 1, sizeof(*mean->spread));
+	ret = moments && match && mean->spread ? 0 : -ENOMEM;
+	for (size_t i = 0; !ret && i < count; i++) {
+		ret = pms_snapshot_match(mean, runs[i], match);
+		if (!ret)
+			add_run(mean, moments, runs[i], match);
+		observe(&elapsed, runs[i]->elapsed_ns);
+	}
+	if (ret < 0) {
 		pmustat_snapshot_free(mean);
 		free(match);
 		free(moments);
 		return pms_no_memory(error);
-	}
-	for (size_t i = 0; i < count; i++) {
-		pms_snapshot_match(mean, runs[i], match);
-		add_run(mean, moments, runs[i], match);
-		observe(&elapsed, runs[i]->elapsed_ns);
 	}
 	for (size_t i = 0; i < size; i++) {
 		pmustat_value *value = &mean->grid.value[i];

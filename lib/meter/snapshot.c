@@ -70,6 +70,14 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
 	return snapshot;
 }
 
+int pms_compare_places(const struct pmustat_row *a, const struct pmustat_row *b)
+{
+	const int place_a[] = { a->tid, a->cpu, a->core, a->cache, a->die, a->socket, a->node };
+	const int place_b[] = { b->tid, b->cpu, b->core, b->cache, b->die, b->socket, b->node };
+
+	return memcmp(place_a, place_b, sizeof(place_a));
+}
+
 /* Parents come first, so each has its count in self before its children take theirs out. */
 void pms_snapshot_find_self(pmustat_snapshot *snapshot)
 {

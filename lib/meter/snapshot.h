@@ -31,7 +31,10 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model);
 pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count);
 
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
-void pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match);
+int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match);
+
+/* Some total order of rows by thread and place, for searching. */
+int pms_compare_places(const struct pmustat_row *a, const struct pmustat_row *b);
 
 /* Work out each cgroup's own share from its count and its children's. */
 void pms_snapshot_find_self(pmustat_snapshot *snapshot);

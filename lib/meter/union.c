@@ -5,11 +5,11 @@
 
 #include "meter/snapshot.h"
 
-static bool same_row(const struct pmustat_row *a, const struct pmustat_row *b)
+static int compare_rows(const void *left, const void *right)
 {
-	return a->cpu == b->cpu && a->core == b->core && a->cache == b->cache && a->die == b->die &&
-	       a->socket == b->socket && a->node == b->node && a->tid == b->tid &&
-	       (a->cgroup && b->cgroup ? !strcmp(a->cgroup, b->cgroup) : a->cgroup == b->cgroup);
+	const struct pmustat_row *a = left, *b = right;
+
+	return pms_compare_places(a, b) ?: strcmp(a->cgroup ?: "", b->cgroup ?: "");
 }
 
 /*
@@ -22,25 +22,50 @@ static size_t claim(const pmustat_snapshot *all, const size_t *match, const stru
 	for (size_t i = 0; i < all->grid.rows; i++) {
 		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
 
-		if (match[at] == PMUSTAT_NO_ROW && same_row(&all->row[at], row) &&
+		if (match[at] == PMUSTAT_NO_ROW && !compare_rows(&all->row[at], row) &&
 		    (parent == PMUSTAT_NO_ROW || match[parent] == row->parent))
 			return at;
 	}
 	return PMUSTAT_NO_ROW;
 }
 
-void pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match)
+/* It shows at once that a row is new, which claim() would learn only by trying them all. */
+static struct pmustat_row *sorted_rows(const pmustat_snapshot *all)
 {
-	for (size_t row = 0; row < all->grid.rows; row++)
+	struct pmustat_row *sorted = calloc(all->grid.rows + 1, sizeof(*sorted));
+
+	if (sorted) {
+		memcpy(sorted, all->row, all->grid.rows * sizeof(*sorted));
+		qsort(sorted, all->grid.rows, sizeof(*sorted), compare_rows);
+	}
+	return sorted;
+}
+
+int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match)
+{
+	struct pmustat_row *sorted = NULL;
+	size_t count = all->grid.rows;
+
+	for (size_t row = 0; row < count; row++)
 		match[row] = PMUSTAT_NO_ROW;
 	for (size_t row = 0, cursor = 0; row < run->grid.rows; row++) {
-		size_t at = claim(all, match, &run->row[row], cursor);
+		const struct pmustat_row *wanted = &run->row[row];
+		size_t at;
 
+		if (cursor == count || compare_rows(&all->row[cursor], wanted)) {
+			if (!sorted && !(sorted = sorted_rows(all)))
+				return -ENOMEM;
+			if (!bsearch(wanted, sorted, count, sizeof(*sorted), compare_rows))
+				continue;
+		}
+		at = claim(all, match, wanted, cursor);
 		if (at != PMUSTAT_NO_ROW) {
 			match[at] = row;
 			cursor = at + 1;
 		}
 	}
+	free(sorted);
+	return 0;
 }
 
 /* A row of one of the two snapshots that are being joined. */
@@ -107,8 +132,7 @@ static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapsho
 	size_t *match = calloc(all->grid.rows + 1, sizeof(*match));
 	pmustat_snapshot *joined = NULL;
 
-	if (links && of_run && match) {
-		pms_snapshot_match(all, run, match);
+	if (links && of_run && match && !pms_snapshot_match(all, run, match)) {
 		for (size_t row = 0; row < all->grid.rows; row++)
 			if (match[row] != PMUSTAT_NO_ROW)
 				of_run[match[row]] = &links[row];
