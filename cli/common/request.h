@@ -68,6 +68,12 @@ struct request {
  */
 int request_option(struct request *request, const char *verb, int code, char **argv);
 
+/* Whether the user named nothing to count, so that the verb's defaults apply. */
+static inline bool request_is_empty(const struct request *request)
+{
+	return !request->events.count && !request->metrics.count && !request->metric_files.count;
+}
+
 int request_open_host(struct request *request);
 
 /* Open the host, and make a plan of the events and metrics; it is empty if none were given. */

@@ -55,8 +55,7 @@ static int make_plan(struct request *request)
 	request->meter_options.target = PMUSTAT_TARGET_COMMAND;
 	if (request_open_plan(request))
 		return EXIT_OWN;
-	if ((!request->events.count && !request->metrics.count &&
-	     pmustat_plan_add_defaults(request->plan, &error) < 0) ||
+	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||
 	    pmustat_plan_finish(request->plan, &error) < 0)
 		return fail_with(&error, NULL);
 	return 0;

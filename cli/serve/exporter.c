@@ -73,7 +73,7 @@ static void log_refusals(const pmustat_snapshot *cgroups, const pmustat_snapshot
 
 int exporter_open(struct exporter *exporter, struct request *request)
 {
-	bool defaults = !request->events.count && !request->metrics.count;
+	bool defaults = request_is_empty(request);
 	struct pmustat_meter_options options;
 	const struct pmustat_row *top;
 	bool whole;

@@ -54,8 +54,7 @@ static int make_plan(struct stat_options *options)
 
 	if (request_open_plan(request))
 		return EXIT_OWN;
-	if ((!request->events.count && !request->metrics.count &&
-	     pmustat_plan_add_defaults(request->plan, &error) < 0) ||
+	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
 	    pmustat_plan_finish(request->plan, &error) < 0)
 		return fail_with(&error, NULL);

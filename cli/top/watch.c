@@ -49,7 +49,7 @@ static int open_view(struct top *top, struct view *view)
 
 int watch_start(struct top *top)
 {
-	bool defaults = !top->request.events.count && !top->request.metrics.count;
+	bool defaults = request_is_empty(&top->request);
 	pmustat_snapshot *first;
 	int status;
 
