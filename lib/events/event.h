@@ -37,6 +37,7 @@ struct pms_part {
 	struct pms_encoding encoding;
 	uint64_t counter_mask, fixed_mask; /* as in struct pms_alias */
 	bool fixed_only;
+	bool has_no_pmu; /* sysfs shows none for it, and the kernel has agreed */
 
 	/* Set by the plan. */
 	struct pmustat_demand demand; /* on a core PMU; zero until it is needed */

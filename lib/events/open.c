@@ -93,9 +93,12 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how)
 int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how)
 {
 	struct pmustat_event_info *info = &part->event->info;
-	int fd = pms_arm_lacks(part) ? -ENOENT : pms_open_lenient(&part->encoding, how);
+	int fd = part->has_no_pmu || pms_arm_lacks(part) ? -ENOENT
+							 : pms_open_lenient(&part->encoding, how);
 	const char *name;
 
+	/* Asking again, for each thread or each run, would only take time. */
+	part->has_no_pmu = fd == -ENOENT && !part->pmu && !pms_part_is_software(part);
 	if (fd < 0 || !(part->encoding.flags & PMS_EXCLUDE_KERNEL) || info->exclude_kernel ||
 	    info->clock)
 		return fd;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -74,6 +75,26 @@ void pms_tids_sort(struct pms_tids *tids)
 bool pms_tids_have(const struct pms_tids *tids, int tid)
 {
 	return tids->count && bsearch(&tid, tids->tid, tids->count, sizeof(tid), compare_tids);
+}
+
+/* A task directory has a link for each thread. That catches one which got its id earlier. */
+uint64_t pms_thread_stamp(const int *pids, size_t count)
+{
+	uint64_t stamp;
+
+	if (pms_read_u64(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", &stamp) < 0)
+		return 0;
+	stamp <<= 32;
+	for (size_t i = 0; i < count; i++) {
+		struct stat tasks;
+		char path[32];
+
+		snprintf(path, sizeof(path), "/proc/%d/task", pids[i]);
+		if (stat(path, &tasks) < 0)
+			return 0;
+		stamp += tasks.st_nlink;
+	}
+	return stamp;
 }
 
 void pms_thread_name(int tid, char *name)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PMS_THREAD_NAME_SIZE 64
 
@@ -23,6 +24,12 @@ void pms_tids_sort(struct pms_tids *tids);
 
 /* Whether sorted @tids has one. */
 bool pms_tids_have(const struct pms_tids *tids, int tid);
+
+/*
+ * A number that stays the same only while no task starts anywhere and these processes keep their
+ * numbers of threads; 0 if that cannot be told. Far quicker than listing thousands of threads.
+ */
+uint64_t pms_thread_stamp(const int *pids, size_t count);
 
 /* Empty if the thread has gone. */
 void pms_thread_name(int tid, char *name);

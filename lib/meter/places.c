@@ -45,21 +45,31 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 	return 0;
 }
 
+/* Software events follow a task anywhere, so they need no list of CPUs, nor /sys at all. */
+static bool needs_cpus(const struct pms_scope *scope)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+
+		if (pms_is_resctrl_kind(event->kind) || (event->parts && event->parts->pmu))
+			return true;
+	}
+	return options->target >= PMUSTAT_TARGET_CPUS || options->split || options->cpus;
+}
+
 static int choose_cpus(struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
 	const struct pms_cpuset *online;
-	int ret = pms_online_cpus(scope->host, &online, error);
+	int ret;
 
-	/* A copy of resctrl need not list its CPUs, and only perf events are opened on them. */
-	if (ret == -ENOENT && scope->host->sysroot && !scope->plan->group_count && !options->cpus)
-		return pms_cpuset_parse("0", &scope->cpus);
-	/* Tasks can be counted where /sys is hidden. */
+	if (!needs_cpus(scope))
+		return 0;
+	ret = pms_online_cpus(scope->host, &online, error);
 	if (ret < 0)
-		return options->target >= PMUSTAT_TARGET_CPUS || options->split || options->cpus ||
-				       ret == -ENOMEM
-			       ? ret
-			       : 0;
+		return ret;
 	scope->cpus = *online;
 	if (!options->cpus)
 		return 0;

@@ -120,7 +120,7 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 	command->name = memcpy(command + 1, given.argv[0], strlen(given.argv[0]));
 	command->go[0] = command->go[1] = command->news[0] = command->news[1] = -1;
 	command->pid =
-		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : fork();
+		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : _Fork();
 	if (!command->pid) {
 		close(command->go[1]);
 		be_child(&given, command);

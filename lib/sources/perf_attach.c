@@ -83,11 +83,14 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error)
 	const struct pmustat_meter_options *options = &perf->scope->options;
 	bool may_race = options->target == PMUSTAT_TARGET_PROCESSES && !options->no_inherit;
 	struct pms_tids tids = { 0 }, later = { 0 }, spare;
+	uint64_t stamp = may_race ? pms_thread_stamp(options->ids, options->id_count) : 0;
 	int ret = list_threads(perf, &tids, error);
 
 	for (size_t tries = 1; !ret; tries++) {
 		ret = open_threads(perf, &tids, error);
-		if (!ret && may_race)
+		if (!ret && may_race &&
+		    (tries > 1 || !stamp ||
+		     stamp != pms_thread_stamp(options->ids, options->id_count)))
 			ret = list_threads(perf, &later, error);
 		perf->unsettled = has_newcomer(&tids, &later);
 		if (ret || !perf->unsettled || tries == MOST_TRIES ||

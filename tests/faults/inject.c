@@ -236,3 +236,15 @@ WRAP(unlink, EIO, a)
 WRAP(unlinkat, EIO, b)
 WRAP(wait4, ECHILD, 0)
 WRAP(write, ENOSPC, 0)
+
+/* It runs no fork handlers, so the child is disarmed here. */
+pid_t wrap_bare_fork(void) __asm__("_Fork");
+pid_t wrap_bare_fork(void)
+{
+	pid_t (*real)(void) = dlsym(RTLD_NEXT, "_Fork");
+	pid_t child = fails(CALL, __builtin_return_address(0), "_Fork", NULL, EAGAIN) ? -1 : real();
+
+	if (!child)
+		disarm();
+	return child;
+}
