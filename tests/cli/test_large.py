@@ -1,9 +1,11 @@
 """Reports on more events than anyone reads one by one."""
 
+from tests.support.access import needs_root
 from tests.support.machines import ARM_FORMAT, machine, pmu
 from tests.support.product import json_lines, pmustat
 
 
+@needs_root
 def test_a_table_says_when_it_leaves_reasons_out(tmp_path):
     def table(count):
         system = machine(tmp_path, *(pmu(f"unit{n}x", 9000 + n, ARM_FORMAT, cpumask=0)
