@@ -15,6 +15,10 @@ union attribute {
 	uint64_t word[PERF_ATTR_SIZE_VER7 / 8 + 1];
 };
 
+const struct pms_encoding pms_user_dummy = { .type = PERF_TYPE_SOFTWARE,
+					     .config = { PERF_COUNT_SW_DUMMY },
+					     .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+
 int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how)
 {
 	unsigned int flags = encoding->flags;

@@ -16,6 +16,9 @@ struct pms_open {
 			  */
 };
 
+/* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */
+extern const struct pms_encoding pms_user_dummy;
+
 /* Whether it happens only in the kernel, so that in user mode it would count a false 0. */
 bool pms_needs_kernel_mode(const struct pms_encoding *encoding);
 

@@ -18,14 +18,11 @@ static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 	bool whole_cpu = how->pid < 0 || how->cgroup;
 	bool per_task_imc = is_on(part, "thread_imc") || is_on(part, "trace_imc");
 	int needed = whole_cpu ? 0 : part->encoding.flags & PMS_EXCLUDE_KERNEL ? 2 : 1;
-	struct pms_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
-				      .config = { PERF_COUNT_SW_DUMMY },
-				      .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
 	struct pms_open self = { .cpu = -1, .group_fd = -1 }, other = self;
-	int own_fd = pms_open_encoding(&dummy, &self), other_fd;
+	int own_fd = pms_open_encoding(&pms_user_dummy, &self), other_fd;
 
 	other.pid = whole_cpu ? 0 : how->pid;
-	other_fd = pms_open_encoding(&dummy, &other);
+	other_fd = pms_open_encoding(&pms_user_dummy, &other);
 	pms_close(own_fd);
 	pms_close(other_fd);
 	if (own_fd < 0 && pms_seccomp_blocks())

@@ -63,7 +63,7 @@ static pmustat_snapshot *with_places(const struct pms_scope *scope)
 	size_t text_size = 0;
 
 	for (size_t i = 0; i < scope->place_count; i++)
-		text_size += scope->place[i].thread ? strlen(scope->place[i].thread) + 1 : 0;
+		text_size += pms_row_text_size(&scope->place[i]);
 	snapshot = pms_snapshot_new(scope->plan, scope->place_count, text_size);
 	for (size_t i = 0; snapshot && i < scope->place_count; i++)
 		pms_snapshot_set_row(snapshot, i, &scope->place[i]);

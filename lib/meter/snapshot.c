@@ -41,6 +41,12 @@ const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size
 	return copy;
 }
 
+size_t pms_row_text_size(const struct pmustat_row *row)
+{
+	return (row->thread ? strlen(row->thread) + 1 : 0) +
+	       (row->cgroup ? strlen(row->cgroup) + 1 : 0);
+}
+
 void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct pmustat_row *row)
 {
 	struct pmustat_row *copy = &snapshot->row[index];
@@ -58,8 +64,7 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
 	size_t text_size = 0;
 
 	for (const struct pmustat_row *row = model->row; row < model->row + model->grid.rows; row++)
-		text_size += (row->thread ? strlen(row->thread) + 1 : 0) +
-			     (row->cgroup ? strlen(row->cgroup) + 1 : 0);
+		text_size += pms_row_text_size(row);
 	snapshot = pms_snapshot_new(model->plan, model->grid.rows, text_size);
 	if (!snapshot)
 		return NULL;

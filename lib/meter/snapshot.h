@@ -21,6 +21,9 @@ pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t
 /* Copy a name of @length bytes, and a NUL, into the room that was asked for. */
 const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size_t length);
 
+/* The room that pms_snapshot_set_row() takes for the names of @row. */
+size_t pms_row_text_size(const struct pmustat_row *row);
+
 /* Copy a row, with its names into the room that was asked for. */
 void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct pmustat_row *row);
 

@@ -112,8 +112,7 @@ static pmustat_snapshot *from_chain(const pmustat_plan *plan, struct link *first
 
 	for (struct link *link = first; link; link = link->next) {
 		link->index = rows++;
-		text_size += (link->row->thread ? strlen(link->row->thread) + 1 : 0) +
-			     (link->row->cgroup ? strlen(link->row->cgroup) + 1 : 0);
+		text_size += pms_row_text_size(link->row);
 	}
 	snapshot = pms_snapshot_new(plan, rows, text_size);
 	for (const struct link *link = first; snapshot && link; link = link->next) {

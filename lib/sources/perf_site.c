@@ -164,11 +164,6 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 	return ret ? ret : start_group(&opening);
 }
 
-/* Counts nothing and takes no counter: only its times are of use. */
-static const struct pms_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
-					   .config = { PERF_COUNT_SW_DUMMY },
-					   .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
-
 static int open_stay(struct pms_perf *perf, int tid, int cpu)
 {
 	struct pms_counter *counter = add_counter(perf, cpu, 0);
@@ -177,7 +172,7 @@ static int open_stay(struct pms_perf *perf, int tid, int cpu)
 	if (!counter)
 		return -ENOMEM;
 	counter->group_read = how.group_read;
-	counter->fd = pms_open_encoding(&dummy, &how);
+	counter->fd = pms_open_encoding(&pms_user_dummy, &how);
 	return pms_is_exhaustion(counter->fd) ? counter->fd : 0;
 }
 
@@ -194,7 +189,7 @@ static int open_witness(struct pms_perf *perf, struct pms_site *site)
 		return 0;
 	for (size_t i = 0; i < site->count && site->witness_fd == -1; i++)
 		if (pms_counter_is_pinned(&perf->counter[site->first + i]))
-			site->witness_fd = pms_open_encoding(&dummy, &how);
+			site->witness_fd = pms_open_encoding(&pms_user_dummy, &how);
 	return pms_is_exhaustion(site->witness_fd) ? site->witness_fd : 0;
 }
 
