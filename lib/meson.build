@@ -11,8 +11,8 @@ foreach name, library : {'JSON': json_c, 'ARCHIVE': libarchive}
 endforeach
 
 lib_sources = []
-foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'survey', 'cgroup',
-                  'resctrl', 'imc', 'tables', 'metrics']
+foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'survey', 'tables',
+                  'metrics']
   subdir(folder)
 endforeach
 

@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "cgroup/cgroup.h"
-#include "imc/imc.h"
-#include "resctrl/resctrl.h"
+#include "sources/cgroup/cgroup.h"
+#include "sources/imc/imc.h"
+#include "sources/resctrl/resctrl.h"
 
 const struct pms_source *const pms_sources[PMS_SOURCES] = {
 	[PMS_SOURCE_IMC] = &pms_imc_source,

@@ -5,7 +5,7 @@
 
 #include "meter/snapshot.h"
 #include "meter/totals.h"
-#include "sources/self.h"
+#include "sources/perf/self.h"
 
 enum {
 	PMS_SOURCE_IMC,

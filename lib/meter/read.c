@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cgroup/cgroup.h"
 #include "meter/meter.h"
+#include "sources/cgroup/cgroup.h"
 #include "sources/command.h"
 
 /* A command's time runs from its exec to its end, however late the meter is read. */

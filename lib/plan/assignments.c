@@ -8,7 +8,7 @@
 #include "host/policy.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
-#include "resctrl/resctrl.h"
+#include "sources/resctrl/resctrl.h"
 
 struct seat {
 	struct pmustat_placement placement;

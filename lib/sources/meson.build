@@ -1,2 +1,5 @@
-lib_sources += files('command.c', 'perf.c', 'perf_attach.c', 'perf_confine.c', 'perf_read.c',
-                     'perf_site.c', 'scope.c', 'self.c', 'tool.c', 'value.c')
+lib_sources += files('command.c', 'scope.c', 'tool.c', 'value.c')
+
+foreach source : ['cgroup', 'imc', 'perf', 'resctrl']
+  subdir(source)
+endforeach

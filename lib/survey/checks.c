@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cgroup/cgroup.h"
 #include "events/generic.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
-#include "imc/imc.h"
 #include "plan/trial.h"
-#include "resctrl/resctrl.h"
+#include "sources/cgroup/cgroup.h"
+#include "sources/imc/imc.h"
+#include "sources/resctrl/resctrl.h"
 #include "survey/access.h"
 #include "tables/tables.h"
 

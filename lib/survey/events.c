@@ -10,7 +10,7 @@
 #include "events/tracepoint.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
-#include "resctrl/resctrl.h"
+#include "sources/resctrl/resctrl.h"
 #include "survey/access.h"
 #include "tables/tables.h"
 

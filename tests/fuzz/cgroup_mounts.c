@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cgroup/mount.h"
+#include "sources/cgroup/mount.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

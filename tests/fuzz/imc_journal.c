@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imc/journal.h"
+#include "sources/imc/journal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

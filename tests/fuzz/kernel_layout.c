@@ -2,7 +2,7 @@
 // Any bytes as the kernel's BTF.
 #include <stdint.h>
 
-#include "cgroup/layout.h"
+#include "sources/cgroup/layout.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+// From a plan to a loaded program: the words of a row, the number of rows, and each CPU's counters.
+#include <string.h>
+
+#include "sources/cgroup/by_bpf.h"
+
+/* With many lanes, spare rows for cgroups yet to be born take no more than this. */
+#define SPARE_ROW_BYTES (64 << 20)
+
+/* What the program counts by itself, or PMS_WORD_COUNTER. */
+static enum pms_bpf_word built_in(const struct pms_encoding *encoding)
+{
+	if (encoding->type != PERF_TYPE_SOFTWARE)
+		return PMS_WORD_COUNTER;
+	if (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
+	    encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK)
+		return PMS_WORD_CLOCK;
+	if (encoding->flags & PMS_EXCLUDE_KERNEL)
+		return PMS_WORD_COUNTER;
+	if (encoding->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES)
+		return PMS_WORD_SWITCHES;
+	return encoding->config[0] == PERF_COUNT_SW_CGROUP_SWITCHES ? PMS_WORD_CGROUP_SWITCHES
+								    : PMS_WORD_COUNTER;
+}
+
+static int open_on(struct pms_by_bpf *source, int cpu)
+{
+	const struct pms_open how = { .pid = -1, .cpu = cpu, .group_fd = -1 };
+
+	return pms_cgroup_counters_open(&source->counters, &how, pms_by_bpf_fds(source, cpu));
+}
+
+/* The layout depends on what the kernel accepts, so try each counter on the first CPU it fits. */
+static int try_counters(struct pms_by_bpf *source)
+{
+	struct pms_cgroup_counter *counter = source->counters.counter;
+	int ret = 0;
+
+	for (size_t i = 0; i < source->counters.count; i++) {
+		if (built_in(&counter[i].part->encoding) == PMS_WORD_COUNTER)
+			continue;
+		counter[i].state = PMS_COUNTER_BUILT_IN;
+		counter[i].leader = i;
+	}
+	pms_for_each_cpu(cpu, &source->scope->cpus)
+		for (size_t i = 0; i < source->counters.count && !ret; i++)
+			if (counter[i].state == PMS_COUNTER_UNTRIED &&
+			    pms_cgroup_counter_runs_on(&counter[i], cpu))
+				ret = open_on(source, cpu);
+	return ret;
+}
+
+static int lay_out(struct pms_by_bpf *source, struct pms_bpf_shape *shape)
+{
+	*shape = (struct pms_bpf_shape){ .lanes = source->scope->place_count,
+					 .width = 1,
+					 .word = { PMS_WORD_UNUSED } };
+	for (size_t i = 0; i < source->counters.count; i++) {
+		struct pms_cgroup_counter *counter = &source->counters.counter[i];
+		enum pms_bpf_word word = built_in(&counter->part->encoding);
+
+		/* The clock is the time of every counter that brings none of its own. */
+		if (!source->timed || !source->counters.counter[counter->leader].multiplexes)
+			shape->word[0] = PMS_WORD_CLOCK;
+		if (word == PMS_WORD_CLOCK || counter->state == PMS_COUNTER_REFUSED ||
+		    counter->state == PMS_COUNTER_UNTRIED)
+			continue;
+		if (shape->width + 3 > PMS_BPF_WORDS)
+			return -E2BIG;
+		counter->word = shape->width;
+		if (counter->multiplexes) {
+			shape->word[shape->width++] =
+				source->timed ? PMS_WORD_TIMED_COUNTER : PMS_WORD_CLOCKED_COUNTER;
+			shape->word[shape->width++] = PMS_WORD_ENABLED;
+			shape->true_wall = !source->timed;
+			word = PMS_WORD_WAITED;
+		}
+		shape->word[shape->width++] = word;
+	}
+	return 0;
+}
+
+static uint32_t count_rows(const struct pms_by_bpf *source, const struct pms_bpf_shape *shape)
+{
+	uint64_t roomy = SPARE_ROW_BYTES / (2 * sizeof(uint64_t) * shape->lanes * shape->width);
+	uint64_t present = pms_cgroups_census(source->cgroups);
+	uint64_t needed = present + present / 2 + 256;
+
+	if (source->scope->options.cgroup_limit)
+		return source->scope->options.cgroup_limit;
+	if (roomy > PMS_CGROUP_ROWS)
+		roomy = PMS_CGROUP_ROWS;
+	return needed > roomy ? needed : roomy;
+}
+
+static int make_tables(struct pms_by_bpf *source, unsigned int cpu_count)
+{
+	struct pms_scope *scope = source->scope;
+	size_t count = source->counters.count;
+
+	source->waited_ns =
+		pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->waited_ns));
+	source->coverage = pms_arena_alloc(&scope->arena, scope->place_count * count,
+					   sizeof(*source->coverage));
+	source->fds = pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->fds));
+	if (source->fds)
+		memset(source->fds, -1, cpu_count * count * sizeof(*source->fds));
+	return source->waited_ns && source->coverage && source->fds ? 0 : -ENOMEM;
+}
+
+static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, pmustat_error *error)
+{
+	struct pms_bpf_shape shape;
+
+	source->timed = timed;
+	if (lay_out(source, &shape) < 0)
+		return pms_fail(error, -E2BIG, "there are too many events for the BPF program");
+	shape.rows = count_rows(source, &shape);
+	return pms_bpf_load(&shape, cpu_count, &source->bpf, error);
+}
+
+int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
+{
+	unsigned int cpu_count = 0;
+	bool multiplexes = false;
+	int ret;
+
+	pms_for_each_cpu(cpu, &source->scope->cpus)
+		cpu_count = cpu + 1;
+	ret = make_tables(source, cpu_count);
+	if (!ret)
+		ret = try_counters(source);
+	if (ret < 0)
+		return pms_fail_system(error, ret, "cannot open the events");
+	for (size_t i = 0; i < source->counters.count; i++)
+		multiplexes |= source->counters.counter[i].multiplexes;
+
+	/* Some kernels refuse the call that gives a counter's times, and only loading tells. */
+	ret = load(source, cpu_count, true, error);
+	if (ret == -EINVAL && multiplexes)
+		ret = load(source, cpu_count, false, error);
+	return ret;
+}
+
+/* A clock in a group runs only while the group does, and so stands in for its running time. */
+static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int leader_fd)
+{
+	const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
+					    .config = { PERF_COUNT_SW_CPU_CLOCK } };
+	const struct pms_open how = { .pid = -1, .cpu = cpu, .group_fd = leader_fd };
+	int fd = leader_fd < 0 ? -1 : pms_open_encoding(&clock, &how);
+	int ret = pms_bpf_set_counter(source->bpf, cpu, word, fd);
+
+	if (fd >= 0)
+		pms_restart_group(leader_fd);
+	pms_close(fd);
+	return ret;
+}
+
+int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
+{
+	const size_t count = source->counters.count;
+	int *fds = pms_by_bpf_fds(source, cpu), ret = 0;
+	bool open = false;
+
+	for (size_t i = 0; i < count; i++)
+		open |= fds[i] >= 0;
+	if (!open)
+		ret = open_on(source, cpu);
+	for (size_t i = 0; i < count && !ret; i++) {
+		if (source->counters.counter[i].state != PMS_COUNTER_ACCEPTED)
+			continue;
+		ret = pms_bpf_set_counter(source->bpf, cpu, source->counters.counter[i].word,
+					  fds[i]);
+		source->waited_ns[cpu * count + i] = 0;
+		if (!pms_by_bpf_times_outside(source, i))
+			pms_close_all(&fds[i], 1);
+		else if (!ret)
+			ret = add_clock(source, cpu, source->counters.counter[i].word + 1, fds[i]);
+	}
+	return ret;
+}

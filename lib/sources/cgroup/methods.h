@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The two ways of counting perf events in cgroups. */
+#ifndef LIB_SOURCES_CGROUP_METHODS_H
+#define LIB_SOURCES_CGROUP_METHODS_H
+
+#include "sources/cgroup/mount.h"
+#include "sources/source.h"
+
+/* Each event once per CPU, shared out by a BPF program. Opening fails where that cannot work. */
+extern const struct pms_source pms_by_bpf_source;
+
+/* Each event once per CPU and cgroup. */
+extern const struct pms_source pms_by_perf_source;
+
+/* Load and drop the program. Returns 1 if it can read counters' times, 0 if not, or -errno. */
+int pms_bpf_probe(pmustat_error *error);
+
+/* Returns 0, or why the program cannot follow the cgroups of this mount. */
+int pms_bpf_suits(const struct pms_cgroup_mount *mount, pmustat_error *error);
+
+#endif

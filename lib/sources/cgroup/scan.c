@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+// Reading the cgroup directories, breadth first, so that shallow cgroups are first in line for
+// rows.
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sources/cgroup/watch.h"
+
+STAILQ_HEAD(scan_queue, pms_cgroup_node);
+
+static int is_cgroup(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+	       strcmp(entry->d_name, "..") != 0;
+}
+
+static void bury_unseen(struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent)
+{
+	uint32_t key = cgroups->tree.monitors[parent->cgroup.key].first_child;
+
+	while (key != PMUSTAT_MONITOR_NONE) {
+		struct pms_cgroup_node *child = cgroups->node[key];
+
+		key = cgroups->tree.monitors[key].next_sibling;
+		if (!child->dead && child->scan != cgroups->scans)
+			pms_cgroups_died(cgroups, child);
+	}
+}
+
+/* A directory's inode number is its cgroup's id, and it has two links plus one for each child. */
+static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
+			 struct scan_queue *queue)
+{
+	struct dirent **entries = NULL;
+	struct stat status;
+	int count = 0, ret = 0;
+
+	if (fstatat(cgroups->mount_fd, parent->directory, &status, 0))
+		return pms_errno();
+	if (status.st_ino != parent->cgroup.id)
+		return -ENOENT;
+	if (status.st_nlink != 2)
+		count = scandirat(cgroups->mount_fd, parent->directory, &entries, is_cgroup,
+				  versionsort);
+	if (count < 0)
+		return pms_errno();
+
+	for (int i = 0; i < count; i++) {
+		struct pms_cgroup_node *child = NULL;
+
+		if (!ret)
+			ret = pms_cgroups_born(cgroups, parent, entries[i]->d_ino,
+					       entries[i]->d_name, &child);
+		if (child && child->scan != cgroups->scans) {
+			child->scan = cgroups->scans;
+			STAILQ_INSERT_TAIL(queue, child, to_scan);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	if (!ret)
+		bury_unseen(cgroups, parent);
+	return ret;
+}
+
+int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top)
+{
+	struct scan_queue queue = STAILQ_HEAD_INITIALIZER(queue);
+	struct pms_cgroup_node *node;
+
+	cgroups->scans++;
+	STAILQ_INSERT_TAIL(&queue, top, to_scan);
+	while ((node = STAILQ_FIRST(&queue))) {
+		int ret = pms_watch_add(cgroups, node);
+
+		STAILQ_REMOVE_HEAD(&queue, to_scan);
+		if (!ret && pms_cgroups_descends(cgroups, node))
+			ret = list_children(cgroups, node, &queue);
+		/* News of a death will follow. What cannot be listed is counted in its parent. */
+		if (ret < 0 && ret != -ENOENT && ret != -ENODEV && ret != -EACCES &&
+		    ret != -ENAMETOOLONG)
+			return ret;
+	}
+	return 0;
+}

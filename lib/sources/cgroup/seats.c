@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+// The status of cgroups that wait for a slot, and the kernel's figures that bear on it.
+#include "sources/cgroup/seats.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "host/topology.h"
+
+static uint64_t count_descendants(const struct pms_cgroups *cgroups, const char *directory)
+{
+	static const char key[] = "nr_descendants ";
+	char path[PATH_MAX], text[2048];
+
+	if (snprintf(path, sizeof(path), "./%s/cgroup.stat", directory) >= PATH_MAX ||
+	    pms_read_text(cgroups->mount_fd, path, text, sizeof(text)) < 0 ||
+	    !pms_starts_with(text, key))
+		return 0;
+	return strtoull(text + strlen(key), NULL, 10);
+}
+
+uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < cgroups->request_count; i++) {
+		const struct pms_cgroup_request *request = &cgroups->request[i];
+
+		if (request->top)
+			count += 1 + (cgroups->levels > 1
+					      ? count_descendants(cgroups, request->directory)
+					      : 0);
+	}
+	return count;
+}
+
+void pms_cgroup_qualify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node,
+			const char *why_no_slot, pmustat_value *value)
+{
+	const struct pmustat_ledger ledger = { .tree = &cgroups->tree, .slots = cgroups->slots };
+	uint32_t payer = pmustat_ledger_payer(&ledger, node->cgroup.key);
+
+	if (payer == PMUSTAT_MONITOR_NONE)
+		pms_value_miss(value, PMUSTAT_NOT_COUNTED, why_no_slot);
+	else if (payer != node->cgroup.key)
+		pms_value_miss(value, PMUSTAT_IN_ANCESTOR, why_no_slot);
+	else if (node->late)
+		pms_value_miss(value, PMUSTAT_PARTIAL,
+			       "the cgroup may have been in use before it got counts of its own");
+}
+
+const char *pms_cgroups_missed_cpus(const struct pms_scope *scope)
+{
+	struct pms_cpuset online;
+
+	if (scope->options.cpus || pms_read_online_cpus(scope->host, &online) < 0)
+		return NULL;
+	for (size_t i = 0; i < PMS_COUNT(online.word); i++)
+		if (online.word[i] & ~scope->cpus.word[i])
+			return "a CPU has come online since the start; start again to count it";
+	return NULL;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+// Choosing between the two ways of counting cgroups.
+#include "sources/cgroup/methods.h"
+#include "sources/cgroup/tree.h"
+
+struct choice {
+	const struct pms_source *method;
+	void *state;
+};
+
+int pms_bpf_suits(const struct pms_cgroup_mount *mount, pmustat_error *error)
+{
+	int ret = 0;
+
+	if (!PMS_HAVE_BPF) {
+		ret = pms_fail(error, -ENOTSUP, "this pmustat was built without BPF");
+		pms_remedy(error, "build it with clang, bpftool and libbpf");
+	} else if (mount->v1) {
+		ret = pms_fail(error, -ENOTSUP, "BPF follows only cgroup2, and this is cgroup v1");
+		pms_remedy(error, "boot with systemd.unified_cgroup_hierarchy=1");
+	} else if (sizeof(long) < sizeof(uint64_t)) {
+		ret = pms_fail(error, -ENOTSUP, "BPF is used only on 64-bit machines");
+	}
+	return ret;
+}
+
+static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	struct choice *choice = pms_arena_alloc(&scope->arena, 1, sizeof(*choice));
+	int ret;
+
+	if (!scope->cgroups)
+		return 0;
+	if (!choice)
+		return pms_no_memory(error);
+	ret = pms_bpf_suits(scope->cgroups->mount, NULL);
+#if PMS_HAVE_BPF
+	choice->method = &pms_by_bpf_source;
+	if (!ret)
+		ret = choice->method->open(scope, &choice->state, error);
+	/* What is too large for BPF would be far worse without it. */
+	if (ret == -E2BIG || ret == -ENOMEM)
+		return ret;
+#endif
+	if (ret < 0) {
+		choice->method = &pms_by_perf_source;
+		ret = choice->method->open(scope, &choice->state, error);
+	}
+	if (choice->state)
+		*state = choice;
+	return ret;
+}
+
+static int read_source(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	const struct choice *choice = state;
+
+	return choice->method->read(choice->state, grid, error);
+}
+
+static int service_source(void *state, pmustat_error *error)
+{
+	const struct choice *choice = state;
+
+	return choice->method->service(choice->state, error);
+}
+
+static void close_source(void *state)
+{
+	const struct choice *choice = state;
+
+	choice->method->close(choice->state);
+}
+
+const struct pms_source pms_cgroup_source = { open_source, read_source, service_source,
+					      close_source };

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+// The nodes of the live cgroup tree: their births, deaths and removal.
+#include "sources/cgroup/tree.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sources/cgroup/watch.h"
+
+#define NONE PMUSTAT_MONITOR_NONE
+#define ROOT PMUSTAT_MONITOR_ROOT
+
+static int compare_ids(const void *a, const void *b)
+{
+	const struct pms_cgroup *x = a, *y = b;
+
+	return (x->id > y->id) - (x->id < y->id);
+}
+
+struct pms_cgroup_node *pms_cgroups_find(const struct pms_cgroups *cgroups, uint64_t id)
+{
+	void **found = tfind(&(struct pms_cgroup){ .id = id }, &cgroups->by_id, compare_ids);
+
+	return found ? *found : NULL;
+}
+
+static struct pms_cgroup_node *node_at(const struct pms_cgroups *cgroups, uint32_t key)
+{
+	return key == NONE ? NULL : cgroups->node[key];
+}
+
+struct pms_cgroup_node *pms_cgroups_next(const struct pms_cgroups *cgroups,
+					 const struct pms_cgroup_node *node)
+{
+	return node_at(cgroups, pmustat_monitor_next(&cgroups->tree, ROOT, node->cgroup.key));
+}
+
+struct pms_cgroup_node *pms_cgroups_parent(const struct pms_cgroups *cgroups,
+					   const struct pms_cgroup_node *node)
+{
+	return node_at(cgroups, cgroups->tree.monitors[node->cgroup.key].parent);
+}
+
+static int resize(void *array, size_t had, size_t needed, size_t size)
+{
+	return pms_grow(array, &had, needed, size);
+}
+
+static int make_room(struct pms_cgroups *cgroups)
+{
+	struct pmustat_monitor_tree *tree = &cgroups->tree;
+	size_t had = tree->capacity, capacity = had ? 2 * had : 64;
+
+	if (tree->count < had)
+		return 0;
+	if (resize(&cgroups->node, had, capacity, sizeof(*cgroups->node)) < 0 ||
+	    resize(&cgroups->slots, had, capacity, sizeof(*cgroups->slots)) < 0 ||
+	    resize(&tree->monitors, had, capacity, sizeof(*tree->monitors)) < 0)
+		return -ENOMEM;
+	pmustat_monitor_grow(tree, tree->monitors, capacity);
+	return 0;
+}
+
+static struct pms_cgroup_node *new_node(const struct pms_cgroups *cgroups,
+					const struct pms_cgroup_node *parent, uint64_t id,
+					const char *name)
+{
+	const char *prefix = cgroups->mount->prefix;
+	const char *above = parent && parent->cgroup.key != ROOT ? parent->text : prefix;
+	struct pms_cgroup_node *node = calloc(1, sizeof(*node) + strlen(above) + strlen(name) + 2);
+	char *end;
+
+	if (!node)
+		return NULL;
+	end = stpcpy(node->text, above);
+	if (parent || !*prefix)
+		*end++ = '/';
+	node->name = end;
+	node->directory = parent ? node->text + strlen(prefix) + 1 : ".";
+	node->cgroup.path = node->text;
+	node->cgroup.path_length = stpcpy(end, name) - node->text;
+	node->cgroup.id = id;
+	node->watch = -1;
+	pms_cgroups_classify(cgroups, parent, node);
+	return node;
+}
+
+static int enter(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t key)
+{
+	void **entry = tsearch(node, &cgroups->by_id, compare_ids);
+
+	node->cgroup.key = key;
+	cgroups->node[key] = node;
+	cgroups->slots[key] = PMUSTAT_SLOT_NONE;
+	cgroups->generation++;
+	node->waiting = node->levels && !node->dead;
+	if (node->waiting && node->top)
+		TAILQ_INSERT_HEAD(&cgroups->waiting, node, queue);
+	else if (node->waiting)
+		TAILQ_INSERT_TAIL(&cgroups->waiting, node, queue);
+	if (!entry)
+		return -ENOMEM;
+	*entry = node; /* a dead node has this id if the cgroup was renamed */
+	return 0;
+}
+
+int pms_cgroups_plant(struct pms_cgroups *cgroups)
+{
+	struct pms_cgroup_node *root;
+	struct stat status;
+
+	TAILQ_INIT(&cgroups->waiting);
+	if (fstat(cgroups->mount_fd, &status))
+		return pms_errno();
+	root = make_room(cgroups) < 0 ? NULL : new_node(cgroups, NULL, status.st_ino, "");
+	if (!root)
+		return -ENOMEM;
+	pmustat_monitor_init(&cgroups->tree, cgroups->tree.monitors, cgroups->tree.capacity);
+	cgroups->stale = true;
+	return enter(cgroups, root, ROOT);
+}
+
+void pms_cgroups_fell(struct pms_cgroups *cgroups)
+{
+	pms_forget_index(&cgroups->by_id);
+	for (uint32_t key = 0; key < cgroups->tree.used; key++)
+		free(cgroups->node[key]);
+	free(cgroups->node);
+	free(cgroups->slots);
+	free(cgroups->tree.monitors);
+}
+
+bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node)
+{
+	return node->levels > 1 || node->on_way || (cgroups->deep && node->inside);
+}
+
+int pms_cgroups_born(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
+		     const char *name, struct pms_cgroup_node **node)
+{
+	struct pms_cgroup_node *child = pms_cgroups_find(cgroups, id);
+
+	*node = NULL;
+	if (child && !child->dead && !strcmp(child->name, name)) {
+		*node = child;
+		return 0;
+	}
+	if (!pms_cgroups_descends(cgroups, parent))
+		return 0;
+
+	child = make_room(cgroups) < 0 ? NULL : new_node(cgroups, parent, id, name);
+	if (!child)
+		return -ENOMEM;
+	if (!child->levels && !child->on_way && !(cgroups->deep && child->inside)) {
+		free(child);
+		return 0;
+	}
+	child->dead = parent->dead;
+	*node = child;
+	return enter(cgroups, child, pmustat_monitor_add(&cgroups->tree, parent->cgroup.key));
+}
+
+static void stop_waiting(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
+{
+	if (node->waiting)
+		TAILQ_REMOVE(&cgroups->waiting, node, queue);
+	node->waiting = false;
+}
+
+void pms_cgroups_seat(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot)
+{
+	stop_waiting(cgroups, node);
+	cgroups->slots[node->cgroup.key] = slot;
+}
+
+/* Free what is dead at and below @top, unless it still has something to report. */
+static void prune(struct pms_cgroups *cgroups, uint32_t top)
+{
+	struct pmustat_monitor_tree *tree = &cgroups->tree;
+
+	for (uint32_t key = pmustat_monitor_first_up(tree, top), next; key != NONE; key = next) {
+		struct pms_cgroup_node *node = cgroups->node[key];
+
+		next = pmustat_monitor_next_up(tree, top, key);
+		if (!node->dead || (node->reported && !node->cgroup.removed) ||
+		    cgroups->slots[key] != PMUSTAT_SLOT_NONE ||
+		    tree->monitors[key].first_child != NONE || !pmustat_monitor_remove(tree, key))
+			continue;
+		if (pms_cgroups_find(cgroups, node->cgroup.id) == node)
+			tdelete(node, &cgroups->by_id, compare_ids);
+		cgroups->node[key] = NULL;
+		cgroups->generation++;
+		free(node);
+	}
+}
+
+void pms_cgroups_died(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
+{
+	uint32_t top = node->cgroup.key;
+
+	for (uint32_t key = top; key != NONE;
+	     key = pmustat_monitor_next(&cgroups->tree, top, key)) {
+		if (!cgroups->node[key]->dead)
+			pms_watch_drop(cgroups->watch, cgroups->node[key]);
+		stop_waiting(cgroups, cgroups->node[key]);
+		cgroups->node[key]->dead = true;
+	}
+	cgroups->generation++;
+	prune(cgroups, top);
+}
+
+void pms_cgroups_sweep(struct pms_cgroups *cgroups)
+{
+	if (cgroups->sweep_due)
+		prune(cgroups, ROOT);
+	cgroups->sweep_due = false;
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The live tree of cgroups, as the sources see it.
+ *
+ * It is a monitor tree that mirrors the directories, with the mount point as its root. It holds
+ * the cgroups that are counted, those on the way to them, and on request all that lie below them.
+ * A cgroup's key is its monitor.
+ */
+#ifndef LIB_SOURCES_CGROUP_TREE_H
+#define LIB_SOURCES_CGROUP_TREE_H
+
+#include <pmustat/monitor.h>
+#include <regex.h>
+#include <sys/queue.h>
+
+#include "sources/cgroup/cgroup.h"
+#include "sources/cgroup/mount.h"
+
+#define PMS_ROOT_CGROUP_ID 1
+#define PMS_CGROUP_LEVELS 256
+#define PMS_CGROUP_ROWS 16384
+
+struct pms_cgroup_node {
+	struct pms_cgroup cgroup; /* first, so that a report's entries are also nodes */
+	const char *directory;	  /* relative to mount_fd */
+	const char *name;
+	unsigned int levels; /* counted from here down; with 0 it is not counted itself */
+	bool inside;	     /* at or below a cgroup that was asked for */
+	bool top;	     /* was asked for */
+	bool on_way;	     /* has one that was asked for below it */
+	bool shown;	     /* is in reports */
+	bool dead;
+	bool reported;
+	bool waiting;	 /* for a slot */
+	bool late;	 /* may have run before it got its slot, in this interval */
+	size_t position; /* in the report, or that of the nearest ancestor that is there */
+
+	int watch;
+	uint64_t scan;
+	STAILQ_ENTRY(pms_cgroup_node) to_scan;
+	TAILQ_ENTRY(pms_cgroup_node) queue;
+	char text[];
+};
+
+/* A directory that was asked for, or that leads to one. */
+struct pms_cgroup_request {
+	const char *directory;
+	bool top, on_way;
+};
+
+/* Tells the tree of births and deaths, in place of inotify. */
+typedef int pms_cgroup_feed(void *context, pmustat_error *error);
+
+struct pms_cgroups {
+	struct pms_scope *scope;
+	const struct pms_cgroup_mount *mount;
+	int mount_fd;
+
+	struct pms_cgroup_request *request; /* sorted */
+	size_t request_count, request_capacity;
+	regex_t *pattern; /* if there are any, only cgroups that match one are shown */
+	size_t pattern_count;
+	unsigned int levels;
+	bool deep;
+
+	struct pmustat_monitor_tree tree;
+	struct pms_cgroup_node **node; /* by key */
+	uint32_t *slots;	       /* by key: where its perf events are counted */
+	void *by_id;
+	TAILQ_HEAD(, pms_cgroup_node) waiting; /* ancestors before descendants, tops first */
+	uint64_t generation;		       /* changes with every birth, death and removal */
+
+	pms_cgroup_feed *feed;
+	void *feed_context;
+	struct pms_cgroup_watch *watch;
+	bool stale; /* news has been missed, so the directories must be read again */
+	bool blind; /* some directory is not watched, so that holds at every report */
+	uint64_t scans;
+
+	const struct pms_cgroup **report;
+	size_t report_count, report_capacity;
+	uint64_t report_generation;
+	bool sweep_due;
+};
+
+/* Also keep the cgroups below the depth limit: inside, with no levels. Call it while opening. */
+static inline void pms_cgroups_keep_deep(struct pms_cgroups *cgroups)
+{
+	cgroups->deep = true;
+	cgroups->stale = true;
+}
+
+static inline const char *pms_cgroups_thread_file(const struct pms_cgroups *cgroups)
+{
+	return cgroups->mount->v1 ? "tasks" : "cgroup.threads";
+}
+
+static inline struct pms_cgroup_node *pms_cgroups_root(const struct pms_cgroups *cgroups)
+{
+	return cgroups->node[PMUSTAT_MONITOR_ROOT];
+}
+
+/* The next node in pre-order, and the parent; NULL if there is none. */
+struct pms_cgroup_node *pms_cgroups_next(const struct pms_cgroups *cgroups,
+					 const struct pms_cgroup_node *node);
+struct pms_cgroup_node *pms_cgroups_parent(const struct pms_cgroups *cgroups,
+					   const struct pms_cgroup_node *node);
+
+/* Until the first pms_cgroups_service() or report, the tree holds only its root. */
+int pms_cgroups_plant(struct pms_cgroups *cgroups);
+void pms_cgroups_fell(struct pms_cgroups *cgroups);
+
+/* Dead cgroups are found too, until they are removed. */
+struct pms_cgroup_node *pms_cgroups_find(const struct pms_cgroups *cgroups, uint64_t id);
+
+/* Set @node to the child with this id, adding it if need be; or to NULL if it is not wanted. */
+int pms_cgroups_born(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
+		     const char *name, struct pms_cgroup_node **node);
+
+/* @node and all below it are dead. Those with nothing to report are freed at once. */
+void pms_cgroups_died(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
+
+/* Free the cgroups that have been reported for the last time. */
+void pms_cgroups_sweep(struct pms_cgroups *cgroups);
+
+/* Whether its children belong in the tree. */
+bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node);
+
+/* End the wait of @node. Its source frees the slot again after reporting it removed. */
+void pms_cgroups_seat(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot);
+
+/* Decide from its place and name whether a new node is counted and shown. */
+void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,
+			  struct pms_cgroup_node *node);
+
+/* Read the directories at and below @top, and make the tree agree with them. */
+int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top);
+
+/* From now on take news from @feed, or with NULL from inotify. */
+void pms_cgroups_follow(struct pms_cgroups *cgroups, pms_cgroup_feed *feed, void *context);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: MIT
+/* Marking the values of nest events with what happened to the chips that they come from. */
+#include <stdlib.h>
+
+#include "host/topology.h"
+#include "sources/imc/diagnose.h"
+#include "sources/imc/imc.h"
+#include "sources/imc/watch.h"
+
+struct marker {
+	struct pms_scope *scope;
+	uint64_t *chips; /* by place: the set that its CPUs are on; NULL if that is not known */
+	const char *unchecked;	    /* why there is no watch, or NULL */
+	struct pms_imc_watch watch; /* all zero if there is none */
+};
+
+/* The index of a CPU's chip, -ENOMEM, or -ENOENT. On POWER a package id is a chip id. */
+static int chip_of(const struct pms_imc_debugfs *debugfs, int cpu)
+{
+	struct pms_cpu_place place;
+	int ret = pms_cpu_place(debugfs->host, cpu, &place);
+
+	if (ret < 0)
+		return ret;
+	ret = pms_imc_chip_index(&debugfs->chips,
+				 debugfs->ids_are_nodes ? place.node : place.socket);
+	return ret < 0 ? -ENOENT : ret;
+}
+
+/* Returns -ENOENT unless the topology gives each CPU of a nest PMU a chip of its own. */
+static int check_topology(const struct pms_imc_debugfs *debugfs, const struct pms_pmu *pmu)
+{
+	uint64_t seen = 0;
+
+	if (!pmu->cpus)
+		return -ENOENT;
+	pms_for_each_cpu(cpu, pmu->cpus) {
+		int chip = chip_of(debugfs, cpu);
+
+		if (chip < 0)
+			return chip;
+		if (seen & PMS_IMC_BIT(chip))
+			return -ENOENT;
+		seen |= PMS_IMC_BIT(chip);
+	}
+	return 0;
+}
+
+/* A chip counts for any of its CPUs that was asked for. All nest PMUs share one cpumask. */
+static int map_places(struct marker *marker, const struct pms_imc_debugfs *debugfs,
+		      const struct pms_pmu *pmu)
+{
+	const struct pms_scope *scope = marker->scope;
+	int ret = check_topology(debugfs, pmu);
+
+	if (ret < 0)
+		return ret;
+	marker->chips = calloc(scope->place_count + 1, sizeof(*marker->chips));
+	if (!marker->chips)
+		return -ENOMEM;
+	pms_for_each_cpu(cpu, &scope->cpus) {
+		int chip = chip_of(debugfs, cpu);
+
+		if (chip == -ENOMEM)
+			return chip;
+		marker->chips[scope->place_of_cpu[cpu]] |=
+			chip < 0 ? UINT64_MAX : PMS_IMC_BIT(chip);
+	}
+	return 0;
+}
+
+/* The nest PMU that counts this column, or NULL. */
+static const struct pms_pmu *nest_pmu(const struct pms_scope *scope, size_t column)
+{
+	const struct pms_event *event = scope->plan->events.event[column];
+
+	for (const struct pms_part *part = event->parts; part; part = part->next)
+		if (pms_imc_is_nest(part->pmu) && pms_scope_wants(scope, event))
+			return part->pmu;
+	return NULL;
+}
+
+static void close_marker(void *state)
+{
+	struct marker *marker = state;
+
+	if (marker->watch.imc)
+		pms_imc_watch_close(&marker->watch);
+	free(marker->chips);
+	free(marker);
+}
+
+/* Every meter tidies up after a killed run. If it cannot, the marks on nest events say so. */
+static int open_recovered(pmustat_host *host, pmustat_imc **imc, pmustat_error *error)
+{
+	int ret = pmustat_imc_open(host, NULL, imc, error);
+
+	if (!ret)
+		pms_imc_recover(*imc, NULL);
+	return ret;
+}
+
+static int open_marker(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	const struct pms_pmu *pmu = NULL;
+	pmustat_imc *imc = NULL;
+	struct marker *marker;
+	pmustat_error why;
+
+	for (size_t column = 0; !pmu && column < scope->plan->events.count; column++)
+		pmu = nest_pmu(scope, column);
+	if (!pmu) {
+		if (pms_exists(scope->host->root_fd, PMS_IMC_JOURNAL))
+			open_recovered(scope->host, &imc, NULL);
+		pmustat_imc_close(imc);
+		return 0;
+	}
+	marker = calloc(1, sizeof(*marker));
+	if (!marker)
+		return pms_no_memory(error);
+	marker->scope = scope;
+	if (open_recovered(scope->host, &imc, &why) < 0) {
+		marker->unchecked = pms_imc_unchecked(scope->host, &why);
+	} else {
+		pms_imc_watch_open(&marker->watch, imc);
+		if (scope->options.split != PMUSTAT_SPLIT_THREAD &&
+		    map_places(marker, &imc->debugfs, pmu) == -ENOMEM) {
+			close_marker(marker);
+			return pms_no_memory(error);
+		}
+	}
+	*state = marker;
+	return 0;
+}
+
+/* The worst finding among @chips; but spoiled only if all of them are. */
+static struct pms_imc_finding combine(const struct marker *marker, uint64_t chips)
+{
+	struct pms_imc_finding worst = { PMS_IMC_SOUND, NULL };
+	bool all_spoiled = true;
+
+	if (!marker->watch.imc)
+		return (struct pms_imc_finding){ PMS_IMC_NOTEWORTHY, marker->unchecked };
+	for (size_t chip = 0; chip < marker->watch.imc->debugfs.chips.count; chip++) {
+		const struct pms_imc_finding *finding = &marker->watch.finding[chip];
+
+		if (!(chips & PMS_IMC_BIT(chip)))
+			continue;
+		all_spoiled &= finding->harm == PMS_IMC_SPOILED;
+		if (finding->harm > worst.harm)
+			worst = *finding;
+	}
+	if (worst.harm == PMS_IMC_SPOILED && !all_spoiled)
+		worst.harm = PMS_IMC_DISTURBED;
+	return worst;
+}
+
+static void mark(pmustat_value *value, struct pms_imc_finding finding)
+{
+	if (value->absent || !pmustat_status_has_number(value->status))
+		return;
+	if (finding.harm >= PMS_IMC_DISTURBED) {
+		bool silent = finding.harm == PMS_IMC_SPOILED && !value->raw;
+
+		value->status = silent ? PMUSTAT_NOT_COUNTED : PMUSTAT_PARTIAL;
+		value->reason = finding.reason;
+	} else if (!value->reason) {
+		value->reason = finding.reason;
+	}
+}
+
+static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct marker *marker = state;
+	const struct pms_scope *scope = marker->scope;
+
+	(void)error;
+	if (marker->watch.imc)
+		pms_imc_watch_update(&marker->watch);
+	for (size_t row = 0; row < grid->rows; row++) {
+		/* A value that cannot be traced to its chips answers for them all. */
+		bool traced = marker->chips && row < scope->place_count;
+		struct pms_imc_finding finding =
+			combine(marker, traced ? marker->chips[row] : UINT64_MAX);
+
+		for (size_t column = 0; finding.harm && column < grid->columns; column++)
+			if (nest_pmu(scope, column))
+				mark(pms_grid_at(grid, row, column), finding);
+	}
+	return 0;
+}
+
+const struct pms_source pms_imc_source = {
+	.open = open_marker,
+	.read = read_marker,
+	.close = close_marker,
+};

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* Attaching to threads while more may be starting. */
+#include <stdlib.h>
+
+#include "host/tasks.h"
+#include "sources/perf/perf.h"
+
+/* Small processes are tried many times, since each try is short; huge ones three times. */
+#define MOST_TRIES 64
+#define LEAST_TRIES 3
+#define THREAD_BUDGET 4096
+
+static int list_threads(const struct pms_perf *perf, struct pms_tids *tids, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &perf->scope->options;
+	int ret = 0;
+
+	tids->count = 0;
+	if (options->target == PMUSTAT_TARGET_CPUS)
+		ret = pms_tids_add_all(tids);
+	else if (options->target == PMUSTAT_TARGET_COMMAND)
+		ret = pms_tids_add(tids, pmustat_command_pid(options->command));
+	else if (options->target == PMUSTAT_TARGET_SELF)
+		ret = pms_tids_add(tids, 0);
+	for (size_t i = 0; i < options->id_count && (!ret || ret == -ESRCH); i++)
+		ret = options->target == PMUSTAT_TARGET_THREADS
+			      ? pms_tids_add(tids, options->ids[i])
+			      : pms_tids_add_process(tids, options->ids[i]);
+	pms_tids_sort(tids);
+	return ret < 0 && ret != -ESRCH ? pms_fail_system(error, ret, "cannot list the threads")
+					: 0;
+}
+
+static int make_thread_rows(struct pms_scope *scope, const struct pms_tids *tids)
+{
+	struct pmustat_row *place = reallocarray(scope->place, tids->count + 1, sizeof(*place));
+
+	if (!place)
+		return -ENOMEM;
+	scope->place = place;
+	scope->place_count = tids->count;
+	for (size_t i = 0; i < tids->count; i++) {
+		char name[PMS_THREAD_NAME_SIZE];
+
+		place[i] = pms_no_place;
+		place[i].tid = tids->tid[i];
+		pms_thread_name(tids->tid[i], name);
+		place[i].thread = pms_arena_strdup(&scope->arena, name);
+		if (!place[i].thread)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int open_threads(struct pms_perf *perf, const struct pms_tids *tids, pmustat_error *error)
+{
+	bool own_rows = perf->scope->options.split == PMUSTAT_SPLIT_THREAD;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < tids->count; i++) {
+		ret = pms_perf_open_site(perf, tids->tid[i], -1, own_rows ? i : 0, error);
+		if (ret == -EMFILE || (!ret && !i && tids->count > 1))
+			ret = pms_perf_budget(perf, tids->count, ret, error);
+	}
+	return ret;
+}
+
+static bool has_newcomer(const struct pms_tids *before, const struct pms_tids *after)
+{
+	for (size_t i = 0; i < after->count; i++)
+		if (!pms_tids_have(before, after->tid[i]))
+			return true;
+	return false;
+}
+
+/*
+ * A thread that starts during the attach inherits its creator's events only if those were open
+ * already, and nothing tells which. Opening it could count it twice and leaving it could lose it,
+ * so the only sure attach is one during which no lasting thread starts.
+ */
+int pms_perf_attach(struct pms_perf *perf, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &perf->scope->options;
+	bool may_race = options->target == PMUSTAT_TARGET_PROCESSES && !options->no_inherit;
+	struct pms_tids tids = { 0 }, later = { 0 }, spare;
+	uint64_t stamp = may_race ? pms_thread_stamp(options->ids, options->id_count) : 0;
+	int ret = list_threads(perf, &tids, error);
+
+	for (size_t tries = 1; !ret; tries++) {
+		ret = open_threads(perf, &tids, error);
+		if (!ret && may_race &&
+		    (tries > 1 || !stamp ||
+		     stamp != pms_thread_stamp(options->ids, options->id_count)))
+			ret = list_threads(perf, &later, error);
+		perf->unsettled = has_newcomer(&tids, &later);
+		if (ret || !perf->unsettled || tries == MOST_TRIES ||
+		    (tries >= LEAST_TRIES && tries * tids.count > THREAD_BUDGET))
+			break;
+		pms_perf_close_sites(perf);
+		spare = tids;
+		tids = later;
+		later = spare;
+	}
+	if (!ret && options->split == PMUSTAT_SPLIT_THREAD &&
+	    make_thread_rows(perf->scope, &tids) < 0)
+		ret = pms_no_memory(error);
+	free(tids.tid);
+	free(later.tid);
+	return ret;
+}

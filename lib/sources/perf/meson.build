@@ -1,0 +1,1 @@
+lib_sources += files('attach.c', 'confine.c', 'read.c', 'self.c', 'site.c', 'source.c')

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+/* Reading perf counters into rows. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "host/topology.h"
+#include "sources/command.h"
+#include "sources/perf/perf.h"
+
+const char pms_lost_pin[] =
+	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+static const char went_offline[] = "a CPU was offline, or not being counted, for part of the time";
+
+int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *counter,
+		    struct pms_reading *now)
+{
+	const uint64_t *word = perf->words;
+	ssize_t length = read(counter->fd, perf->words,
+			      (counter->group_read ? 3 + counter->members : 3) * sizeof(*word));
+	int count;
+
+	if (length < (ssize_t)(3 * sizeof(*word)))
+		return length < 0 ? pms_errno() : 0;
+	if (!counter->group_read) {
+		*now = (struct pms_reading){ word[0], word[1], word[2] };
+		return 1;
+	}
+	count = (int)(length / sizeof(*word)) - 3;
+	/* A member that could not be opened keeps its entry, and has no word. */
+	for (int i = 0; i < count; counter++, now++)
+		if (counter->fd >= 0)
+			*now = (struct pms_reading){ word[3 + i++], word[1], word[2] };
+	return count;
+}
+
+/* When a CPU goes offline the kernel stops its events for good, and says nothing. */
+static bool has_stopped(struct pms_perf *perf, const struct pms_site *site, size_t index,
+			uint64_t begin_ns)
+{
+	const struct pms_counter *counter = &perf->counter[site->first + index];
+	struct pms_reading *now = &perf->delta[index];
+	uint64_t enabled_ns = now->enabled_ns, due_ns = begin_ns - site->read_ns;
+
+	if (site->tid >= 0 || !site->read_ns || enabled_ns - counter->last.enabled_ns >= due_ns)
+		return false;
+	/* The two clocks may differ a little; a clock that stands still is proof. */
+	while (pms_now_ns() - begin_ns < 2000)
+		;
+	return pms_perf_sample(perf, counter, now) > 0 && now->enabled_ns == enabled_ns;
+}
+
+static void lose(struct pms_counter *counter, size_t members, const char *reason)
+{
+	for (; members; counter++) {
+		if (counter->fd < 0)
+			continue;
+		members--;
+		counter->status = PMUSTAT_NOT_COUNTED;
+		counter->reason = reason;
+	}
+}
+
+/* Fill perf->delta. Returns whether the site's CPU went offline, or -errno. */
+static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint64_t begin_ns)
+{
+	struct pms_counter *counter = &perf->counter[site->first];
+	bool stopped = false;
+
+	for (size_t i = 0; i < site->count; i++) {
+		perf->delta[i] = counter[i].last;
+		if (counter[i].fd >= 0)
+			counter[i].status = PMUSTAT_EXACT;
+	}
+	for (size_t i = 0; i < site->count; i++) {
+		int count;
+
+		if (counter[i].fd < 0 || !counter[i].members)
+			continue;
+		count = pms_perf_sample(perf, &counter[i], &perf->delta[i]);
+		if (count < 0)
+			return count;
+		if (!count)
+			lose(&counter[i], counter[i].members, pms_lost_pin);
+		else if (count < counter[i].members || has_stopped(perf, site, i, begin_ns))
+			stopped = true;
+	}
+	for (size_t i = 0; i < site->count; i++) {
+		struct pms_reading now = perf->delta[i], last = counter[i].last;
+		bool level = counter[i].part && counter[i].part->event->info.level;
+
+		perf->delta[i] = (struct pms_reading){ level ? now.raw : now.raw - last.raw,
+						       now.enabled_ns - last.enabled_ns,
+						       now.running_ns - last.running_ns };
+		counter[i].last = now;
+	}
+	return stopped;
+}
+
+static void add_counter(struct pms_counter *counter, const struct pms_reading *delta, bool stopped,
+			uint64_t witness_ns, const struct pms_grid *grid)
+{
+	const struct pms_event *event = counter->part->event;
+	bool unpinned = counter->fd >= 0 && counter->last.enabled_ns < witness_ns &&
+			pms_counter_is_pinned(counter);
+	pmustat_value *value = pms_grid_at(grid, counter->place, event->column);
+
+	if (counter->status) {
+		pms_value_miss(value, counter->status, counter->reason);
+	} else if (unpinned && !delta->enabled_ns) {
+		pms_value_miss(value, PMUSTAT_NOT_COUNTED, pms_lost_pin);
+	} else if (stopped && !delta->enabled_ns) {
+		pms_value_miss(value, PMUSTAT_NOT_COUNTED, went_offline);
+	} else {
+		/* A level is whole however briefly its event ran. */
+		pms_value_add(value, delta->raw,
+			      event->info.level ? delta->running_ns : delta->enabled_ns,
+			      delta->running_ns);
+		if (stopped || counter->lapsed)
+			pms_value_miss(value, PMUSTAT_PARTIAL, went_offline);
+		if (unpinned)
+			pms_value_miss(value, PMUSTAT_PARTIAL, pms_lost_pin);
+	}
+	counter->lapsed = false;
+}
+
+static int read_site(struct pms_perf *perf, struct pms_site *site, const struct pms_grid *grid)
+{
+	struct pms_counter *counter = &perf->counter[site->first];
+	bool timed = site->tid < 0;
+	struct pms_reading witness = { 0 };
+	uint64_t begin_ns = 0, end_ns;
+	int stopped;
+
+	if (site->witness_fd >= 0 && read(site->witness_fd, &witness, sizeof(witness)) < 0)
+		return pms_errno();
+	for (size_t i = 0; i < site->count; i++)
+		timed |= counter[i].confined;
+	if (timed)
+		begin_ns = pms_now_ns();
+	stopped = sample_site(perf, site, begin_ns);
+	if (stopped < 0)
+		return stopped;
+	if (timed) {
+		end_ns = pms_now_ns();
+		if (site->tid >= 0)
+			pms_perf_confine(perf, site, site->window_ns + end_ns - begin_ns,
+					 begin_ns - site->read_ns);
+		site->window_ns = end_ns - begin_ns;
+		site->read_ns = end_ns;
+	}
+	for (size_t i = 0; i < site->count; i++)
+		if (counter[i].part)
+			add_counter(&counter[i], &perf->delta[i], stopped, witness.enabled_ns,
+				    grid);
+	if (stopped) {
+		pms_perf_reopen_site(perf, site);
+		site->read_ns = pms_now_ns();
+	}
+	return 0;
+}
+
+/* A CPU that came online after the start has no counters, so every sum over CPUs falls short. */
+static bool misses_a_cpu(const struct pms_perf *perf)
+{
+	const struct pms_scope *scope = perf->scope;
+	struct pms_cpuset online;
+
+	if ((!perf->on_cpus && !perf->by_cpu) || scope->options.cpus ||
+	    scope->options.split == PMUSTAT_SPLIT_CPU ||
+	    pms_read_online_cpus(scope->host, &online) < 0)
+		return false;
+	pms_for_each_cpu(cpu, &online)
+		if (!pms_cpuset_has(&scope->cpus, cpu))
+			return true;
+	return false;
+}
+
+static void mark_partial(const struct pms_perf *perf, const struct pms_grid *grid,
+			 const char *reason)
+{
+	for (size_t row = 0; row < grid->rows; row++)
+		for (size_t column = 0; column < grid->columns; column++)
+			if (perf->scope->plan->events.event[column]->parts &&
+			    !pms_grid_at(grid, row, column)->absent)
+				pms_value_miss(pms_grid_at(grid, row, column), PMUSTAT_PARTIAL,
+					       reason);
+}
+
+/* The kernel takes every event off a task whose exec raises its privileges, and says nothing. */
+static bool lost_at_exec(const struct pms_perf *perf)
+{
+	const pmustat_command *command = perf->scope->options.command;
+	struct pms_reading faults;
+	struct stat file;
+	char path[32];
+
+	if (perf->entry_fd < 0 || !command->started_ns ||
+	    read(perf->entry_fd, &faults, sizeof(faults)) != sizeof(faults) || faults.raw)
+		return false;
+	if (command->ended_ns)
+		return true;
+	/* The exec may just be unfinished. Such a task's files change their owner or group. */
+	snprintf(path, sizeof(path), "/proc/%d/stat", command->pid);
+	return !stat(path, &file) && (file.st_uid != geteuid() || file.st_gid != getegid());
+}
+
+static void mark_lost(const struct pms_perf *perf, const struct pms_grid *grid)
+{
+	static const char reason[] =
+		"the kernel stops counting a program that is set-user-ID, set-group-ID or "
+		"unreadable, or has file capabilities; put sudo before pmustat, or use -a";
+
+	for (size_t row = 0; row < grid->rows; row++) {
+		for (size_t column = 0; column < grid->columns; column++) {
+			const struct pms_event *event = perf->scope->plan->events.event[column];
+			pmustat_value *value = pms_grid_at(grid, row, column);
+
+			if (event->parts && !event->info.machine && !value->absent)
+				*value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED,
+							  .reason = reason };
+		}
+	}
+}
+
+int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct pms_perf *perf = state;
+
+	for (size_t i = 0; i < perf->site_count; i++) {
+		int ret = read_site(perf, &perf->site[i], grid);
+
+		if (ret < 0)
+			return pms_fail_system(error, ret, "cannot read a counter");
+	}
+	if (lost_at_exec(perf))
+		mark_lost(perf, grid);
+	if (perf->unsettled)
+		mark_partial(perf, grid,
+			     "threads kept starting during the attach, so some may be missing");
+	if (misses_a_cpu(perf))
+		mark_partial(perf, grid, went_offline);
+	return 0;
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: MIT
+/* Reading own events through their mmap pages, or one read() for each group. */
+#include "sources/perf/self.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A lock that never matches, for columns that have no quick way. */
+static const uint32_t never = 1;
+
+static void forget(struct pms_self_column *column)
+{
+	column->lock = &never;
+	column->sequence = never + 1;
+}
+
+static bool is_plain(const struct pms_perf *perf)
+{
+	const struct pms_scope *scope = perf->scope;
+
+	if (scope->options.target != PMUSTAT_TARGET_SELF || scope->options.pass || perf->by_cpu ||
+	    perf->site_count != 1)
+		return false;
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+
+		if (event->kind != PMS_EVENT_PERF || event->info.machine || event->info.level ||
+		    (event->parts && event->parts->next))
+			return false;
+	}
+	for (size_t i = 0; i < perf->counter_count; i++)
+		if (perf->counter[i].confined)
+			return false;
+	return true;
+}
+
+static bool is_one_read(const struct pms_self *self)
+{
+	const struct pms_perf *perf = self->perf;
+	size_t columns = perf->scope->plan->events.count;
+
+	if (perf->counter_count != columns || perf->counter[0].members != columns)
+		return false;
+	for (size_t i = 0; i < columns; i++)
+		if (perf->counter[i].part->event->column != i || perf->scope->verdict[i].status ||
+		    (self->column[i].page && self->column[i].page->cap_user_rdpmc))
+			return false;
+	return true;
+}
+
+int pms_self_open(struct pms_self *self, struct pms_perf *perf)
+{
+	struct pms_scope *scope = perf->scope;
+	size_t columns = scope->plan->events.count;
+
+	if (!is_plain(perf))
+		return 0;
+	self->column = pms_arena_alloc(&scope->arena, columns, sizeof(*self->column));
+	self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch));
+	if (!self->column || !self->scratch)
+		return -ENOMEM;
+	self->perf = perf;
+	for (size_t i = 0; i < columns; i++) {
+		forget(&self->column[i]);
+		self->column[i].note = scope->plan->events.event[i]->reason;
+	}
+	for (size_t i = 0; PMS_HAVE_REGISTERS && i < perf->counter_count; i++) {
+		const struct pms_counter *counter = &perf->counter[i];
+		void *page;
+
+		if (counter->fd < 0 || !counter->part->pmu || !counter->part->pmu->core)
+			continue;
+		/* Past the limit on locked memory there is no page, and read() serves. */
+		page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
+		if (page != MAP_FAILED)
+			self->column[counter->part->event->column].page = page;
+	}
+	self->one_read = is_one_read(self);
+	return 0;
+}
+
+void pms_self_close(struct pms_self *self)
+{
+	for (size_t i = 0; self->perf && i < self->perf->scope->plan->events.count; i++)
+		if (self->column[i].page)
+			munmap((void *)self->column[i].page, getpagesize());
+}
+
+/* The nanoseconds that have passed since the page's own times. */
+static uint64_t time_since(const volatile struct perf_event_mmap_page *page, uint64_t ticks)
+{
+	uint64_t mult = page->time_mult, shift = page->time_shift;
+
+	if (page->cap_user_time_short)
+		ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+	return page->time_offset + (ticks >> shift) * mult +
+	       ((ticks & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
+}
+
+/* The kernel's protocol: everything between two equal looks at the lock belongs together. */
+static bool sample_page(struct pms_self_column *column, struct pms_reading *now)
+{
+	const volatile struct perf_event_mmap_page *page = column->page;
+	uint64_t since_ns;
+
+	forget(column);
+	if (!page)
+		return false;
+	do {
+		uint32_t index;
+
+		column->sequence = page->lock;
+		index = page->index;
+		if (!page->cap_user_rdpmc || !page->cap_user_time || !pms_has_register(index) ||
+		    page->pmc_width - 1U > 63) {
+			forget(column);
+			return false;
+		}
+		column->number = index - 1;
+		column->unused_bits = 64 - page->pmc_width;
+		column->tick_mult = page->time_mult;
+		column->tick_shift = page->time_shift;
+		column->count_base = page->offset;
+		now->raw = column->count_base +
+			   pms_sign_extend(pms_read_register(index - 1), column->unused_bits);
+		column->ticks = pms_read_ticks();
+		since_ns = time_since(page, column->ticks);
+		now->enabled_ns = page->time_enabled + since_ns;
+		now->running_ns = page->time_running + since_ns;
+	} while (page->lock != column->sequence);
+	column->lock = &page->lock;
+	return true;
+}
+
+static struct pms_self_column *column_of(const struct pms_self *self,
+					 const struct pms_counter *counter)
+{
+	return &self->column[counter->part->event->column];
+}
+
+/* Read the group that @counter leads. Returns as pms_perf_sample(). */
+static int sample_group(struct pms_self *self, const struct pms_counter *counter,
+			struct pms_reading *now)
+{
+	int direct = 0;
+
+	for (size_t i = 0; direct < counter->members; i++) {
+		if (counter[i].fd < 0)
+			continue;
+		if (!column_of(self, &counter[i])->page ||
+		    !sample_page(column_of(self, &counter[i]), &now[i]))
+			break;
+		direct++;
+	}
+	if (direct == counter->members)
+		return direct;
+	for (size_t i = 0; direct; i++) {
+		direct -= counter[i].fd >= 0;
+		forget(column_of(self, &counter[i]));
+	}
+	return pms_perf_sample(self->perf, counter, now);
+}
+
+/* Work out a value since the start, and what the quick way needs to go on from here. */
+static void settle(struct pms_self_column *column, const struct pms_reading *start,
+		   const struct pms_reading *now, pmustat_value *value)
+{
+	/* The page's clock and read()'s differ by a hair; the time without a counter does not. */
+	uint64_t lost_ns =
+		(now->enabled_ns - now->running_ns) - (start->enabled_ns - start->running_ns);
+	uint64_t enabled_ns =
+		now->enabled_ns > start->enabled_ns ? now->enabled_ns - start->enabled_ns : 0;
+	uint64_t raw = now->raw - start->raw;
+
+	if (!lost_ns) {
+		*value = (pmustat_value){ raw, raw,	      enabled_ns, enabled_ns,
+					  0,   PMUSTAT_EXACT, false,	  column->note };
+		column->count_base -= start->raw;
+		column->time_base_ns = enabled_ns;
+		return;
+	}
+	forget(column);
+	pms_value_set(value, raw, enabled_ns, enabled_ns > lost_ns ? enabled_ns - lost_ns : 0);
+	if (!value->reason)
+		value->reason = column->note;
+}
+
+static int read_groups(struct pms_self *self, pmustat_value *values, size_t count, bool restart)
+{
+	struct pms_perf *perf = self->perf;
+	const struct pms_verdict *verdict = perf->scope->verdict;
+	int sampled = 0;
+
+	for (size_t i = 0; i < perf->counter_count; i++) {
+		struct pms_counter *counter = &perf->counter[i];
+		size_t column = counter->part->event->column;
+		pmustat_value *value = column < count ? &values[column] : &self->scratch[column];
+
+		if (counter->fd < 0)
+			continue;
+		if (counter->members)
+			sampled = sample_group(self, counter, &perf->delta[i]);
+		if (sampled < 0)
+			return sampled;
+		if (sampled && restart)
+			counter->last = perf->delta[i];
+		if (sampled)
+			settle(&self->column[column], &counter->last, &perf->delta[i], value);
+		else
+			*value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED,
+						  .reason = pms_lost_pin };
+	}
+	for (size_t i = 0; i < perf->scope->plan->events.count; i++) {
+		if (!verdict[i].status)
+			continue;
+		forget(&self->column[i]);
+		if (i < count)
+			values[i] = (pmustat_value){ .status = verdict[i].status,
+						     .reason = verdict[i].reason };
+	}
+	return 0;
+}
+
+int pms_self_start(struct pms_self *self)
+{
+	return read_groups(self, NULL, 0, true);
+}
+
+int pms_self_read_slowly(struct pms_self *self, pmustat_value *values, size_t count)
+{
+	const struct pms_counter *counter = self->perf->counter;
+	uint64_t *word = self->perf->words, time_ns;
+	ssize_t size = (3 + counter->members) * sizeof(*word);
+
+	/*
+	 * After a system call the CPU mispredicts each return, so the usual case is finished here,
+	 * with none between. Anything unusual, such as time without a counter, is read again.
+	 */
+	if (!self->one_read || read(counter->fd, word, size) != size ||
+	    word[1] - word[2] != counter->last.enabled_ns - counter->last.running_ns)
+		return read_groups(self, values, count, false);
+	time_ns = word[1] - counter->last.enabled_ns;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t raw = word[3 + i] - counter[i].last.raw;
+
+		values[i] = (pmustat_value){ .count = raw,
+					     .raw = raw,
+					     .enabled_ns = time_ns,
+					     .running_ns = time_ns,
+					     .reason = self->column[i].note };
+	}
+	return 0;
+}

@@ -1,0 +1,427 @@
+// SPDX-License-Identifier: MIT
+/* Opening a plan's groups on one task or CPU. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "host/topology.h"
+#include "plan/demand.h"
+#include "sources/perf/perf.h"
+
+/* For the standard streams, system files, and a command's pipes. */
+#define SPARE_DESCRIPTORS 24
+
+/* Explaining a refusal is slow, and thousands of threads get the same one. */
+struct pms_refusal {
+	struct pms_refusal *next;
+	const struct pms_part *part;
+	int code;
+	enum pmustat_status status;
+	const char *reason;
+};
+
+/* A group as it is being opened. */
+struct opening {
+	struct pms_perf *perf;
+	const struct pms_group *group;
+	struct pms_open how;
+	size_t place;
+	size_t leader; /* among the counters, if how.group_fd is set */
+	bool grouped;
+};
+
+static int note_refusal(struct opening *opening, struct pms_counter *counter)
+{
+	struct pms_perf *perf = opening->perf;
+	struct pms_refusal **list = &perf->refusals[opening->group->index].next, *refusal;
+
+	for (refusal = *list; refusal; refusal = refusal->next)
+		if (refusal->part == counter->part && refusal->code == counter->fd)
+			break;
+	if (!refusal) {
+		refusal = pms_arena_alloc(&perf->scope->arena, 1, sizeof(*refusal));
+		if (!refusal)
+			return -ENOMEM;
+		*refusal = (struct pms_refusal){ *list, counter->part, counter->fd, 0, NULL };
+		refusal->status = pms_explain_refusal(perf->scope->host, counter->part,
+						      &opening->how, counter->fd, &refusal->reason);
+		*list = refusal;
+	}
+	counter->status = refusal->status;
+	counter->reason = refusal->reason;
+	return 0;
+}
+
+/* Arm lets a thread read its counters only if the event asks; a chained pair may not ask. */
+static int open_part(const struct opening *opening, struct pms_part *part,
+		     const struct pms_open *how)
+{
+	const struct pms_scope *scope = opening->perf->scope;
+	struct pms_part readable = *part;
+
+	if (scope->options.target == PMUSTAT_TARGET_SELF && part->pmu && part->pmu->core &&
+	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
+		int fd = pms_open_part(scope->host, &readable, how);
+
+		if (fd >= 0)
+			return fd;
+	}
+	return pms_open_part(scope->host, part, how);
+}
+
+/* A leader stays disabled until it has all its members; a command's, until its exec. */
+static int start_group(struct opening *opening)
+{
+	int fd = opening->how.group_fd;
+
+	opening->how.group_fd = -1;
+	if (fd < 0 || opening->how.on_exec)
+		return 0;
+	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? pms_errno() : 0;
+}
+
+static int open_member(struct opening *opening, struct pms_counter *counter)
+{
+	struct pms_perf *perf = opening->perf;
+	struct pms_open how = opening->how;
+	int ret = 0;
+
+	if (how.group_fd >= 0) {
+		how.disabled = how.on_exec = false;
+		counter->fd = open_part(opening, counter->part, &how);
+		if (counter->fd >= 0 && how.group_read) {
+			perf->counter[opening->leader].members++;
+			counter->members = 0;
+		}
+		/* What will not join may still count alone, and lead the rest. */
+		if (counter->fd >= 0 || opening->group->strict || counter->fd != -EINVAL)
+			return 0;
+		how = opening->how;
+		how.group_fd = -1;
+	}
+	counter->fd = open_part(opening, counter->part, &how);
+	if (counter->fd >= 0 && opening->grouped) {
+		ret = start_group(opening);
+		opening->how.group_fd = counter->fd;
+		opening->leader = counter - perf->counter;
+	}
+	return ret;
+}
+
+static struct pms_counter *add_counter(struct pms_perf *perf, int cpu, size_t place)
+{
+	if (pms_grow(&perf->counter, &perf->counter_capacity, perf->counter_count + 1,
+		     sizeof(*perf->counter)) < 0)
+		return NULL;
+	perf->counter[perf->counter_count] =
+		(struct pms_counter){ .fd = -1, .cpu = cpu, .place = place, .members = 1 };
+	return &perf->counter[perf->counter_count++];
+}
+
+/* Reading a whole group at once is safe only where no task can exit, which breaks it up. */
+static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu)
+{
+	const struct pmustat_meter_options *options = &perf->scope->options;
+	bool self = options->target == PMUSTAT_TARGET_SELF;
+	bool on_exec = tid >= 0 && options->target == PMUSTAT_TARGET_COMMAND;
+
+	return (struct pms_open){ .pid = tid,
+				  .cpu = cpu,
+				  .group_fd = -1,
+				  .disabled = on_exec,
+				  .on_exec = on_exec,
+				  .inherit = tid >= 0 && !self && !options->no_inherit,
+				  .group_read = tid < 0 || self };
+}
+
+static int open_group(struct pms_perf *perf, const struct pms_group *group, int tid, int cpu,
+		      size_t place)
+{
+	struct opening opening = { perf, group, how_to_open(perf, tid, cpu), place, 0, false };
+	int ret = 0;
+
+	/* Software events gain nothing from a group but the single read. */
+	opening.grouped =
+		group->size > 1 && (group->pmu || group->strict || opening.how.group_read);
+	opening.how.disabled |= opening.grouped;
+	for (struct pms_part *part = group->leader; !ret && part; part = part->next_in_group) {
+		struct pms_counter *counter;
+
+		if (!pms_scope_wants(perf->scope, part->event))
+			continue;
+		counter = add_counter(perf, cpu, place);
+		if (!counter)
+			return -ENOMEM;
+		counter->part = part;
+		counter->group_read = opening.how.group_read;
+		counter->confined = tid >= 0 && pms_perf_confines(perf, group);
+		ret = open_member(&opening, counter);
+		if (!ret && counter->fd < 0 && counter->fd != -ESRCH)
+			ret = pms_is_exhaustion(counter->fd) ? counter->fd
+							     : note_refusal(&opening, counter);
+	}
+	return ret ? ret : start_group(&opening);
+}
+
+static int open_stay(struct pms_perf *perf, int tid, int cpu)
+{
+	struct pms_counter *counter = add_counter(perf, cpu, 0);
+	struct pms_open how = how_to_open(perf, tid, cpu);
+
+	if (!counter)
+		return -ENOMEM;
+	counter->group_read = how.group_read;
+	counter->fd = pms_open_encoding(&pms_user_dummy, &how);
+	return pms_is_exhaustion(counter->fd) ? counter->fd : 0;
+}
+
+/*
+ * A pinned event that loses its counter reads as 0 bytes only while its task lives, and not at all
+ * if a child lost it. All that shows then is that its clock stopped. The witness is opened after it
+ * and read before it, so the witness's time is the longer only if that happened.
+ */
+static int open_witness(struct pms_perf *perf, struct pms_site *site)
+{
+	struct pms_open how = how_to_open(perf, site->tid, -1);
+
+	if (how.group_read)
+		return 0;
+	for (size_t i = 0; i < site->count && site->witness_fd == -1; i++)
+		if (pms_counter_is_pinned(&perf->counter[site->first + i]))
+			site->witness_fd = pms_open_encoding(&pms_user_dummy, &how);
+	return pms_is_exhaustion(site->witness_fd) ? site->witness_fd : 0;
+}
+
+static bool is_uncore(const struct pms_group *group)
+{
+	return group->pmu && group->pmu->uncore;
+}
+
+static bool counts_on(const struct pms_group *group, int cpu)
+{
+	return !group->pmu || !group->pmu->cpus || pms_cpuset_has(group->pmu->cpus, cpu);
+}
+
+static int open_on_task(struct pms_perf *perf, int tid, size_t place)
+{
+	const struct pms_scope *scope = perf->scope;
+	bool own_row = scope->options.split == PMUSTAT_SPLIT_THREAD;
+	int ret = 0;
+
+	for (int cpu = -1;
+	     !ret && perf->time_stays && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
+		ret = open_stay(perf, tid, cpu);
+	for (size_t i = 0; !ret && i < scope->plan->group_count; i++) {
+		const struct pms_group *group = scope->plan->group[i];
+
+		if (is_uncore(group))
+			continue;
+		if (!perf->by_cpu)
+			ret = open_group(perf, group, tid, -1, place);
+		for (int cpu = -1;
+		     !ret && perf->by_cpu && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
+			if (counts_on(group, cpu))
+				ret = open_group(perf, group, tid, cpu,
+						 own_row ? place
+							 : (size_t)scope->place_of_cpu[cpu]);
+	}
+	return ret;
+}
+
+enum domain {
+	SOCKET,
+	DIE,
+	CACHE,
+	CORE,
+	CPU
+};
+
+static bool shares(pmustat_host *host, const struct pms_cpu_place *own, int cpu, enum domain domain)
+{
+	struct pms_cpu_place other;
+
+	return !pms_cpu_place(host, cpu, &other) && other.socket == own->socket &&
+	       (domain < DIE || other.die == own->die) &&
+	       (domain < CACHE || other.cache == own->cache) &&
+	       (domain < CORE || other.core == own->core);
+}
+
+/* Downwards, since a die's CPUs have numbers that are close together. */
+static bool is_first_on_die(pmustat_host *host, const struct pms_cpuset *set, int cpu)
+{
+	struct pms_cpu_place own;
+
+	if (pms_cpu_place(host, cpu, &own) < 0)
+		return true;
+	while (cpu--)
+		if (pms_cpuset_has(set, cpu) && shares(host, &own, cpu, DIE))
+			return false;
+	return true;
+}
+
+/* The first CPU of @set after @after that shares a @domain with @cpu; or -1. */
+static int next_neighbour(pmustat_host *host, const struct pms_cpuset *set, int cpu,
+			  enum domain domain, int after)
+{
+	struct pms_cpu_place own;
+
+	if (pms_cpu_place(host, cpu, &own) < 0)
+		return after < cpu && pms_cpuset_has(set, cpu) ? cpu : -1;
+	while ((after = pms_cpuset_next(set, after)) >= 0)
+		if (shares(host, &own, after, domain) && (domain < CPU || after == cpu))
+			return after;
+	return -1;
+}
+
+/* A CPU of a cpumask stands for the widest domain in which it is the only one. */
+static enum domain domain_of(pmustat_host *host, const struct pms_cpuset *mask, int cpu)
+{
+	enum domain domain = SOCKET;
+
+	while (domain < CPU && (next_neighbour(host, mask, cpu, domain, -1) != cpu ||
+				next_neighbour(host, mask, cpu, domain, cpu) >= 0))
+		domain++;
+	return domain;
+}
+
+/* The CPU whose row takes what the group counts on @cpu; -1 if it is not opened there. */
+static int reporting_cpu(const struct pms_perf *perf, const struct pms_group *group, int cpu)
+{
+	const struct pms_scope *scope = perf->scope;
+	const struct pms_cpuset *own = is_uncore(group) ? group->pmu->cpus : &scope->cpus;
+
+	if ((!perf->on_cpus && !is_uncore(group)) || !counts_on(group, cpu) ||
+	    !pms_cpuset_has(own, cpu))
+		return -1;
+	if (group->leader->event->per_package && !is_first_on_die(scope->host, own, cpu))
+		return -1;
+	if (pms_cpuset_has(&scope->cpus, cpu))
+		return cpu;
+	/* An uncore unit counts for any of its CPUs that was asked for. */
+	return next_neighbour(
+		scope->host, &scope->cpus, cpu,
+		group->leader->event->per_package ? DIE : domain_of(scope->host, own, cpu), -1);
+}
+
+static int open_on_cpu(struct pms_perf *perf, int cpu)
+{
+	const struct pms_scope *scope = perf->scope;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < scope->plan->group_count; i++) {
+		int row_cpu = reporting_cpu(perf, scope->plan->group[i], cpu);
+
+		if (row_cpu >= 0)
+			ret = open_group(perf, scope->plan->group[i], -1, cpu,
+					 scope->place_of_cpu[row_cpu]);
+	}
+	return ret;
+}
+
+int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pmustat_error *error)
+{
+	size_t first = perf->counter_count;
+	int ret = pms_grow(&perf->site, &perf->site_capacity, perf->site_count + 1,
+			   sizeof(*perf->site));
+
+	if (!perf->refusals)
+		perf->refusals =
+			pms_arena_alloc(&perf->scope->arena, perf->scope->plan->group_count,
+					sizeof(*perf->refusals));
+	if (ret < 0 || !perf->refusals)
+		return pms_no_memory(error);
+	ret = tid < 0 ? open_on_cpu(perf, cpu) : open_on_task(perf, tid, place);
+	if (perf->counter_count > first) {
+		struct pms_site *site = &perf->site[perf->site_count++];
+
+		*site = (struct pms_site){
+			.tid = tid, .cpu = cpu, .witness_fd = -1, .first = first
+		};
+		site->count = perf->counter_count - first;
+		if (!ret)
+			ret = open_witness(perf, site);
+	}
+	return ret < 0 ? pms_fail_system(error, ret, "cannot open the events") : 0;
+}
+
+static void close_counters(struct pms_counter *counter, size_t count)
+{
+	/* Members go first: closing a leader makes the kernel schedule each of them alone. */
+	while (count--) {
+		pms_close(counter[count].fd);
+		counter[count].fd = -1;
+	}
+}
+
+/* The counter that @part has among @count of them, or NULL. */
+static struct pms_counter *counter_of(struct pms_counter *counter, size_t count,
+				      const struct pms_part *part)
+{
+	for (; count; count--, counter++)
+		if (counter->part == part)
+			return counter;
+	return NULL;
+}
+
+/* Events refused since the first opening are left out, so the site may shrink. */
+void pms_perf_reopen_site(struct pms_perf *perf, struct pms_site *site)
+{
+	size_t first = perf->counter_count;
+	bool whole = !open_on_cpu(perf, site->cpu);
+	size_t count = perf->counter_count - first;
+	struct pms_counter *old = &perf->counter[site->first], *fresh = &perf->counter[first];
+
+	perf->counter_count = first;
+	/* Uncore drivers accept an offline CPU, so one success does not show that it is back. */
+	for (size_t i = 0; whole && i < count; i++) {
+		const struct pms_counter *before = counter_of(old, site->count, fresh[i].part);
+
+		whole = before && (fresh[i].fd >= 0 || before->fd < 0);
+	}
+	if (!whole || !count) {
+		close_counters(fresh, count);
+		return;
+	}
+	close_counters(old, site->count);
+	site->count = count;
+	for (size_t i = 0; i < count; i++) {
+		old[i] = fresh[i];
+		old[i].lapsed = true;
+	}
+}
+
+void pms_perf_close_sites(struct pms_perf *perf)
+{
+	for (size_t i = 0; i < perf->site_count; i++)
+		pms_close(perf->site[i].witness_fd);
+	close_counters(perf->counter, perf->counter_count);
+	perf->counter_count = perf->site_count = 0;
+}
+
+int pms_perf_budget(const struct pms_perf *perf, size_t sites, bool exhausted, pmustat_error *error)
+{
+	size_t each = perf->site_count && perf->site[0].witness_fd >= 0, needed;
+	struct rlimit limit;
+
+	for (size_t i = 0; perf->site_count && i < perf->site[0].count; i++)
+		each += perf->counter[i].fd >= 0;
+	/* If not even the first site could be opened, the plan says how large one is. */
+	if (exhausted && perf->site_count <= 1 && each < perf->scope->plan->events.count)
+		each = perf->scope->plan->events.count *
+		       (perf->by_cpu ? pms_cpuset_count(&perf->scope->cpus) : 1);
+	needed = each * sites + SPARE_DESCRIPTORS;
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    (!exhausted && needed - SPARE_DESCRIPTORS <= limit.rlim_cur))
+		return 0;
+	pms_error_set(
+		error, -EMFILE, false,
+		"counting needs about %zu file descriptors (%zu for each of %zu %s), and the limit is %llu",
+		needed, each, sites, perf->on_cpus ? "CPUs" : "threads",
+		(unsigned long long)limit.rlim_cur);
+	pms_remedy(
+		error,
+		"raise it with `ulimit -n %zu`, which past the hard limit takes root; or count fewer events",
+		needed);
+	return -EMFILE;
+}

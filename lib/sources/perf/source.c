@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* The source for perf events on tasks and CPUs. */
+#include "sources/perf/perf.h"
+
+#include <stdlib.h>
+
+static void perf_close(void *state)
+{
+	struct pms_perf *perf = state;
+
+	pms_perf_close_sites(perf);
+	pms_close(perf->entry_fd);
+	free(perf->counter);
+	free(perf->site);
+	free(perf);
+}
+
+/* Uncore events are opened on their own CPUs whatever the target is. */
+static int open_cpus(struct pms_perf *perf, pmustat_error *error)
+{
+	struct pms_scope *scope = perf->scope;
+	struct pms_cpuset cpus = perf->on_cpus ? scope->cpus : (struct pms_cpuset){ 0 };
+	int ret = 0;
+
+	for (size_t i = 0; i < scope->plan->group_count; i++) {
+		const struct pms_pmu *pmu = scope->plan->group[i]->pmu;
+
+		for (size_t j = 0; pmu && pmu->uncore && j < PMS_COUNT(cpus.word); j++)
+			cpus.word[j] |= pmu->cpus->word[j];
+	}
+	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&cpus, cpu)) >= 0;)
+		ret = pms_perf_open_site(perf, -1, cpu, 0, error);
+	return ret == -EMFILE ? pms_perf_budget(perf, pms_cpuset_count(&cpus), true, error) : ret;
+}
+
+/* An event is refused if it opened nowhere; one that failed only in places is partial instead. */
+static int refuse_unopened(struct pms_perf *perf)
+{
+	struct pms_scope *scope = perf->scope;
+	struct outcome {
+		bool opened;
+		const struct pms_counter *failed;
+	} *outcome = pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*outcome));
+
+	if (!outcome)
+		return -ENOMEM;
+	for (size_t i = 0; i < perf->counter_count; i++) {
+		const struct pms_counter *counter = &perf->counter[i];
+
+		if (counter->part && counter->status)
+			outcome[counter->part->event->column].failed = counter;
+		else if (counter->part)
+			outcome[counter->part->event->column].opened |= counter->fd >= 0;
+	}
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+
+		if (!event->parts || !pms_scope_wants(scope, event) || outcome[i].opened)
+			continue;
+		if (outcome[i].failed)
+			pms_scope_refuse(scope, event, outcome[i].failed->status,
+					 outcome[i].failed->reason);
+		else if (perf->on_cpus || perf->by_cpu || event->info.machine)
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
+					 "its PMU serves none of these CPUs");
+		else
+			pms_scope_refuse(scope, event, PMUSTAT_NOT_COUNTED,
+					 "the target has exited");
+	}
+	return 0;
+}
+
+static int make_room_to_read(struct pms_perf *perf)
+{
+	struct pms_scope *scope = perf->scope;
+	size_t most = 0;
+	int last_cpu = 0;
+
+	for (size_t i = 0; i < perf->site_count; i++)
+		if (most < perf->site[i].count)
+			most = perf->site[i].count;
+	pms_for_each_cpu(cpu, &scope->cpus)
+		last_cpu = cpu;
+	perf->words = pms_arena_alloc(&scope->arena, most + 3, sizeof(*perf->words));
+	perf->delta = pms_arena_alloc(&scope->arena, most, sizeof(*perf->delta));
+	perf->stay_ns = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(*perf->stay_ns));
+	perf->running_ns = pms_arena_alloc(&scope->arena, scope->plan->events.count,
+					   sizeof(*perf->running_ns));
+	return perf->words && perf->delta && perf->stay_ns && perf->running_ns ? 0 : -ENOMEM;
+}
+
+/* No program reaches its first instruction without a fault in user mode. */
+static int open_entry(const struct pmustat_meter_options *options)
+{
+	static const struct pms_encoding faults = { .type = PERF_TYPE_SOFTWARE,
+						    .config = { PERF_COUNT_SW_PAGE_FAULTS },
+						    .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+
+	if (!options->command)
+		return -1;
+	return pms_open_encoding(&faults,
+				 &(struct pms_open){ .pid = pmustat_command_pid(options->command),
+						     .cpu = -1,
+						     .group_fd = -1,
+						     .disabled = true,
+						     .on_exec = true,
+						     .inherit = !options->no_inherit });
+}
+
+static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+	bool by_thread = options->split == PMUSTAT_SPLIT_THREAD;
+	struct pms_perf *perf;
+	int ret = 0;
+
+	if (scope->cgroups || (!scope->plan->group_count && !by_thread))
+		return 0;
+	perf = calloc(1, sizeof(*perf));
+	if (!perf)
+		return pms_no_memory(error);
+	perf->scope = scope;
+	perf->entry_fd = open_entry(options);
+	perf->on_cpus = options->target == PMUSTAT_TARGET_CPUS && !by_thread;
+	perf->by_cpu = !perf->on_cpus && (options->cpus || (options->split && !by_thread));
+	if (!perf->on_cpus) {
+		perf->time_stays = pms_perf_needs_stays(perf);
+		ret = pms_perf_attach(perf, error);
+	}
+	if (!ret)
+		ret = open_cpus(perf, error);
+	if (!ret && (refuse_unopened(perf) < 0 || make_room_to_read(perf) < 0))
+		ret = pms_no_memory(error);
+	if (ret < 0)
+		perf_close(perf);
+	else
+		*state = perf;
+	return ret;
+}
+
+const struct pms_source pms_perf_source = {
+	.open = perf_open,
+	.read = pms_perf_read,
+	.close = perf_close,
+};

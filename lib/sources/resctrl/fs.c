@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+/* Opening resctrl, and reading its files. */
+#include "sources/resctrl/fs.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sources/resctrl/doubt.h"
+
+#define DOMAIN_PREFIX "mon_L3_"
+#define LOCK_POLL_MS 5
+
+const char *pms_resctrl_event_name(enum pms_event_kind kind)
+{
+	switch (kind) {
+	case PMS_EVENT_OCCUPANCY:
+		return "llc_occupancy";
+	case PMS_EVENT_TOTAL_BYTES:
+		return "mbm_total_bytes";
+	case PMS_EVENT_LOCAL_BYTES:
+		return "mbm_local_bytes";
+	default:
+		return NULL;
+	}
+}
+
+/* The kernel makes the mount point only on a CPU that has something to put there. */
+static int explain_absence(const struct pms_resctrl *fs, pmustat_error *error)
+{
+	if (fs->fd < 0) {
+		pms_fail(error, -ENODEV, "this machine has no resctrl file system");
+		pms_remedy(error,
+			   "it needs Intel RDT, AMD PQoS or Arm MPAM, which virtual machines "
+			   "rarely pass on, and a kernel built with resctrl");
+	} else if (!pms_exists(fs->fd, "info")) {
+		pms_fail(error, -ENODEV, "resctrl is not mounted");
+		pms_remedy(error, "as root, run: mount -t resctrl resctrl " PMS_RESCTRL_PATH);
+	} else {
+		pms_fail(error, -ENODEV, "resctrl offers no L3 monitoring on this machine");
+		pms_remedy(error, PMS_RESCTRL_ENABLE);
+	}
+	return -ENODEV;
+}
+
+static int read_features(struct pms_resctrl *fs)
+{
+	char text[4096], *rest = text;
+	int ret = pms_read_text(fs->fd, "info/L3_MON/mon_features", text, sizeof(text));
+
+	for (const char *word; ret >= 0 && (word = strsep(&rest, " \t\r\n"));)
+		for (int kind = PMS_EVENT_OCCUPANCY; kind <= PMS_EVENT_LOCAL_BYTES; kind++)
+			if (!strcmp(word, pms_resctrl_event_name(kind)))
+				fs->features |= 1U << kind;
+	return ret;
+}
+
+static int read_domains(struct pms_resctrl *fs)
+{
+	struct pms_names names;
+	int ret = pms_list_dir(&fs->arena, fs->fd, "mon_data", &names);
+
+	if (ret < 0 || !names.count)
+		return ret;
+	fs->domain = pms_arena_alloc(&fs->arena, names.count, sizeof(*fs->domain));
+	if (!fs->domain)
+		return -ENOMEM;
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.name[i];
+		uint64_t cache;
+
+		if (pms_starts_with(name, DOMAIN_PREFIX) &&
+		    !pms_parse_u64(name + strlen(DOMAIN_PREFIX), &cache) && cache <= INT_MAX)
+			fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache };
+	}
+	return 0;
+}
+
+int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *error)
+{
+	struct statfs system;
+	struct rlimit limit;
+	int ret;
+
+	*fs = (struct pms_resctrl){ .root_fd = host->root_fd,
+				    .fd = pms_open_dir(host->root_fd, &PMS_RESCTRL_PATH[1]) };
+	ret = fs->fd < 0 ? fs->fd : read_features(fs);
+	if (ret >= 0)
+		ret = read_domains(fs);
+	if (ret < 0 && ret != -ENOENT)
+		return pms_fail_system(error, ret, "cannot read " PMS_RESCTRL_PATH);
+	if (!fs->domain_count)
+		return explain_absence(fs, error);
+
+	/* Without these two, groups can still be read; they stay 0. */
+	pms_read_u64(fs->fd, "info/L3_MON/num_rmids", &fs->id_count);
+	pms_read_u64(fs->fd, "info/L3_MON/max_threshold_occupancy", &fs->threshold_bytes);
+
+	fs->live = !fstatfs(fs->fd, &system) && system.f_type == RDTGROUP_SUPER_MAGIC;
+	if (fs->live && !getrlimit(RLIMIT_NOFILE, &limit))
+		fs->fd_ceiling = limit.rlim_cur < INT_MAX ? limit.rlim_cur / 2 : INT_MAX / 2;
+	return 0;
+}
+
+void pms_resctrl_close(struct pms_resctrl *fs)
+{
+	pms_close(fs->fd);
+	pms_arena_free(&fs->arena);
+}
+
+enum pmustat_status pms_resctrl_has(const struct pms_resctrl *fs, enum pms_event_kind kind,
+				    const char **reason)
+{
+	if (fs->features >> kind & 1)
+		return PMUSTAT_EXACT;
+	*reason = "it is not in resctrl's info/L3_MON/mon_features; " PMS_RESCTRL_ENABLE;
+	return PMUSTAT_UNSUPPORTED;
+}
+
+enum pmustat_status pms_resctrl_writable(const struct pms_resctrl *fs, const char **reason)
+{
+	if (!fs->live) {
+		*reason = "threads cannot be assigned in a copy of resctrl; read it with -a";
+		return PMUSTAT_UNSUPPORTED;
+	}
+	if (!faccessat(fs->fd, "mon_groups", W_OK, AT_EACCESS))
+		return PMUSTAT_EXACT;
+	*reason = errno == EROFS ? PMS_RESCTRL_PATH " is mounted read-only, which allows only -a"
+				 : "making a monitor group in " PMS_RESCTRL_PATH
+				   " needs root; -a does not";
+	return PMUSTAT_DENIED;
+}
+
+bool pms_resctrl_lock(const struct pms_resctrl *fs, int operation, unsigned int wait_ms)
+{
+	for (unsigned int waited_ms = 0; flock(fs->fd, operation | LOCK_NB);
+	     waited_ms += LOCK_POLL_MS) {
+		if (errno != EWOULDBLOCK || waited_ms >= wait_ms)
+			return false;
+		usleep(LOCK_POLL_MS * 1000);
+	}
+	return true;
+}
+
+void pms_resctrl_keep(const struct pms_resctrl *fs, int *fd)
+{
+	if (*fd < fs->fd_ceiling)
+		return;
+	close(*fd);
+	*fd = -1;
+}
+
+static unsigned int parse_reading(const char *text, uint64_t *bytes)
+{
+	if (!pms_parse_u64(text, bytes))
+		return 0;
+	if (!strcmp(text, "Unavailable"))
+		return PMS_DOUBT_UNAVAILABLE;
+	if (!strcmp(text, "Unassigned"))
+		return PMS_DOUBT_UNASSIGNED;
+	return strcmp(text, "Error") ? PMS_DOUBT_UNREADABLE : PMS_DOUBT_ERROR;
+}
+
+unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, size_t channel,
+			      int *fd, uint64_t *bytes)
+{
+	char text[PATH_MAX];
+	ssize_t length;
+
+	if (*fd < 0) {
+		snprintf(text, sizeof(text), "%s/mon_data/%s/%s", path,
+			 fs->domain[channel % fs->domain_count].name,
+			 pms_resctrl_event_name(fs->event[channel / fs->domain_count]));
+		*fd = openat(fs->fd, text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		if (*fd < 0)
+			return PMS_DOUBT_UNREADABLE;
+	}
+	length = pread(*fd, text, sizeof(text) - 1, 0);
+	if (length < 0) {
+		/* The group or the domain is gone; one of the same name would be another file. */
+		close(*fd);
+		*fd = -1;
+		return PMS_DOUBT_UNREADABLE;
+	}
+	pms_resctrl_keep(fs, fd);
+	text[length] = '\0';
+	return parse_reading(pms_trim(text), bytes);
+}
+
+/*
+ * The kernel's seq_file hands out at least a page of lines for each read until it runs out, so a
+ * shorter read is the end, and needs no second call to say so.
+ */
+#define NEARLY_A_PAGE 4000
+
+int pms_read_tids(int fd, pms_tid_visitor *visit, void *context)
+{
+	unsigned int tid = 0;
+	char text[8192];
+	off_t offset = 0;
+	ssize_t length;
+
+	do {
+		length = pread(fd, text, sizeof(text), offset);
+		if (length < 0)
+			return pms_errno();
+		offset += length;
+		for (ssize_t i = 0; i < length; i++) {
+			int ret;
+
+			if (text[i] != '\n') {
+				tid = tid * 10 + text[i] - '0';
+				continue;
+			}
+			ret = visit(context, tid);
+			if (ret)
+				return ret;
+			tid = 0;
+		}
+	} while (length >= NEARLY_A_PAGE);
+	return 0;
+}

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: MIT
+/* Which monitors ask for ids, and the monitor groups that stand behind those. */
+#include "sources/resctrl/tracker.h"
+
+/* With fewer than this, the top's and one to pass round, giving one back would end the turns. */
+#define GROUPS_TO_ROTATE 2
+
+/* Negative once others have taken some of those that we leave them: an eighth, and at least one. */
+static int64_t ids_to_spare(const struct pms_tracker *tracker)
+{
+	int64_t all = tracker->occupancy.id_count;
+
+	return all - (int64_t)tracker->groups.count - (all < 8 ? 1 : all / 8);
+}
+
+static uint32_t holder_of(struct pms_tracker *tracker, uint32_t id)
+{
+	return pmustat_occupancy_holder(&tracker->occupancy, 0, id);
+}
+
+static struct pms_resctrl_group *find_spare(const struct pms_tracker *tracker,
+					    const struct pms_resctrl_group *control)
+{
+	for (size_t i = 0; i < tracker->groups.count; i++) {
+		struct pms_resctrl_group *group = tracker->groups.group[i];
+
+		if (group->own && !group->id && (!control || group->control == control))
+			return group;
+	}
+	return NULL;
+}
+
+static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
+					    struct pms_resctrl_group *control)
+{
+	struct pms_resctrl_group *group;
+
+	if (control->refused_tick == tracker->ticks)
+		return NULL;
+	tracker->refusal = pms_groups_make(&tracker->groups, control, &group);
+	if (tracker->refusal == -ENOMEM)
+		tracker->failure = -ENOMEM;
+	if (tracker->refusal) {
+		control->refused_tick = tracker->ticks;
+		return NULL;
+	}
+
+	/* Its traffic starts at 0, though some hardware will not say so until there is any. */
+	pms_groups_sample(&tracker->groups, group);
+	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
+		group->counter[channel].fault = 0;
+	return group;
+}
+
+/* Without its top a target has no number at all, so a lone top may use the ids left for others. */
+static bool is_essential(const struct pms_tracker *tracker, uint32_t monitor)
+{
+	const struct pmustat_monitor *root = &tracker->tree.monitors[PMS_ROOT];
+
+	return !tracker->machine && root->first_child == monitor && root->last_child == monitor;
+}
+
+/* A drained group is used again as it is: removing it would cost a second in the kernel's limbo. */
+static struct pms_resctrl_group *extend(struct pms_tracker *tracker, uint32_t id, uint32_t monitor,
+					struct pms_resctrl_group *control)
+{
+	struct pms_resctrl_group *group = find_spare(tracker, control);
+	bool essential = is_essential(tracker, monitor);
+	int64_t spare = ids_to_spare(tracker);
+
+	if (!essential && spare < 0 && tracker->groups.own_count > GROUPS_TO_ROTATE)
+		group = NULL;
+	if (!group && (essential || spare > 0))
+		group = make_group(tracker, control);
+	else if (!group)
+		tracker->refusal = -ENOSPC;
+	if (!group)
+		return NULL;
+
+	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
+		if (pms_resctrl_is_level(tracker->fs, channel))
+			group->counter[channel].residue = group->counter[channel].raw;
+	group->id = id;
+	group->next_of_id = tracker->groups_of_id[id];
+	tracker->groups_of_id[id] = group;
+	return group;
+}
+
+struct pms_resctrl_group *pms_ids_group(struct pms_tracker *tracker, uint32_t id,
+					struct pms_resctrl_group *control)
+{
+	struct pms_resctrl_group *group = tracker->groups_of_id[id];
+
+	while (group && group->control != control)
+		group = group->next_of_id;
+	return group ? group : extend(tracker, id, holder_of(tracker, id), control);
+}
+
+void pms_ids_trim(struct pms_tracker *tracker)
+{
+	struct pms_resctrl_group *group;
+
+	if (!find_spare(tracker, NULL) || !pms_tracker_hold(tracker))
+		return;
+	while ((group = find_spare(tracker, NULL)))
+		pms_groups_remove(&tracker->groups, group);
+}
+
+void pms_ids_vanished(void *context, struct pms_resctrl_group *group)
+{
+	struct pms_tracker *tracker = context;
+	struct pms_resctrl_group **link = &tracker->groups_of_id[group->id];
+
+	for (uint32_t monitor = 0; monitor < tracker->tree.used; monitor++)
+		if (tracker->facts[monitor].control == group)
+			tracker->facts[monitor].control = NULL;
+	if (!group->id)
+		return;
+	while (*link != group)
+		link = &(*link)->next_of_id;
+	*link = group->next_of_id;
+	pms_tally_doubt(tracker, holder_of(tracker, group->id), PMS_ROOT, PMS_DOUBT_VANISHED);
+}
+
+static bool claim(void *context, uint32_t package, uint32_t id, uint32_t monitor)
+{
+	struct pms_tracker *tracker = context;
+	struct pms_resctrl_group *control;
+
+	(void)package;
+	if (!pms_tracker_hold(tracker))
+		return false;
+	control = tracker->facts[monitor].control;
+	return extend(tracker, id, monitor, control ? control : tracker->groups.root);
+}
+
+static void release(void *context, uint32_t package, uint32_t id)
+{
+	struct pms_tracker *tracker = context;
+
+	(void)package;
+	for (struct pms_resctrl_group *at = tracker->groups_of_id[id]; at; at = at->next_of_id)
+		at->id = 0;
+	tracker->groups_of_id[id] = NULL;
+}
+
+static int add_groups(const struct pms_tracker *tracker, uint32_t id, size_t channel, uint64_t *sum)
+{
+	for (struct pms_resctrl_group *at = tracker->groups_of_id[id]; at; at = at->next_of_id) {
+		if (at->counter[channel].fault)
+			return at->counter[channel].fault;
+		*sum += at->counter[channel].bytes;
+	}
+	return 0;
+}
+
+/*
+ * From this tick's samples; the core's channels are ours plus one. An id has drained when its
+ * fullest domain has, and at once if nobody asked for occupancy.
+ */
+static int read_id(void *context, uint32_t package, uint32_t id, uint32_t channel, uint64_t *value)
+{
+	const struct pms_tracker *tracker = context;
+
+	(void)package;
+	*value = 0;
+	if (channel != PMUSTAT_OCCUPANCY_LEVEL)
+		return add_groups(tracker, id, channel - 1, value);
+	for (size_t each = 0; each < pms_resctrl_channels(tracker->fs); each++) {
+		uint64_t level = 0;
+
+		if (pms_resctrl_is_level(tracker->fs, each) &&
+		    add_groups(tracker, id, each, &level))
+			return PMS_DOUBT_UNREADABLE;
+		if (level > *value)
+			*value = level;
+	}
+	return 0;
+}
+
+static uint64_t now_ns(void *context)
+{
+	return ((const struct pms_tracker *)context)->now_ns;
+}
+
+const struct pmustat_occupancy_ops pms_ids_ops = {
+	.read = read_id, .now_ns = now_ns, .claim = claim, .release = release
+};
+
+/* List the monitors level by level, so that scarce ids go to the widest subtrees first. */
+static void order_by_depth(struct pms_tracker *tracker)
+{
+	const struct pmustat_monitor *links = tracker->tree.monitors;
+	uint32_t count = 1;
+
+	tracker->order[0] = PMS_ROOT;
+	for (uint32_t i = 0; i < count; i++)
+		for (uint32_t child = links[tracker->order[i]].first_child; child != PMS_NONE;
+		     child = links[child].next_sibling)
+			tracker->order[count++] = child;
+}
+
+static void take_census(struct pms_tracker *tracker)
+{
+	for (uint32_t i = 0; i < tracker->tree.count; i++) {
+		struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
+
+		facts->has_threads = facts->populated = false;
+	}
+	for (size_t i = 0; i < tracker->members.count; i++) {
+		const struct pms_member *member = &tracker->members.member[i];
+		struct pms_monitor_facts *facts = &tracker->facts[member->monitor];
+
+		facts->has_threads = facts->populated = true;
+		facts->control = member->group->control;
+	}
+	for (uint32_t i = tracker->tree.count; --i;) {
+		const struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
+		struct pms_monitor_facts *parent =
+			&tracker->facts[pms_tracker_parent(tracker, tracker->order[i])];
+
+		if (facts->populated && !parent->populated) {
+			parent->populated = true;
+			parent->control = facts->control;
+		}
+	}
+}
+
+/*
+ * Tops keep their ids, unless they are so many that little would be left to pass round. They go
+ * first in every control group too, so that no thread lacks an id to borrow.
+ */
+static void grant_tops(struct pms_tracker *tracker)
+{
+	int64_t usable = ids_to_spare(tracker) + (int64_t)tracker->groups.own_count;
+	uint32_t end = 1;
+
+	while (end < tracker->tree.count &&
+	       pms_tracker_parent(tracker, tracker->order[end]) == PMS_ROOT)
+		end++;
+	for (uint32_t i = 1; i < end; i++) {
+		struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
+
+		facts->pinned = end == 2 || 2 * (int64_t)(end - 1) <= usable;
+		pmustat_occupancy_start(&tracker->occupancy, tracker->order[i], facts->pinned);
+		if (facts->populated)
+			pmustat_occupancy_schedule(&tracker->occupancy, 0, tracker->order[i]);
+	}
+	for (size_t i = 0; i < tracker->members.count; i++) {
+		const struct pms_member *member = &tracker->members.member[i];
+		uint32_t top = member->monitor;
+		struct pmustat_occupancy_view view;
+
+		while (pms_tracker_parent(tracker, top) != PMS_ROOT)
+			top = pms_tracker_parent(tracker, top);
+		view = pms_tracker_view(tracker, top);
+		if (view.state == PMUSTAT_OCCUPANCY_ACTIVE)
+			pms_ids_group(tracker, view.read_id, member->group->control);
+	}
+}
+
+static bool is_waiting(const struct pms_tracker *tracker, uint32_t monitor)
+{
+	return pms_tracker_view(tracker, monitor).state >= PMUSTAT_OCCUPANCY_DEP_IDLE;
+}
+
+static bool is_unused(const struct pms_tracker *tracker, uint32_t monitor)
+{
+	return pms_tracker_view(tracker, monitor).state == PMUSTAT_OCCUPANCY_UNUSED;
+}
+
+static bool ids_are_short(const struct pms_tracker *tracker)
+{
+	int64_t wanted = 0;
+
+	for (uint32_t i = 1; i < tracker->tree.count; i++) {
+		uint32_t monitor = tracker->order[i];
+
+		if (is_waiting(tracker, monitor))
+			return true;
+		wanted += tracker->facts[monitor].has_threads && is_unused(tracker, monitor);
+	}
+	return wanted && wanted > ids_to_spare(tracker);
+}
+
+/* An empty cgroup needs no turns. The lines that it has left count for it until they drain. */
+static void rest(struct pms_tracker *tracker, uint32_t monitor)
+{
+	if (is_waiting(tracker, monitor))
+		pms_tally_note(tracker, &tracker->facts[monitor], PMS_DOUBT_MOVED);
+	pmustat_occupancy_stop(&tracker->occupancy, monitor);
+	pmustat_occupancy_start(&tracker->occupancy, monitor, false);
+}
+
+/*
+ * A cgroup without threads of its own is the sum of its children, and needs no id while they all
+ * have one. Once some borrow, it must own an id or have no number, or its sum would fall short.
+ */
+static void grant_others(struct pms_tracker *tracker, bool scarce)
+{
+	for (uint32_t i = 1; i < tracker->tree.count; i++) {
+		uint32_t monitor = tracker->order[i];
+		const struct pms_monitor_facts *facts = &tracker->facts[monitor];
+
+		if (scarce ? facts->populated : facts->has_threads)
+			pmustat_occupancy_schedule(&tracker->occupancy, 0, monitor);
+		else if (scarce && !facts->pinned && !is_unused(tracker, monitor))
+			rest(tracker, monitor);
+	}
+}
+
+void pms_ids_grant(struct pms_tracker *tracker)
+{
+	order_by_depth(tracker);
+	take_census(tracker);
+	if (!tracker->machine)
+		grant_tops(tracker);
+	if (!ids_are_short(tracker))
+		grant_others(tracker, false);
+	if (ids_are_short(tracker))
+		grant_others(tracker, true);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Lists of threads, each with the monitor that it belongs to. */
+#ifndef LIB_SOURCES_RESCTRL_MEMBERS_H
+#define LIB_SOURCES_RESCTRL_MEMBERS_H
+
+#include "base/memory.h"
+
+struct pms_member {
+	int tid; /* 0 if it is in another PID namespace; -1 once it is known to have exited */
+	uint32_t monitor;
+	bool carried; /* only remembered, so the number may have passed to another thread */
+	struct pms_resctrl_group *group; /* the control or monitor group that it was found in */
+};
+
+struct pms_members {
+	struct pms_member *member;
+	size_t count, capacity;
+};
+
+/* Returns 0 or -ENOMEM. */
+int pms_members_add(struct pms_members *members, int tid, uint32_t monitor);
+
+/* Order them by thread id, and drop the repeated and the exited. */
+void pms_members_sort(struct pms_members *members);
+
+/* In a sorted list; NULL if it is not there. */
+struct pms_member *pms_members_find(const struct pms_members *members, int tid);
+
+/* The same for the same threads in the same monitors, in whatever order they were listed. */
+uint64_t pms_members_fingerprint(const struct pms_members *members);
+
+#endif

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* A command, processes or threads, as one monitor. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sources/resctrl/targets.h"
+
+struct tasks {
+	struct pms_resctrl_target target;
+	uint32_t monitor;
+	const int *ids;
+	size_t id_count;
+	int only_id;
+	bool processes; /* the ids stand for all their threads */
+	bool gathered;
+};
+
+/* proc(5): starttime, in clock ticks since boot, is the 20th field after the name. */
+static bool vouch(struct pms_resctrl_target *target, struct pms_tracker *tracker, int tid)
+{
+	char path[64], text[1024];
+	const char *field;
+
+	(void)target;
+	snprintf(path, sizeof(path), "proc/%d/task/%d/stat", tid, tid);
+	if (pms_read_text(tracker->fs->root_fd, path, text, sizeof(text)) < 0)
+		return false;
+	field = strrchr(text, ')');
+	for (int skipped = 0; field && skipped < 20; skipped++)
+		field = strchr(field + 1, ' ');
+	return field && strtoull(field, NULL, 10) <=
+				tracker->placed_boot_ns / (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
+static int add_thread(void *context, const char *name, unsigned char type)
+{
+	struct pms_tracker *tracker = context;
+	uint64_t tid;
+
+	(void)type;
+	if (pms_parse_u64(name, &tid) < 0 || tid > INT_MAX)
+		return 0;
+	return pms_members_add(&tracker->members, tid, ((struct tasks *)tracker->target)->monitor);
+}
+
+static int add_process(struct pms_tracker *tracker, int pid)
+{
+	char path[32];
+	int ret;
+
+	snprintf(path, sizeof(path), "proc/%d/task", pid);
+	ret = pms_walk_dir(tracker->fs->root_fd, path, add_thread, tracker);
+	return ret == -ENOENT || ret == -ESRCH ? 0 : ret;
+}
+
+/*
+ * Members are remembered: a descendant is known only by having been in our group, and another tool
+ * may since have moved it. Processes are listed again, for threads made before their parent moved.
+ */
+static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker)
+{
+	struct tasks *tasks = (struct tasks *)target;
+	bool first = !tasks->gathered;
+	int ret = 0;
+
+	for (size_t i = 0; tracker->placed_boot_ns && i < tracker->members.count; i++)
+		tracker->members.member[i].carried = true;
+	for (size_t i = 0; !ret && i < tasks->id_count; i++) {
+		int id = tasks->ids[i];
+
+		if (tasks->processes && (first || (target->adopts && vouch(target, tracker, id))))
+			ret = add_process(tracker, id);
+		else if (first)
+			ret = pms_members_add(&tracker->members, id, tasks->monitor);
+	}
+	pms_members_sort(&tracker->members);
+	tasks->gathered = true;
+	return ret;
+}
+
+static void close_tasks(struct pms_resctrl_target *target)
+{
+	free(target);
+}
+
+int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *scope,
+			   uint32_t *monitor)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+	bool command = options->target == PMUSTAT_TARGET_COMMAND;
+	bool self = options->target == PMUSTAT_TARGET_SELF;
+	struct tasks *tasks;
+
+	if (pms_tracker_add(tracker, PMS_ROOT, monitor) < 0 || !(tasks = malloc(sizeof(*tasks))))
+		return -ENOMEM;
+	*tasks = (struct tasks){
+		.target = { .gather = gather,
+			    .vouch = vouch,
+			    .close = close_tasks,
+			    .adopts = !options->no_inherit && !self,
+			    .from_birth = command },
+		.monitor = *monitor,
+		.ids = options->ids,
+		.id_count = options->id_count,
+		.processes = command || options->target == PMUSTAT_TARGET_PROCESSES,
+	};
+	if (command || self) {
+		tasks->only_id =
+			command ? pmustat_command_pid(options->command) : syscall(SYS_gettid);
+		tasks->ids = &tasks->only_id;
+		tasks->id_count = 1;
+	}
+	tracker->target = &tasks->target;
+	return 0;
+}
