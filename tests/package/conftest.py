@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.lab.cache import run
+from tests.support.product import BUILD
 from tests.support.source import clone
 
 
@@ -67,3 +68,11 @@ def unpacked(debs, tmp_path_factory):
 @pytest.fixture(scope="session", params=["installed", "unpacked"])
 def delivery(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def present(tmp_path_factory):
+    """A description of the built library's ABI."""
+    path = tmp_path_factory.mktemp("abi") / "present.abi"
+    run(Path(__file__).with_name("describe-abi.sh"), BUILD / "lib/libpmustat.so", path)
+    return path

@@ -1,21 +1,12 @@
 """The library's ABI is the one on record in lib/libpmustat.abi."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.lab.cache import run
-from tests.support.product import BUILD, TOP
+from tests.support.product import TOP
 
 RECORD = TOP / "lib/libpmustat.abi"
-
-
-@pytest.fixture(scope="module")
-def present(tmp_path_factory):
-    path = tmp_path_factory.mktemp("abi") / "present.abi"
-    run(Path(__file__).with_name("describe-abi.sh"), BUILD / "lib/libpmustat.so", path)
-    return path
 
 
 def abidiff(old, new):
