@@ -11,7 +11,7 @@ foreach name, library : {'JSON': json_c, 'ARCHIVE': libarchive}
 endforeach
 
 lib_sources = []
-foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'survey', 'tables',
+foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'describe', 'tables',
                   'metrics']
   subdir(folder)
 endforeach

@@ -73,21 +73,6 @@ int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_
 	return 0;
 }
 
-int pms_write_text(int dir_fd, const char *path, const char *text)
-{
-	int fd = openat(dir_fd, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	ssize_t length = strlen(text), written;
-	int ret = 0;
-
-	if (fd < 0)
-		return pms_errno();
-	written = write(fd, text, length);
-	if (written != length)
-		ret = written < 0 ? pms_errno() : -EIO;
-	close(fd);
-	return ret;
-}
-
 int pms_open_dir(int dir_fd, const char *path)
 {
 	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

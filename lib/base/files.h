@@ -16,9 +16,6 @@ int pms_read_u64(int dir_fd, const char *path, uint64_t *value);
 /* The whole file with a NUL after it, for the caller to free; -EFBIG past @limit bytes. */
 int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_t *length);
 
-/* One write to a file that exists, replacing its contents. */
-int pms_write_text(int dir_fd, const char *path, const char *text);
-
 /* Returns a descriptor. */
 int pms_open_dir(int dir_fd, const char *path);
 bool pms_exists(int dir_fd, const char *path);

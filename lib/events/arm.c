@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "events/alias.h"
+#include "host/alias.h"
 
 #define COMMON_EVENTS 64
 #define EVENT_FIELD 0xffff

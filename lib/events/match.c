@@ -23,7 +23,7 @@ static bool glob_matches(const char *name, const char *pattern)
 	       (slash && !fnmatch(pattern, slash + 1, FNM_CASEFOLD | FNM_LEADING_DIR));
 }
 
-bool pms_entry_matches(const struct pmustat_entry *entry, const char *pattern)
+bool pms_list_selects(const struct pmustat_entry *entry, const char *pattern)
 {
 	static const char *const perf_kinds[][2] = { { "hw", "Hardware event" },
 						     { "sw", "Software event" } };

@@ -6,6 +6,6 @@
 #include <pmustat/pmustat.h>
 
 /* See pmustat_host_events(). */
-bool pms_entry_matches(const struct pmustat_entry *entry, const char *pattern);
+bool pms_list_selects(const struct pmustat_entry *entry, const char *pattern);
 
 #endif

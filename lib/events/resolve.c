@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "events/alias.h"
 #include "events/spec.h"
+#include "host/alias.h"
 #include "tables/tables.h"
 
 struct lookup {

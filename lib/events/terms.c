@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "events/alias.h"
+#include "host/alias.h"
 
 int pms_terms_split(char *text, int offset, struct pms_terms *terms, pmustat_error *error)
 {

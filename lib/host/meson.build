@@ -1,2 +1,2 @@
-lib_sources += files('check.c', 'cpuid.c', 'host.c', 'pmu.c', 'policy.c', 'tasks.c', 'topology.c',
-                     'tracefs.c')
+lib_sources += files('alias.c', 'check.c', 'cpuid.c', 'host.c', 'pmu.c', 'policy.c', 'tasks.c',
+                     'topology.c', 'tracefs.c')

@@ -65,7 +65,7 @@ static int list_metric(struct listing *listing, struct pms_definition *definitio
 				       .description = text->description };
 	int ret = note_groups(listing, text);
 
-	if (ret < 0 || !pms_entry_matches(&entry, listing->pattern))
+	if (ret < 0 || !pms_list_selects(&entry, listing->pattern))
 		return ret;
 	if (built_in)
 		ret = check_built_in(listing, definition, &entry);
@@ -103,7 +103,7 @@ static int list_group(struct listing *listing, const struct member *first, const
 	for (const struct member *member = first; member < end; member++)
 		if (!repeats(first, member))
 			at = stpcpy(stpcpy(at, member == first ? "" : ", "), member->metric);
-	if (!pms_entry_matches(&entry, listing->pattern))
+	if (!pms_list_selects(&entry, listing->pattern))
 		return 0;
 	return listing->visit(listing->context, &entry);
 }

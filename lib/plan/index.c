@@ -12,13 +12,13 @@
 struct pms_kin {
 	uint64_t key[7];
 	const char *name; /* if nothing else tells them apart */
-	struct pms_entry *first, *last, *last_bundled;
-	struct pms_entry *spare; /* all before it are in bundles */
+	struct pms_indexed_event *first, *last, *last_bundled;
+	struct pms_indexed_event *spare; /* all before it are in bundles */
 };
 
-struct pms_index {
-	void *kins;		   /* a tsearch() tree */
-	struct pms_entry **bundle; /* the first of each */
+struct pms_event_index {
+	void *kins;			   /* a tsearch() tree */
+	struct pms_indexed_event **bundle; /* the first of each */
 	size_t columns, bundle_capacity;
 };
 
@@ -68,14 +68,14 @@ static int compare_kins(const void *a, const void *b)
 	return order ? order : strcmp(x->name, y->name);
 }
 
-static struct pms_kin *find_kin(struct pms_index *index, const struct pms_event *event)
+static struct pms_kin *find_kin(struct pms_event_index *index, const struct pms_event *event)
 {
 	struct pms_kin key = key_of(event), **found = tfind(&key, &index->kins, compare_kins);
 
 	return found ? *found : NULL;
 }
 
-static struct pms_kin *new_kin(struct pms_index *index, struct pms_entry *first)
+static struct pms_kin *new_kin(struct pms_event_index *index, struct pms_indexed_event *first)
 {
 	struct pms_kin *kin = malloc(sizeof(*kin));
 
@@ -89,9 +89,9 @@ static struct pms_kin *new_kin(struct pms_index *index, struct pms_entry *first)
 	return NULL;
 }
 
-void pms_index_join(struct pms_index *index, struct pms_entry *entry)
+void pms_event_index_join(struct pms_event_index *index, struct pms_indexed_event *entry)
 {
-	struct pms_entry **at = &index->bundle[entry->event->bundle];
+	struct pms_indexed_event **at = &index->bundle[entry->event->bundle];
 
 	while (*at && (*at)->event->column < entry->event->column)
 		at = &(*at)->next_in_bundle;
@@ -103,7 +103,7 @@ void pms_index_join(struct pms_index *index, struct pms_entry *entry)
 
 static int take_in(pmustat_plan *plan, struct pms_event *event)
 {
-	struct pms_entry *entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
+	struct pms_indexed_event *entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
 
 	if (!entry)
 		return -ENOMEM;
@@ -117,18 +117,18 @@ static int take_in(pmustat_plan *plan, struct pms_event *event)
 		return -ENOMEM;
 	entry->kin->last = entry;
 	if (event->bundle && pms_is_core_event(event))
-		pms_index_join(plan->index, entry);
+		pms_event_index_join(plan->index, entry);
 	return 0;
 }
 
-int pms_index_update(pmustat_plan *plan)
+int pms_event_index_update(pmustat_plan *plan)
 {
-	struct pms_index *index = plan->index;
+	struct pms_event_index *index = plan->index;
 
 	if (!index)
 		index = plan->index = pms_arena_alloc(&plan->arena, 1, sizeof(*index));
 	if (!index || pms_grow(&index->bundle, &index->bundle_capacity, plan->events.bundles + 2,
-			       sizeof(struct pms_entry *)) < 0)
+			       sizeof(struct pms_indexed_event *)) < 0)
 		return -ENOMEM;
 	for (; index->columns < plan->events.count; index->columns++)
 		if (take_in(plan, plan->events.event[index->columns]) < 0)
@@ -136,7 +136,7 @@ int pms_index_update(pmustat_plan *plan)
 	return 0;
 }
 
-void pms_index_free(struct pms_index *index)
+void pms_event_index_free(struct pms_event_index *index)
 {
 	if (!index)
 		return;
@@ -144,8 +144,8 @@ void pms_index_free(struct pms_index *index)
 	free(index->bundle);
 }
 
-static struct pms_entry *first_candidate(struct pms_index *index, const struct pms_event *wanted,
-					 bool spare)
+static struct pms_indexed_event *first_candidate(struct pms_event_index *index,
+						 const struct pms_event *wanted, bool spare)
 {
 	struct pms_kin *kin = find_kin(index, wanted);
 
@@ -156,11 +156,11 @@ static struct pms_entry *first_candidate(struct pms_index *index, const struct p
 	return kin->spare;
 }
 
-struct pms_entry *pms_index_find(struct pms_index *index, const struct pms_event *wanted,
-				 unsigned int bundle)
+struct pms_indexed_event *pms_event_index_find(struct pms_event_index *index,
+					       const struct pms_event *wanted, unsigned int bundle)
 {
 	bool inside = bundle && bundle != PMS_ANY_BUNDLE;
-	struct pms_entry *entry =
+	struct pms_indexed_event *entry =
 		inside ? index->bundle[bundle] : first_candidate(index, wanted, !bundle);
 
 	for (; entry; entry = inside ? entry->next_in_bundle : entry->next_of_kin)
@@ -170,13 +170,14 @@ struct pms_entry *pms_index_find(struct pms_index *index, const struct pms_event
 	return entry;
 }
 
-const struct pms_entry *pms_index_bundle(const struct pms_index *index, unsigned int bundle)
+const struct pms_indexed_event *pms_event_index_bundle(const struct pms_event_index *index,
+						       unsigned int bundle)
 {
 	return index->bundle[bundle];
 }
 
-const struct pms_entry *pms_index_last_bundled(struct pms_index *index,
-					       const struct pms_event *wanted)
+const struct pms_indexed_event *pms_event_index_last_bundled(struct pms_event_index *index,
+							     const struct pms_event *wanted)
 {
 	const struct pms_kin *kin = find_kin(index, wanted);
 

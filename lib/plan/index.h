@@ -5,11 +5,11 @@
 
 #include "plan/plan.h"
 
-struct pms_entry {
+struct pms_indexed_event {
 	struct pms_event *event;
 	struct pms_kin *kin;
-	struct pms_entry *next_of_kin, *next_in_bundle; /* by column */
-	struct pms_entry *bundled_before;		/* of its kin */
+	struct pms_indexed_event *next_of_kin, *next_in_bundle; /* by column */
+	struct pms_indexed_event *bundled_before;		/* of its kin */
 };
 
 #define PMS_ANY_BUNDLE (~0U)
@@ -18,21 +18,22 @@ struct pms_entry {
 bool pms_same_event(const struct pms_event *a, const struct pms_event *b);
 
 /* Take in the plan's new events, and make room for one more bundle. Returns 0 or -ENOMEM. */
-int pms_index_update(pmustat_plan *plan);
-void pms_index_free(struct pms_index *index);
+int pms_event_index_update(pmustat_plan *plan);
+void pms_event_index_free(struct pms_event_index *index);
 
 /* The first that is the same as @wanted in @bundle, which may be 0 for none; or NULL. */
-struct pms_entry *pms_index_find(struct pms_index *index, const struct pms_event *wanted,
-				 unsigned int bundle);
+struct pms_indexed_event *pms_event_index_find(struct pms_event_index *index,
+					       const struct pms_event *wanted, unsigned int bundle);
 
 /* The first core event of @bundle. */
-const struct pms_entry *pms_index_bundle(const struct pms_index *index, unsigned int bundle);
+const struct pms_indexed_event *pms_event_index_bundle(const struct pms_event_index *index,
+						       unsigned int bundle);
 
 /* The newest in any bundle that is like @wanted, if not the same; then follow bundled_before. */
-const struct pms_entry *pms_index_last_bundled(struct pms_index *index,
-					       const struct pms_event *wanted);
+const struct pms_indexed_event *pms_event_index_last_bundled(struct pms_event_index *index,
+							     const struct pms_event *wanted);
 
 /* Record that the entry's event, a core one, has been given its bundle. */
-void pms_index_join(struct pms_index *index, struct pms_entry *entry);
+void pms_event_index_join(struct pms_event_index *index, struct pms_indexed_event *entry);
 
 #endif

@@ -32,7 +32,7 @@ void pmustat_plan_free(pmustat_plan *plan)
 		return;
 	if (plan->metrics)
 		plan->free_metrics(plan->metrics);
-	pms_index_free(plan->index);
+	pms_event_index_free(plan->index);
 	free(plan->events.event);
 	free(plan->group);
 	pms_arena_free(&plan->arena);

@@ -33,7 +33,7 @@ struct pmustat_plan {
 
 	struct pms_metrics *metrics;
 	void (*free_metrics)(struct pms_metrics *metrics);
-	struct pms_index *index; /* made for the first metric */
+	struct pms_event_index *index; /* made for the first metric */
 };
 
 /* A plan of @events for the live machine, with a host that is freed along with it. */

@@ -34,14 +34,15 @@ static size_t cost_in(const struct need *need, unsigned int bundle, size_t to_be
 	size_t added = 0;
 
 	pms_load_clear(&load);
-	for (const struct pms_entry *entry = pms_index_bundle(need->plan->index, bundle); entry;
-	     entry = entry->next_in_bundle) {
+	for (const struct pms_indexed_event *entry =
+		     pms_event_index_bundle(need->plan->index, bundle);
+	     entry; entry = entry->next_in_bundle) {
 		pms_load_add(&load, entry->event);
 		strict |= !entry->event->loose_bundle;
 	}
 	for (size_t i = 0; i < need->count; i++) {
 		if (!pms_is_core_event(need->fresh[i]) || is_repeat(need, i) ||
-		    pms_index_find(need->plan->index, need->fresh[i], bundle))
+		    pms_event_index_find(need->plan->index, need->fresh[i], bundle))
 			continue;
 		pms_load_add(&load, need->fresh[i]);
 		added++;
@@ -61,8 +62,8 @@ static unsigned int choose_bundle(const struct need *need)
 	if (!least || least == SIZE_MAX)
 		return 0;
 	for (size_t i = 0; i < need->count; i++) {
-		const struct pms_entry *entry =
-			pms_index_last_bundled(need->plan->index, need->fresh[i]);
+		const struct pms_indexed_event *entry =
+			pms_event_index_last_bundled(need->plan->index, need->fresh[i]);
 
 		for (int left = OPEN_BUNDLES; entry && left--; entry = entry->bundled_before) {
 			unsigned int bundle = entry->event->bundle;
@@ -83,27 +84,27 @@ static unsigned int choose_bundle(const struct need *need)
 static int provide(pmustat_plan *plan, struct pms_event *fresh, unsigned int bundle, size_t *column)
 {
 	struct pms_event *event;
-	struct pms_entry *entry;
+	struct pms_indexed_event *entry;
 
 	if (!pms_is_core_event(fresh))
 		bundle = 0;
-	entry = pms_index_find(plan->index, fresh, bundle ? bundle : PMS_ANY_BUNDLE);
+	entry = pms_event_index_find(plan->index, fresh, bundle ? bundle : PMS_ANY_BUNDLE);
 	if (entry) {
 		*column = entry->event->column;
 		return 0;
 	}
-	entry = bundle ? pms_index_find(plan->index, fresh, 0) : NULL;
+	entry = bundle ? pms_event_index_find(plan->index, fresh, 0) : NULL;
 	event = entry ? entry->event : fresh;
 	event->bundle = bundle;
 	event->loose_bundle = bundle;
 	if (entry) {
-		pms_index_join(plan->index, entry);
+		pms_event_index_join(plan->index, entry);
 	} else {
 		event->column = plan->events.count;
 		plan->events.event[plan->events.count++] = event;
 	}
 	*column = event->column;
-	return pms_index_update(plan);
+	return pms_event_index_update(plan);
 }
 
 /* Each kind of core gets a column of its own, and its name must say which. */
@@ -149,7 +150,7 @@ int pms_plan_require(pmustat_plan *plan, const char *const *names, size_t count,
 	int ret = need.fresh ? parse_names(&need, names, core, error) : pms_no_memory(error);
 	unsigned int bundle;
 
-	if (!ret && pms_index_update(plan) < 0)
+	if (!ret && pms_event_index_update(plan) < 0)
 		ret = pms_no_memory(error);
 	bundle = !ret && together ? choose_bundle(&need) : 0;
 	for (size_t i = 0; !ret && i < count; i++)

@@ -14,7 +14,7 @@
 
 struct writer {
 	struct pms_tree *tree;
-	struct pms_roster roster;
+	struct pms_cpu_map cpu_map;
 	struct pms_buffer strings;
 };
 
@@ -69,31 +69,31 @@ static void align(struct pms_buffer *buffer)
 /* All of the front but the tables' places and the checksums. */
 static void write_front(struct writer *writer, struct pms_buffer *index)
 {
-	const struct pms_roster *roster = &writer->roster;
+	const struct pms_cpu_map *cpu_map = &writer->cpu_map;
 	struct pms_index_head head = {
 		.magic = PMS_INDEX_MAGIC,
 		.version = PMS_INDEX_VERSION,
-		.rows = roster->rows,
-		.models = roster->models,
+		.rows = cpu_map->rows,
+		.models = cpu_map->models,
 		.source = pms_buffer_string(&writer->strings, writer->tree->root),
 	};
 
 	watch_source(writer, &head.watch);
 	pms_buffer_add(index, &head, sizeof(head));
-	for (size_t i = 0; i < roster->rows; i++) {
+	for (size_t i = 0; i < cpu_map->rows; i++) {
 		struct pms_index_row row = {
-			.pattern = pms_buffer_string(&writer->strings, roster->row[i].pattern),
-			.model = roster->row[i].model,
+			.pattern = pms_buffer_string(&writer->strings, cpu_map->row[i].pattern),
+			.model = cpu_map->row[i].model,
 		};
 
 		pms_buffer_add(index, &row, sizeof(row));
 	}
-	for (size_t i = 0; i < roster->models; i++) {
+	for (size_t i = 0; i < cpu_map->models; i++) {
 		struct pms_index_model model = {
-			.name = pms_buffer_string(&writer->strings, roster->model[i].name),
+			.name = pms_buffer_string(&writer->strings, cpu_map->model[i].name),
 		};
 
-		watch_model(writer, &roster->model[i], &model.watch);
+		watch_model(writer, &cpu_map->model[i], &model.watch);
 		pms_buffer_add(index, &model, sizeof(model));
 	}
 	pms_buffer_add(index, writer->strings.data, writer->strings.size);
@@ -106,17 +106,17 @@ static int write_tables(struct writer *writer, struct pms_buffer *index, pmustat
 {
 	size_t front_bytes = index->size;
 	size_t models_at =
-		sizeof(struct pms_index_head) + writer->roster.rows * sizeof(struct pms_index_row);
+		sizeof(struct pms_index_head) + writer->cpu_map.rows * sizeof(struct pms_index_row);
 	struct pms_index_head *head;
 
-	for (size_t i = 0; i < writer->roster.models; i++) {
+	for (size_t i = 0; i < writer->cpu_map.models; i++) {
 		struct pms_index_model *model;
 		size_t offset;
 		int ret;
 
 		align(index);
 		offset = index->size;
-		ret = pms_model_build(writer->tree, &writer->roster.model[i], index, error);
+		ret = pms_model_build(writer->tree, &writer->cpu_map.model[i], index, error);
 		if (ret < 0)
 			return ret;
 		model = (struct pms_index_model *)(void *)(index->data + models_at) + i;
@@ -134,7 +134,7 @@ static int write_tables(struct writer *writer, struct pms_buffer *index, pmustat
 int pms_index_build(struct pms_tree *tree, struct pms_buffer *index, pmustat_error *error)
 {
 	struct writer writer = { .tree = tree };
-	int ret = pms_roster_read(&writer.roster, tree, error);
+	int ret = pms_cpu_map_read(&writer.cpu_map, tree, error);
 
 	if (!ret) {
 		write_front(&writer, index);
@@ -142,7 +142,7 @@ int pms_index_build(struct pms_tree *tree, struct pms_buffer *index, pmustat_err
 	}
 	if (!ret)
 		ret = write_tables(&writer, index, error);
-	pms_roster_free(&writer.roster);
+	pms_cpu_map_free(&writer.cpu_map);
 	free(writer.strings.data);
 	return ret;
 }

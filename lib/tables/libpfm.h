@@ -3,7 +3,7 @@
 #ifndef LIB_TABLES_LIBPFM_H
 #define LIB_TABLES_LIBPFM_H
 
-#include "events/alias.h"
+#include "host/alias.h"
 
 /* As pms_vendor_alias() and pms_vendor_aliases(). Without the library, nothing is visited. */
 int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context);

@@ -22,7 +22,7 @@ enum column {
 };
 
 struct reading {
-	struct pms_roster *roster;
+	struct pms_cpu_map *cpu_map;
 	struct pms_tree *tree;
 	const char *folder; /* empty, or ending in a slash */
 	size_t first_row;   /* the rows from here on are this mapfile's */
@@ -30,20 +30,20 @@ struct reading {
 
 static int add_model(struct reading *map, const char *pattern, const char *name)
 {
-	struct pms_roster *roster = map->roster;
-	struct pms_row row = { .model = roster->models };
+	struct pms_cpu_map *cpu_map = map->cpu_map;
+	struct pms_map_row row = { .model = cpu_map->models };
 
-	if (roster->rows == PMS_ROW_LIMIT)
+	if (cpu_map->rows == PMS_MAP_ROW_LIMIT)
 		return -E2BIG;
 	row.pattern = pattern ? pms_arena_strdup(&map->tree->arena, pattern) : NULL;
 	name = pms_arena_strdup(&map->tree->arena, name);
 	if ((pattern && !row.pattern) || !name ||
-	    pms_grow(&roster->row, &roster->row_capacity, roster->rows + 1, sizeof(row)) ||
-	    pms_grow(&roster->model, &roster->model_capacity, roster->models + 1,
-		     sizeof(*roster->model)))
+	    pms_grow(&cpu_map->row, &cpu_map->row_capacity, cpu_map->rows + 1, sizeof(row)) ||
+	    pms_grow(&cpu_map->model, &cpu_map->model_capacity, cpu_map->models + 1,
+		     sizeof(*cpu_map->model)))
 		return -ENOMEM;
-	roster->row[roster->rows++] = row;
-	roster->model[roster->models++] = (struct pms_model){ .name = name };
+	cpu_map->row[cpu_map->rows++] = row;
+	cpu_map->model[cpu_map->models++] = (struct pms_model){ .name = name };
 	return 0;
 }
 
@@ -90,7 +90,7 @@ static int add_folder(struct reading *map, const char *pattern, const char *name
 	if (ret < 0)
 		return ret;
 	snprintf(folder, sizeof(folder), "%s/", name);
-	end = &map->roster->model[map->roster->models - 1].inputs;
+	end = &map->cpu_map->model[map->cpu_map->models - 1].inputs;
 	ret = add_files(map, &end, map->folder, true);
 	return ret < 0 ? ret : add_files(map, &end, folder, false);
 }
@@ -118,7 +118,7 @@ static int add_file(struct reading *map, const char *const *column, const char *
 {
 	struct pms_input input = { .file = pms_tree_seek(map->tree, path),
 				   .unit = unit_of_role(column[ROLE]) };
-	struct pms_roster *roster = map->roster;
+	struct pms_cpu_map *cpu_map = map->cpu_map;
 	struct pms_input **end;
 	size_t row = map->first_row;
 	char folder[PATH_MAX];
@@ -127,14 +127,14 @@ static int add_file(struct reading *map, const char *const *column, const char *
 	if (!is_below(map->tree, input.file, path) || strcmp(input.file->path, path) != 0 ||
 	    !lists_events(column[TYPE]) || (*column[ROLE] && !input.unit))
 		return 0;
-	while (row < roster->rows && strcmp(roster->row[row].pattern, column[PATTERN]) != 0)
+	while (row < cpu_map->rows && strcmp(cpu_map->row[row].pattern, column[PATTERN]) != 0)
 		row++;
 	snprintf(folder, sizeof(folder), "%.*s",
 		 (int)(strchrnul(path + strlen(map->folder), '/') - path), path);
-	ret = row < roster->rows ? 0 : add_model(map, column[PATTERN], folder);
+	ret = row < cpu_map->rows ? 0 : add_model(map, column[PATTERN], folder);
 	if (ret < 0)
 		return ret;
-	for (end = &roster->model[roster->row[row].model].inputs; *end; end = &(*end)->next)
+	for (end = &cpu_map->model[cpu_map->row[row].model].inputs; *end; end = &(*end)->next)
 		if ((*end)->file == input.file && (*end)->unit == input.unit)
 			return 0;
 	return add_input(map, &end, input);
@@ -181,10 +181,10 @@ static int add_chips(struct reading *map)
 	return ret;
 }
 
-static int read_mapfile(struct pms_roster *roster, struct pms_tree *tree,
+static int read_mapfile(struct pms_cpu_map *cpu_map, struct pms_tree *tree,
 			const struct pms_file *file, pmustat_error *error)
 {
-	struct reading map = { roster, tree, .first_row = roster->rows };
+	struct reading map = { cpu_map, tree, .first_row = cpu_map->rows };
 	size_t size, line = 0;
 	char *text;
 	int ret;
@@ -203,7 +203,7 @@ static int read_mapfile(struct pms_roster *roster, struct pms_tree *tree,
 				tree->root, file->path, line);
 	if (ret == -E2BIG)
 		return pms_fail(error, ret, "%s/%s:%zu: more than the limit of %d CPUs", tree->root,
-				file->path, line, PMS_ROW_LIMIT);
+				file->path, line, PMS_MAP_ROW_LIMIT);
 	return ret < 0 ? pms_no_memory(error) : 0;
 }
 
@@ -219,32 +219,32 @@ static bool same_model(const struct pms_model *one, const struct pms_model *othe
 }
 
 /* Each row starts with a model of its own, because Intel's are complete only at the end. */
-static void share_models(struct pms_roster *roster)
+static void share_models(struct pms_cpu_map *cpu_map)
 {
-	roster->models = 0;
-	for (size_t row = 0; row < roster->rows; row++) {
+	cpu_map->models = 0;
+	for (size_t row = 0; row < cpu_map->rows; row++) {
 		size_t model = 0;
 
-		while (model < roster->models &&
-		       !same_model(&roster->model[model], &roster->model[row]))
+		while (model < cpu_map->models &&
+		       !same_model(&cpu_map->model[model], &cpu_map->model[row]))
 			model++;
-		if (model == roster->models)
-			roster->model[roster->models++] = roster->model[row];
-		roster->row[row].model = model;
+		if (model == cpu_map->models)
+			cpu_map->model[cpu_map->models++] = cpu_map->model[row];
+		cpu_map->row[row].model = model;
 	}
 }
 
-int pms_roster_read(struct pms_roster *roster, struct pms_tree *tree, pmustat_error *error)
+int pms_cpu_map_read(struct pms_cpu_map *cpu_map, struct pms_tree *tree, pmustat_error *error)
 {
 	int ret = 0;
 
 	for (size_t i = 0; i < tree->count && !ret; i++)
 		if (!strcmp(basename(tree->file[i].path), PMS_MAPFILE))
-			ret = read_mapfile(roster, tree, &tree->file[i], error);
+			ret = read_mapfile(cpu_map, tree, &tree->file[i], error);
 	if (ret < 0)
 		return ret;
-	share_models(roster);
-	if (roster->rows)
+	share_models(cpu_map);
+	if (cpu_map->rows)
 		return 0;
 	pms_error_set(error, -EINVAL, false, "%s has no " PMS_MAPFILE " that leads to event tables",
 		      tree->root);
@@ -253,9 +253,9 @@ int pms_roster_read(struct pms_roster *roster, struct pms_tree *tree, pmustat_er
 	return -EINVAL;
 }
 
-void pms_roster_free(struct pms_roster *roster)
+void pms_cpu_map_free(struct pms_cpu_map *cpu_map)
 {
-	free(roster->row);
-	free(roster->model);
-	*roster = (struct pms_roster){ 0 };
+	free(cpu_map->row);
+	free(cpu_map->model);
+	*cpu_map = (struct pms_cpu_map){ 0 };
 }

@@ -7,7 +7,7 @@
 #include "tables/tree.h"
 
 /* Intel's mapfile, the longest, has about 300 lines. */
-#define PMS_ROW_LIMIT 8192
+#define PMS_MAP_ROW_LIMIT 8192
 
 struct pms_input {
 	struct pms_input *next;
@@ -22,21 +22,21 @@ struct pms_model {
 };
 
 /* The first row that matches a CPU is the one. */
-struct pms_row {
+struct pms_map_row {
 	const char *pattern; /* NULL for a chip's PMUs, which are known by their identifiers */
 	uint32_t model;
 };
 
 /* Start from all zero. */
-struct pms_roster {
-	struct pms_row *row;
+struct pms_cpu_map {
+	struct pms_map_row *row;
 	struct pms_model *model;
 	size_t rows, row_capacity, models, model_capacity;
 };
 
 /* Read the mapfiles. The text and the inputs belong to the tree. */
-int pms_roster_read(struct pms_roster *roster, struct pms_tree *tree, pmustat_error *error);
-void pms_roster_free(struct pms_roster *roster);
+int pms_cpu_map_read(struct pms_cpu_map *cpu_map, struct pms_tree *tree, pmustat_error *error);
+void pms_cpu_map_free(struct pms_cpu_map *cpu_map);
 
 /* Read a model's files, and append its table to @table. */
 int pms_model_build(const struct pms_tree *tree, const struct pms_model *model,

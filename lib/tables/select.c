@@ -17,7 +17,7 @@ static void release(struct pms_tables *tables)
 		free(selected->own.data);
 	if (tables->mapping)
 		munmap(tables->mapping, tables->mapping_bytes);
-	pms_roster_free(&tables->roster);
+	pms_cpu_map_free(&tables->cpu_map);
 	pms_tree_free(&tables->tree);
 	tables->selected = NULL;
 	tables->mapping = NULL;
@@ -49,18 +49,18 @@ static int refuse_index(struct pms_tables *tables, int code)
 
 static size_t row_count(const struct pms_tables *tables)
 {
-	return tables->mapping ? tables->index.head->rows : tables->roster.rows;
+	return tables->mapping ? tables->index.head->rows : tables->cpu_map.rows;
 }
 
-static struct pms_row row_at(const struct pms_tables *tables, size_t number)
+static struct pms_map_row row_at(const struct pms_tables *tables, size_t number)
 {
 	const struct pms_index_row *row;
 
 	if (!tables->mapping)
-		return tables->roster.row[number];
+		return tables->cpu_map.row[number];
 	row = &tables->index.row[number];
-	return (struct pms_row){ row->pattern ? tables->index.strings + row->pattern : NULL,
-				 row->model };
+	return (struct pms_map_row){ row->pattern ? tables->index.strings + row->pattern : NULL,
+				     row->model };
 }
 
 static int load(struct pms_tables *tables, struct pms_selected *selected)
@@ -76,7 +76,7 @@ static int load(struct pms_tables *tables, struct pms_selected *selected)
 			      : pms_index_table(index, selected->model, &selected->table);
 		return ret < 0 ? refuse_index(tables, ret) : 0;
 	}
-	model = &tables->roster.model[selected->model];
+	model = &tables->cpu_map.model[selected->model];
 	selected->name = model->name;
 	ret = pms_model_build(&tables->tree, model, &selected->own, &tables->problem);
 	if (!ret && !pms_table_open(&selected->table, selected->own.data, selected->own.size))
@@ -86,7 +86,7 @@ static int load(struct pms_tables *tables, struct pms_selected *selected)
 }
 
 /* @core is the number of the core PMU that the row is for, if the machine has that many. */
-static int select_row(struct pms_tables *tables, struct pms_row row, size_t core)
+static int select_row(struct pms_tables *tables, struct pms_map_row row, size_t core)
 {
 	struct pms_arena *arena = &tables->host->arena;
 	struct pms_selected **link = &tables->selected, *selected;
@@ -116,7 +116,7 @@ static int select_cpu(struct pms_tables *tables, size_t core)
 	const char *id = pms_cpuid(tables->host, pmus->core_count ? pmus->core[core] : NULL);
 
 	for (size_t i = 0; i < row_count(tables); i++) {
-		struct pms_row row = row_at(tables, i);
+		struct pms_map_row row = row_at(tables, i);
 
 		if (row.pattern && pms_cpuid_matches(row.pattern, id))
 			return select_row(tables, row, core);
@@ -157,7 +157,7 @@ static int use_folder(struct pms_tables *tables, const char *path)
 	int ret = pms_tree_from_folder(&tables->tree, path, &tables->problem);
 
 	if (!ret)
-		ret = pms_roster_read(&tables->roster, &tables->tree, &tables->problem);
+		ret = pms_cpu_map_read(&tables->cpu_map, &tables->tree, &tables->problem);
 	return ret < 0 ? ret : select_all(tables);
 }
 

@@ -31,7 +31,7 @@ struct pms_tables {
 	size_t mapping_bytes;
 	struct pms_index index;
 	struct pms_tree tree;
-	struct pms_roster roster;
+	struct pms_cpu_map cpu_map;
 };
 
 /* Made on first use, and kept with the host. A machine with no tables is no error. */

@@ -4,7 +4,7 @@
 #define LIB_TABLES_TABLES_H
 
 #include "base/text.h"
-#include "events/alias.h"
+#include "host/alias.h"
 #include "host/check.h"
 
 /*

@@ -16,6 +16,14 @@
 static char root[] = "/tmp/pmustat-imc-XXXXXX";
 static pmustat_host *host;
 
+static void create(const char *path, char digit)
+{
+	int fd = openat(host->root_fd, path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	assert_int_equal(write(fd, &digit, 1), 1);
+	close(fd);
+}
+
 static int make_tree(UNUSED_STATE)
 {
 	static const char *const folders[] = { "sys", "sys/kernel", "sys/kernel/debug", FOLDER };
@@ -25,10 +33,9 @@ static int make_tree(UNUSED_STATE)
 	assert_int_equal(pmustat_host_open(&options, &host, NULL), 0);
 	for (size_t i = 0; i < LENGTH(folders); i++)
 		assert_int_equal(mkdirat(host->root_fd, folders[i], 0700), 0);
-	assert_int_equal(mknodat(host->root_fd, FOLDER "/imc_cmd_0", S_IFREG | 0600, 0), 0);
-	assert_int_equal(mknodat(host->root_fd, FOLDER "/imc_mode_0", S_IFREG | 0600, 0), 0);
-	return pms_write_text(host->root_fd, FOLDER "/imc_cmd_0", "1") ||
-	       pms_write_text(host->root_fd, FOLDER "/imc_mode_0", "0");
+	create(FOLDER "/imc_cmd_0", '1');
+	create(FOLDER "/imc_mode_0", '0');
+	return 0;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What this user may open, found with as few tries as possible. */
-#ifndef LIB_SURVEY_ACCESS_H
-#define LIB_SURVEY_ACCESS_H
+#ifndef LIB_DESCRIBE_ACCESS_H
+#define LIB_DESCRIBE_ACCESS_H
 
 #include "events/open.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The named events in a PMU's sysfs directory. */
-#include "events/alias.h"
+#include "host/alias.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "describe/access.h"
 #include "events/generic.h"
 #include "events/match.h"
 #include "events/terms.h"
@@ -11,7 +12,6 @@
 #include "host/policy.h"
 #include "host/tracefs.h"
 #include "sources/resctrl/resctrl.h"
-#include "survey/access.h"
 #include "tables/tables.h"
 
 struct walk {
@@ -23,9 +23,10 @@ struct walk {
 	struct pms_access access;
 };
 
-static int offer(const struct walk *walk, struct pmustat_entry *entry, enum pms_access_kind kind)
+static int list_entry(const struct walk *walk, struct pmustat_entry *entry,
+		      enum pms_access_kind kind)
 {
-	if (!pms_entry_matches(entry, walk->pattern))
+	if (!pms_list_selects(entry, walk->pattern))
 		return 0;
 	if (!entry->status) {
 		entry->status = walk->access.status[kind];
@@ -54,7 +55,7 @@ static void try_hardware(const struct walk *walk, const struct pms_generic *gene
 	}
 }
 
-static int offer_generic(const struct walk *walk, const struct pms_generic *generic)
+static int list_generic(const struct walk *walk, const struct pms_generic *generic)
 {
 	struct pmustat_entry entry = { .name = generic->name,
 				       .alias = generic->alias[0] ? generic->alias : NULL };
@@ -65,7 +66,7 @@ static int offer_generic(const struct walk *walk, const struct pms_generic *gene
 		     : generic->type == PERF_TYPE_SOFTWARE ? "Software event"
 		     : generic->type == PERF_TYPE_HARDWARE ? "Hardware event"
 							   : "Hardware cache event";
-	if (!pms_entry_matches(&entry, walk->pattern))
+	if (!pms_list_selects(&entry, walk->pattern))
 		return 0;
 	if (pms_is_resctrl_kind(generic->kind))
 		entry.status = pms_resctrl_offers(walk->host, generic->kind, &entry.reason);
@@ -73,8 +74,8 @@ static int offer_generic(const struct walk *walk, const struct pms_generic *gene
 		return walk->visit(walk->context, &entry);
 	if (pms_generic_is_hardware(generic))
 		try_hardware(walk, generic, &entry);
-	return offer(walk, &entry,
-		     pms_needs_kernel_mode(&encoding) ? PMS_ACCESS_KERNEL : PMS_ACCESS_USER);
+	return list_entry(walk, &entry,
+			  pms_needs_kernel_mode(&encoding) ? PMS_ACCESS_KERNEL : PMS_ACCESS_USER);
 }
 
 /* PMUs that are neither core nor uncore, such as msr, cannot leave the kernel out. */
@@ -84,7 +85,8 @@ static enum pms_access_kind access_for(const struct pms_pmu *pmu)
 }
 
 /* "PMU/EVENT/", with the terms that the user must supply. */
-static void spell(char *name, size_t size, const char *unit, struct pms_pmu *pmu, const char *event)
+static void format_name(char *name, size_t size, const char *unit, struct pms_pmu *pmu,
+			const char *event)
 {
 	size_t length = snprintf(name, size, "%s/%s", unit, event);
 	struct pms_terms terms;
@@ -121,7 +123,7 @@ static bool has_at(const struct pms_names *names, size_t likely, const char *nam
 }
 
 /* Numbered instances of an uncore unit are counted together, and so listed once. */
-static int offer_pmu(const struct walk *walk, struct pms_pmu *pmu)
+static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 {
 	const struct pms_pmu *first = walk->pmus->pmu, *last = first + walk->pmus->count - 1;
 	bool follows = pmu > first && same_unit(pmu, pmu - 1), merged;
@@ -142,13 +144,13 @@ static int offer_pmu(const struct walk *walk, struct pms_pmu *pmu)
 			break;
 		snprintf(unit, sizeof(unit), "%.*s",
 			 merged && !pmu->core ? (int)unit_length(pmu) : NAME_MAX, pmu->name);
-		spell(name, sizeof(name), unit, pmu, names->name[i]);
-		ret = offer(walk, &entry, access_for(pmu));
+		format_name(name, sizeof(name), unit, pmu, names->name[i]);
+		ret = list_entry(walk, &entry, access_for(pmu));
 	}
 	return ret;
 }
 
-static int offer_vendor(void *context, const struct pms_alias *alias)
+static int list_vendor(void *context, const struct pms_alias *alias)
 {
 	struct pmustat_entry entry = { .name = alias->name,
 				       .kind = alias->deprecated ? "Deprecated vendor event"
@@ -156,10 +158,10 @@ static int offer_vendor(void *context, const struct pms_alias *alias)
 				       .pmu = alias->pmu->name,
 				       .description = alias->description };
 
-	return offer(context, &entry, access_for(alias->pmu));
+	return list_entry(context, &entry, access_for(alias->pmu));
 }
 
-static int offer_tracepoint(void *context, const char *system, const char *event)
+static int list_tracepoint(void *context, const char *system, const char *event)
 {
 	char name[2 * NAME_MAX + 2];
 	struct pmustat_entry entry = { .name = name,
@@ -167,10 +169,10 @@ static int offer_tracepoint(void *context, const char *system, const char *event
 				       .pmu = "tracepoint" };
 
 	memcpy(stpcpy(stpcpy(name, system), ":"), event, strlen(event) + 1);
-	return offer(context, &entry, PMS_ACCESS_KERNEL);
+	return list_entry(context, &entry, PMS_ACCESS_KERNEL);
 }
 
-static int offer_tracepoints(struct walk *walk)
+static int list_tracepoints(struct walk *walk)
 {
 	struct pmustat_entry entry = { .name = "SYSTEM:NAME",
 				       .kind = "Tracepoint event",
@@ -178,13 +180,13 @@ static int offer_tracepoints(struct walk *walk)
 	int fd = pms_tracefs(walk->host);
 
 	if (fd >= 0)
-		return pms_tracepoints(walk->host, "*", "*", offer_tracepoint, walk);
+		return pms_tracepoints(walk->host, "*", "*", list_tracepoint, walk);
 	entry.status = pms_tracefs_refusal(walk->host, fd, &entry.reason);
-	return entry.status == PMUSTAT_DENIED ? offer(walk, &entry, PMS_ACCESS_KERNEL) : 0;
+	return entry.status == PMUSTAT_DENIED ? list_entry(walk, &entry, PMS_ACCESS_KERNEL) : 0;
 }
 
-static int offer_all(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-		     void *context, pmustat_error *error)
+static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+		    void *context, pmustat_error *error)
 {
 	struct walk walk = { .host = host, .pattern = pattern, .visit = visit, .context = context };
 	struct pms_generic generic;
@@ -194,18 +196,18 @@ static int offer_all(pmustat_host *host, const char *pattern, pmustat_entry_visi
 		return ret;
 	pms_access_find(host, &walk.access);
 	for (size_t i = 0; !ret && pms_generic_at(i, &generic); i++)
-		ret = offer_generic(&walk, &generic);
+		ret = list_generic(&walk, &generic);
 	for (size_t i = 0; !ret && i < walk.pmus->count; i++)
-		ret = offer_pmu(&walk, &walk.pmus->pmu[i]);
-	if (!ret && (ret = pms_vendor_aliases(host, offer_vendor, &walk, error)))
+		ret = list_pmu(&walk, &walk.pmus->pmu[i]);
+	if (!ret && (ret = pms_vendor_aliases(host, list_vendor, &walk, error)))
 		return ret;
 	if (!ret)
-		ret = offer_tracepoints(&walk);
+		ret = list_tracepoints(&walk);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
 }
 
 int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
 			void *context, pmustat_error *error)
 {
-	return pms_heeding(&host->mishap, error, offer_all(host, pattern, visit, context, error));
+	return pms_heeding(&host->mishap, error, list_all(host, pattern, visit, context, error));
 }

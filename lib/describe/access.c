@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Trying each kind of access. */
-#include "survey/access.h"
+#include "describe/access.h"
 
 #include <sched.h>
 

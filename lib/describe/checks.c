@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "describe/access.h"
 #include "events/generic.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
@@ -10,7 +11,6 @@
 #include "sources/cgroup/cgroup.h"
 #include "sources/imc/imc.h"
 #include "sources/resctrl/resctrl.h"
-#include "survey/access.h"
 #include "tables/tables.h"
 
 static void check_pmus(struct pms_checker *checker, const struct pms_pmus *pmus)
