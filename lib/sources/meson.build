@@ -1,4 +1,4 @@
-lib_sources += files('command.c', 'scope.c', 'tool.c', 'value.c')
+lib_sources += files('command.c', 'group.c', 'scope.c', 'tool.c', 'value.c')
 
 foreach source : ['cgroup', 'imc', 'perf', 'resctrl']
   subdir(source)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // From a plan to a loaded program: the words of a row, the number of rows, and each CPU's counters.
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "sources/cgroup/by_bpf.h"
 
@@ -151,8 +152,11 @@ static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int 
 	int fd = leader_fd < 0 ? -1 : pms_open_encoding(&clock, &how);
 	int ret = pms_bpf_set_counter(source->bpf, cpu, word, fd);
 
-	if (fd >= 0)
-		pms_restart_group(leader_fd);
+	/* A member from another PMU than its running leader's counts only after a restart. */
+	if (fd >= 0) {
+		ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
+		ioctl(leader_fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
 	pms_close(fd);
 	return ret;
 }
@@ -174,7 +178,7 @@ int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
 					  fds[i]);
 		source->waited_ns[cpu * count + i] = 0;
 		if (!pms_by_bpf_times_outside(source, i))
-			pms_close_all(&fds[i], 1);
+			pms_group_close(&fds[i], 1);
 		else if (!ret)
 			ret = add_clock(source, cpu, source->counters.counter[i].word + 1, fds[i]);
 	}

@@ -76,7 +76,7 @@ static void close_source(void *state)
 	pms_bpf_unload(source->bpf);
 	pms_for_each_cpu(cpu, &source->scope->cpus)
 		if (source->fds)
-			pms_close_all(pms_by_bpf_fds(source, cpu), source->counters.count);
+			pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
 	free(source->totals);
 	free(source->estimate);
 	free(source);
@@ -139,7 +139,7 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
 		struct pms_bpf_coverage *coverage = &source->coverage[state->lane * count + i];
 		uint64_t *waited_ns = &source->waited_ns[cpu * count + i];
-		struct pms_cgroup_reading now;
+		struct pms_reading now;
 
 		if (!pms_cgroup_counter_runs_on(counter, cpu))
 			continue;
@@ -170,7 +170,7 @@ static int flush_cpu(struct pms_by_bpf *source, int cpu)
 
 	/* It is back, and needs new counters. */
 	state->unplugged = false;
-	pms_close_all(pms_by_bpf_fds(source, cpu), source->counters.count);
+	pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
 	ret = pms_by_bpf_equip(source, cpu);
 	if (!ret)
 		ret = pms_bpf_flush(source->bpf, cpu, source->bank, true);

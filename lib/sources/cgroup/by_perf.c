@@ -23,8 +23,8 @@
 
 /* One cgroup's events. */
 struct seat {
-	int *fds;			 /* by CPU, in the scope's order, and counter */
-	struct pms_cgroup_reading *last; /* likewise */
+	int *fds;		  /* by CPU, in the scope's order, and counter */
+	struct pms_reading *last; /* likewise */
 	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
 };
 
@@ -52,7 +52,7 @@ static void vacate(struct by_perf *source, uint32_t slot)
 	struct seat *seat = &source->seat[slot];
 
 	if (seat->fds)
-		pms_close_all(seat->fds, source->fd_count);
+		pms_group_close(seat->fds, source->fd_count);
 	free(seat->fds);
 	free(seat->last);
 	free(seat->lead);
@@ -165,8 +165,8 @@ static int prepare(struct by_perf *source)
 	pmustat_slot_pool_init(&source->pool, ring, 0, limit);
 	source->fd_count = cpus * source->counters.count;
 	source->cells = scope->place_count * scope->plan->events.count;
-	source->buffer =
-		pms_arena_alloc(&scope->arena, 3 + source->counters.count, sizeof(uint64_t));
+	source->buffer = pms_arena_alloc(&scope->arena, PMS_GROUP_WORDS(source->counters.count),
+					 sizeof(uint64_t));
 	source->cpu = pms_cpu_states_open(scope);
 	return source->buffer && source->cpu ? 0 : -ENOMEM;
 }
@@ -222,17 +222,15 @@ static uint64_t less_idle(const struct by_perf *source, uint64_t clock_ns, uint6
 
 /* Add one group's progress on one CPU to @values, a row of the grid. */
 static void read_group(const struct by_perf *source, size_t leader, int fd,
-		       struct pms_cgroup_reading *last, const uint64_t *idle_ns,
-		       pmustat_value *values)
+		       struct pms_reading *last, const uint64_t *idle_ns, pmustat_value *values)
 {
 	const struct pms_cgroup_counter *counter = source->counters.counter;
-	const ssize_t size = (3 + counter[leader].members) * sizeof(uint64_t);
-	const uint64_t *word = source->buffer;
-	bool readable = fd >= 0 && read(fd, source->buffer, size) == size;
+	const int members = counter[leader].members;
+	bool readable = fd >= 0 && pms_group_read(fd, true, members, source->buffer) == members;
 
 	for (size_t i = leader; i < source->counters.count; i++) {
 		pmustat_value *value = &values[counter[i].part->event->column];
-		struct pms_cgroup_reading now;
+		struct pms_reading now;
 
 		if (counter[i].state != PMS_COUNTER_ACCEPTED || counter[i].leader != leader)
 			continue;
@@ -240,14 +238,13 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 			pms_value_miss(value, PMUSTAT_NOT_COUNTED, PMS_CPU_MISSED);
 			continue;
 		}
-		now = (struct pms_cgroup_reading){ word[3 + counter[i].position], word[1],
-						   word[2] };
+		now = pms_group_reading(source->buffer, counter[i].position);
 		if (idle_ns && counter[i].part->event->info.clock)
-			now.value = less_idle(source, now.value, *idle_ns, last[i].value);
-		pms_value_add(value, now.value - last[i].value, now.enabled_ns - last[i].enabled_ns,
+			now.raw = less_idle(source, now.raw, *idle_ns, last[i].raw);
+		pms_value_add(value, now.raw - last[i].raw, now.enabled_ns - last[i].enabled_ns,
 			      counter[leader].multiplexes ? now.running_ns - last[i].running_ns
 							  : now.enabled_ns - last[i].enabled_ns);
-		if (counter[leader].multiplexes && now.value != last[i].value &&
+		if (counter[leader].multiplexes && now.raw != last[i].raw &&
 		    now.enabled_ns == last[i].enabled_ns)
 			pms_value_miss(value, PMUSTAT_PARTIAL, UNTIMED);
 		last[i] = now;

@@ -2,8 +2,6 @@
 // Opening a plan's groups on one CPU, for the whole CPU or for one cgroup.
 #include "sources/cgroup/counters.h"
 
-#include <sys/ioctl.h>
-
 int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters *counters)
 {
 	const pmustat_plan *plan = scope->plan;
@@ -34,14 +32,6 @@ bool pms_cgroup_counter_runs_on(const struct pms_cgroup_counter *counter, int cp
 	return counter->state != PMS_COUNTER_REFUSED && (!cpus || pms_cpuset_has(cpus, cpu));
 }
 
-void pms_close_all(int *fds, size_t count)
-{
-	while (count--) {
-		pms_close(fds[count]);
-		fds[count] = -1;
-	}
-}
-
 int pms_cgroup_try_event(int directory_fd, int cpu)
 {
 	const struct pms_encoding dummy = { PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_DUMMY } };
@@ -50,17 +40,6 @@ int pms_cgroup_try_event(int directory_fd, int cpu)
 
 	pms_close(fd);
 	return fd < 0 ? fd : 0;
-}
-
-void pms_restart_group(int leader_fd)
-{
-	ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
-	ioctl(leader_fd, PERF_EVENT_IOC_ENABLE, 0);
-}
-
-static bool is_shortage(int code)
-{
-	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
 }
 
 static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_counter *counter,
@@ -77,41 +56,24 @@ static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_count
 	pms_scope_refuse(scope, counter->part->event, status, reason);
 }
 
-/* The leader that counter @index should join, or @index if it is its group's first. */
-static size_t find_leader(const struct pms_cgroup_counters *counters, size_t index, const int *fds)
-{
-	const struct pms_group *group = counters->counter[index].part->group;
-
-	for (size_t i = index; i-- && counters->counter[i].part->group == group;)
-		if (fds[i] >= 0)
-			return counters->counter[i].leader;
-	return index;
-}
-
-static int try_first(struct pms_cgroup_counters *counters, size_t index, struct pms_open how,
-		     const int *fds)
+/* The first opening decides whether a counter is refused, and in which group it runs. */
+static int open_first(struct pms_cgroup_counters *counters, struct pms_group_opener *opener,
+		      size_t index, size_t leader_index)
 {
 	struct pms_cgroup_counter *counter = &counters->counter[index], *leader;
 	struct pms_part *part = counter->part;
 	int fd;
 
-	counter->leader = find_leader(counters, index, fds);
-	how.group_fd = fds[counter->leader];
-	fd = pms_open_part(counters->scope->host, part, &how);
-	/* The kernel knows of constraints that the plan does not. */
-	if (fd < 0 && how.group_fd >= 0 && !part->group->strict) {
-		counter->leader = index;
-		how.group_fd = -1;
-		fd = pms_open_part(counters->scope->host, part, &how);
-	}
+	opener->strict = part->group->strict;
+	fd = pms_group_add(opener, part);
 	if (fd < 0) {
-		if (!is_shortage(fd))
-			refuse(counters, counter, &how, fd);
+		if (!pms_is_exhaustion(fd))
+			refuse(counters, counter, &opener->how, fd);
 		return fd;
 	}
-
-	leader = &counters->counter[counter->leader];
 	counter->state = PMS_COUNTER_ACCEPTED;
+	counter->leader = opener->grouped && fd != opener->how.group_fd ? leader_index : index;
+	leader = &counters->counter[counter->leader];
 	counter->position = leader->members++;
 	leader->multiplexes |=
 		!pms_part_is_software(part) && !(leader->part->encoding.flags & PMS_PINNED);
@@ -119,44 +81,56 @@ static int try_first(struct pms_cgroup_counters *counters, size_t index, struct 
 }
 
 /* A group is whole or absent, so that each member's position always holds. */
-static int open_again(const struct pms_cgroup_counters *counters, size_t index, struct pms_open how,
-		      int *fds)
+static int open_again(const struct pms_cgroup_counters *counters, struct pms_group_opener *opener,
+		      size_t index, int *fds)
 {
 	size_t leader = counters->counter[index].leader;
 	int fd;
 
-	how.group_fd = fds[leader];
-	if (leader != index && how.group_fd < 0)
+	if (leader != index && fds[leader] < 0)
 		return -ENOENT;
-	fd = pms_open_encoding(&counters->counter[index].part->encoding, &how);
-	for (size_t i = leader; fd < 0 && i < index; i++)
-		if (counters->counter[i].leader == leader)
-			pms_close_all(&fds[i], 1);
+	opener->strict = true;
+	fd = pms_group_add(opener, counters->counter[index].part);
+	if (fd < 0) {
+		pms_group_close(&fds[leader], index - leader);
+		opener->how.group_fd = -1;
+	}
 	return fd;
 }
 
 int pms_cgroup_counters_open(struct pms_cgroup_counters *counters, const struct pms_open *how,
 			     int *fds)
 {
+	struct pms_group_opener opener = { .host = counters->scope->host, .how = *how };
+	size_t leader = 0;
+	int ret = 0;
+
 	for (size_t i = 0; i < counters->count; i++)
 		fds[i] = -1;
-	for (size_t i = 0; i < counters->count; i++) {
+	for (size_t i = 0; i < counters->count && !ret; i++) {
 		struct pms_cgroup_counter *counter = &counters->counter[i];
+		const bool known = counter->state == PMS_COUNTER_ACCEPTED;
 		int fd;
 
 		if (counter->state == PMS_COUNTER_BUILT_IN ||
 		    !pms_cgroup_counter_runs_on(counter, how->cpu))
 			continue;
-		fd = counter->state == PMS_COUNTER_UNTRIED ? try_first(counters, i, *how, fds)
-							   : open_again(counters, i, *how, fds);
-		if (is_shortage(fd)) {
-			pms_close_all(fds, i);
-			return fd;
+		if (counter->part->group != counters->counter[leader].part->group ||
+		    (known && counter->leader == i))
+			ret = pms_group_start(&opener);
+		opener.grouped = counter->part->group->size > 1;
+		fd = known ? open_again(counters, &opener, i, fds)
+			   : open_first(counters, &opener, i, leader);
+		if (fd >= 0) {
+			fds[i] = fd;
+			leader = counter->leader;
+		} else if (pms_is_exhaustion(fd)) {
+			ret = fd;
 		}
-		fds[i] = fd < 0 ? -1 : fd;
 	}
-	for (size_t i = 0; i < counters->count; i++)
-		if (fds[i] >= 0 && counters->counter[i].members > 1)
-			pms_restart_group(fds[i]);
-	return 0;
+	if (!ret)
+		ret = pms_group_start(&opener);
+	if (ret < 0)
+		pms_group_close(fds, counters->count);
+	return ret;
 }

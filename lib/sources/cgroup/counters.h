@@ -3,7 +3,7 @@
 #ifndef LIB_SOURCES_CGROUP_COUNTERS_H
 #define LIB_SOURCES_CGROUP_COUNTERS_H
 
-#include "events/open.h"
+#include "sources/group.h"
 #include "sources/source.h"
 
 enum pms_counter_state {
@@ -22,11 +22,6 @@ struct pms_cgroup_counter {
 	size_t members;	   /* of the group that it leads, itself included */
 	bool multiplexes;  /* that group may have to share the PMU */
 	unsigned int word; /* in a BPF row */
-};
-
-/* What reading one event gives. */
-struct pms_cgroup_reading {
-	uint64_t value, enabled_ns, running_ns;
 };
 
 struct pms_cgroup_counters {
@@ -54,11 +49,5 @@ int pms_cgroup_try_event(int directory_fd, int cpu);
 #define PMS_NO_CONTROLLER                                                                          \
 	"these cgroups lack the perf_event controller; give a path in its cgroup v1 mount, or if " \
 	"there is none, enable any controller in the root's cgroup.subtree_control"
-
-/* A member from another PMU than its running leader's may not count until this is done. */
-void pms_restart_group(int leader_fd);
-
-/* Close @count descriptors and set them to -1. */
-void pms_close_all(int *fds, size_t count);
 
 #endif

@@ -68,7 +68,7 @@ int pms_cpu_states_read_idle(const struct pms_scope *scope, struct pms_cpu_state
 /* Its time stands still, and has fallen behind ours. */
 static bool has_stopped(struct pms_cpu_state *state)
 {
-	struct pms_cgroup_reading first, second;
+	struct pms_reading first, second;
 	uint64_t passed_ns = pms_now_ns() - state->seen_ns;
 
 	if (read(state->canary, &first, sizeof(first)) <= 0 ||

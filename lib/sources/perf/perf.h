@@ -3,12 +3,8 @@
 #ifndef LIB_SOURCES_PERF_H
 #define LIB_SOURCES_PERF_H
 
-#include "events/open.h"
+#include "sources/group.h"
 #include "sources/source.h"
-
-struct pms_reading {
-	uint64_t raw, enabled_ns, running_ns;
-};
 
 /* One part on one task or CPU. */
 struct pms_counter {

@@ -16,22 +16,12 @@ static const char went_offline[] = "a CPU was offline, or not being counted, for
 int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *counter,
 		    struct pms_reading *now)
 {
-	const uint64_t *word = perf->words;
-	ssize_t length = read(counter->fd, perf->words,
-			      (counter->group_read ? 3 + counter->members : 3) * sizeof(*word));
-	int count;
+	int count = pms_group_read(counter->fd, counter->group_read, counter->members, perf->words);
 
-	if (length < (ssize_t)(3 * sizeof(*word)))
-		return length < 0 ? pms_errno() : 0;
-	if (!counter->group_read) {
-		*now = (struct pms_reading){ word[0], word[1], word[2] };
-		return 1;
-	}
-	count = (int)(length / sizeof(*word)) - 3;
 	/* A member that could not be opened keeps its entry, and has no word. */
 	for (int i = 0; i < count; counter++, now++)
 		if (counter->fd >= 0)
-			*now = (struct pms_reading){ word[3 + i++], word[1], word[2] };
+			*now = pms_group_reading(perf->words, i++);
 	return count;
 }
 

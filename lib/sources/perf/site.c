@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Opening a plan's groups on one task or CPU. */
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "host/topology.h"
-#include "plan/demand.h"
 #include "sources/perf/perf.h"
 
 /* For the standard streams, system files, and a command's pipes. */
@@ -21,20 +19,10 @@ struct pms_refusal {
 	const char *reason;
 };
 
-/* A group as it is being opened. */
-struct opening {
-	struct pms_perf *perf;
-	const struct pms_group *group;
-	struct pms_open how;
-	size_t place;
-	size_t leader; /* among the counters, if how.group_fd is set */
-	bool grouped;
-};
-
-static int note_refusal(struct opening *opening, struct pms_counter *counter)
+static int note_refusal(struct pms_perf *perf, struct pms_counter *counter,
+			const struct pms_open *how)
 {
-	struct pms_perf *perf = opening->perf;
-	struct pms_refusal **list = &perf->refusals[opening->group->index].next, *refusal;
+	struct pms_refusal **list = &perf->refusals[counter->part->group->index].next, *refusal;
 
 	for (refusal = *list; refusal; refusal = refusal->next)
 		if (refusal->part == counter->part && refusal->code == counter->fd)
@@ -44,69 +32,13 @@ static int note_refusal(struct opening *opening, struct pms_counter *counter)
 		if (!refusal)
 			return -ENOMEM;
 		*refusal = (struct pms_refusal){ *list, counter->part, counter->fd, 0, NULL };
-		refusal->status = pms_explain_refusal(perf->scope->host, counter->part,
-						      &opening->how, counter->fd, &refusal->reason);
+		refusal->status = pms_explain_refusal(perf->scope->host, counter->part, how,
+						      counter->fd, &refusal->reason);
 		*list = refusal;
 	}
 	counter->status = refusal->status;
 	counter->reason = refusal->reason;
 	return 0;
-}
-
-/* Arm lets a thread read its counters only if the event asks; a chained pair may not ask. */
-static int open_part(const struct opening *opening, struct pms_part *part,
-		     const struct pms_open *how)
-{
-	const struct pms_scope *scope = opening->perf->scope;
-	struct pms_part readable = *part;
-
-	if (scope->options.target == PMUSTAT_TARGET_SELF && part->pmu && part->pmu->core &&
-	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
-		int fd = pms_open_part(scope->host, &readable, how);
-
-		if (fd >= 0)
-			return fd;
-	}
-	return pms_open_part(scope->host, part, how);
-}
-
-/* A leader stays disabled until it has all its members; a command's, until its exec. */
-static int start_group(struct opening *opening)
-{
-	int fd = opening->how.group_fd;
-
-	opening->how.group_fd = -1;
-	if (fd < 0 || opening->how.on_exec)
-		return 0;
-	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? pms_errno() : 0;
-}
-
-static int open_member(struct opening *opening, struct pms_counter *counter)
-{
-	struct pms_perf *perf = opening->perf;
-	struct pms_open how = opening->how;
-	int ret = 0;
-
-	if (how.group_fd >= 0) {
-		how.disabled = how.on_exec = false;
-		counter->fd = open_part(opening, counter->part, &how);
-		if (counter->fd >= 0 && how.group_read) {
-			perf->counter[opening->leader].members++;
-			counter->members = 0;
-		}
-		/* What will not join may still count alone, and lead the rest. */
-		if (counter->fd >= 0 || opening->group->strict || counter->fd != -EINVAL)
-			return 0;
-		how = opening->how;
-		how.group_fd = -1;
-	}
-	counter->fd = open_part(opening, counter->part, &how);
-	if (counter->fd >= 0 && opening->grouped) {
-		ret = start_group(opening);
-		opening->how.group_fd = counter->fd;
-		opening->leader = counter - perf->counter;
-	}
-	return ret;
 }
 
 static struct pms_counter *add_counter(struct pms_perf *perf, int cpu, size_t place)
@@ -138,13 +70,17 @@ static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu
 static int open_group(struct pms_perf *perf, const struct pms_group *group, int tid, int cpu,
 		      size_t place)
 {
-	struct opening opening = { perf, group, how_to_open(perf, tid, cpu), place, 0, false };
+	struct pms_group_opener opener = {
+		.host = perf->scope->host,
+		.how = how_to_open(perf, tid, cpu),
+		.strict = group->strict,
+		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
+	};
+	size_t leader = 0;
 	int ret = 0;
 
 	/* Software events gain nothing from a group but the single read. */
-	opening.grouped =
-		group->size > 1 && (group->pmu || group->strict || opening.how.group_read);
-	opening.how.disabled |= opening.grouped;
+	opener.grouped = group->size > 1 && (group->pmu || group->strict || opener.how.group_read);
 	for (struct pms_part *part = group->leader; !ret && part; part = part->next_in_group) {
 		struct pms_counter *counter;
 
@@ -154,14 +90,21 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 		if (!counter)
 			return -ENOMEM;
 		counter->part = part;
-		counter->group_read = opening.how.group_read;
+		counter->group_read = opener.how.group_read;
 		counter->confined = tid >= 0 && pms_perf_confines(perf, group);
-		ret = open_member(&opening, counter);
-		if (!ret && counter->fd < 0 && counter->fd != -ESRCH)
-			ret = pms_is_exhaustion(counter->fd) ? counter->fd
-							     : note_refusal(&opening, counter);
+		counter->fd = pms_group_add(&opener, part);
+		if (pms_is_exhaustion(counter->fd)) {
+			ret = counter->fd;
+		} else if (counter->fd < 0) {
+			ret = counter->fd == -ESRCH ? 0 : note_refusal(perf, counter, &opener.how);
+		} else if (counter->fd == opener.how.group_fd) {
+			leader = counter - perf->counter;
+		} else if (opener.grouped && counter->group_read) {
+			perf->counter[leader].members++;
+			counter->members = 0;
+		}
 	}
-	return ret ? ret : start_group(&opening);
+	return ret ? ret : pms_group_start(&opener);
 }
 
 static int open_stay(struct pms_perf *perf, int tid, int cpu)
@@ -347,11 +290,8 @@ int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pm
 
 static void close_counters(struct pms_counter *counter, size_t count)
 {
-	/* Members go first: closing a leader makes the kernel schedule each of them alone. */
-	while (count--) {
-		pms_close(counter[count].fd);
-		counter[count].fd = -1;
-	}
+	while (count--)
+		pms_group_close(&counter[count].fd, 1);
 }
 
 /* The counter that @part has among @count of them, or NULL. */

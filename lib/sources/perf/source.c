@@ -81,7 +81,7 @@ static int make_room_to_read(struct pms_perf *perf)
 			most = perf->site[i].count;
 	pms_for_each_cpu(cpu, &scope->cpus)
 		last_cpu = cpu;
-	perf->words = pms_arena_alloc(&scope->arena, most + 3, sizeof(*perf->words));
+	perf->words = pms_arena_alloc(&scope->arena, PMS_GROUP_WORDS(most), sizeof(*perf->words));
 	perf->delta = pms_arena_alloc(&scope->arena, most, sizeof(*perf->delta));
 	perf->stay_ns = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(*perf->stay_ns));
 	perf->running_ns = pms_arena_alloc(&scope->arena, scope->plan->events.count,

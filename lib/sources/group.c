@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* Opening and reading groups of perf events. */
+#include "sources/group.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "plan/demand.h"
+
+/* Arm lets a thread read its counters only if the event asks; a chained pair may not ask. */
+static int open_part(const struct pms_group_opener *opener, struct pms_part *part,
+		     const struct pms_open *how)
+{
+	struct pms_part readable = *part;
+
+	if (opener->direct_read && part->pmu && part->pmu->core &&
+	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
+		int fd = pms_open_part(opener->host, &readable, how);
+
+		if (fd >= 0)
+			return fd;
+	}
+	return pms_open_part(opener->host, part, how);
+}
+
+int pms_group_add(struct pms_group_opener *opener, struct pms_part *part)
+{
+	struct pms_open how = opener->how;
+	int fd, ret;
+
+	if (how.group_fd >= 0) {
+		how.disabled = how.on_exec = false;
+		fd = open_part(opener, part, &how);
+		/* EINVAL may be a constraint on groups that the plan does not know. */
+		if (fd != -EINVAL || opener->strict)
+			return fd;
+		how = opener->how;
+		how.group_fd = -1;
+	}
+	how.disabled |= opener->grouped;
+	fd = open_part(opener, part, &how);
+	if (fd < 0 || !opener->grouped)
+		return fd;
+	ret = pms_group_start(opener);
+	if (ret < 0) {
+		close(fd);
+		return ret;
+	}
+	opener->how.group_fd = fd;
+	return fd;
+}
+
+int pms_group_start(struct pms_group_opener *opener)
+{
+	int fd = opener->how.group_fd;
+
+	opener->how.group_fd = -1;
+	if (fd < 0 || opener->how.on_exec)
+		return 0;
+	return ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0 ? pms_errno() : 0;
+}
+
+/* Closing a leader first would make the kernel schedule each of its members alone. */
+void pms_group_close(int *fds, size_t count)
+{
+	while (count--) {
+		pms_close(fds[count]);
+		fds[count] = -1;
+	}
+}
+
+int pms_group_read(int fd, bool group_read, size_t members, uint64_t *words)
+{
+	ssize_t length =
+		read(fd, words, PMS_GROUP_WORDS(group_read ? members : 0) * sizeof(*words));
+
+	if (length < (ssize_t)sizeof(struct pms_reading))
+		return length < 0 ? pms_errno() : 0;
+	if (group_read)
+		return (int)(length / sizeof(*words)) - PMS_GROUP_WORDS(0);
+	words[PMS_GROUP_WORDS(0)] = words[0];
+	return 1;
+}
