@@ -43,22 +43,25 @@ counters, it is run once for each pass.
 	First run each command _N_ times unmeasured. The default is 1.
 
 *--shell*
-	Run the commands with *sh -c*. The shell is counted too.
+	Run the commands with *sh -c*. The shell is counted too. Without it, a
+	command with an unquoted pipe, redirection, variable or glob is refused.
 
 *--ignore-failure*
 	Carry on whatever a command's exit status is, unless a signal killed it.
 
 *--fail-above* _NAME_=_LIMIT_[,...]
 	Exit with 1 if the whole interval of a change in _NAME_ is above _LIMIT_: a
-	percentage such as 5% or, except for times and sizes, an amount. It is an
-	error if _NAME_ is not counted, or only in part. May be repeated.
+	percentage such as 5% or, except for times and sizes, an amount. Likewise
+	if a few far higher runs lift the plain mean above _LIMIT_. It is an error
+	if _NAME_ is not counted, or only in part, or if such runs of a count are
+	too few to judge. May be repeated.
 
 *--save* _FILE_
 	Keep every run's values and the machine's identity, as versioned JSON.
 
 *--baseline* _FILE_
 	Compare each command with the saved one of the same text, or else with the
-	first saved one. Warns if the machine differs. Without *-e* or *-M*, those
+	only saved one. If several are saved and none matches, a gate refuses. Warns if the machine differs. Without *-e* or *-M*, those
 	of the baseline apply.
 
 *-j*, *--json*

@@ -9,6 +9,9 @@
 #include "common/escape.h"
 #include "common/fail.h"
 
+/* Outliers are reported if they lift the mean by this share. A gate has its own limit. */
+#define NOTABLE_LIFT 0.1
+
 /* As they are shown, since a baseline spells out the bytes that JSON cannot hold. */
 static bool same_command(const char *a, const char *b)
 {
@@ -21,15 +24,25 @@ static bool same_command(const char *a, const char *b)
 	return !strcmp(plain_a, plain_b);
 }
 
+static const struct subject *find_command(const struct record *baseline, const char *command)
+{
+	for (size_t i = 0; i < baseline->subject_count; i++)
+		if (same_command(baseline->subject[i].command, command))
+			return &baseline->subject[i];
+	return NULL;
+}
+
+bool is_unmatched(const struct record *baseline, const char *command)
+{
+	return baseline && baseline->subject_count > 1 && !find_command(baseline, command);
+}
+
 /* The saved command with the same text, or else the first; entered if it is not yet. */
 static size_t enter_saved(struct analysis *analysis, const char *command)
 {
-	const struct record *baseline = analysis->baseline;
-	const struct subject *saved = baseline->subject;
+	const struct subject *saved =
+		find_command(analysis->baseline, command) ?: analysis->baseline->subject;
 
-	for (size_t i = baseline->subject_count; i--;)
-		if (same_command(baseline->subject[i].command, command))
-			saved = &baseline->subject[i];
 	for (size_t i = 0; i < analysis->entrant_count; i++)
 		if (analysis->entrant[i].subject == saved)
 			return i;
@@ -131,6 +144,7 @@ static int summarise_cell(struct cell *cell, const struct row *row, struct axis 
 	if (!sorted)
 		return EXIT_OWN;
 	sort_values(memcpy(sorted, series->value, count * sizeof(*sorted)), count);
+	cell->sample = (struct sample){ sorted, count, series->step };
 	cell->has_summary = true;
 	cell->summary = summarise(sorted, count);
 	/* A metric's step is only a guess, so any spread that the runs show is preferred. */
@@ -138,7 +152,6 @@ static int summarise_cell(struct cell *cell, const struct row *row, struct axis 
 		allow_for_step(&cell->summary, series->step);
 	axis->low = fmin(axis->low, sorted[count / 20]);
 	axis->high = fmax(axis->high, sorted[count - 1 - count / 20]);
-	free(sorted);
 	return 0;
 }
 
@@ -181,7 +194,7 @@ static void pair_row(struct analysis *analysis, size_t row)
 
 	for (size_t i = 0; i < analysis->entrant_count; i++) {
 		const struct entrant *entrant = &analysis->entrant[i];
-		const struct cell *old = cell_at(analysis, row, entrant->against);
+		const struct cell *old = base_cell(analysis, row, i);
 		struct cell *cell = cell_at(analysis, row, i);
 
 		if (!cell->has_summary && pmustat_status_has_number(cell->status) &&
@@ -203,6 +216,23 @@ static void pair_row(struct analysis *analysis, size_t row)
 	}
 }
 
+static void find_change(struct analysis *analysis, size_t row, size_t entrant)
+{
+	const struct cell *old = base_cell(analysis, row, entrant);
+	struct cell *cell = cell_at(analysis, row, entrant);
+	struct outliers outliers;
+
+	if (!cell->has_change)
+		return;
+	cell->change = change_between(&old->summary, &cell->summary, analysis->tests);
+	if (cell->change.verdict == VERDICT_MORE)
+		return;
+	outliers = find_outliers(&old->sample, &cell->sample,
+				 NOTABLE_LIFT * fabs(old->summary.centre));
+	if (outliers.finding == OUTLIERS_SHOWN || !analysis->rows->row[row].noisy)
+		cell->outliers = outliers;
+}
+
 int analyse(struct analysis *analysis)
 {
 	size_t rows = analysis->rows->count;
@@ -219,17 +249,9 @@ int analyse(struct analysis *analysis)
 			return EXIT_OWN;
 		pair_row(analysis, row);
 	}
-	for (size_t row = 0; row < rows; row++) {
-		for (size_t i = 0; i < analysis->entrant_count; i++) {
-			const struct cell *old =
-				cell_at(analysis, row, analysis->entrant[i].against);
-			struct cell *cell = cell_at(analysis, row, i);
-
-			if (cell->has_change)
-				cell->change = change_between(&old->summary, &cell->summary,
-							      analysis->tests);
-		}
-	}
+	for (size_t row = 0; row < rows; row++)
+		for (size_t i = 0; i < analysis->entrant_count; i++)
+			find_change(analysis, row, i);
 	return 0;
 }
 
@@ -237,5 +259,8 @@ void analysis_free(struct analysis *analysis)
 {
 	for (size_t i = 0; i < analysis->entrant_count; i++)
 		free(analysis->entrant[i].by_stem);
+	for (size_t i = 0; analysis->cell && i < analysis->rows->count * analysis->entrant_count;
+	     i++)
+		free(analysis->cell[i].sample.sorted);
 	free(analysis->cell);
 }

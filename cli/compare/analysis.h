@@ -5,6 +5,7 @@
 
 #include "compare/collect.h"
 #include "compare/order.h"
+#include "compare/outliers.h"
 #include "compare/statistics.h"
 
 #define PICTURE_BINS 12
@@ -24,10 +25,13 @@ struct cell {
 	bool from_baseline;	     /* the status and the reason */
 	const struct series *series; /* NULL if the baseline lacks the row */
 	bool has_summary, has_change;
+	struct sample sample;
 	struct summary summary;
 	struct change change;
+	struct outliers outliers; /* that the verdict leaves out */
 	size_t bin[PICTURE_BINS]; /* a histogram, on an axis that the whole row shares */
 	const char *limit;	  /* the gate that it is above, or NULL */
+	const char *open_limit;	  /* a gate that outliers may have put it above, or NULL */
 };
 
 struct analysis {
@@ -49,6 +53,15 @@ static inline const struct series *row_series(const struct analysis *analysis, s
 {
 	return &analysis->record->subject->series[row];
 }
+
+static inline const struct cell *base_cell(const struct analysis *analysis, size_t row,
+					   size_t entrant)
+{
+	return cell_at(analysis, row, analysis->entrant[entrant].against);
+}
+
+/* Whether a baseline, which may be NULL, has several commands and none with this text. */
+bool is_unmatched(const struct record *baseline, const char *command);
 
 /* Set rows, record and baseline first. Returns 0, or EXIT_OWN after a message. */
 int analyse(struct analysis *analysis);

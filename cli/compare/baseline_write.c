@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -75,6 +76,8 @@ struct target {
 	char path[PATH_MAX]; /* with links followed, so that they survive */
 	bool stream;	     /* a pipe or a device, which is written and not replaced */
 	mode_t mode;
+	uid_t owner; /* these two are -1 for a new file */
+	gid_t group;
 };
 
 /* Returns 0 or an errno. */
@@ -85,7 +88,7 @@ static int find_target(const char *path, struct target *target)
 	struct stat file;
 
 	umask(mask);
-	*target = (struct target){ .mode = 0666 & ~mask };
+	*target = (struct target){ .mode = 0666 & ~mask, .owner = -1, .group = -1 };
 	if (snprintf(target->path, PATH_MAX, "%s", path) >= PATH_MAX)
 		return ENAMETOOLONG;
 	if (!stat(path, &file)) {
@@ -93,6 +96,8 @@ static int find_target(const char *path, struct target *target)
 			return EISDIR;
 		target->stream = !S_ISREG(file.st_mode);
 		target->mode = file.st_mode & 0777;
+		target->owner = file.st_uid;
+		target->group = file.st_gid;
 		if (access(path, W_OK) < 0 || (!target->stream && !realpath(path, target->path)))
 			return errno;
 	} else if (errno != ENOENT || !*path || path[strlen(path) - 1] == '/') {
@@ -110,6 +115,15 @@ int baseline_check_path(const char *path)
 	return code ? cannot_save(path, code) : 0;
 }
 
+/* Only root can give a file away. Whoever else may replace it keeps its group where that is
+ * allowed. */
+static int keep_owner(int fd, const struct target *target)
+{
+	if (!fchown(fd, target->owner, target->group) || !fchown(fd, -1, target->group))
+		return 0;
+	return errno == EPERM || errno == EINVAL ? 0 : -1;
+}
+
 /* Returns 0 or an errno. */
 static int write_and_close(int fd, const struct target *target, const struct record *record)
 {
@@ -119,27 +133,44 @@ static int write_and_close(int fd, const struct target *target, const struct rec
 	out_init(&out, fd);
 	baseline_write(&out, record);
 	code = -out_flush(&out);
-	if (!code && !target->stream && (fchmod(fd, target->mode) < 0 || fsync(fd) < 0))
+	if (!code && !target->stream &&
+	    (keep_owner(fd, target) < 0 || fchmod(fd, target->mode) < 0 || fsync(fd) < 0))
 		code = errno;
 	return close(fd) < 0 && !code ? errno : code;
 }
 
-int baseline_save(const char *path, const struct record *record)
+/* Returns 0 or an errno. No signal can leave the draft behind. */
+static int replace_file(const struct target *target, const struct record *record)
 {
 	char draft[PATH_MAX + 8];
-	struct target target;
-	int fd, code = find_target(path, &target);
+	sigset_t all, before;
+	int fd, code;
 
-	if (code)
-		return cannot_save(path, code);
-	snprintf(draft, sizeof(draft), "%s.XXXXXX", target.path);
-	fd = target.stream ? open(path, O_WRONLY | O_CLOEXEC) : mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return cannot_save(path, errno);
-	code = write_and_close(fd, &target, record);
-	if (!code && !target.stream && rename(draft, target.path) < 0)
+	signal(SIGXFSZ, SIG_IGN);
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", target->path);
+	fd = mkostemp(draft, O_CLOEXEC);
+	code = fd < 0 ? errno : write_and_close(fd, target, record);
+	if (!code && rename(draft, target->path) < 0)
 		code = errno;
-	if (code && !target.stream)
+	if (code && fd >= 0)
 		unlink(draft);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return code;
+}
+
+int baseline_save(const char *path, const struct record *record)
+{
+	struct target target;
+	int code = find_target(path, &target);
+
+	if (!code && target.stream) {
+		int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+		code = fd < 0 ? errno : write_and_close(fd, &target, record);
+	} else if (!code) {
+		code = replace_file(&target, record);
+	}
 	return code ? cannot_save(path, code) : 0;
 }

@@ -112,6 +112,10 @@ void spell_cell(struct cell_text *text, const struct analysis *analysis, size_t 
 	draw(text->field[FIELD_PICTURE], cell->bin, unicode);
 	if (cell->has_change)
 		spell_change(text, &cell->change, measure);
+	if (cell->outliers.finding)
+		snprintf(text->field[FIELD_VERDICT], FIELD_SIZE, "%s, but for %zu high run%s",
+			 verdict_name(cell->change.verdict), cell->outliers.count,
+			 cell->outliers.count == 1 ? "" : "s");
 }
 
 bool row_has_numbers(const struct analysis *analysis, size_t row)
@@ -120,6 +124,22 @@ bool row_has_numbers(const struct analysis *analysis, size_t row)
 		if (cell_at(analysis, row, i)->has_summary)
 			return true;
 	return false;
+}
+
+void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant)
+{
+	const struct cell *cell = cell_at(analysis, row, entrant);
+	const struct outliers *found = &cell->outliers;
+	struct measure measure = measure_of(analysis, row);
+	char change[PIECE_SIZE];
+
+	if (found->old_mean != 0)
+		measure = (struct measure){ fabs(found->old_mean) / 100, "%" };
+	spell(change, (found->mean - found->old_mean) / measure.divisor, 3, true, measure.suffix);
+	snprintf(text, OUTLIERS_TEXT_SIZE,
+		 "%zu of %zu runs are far higher (against %zu of %zu), and change the mean by %s",
+		 found->count, cell->sample.count, found->old_count,
+		 base_cell(analysis, row, entrant)->sample.count, change);
 }
 
 void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entrant)

@@ -34,6 +34,10 @@ const char *row_unit(const struct analysis *analysis, size_t row);
 /* Whether any command has a number there; the notes explain the other rows. */
 bool row_has_numbers(const struct analysis *analysis, size_t row);
 
+/* Such as "5 of 30 runs lie far above the rest (against 0 of 30); the mean changes by +483%". */
+#define OUTLIERS_TEXT_SIZE 256
+void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant);
+
 /* Such as "30 runs, saved 2027-01-02T09:00:00Z". */
 void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entrant);
 

@@ -13,8 +13,17 @@
 
 static int add_row(struct rows *rows, enum row_kind kind, size_t index, const char *name)
 {
-	rows->row[rows->count] = (struct row){ .kind = kind, .index = index };
+	rows->row[rows->count] =
+		(struct row){ .kind = kind, .index = index, .noisy = kind != ROW_PEAK_MEMORY };
 	return set_text(&rows->row[rows->count++].asked, name);
+}
+
+static bool follows_scheduling(const struct pmustat_event_info *event)
+{
+	const char *name = event->generic ?: "";
+
+	return event->clock || event->machine || !strcmp(name, "context-switches") ||
+	       !strcmp(name, "cpu-migrations");
 }
 
 int rows_of_plan(struct rows *rows, const pmustat_plan *plan)
@@ -34,6 +43,7 @@ int rows_of_plan(struct rows *rows, const pmustat_plan *plan)
 		if (add_row(rows, ROW_EVENT, i, event->name))
 			return EXIT_OWN;
 		rows->row[rows->count - 1].generic = event->generic;
+		rows->row[rows->count - 1].noisy = follows_scheduling(event);
 	}
 	for (size_t i = 0; (metric = pmustat_plan_metric(plan, i)); i++) {
 		char name[1024];

@@ -19,6 +19,7 @@ struct row {
 	size_t index;	     /* among the plan's events or metrics */
 	char *asked;	     /* its name before a meter added ":u" */
 	const char *generic; /* or NULL */
+	bool noisy;	     /* other work on the machine can multiply its value in a single run */
 };
 
 struct rows {

@@ -3,6 +3,7 @@
 #include "compare/gate.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -185,14 +186,27 @@ int gates_foresee(const struct gates *gates, const struct rows *rows, const stru
 	return status;
 }
 
+static void mark_cell(const struct gate *gate, const struct cell *old, struct cell *cell)
+{
+	double allowed = gate->limit * (gate->percent ? fabs(old->summary.centre) / 100 : 1);
+	struct outliers outliers;
+
+	if (change_is_above(&cell->change, gate->limit, gate->percent)) {
+		cell->limit = gate->limit_text;
+		return;
+	}
+	outliers = find_outliers(&old->sample, &cell->sample, allowed);
+	if (!outliers.finding)
+		return;
+	cell->outliers = outliers;
+	*(outliers.finding == OUTLIERS_SHOWN ? &cell->limit : &cell->open_limit) = gate->limit_text;
+}
+
 static void mark_row(const struct gate *gate, struct analysis *analysis, size_t row)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
-		struct cell *cell = cell_at(analysis, row, i);
-
-		if (cell->has_change && change_is_above(&cell->change, gate->limit, gate->percent))
-			cell->limit = gate->limit_text;
-	}
+	for (size_t i = 0; i < analysis->entrant_count; i++)
+		if (cell_at(analysis, row, i)->has_change)
+			mark_cell(gate, base_cell(analysis, row, i), cell_at(analysis, row, i));
 }
 
 void gates_mark(const struct gates *gates, struct analysis *analysis)
@@ -205,22 +219,45 @@ void gates_mark(const struct gates *gates, struct analysis *analysis)
 			mark_row(&gates->gate[i], analysis, row);
 }
 
+static int conclude_cell(const struct analysis *analysis, size_t row, size_t entrant)
+{
+	const char *command = analysis->entrant[entrant].subject->command;
+	const struct cell *cell = cell_at(analysis, row, entrant);
+	const char *name = row_series(analysis, row)->name;
+	bool noisy = analysis->rows->row[row].noisy;
+	char why[OUTLIERS_TEXT_SIZE];
+	struct cell_text text;
+
+	if (!cell->limit && !cell->open_limit)
+		return 0;
+	spell_cell(&text, analysis, row, entrant, false);
+	if (cell->outliers.finding)
+		describe_outliers(why, analysis, row, entrant);
+	else
+		snprintf(why, sizeof(why), "%s (%s)", text.field[FIELD_CHANGE],
+			 text.field[FIELD_INTERVAL]);
+	if (cell->limit) {
+		fail("%s is above its limit of %s: %s for '%s'", name, cell->limit, why, command);
+		return EXIT_GATE;
+	}
+	/* A few slow runs are what a busy machine looks like; a few large counts are not. */
+	fail("%s %s for '%s': %s, which is above %s but could be chance; use more runs, as with "
+	     "-r 100",
+	     noisy ? "warning: the gate passes" : "--fail-above cannot judge", name, command, why,
+	     cell->open_limit);
+	return noisy ? 0 : EXIT_OWN;
+}
+
 int gates_conclude(const struct gates *gates, const struct analysis *analysis)
 {
 	int status = 0;
 
 	for (size_t row = 0; row < analysis->rows->count; row++) {
 		for (size_t i = 0; i < analysis->entrant_count; i++) {
-			const struct cell *cell = cell_at(analysis, row, i);
-			struct cell_text text;
+			int found = conclude_cell(analysis, row, i);
 
-			if (!cell->limit)
-				continue;
-			spell_cell(&text, analysis, row, i, false);
-			fail("%s is above its limit of %s: %s (%s) for '%s'",
-			     row_series(analysis, row)->name, cell->limit, text.field[FIELD_CHANGE],
-			     text.field[FIELD_INTERVAL], analysis->entrant[i].subject->command);
-			status = EXIT_GATE;
+			if (found && status != EXIT_GATE)
+				status = found;
 		}
 	}
 	return check_judgeable(gates, analysis) ? EXIT_OWN : status;

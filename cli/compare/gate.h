@@ -34,7 +34,7 @@ int gates_foresee(const struct gates *gates, const struct rows *rows, const stru
 /* Set the limit of each cell that is shown to be above one. */
 void gates_mark(const struct gates *gates, struct analysis *analysis);
 
-/* Name the marked cells on stderr, and return EXIT_GATE if there are any. */
+/* Name the marked cells on stderr, and return EXIT_GATE if any is above its limit. */
 int gates_conclude(const struct gates *gates, const struct analysis *analysis);
 
 #endif

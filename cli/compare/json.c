@@ -32,7 +32,7 @@ static void write_object(struct out *out, const struct analysis *analysis, size_
 {
 	const struct entrant *entrant = &analysis->entrant[index];
 	const struct cell *cell = cell_at(analysis, row, index);
-	const struct cell *old = cell_at(analysis, row, entrant->against);
+	const struct cell *old = base_cell(analysis, row, index);
 
 	out_text(out, "{\"event\":");
 	out_json(out, cell->series->name);
@@ -53,6 +53,12 @@ static void write_object(struct out *out, const struct analysis *analysis, size_
 		snprintf(reason, sizeof(reason), "%s%s",
 			 cell->from_baseline ? "in the baseline: " : "", cell->reason);
 		out_json_field(out, "reason", reason);
+	}
+	if (cell->outliers.finding) {
+		write_number(out, "high-runs", true, (double)cell->outliers.count);
+		write_number(out, "base-high-runs", true, (double)cell->outliers.old_count);
+		write_number(out, "mean", true, cell->outliers.mean);
+		write_number(out, "base-mean", true, cell->outliers.old_mean);
 	}
 	if (cell->limit)
 		out_json_field(out, "above", cell->limit);

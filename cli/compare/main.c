@@ -61,12 +61,32 @@ static int make_plan(struct request *request)
 	return 0;
 }
 
+static int check_commands(const struct session *session)
+{
+	const struct compare_options *options = &session->options;
+
+	for (size_t i = 0; i < options->command_count; i++) {
+		if (!is_unmatched(baseline_of(session), options->command[i]))
+			continue;
+		if (options->gates.count)
+			return fail(
+				"none of the %zu commands in %s is '%s', so --fail-above has "
+				"nothing to judge it by; give a command as it was saved, such as "
+				"'%s', or save a baseline of one command",
+				session->baseline.subject_count, options->baseline,
+				options->command[i], session->baseline.subject->command);
+		fail("warning: '%s' was not saved, and is compared with '%s'", options->command[i],
+		     session->baseline.subject->command);
+	}
+	return 0;
+}
+
 /* Everything that can be refused without running a command. */
 static int prepare(struct session *session)
 {
 	struct compare_options *options = &session->options;
 
-	if ((options->baseline && load_baseline(session)) ||
+	if ((options->baseline && load_baseline(session)) || check_commands(session) ||
 	    (options->save && baseline_check_path(options->save)) || make_plan(&options->request) ||
 	    rows_of_plan(&session->rows, options->request.plan) ||
 	    record_begin(&session->record, &options->request, &session->rows, options->command,

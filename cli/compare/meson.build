@@ -4,7 +4,7 @@ bind_now = declare_dependency(link_args: '-Wl,-z,now')
 if json_c.found()
   verb_programs += [['compare', files('analysis.c', 'baseline_read.c', 'baseline_write.c', 'cells.c',
                                       'collect.c', 'gate.c', 'json.c', 'launch.c', 'main.c',
-                                      'markdown.c', 'notes.c', 'options.c', 'order.c', 'record.c',
-                                      'rounds.c', 'statistics.c', 'table.c', 'words.c'),
+                                      'markdown.c', 'notes.c', 'options.c', 'order.c', 'outliers.c',
+                                      'record.c', 'rounds.c', 'statistics.c', 'table.c', 'words.c'),
                      [json_c, libm, bind_now]]]
 endif

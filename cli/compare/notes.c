@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The notes below a table. */
+#include "compare/cells.h"
 #include "compare/report.h"
 
 /* The cell that explains most about a row, or NULL if there is nothing to say. */
@@ -23,10 +24,27 @@ static bool say_the_same(const struct cell *a, const struct cell *b)
 	       !strcmp(a->reason ? a->reason : "", b->reason ? b->reason : "");
 }
 
+static void note_outliers(struct out *out, const struct analysis *analysis,
+			  const struct note_style *style, size_t row)
+{
+	for (size_t i = 0; i < analysis->entrant_count; i++) {
+		char text[OUTLIERS_TEXT_SIZE];
+
+		if (!cell_at(analysis, row, i)->outliers.finding)
+			continue;
+		describe_outliers(text, analysis, row, i);
+		out_text(out, style->before);
+		style->write(out, row_series(analysis, row)->name);
+		out_printf(out, " of %zu: %s\n", i + 1, text);
+	}
+}
+
 void report_notes(struct out *out, const struct analysis *analysis, const struct note_style *style)
 {
 	size_t rows = analysis->rows->count;
 
+	for (size_t row = 0; row < rows; row++)
+		note_outliers(out, analysis, style, row);
 	for (size_t row = 0; row < rows; row++) {
 		const struct cell *cell = worst_cell(analysis, row);
 

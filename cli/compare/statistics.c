@@ -51,6 +51,7 @@ struct summary summarise(const double *sorted, size_t count)
 	return (struct summary){
 		.count = count,
 		.kept = kept,
+		.least = sorted[0],
 		.centre = low + sum / (double)kept,
 		.spread = (quantile(sorted, count, 0.84) - quantile(sorted, count, 0.16)) / 2,
 		.variance = squares / (double)(count - 1),
@@ -147,7 +148,8 @@ static void find_percent(struct change *change)
 
 struct change change_between(const struct summary *old, const struct summary *new, size_t tests)
 {
-	struct change change = { .old_centre = old->centre };
+	struct change change = { .old_centre = old->centre,
+				 .never_negative = old->least >= 0 && new->least >= 0 };
 	double difference = new->centre - old->centre, margin;
 
 	find_margins(&change, old, new, tests);
@@ -156,6 +158,10 @@ struct change change_between(const struct summary *old, const struct summary *ne
 	if (fabs(difference) > margin)
 		change.verdict = difference > 0 ? VERDICT_MORE : VERDICT_LESS;
 	find_percent(&change);
+	if (change.never_negative) {
+		change.absolute.low = fmax(change.absolute.low, -old->centre - change.old_margin);
+		change.percent.low = fmax(change.percent.low, -100);
+	}
 	return change;
 }
 
@@ -165,6 +171,8 @@ bool change_is_above(const struct change *change, double limit, bool percent)
 
 	if (!percent)
 		return change->absolute.low > limit;
+	if (change->never_negative && limit < -100)
+		return true;
 	/* A percentage of the old centre is as uncertain as that centre. */
 	return change->absolute.value - growth * change->old_centre >
 	       hypot((1 + growth) * change->old_margin, change->new_margin);

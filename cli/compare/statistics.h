@@ -11,9 +11,10 @@
 
 struct summary {
 	size_t count, kept; /* before and after trimming */
-	double centre;	    /* the trimmed mean */
-	double spread;	    /* half the width of the middle 68%: for a bell curve, its sigma */
-	double variance;    /* of the sample with its tails pulled in to the trimming points */
+	double least;
+	double centre;	 /* the trimmed mean */
+	double spread;	 /* half the width of the middle 68%: for a bell curve, its sigma */
+	double variance; /* of the sample with its tails pulled in to the trimming points */
 };
 
 enum verdict {
@@ -32,6 +33,7 @@ struct change {
 	struct interval percent;
 	bool has_percent;     /* false if the old centre is 0 */
 	bool percent_bounded; /* false if it cannot be told from 0 */
+	bool never_negative;  /* so it cannot fall by more than all of it */
 	double old_centre;
 	double old_margin, new_margin; /* each side's part in the interval, added in quadrature */
 };

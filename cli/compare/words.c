@@ -66,8 +66,9 @@ static int split(const char *text, char **words, char *room)
 			return fail("a %c is not closed in the command: %s", quote, text);
 	}
 	if (splitter.special)
-		fail("warning: without --shell, %c is passed on as it stands in: %s",
-		     splitter.special, text);
+		return fail("%c needs a shell: add --shell, or put it in quotes to pass it on as "
+			    "it stands, in: %s",
+			    splitter.special, text);
 	return 0;
 }
 

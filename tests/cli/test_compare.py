@@ -143,10 +143,45 @@ def test_a_program_that_cannot_run_is_named(tmp_path):
 
 def test_nothing_reaches_a_shell_unasked(tmp_path):
     command = "echo $(touch a) `touch b`; touch c >d"
-    assert "without --shell" in compare("-r", 2, "true", command, cwd=tmp_path).stderr
+    assert "add --shell" in compare("-r", 2, "true", command, cwd=tmp_path, status=125).stderr
     assert os.listdir(tmp_path) == []
     compare("--shell", "-r", 2, "true", command, cwd=tmp_path)
     assert sorted(os.listdir(tmp_path)) == list("abcd")
+
+
+@pytest.mark.parametrize("rest", ["< in", "in > out", "in | cat", "in && true", "*", "$FILE"])
+def test_a_command_that_needs_a_shell_is_not_run_without_one(tmp_path, rest):
+    (tmp_path / "in").touch()
+    compare("-r", 2, "rm -f in", f"rm -f {rest}", cwd=tmp_path, status=125)
+    assert os.listdir(tmp_path) == ["in"]
+
+
+def one_in_six(counter, high):
+    """A command that faults HIGH pages in every sixth run, and 1,000 in the others."""
+    counter.write_text("0")
+    script = (f'read n <"$0"; echo $((n + 1)) >"$0"; '
+              f"exec {pages('$((n % 6 ? 1000 : $1))')}")
+    return shlex.join(["sh", "-c", script, str(counter), str(high)])
+
+
+def test_a_gate_trips_on_a_regression_in_one_run_of_six(tmp_path):
+    commands = one_in_six(tmp_path / "a", 1000), one_in_six(tmp_path / "b", 7000)
+    row, = changes(*FAULTS, "-w", 0, "-r", 30, "--fail-above", "page-faults=1%", *commands,
+                   status=1)
+    assert (row["high-runs"], row["base-high-runs"], row["above"]) == (5, 0, "1%")
+    assert row["mean"] - row["base-mean"] == pytest.approx(6000 / 6, abs=5)
+
+
+def test_too_few_high_runs_leave_a_gate_unable_to_judge(tmp_path):
+    commands = one_in_six(tmp_path / "a", 1000), one_in_six(tmp_path / "b", 7000)
+    done = compare(*FAULTS, "-r", 6, "--fail-above", "page-faults=1%", *commands, status=125)
+    assert "1 of 6 runs" in done.stderr and "more runs" in done.stderr
+    assert "same, but for 1 high run" in done.stdout
+
+
+def test_high_runs_on_both_sides_pass_a_gate(tmp_path):
+    commands = one_in_six(tmp_path / "a", 7000), one_in_six(tmp_path / "b", 7000)
+    assert compare(*FAULTS, "-r", 12, "--fail-above", "page-faults=1%", *commands).stderr == ""
 
 
 @pytest.mark.parametrize("words", [

@@ -7,13 +7,12 @@ and never change one.
 import json
 import os
 import resource
-import signal
 import statistics
 from pathlib import Path
 
 import pytest
 
-from tests.support.access import needs_counting
+from tests.support.access import needs_counting, needs_root
 from tests.support.comparing import changes, compare, pages
 
 pytestmark = needs_counting
@@ -37,6 +36,22 @@ def edited(saved, tmp_path, edit):
     return tmp_path / "edited.json"
 
 
+def test_a_gate_does_not_guess_among_several_saved_commands(saved):
+    done = compare("--baseline", saved, "--fail-above", "page-faults=1%", pages(500), status=125)
+    assert "none of the 2 commands" in done.stderr and done.stdout == ""
+    assert "was not saved" in compare("-r", 2, "--baseline", saved, pages(500)).stderr
+
+
+@needs_root
+def test_saving_keeps_the_owner(tmp_path):
+    path = tmp_path / "theirs.json"
+    path.touch(0o600)
+    os.chown(path, 65534, 65533)
+    compare(*FAULTS, "-r", 2, "--save", path, "true")
+    now = path.stat()
+    assert (now.st_uid, now.st_gid, now.st_mode & 0o777) == (65534, 65533, 0o600) and now.st_size
+
+
 def test_every_run_is_saved_with_the_machine(saved):
     content = json.loads(saved.read_text())
     assert (content["format"], content["version"]) == ("pmustat-baseline", 1)
@@ -47,8 +62,9 @@ def test_every_run_is_saved_with_the_machine(saved):
         assert all(least < value < least + 200 for value in command["series"][2]["values"])
 
 
-def test_a_baseline_gives_the_events_and_trips_a_gate(saved):
-    arguments = ("-r", 10, "--baseline", saved, pages(1100))
+def test_a_baseline_gives_the_events_and_trips_a_gate(saved, tmp_path):
+    first = edited(saved, tmp_path, lambda whole, _: whole["commands"].pop())
+    arguments = ("-r", 10, "--baseline", first, pages(1100))
     row, = changes(*arguments, "--fail-above", "page-faults=5%", status=1)
     assert abs(row["change"] - 100) <= 3 and row["verdict"] == "more"
     assert row["base-command"] == pages(1000)
@@ -147,7 +163,6 @@ def test_saving_follows_a_link_and_may_replace_the_baseline_in_use(saved, tmp_pa
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     def little_room():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     path = tmp_path / "kept"

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "compare/outliers.h"
 #include "compare/statistics.h"
 
 #define MOST_RUNS 100
@@ -184,6 +185,73 @@ static void outliers_do_not_hide_a_change_in_time(UNUSED_STATE)
 	assert_in_range(found, TRIALS * 95 / 100, TRIALS);
 }
 
+static double wild(void)
+{
+	return exp(2 * normal());
+}
+
+static void nothing_falls_by_more_than_all_of_it(UNUSED_STATE)
+{
+	seed = 6;
+	for (int i = 0; i < TRIALS; i++) {
+		struct summary old = sample(bell, 5, 1e-6, 0), new = sample(wild, 5, 0.1, 0);
+		struct change change = change_between(&old, &new, 3);
+
+		assert_true(!change.percent_bounded || change.percent.low >= -100);
+	}
+}
+
+static struct outliers outliers_between(shape *before, shape *after, const size_t *runs)
+{
+	double values[2][MOST_RUNS];
+
+	for (size_t side = 0; side < 2; side++) {
+		for (size_t i = 0; i < runs[side]; i++)
+			values[side][i] = (side ? after : before)();
+		sort_values(values[side], runs[side]);
+	}
+	return find_outliers(&(struct sample){ values[0], runs[0], 1 },
+			     &(struct sample){ values[1], runs[1], 1 },
+			     quantile(values[0], runs[0], 0.5) / 100);
+}
+
+static void outliers_seldom_trip_a_gate_on_the_same_command(UNUSED_STATE)
+{
+	seed = 7;
+	for (size_t row = 0; row < LENGTH(shapes); row++) {
+		for (size_t i = 0; i < LENGTH(run_counts); i++) {
+			int shown = 0;
+
+			for (int test = 0; test < TRIALS; test++)
+				shown += outliers_between(shapes[row], shapes[row], run_counts[i])
+						 .finding == OUTLIERS_SHOWN;
+			assert_in_range(shown, 0, TRIALS * 4 / 100);
+		}
+	}
+}
+
+static double faults_with_a_slow_path(void)
+{
+	return faults() * (random_below(&seed, 6) ? 1 : 1.5);
+}
+
+static void a_rare_slow_path_is_found_whenever_a_run_takes_it(UNUSED_STATE)
+{
+	int shown = 0;
+
+	seed = 8;
+	for (int i = 0; i < TRIALS; i++) {
+		struct outliers few =
+			outliers_between(faults, faults_with_a_slow_path, run_counts[4]);
+
+		assert_true(few.finding || few.mean < 1055);
+		assert_false(outliers_between(faults, faults, run_counts[0]).finding);
+		shown += outliers_between(faults, faults_with_a_slow_path, run_counts[5]).finding ==
+			 OUTLIERS_SHOWN;
+	}
+	assert_in_range(shown, TRIALS * 99 / 100, TRIALS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +260,9 @@ int main(void)
 		cmocka_unit_test(intervals_hold_the_true_change),
 		cmocka_unit_test(three_runs_find_small_changes_in_counts_among_twenty_rows),
 		cmocka_unit_test(outliers_do_not_hide_a_change_in_time),
+		cmocka_unit_test(nothing_falls_by_more_than_all_of_it),
+		cmocka_unit_test(outliers_seldom_trip_a_gate_on_the_same_command),
+		cmocka_unit_test(a_rare_slow_path_is_found_whenever_a_run_takes_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
