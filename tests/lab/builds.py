@@ -9,15 +9,18 @@ from tests.lab.cache import JOBS, cached, run
 
 LINUX_TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
 
-QEMU_PATCH = Path(__file__).with_name("qemu-chain-pmmir.patch")
-QEMU_DEVICES = ("ARM_VIRT ARM_V7M ARM_GICV3_TCG SEMIHOSTING ARM_COMPATIBLE_SEMIHOSTING CXL "
-                "ACPI_CXL PXB MEM_DEVICE CXL_MEM_DEVICE PCIE_PORT").split()
-# Unoptimised, because it takes far longer to compile than the few guests take to run on it.
-QEMU_OPTIONS = ("--target-list=aarch64-softmmu --without-default-features "
-                "--without-default-devices --with-devices-aarch64=lab --with-git-submodules=ignore "
-                "--enable-fdt=system --disable-install-blobs --disable-debug-info --disable-werror "
-                "--disable-docs --disable-tools "
-                "--extra-cflags=-O0 --extra-cflags=-w").split()
+QEMU_PATCHES = [Path(__file__).with_name(f"qemu-{name}.patch")
+                for name in ("chain-pmmir", "x86-pmu")]
+QEMU_DEVICES = {
+    "aarch64": ("ARM_VIRT ARM_V7M ARM_GICV3_TCG SEMIHOSTING ARM_COMPATIBLE_SEMIHOSTING CXL "
+                "ACPI_CXL PXB MEM_DEVICE CXL_MEM_DEVICE PCIE_PORT"),
+    "x86_64": "I440FX SERIAL_ISA",
+}
+QEMU_OPTIONS = ("--target-list=aarch64-softmmu,x86_64-softmmu --without-default-features "
+                "--without-default-devices --with-devices-aarch64=lab --with-devices-x86_64=lab "
+                "--with-git-submodules=ignore --enable-fdt=system --disable-install-blobs "
+                "--disable-debug-info --disable-werror --disable-docs --disable-tools "
+                "--disable-qom-cast-debug --extra-cflags=-O1 --extra-cflags=-w").split()
 
 PERF_OPTIONS = ("BUILD_BPF_SKEL=1 WERROR=0 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_LIBLLVM=1 NO_JVMTI=1 "
                 "NO_SHELLCHECK=1 PYTHON=/usr/bin/python3").split()
@@ -33,21 +36,28 @@ def linux_source() -> Path:
     return cached("linux-source-6.12", [LINUX_TARBALL.stat().st_size], unpack)
 
 
-def patched_qemu() -> Path:
-    """qemu-system-aarch64 for the virt board, with chained counters and -cpu ...,x-pmmir=N."""
+def patched_qemu(target: str = "aarch64") -> Path:
+    """qemu-system-TARGET: "aarch64" has chained counters and x-pmmir=N, "x86_64" has x-pmu=NAME."""
     def build(root: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source = debian.source("qemu", Path(scratch))
-            run("patch", "-p1", "-i", QEMU_PATCH, cwd=source)
-            (source / "configs/devices/aarch64-softmmu/lab.mak").write_text(
-                "".join(f"CONFIG_{device}=y\n" for device in QEMU_DEVICES))
+            for patch in QEMU_PATCHES:
+                run("patch", "-p1", "-i", patch, cwd=source)
+            for name, devices in QEMU_DEVICES.items():
+                (source / f"configs/devices/{name}-softmmu/lab.mak").write_text(
+                    "".join(f"CONFIG_{device}=y\n" for device in devices.split()))
             objects = Path(scratch, "objects")
             objects.mkdir()
             run(source / "configure", *QEMU_OPTIONS, cwd=objects)
-            run("nice", "ninja", JOBS, "qemu-system-aarch64", cwd=objects)
-            shutil.copy(objects / "qemu-system-aarch64", root)
+            # Optimising the Arm target takes far longer than its few guests take to run.
+            run("sed", "-i", "/ARGS = .*aarch64-softmmu-config-target/s/$/ -O0/",
+                objects / "build.ninja")
+            programs = [f"qemu-system-{name}" for name in QEMU_DEVICES]
+            run("ninja", JOBS, *programs, cwd=objects)
+            run("cp", *programs, root, cwd=objects)
 
-    return cached("qemu", [QEMU_PATCH, QEMU_DEVICES, QEMU_OPTIONS], build) / "qemu-system-aarch64"
+    folder = cached("qemu", [*QEMU_PATCHES, QEMU_DEVICES, QEMU_OPTIONS], build)
+    return folder / f"qemu-system-{target}"
 
 
 def _perf_build() -> Path:

@@ -46,7 +46,7 @@ def _apt(arch: str, kind: str = "deb") -> list[str]:
                                      update))
 
 
-def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, only: str, root: Path) -> None:
+def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, root: Path, *only: str) -> None:
     with tempfile.TemporaryDirectory() as debs:
         if dependencies:
             run("apt-get", *_apt(arch), f"-oDir::Cache::archives={debs}", "-qq", "--download-only",
@@ -56,7 +56,7 @@ def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, only: str, ro
         for deb in sorted(Path(debs).glob("*.deb")):
             with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb],
                                   stdout=subprocess.PIPE) as archive:
-                run("tar", "-x", "-C", root, "--wildcards", only, stdin=archive.stdout)
+                run("tar", "-x", "-C", root, "--wildcards", *only, stdin=archive.stdout)
     # An absolute link would lead to the host's file of that name.
     for link in map(Path, run("find", root, "-type", "l", "-lname", "/*").splitlines()):
         target = os.path.relpath(f"{root}{link.readlink()}", link.parent)
@@ -67,19 +67,31 @@ def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, only: str, ro
 def unpacked(arch: str, *names: str, dependencies: bool = False, only: str = "*") -> Path:
     """A directory with these packages' files, or just those that match the glob ONLY."""
     return cached(f"{names[0]}-{arch}", [names, dependencies, only],
-                  lambda root: _unpack(arch, names, dependencies, only, root))
+                  lambda root: _unpack(arch, names, dependencies, root, only))
 
 
 def kernel(arch: str, series: str = "6.12") -> Path:
     """The image of Debian's newest kernel in SERIES, "6.1" or "6.12"."""
+    return next(_kernel_files(arch, series).glob("boot/vmlinu*"))
+
+
+def x86_pmu_modules(series: str) -> list[Path]:
+    """That kernel's modules for RAPL, uncore PMUs and C-states."""
+    return sorted(_kernel_files("amd64", series).glob("**/arch/x86/events/**/*.ko"))
+
+
+def _kernel_files(arch: str, series: str) -> Path:
+    modules = ["*/arch/x86/events/*"] if arch == "amd64" else []
+
     def fetch(root: Path) -> None:
         pattern = rf"linux-image-{re.escape(series)}\.[-0-9]+(\+deb12)?-{KERNEL_FLAVOURS[arch]}"
         names = run("apt-cache", *_apt(arch), "pkgnames", f"linux-image-{series}.").split()
         newest = max((name for name in names if re.fullmatch(pattern, name)),
                      key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
-        _unpack(arch, (newest,), False, "./boot/*", root)
+        _unpack(arch, (newest,), False, root, "./boot/*", *modules)
+        run("find", root, "-name", "*.ko.xz", "-exec", "unxz", "{}", "+")
 
-    return next(cached(f"linux-{series}-{arch}", [], fetch).glob("boot/vmlinu*"))
+    return cached(f"linux-{series}-{arch}", modules, fetch)
 
 
 def source(name: str, directory: Path) -> Path:

@@ -3,6 +3,7 @@
 # A guest's first process: run each script in /steps, and report on the console how it went.
 /bin/busybox --install -s /bin
 export PATH=/usr/bin:/bin
+[ ! -e /tables.index ] || export PMUSTAT_TABLES=/tables.index
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev

@@ -60,10 +60,11 @@ class Guest:
         return self.add_file(f"/usr/bin/{program.name}", program)
 
     def add_product(self) -> "Guest":
-        """Build and add pmustat, pmustat-compare and every program in tests/workloads."""
+        """Build and add pmustat, its compare and serve, and every program in tests/workloads."""
         build = cross.build(self.arch)
         workloads = [build / "tests" / source.stem for source in TOP.glob("tests/workloads/*.c")]
-        for program in [*build.glob("pmustat"), *build.glob("pmustat-compare"), *workloads]:
+        product = [build / f"pmustat{verb}" for verb in ("", "-compare", "-serve")]
+        for program in [*filter(Path.exists, product), *workloads]:
             self.add_program(program)
         return self
 
