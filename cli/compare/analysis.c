@@ -206,7 +206,7 @@ static void pair_row(struct analysis *analysis, size_t row)
 		}
 		if (!entrant->compared)
 			continue;
-		if (old->status > cell->status) {
+		if (pmustat_status_is_worse(old->status, cell->status)) {
 			cell->status = old->status;
 			cell->reason = old->reason;
 			cell->from_baseline = old->from_baseline;

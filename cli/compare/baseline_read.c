@@ -135,7 +135,7 @@ static int read_status(const struct reader *reader, json_object *object, struct 
 {
 	const char *text = text_of(member(object, "status"));
 
-	for (series->status = 0; text && series->status <= PMUSTAT_UNSUPPORTED; series->status++)
+	for (series->status = 0; text && series->status < PMUSTAT_STATUS_COUNT; series->status++)
 		if (!strcmp(text, pmustat_status_name(series->status)))
 			return set_text(&series->reason, text_of(member(object, "reason")));
 	return damaged(reader, "status", "a status, such as \"exact\"");

@@ -154,13 +154,14 @@ int subject_reserve(struct subject *subject, const struct rows *rows, size_t rou
 /* A series in which only some runs have a number is partial. */
 static int add(struct series *series, double value, enum pmustat_status status, const char *reason)
 {
-	bool is_news = reason && (!series->reason ||
-				  (status > series->status && series->status < PMUSTAT_PARTIAL));
+	bool is_news =
+		reason && (!series->reason || (pmustat_status_is_worse(status, series->status) &&
+					       pmustat_status_about(series->status)->complete));
 
 	if (pmustat_status_has_number(status) && series->count < series->room)
 		series->value[series->count++] = value;
 	series->status = pmustat_status_worse(series->status, status);
-	if (series->count && series->status > PMUSTAT_PARTIAL)
+	if (series->count && !pmustat_status_has_number(series->status))
 		series->status = PMUSTAT_PARTIAL;
 	return is_news ? set_text(&series->reason, reason) : 0;
 }

@@ -149,7 +149,7 @@ static int check_row(const struct analysis *analysis, size_t row)
 	for (size_t i = 0; i < analysis->entrant_count; i++) {
 		const struct cell *cell = cell_at(analysis, row, i);
 
-		if (analysis->entrant[i].compared && cell->status >= PMUSTAT_PARTIAL)
+		if (analysis->entrant[i].compared && !pmustat_status_about(cell->status)->complete)
 			return fail("--fail-above cannot judge %s (%s%s): %s",
 				    row_series(analysis, row)->name,
 				    pmustat_status_name(cell->status),

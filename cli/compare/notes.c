@@ -12,7 +12,8 @@ static const struct cell *worst_cell(const struct analysis *analysis, size_t row
 	for (size_t i = analysis->entrant_count; i--;) {
 		const struct cell *cell = cell_at(analysis, row, i);
 
-		if ((cell->status || cell->reason) && (!worst || cell->status > worst->status))
+		if ((cell->status || cell->reason) &&
+		    (!worst || pmustat_status_is_worse(cell->status, worst->status)))
 			worst = cell;
 	}
 	return worst;

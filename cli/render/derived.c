@@ -129,7 +129,8 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	const pmustat_value *above = &values[column], *below = &values[derivation[column].divisor];
 	uint64_t divisor = rule == &busy ? elapsed_ns : below->count;
 
-	if (!rule || !divisor || above->status > PMUSTAT_SCALED || below->status > PMUSTAT_SCALED)
+	if (!rule || !divisor || !pmustat_status_about(above->status)->complete ||
+	    !pmustat_status_about(below->status)->complete)
 		return false;
 	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
 				     rule->unit, rule->decimals, above->status || below->status };

@@ -30,7 +30,7 @@ extern const struct record_format separated_format, csv_format, json_format;
 /* What perf writes in place of a missing number. */
 static inline const char *missing_number(enum pmustat_status status)
 {
-	return status >= PMUSTAT_DENIED ? "<not supported>" : "<not counted>";
+	return pmustat_status_about(status)->refused ? "<not supported>" : "<not counted>";
 }
 
 /* The spread as a percentage; negative if there is none. */

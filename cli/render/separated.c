@@ -47,7 +47,7 @@ static void write_remark(const struct record *record, const pmustat_value *value
 	char remark[1100];
 
 	if (value->status == PMUSTAT_UNSUPPORTED ||
-	    (value->status < PMUSTAT_PARTIAL && !value->reason))
+	    (pmustat_status_about(value->status)->complete && !value->reason))
 		return;
 	snprintf(remark, sizeof(remark), "%s%s%s", pmustat_status_name(value->status),
 		 has_number && value->reason ? ": " : "",

@@ -46,7 +46,7 @@ static bool lacks_some(const pmustat_snapshot *first)
 	const pmustat_value *value = pmustat_snapshot_values(first, 0);
 
 	for (size_t i = 0; i < pmustat_plan_event_count(pmustat_snapshot_plan(first)); i++)
-		if (value[i].status >= PMUSTAT_DENIED)
+		if (pmustat_status_about(value[i].status)->refused)
 			return true;
 	return false;
 }

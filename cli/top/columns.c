@@ -28,7 +28,7 @@ static const struct preset {
 
 static const struct mark {
 	const char *text, *legend;
-} marks[] = {
+} marks[PMUSTAT_STATUS_COUNT] = {
 	[PMUSTAT_EXACT] = { "", NULL },
 	[PMUSTAT_SCALED] = { "~", "~ estimate" },
 	[PMUSTAT_PARTIAL] = { ">", "> partial" },
@@ -119,7 +119,7 @@ static void choose_presets(struct columns *columns, const pmustat_snapshot *snap
 				continue;
 			reason = column_read(column, snapshot, 0, false, &cell);
 			snprintf(column->title, sizeof(column->title), "%s", preset->title);
-			if (cell.status < PMUSTAT_DENIED) {
+			if (!pmustat_status_about(cell.status)->refused) {
 				columns->count++;
 			} else if (!why || reason == why) {
 				snprintf(missing + used, sizeof(missing) - used, ", %s",

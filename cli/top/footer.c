@@ -107,7 +107,7 @@ static bool put_reason(const struct view *view, struct pen *pen)
 
 static void draw_remarks(const struct top *top, struct pen pen, unsigned int statuses)
 {
-	for (enum pmustat_status status = 0; status <= PMUSTAT_UNSUPPORTED; status++)
+	for (enum pmustat_status status = 0; status < PMUSTAT_STATUS_COUNT; status++)
 		if (statuses >> status & 1 && status_legend(status)) {
 			put(&pen, look.estimate, status_legend(status));
 			pad_to(&pen, A_NORMAL, pen.x + 2);

@@ -16,31 +16,6 @@ static int compare_rows(const void *left, const void *right)
 	return ORDER(a->cgroup_id, b->cgroup_id) ?: pms_compare_places(a, b);
 }
 
-static uint64_t less(uint64_t value, uint64_t part)
-{
-	return value > part ? value - part : 0;
-}
-
-static bool has_number(const pmustat_value *value)
-{
-	return !value->absent && pmustat_status_has_number(value->status);
-}
-
-/* A total does not say when it stopped being exact, so its status stands. */
-static void subtract(pmustat_value *value, const pmustat_value *before)
-{
-	if (!has_number(value) || !has_number(before))
-		return;
-	value->count = less(value->count, before->count);
-	value->raw = less(value->raw, before->raw);
-	value->enabled_ns = less(value->enabled_ns, before->enabled_ns);
-	value->running_ns = less(value->running_ns, before->running_ns);
-	if (value->enabled_ns && !value->running_ns && !value->count) {
-		value->status = PMUSTAT_NOT_COUNTED;
-		value->reason = "it got no counter during this time";
-	}
-}
-
 static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, size_t row,
 		     const pmustat_value *before)
 {
@@ -49,7 +24,7 @@ static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, si
 
 		*value = *pms_grid_at(&later->grid, row, column);
 		if (before && !pmustat_plan_event(later->plan, column)->level)
-			subtract(value, &before[column]);
+			pms_value_subtract(value, &before[column]);
 	}
 }
 

@@ -48,11 +48,6 @@ static uint64_t rounded_mean(uint64_t sum, size_t count)
 	return sum / count + (sum % count >= (count + 1) / 2);
 }
 
-static bool has_number(const pmustat_value *value)
-{
-	return !value->absent && pmustat_status_has_number(value->status);
-}
-
 /* A cgroup that a run did not have counted nothing in it, for the events of that run's pass. */
 static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run,
 		    const size_t *match)
@@ -67,7 +62,8 @@ static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmusta
 			if (!missing)
 				pms_value_merge(pms_grid_at(&sum->grid, row, column),
 						&values[column]);
-			if (has_number(&values[column]) && (!missing || sum->row[row].cgroup))
+			if (pms_value_has_number(&values[column]) &&
+			    (!missing || sum->row[row].cgroup))
 				observe(&moments[row * columns + column],
 					missing ? 0 : values[column].count);
 		}

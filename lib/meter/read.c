@@ -35,8 +35,7 @@ static void annotate(const struct pms_scope *scope, const struct pms_grid *grid,
 		pmustat_value *value = pms_grid_at(grid, row, column);
 
 		if (verdict->status)
-			*value = (pmustat_value){ .status = verdict->status,
-						  .reason = verdict->reason };
+			pms_value_none(value, verdict->status, verdict->reason);
 		else if (!value->reason)
 			value->reason = note;
 	}

@@ -203,7 +203,7 @@ static void add_span(pmustat_value *total, const pmustat_value *start, const pmu
 		if (!span.reason)
 			span.reason = end->reason;
 	}
-	pms_total_add(total, &span, false);
+	pms_value_accumulate(total, &span, false);
 }
 
 int pmustat_region_end(pmustat_regions *regions, const char *name)

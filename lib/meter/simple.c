@@ -16,7 +16,7 @@ static void add_rows(pmustat_meter *meter, const struct pms_grid *grid,
 		for (size_t i = 0; i < rows; i++)
 			if (!row || row[i].parent == PMUSTAT_NO_ROW)
 				pms_value_merge(&sum, pms_grid_at(grid, i, column));
-		pms_total_add(&meter->since_start[column], &sum, event->info.level);
+		pms_value_accumulate(&meter->since_start[column], &sum, event->info.level);
 	}
 }
 

@@ -4,19 +4,6 @@
 
 #include <stdlib.h>
 
-void pms_total_add(pmustat_value *total, const pmustat_value *interval, bool level)
-{
-	bool had_number = !total->absent && pmustat_status_has_number(total->status);
-
-	if (level) {
-		*total = *interval;
-		return;
-	}
-	pms_value_merge(total, interval);
-	if (had_number && !pmustat_status_has_number(total->status))
-		total->status = PMUSTAT_PARTIAL;
-}
-
 int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t key, uint64_t id,
 		   pmustat_value *values, size_t rows)
 {
@@ -35,7 +22,7 @@ int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t k
 	totals->id[key] = id + 1;
 	for (size_t row = 0; row < rows; row++) {
 		for (size_t column = 0; column < columns; column++, total++, values++) {
-			pms_total_add(total, values, plan->events.event[column]->info.level);
+			pms_value_accumulate(total, values, plan->events.event[column]->info.level);
 			*values = *total;
 		}
 	}

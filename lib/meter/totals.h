@@ -12,9 +12,6 @@ struct pms_totals {
 	size_t value_capacity, id_capacity;
 };
 
-/* Add an interval to a total; a level replaces it. */
-void pms_total_add(pmustat_value *total, const pmustat_value *interval, bool level);
-
 /*
  * Add @rows of @values to the block @key, and replace them with its totals. A new @id starts the
  * block from nothing.

@@ -75,10 +75,9 @@ int pms_scope_judge(struct pms_scope *scope, pmustat_error *error)
 		const struct pms_verdict *verdict = &scope->verdict[i];
 
 		any |= !verdict->status;
-		/* The first root cause explains most: "not counted" only follows from another
-		 * event. */
+		/* Prefer a refusal: "not counted" only follows from another event. */
 		if (verdict->status && (!worst || (worst->status == PMUSTAT_NOT_COUNTED &&
-						   verdict->status > worst->status)))
+						   pmustat_status_about(verdict->status)->refused)))
 			worst = verdict;
 	}
 	if (!worst || (any && !scope->options.strict))

@@ -337,7 +337,7 @@ static int check_events(struct compiler *compiler, const struct pms_expr *expr)
 			status = PMUSTAT_UNSUPPORTED;
 			result->incomplete = true;
 		}
-		if (status > result->status) {
+		if (pmustat_status_is_worse(status, result->status)) {
 			result->status = status;
 			result->reason = node->reason;
 		}

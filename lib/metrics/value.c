@@ -53,7 +53,7 @@ static void judge_inputs(const struct pms_metric *metric, const pmustat_value *c
 		value->absent |= input->absent;
 		if (input->status == PMUSTAT_EXACT)
 			continue;
-		if (input->status > value->status) {
+		if (pmustat_status_is_worse(input->status, value->status)) {
 			value->status = input->status;
 			value->reason = input->reason;
 		}
@@ -61,14 +61,14 @@ static void judge_inputs(const struct pms_metric *metric, const pmustat_value *c
 			value->measured = (double)input->running_ns / (double)input->enabled_ns;
 	}
 	/* Groups that all ran throughout saw the same work, unless they ran in separate passes. */
-	if (value->status <= PMUSTAT_SCALED &&
+	if (!pmustat_status_is_worse(value->status, PMUSTAT_SCALED) &&
 	    metric->timing >=
 		    (value->status == PMUSTAT_SCALED ? PMS_MANY_GROUPS : PMS_MANY_PASSES)) {
 		value->status = PMUSTAT_SCALED;
 		value->reason = "an estimate: its events are in different groups, which count at "
 				"different times";
 	}
-	if (metric->lopsided && value->status < PMUSTAT_PARTIAL) {
+	if (metric->lopsided && pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
 		value->reason =
 			"its counts leave out the kernel, which takes a privilege, but CPU time does not";

@@ -6,15 +6,17 @@
 
 const char *pmustat_status_name(enum pmustat_status status)
 {
-	static const char names[][12] = { "exact",	 "scaled", "partial",	 "in-ancestor",
-					  "not-counted", "denied", "unsupported" };
-
-	return status <= PMUSTAT_UNSUPPORTED ? names[status] : "unknown";
+	return pmustat_status_about(status)->name;
 }
 
 void pms_value_clear(pmustat_value *value)
 {
 	*value = (pmustat_value){ .status = PMUSTAT_UNSUPPORTED, .absent = true };
+}
+
+void pms_value_none(pmustat_value *value, enum pmustat_status status, const char *reason)
+{
+	*value = (pmustat_value){ .status = status, .reason = reason };
 }
 
 void pms_value_merge(pmustat_value *into, const pmustat_value *from)
@@ -31,7 +33,7 @@ void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 	into->raw = pmustat_count_add(into->raw, from->raw);
 	into->enabled_ns = pmustat_count_add(into->enabled_ns, from->enabled_ns);
 	into->running_ns = pmustat_count_add(into->running_ns, from->running_ns);
-	if (from->status > into->status || !into->reason)
+	if (pmustat_status_is_worse(from->status, into->status) || !into->reason)
 		into->reason = from->reason;
 	into->status = pmustat_status_worse(into->status, from->status);
 	if (had_number == pmustat_status_has_number(from->status))
@@ -75,4 +77,43 @@ void pms_value_miss(pmustat_value *value, enum pmustat_status status, const char
 	    !pmustat_status_has_number(value->status))
 		return;
 	pms_value_merge(value, &(pmustat_value){ .status = status, .reason = reason });
+}
+
+void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const char *reason)
+{
+	if (!pms_value_has_number(value))
+		return;
+	if (status || !value->reason)
+		value->reason = reason;
+	value->status = pmustat_status_worse(value->status, status);
+}
+
+void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level)
+{
+	bool had_number = pms_value_has_number(total);
+
+	if (level) {
+		*total = *interval;
+		return;
+	}
+	pms_value_merge(total, interval);
+	if (had_number && !pmustat_status_has_number(total->status))
+		total->status = PMUSTAT_PARTIAL;
+}
+
+static uint64_t less(uint64_t value, uint64_t part)
+{
+	return value > part ? value - part : 0;
+}
+
+void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)
+{
+	if (!pms_value_has_number(total) || !pms_value_has_number(earlier))
+		return;
+	total->count = less(total->count, earlier->count);
+	total->raw = less(total->raw, earlier->raw);
+	total->enabled_ns = less(total->enabled_ns, earlier->enabled_ns);
+	total->running_ns = less(total->running_ns, earlier->running_ns);
+	if (total->enabled_ns && !total->running_ns && !total->count)
+		pms_value_degrade(total, PMUSTAT_NOT_COUNTED, "it got no counter during this time");
 }

@@ -1,12 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Building up one value from readings, by the rules of the statuses. */
+/* Building a value from readings. Sources give a value its status only through these calls. */
 #ifndef LIB_SOURCES_VALUE_H
 #define LIB_SOURCES_VALUE_H
 
 #include <pmustat/pmustat.h>
 
+static inline bool pms_value_has_number(const pmustat_value *value)
+{
+	return !value->absent && pmustat_status_has_number(value->status);
+}
+
 /* A value that nothing has been added to. */
 void pms_value_clear(pmustat_value *value);
+
+/* Replace the value with one that has no number. */
+void pms_value_none(pmustat_value *value, enum pmustat_status status, const char *reason);
 
 /*
  * Add @from to @into. Two numbers add up under the worse status; a number and something without
@@ -25,5 +33,17 @@ void pms_value_add(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint
  * short. @reason must be static or come from pms_reason().
  */
 void pms_value_miss(pmustat_value *value, enum pmustat_status status, const char *reason);
+
+/*
+ * Make a value that has a number no better than @status, for @reason. With PMUSTAT_EXACT the reason
+ * is a note, which does not replace another.
+ */
+void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const char *reason);
+
+/* Add an interval to a total, which never loses its number. A @level replaces it instead. */
+void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level);
+
+/* Take an earlier total from a later one, which keeps its status unless it never ran between. */
+void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier);
 
 #endif

@@ -157,16 +157,13 @@ static struct pms_imc_finding combine(const struct marker *marker, uint64_t chip
 
 static void mark(pmustat_value *value, struct pms_imc_finding finding)
 {
-	if (value->absent || !pmustat_status_has_number(value->status))
-		return;
-	if (finding.harm >= PMS_IMC_DISTURBED) {
-		bool silent = finding.harm == PMS_IMC_SPOILED && !value->raw;
+	enum pmustat_status status = PMUSTAT_EXACT;
 
-		value->status = silent ? PMUSTAT_NOT_COUNTED : PMUSTAT_PARTIAL;
-		value->reason = finding.reason;
-	} else if (!value->reason) {
-		value->reason = finding.reason;
-	}
+	if (finding.harm == PMS_IMC_SPOILED && !value->raw)
+		status = PMUSTAT_NOT_COUNTED;
+	else if (finding.harm >= PMS_IMC_DISTURBED)
+		status = PMUSTAT_PARTIAL;
+	pms_value_degrade(value, status, finding.reason);
 }
 
 static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *error)

@@ -207,16 +207,14 @@ static int read_groups(struct pms_self *self, pmustat_value *values, size_t coun
 		if (sampled)
 			settle(&self->column[column], &counter->last, &perf->delta[i], value);
 		else
-			*value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED,
-						  .reason = pms_lost_pin };
+			pms_value_none(value, PMUSTAT_NOT_COUNTED, pms_lost_pin);
 	}
 	for (size_t i = 0; i < perf->scope->plan->events.count; i++) {
 		if (!verdict[i].status)
 			continue;
 		forget(&self->column[i]);
 		if (i < count)
-			values[i] = (pmustat_value){ .status = verdict[i].status,
-						     .reason = verdict[i].reason };
+			pms_value_none(&values[i], verdict[i].status, verdict[i].reason);
 	}
 	return 0;
 }

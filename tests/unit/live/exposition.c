@@ -110,9 +110,9 @@ static void a_counter_never_falls(void **state)
 
 	(void)state;
 	pms_value_set(&interval, 100, 100, 10);
-	pms_total_add(total, &interval, false);
+	pms_value_accumulate(total, &interval, false);
 	pms_value_set(&interval, 110 - 100, 200 - 100, 110 - 10);
-	pms_total_add(total, &interval, false);
+	pms_value_accumulate(total, &interval, false);
 	text = exposed(snapshot, 2);
 	assert_holds(text, "\npmustat_machine_page_faults_total 1010\n");
 	assert_holds(text, "\npmustat_event_measured_ratio{event=\"page-faults\"} 0.5500\n");
