@@ -16,6 +16,7 @@ from tests.lab.guest import EXACT_COUNTS, Guest, Step
 from tests.support.product import BUILD, PMUSTAT, TOP
 
 MODELS = ("skx", "icx", "spr", "spr-vm", "adl", "adl-big", "zen3", "zen4")
+QUICK_BOOT = "mitigations=off cryptomgr.notests initcall_blacklist=jent_mod_init"
 SETUP = "ip link set lo up; mount -t tracefs tracefs /sys/kernel/tracing"
 
 
@@ -31,8 +32,20 @@ def tables() -> Path:
 def _standard_guest() -> Guest:
     perf = cached("perf-stripped", [str(builds.perf())],
                   lambda root: run("strip", "-o", root / "perf", builds.perf())) / "perf"
-    return (Guest("amd64").add_product().add_program(perf)
-            .add_file("/tables.index", tables()))
+    files = Guest("amd64").add_product().add_program(perf).add_file("/tables.index", tables())
+    # Only importing tables loads these, and they would double the size of the guest.
+    files.files = {path: content for path, content in files.files.items()
+                   if not path.startswith(("/lib/libarchive", "/lib/libxml", "/lib/libicu"))}
+    return files
+
+
+def _kernel(series: str) -> Path:
+    """Debian's kernel, unpacked here because the guest takes a second to do it."""
+    image = debian.kernel("amd64", series)
+    script = builds.linux_source() / "scripts/extract-vmlinux"
+    return cached("vmlinux", [str(image)],
+                  lambda root: run("sh", "-c", 'sh "$0" "$1" > vmlinux', script, image,
+                                   cwd=root)) / "vmlinux"
 
 
 def guest() -> Guest:
@@ -51,8 +64,8 @@ def boot(model: str, steps: Mapping[str, str], *, files: Guest | None = None, sm
     for module in debian.x86_pmu_modules(series):
         files.add_file(f"/lib/modules/{module.name}", module)
     done = files.boot(
-        {"set up": SETUP, **steps}, kernel=debian.kernel("amd64", series),
-        qemu=builds.patched_qemu("x86_64"), append=f"mitigations=off cryptomgr.notests {append}",
+        {"set up": SETUP, **steps}, kernel=_kernel(series),
+        qemu=builds.patched_qemu("x86_64"), append=f"{QUICK_BOOT} {append}",
         options=["-L", "/usr/share/qemu", "-L", "/usr/share/seabios", "-nodefaults", "-m", 1024,
                  *EXACT_COUNTS, "-smp", smp or (2 if model == "adl" else 1),
                  "-cpu", f"Nehalem,+rdtscp,+arat,x-pmu={model},x-pmu-scale={scale}"])
