@@ -42,16 +42,16 @@ static void shift_along(struct search *s, const uint8_t *reached_by, unsigned in
 {
 	while (counter != NONE) {
 		unsigned int event = reached_by[counter];
-		unsigned int vacated = s->counter_of[event];
+		unsigned int freed = s->counter_of[event];
 
 		s->counter_of[event] = counter;
 		s->event_on[counter] = event;
-		counter = vacated;
+		counter = freed;
 	}
 }
 
-/* Seat @newcomer on one of @usable, moving others if need be. A counter in use stays in use. */
-static bool seat(struct search *s, unsigned int newcomer, uint64_t usable)
+/* Put @newcomer on one of @usable, moving others if need be. A counter in use stays in use. */
+static bool place_event(struct search *s, unsigned int newcomer, uint64_t usable)
 {
 	uint8_t queue[PMUSTAT_COUNTERS_MAX], reached_by[PMUSTAT_COUNTERS_MAX];
 	unsigned int queued = 0;
@@ -82,9 +82,9 @@ static bool match(struct search *s)
 	for (unsigned int i = 0; i < PMUSTAT_COUNTERS_MAX; i++)
 		s->event_on[i] = s->counter_of[i] = NONE;
 	for (unsigned int event = 0; event < s->count; event++)
-		seat(s, event, s->fixed);
+		place_event(s, event, s->fixed);
 	for (unsigned int event = 0; event < s->count; event++)
-		if (s->counter_of[event] == NONE && !seat(s, event, s->offered))
+		if (s->counter_of[event] == NONE && !place_event(s, event, s->offered))
 			return false;
 	return true;
 }

@@ -10,17 +10,17 @@
 #include "plan/steps.h"
 #include "sources/resctrl/resctrl.h"
 
-struct seat {
+struct counter {
 	struct pmustat_placement placement;
 	bool placed;
 };
 
-struct survey {
+struct view {
 	pmustat_plan *plan;
 	struct pms_arena arena;
-	struct seat **seats; /* by group, then by position in it */
-	double *share;	     /* by group */
-	size_t *next;	     /* by group: the next in its pass, or the next pinned one */
+	struct counter **counters; /* by group, then by position in it */
+	double *share;		   /* by group */
+	size_t *next;		   /* by group: the next in its pass, or the next pinned one */
 };
 
 static bool is_pinned(const struct pms_group *group)
@@ -33,44 +33,44 @@ static unsigned int turn_of(const struct pms_group *group)
 	return is_pinned(group) ? 0 : group->pass;
 }
 
-/* Seat two chains of groups that run together, in order. A chain ends at the number of groups. */
-static void seat_pass(struct survey *survey, const struct pms_group *group, size_t pinned,
-		      size_t own)
+/* Give counters to two chains of groups that run together, in order. A chain ends at the number of
+ * groups. */
+static void place_pass(struct view *view, const struct pms_group *group, size_t pinned, size_t own)
 {
-	pmustat_plan *plan = survey->plan;
+	pmustat_plan *plan = view->plan;
 	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
 	struct pmustat_placement placement[PMUSTAT_COUNTERS_MAX];
 	struct pmustat_demand demand[PMUSTAT_COUNTERS_MAX];
-	struct seat *seat[PMUSTAT_COUNTERS_MAX];
+	struct counter *member[PMUSTAT_COUNTERS_MAX];
 	unsigned int count = 0;
 
 	while (pinned != own) {
 		size_t *earlier = pinned < own ? &pinned : &own;
 		const struct pms_group *other = plan->group[*earlier];
-		struct seat *next = survey->seats[*earlier];
+		struct counter *next = view->counters[*earlier];
 
-		*earlier = survey->next[*earlier];
+		*earlier = view->next[*earlier];
 		for (struct pms_part *part = other->leader; part;
 		     part = part->next_in_group, next++) {
 			if (part->pmu != group->pmu || part->trial == PMS_REFUSED ||
-			    count == PMS_COUNT(seat))
+			    count == PMS_COUNT(member))
 				continue;
 			demand[count] = pms_demand(part);
-			seat[count++] = next;
+			member[count++] = next;
 		}
 	}
 	counters.general = pmustat_counters_first(pms_plan_counters(plan, group->pmu));
 	if (!pmustat_allocate(&counters, demand, count, placement))
 		return;
 	for (unsigned int i = 0; i < count; i++)
-		if (!seat[i]->placed)
-			*seat[i] = (struct seat){ placement[i], true };
+		if (!member[i]->placed)
+			*member[i] = (struct counter){ placement[i], true };
 }
 
-static int share_out(struct survey *survey, const struct pms_pmu *pmu)
+static int share_out(struct view *view, const struct pms_pmu *pmu)
 {
-	const pmustat_plan *plan = survey->plan;
-	size_t *first = pms_arena_alloc(&survey->arena, plan->passes + 1, sizeof(*first));
+	const pmustat_plan *plan = view->plan;
+	size_t *first = pms_arena_alloc(&view->arena, plan->passes + 1, sizeof(*first));
 	unsigned int turns = 0;
 
 	if (!first)
@@ -80,7 +80,7 @@ static int share_out(struct survey *survey, const struct pms_pmu *pmu)
 	for (size_t i = plan->group_count; i--;) {
 		if (plan->group[i]->pmu != pmu)
 			continue;
-		survey->next[i] = first[turn_of(plan->group[i])];
+		view->next[i] = first[turn_of(plan->group[i])];
 		first[turn_of(plan->group[i])] = i;
 	}
 	for (size_t i = 0; i < plan->group_count; i++) {
@@ -88,45 +88,45 @@ static int share_out(struct survey *survey, const struct pms_pmu *pmu)
 
 		if (first[turn_of(group)] != i)
 			continue;
-		seat_pass(survey, group, first[0], first[group->pass]);
+		place_pass(view, group, first[0], first[group->pass]);
 		turns += !is_pinned(group);
 	}
 	for (size_t i = 0; i < plan->group_count; i++)
 		if (plan->group[i]->pmu == pmu)
-			survey->share[i] = is_pinned(plan->group[i]) ? 1 : 1.0 / turns;
+			view->share[i] = is_pinned(plan->group[i]) ? 1 : 1.0 / turns;
 	return 0;
 }
 
-static int survey_groups(struct survey *survey)
+static int place_groups(struct view *view)
 {
-	const pmustat_plan *plan = survey->plan;
+	const pmustat_plan *plan = view->plan;
 
-	survey->seats = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->seats));
-	survey->share = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->share));
-	survey->next = pms_arena_alloc(&survey->arena, plan->group_count, sizeof(*survey->next));
-	if (!survey->seats || !survey->share || !survey->next)
+	view->counters = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->counters));
+	view->share = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->share));
+	view->next = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->next));
+	if (!view->counters || !view->share || !view->next)
 		return -ENOMEM;
 	for (size_t i = 0; i < plan->group_count; i++) {
-		survey->seats[i] =
-			pms_arena_alloc(&survey->arena, plan->group[i]->size, sizeof(struct seat));
-		if (!survey->seats[i])
+		view->counters[i] =
+			pms_arena_alloc(&view->arena, plan->group[i]->size, sizeof(struct counter));
+		if (!view->counters[i])
 			return -ENOMEM;
 	}
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct pms_pmu *pmu = plan->group[i]->pmu;
 
 		if (!pmu || !pmu->core)
-			survey->share[i] = 1;
-		else if (!survey->share[i] && share_out(survey, pmu) < 0)
+			view->share[i] = 1;
+		else if (!view->share[i] && share_out(view, pmu) < 0)
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static void describe_counters(const struct survey *survey, struct pms_part *part,
+static void describe_counters(const struct view *view, struct pms_part *part,
 			      struct pmustat_assignment *assignment, char *text, size_t size)
 {
-	const struct seat *seat = survey->seats[part->group->index];
+	const struct counter *member = view->counters[part->group->index];
 	unsigned int counter;
 
 	if (!part->pmu || !part->pmu->core) {
@@ -135,14 +135,14 @@ static void describe_counters(const struct survey *survey, struct pms_part *part
 	}
 	for (const struct pms_part *other = part->group->leader; other != part;
 	     other = other->next_in_group)
-		seat++;
+		member++;
 	assignment->counters = 1 + pms_takes_pair(pms_demand(part));
-	if (!seat->placed)
+	if (!member->placed)
 		return;
-	counter = seat->placement.counter;
-	assignment->counters = counter >= PMS_GENERAL_LIMIT ? 0 : 1 + seat->placement.paired;
+	counter = member->placement.counter;
+	assignment->counters = counter >= PMS_GENERAL_LIMIT ? 0 : 1 + member->placement.paired;
 	assignment->counter = counter >= PMS_GENERAL_LIMIT ? "fixed" : text;
-	if (seat->placement.paired)
+	if (member->placement.paired)
 		snprintf(text, size, "%u+%u", counter, counter + 1);
 	else
 		snprintf(text, size, "%u", counter);
@@ -157,8 +157,8 @@ static const char *pmu_name(const struct pms_part *part)
 							     : "breakpoint";
 }
 
-static int visit_part(struct survey *survey, struct pms_part *part,
-		      pmustat_assignment_visitor *visit, void *context)
+static int visit_part(struct view *view, struct pms_part *part, pmustat_assignment_visitor *visit,
+		      void *context)
 {
 	static const char *const modes[] = { "user", "kernel", "hv", "idle", "host", "guest" };
 	struct pmustat_assignment assignment = { .column = part->event->column,
@@ -166,7 +166,7 @@ static int visit_part(struct survey *survey, struct pms_part *part,
 						 .encoded = true,
 						 .type = part->encoding.type,
 						 .group = part->group->index,
-						 .share = survey->share[part->group->index] };
+						 .share = view->share[part->group->index] };
 	const char **exclude = assignment.exclude, *remedy;
 	char counter[16];
 
@@ -175,28 +175,28 @@ static int visit_part(struct survey *survey, struct pms_part *part,
 		if (part->encoding.flags & (PMS_EXCLUDE_USER << i))
 			*exclude++ = modes[i];
 	if (pms_part_cpus(part) &&
-	    !(assignment.cpus = pms_cpuset_format(&survey->arena, pms_part_cpus(part))))
+	    !(assignment.cpus = pms_cpuset_format(&view->arena, pms_part_cpus(part))))
 		return -ENOMEM;
-	describe_counters(survey, part, &assignment, counter, sizeof(counter));
+	describe_counters(view, part, &assignment, counter, sizeof(counter));
 	if (!assignment.pmu) {
 		assignment.status = PMUSTAT_UNSUPPORTED;
-		pms_why_no_pmu(survey->plan->host, &assignment.reason, &remedy);
+		pms_why_no_pmu(view->plan->host, &assignment.reason, &remedy);
 	} else if (part->trial == PMS_REFUSED) {
-		assignment.status = pms_explain_alone(survey->plan->host, part, &assignment.reason);
+		assignment.status = pms_explain_alone(view->plan->host, part, &assignment.reason);
 	}
 	if (assignment.status)
 		assignment.share = 0;
 	return visit(context, &assignment);
 }
 
-static int visit_event(struct survey *survey, const struct pms_event *event,
+static int visit_event(struct view *view, const struct pms_event *event,
 		       pmustat_assignment_visitor *visit, void *context)
 {
 	struct pmustat_assignment assignment = { .column = event->column, .status = event->status };
 	int ret = 0;
 
 	for (struct pms_part *part = event->parts; !ret && part; part = part->next)
-		ret = visit_part(survey, part, visit, context);
+		ret = visit_part(view, part, visit, context);
 	if (event->parts)
 		return ret;
 	assignment.reason = event->reason;
@@ -205,7 +205,7 @@ static int visit_event(struct survey *survey, const struct pms_event *event,
 							     : "resctrl";
 	if (pms_is_resctrl_kind(event->kind))
 		assignment.status =
-			pms_resctrl_offers(survey->plan->host, event->kind, &assignment.reason);
+			pms_resctrl_offers(view->plan->host, event->kind, &assignment.reason);
 	assignment.share = !assignment.status;
 	return visit(context, &assignment);
 }
@@ -213,15 +213,15 @@ static int visit_event(struct survey *survey, const struct pms_event *event,
 static int visit_all(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
 		     pmustat_error *error)
 {
-	struct survey survey = { .plan = plan };
+	struct view view = { .plan = plan };
 	int ret = pmustat_plan_finish(plan, error);
 
 	if (ret < 0)
 		return ret;
-	ret = survey_groups(&survey);
+	ret = place_groups(&view);
 	for (size_t i = 0; !ret && i < plan->events.count; i++)
-		ret = visit_event(&survey, plan->events.event[i], visit, context);
-	pms_arena_free(&survey.arena);
+		ret = visit_event(&view, plan->events.event[i], visit, context);
+	pms_arena_free(&view.arena);
 	return ret == -ENOMEM ? pms_no_memory(error) : ret;
 }
 

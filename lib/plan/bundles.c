@@ -42,13 +42,13 @@ static int too_large(pmustat_plan *plan, const struct pms_event *first, struct p
 }
 
 /* The members of a {} are neighbours. Returns the column after them through @end. */
-static int settle_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_error *error)
+static int check_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_error *error)
 {
 	struct pms_event **event = plan->events.event;
 	/* An assumed number of counters is no ground for refusing anything. */
 	bool known = !plan->host->sysroot || plan->options.counters, weak = false;
 	unsigned int bundle = event[start]->bundle;
-	struct pms_pmu *misfit;
+	struct pms_pmu *overfull;
 	struct pms_load load;
 
 	pms_load_clear(&load);
@@ -57,14 +57,14 @@ static int settle_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_e
 		pms_load_add(&load, event[*end]);
 		weak |= pms_event_has_flag(event[*end], PMS_WEAK);
 	}
-	misfit = pms_load_misfit(plan, &load);
-	if (misfit && known && !weak)
-		return too_large(plan, event[start], misfit, error);
+	overfull = pms_overfull_pmu(plan, &load);
+	if (overfull && known && !weak)
+		return too_large(plan, event[start], overfull, error);
 	for (size_t i = start; weak && i < *end; i++) {
 		if (!event[i]->bundle)
 			continue;
-		event[i]->loose_bundle = !misfit;
-		event[i]->bundle = misfit ? 0 : bundle;
+		event[i]->loose_bundle = !overfull;
+		event[i]->bundle = overfull ? 0 : bundle;
 	}
 	return 0;
 }
@@ -127,7 +127,7 @@ static int lead_topdown(pmustat_plan *plan, pmustat_error *error)
 			if (shared)
 				pms_load_add_bundle(&load, plan, shared);
 			pms_load_add(&load, event);
-			if (!shared || pms_load_misfit(plan, &load))
+			if (!shared || pms_overfull_pmu(plan, &load))
 				shared = ++plan->events.bundles;
 			event->bundle = shared;
 			event->loose_bundle = true;
@@ -138,14 +138,14 @@ static int lead_topdown(pmustat_plan *plan, pmustat_error *error)
 	return ret;
 }
 
-int pms_plan_settle_bundles(pmustat_plan *plan, pmustat_error *error)
+int pms_plan_check_bundles(pmustat_plan *plan, pmustat_error *error)
 {
 	for (size_t column = 0; column < plan->events.count;) {
 		const struct pms_event *event = plan->events.event[column];
 		int ret = 0;
 
 		if (event->bundle && !event->loose_bundle)
-			ret = settle_group(plan, column, &column, error);
+			ret = check_group(plan, column, &column, error);
 		else
 			column++;
 		if (ret < 0)

@@ -37,7 +37,7 @@ void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsign
 			pms_load_add(load, plan->events.event[i]);
 }
 
-bool pms_is_hopeless(struct pms_part *part)
+bool pms_cannot_open(struct pms_part *part)
 {
 	return is_on_core(part) && !part->pmu->host->sysroot && !pms_needs_slots(part) &&
 	       !pms_trial_opens(part);
@@ -103,7 +103,7 @@ static bool take_share(const struct pms_load *load, struct pms_pmu *pmu, struct 
 			struct pms_part *part = load->part[i];
 
 			if (part->pmu != pmu || pms_group_rank(part) != rank ||
-			    pms_is_hopeless(part))
+			    pms_cannot_open(part))
 				continue;
 			if (share->demands == PMUSTAT_COUNTERS_MAX)
 				return false;
@@ -145,7 +145,7 @@ static bool fits_on(pmustat_plan *plan, const struct pms_load *load, struct pms_
 	       (!live || pms_trial_runs(pmu, share.encoding, share.encodings));
 }
 
-struct pms_pmu *pms_load_misfit(pmustat_plan *plan, const struct pms_load *load)
+struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load)
 {
 	if (load->overfull)
 		return load->part[0]->pmu;

@@ -24,13 +24,13 @@ void pms_load_add(struct pms_load *load, const struct pms_event *event);
 void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsigned int bundle);
 
 /* NULL if the load fits; otherwise a PMU on which it does not. */
-struct pms_pmu *pms_load_misfit(pmustat_plan *plan, const struct pms_load *load);
+struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load);
 
 /* The general counters to plan with: the user's limit, or found by trying, or else assumed. */
 unsigned int pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu);
 
 /* Whether it is left out of every group, because the kernel refuses it even alone. */
-bool pms_is_hopeless(struct pms_part *part);
+bool pms_cannot_open(struct pms_part *part);
 
 /* Its rank in a group, lowest first: the kernel places members in order, so pairs go early. */
 unsigned int pms_group_rank(struct pms_part *part);

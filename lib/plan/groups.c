@@ -7,8 +7,8 @@
 #define SOFTWARE_GROUP_LIMIT 64
 
 /* The groups of one pass or of one bundle, which take further members. */
-struct shelf {
-	struct shelf *next;
+struct open_groups {
+	struct open_groups *next;
 	struct pms_group *group;
 };
 
@@ -47,13 +47,13 @@ static void join(struct pms_group *group, struct pms_part *part)
 	group->size++;
 }
 
-static struct pms_group *from_shelf(pmustat_plan *plan, struct shelf **shelf,
+static struct pms_group *open_group(pmustat_plan *plan, struct open_groups **list,
 				    const struct pms_part *part)
 {
 	const struct pms_pmu *pmu = pms_part_is_software(part) ? NULL : part->pmu;
-	struct shelf *entry;
+	struct open_groups *entry;
 
-	for (entry = *shelf; entry; entry = entry->next)
+	for (entry = *list; entry; entry = entry->next)
 		if (entry->group->pmu == pmu)
 			break;
 	if (entry && (entry->group->strict || entry->group->size < SOFTWARE_GROUP_LIMIT))
@@ -61,21 +61,21 @@ static struct pms_group *from_shelf(pmustat_plan *plan, struct shelf **shelf,
 	entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
 	if (!entry)
 		return NULL;
-	*entry = (struct shelf){ .next = *shelf, .group = new_group(plan, part) };
-	*shelf = entry;
+	*entry = (struct open_groups){ .next = *list, .group = new_group(plan, part) };
+	*list = entry;
 	return entry->group;
 }
 
 /* A software member of a {} counts when the hardware does, if there is only one such group. */
-static struct pms_group *only_core_group(const struct shelf *shelf)
+static struct pms_group *only_core_group(const struct open_groups *list)
 {
-	const struct pms_pmu *pmu = shelf && !shelf->next ? shelf->group->pmu : NULL;
+	const struct pms_pmu *pmu = list && !list->next ? list->group->pmu : NULL;
 
-	return pmu && pmu->core && pmu->host->pmus->core_count <= 1 ? shelf->group : NULL;
+	return pmu && pmu->core && pmu->host->pmus->core_count <= 1 ? list->group : NULL;
 }
 
 static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
-				   struct shelf **of_pass, struct shelf **of_bundle)
+				   struct open_groups **of_pass, struct open_groups **of_bundle)
 {
 	const struct pms_event *event = part->event;
 	bool strict = event->bundle && !event->loose_bundle, software = pms_part_is_software(part);
@@ -84,32 +84,32 @@ static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
 	if (strict && software && only_core_group(*of_bundle))
 		return (*of_bundle)->group;
 	if ((strict || (special && event->bundle)) && (software || part->pmu))
-		return from_shelf(plan, of_bundle, part);
+		return open_group(plan, of_bundle, part);
 	/* Uncore PMUs cannot be tried without disturbing them, so the kernel shares them out. */
 	if (special || (!software && !pms_is_core_event(event)) || part->trial == PMS_REFUSED)
 		return new_group(plan, part);
-	return from_shelf(plan, of_pass, part);
+	return open_group(plan, of_pass, part);
 }
 
-static bool is_late(const struct pms_event *event)
+static bool joins_last(const struct pms_event *event)
 {
 	return event->bundle && event->parts && pms_part_is_software(event->parts);
 }
 
 int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, pmustat_error *error)
 {
-	struct shelf **of_pass = pms_arena_alloc(&plan->arena, passes + 1, sizeof(*of_pass));
-	struct shelf **of_bundle =
+	struct open_groups **of_pass = pms_arena_alloc(&plan->arena, passes + 1, sizeof(*of_pass));
+	struct open_groups **of_bundle =
 		pms_arena_alloc(&plan->arena, plan->events.bundles + 1, sizeof(*of_bundle));
 
 	if (!of_pass || !of_bundle)
 		return pms_no_memory(error);
 	plan->group_count = 0;
-	for (int late = 0; late < 2; late++) {
+	for (int last = 0; last < 2; last++) {
 		for (size_t i = 0; i < plan->events.count; i++) {
 			struct pms_event *event = plan->events.event[i];
 
-			if (is_late(event) != late)
+			if (joins_last(event) != last)
 				continue;
 			for (struct pms_part *part = event->parts; part; part = part->next) {
 				struct pms_group *group =

@@ -9,15 +9,15 @@
 #include "plan/fit.h"
 
 /* Events that differ at most in details. Flags are no part of the key: a trial may change them. */
-struct pms_kin {
+struct pms_bucket {
 	uint64_t key[7];
 	const char *name; /* if nothing else tells them apart */
 	struct pms_indexed_event *first, *last, *last_bundled;
-	struct pms_indexed_event *spare; /* all before it are in bundles */
+	struct pms_indexed_event *unbundled; /* all before it are in bundles */
 };
 
 struct pms_event_index {
-	void *kins;			   /* a tsearch() tree */
+	void *buckets;			   /* a tsearch() tree */
 	struct pms_indexed_event **bundle; /* the first of each */
 	size_t columns, bundle_capacity;
 };
@@ -45,47 +45,48 @@ bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
 	return !x && !y;
 }
 
-static struct pms_kin key_of(const struct pms_event *event)
+static struct pms_bucket key_of(const struct pms_event *event)
 {
 	const struct pms_part *part = event->parts;
-	struct pms_kin kin = { .key = { event->kind }, .name = "" };
+	struct pms_bucket bucket = { .key = { event->kind }, .name = "" };
 
 	if (part) {
-		kin.key[1] = (uintptr_t)part->pmu;
-		kin.key[2] = part->encoding.type;
-		memcpy(&kin.key[3], part->encoding.config, sizeof(part->encoding.config));
+		bucket.key[1] = (uintptr_t)part->pmu;
+		bucket.key[2] = part->encoding.type;
+		memcpy(&bucket.key[3], part->encoding.config, sizeof(part->encoding.config));
 	} else if (event->kind == PMS_EVENT_PERF) {
-		kin.name = event->info.name;
+		bucket.name = event->info.name;
 	}
-	return kin;
+	return bucket;
 }
 
-static int compare_kins(const void *a, const void *b)
+static int compare_buckets(const void *a, const void *b)
 {
-	const struct pms_kin *x = a, *y = b;
+	const struct pms_bucket *x = a, *y = b;
 	int order = memcmp(x->key, y->key, sizeof(x->key));
 
 	return order ? order : strcmp(x->name, y->name);
 }
 
-static struct pms_kin *find_kin(struct pms_event_index *index, const struct pms_event *event)
+static struct pms_bucket *find_bucket(struct pms_event_index *index, const struct pms_event *event)
 {
-	struct pms_kin key = key_of(event), **found = tfind(&key, &index->kins, compare_kins);
+	struct pms_bucket key = key_of(event),
+			  **found = tfind(&key, &index->buckets, compare_buckets);
 
 	return found ? *found : NULL;
 }
 
-static struct pms_kin *new_kin(struct pms_event_index *index, struct pms_indexed_event *first)
+static struct pms_bucket *new_bucket(struct pms_event_index *index, struct pms_indexed_event *first)
 {
-	struct pms_kin *kin = malloc(sizeof(*kin));
+	struct pms_bucket *bucket = malloc(sizeof(*bucket));
 
-	if (!kin)
+	if (!bucket)
 		return NULL;
-	*kin = key_of(first->event);
-	kin->first = kin->spare = first;
-	if (tsearch(kin, &index->kins, compare_kins))
-		return kin;
-	free(kin);
+	*bucket = key_of(first->event);
+	bucket->first = bucket->unbundled = first;
+	if (tsearch(bucket, &index->buckets, compare_buckets))
+		return bucket;
+	free(bucket);
 	return NULL;
 }
 
@@ -97,25 +98,25 @@ void pms_event_index_join(struct pms_event_index *index, struct pms_indexed_even
 		at = &(*at)->next_in_bundle;
 	entry->next_in_bundle = *at;
 	*at = entry;
-	entry->bundled_before = entry->kin->last_bundled;
-	entry->kin->last_bundled = entry;
+	entry->bundled_before = entry->bucket->last_bundled;
+	entry->bucket->last_bundled = entry;
 }
 
-static int take_in(pmustat_plan *plan, struct pms_event *event)
+static int add_entry(pmustat_plan *plan, struct pms_event *event)
 {
 	struct pms_indexed_event *entry = pms_arena_alloc(&plan->arena, 1, sizeof(*entry));
 
 	if (!entry)
 		return -ENOMEM;
 	entry->event = event;
-	entry->kin = find_kin(plan->index, event);
-	if (entry->kin)
-		entry->kin->last->next_of_kin = entry;
+	entry->bucket = find_bucket(plan->index, event);
+	if (entry->bucket)
+		entry->bucket->last->next_in_bucket = entry;
 	else
-		entry->kin = new_kin(plan->index, entry);
-	if (!entry->kin)
+		entry->bucket = new_bucket(plan->index, entry);
+	if (!entry->bucket)
 		return -ENOMEM;
-	entry->kin->last = entry;
+	entry->bucket->last = entry;
 	if (event->bundle && pms_is_core_event(event))
 		pms_event_index_join(plan->index, entry);
 	return 0;
@@ -131,7 +132,7 @@ int pms_event_index_update(pmustat_plan *plan)
 			       sizeof(struct pms_indexed_event *)) < 0)
 		return -ENOMEM;
 	for (; index->columns < plan->events.count; index->columns++)
-		if (take_in(plan, plan->events.event[index->columns]) < 0)
+		if (add_entry(plan, plan->events.event[index->columns]) < 0)
 			return -ENOMEM;
 	return 0;
 }
@@ -140,20 +141,20 @@ void pms_event_index_free(struct pms_event_index *index)
 {
 	if (!index)
 		return;
-	tdestroy(index->kins, free);
+	tdestroy(index->buckets, free);
 	free(index->bundle);
 }
 
 static struct pms_indexed_event *first_candidate(struct pms_event_index *index,
-						 const struct pms_event *wanted, bool spare)
+						 const struct pms_event *wanted, bool unbundled)
 {
-	struct pms_kin *kin = find_kin(index, wanted);
+	struct pms_bucket *bucket = find_bucket(index, wanted);
 
-	if (!kin || !spare)
-		return kin ? kin->first : NULL;
-	while (kin->spare->event->bundle && kin->spare->next_of_kin)
-		kin->spare = kin->spare->next_of_kin;
-	return kin->spare;
+	if (!bucket || !unbundled)
+		return bucket ? bucket->first : NULL;
+	while (bucket->unbundled->event->bundle && bucket->unbundled->next_in_bucket)
+		bucket->unbundled = bucket->unbundled->next_in_bucket;
+	return bucket->unbundled;
 }
 
 struct pms_indexed_event *pms_event_index_find(struct pms_event_index *index,
@@ -163,7 +164,7 @@ struct pms_indexed_event *pms_event_index_find(struct pms_event_index *index,
 	struct pms_indexed_event *entry =
 		inside ? index->bundle[bundle] : first_candidate(index, wanted, !bundle);
 
-	for (; entry; entry = inside ? entry->next_in_bundle : entry->next_of_kin)
+	for (; entry; entry = inside ? entry->next_in_bundle : entry->next_in_bucket)
 		if ((bundle == PMS_ANY_BUNDLE || entry->event->bundle == bundle) &&
 		    pms_same_event(entry->event, wanted))
 			break;
@@ -179,7 +180,7 @@ const struct pms_indexed_event *pms_event_index_bundle(const struct pms_event_in
 const struct pms_indexed_event *pms_event_index_last_bundled(struct pms_event_index *index,
 							     const struct pms_event *wanted)
 {
-	const struct pms_kin *kin = find_kin(index, wanted);
+	const struct pms_bucket *bucket = find_bucket(index, wanted);
 
-	return kin ? kin->last_bundled : NULL;
+	return bucket ? bucket->last_bundled : NULL;
 }

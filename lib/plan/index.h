@@ -7,9 +7,9 @@
 
 struct pms_indexed_event {
 	struct pms_event *event;
-	struct pms_kin *kin;
-	struct pms_indexed_event *next_of_kin, *next_in_bundle; /* by column */
-	struct pms_indexed_event *bundled_before;		/* of its kin */
+	struct pms_bucket *bucket;
+	struct pms_indexed_event *next_in_bucket, *next_in_bundle; /* by column */
+	struct pms_indexed_event *bundled_before;		   /* of its bucket */
 };
 
 #define PMS_ANY_BUNDLE (~0U)

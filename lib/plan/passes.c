@@ -21,7 +21,7 @@ struct unit {
 	unsigned int size; /* larger units are placed first */
 };
 
-static void weigh(const struct packer *packer, size_t column, struct unit *unit)
+static void load_unit(const struct packer *packer, size_t column, struct unit *unit)
 {
 	pms_load_clear(&unit->load);
 	unit->flags = 0;
@@ -54,7 +54,7 @@ static bool try_pass(struct packer *packer, unsigned int pass, const struct unit
 	if (load->overfull)
 		return false;
 	append(load, &unit->load);
-	if (!pms_load_misfit(packer->plan, load))
+	if (!pms_overfull_pmu(packer->plan, load))
 		return true;
 	load->count = count;
 	load->overfull = false;
@@ -93,7 +93,7 @@ static void pack(struct packer *packer)
 
 			if (event[first]->info.pass)
 				continue;
-			weigh(packer, first, &unit);
+			load_unit(packer, first, &unit);
 			if (unit.size != size)
 				continue;
 			pass = place(packer, &unit);
@@ -117,7 +117,7 @@ static bool fits_whole(pmustat_plan *plan)
 		events += pms_is_core_event(plan->events.event[i]);
 		exclusive |= pms_event_has_flag(plan->events.event[i], PMS_EXCLUSIVE);
 	}
-	return events <= 1 || (!exclusive && !pms_load_misfit(plan, &load));
+	return events <= 1 || (!exclusive && !pms_overfull_pmu(plan, &load));
 }
 
 /* With --counters 1, a chained event has nowhere to go. */

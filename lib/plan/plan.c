@@ -137,7 +137,7 @@ static int finish(pmustat_plan *plan, pmustat_error *error)
 
 	if (plan->passes)
 		return 0;
-	ret = pms_plan_settle_bundles(plan, error);
+	ret = pms_plan_check_bundles(plan, error);
 	if (!ret)
 		ret = pms_plan_choose_passes(plan, &passes, error);
 	if (!ret)

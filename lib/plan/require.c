@@ -47,7 +47,7 @@ static size_t cost_in(const struct need *need, unsigned int bundle, size_t to_be
 		pms_load_add(&load, need->fresh[i]);
 		added++;
 	}
-	if (added && (strict || added >= to_beat || pms_load_misfit(need->plan, &load)))
+	if (added && (strict || added >= to_beat || pms_overfull_pmu(need->plan, &load)))
 		return SIZE_MAX;
 	return added;
 }

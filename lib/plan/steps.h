@@ -10,7 +10,7 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core,
 		   pmustat_error *error);
 
 /* Refuse a {} that cannot run, dissolve a weak one, and give top-down events their leader. */
-int pms_plan_settle_bundles(pmustat_plan *plan, pmustat_error *error);
+int pms_plan_check_bundles(pmustat_plan *plan, pmustat_error *error);
 
 /* Give each event a pass, so that the events of one pass fit together. */
 int pms_plan_choose_passes(pmustat_plan *plan, unsigned int *passes, pmustat_error *error);

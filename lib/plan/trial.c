@@ -16,7 +16,7 @@
 
 enum result {
 	REFUSED,
-	STANDS, /* opens, and never runs */
+	NEVER_RUNS, /* though it opens */
 	RUNS,
 };
 
@@ -74,7 +74,7 @@ static enum result try_group(struct pms_pmu *pmu, const struct pms_encoding *enc
 		how.group_fd = fd[0];
 	}
 	if (count && opened == count)
-		result = is_running(pmu, fd[0]) ? RUNS : STANDS;
+		result = is_running(pmu, fd[0]) ? RUNS : NEVER_RUNS;
 	while (opened)
 		close(fd[--opened]);
 	return result;
@@ -147,7 +147,7 @@ bool pms_trial_counter_is_held(struct pms_pmu *pmu)
 	for (size_t i = 0; i < count; i++)
 		encodings[i] = general_event(pmu);
 	encodings[count] = generic_on(pmu, PERF_COUNT_HW_CPU_CYCLES);
-	return try_group(pmu, encodings, count + 1) == STANDS;
+	return try_group(pmu, encodings, count + 1) == NEVER_RUNS;
 }
 
 /* Linux refuses user access to a chained pair, so it allows long with rdpmc only from PMUv3p5. */

@@ -34,7 +34,7 @@ static bool covers_every_cpu(const struct pms_scope *scope, const struct pms_eve
 
 	for (struct pms_part *part = event->parts; part; part = part->next) {
 		/* The plan does not try an event that is alone in it. */
-		if (!pms_part_cpus(part) || pms_is_hopeless(part) || pms_arm_lacks(part))
+		if (!pms_part_cpus(part) || pms_cannot_open(part) || pms_arm_lacks(part))
 			continue;
 		for (size_t i = 0; i < PMS_COUNT(left.word); i++)
 			left.word[i] &= ~pms_part_cpus(part)->word[i];
