@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-static void keep(void *in_arena)
+static void free_nothing(void *in_arena)
 {
 	(void)in_arena;
 }
@@ -14,10 +14,10 @@ static void keep(void *in_arena)
 void pms_catalog_free(struct pms_catalog *catalog)
 {
 	for (int origin = 0; origin < PMS_ORIGINS; origin++) {
-		tdestroy(catalog->shelf[origin].by_name, keep);
-		tdestroy(catalog->shelf[origin].groups, keep);
+		tdestroy(catalog->from[origin].by_name, free_nothing);
+		tdestroy(catalog->from[origin].groups, free_nothing);
 	}
-	tdestroy(catalog->probes, keep);
+	tdestroy(catalog->probes, free_nothing);
 	pms_arena_free(&catalog->arena);
 }
 
@@ -33,12 +33,12 @@ static int by_text(const void *a, const void *b)
 	return strcasecmp(a, b);
 }
 
-static bool note_groups(struct pms_arena *arena, struct pms_shelf *shelf, const char *groups)
+static bool add_groups(struct pms_arena *arena, struct pms_definitions *list, const char *groups)
 {
 	for (size_t length; (length = pms_next_group(&groups)); groups += length) {
 		const char *name = pms_arena_strndup(arena, groups, length);
 
-		if (!name || !tsearch(name, &shelf->groups, by_text))
+		if (!name || !tsearch(name, &list->groups, by_text))
 			return false;
 	}
 	return true;
@@ -47,32 +47,32 @@ static bool note_groups(struct pms_arena *arena, struct pms_shelf *shelf, const 
 bool pms_catalog_has_group(const struct pms_catalog *catalog, enum pms_origin origin,
 			   const char *name)
 {
-	return tfind(name, &catalog->shelf[origin].groups, by_text);
+	return tfind(name, &catalog->from[origin].groups, by_text);
 }
 
 struct pms_definition *pms_catalog_add(struct pms_catalog *catalog,
 				       const struct pms_definition *definition)
 {
 	struct pms_definition *copy = pms_arena_alloc(&catalog->arena, 1, sizeof(*copy)), **slot;
-	struct pms_shelf *shelf = &catalog->shelf[definition->origin];
+	struct pms_definitions *list = &catalog->from[definition->origin];
 
-	if (!copy || !note_groups(&catalog->arena, shelf, definition->text.groups))
+	if (!copy || !add_groups(&catalog->arena, list, definition->text.groups))
 		return NULL;
 	*copy = *definition;
-	slot = tsearch(copy, &shelf->by_name, by_name);
+	slot = tsearch(copy, &list->by_name, by_name);
 	if (!slot)
 		return NULL;
 	if (*slot != copy)
-		copy->namesake = *slot;
+		copy->same_name = *slot;
 	*slot = copy;
-	*(shelf->last ? &shelf->last->next : &shelf->first) = copy;
-	shelf->last = copy;
+	*(list->last ? &list->last->next : &list->first) = copy;
+	list->last = copy;
 	return copy;
 }
 
 void pms_catalog_withdraw(struct pms_catalog *catalog, struct pms_definition *last)
 {
-	struct pms_definition *each = last ? last->next : catalog->shelf[PMS_FROM_USER].first;
+	struct pms_definition *each = last ? last->next : catalog->from[PMS_FROM_USER].first;
 
 	for (; each; each = each->next)
 		each->withdrawn = true;
@@ -93,13 +93,13 @@ int pms_catalog_load(struct pms_catalog *catalog, enum pms_origin origin, pmusta
 {
 	int ret = 0;
 
-	if (catalog->shelf[origin].loaded)
+	if (catalog->from[origin].loaded)
 		return 0;
 	if (origin == PMS_BUILT_IN)
 		ret = pms_load_built_in(catalog);
 	else if (origin == PMS_FROM_VENDOR)
 		ret = pms_vendor_metrics(catalog->host, add_vendor_metric, catalog, error);
-	catalog->shelf[origin].loaded = !ret;
+	catalog->from[origin].loaded = !ret;
 	return ret == -ENOMEM ? pms_no_memory(error) : ret;
 }
 
@@ -107,7 +107,7 @@ struct pms_definition *pms_catalog_latest(const struct pms_catalog *catalog, enu
 					  const char *name)
 {
 	struct pms_definition key = { .text.name = name };
-	struct pms_definition **slot = tfind(&key, &catalog->shelf[origin].by_name, by_name);
+	struct pms_definition **slot = tfind(&key, &catalog->from[origin].by_name, by_name);
 
 	return slot ? *slot : NULL;
 }
@@ -118,7 +118,7 @@ struct pms_definition *pms_catalog_find(const struct pms_catalog *catalog, enum 
 	struct pms_definition *other = NULL;
 
 	for (struct pms_definition *each = pms_catalog_latest(catalog, origin, name); each;
-	     each = each->namesake) {
+	     each = each->same_name) {
 		if (each->withdrawn || (exact && strcmp(each->text.name, name) != 0))
 			continue;
 		if (!each->text.core || each->text.core == core)

@@ -21,10 +21,10 @@ struct pms_definition {
 	bool from_vendor; /* written by one, even if the user gave the file */
 	bool upper_bound;
 	bool withdrawn;
-	struct pms_definition *next;	 /* of the same origin, in order */
-	struct pms_definition *namesake; /* an earlier one, in any letter case */
+	struct pms_definition *next;	  /* of the same origin, in order */
+	struct pms_definition *same_name; /* an earlier one, in any letter case */
 
-	/* The compiler's: the node that it gave in that compilation, or -1 while it is at work. */
+	/* The last compilation that used it, and its node there: -1 while it is being compiled. */
 	unsigned int compilation;
 	int node;
 };
@@ -32,12 +32,12 @@ struct pms_definition {
 struct pms_catalog {
 	pmustat_host *host;
 	struct pms_arena arena;
-	struct pms_shelf {
+	struct pms_definitions {
 		struct pms_definition *first, *last;
 		void *by_name; /* a tsearch() tree */
 		void *groups;  /* another, of the names of their groups */
 		bool loaded;
-	} shelf[PMS_ORIGINS];
+	} from[PMS_ORIGINS];
 	void *probes; /* see probe.h */
 	unsigned int compilations;
 	bool open_events; /* ask the kernel too whether a core event can be counted */

@@ -166,12 +166,12 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 		     pmustat_error *error)
 {
 	char event[EVENT_SIZE];
-	const char *lack = spell_event(compiler, name, event);
+	const char *reason = spell_event(compiler, name, event);
 	const struct pms_probe *probe;
 
-	if (lack)
+	if (reason)
 		return mention == PMS_MENTION_HAS_EVENT ? add_number(compiler, 0, error)
-							: add_missing(compiler, lack, error);
+							: add_missing(compiler, reason, error);
 	if (mention == PMS_MENTION_NAME || mention == PMS_MENTION_EVENT_RATE)
 		return add_count(compiler, mention == PMS_MENTION_NAME ? PMS_OP_COUNT : PMS_OP_RATE,
 				 event, error);

@@ -163,7 +163,7 @@ double pms_expr_run(const struct pms_expr *expr, double *values)
 	return values[expr->count - 1];
 }
 
-struct pms_node *pms_expr_culprit(const struct pms_expr *expr, const double *values)
+struct pms_node *pms_expr_nan_source(const struct pms_expr *expr, const double *values)
 {
 	struct pms_node *node = &expr->node[expr->count - 1];
 

@@ -61,11 +61,11 @@ int pms_expr_add(struct pms_expr *expr, struct pms_node node, pmustat_error *err
 int pms_expr_extract(struct pms_arena *arena, const struct pms_expr *expr, int root,
 		     struct pms_expr *result);
 
-/* Fill in @values, one for each node, of which the caller set the events'. Returns the last. */
+/* Fill in @values, one for each node; the caller has set those of events. Returns the last. */
 double pms_expr_run(const struct pms_expr *expr, double *values);
 
 /* After a run that gave no number: the node at which that began. */
-struct pms_node *pms_expr_culprit(const struct pms_expr *expr, const double *values);
+struct pms_node *pms_expr_nan_source(const struct pms_expr *expr, const double *values);
 
 /* The ways in which a formula mentions something outside itself. */
 enum pms_mention {

@@ -149,7 +149,7 @@ static int read_entries(struct reader *reader)
 {
 	pms_json_value *root = pms_json_root(reader->json);
 	pms_json_value *intel = pms_json_member(reader->json, root, "Metrics");
-	struct pms_definition *before = reader->catalog->shelf[PMS_FROM_USER].last;
+	struct pms_definition *before = reader->catalog->from[PMS_FROM_USER].last;
 	int ret = 0;
 
 	if (intel) {

@@ -39,7 +39,7 @@ static int check_built_in(struct listing *listing, struct pms_definition *defini
 	return ret;
 }
 
-static int note_groups(struct listing *listing, const struct pms_vendor_metric *text)
+static int add_groups(struct listing *listing, const struct pms_vendor_metric *text)
 {
 	const char *groups = text->groups;
 
@@ -63,7 +63,7 @@ static int list_metric(struct listing *listing, struct pms_definition *definitio
 				       .kind = built_in ? "Built-in metric" : "Vendor metric",
 				       .pmu = text->core ? text->core->name : NULL,
 				       .description = text->description };
-	int ret = note_groups(listing, text);
+	int ret = add_groups(listing, text);
 
 	if (ret < 0 || !pms_list_selects(&entry, listing->pattern))
 		return ret;
@@ -134,8 +134,8 @@ static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visit
 
 	for (enum pms_origin origin = PMS_BUILT_IN; !ret && origin < PMS_ORIGINS; origin++) {
 		ret = pms_catalog_load(&listing.catalog, origin, error);
-		for (struct pms_definition *each = listing.catalog.shelf[origin].first;
-		     each && !ret; each = each->next)
+		for (struct pms_definition *each = listing.catalog.from[origin].first; each && !ret;
+		     each = each->next)
 			if (pms_catalog_offers(&listing.catalog, each))
 				ret = list_metric(&listing, each);
 	}

@@ -137,7 +137,7 @@ struct needs {
 	size_t count;
 };
 
-static bool is_fed(const struct pms_node *node)
+static bool reads_event(const struct pms_node *node)
 {
 	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE;
 }
@@ -151,17 +151,17 @@ static size_t need_index(const struct needs *needs, const char *event)
 	return i;
 }
 
-static struct pms_feed make_feed(const struct pms_event *event, size_t node, enum pms_op op)
+static struct pms_input_node make_input(const struct pms_event *event, size_t node, enum pms_op op)
 {
 	bool seconds = event->kind == PMS_EVENT_DURATION || event->kind == PMS_EVENT_USER_TIME ||
 		       event->kind == PMS_EVENT_SYSTEM_TIME;
 
 	/* As in perf, these three times are in seconds, and all else is the bare count. */
-	return (struct pms_feed){ .node = node,
-				  .column = event->column,
-				  .factor = seconds ? 1e-9 : 1,
-				  .rate = op == PMS_OP_RATE,
-				  .shared_out = event->kind != PMS_EVENT_DURATION };
+	return (struct pms_input_node){ .node = node,
+					.column = event->column,
+					.factor = seconds ? 1e-9 : 1,
+					.rate = op == PMS_OP_RATE,
+					.has_self = event->kind != PMS_EVENT_DURATION };
 }
 
 static int add_needs(struct needs *needs, const struct pms_metric *metric,
@@ -170,7 +170,7 @@ static int add_needs(struct needs *needs, const struct pms_metric *metric,
 	for (size_t i = 0; i < expr->count; i++) {
 		const struct pms_node *node = &expr->node[i];
 
-		if (!is_fed(node) || need_index(needs, node->event) < needs->count)
+		if (!reads_event(node) || need_index(needs, node->event) < needs->count)
 			continue;
 		if (needs->count == PMS_METRIC_EVENT_LIMIT)
 			return pms_fail(error, -E2BIG, "metric '%s' needs more than %d events",
@@ -185,20 +185,20 @@ static int make_program(pmustat_plan *plan, const struct needs *needs, const str
 			struct pms_program *program)
 {
 	struct pms_metrics *metrics = plan->metrics;
-	size_t feeds = 1;
+	size_t inputs = 1;
 
 	for (size_t i = 0; i < expr->count; i++)
-		feeds += is_fed(&expr->node[i]);
+		inputs += reads_event(&expr->node[i]);
 	program->expr = *expr;
-	program->feed = pms_arena_alloc(&metrics->catalog.arena, feeds, sizeof(*program->feed));
-	if (!program->feed)
+	program->input = pms_arena_alloc(&metrics->catalog.arena, inputs, sizeof(*program->input));
+	if (!program->input)
 		return -ENOMEM;
 	for (size_t i = 0; i < expr->count; i++) {
-		if (is_fed(&expr->node[i])) {
+		if (reads_event(&expr->node[i])) {
 			size_t column = needs->column[need_index(needs, expr->node[i].event)];
 
-			program->feed[program->feed_count++] =
-				make_feed(plan->events.event[column], i, expr->node[i].op);
+			program->input[program->input_count++] =
+				make_input(plan->events.event[column], i, expr->node[i].op);
 		}
 	}
 	return pms_grow(&metrics->values, &metrics->value_capacity, expr->count, sizeof(double));

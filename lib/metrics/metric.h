@@ -10,17 +10,17 @@
 #define PMS_METRIC_EVENT_LIMIT 1000
 
 /* Where an event's node gets its value. */
-struct pms_feed {
+struct pms_input_node {
 	size_t node, column;
 	double factor;
 	bool rate;
-	bool shared_out; /* a cgroup's children take their part of it; wall time is not */
+	bool has_self; /* false for wall time, which a cgroup does not share with its children */
 };
 
 struct pms_program {
 	struct pms_expr expr;
-	struct pms_feed *feed;
-	size_t feed_count;
+	struct pms_input_node *input;
+	size_t input_count;
 };
 
 struct pms_metric {
@@ -36,7 +36,7 @@ struct pms_metric {
 		PMS_MANY_GROUPS,
 		PMS_MANY_PASSES
 	} timing;
-	bool lopsided; /* sets a count that lost kernel mode against CPU time, which keeps it */
+	bool mixed_modes; /* sets a count that lost kernel mode against CPU time, which keeps it */
 };
 
 struct pms_metrics {

@@ -123,7 +123,7 @@ static int split(struct pms_metrics *metrics, const char *list, struct item **li
 
 /*
  * A file may serve machines that lack some of its events, but in a formula that was just typed, a
- * name that no kind of core has is a slip.
+ * name that no kind of core has is a typing error.
  */
 static int check_spelling(const struct pms_metrics *metrics, const struct pms_metric *metric,
 			  pmustat_error *error)
@@ -190,7 +190,7 @@ int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_er
 	if (ret < 0)
 		return ret;
 	count = plan->metrics->count;
-	last = plan->metrics->catalog.shelf[PMS_FROM_USER].last;
+	last = plan->metrics->catalog.from[PMS_FROM_USER].last;
 	ret = pms_heeding(&plan->host->mishap, error, add_list(plan, metrics, error));
 	if (ret < 0) {
 		pms_metrics_truncate(plan->metrics, count);

@@ -46,7 +46,7 @@ static void narrow(const struct search *search, enum pms_origin origin,
 	const struct pms_catalog *catalog = &search->metrics->catalog;
 	struct pms_definition *latest = pms_catalog_latest(catalog, origin, search->wanted);
 
-	if ((latest && latest->namesake) || !strcasecmp(search->wanted, "all") ||
+	if ((latest && latest->same_name) || !strcasecmp(search->wanted, "all") ||
 	    pms_is_glob(search->wanted) || pms_catalog_has_group(catalog, origin, search->wanted))
 		return;
 	*first = latest;
@@ -57,7 +57,7 @@ static int search_origin(struct search *search, enum pms_origin origin)
 {
 	struct pms_catalog *catalog = &search->metrics->catalog;
 	int ret = pms_catalog_load(catalog, origin, search->error);
-	struct pms_definition *each = catalog->shelf[origin].first, *end = NULL;
+	struct pms_definition *each = catalog->from[origin].first, *end = NULL;
 
 	narrow(search, origin, &each, &end);
 	for (; each != end && !ret; each = each->next) {
@@ -87,7 +87,7 @@ static int refuse(const struct pms_catalog *catalog, const char *wanted, pmustat
 	const char *advice = pms_vendor_advice(catalog->host);
 
 	for (int origin = 0; origin < PMS_ORIGINS; origin++)
-		for (struct pms_definition *each = catalog->shelf[origin].first; each;
+		for (struct pms_definition *each = catalog->from[origin].first; each;
 		     each = each->next)
 			if (pms_catalog_offers(catalog, each))
 				suggest_from(&suggestion, &each->text);

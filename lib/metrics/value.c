@@ -29,14 +29,14 @@ static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 	}
 }
 
-static bool is_lopsided(const pmustat_plan *plan, const struct pms_program *program)
+static bool mixes_modes(const pmustat_plan *plan, const struct pms_program *program)
 {
 	bool cpu_time = false, user_only = false;
 
-	for (size_t i = 0; i < program->feed_count; i++) {
-		const struct pms_event *event = plan->events.event[program->feed[i].column];
+	for (size_t i = 0; i < program->input_count; i++) {
+		const struct pms_event *event = plan->events.event[program->input[i].column];
 
-		cpu_time |= program->feed[i].rate || (event->parts && event->info.clock);
+		cpu_time |= program->input[i].rate || (event->parts && event->info.clock);
 		user_only |= pms_takes_a_counter(event) && event->info.exclude_kernel &&
 			     !(event->parts->encoding.flags & PMS_MODES_CHOSEN);
 	}
@@ -44,8 +44,8 @@ static bool is_lopsided(const pmustat_plan *plan, const struct pms_program *prog
 }
 
 /* The worst of the inputs. */
-static void judge_inputs(const struct pms_metric *metric, const pmustat_value *counts,
-			 struct pmustat_metric_value *value)
+static void combine_statuses(const struct pms_metric *metric, const pmustat_value *counts,
+			     struct pmustat_metric_value *value)
 {
 	for (size_t i = 0; i < metric->info.input_count; i++) {
 		const pmustat_value *input = &counts[metric->info.inputs[i]];
@@ -68,20 +68,20 @@ static void judge_inputs(const struct pms_metric *metric, const pmustat_value *c
 		value->reason = "an estimate: its events are in different groups, which count at "
 				"different times";
 	}
-	if (metric->lopsided && pmustat_status_about(value->status)->complete) {
+	if (metric->mixed_modes && pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
 		value->reason =
 			"its counts leave out the kernel, which takes a privilege, but CPU time does not";
 	}
 }
 
-static inline double fed_value(const struct pms_feed *feed, const pmustat_value *input, bool self)
+static inline double input_value(const struct pms_input_node *from, const pmustat_value *input,
+				 bool self)
 {
 	if (input->absent || !pmustat_status_has_number(input->status))
 		return NAN;
-	if (!feed->rate)
-		return (double)(self && feed->shared_out ? input->self : input->count) *
-		       feed->factor;
+	if (!from->rate)
+		return (double)(self && from->has_self ? input->self : input->count) * from->factor;
 	/* A cgroup's time on the counter is not split between it and its children. */
 	if (!input->running_ns || (self && input->self != input->count))
 		return NAN;
@@ -91,10 +91,10 @@ static inline double fed_value(const struct pms_feed *feed, const pmustat_value 
 static double run(const struct pms_program *program, const pmustat_value *counts, bool self,
 		  double *values)
 {
-	for (size_t i = 0; i < program->feed_count; i++) {
-		const struct pms_feed *feed = &program->feed[i];
+	for (size_t i = 0; i < program->input_count; i++) {
+		const struct pms_input_node *from = &program->input[i];
 
-		values[feed->node] = fed_value(feed, &counts[feed->column], self);
+		values[from->node] = input_value(from, &counts[from->column], self);
 	}
 	return pms_expr_run(&program->expr, values);
 }
@@ -112,7 +112,7 @@ static const char *zero_event(const struct pms_expr *expr, const double *values,
 /* Idle rows come here at every interval, so the usual answer is kept in its node. */
 static const char *explain(pmustat_host *host, const struct pms_expr *expr, const double *values)
 {
-	struct pms_node *node = pms_expr_culprit(expr, values);
+	struct pms_node *node = pms_expr_nan_source(expr, values);
 	const char *event;
 
 	if (node->op == PMS_OP_RATE)
@@ -132,8 +132,8 @@ static const char *explain(pmustat_host *host, const struct pms_expr *expr, cons
 	return node->reason;
 }
 
-static void conclude(const pmustat_plan *plan, const struct pms_metric *metric,
-		     const pmustat_value *counts, bool self, struct pmustat_metric_value *value)
+static void check_value(const pmustat_plan *plan, const struct pms_metric *metric,
+			const pmustat_value *counts, bool self, struct pmustat_metric_value *value)
 {
 	double exceeded;
 
@@ -170,11 +170,11 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	}
 	if (metric->timing == PMS_TIMING_UNKNOWN) {
 		find_timing(plan, metric);
-		metric->lopsided = is_lopsided(plan, &metric->formula);
+		metric->mixed_modes = mixes_modes(plan, &metric->formula);
 	}
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
-	judge_inputs(metric, counts, value);
+	combine_statuses(metric, counts, value);
 	if (value->absent || !pmustat_status_has_number(value->status))
 		return;
 	result = run(&metric->formula, counts, self, metrics->values);
@@ -187,5 +187,5 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	}
 	/* Adding 0 turns -0 into 0. */
 	value->value = result * metric->scale + 0.0;
-	conclude(plan, metric, counts, self, value);
+	check_value(plan, metric, counts, self, value);
 }

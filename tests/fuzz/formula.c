@@ -34,7 +34,7 @@ static void run(const struct pms_expr *expr, int root)
 		values[i] = needed.node[i].number;
 	result = pms_expr_run(&needed, values);
 	if (isinf(result) ||
-	    (isnan(result) && !isnan(values[pms_expr_culprit(&needed, values) - needed.node])))
+	    (isnan(result) && !isnan(values[pms_expr_nan_source(&needed, values) - needed.node])))
 		abort();
 	pms_arena_free(&arena);
 }

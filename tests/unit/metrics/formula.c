@@ -73,7 +73,7 @@ static double value_of(const char *text)
 		}
 		got.nodes = needed.count;
 		got.value = pms_expr_run(&needed, values);
-		got.culprit = pms_expr_culprit(&needed, values)->op;
+		got.culprit = pms_expr_nan_source(&needed, values)->op;
 	}
 	pms_arena_free(&arena);
 	free(expr.node);
