@@ -27,12 +27,12 @@
 enum id_use {
 	ID_FREE,
 	ID_ACTIVE,
-	ID_DIRTY,      /* its holder is Dep_Dirty, and may take it back */
-	ID_BEQUEATHED, /* its owner has stopped */
+	ID_DIRTY,   /* its holder is Dep_Dirty, and may take it back */
+	ID_RETIRED, /* its owner has stopped */
 };
 
 /* One package of one tree. */
-struct site {
+struct package_ref {
 	struct pmustat_occupancy *occupancy;
 	const struct pmustat_monitor_tree *tree;
 	struct pmustat_occupancy_package *package;
@@ -40,9 +40,9 @@ struct site {
 	uint32_t index;
 };
 
-static inline struct site site_of(struct pmustat_occupancy *occupancy, uint32_t package)
+static inline struct package_ref package_ref(struct pmustat_occupancy *occupancy, uint32_t package)
 {
-	return (struct site){
+	return (struct package_ref){
 		.occupancy = occupancy,
 		.tree = occupancy->tree,
 		.package = &occupancy->packages[package],
@@ -51,27 +51,27 @@ static inline struct site site_of(struct pmustat_occupancy *occupancy, uint32_t 
 	};
 }
 
-static inline void site_lock(const struct site *site)
+static inline void package_lock(const struct package_ref *ref)
 {
-	if (site->occupancy->ops->lock)
-		site->occupancy->ops->lock(site->occupancy->context, site->index);
+	if (ref->occupancy->ops->lock)
+		ref->occupancy->ops->lock(ref->occupancy->context, ref->index);
 }
 
-static inline void site_unlock(const struct site *site)
+static inline void package_unlock(const struct package_ref *ref)
 {
-	if (site->occupancy->ops->unlock)
-		site->occupancy->ops->unlock(site->occupancy->context, site->index);
+	if (ref->occupancy->ops->unlock)
+		ref->occupancy->ops->unlock(ref->occupancy->context, ref->index);
 }
 
-static inline uint64_t site_now_ns(const struct site *site)
+static inline uint64_t package_now_ns(const struct package_ref *ref)
 {
-	return site->occupancy->ops->now_ns(site->occupancy->context);
+	return ref->occupancy->ops->now_ns(ref->occupancy->context);
 }
 
-static inline int site_read(const struct site *site, uint32_t id, uint32_t channel, uint64_t *value)
+static inline int package_read(const struct package_ref *ref, uint32_t id, uint32_t channel,
+			       uint64_t *value)
 {
-	return site->occupancy->ops->read(site->occupancy->context, site->index, id, channel,
-					  value);
+	return ref->occupancy->ops->read(ref->occupancy->context, ref->index, id, channel, value);
 }
 
 static inline struct pmustat_occupancy_record *record_at(const struct pmustat_occupancy *occupancy,
@@ -80,9 +80,10 @@ static inline struct pmustat_occupancy_record *record_at(const struct pmustat_oc
 	return &occupancy->records[(uintptr_t)monitor * occupancy->package_count + package];
 }
 
-static inline struct pmustat_occupancy_record *record_of(const struct site *site, uint32_t monitor)
+static inline struct pmustat_occupancy_record *record_of(const struct package_ref *ref,
+							 uint32_t monitor)
 {
-	return record_at(site->occupancy, site->index, monitor);
+	return record_at(ref->occupancy, ref->index, monitor);
 }
 
 static inline uint32_t load(const uint32_t *atomic)
@@ -90,9 +91,9 @@ static inline uint32_t load(const uint32_t *atomic)
 	return __atomic_load_n(atomic, __ATOMIC_SEQ_CST);
 }
 
-static inline uint32_t word_of(const struct site *site, uint32_t monitor)
+static inline uint32_t word_of(const struct package_ref *ref, uint32_t monitor)
 {
-	return load(&record_of(site, monitor)->word);
+	return load(&record_of(ref, monitor)->word);
 }
 
 static inline uint32_t word_sched(uint32_t word)
@@ -128,15 +129,15 @@ static inline bool word_borrows(uint32_t word)
 /* The transitions, each under the package's lock. */
 
 /* Unused or dependent to Active. Dep_Dirty takes back its id; others fail if none is to be had. */
-bool pms_occupancy_activate(const struct site *site, uint32_t monitor);
+bool pms_occupancy_activate(const struct package_ref *ref, uint32_t monitor);
 
 /* Active to Dep_Dirty, at the end of the queue. */
-void pms_occupancy_steal(const struct site *site, uint32_t monitor);
+void pms_occupancy_steal(const struct package_ref *ref, uint32_t monitor);
 
-/* Free a dirty or bequeathed id. A Dep_Dirty holder turns Dep_Idle and keeps its place. */
-void pms_occupancy_free(const struct site *site, uint32_t id);
+/* Free a dirty or retired id. A Dep_Dirty holder turns Dep_Idle and keeps its place. */
+void pms_occupancy_free(const struct package_ref *ref, uint32_t id);
 
 /* An Active record's id is no longer new. */
-void pms_occupancy_filled(const struct site *site, uint32_t monitor);
+void pms_occupancy_filled(const struct package_ref *ref, uint32_t monitor);
 
 #endif

@@ -96,7 +96,7 @@ struct pmustat_occupancy_record {
 	uint32_t word;		 /* atomic: scheduling id, reading id and flags */
 	uint32_t changes;	 /* atomic: raised after each store to @word */
 	uint32_t previous, next; /* among the Active records, or among the waiting */
-	uint32_t bequests;	 /* ids of stopped monitors that count here until they drain */
+	uint32_t retired_ids;	 /* ids of stopped monitors that count here until they drain */
 	bool pinned;
 	uint64_t since_ns; /* when it became Active */
 };

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "sources/resctrl/doubt.h"
+#include "sources/resctrl/caveat.h"
 
 #define DOMAIN_PREFIX "mon_L3_"
 #define LOCK_POLL_MS 5
@@ -163,10 +163,10 @@ static unsigned int parse_reading(const char *text, uint64_t *bytes)
 	if (!pms_parse_u64(text, bytes))
 		return 0;
 	if (!strcmp(text, "Unavailable"))
-		return PMS_DOUBT_UNAVAILABLE;
+		return PMS_CAVEAT_UNAVAILABLE;
 	if (!strcmp(text, "Unassigned"))
-		return PMS_DOUBT_UNASSIGNED;
-	return strcmp(text, "Error") ? PMS_DOUBT_UNREADABLE : PMS_DOUBT_ERROR;
+		return PMS_CAVEAT_UNASSIGNED;
+	return strcmp(text, "Error") ? PMS_CAVEAT_UNREADABLE : PMS_CAVEAT_ERROR;
 }
 
 unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, size_t channel,
@@ -181,14 +181,14 @@ unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, si
 			 pms_resctrl_event_name(fs->event[channel / fs->domain_count]));
 		*fd = openat(fs->fd, text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 		if (*fd < 0)
-			return PMS_DOUBT_UNREADABLE;
+			return PMS_CAVEAT_UNREADABLE;
 	}
 	length = pread(*fd, text, sizeof(text) - 1, 0);
 	if (length < 0) {
 		/* The group or the domain is gone; one of the same name would be another file. */
 		close(*fd);
 		*fd = -1;
-		return PMS_DOUBT_UNREADABLE;
+		return PMS_CAVEAT_UNREADABLE;
 	}
 	pms_resctrl_keep(fs, fd);
 	text[length] = '\0';

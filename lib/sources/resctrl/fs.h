@@ -67,7 +67,7 @@ bool pms_resctrl_lock(const struct pms_resctrl *fs, int operation, unsigned int 
 /* Keep *@fd for the next read if descriptors are plentiful; otherwise close it and store -1. */
 void pms_resctrl_keep(const struct pms_resctrl *fs, int *fd);
 
-/* Read a channel of the group at @path, through *@fd if that is open. Returns 0 or a doubt. */
+/* Read a channel of the group at @path, through *@fd if that is open. Returns 0 or a caveat. */
 unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, size_t channel,
 			      int *fd, uint64_t *bytes);
 

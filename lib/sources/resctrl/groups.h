@@ -3,14 +3,14 @@
 #ifndef LIB_SOURCES_RESCTRL_GROUPS_H
 #define LIB_SOURCES_RESCTRL_GROUPS_H
 
-#include "sources/resctrl/doubt.h"
+#include "sources/resctrl/caveat.h"
 #include "sources/resctrl/fs.h"
 
 struct pms_resctrl_counter {
 	uint64_t raw;	    /* the last number in the file */
 	uint64_t bytes;	    /* that level, or the traffic since the sample before */
 	uint64_t residue;   /* of a level: the most that may be left from before it was ours */
-	unsigned int fault; /* the doubt that left the last sample without a number */
+	unsigned int fault; /* the caveat that left the last sample without a number */
 	bool reset;	    /* @bytes is 0 for want of a baseline */
 	bool recovered;	    /* from a fault in the sample before */
 	int fd;
@@ -75,13 +75,13 @@ int pms_groups_threads(const struct pms_resctrl_groups *groups, struct pms_resct
 int pms_groups_locate(const struct pms_resctrl_groups *groups, int tid,
 		      struct pms_resctrl_group **group);
 
-/* Whether pms_groups_sweep() would try to remove anything. */
+/* Whether pms_groups_remove_orphans() would try to remove anything. */
 bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups);
 
 /* These need the exclusive lock. */
 
 /* Remove the groups that a pmustat made and did not live to remove. */
-void pms_groups_sweep(struct pms_resctrl_groups *groups);
+void pms_groups_remove_orphans(struct pms_resctrl_groups *groups);
 
 /* Make a monitor group. -ENOSPC if every id is owned; -EBUSY if those that are not still drain. */
 int pms_groups_make(struct pms_resctrl_groups *groups, struct pms_resctrl_group *control,

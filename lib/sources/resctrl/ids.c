@@ -1,21 +1,36 @@
 // SPDX-License-Identifier: MIT
-/* Which monitors ask for ids, and the monitor groups that stand behind those. */
+/* Which monitors ask for ids, and the monitor groups that implement each id. */
 #include "sources/resctrl/tracker.h"
 
-/* With fewer than this, the top's and one to pass round, giving one back would end the turns. */
+/* Rotation needs one group for the top cgroup and one to pass round. */
 #define GROUPS_TO_ROTATE 2
 
-/* Negative once others have taken some of those that we leave them: an eighth, and at least one. */
+/* How many more we may take. An eighth, and at least one, is left for others; they may overdraw. */
 static int64_t ids_to_spare(const struct pms_tracker *tracker)
 {
-	int64_t all = tracker->occupancy.id_count;
+	int64_t all = tracker->monitors.occupancy.id_count;
 
 	return all - (int64_t)tracker->groups.count - (all < 8 ? 1 : all / 8);
 }
 
-static uint32_t holder_of(struct pms_tracker *tracker, uint32_t id)
+int pms_ids_reserve(struct pms_tracker *tracker, size_t count)
 {
-	return pmustat_occupancy_holder(&tracker->occupancy, 0, id);
+	struct pms_ids *ids = &tracker->ids;
+
+	if (!ids->groups_of_id)
+		ids->groups_of_id =
+			pms_arena_alloc(&tracker->fs->arena, tracker->monitors.occupancy.id_count,
+					sizeof(*ids->groups_of_id));
+	if (!ids->groups_of_id ||
+	    pms_grow(&ids->demand, &ids->demand_capacity, count, sizeof(*ids->demand)) ||
+	    pms_grow(&ids->order, &ids->order_capacity, count, sizeof(*ids->order)))
+		return -ENOMEM;
+	return 0;
+}
+
+void pms_ids_reset(struct pms_tracker *tracker, uint32_t monitor)
+{
+	tracker->ids.demand[monitor] = (struct pms_demand){ 0 };
 }
 
 static struct pms_resctrl_group *find_spare(const struct pms_tracker *tracker,
@@ -35,13 +50,13 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 {
 	struct pms_resctrl_group *group;
 
-	if (control->refused_tick == tracker->ticks)
+	if (control->refused_tick == tracker->tick.count)
 		return NULL;
-	tracker->refusal = pms_groups_make(&tracker->groups, control, &group);
-	if (tracker->refusal == -ENOMEM)
-		tracker->failure = -ENOMEM;
-	if (tracker->refusal) {
-		control->refused_tick = tracker->ticks;
+	tracker->ids.refusal = pms_groups_make(&tracker->groups, control, &group);
+	if (tracker->ids.refusal == -ENOMEM)
+		pms_tracker_fail(tracker, -ENOMEM);
+	if (tracker->ids.refusal) {
+		control->refused_tick = tracker->tick.count;
 		return NULL;
 	}
 
@@ -55,7 +70,7 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 /* Without its top a target has no number at all, so a lone top may use the ids left for others. */
 static bool is_essential(const struct pms_tracker *tracker, uint32_t monitor)
 {
-	const struct pmustat_monitor *root = &tracker->tree.monitors[PMS_ROOT];
+	const struct pmustat_monitor *root = &tracker->monitors.tree.monitors[PMS_ROOT];
 
 	return !tracker->machine && root->first_child == monitor && root->last_child == monitor;
 }
@@ -73,7 +88,7 @@ static struct pms_resctrl_group *extend(struct pms_tracker *tracker, uint32_t id
 	if (!group && (essential || spare > 0))
 		group = make_group(tracker, control);
 	else if (!group)
-		tracker->refusal = -ENOSPC;
+		tracker->ids.refusal = -ENOSPC;
 	if (!group)
 		return NULL;
 
@@ -81,26 +96,26 @@ static struct pms_resctrl_group *extend(struct pms_tracker *tracker, uint32_t id
 		if (pms_resctrl_is_level(tracker->fs, channel))
 			group->counter[channel].residue = group->counter[channel].raw;
 	group->id = id;
-	group->next_of_id = tracker->groups_of_id[id];
-	tracker->groups_of_id[id] = group;
+	group->next_of_id = tracker->ids.groups_of_id[id];
+	tracker->ids.groups_of_id[id] = group;
 	return group;
 }
 
 struct pms_resctrl_group *pms_ids_group(struct pms_tracker *tracker, uint32_t id,
 					struct pms_resctrl_group *control)
 {
-	struct pms_resctrl_group *group = tracker->groups_of_id[id];
+	struct pms_resctrl_group *group = tracker->ids.groups_of_id[id];
 
 	while (group && group->control != control)
 		group = group->next_of_id;
-	return group ? group : extend(tracker, id, holder_of(tracker, id), control);
+	return group ? group : extend(tracker, id, pms_tracker_holder(tracker, id), control);
 }
 
 void pms_ids_trim(struct pms_tracker *tracker)
 {
 	struct pms_resctrl_group *group;
 
-	if (!find_spare(tracker, NULL) || !pms_tracker_hold(tracker))
+	if (!find_spare(tracker, NULL) || !pms_tracker_lock(tracker))
 		return;
 	while ((group = find_spare(tracker, NULL)))
 		pms_groups_remove(&tracker->groups, group);
@@ -109,17 +124,18 @@ void pms_ids_trim(struct pms_tracker *tracker)
 void pms_ids_vanished(void *context, struct pms_resctrl_group *group)
 {
 	struct pms_tracker *tracker = context;
-	struct pms_resctrl_group **link = &tracker->groups_of_id[group->id];
+	struct pms_resctrl_group **link = &tracker->ids.groups_of_id[group->id];
 
-	for (uint32_t monitor = 0; monitor < tracker->tree.used; monitor++)
-		if (tracker->facts[monitor].control == group)
-			tracker->facts[monitor].control = NULL;
+	for (uint32_t monitor = 0; monitor < tracker->monitors.tree.used; monitor++)
+		if (tracker->ids.demand[monitor].control == group)
+			tracker->ids.demand[monitor].control = NULL;
 	if (!group->id)
 		return;
 	while (*link != group)
 		link = &(*link)->next_of_id;
 	*link = group->next_of_id;
-	pms_tally_doubt(tracker, holder_of(tracker, group->id), PMS_ROOT, PMS_DOUBT_VANISHED);
+	pms_tally_note_path(tracker, pms_tracker_holder(tracker, group->id), PMS_ROOT,
+			    PMS_CAVEAT_VANISHED);
 }
 
 static bool claim(void *context, uint32_t package, uint32_t id, uint32_t monitor)
@@ -128,9 +144,9 @@ static bool claim(void *context, uint32_t package, uint32_t id, uint32_t monitor
 	struct pms_resctrl_group *control;
 
 	(void)package;
-	if (!pms_tracker_hold(tracker))
+	if (!pms_tracker_lock(tracker))
 		return false;
-	control = tracker->facts[monitor].control;
+	control = tracker->ids.demand[monitor].control;
 	return extend(tracker, id, monitor, control ? control : tracker->groups.root);
 }
 
@@ -139,14 +155,15 @@ static void release(void *context, uint32_t package, uint32_t id)
 	struct pms_tracker *tracker = context;
 
 	(void)package;
-	for (struct pms_resctrl_group *at = tracker->groups_of_id[id]; at; at = at->next_of_id)
+	for (struct pms_resctrl_group *at = tracker->ids.groups_of_id[id]; at; at = at->next_of_id)
 		at->id = 0;
-	tracker->groups_of_id[id] = NULL;
+	tracker->ids.groups_of_id[id] = NULL;
 }
 
 static int add_groups(const struct pms_tracker *tracker, uint32_t id, size_t channel, uint64_t *sum)
 {
-	for (struct pms_resctrl_group *at = tracker->groups_of_id[id]; at; at = at->next_of_id) {
+	for (struct pms_resctrl_group *at = tracker->ids.groups_of_id[id]; at;
+	     at = at->next_of_id) {
 		if (at->counter[channel].fault)
 			return at->counter[channel].fault;
 		*sum += at->counter[channel].bytes;
@@ -171,7 +188,7 @@ static int read_id(void *context, uint32_t package, uint32_t id, uint32_t channe
 
 		if (pms_resctrl_is_level(tracker->fs, each) &&
 		    add_groups(tracker, id, each, &level))
-			return PMS_DOUBT_UNREADABLE;
+			return PMS_CAVEAT_UNREADABLE;
 		if (level > *value)
 			*value = level;
 	}
@@ -180,7 +197,7 @@ static int read_id(void *context, uint32_t package, uint32_t id, uint32_t channe
 
 static uint64_t now_ns(void *context)
 {
-	return ((const struct pms_tracker *)context)->now_ns;
+	return ((const struct pms_tracker *)context)->tick.now_ns;
 }
 
 const struct pmustat_occupancy_ops pms_ids_ops = {
@@ -190,38 +207,38 @@ const struct pmustat_occupancy_ops pms_ids_ops = {
 /* List the monitors level by level, so that scarce ids go to the widest subtrees first. */
 static void order_by_depth(struct pms_tracker *tracker)
 {
-	const struct pmustat_monitor *links = tracker->tree.monitors;
+	const struct pmustat_monitor *links = tracker->monitors.tree.monitors;
 	uint32_t count = 1;
 
-	tracker->order[0] = PMS_ROOT;
+	tracker->ids.order[0] = PMS_ROOT;
 	for (uint32_t i = 0; i < count; i++)
-		for (uint32_t child = links[tracker->order[i]].first_child; child != PMS_NONE;
+		for (uint32_t child = links[tracker->ids.order[i]].first_child; child != PMS_NONE;
 		     child = links[child].next_sibling)
-			tracker->order[count++] = child;
+			tracker->ids.order[count++] = child;
 }
 
-static void take_census(struct pms_tracker *tracker)
+static void note_populated(struct pms_tracker *tracker)
 {
-	for (uint32_t i = 0; i < tracker->tree.count; i++) {
-		struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
+	for (uint32_t i = 0; i < tracker->monitors.tree.count; i++) {
+		struct pms_demand *demand = &tracker->ids.demand[tracker->ids.order[i]];
 
-		facts->has_threads = facts->populated = false;
+		demand->has_threads = demand->populated = false;
 	}
 	for (size_t i = 0; i < tracker->members.count; i++) {
 		const struct pms_member *member = &tracker->members.member[i];
-		struct pms_monitor_facts *facts = &tracker->facts[member->monitor];
+		struct pms_demand *demand = &tracker->ids.demand[member->monitor];
 
-		facts->has_threads = facts->populated = true;
-		facts->control = member->group->control;
+		demand->has_threads = demand->populated = true;
+		demand->control = member->group->control;
 	}
-	for (uint32_t i = tracker->tree.count; --i;) {
-		const struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
-		struct pms_monitor_facts *parent =
-			&tracker->facts[pms_tracker_parent(tracker, tracker->order[i])];
+	for (uint32_t i = tracker->monitors.tree.count; --i;) {
+		const struct pms_demand *demand = &tracker->ids.demand[tracker->ids.order[i]];
+		struct pms_demand *parent =
+			&tracker->ids.demand[pms_tracker_parent(tracker, tracker->ids.order[i])];
 
-		if (facts->populated && !parent->populated) {
+		if (demand->populated && !parent->populated) {
 			parent->populated = true;
-			parent->control = facts->control;
+			parent->control = demand->control;
 		}
 	}
 }
@@ -235,16 +252,18 @@ static void grant_tops(struct pms_tracker *tracker)
 	int64_t usable = ids_to_spare(tracker) + (int64_t)tracker->groups.own_count;
 	uint32_t end = 1;
 
-	while (end < tracker->tree.count &&
-	       pms_tracker_parent(tracker, tracker->order[end]) == PMS_ROOT)
+	while (end < tracker->monitors.tree.count &&
+	       pms_tracker_parent(tracker, tracker->ids.order[end]) == PMS_ROOT)
 		end++;
 	for (uint32_t i = 1; i < end; i++) {
-		struct pms_monitor_facts *facts = &tracker->facts[tracker->order[i]];
+		struct pms_demand *demand = &tracker->ids.demand[tracker->ids.order[i]];
 
-		facts->pinned = end == 2 || 2 * (int64_t)(end - 1) <= usable;
-		pmustat_occupancy_start(&tracker->occupancy, tracker->order[i], facts->pinned);
-		if (facts->populated)
-			pmustat_occupancy_schedule(&tracker->occupancy, 0, tracker->order[i]);
+		demand->pinned = end == 2 || 2 * (int64_t)(end - 1) <= usable;
+		pmustat_occupancy_start(&tracker->monitors.occupancy, tracker->ids.order[i],
+					demand->pinned);
+		if (demand->populated)
+			pmustat_occupancy_schedule(&tracker->monitors.occupancy, 0,
+						   tracker->ids.order[i]);
 	}
 	for (size_t i = 0; i < tracker->members.count; i++) {
 		const struct pms_member *member = &tracker->members.member[i];
@@ -273,23 +292,23 @@ static bool ids_are_short(const struct pms_tracker *tracker)
 {
 	int64_t wanted = 0;
 
-	for (uint32_t i = 1; i < tracker->tree.count; i++) {
-		uint32_t monitor = tracker->order[i];
+	for (uint32_t i = 1; i < tracker->monitors.tree.count; i++) {
+		uint32_t monitor = tracker->ids.order[i];
 
 		if (is_waiting(tracker, monitor))
 			return true;
-		wanted += tracker->facts[monitor].has_threads && is_unused(tracker, monitor);
+		wanted += tracker->ids.demand[monitor].has_threads && is_unused(tracker, monitor);
 	}
 	return wanted && wanted > ids_to_spare(tracker);
 }
 
 /* An empty cgroup needs no turns. The lines that it has left count for it until they drain. */
-static void rest(struct pms_tracker *tracker, uint32_t monitor)
+static void stop_empty(struct pms_tracker *tracker, uint32_t monitor)
 {
 	if (is_waiting(tracker, monitor))
-		pms_tally_note(tracker, &tracker->facts[monitor], PMS_DOUBT_MOVED);
-	pmustat_occupancy_stop(&tracker->occupancy, monitor);
-	pmustat_occupancy_start(&tracker->occupancy, monitor, false);
+		pms_tally_note(tracker, monitor, PMS_CAVEAT_MOVED);
+	pmustat_occupancy_stop(&tracker->monitors.occupancy, monitor);
+	pmustat_occupancy_start(&tracker->monitors.occupancy, monitor, false);
 }
 
 /*
@@ -298,21 +317,21 @@ static void rest(struct pms_tracker *tracker, uint32_t monitor)
  */
 static void grant_others(struct pms_tracker *tracker, bool scarce)
 {
-	for (uint32_t i = 1; i < tracker->tree.count; i++) {
-		uint32_t monitor = tracker->order[i];
-		const struct pms_monitor_facts *facts = &tracker->facts[monitor];
+	for (uint32_t i = 1; i < tracker->monitors.tree.count; i++) {
+		uint32_t monitor = tracker->ids.order[i];
+		const struct pms_demand *demand = &tracker->ids.demand[monitor];
 
-		if (scarce ? facts->populated : facts->has_threads)
-			pmustat_occupancy_schedule(&tracker->occupancy, 0, monitor);
-		else if (scarce && !facts->pinned && !is_unused(tracker, monitor))
-			rest(tracker, monitor);
+		if (scarce ? demand->populated : demand->has_threads)
+			pmustat_occupancy_schedule(&tracker->monitors.occupancy, 0, monitor);
+		else if (scarce && !demand->pinned && !is_unused(tracker, monitor))
+			stop_empty(tracker, monitor);
 	}
 }
 
 void pms_ids_grant(struct pms_tracker *tracker)
 {
 	order_by_depth(tracker);
-	take_census(tracker);
+	note_populated(tracker);
 	if (!tracker->machine)
 		grant_tops(tracker);
 	if (!ids_are_short(tracker))

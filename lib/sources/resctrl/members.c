@@ -14,13 +14,13 @@ int pms_members_add(struct pms_members *members, int tid, uint32_t monitor)
 	return 0;
 }
 
-/* A thread that was just listed outranks the memory of it. */
+/* Of two entries for one thread, the listed one sorts before the remembered one. */
 static int compare_members(const void *a, const void *b)
 {
 	const struct pms_member *first = a, *second = b;
 
 	return first->tid != second->tid ? first->tid - second->tid
-					 : first->carried - second->carried;
+					 : first->remembered - second->remembered;
 }
 
 static int compare_tid(const void *tid, const void *member)
@@ -51,7 +51,7 @@ void pms_members_sort(struct pms_members *members)
 	members->count = kept;
 }
 
-uint64_t pms_members_fingerprint(const struct pms_members *members)
+uint64_t pms_members_hash(const struct pms_members *members)
 {
 	uint64_t sum = members->count;
 

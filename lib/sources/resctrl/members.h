@@ -8,7 +8,7 @@
 struct pms_member {
 	int tid; /* 0 if it is in another PID namespace; -1 once it is known to have exited */
 	uint32_t monitor;
-	bool carried; /* only remembered, so the number may have passed to another thread */
+	bool remembered;		 /* from an earlier list, so the tid may have been reused */
 	struct pms_resctrl_group *group; /* the control or monitor group that it was found in */
 };
 
@@ -26,7 +26,7 @@ void pms_members_sort(struct pms_members *members);
 /* In a sorted list; NULL if it is not there. */
 struct pms_member *pms_members_find(const struct pms_members *members, int tid);
 
-/* The same for the same threads in the same monitors, in whatever order they were listed. */
-uint64_t pms_members_fingerprint(const struct pms_members *members);
+/* A hash of the threads and their monitors that does not depend on their order. */
+uint64_t pms_members_hash(const struct pms_members *members);
 
 #endif

@@ -1,3 +1,3 @@
-lib_sources += files('cgroups.c', 'checks.c', 'doubt.c', 'fs.c', 'groups.c', 'ids.c', 'members.c',
-                     'ownership.c', 'placement.c', 'places.c', 'quiet.c', 'sample.c', 'source.c',
-                     'survey.c', 'tally.c', 'tasks.c', 'tracker.c')
+lib_sources += files('caveat.c', 'cgroups.c', 'changes.c', 'checks.c', 'fs.c', 'groups.c', 'ids.c',
+                     'locate.c', 'members.c', 'ownership.c', 'placement.c', 'places.c', 'sample.c',
+                     'source.c', 'tally.c', 'tasks.c', 'tracker.c')

@@ -3,8 +3,8 @@
  * Making and removing our own groups, and those that a dead pmustat left.
  *
  * A group is named pmustat-PID-TOKEN-SERIAL, and its owner holds a lock on byte TOKEN of resctrl's
- * root directory. The kernel drops that lock however the owner ends, which tells the dead from the
- * living even across PID namespaces and reused PIDs. It is separate from flock().
+ * root directory. The kernel drops that lock however the owner ends, which shows whether it
+ * is alive even across PID namespaces and reused PIDs. It is separate from flock().
  */
 #include "sources/resctrl/groups.h"
 
@@ -52,7 +52,7 @@ bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups)
 	return false;
 }
 
-void pms_groups_sweep(struct pms_resctrl_groups *groups)
+void pms_groups_remove_orphans(struct pms_resctrl_groups *groups)
 {
 	for (size_t i = groups->count; i--;) {
 		struct pms_resctrl_group *group = groups->group[i];
@@ -120,7 +120,7 @@ void pms_groups_remove(struct pms_resctrl_groups *groups, struct pms_resctrl_gro
 
 void pms_groups_close(struct pms_resctrl_groups *groups)
 {
-	/* Nobody else has a claim on these, so a lock that is never released cannot keep them. */
+	/* The groups are ours alone, so they are removed even if the lock cannot be had. */
 	bool locked = groups->own_count && pms_resctrl_lock(groups->fs, LOCK_EX, CLOSE_WAIT_MS);
 
 	while (groups->count) {

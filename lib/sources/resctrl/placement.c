@@ -8,18 +8,9 @@
 #define PASSES 6
 
 /* The monitor that a thread in @group counts for. */
-static uint32_t payer_of(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
+static uint32_t charged_monitor(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
 {
-	return group->id ? pmustat_occupancy_holder(&tracker->occupancy, 0, group->id) : PMS_ROOT;
-}
-
-/* For as long as it lasts, @monitor and its ancestors miss a thread, but for those above @payer. */
-static void lacks_thread(struct pms_tracker *tracker, uint32_t monitor, uint32_t payer,
-			 unsigned int doubt)
-{
-	for (; monitor != payer && monitor != PMS_ROOT;
-	     monitor = pms_tracker_parent(tracker, monitor))
-		tracker->facts[monitor].standing |= doubt;
+	return group->id ? pms_tracker_holder(tracker, group->id) : PMS_ROOT;
 }
 
 /*
@@ -50,80 +41,79 @@ static struct pms_resctrl_group *destination(struct pms_tracker *tracker,
 
 		if (group)
 			return group;
-		above = pms_tracker_parent(tracker,
-					   pmustat_occupancy_holder(&tracker->occupancy, 0, id));
+		above = pms_tracker_parent(tracker, pms_tracker_holder(tracker, id));
 		while ((id = pms_tracker_view(tracker, above).sched_id) == PMUSTAT_OCCUPANCY_NO_ID)
 			above = pms_tracker_parent(tracker, above);
-		lacks_thread(tracker, member->monitor, above, PMS_DOUBT_UNPLACED);
-		tracker->quiet.stale = true;
+		pms_tally_lacks_thread(tracker, member->monitor, above, PMS_CAVEAT_UNPLACED);
+		pms_changes_assume(&tracker->changes);
 	}
 	return control;
 }
 
 /* Returns whether another pass is called for. */
 static bool move(struct pms_tracker *tracker, struct pms_member *member,
-		 struct pms_resctrl_group *to, bool blame)
+		 struct pms_resctrl_group *to, bool note_moves)
 {
-	uint32_t from = payer_of(tracker, member->group);
+	uint32_t from = charged_monitor(tracker, member->group);
 	int ret = to->own ? pms_groups_assign(&tracker->groups, to, member->tid)
 			  : evict(tracker, member);
-	bool arrived = tracker->facts[member->monitor].disturbed;
+	bool arrived = tracker->tallies.caveats[member->monitor].thread_came;
 
 	if (ret == -ESRCH) {
 		if (arrived)
-			pms_tally_doubt(tracker, member->monitor, from, PMS_DOUBT_MOVED);
+			pms_tally_note_path(tracker, member->monitor, from, PMS_CAVEAT_MOVED);
 		member->tid = -1;
 		return false;
 	}
-	tracker->quiet.stale = true;
+	pms_changes_assume(&tracker->changes);
 	if (ret == -EPERM || ret == -EACCES) {
-		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_FORBIDDEN);
-		lacks_thread(tracker, from, PMS_ROOT, PMS_DOUBT_FORBIDDEN);
+		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_FORBIDDEN);
+		pms_tally_lacks_thread(tracker, from, PMS_ROOT, PMS_CAVEAT_FORBIDDEN);
 		return false;
 	}
-	/* Any other failure is a change by somebody else since the survey: look again. */
+	/* Any other failure is a change by somebody else since it was located: look again. */
 	if (ret < 0)
-		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_MOVED);
-	if (blame || arrived) {
-		pms_tally_doubt(tracker, member->monitor, from, PMS_DOUBT_MOVED);
-		pms_tally_doubt(tracker, from, member->monitor, PMS_DOUBT_MOVED);
+		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_MOVED);
+	if (note_moves || arrived) {
+		pms_tally_note_path(tracker, member->monitor, from, PMS_CAVEAT_MOVED);
+		pms_tally_note_path(tracker, from, member->monitor, PMS_CAVEAT_MOVED);
 	}
 	return true;
 }
 
-static bool is_impostor(struct pms_tracker *tracker, struct pms_member *member)
+static bool tid_was_reused(struct pms_tracker *tracker, struct pms_member *member)
 {
-	if (!member->carried || member->group->own ||
-	    tracker->target->vouch(tracker->target, tracker, member->tid))
+	if (!member->remembered || member->group->own ||
+	    tracker->target->is_same_thread(tracker->target, tracker, member->tid))
 		return false;
 	member->tid = -1;
 	return true;
 }
 
-static bool place(struct pms_tracker *tracker, struct pms_member *member, bool blame)
+static bool place(struct pms_tracker *tracker, struct pms_member *member, bool note_moves)
 {
 	struct pms_resctrl_group *to;
 
 	/* Written to resctrl, 0 would mean this process. */
 	if (!member->tid) {
-		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_HIDDEN);
+		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_HIDDEN);
 		return false;
 	}
-	if (is_impostor(tracker, member))
+	if (tid_was_reused(tracker, member))
 		return false;
 	if (!member->group->own && !pms_resctrl_is_control(member->group)) {
-		lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_DOUBT_FOREIGN);
+		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_FOREIGN);
 		return false;
 	}
 	to = destination(tracker, member);
-	return to != member->group && move(tracker, member, to, blame);
+	return to != member->group && move(tracker, member, to, note_moves);
 }
 
 static int adopt_strays(struct pms_tracker *tracker)
 {
-	for (size_t i = 0; i < tracker->strays.count; i++) {
-		const struct pms_member *stray = &tracker->strays.member[i];
-		uint32_t monitor = payer_of(tracker, stray->group);
+	for (size_t i = 0; i < tracker->placement.strays.count; i++) {
+		const struct pms_member *stray = &tracker->placement.strays.member[i];
+		uint32_t monitor = charged_monitor(tracker, stray->group);
 
 		if (monitor != PMS_ROOT &&
 		    pms_members_add(&tracker->members, stray->tid, monitor) < 0)
@@ -134,63 +124,58 @@ static int adopt_strays(struct pms_tracker *tracker)
 
 /*
  * A thread in our group that is no member may have left the target, or be newer than the list of
- * members. It is a suspect first, and goes if the next list does not have it either.
+ * members. It is moved out only if the next list does not have it either.
  */
-static bool evict_strays(struct pms_tracker *tracker, bool blame)
+static bool evict_strays(struct pms_tracker *tracker, bool note_moves)
 {
-	struct pms_members suspects = tracker->suspects;
+	struct pms_members last_strays = tracker->placement.last_strays;
 	bool again = false;
 
-	for (size_t i = 0; i < tracker->strays.count; i++) {
-		struct pms_member *stray = &tracker->strays.member[i];
+	for (size_t i = 0; i < tracker->placement.strays.count; i++) {
+		struct pms_member *stray = &tracker->placement.strays.member[i];
 
-		if (pms_members_find(&suspects, stray->tid))
-			again |= move(tracker, stray, stray->group->control, blame);
+		if (pms_members_find(&last_strays, stray->tid))
+			again |= move(tracker, stray, stray->group->control, note_moves);
 	}
-	tracker->suspects = tracker->strays;
-	tracker->strays = suspects;
-	pms_members_sort(&tracker->suspects);
+	tracker->placement.last_strays = tracker->placement.strays;
+	tracker->placement.strays = last_strays;
+	pms_members_sort(&tracker->placement.last_strays);
 	return again;
 }
 
 /* Returns 1 if another pass is called for. */
-static int run_pass(struct pms_tracker *tracker, bool blame)
+static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_forks)
 {
 	struct timespec boot;
 	bool again = false;
-	int ret = pms_survey(tracker);
+	int ret = pms_locate_threads(tracker, only_forks, &tracker->placement.strays);
 
 	if (ret < 0)
 		return ret;
 	pms_ids_grant(tracker);
 	for (size_t i = 0; i < tracker->members.count; i++)
-		again |= place(tracker, &tracker->members.member[i], blame);
+		again |= place(tracker, &tracker->members.member[i], note_moves);
 	if (tracker->target->adopts)
 		ret = adopt_strays(tracker);
 	else
-		again |= evict_strays(tracker, blame);
+		again |= evict_strays(tracker, note_moves);
 	clock_gettime(CLOCK_BOOTTIME, &boot);
-	tracker->placed_boot_ns = (uint64_t)boot.tv_sec * 1000000000 + boot.tv_nsec;
+	tracker->placement.placed_boot_ns = (uint64_t)boot.tv_sec * 1000000000 + boot.tv_nsec;
 	return ret < 0 ? ret : again;
 }
 
-int pms_placement_settle(struct pms_tracker *tracker, bool blame)
+int pms_placement_settle(struct pms_tracker *tracker, bool note_moves, bool only_forks)
 {
-	for (uint32_t monitor = 0; monitor < tracker->tree.used; monitor++) {
-		struct pms_monitor_facts *facts = &tracker->facts[monitor];
-
-		pms_tally_note(tracker, facts, facts->standing);
-		facts->standing = 0;
-	}
-	tracker->suspects.count = 0;
+	pms_tally_end_standing(tracker);
+	tracker->placement.last_strays.count = 0;
 	for (int pass = 1;; pass++) {
-		int ret = run_pass(tracker, blame);
+		int ret = run_pass(tracker, note_moves, only_forks && pass == 1);
 
 		if (ret < 0)
 			return ret;
-		if (pass == PASSES || (!ret && (pass > 1 || !tracker->suspects.count)))
-			return pms_survey_remember(tracker);
-		tracker->quiet.stale = true;
+		if (pass == PASSES || (!ret && (pass > 1 || !tracker->placement.last_strays.count)))
+			return pms_locate_remember(tracker);
+		pms_changes_assume(&tracker->changes);
 		ret = tracker->target->gather(tracker->target, tracker);
 		if (ret < 0)
 			return ret;

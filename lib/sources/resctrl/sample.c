@@ -44,11 +44,11 @@ static void check_member(const struct pms_resctrl_groups *groups,
 		const struct pms_resctrl_counter *counter = &group->counter[channel];
 		struct pms_resctrl_counter *whole = &group->control->counter[channel];
 
-		tally[channel].doubts |= counter->fault;
+		tally[channel].caveats |= counter->fault;
 		if (pms_resctrl_is_level(groups->fs, channel))
 			continue;
 		if (counter->reset)
-			tally[channel].doubts |= PMS_DOUBT_RESET;
+			tally[channel].caveats |= PMS_CAVEAT_RESET;
 		if (counter->recovered || (control->gained_member && groups->lost_any))
 			whole->bytes = 0;
 	}
@@ -60,19 +60,19 @@ static void add_control(const struct pms_resctrl_groups *groups, struct pms_resc
 	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++) {
 		const struct pms_resctrl_counter *counter = &control->counter[channel];
 		struct pms_tally part = { .bytes = counter->bytes,
-					  .doubts = counter->fault,
+					  .caveats = counter->fault,
 					  .counted = !counter->fault };
 
 		if (counter->reset)
-			part.doubts |= PMS_DOUBT_RESET;
+			part.caveats |= PMS_CAVEAT_RESET;
 		if (groups->lost_any && !pms_resctrl_is_level(groups->fs, channel))
-			part.doubts |= PMS_DOUBT_VANISHED;
+			part.caveats |= PMS_CAVEAT_VANISHED;
 		pms_tally_add(&tally[channel], &part);
 	}
 	control->gained_member = false;
 }
 
-/* The table has each control group before its members, so a member that goes meanwhile shows. */
+/* Control groups are read before their members, so a member removed in between is noticed. */
 void pms_groups_sample_machine(struct pms_resctrl_groups *groups, uint64_t elapsed_ns,
 			       struct pms_tally *tally)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* resctrl as a source of a meter's values. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -156,14 +155,10 @@ static int start(struct source *source, pmustat_error *error)
 	if (ret < 0)
 		return failed(ret, error);
 
-	/* What it starts before it gets an id will never be found. */
-	if (tracker->target && tracker->target->from_birth && !tracker->groups.own_count)
-		tracker->target->doubts = PMS_DOUBT_LATE;
-
 	source->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (source->timer_fd < 0)
 		return pms_fail_system(error, pms_errno(), "cannot make a timer");
-	source->reported_ns = tracker->sampled_ns;
+	source->reported_ns = tracker->tallies.sampled_ns;
 	set_due(source, pms_now_ns() + PMS_TURN_NS);
 	return pms_scope_watch(source->scope, source->timer_fd, error);
 }
@@ -230,7 +225,7 @@ static void fill_column(struct source *source, const struct pms_tally *by_domain
 		size_t place = source->place_of_domain[domain];
 		struct pms_tally *sum = &source->by_place[place];
 
-		if (!sum->counted && !sum->doubts)
+		if (!sum->counted && !sum->caveats)
 			continue;
 		if (sum->counted && source->scope->plan->events.event[column]->info.level)
 			sum->measured_ns = elapsed_ns;
@@ -243,7 +238,7 @@ static void fill_column(struct source *source, const struct pms_tally *by_domain
 static void fill_rows(struct source *source, uint32_t monitor, uint64_t elapsed_ns,
 		      const struct pms_grid *grid, size_t row)
 {
-	struct pms_tally *tally = pms_tracker_tally(&source->tracker, monitor);
+	struct pms_tally *tally = pms_tally_of(&source->tracker, monitor);
 	const struct pms_scope *scope = source->scope;
 	const struct pms_resctrl *fs = &source->fs;
 
@@ -254,7 +249,7 @@ static void fill_rows(struct source *source, uint32_t monitor, uint64_t elapsed_
 			fill_column(source, &tally[index_of(fs, event->kind) * fs->domain_count],
 				    elapsed_ns, grid, row, column);
 	}
-	memset(tally, 0, pms_resctrl_channels(fs) * sizeof(*tally));
+	pms_tally_clear(&source->tracker, monitor);
 }
 
 static int read_source(void *state, const struct pms_grid *grid, pmustat_error *error)
@@ -266,8 +261,8 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 
 	if (ret < 0)
 		return ret;
-	elapsed_ns = source->tracker.sampled_ns - source->reported_ns;
-	source->reported_ns = source->tracker.sampled_ns;
+	elapsed_ns = source->tracker.tallies.sampled_ns - source->reported_ns;
+	source->reported_ns = source->tracker.tallies.sampled_ns;
 	if (!scope->cgroups)
 		fill_rows(source, source->monitor, elapsed_ns, grid, 0);
 	for (size_t i = 0; scope->cgroups && i < scope->cgroups->report_count; i++)

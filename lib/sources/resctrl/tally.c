@@ -1,59 +1,111 @@
 // SPDX-License-Identifier: MIT
-/* Adding the core's subtree readings to each monitor's tallies, with the doubts about them. */
-#include "base/clock.h"
+/* Adding the core's subtree readings to each monitor's tallies, with the caveats about them. */
+#include <string.h>
+
 #include "sources/resctrl/tracker.h"
 
 /* A residue is worth a mention while it may be more than this part of the reading. */
 #define RESIDUE_PARTS 20
 
-void pms_tally_note(const struct pms_tracker *tracker, struct pms_monitor_facts *facts,
-		    unsigned int doubts)
+int pms_tally_reserve(struct pms_tracker *tracker, size_t count)
 {
-	if (!doubts)
+	struct pms_tallies *all = &tracker->tallies;
+
+	if (!all->samples)
+		all->samples =
+			pms_arena_alloc(&tracker->fs->arena, tracker->monitors.occupancy.id_count,
+					sizeof(*all->samples));
+	if (!all->samples ||
+	    pms_grow(&all->tally, &all->tally_capacity, count,
+		     pms_resctrl_channels(tracker->fs) * sizeof(*all->tally)) ||
+	    pms_grow(&all->caveats, &all->caveats_capacity, count, sizeof(*all->caveats)) ||
+	    pms_grow(&all->readings, &all->readings_capacity, count, sizeof(*all->readings)))
+		return -ENOMEM;
+	return 0;
+}
+
+void pms_tally_clear(struct pms_tracker *tracker, uint32_t monitor)
+{
+	memset(pms_tally_of(tracker, monitor), 0,
+	       pms_resctrl_channels(tracker->fs) * sizeof(struct pms_tally));
+}
+
+void pms_tally_reset(struct pms_tracker *tracker, uint32_t monitor)
+{
+	tracker->tallies.caveats[monitor] = (struct pms_caveats){ 0 };
+	pms_tally_clear(tracker, monitor);
+}
+
+void pms_tally_note(struct pms_tracker *tracker, uint32_t monitor, unsigned int caveats)
+{
+	struct pms_caveats *noted = &tracker->tallies.caveats[monitor];
+
+	if (!caveats)
 		return;
-	if (tracker->now_ns >= facts->recent_until_ns)
-		facts->recent = 0;
-	facts->fresh |= doubts;
-	facts->recent |= doubts;
-	facts->recent_until_ns = tracker->now_ns + PMS_FILL_NS;
+	if (tracker->tick.now_ns >= noted->recent_until_ns)
+		noted->recent = 0;
+	noted->fresh |= caveats;
+	noted->recent |= caveats;
+	noted->recent_until_ns = tracker->tick.now_ns + PMS_FILL_NS;
 }
 
-void pms_tally_doubt(struct pms_tracker *tracker, uint32_t monitor, uint32_t other,
-		     unsigned int doubts)
+void pms_tally_note_path(struct pms_tracker *tracker, uint32_t monitor, uint32_t other,
+			 unsigned int caveats)
 {
-	for (; !pmustat_monitor_within(&tracker->tree, monitor, other);
+	for (; !pmustat_monitor_within(&tracker->monitors.tree, monitor, other);
 	     monitor = pms_tracker_parent(tracker, monitor))
-		pms_tally_note(tracker, &tracker->facts[monitor], doubts);
+		pms_tally_note(tracker, monitor, caveats);
 }
 
-static unsigned int doubts_of_threads(const struct pms_tracker *tracker, uint32_t monitor,
-				      bool level)
+void pms_tally_thread_came(struct pms_tracker *tracker, uint32_t monitor)
 {
-	const struct pms_monitor_facts *facts = &tracker->facts[monitor];
-	unsigned int doubts = facts->standing | (tracker->unsettled ? PMS_DOUBT_LOCKED : 0);
+	tracker->tallies.caveats[monitor].thread_came = true;
+}
+
+void pms_tally_lacks_thread(struct pms_tracker *tracker, uint32_t monitor, uint32_t charged,
+			    unsigned int caveat)
+{
+	for (; monitor != charged && monitor != PMS_ROOT;
+	     monitor = pms_tracker_parent(tracker, monitor))
+		tracker->tallies.caveats[monitor].standing |= caveat;
+}
+
+void pms_tally_end_standing(struct pms_tracker *tracker)
+{
+	for (uint32_t monitor = 0; monitor < tracker->monitors.tree.used; monitor++) {
+		pms_tally_note(tracker, monitor, tracker->tallies.caveats[monitor].standing);
+		tracker->tallies.caveats[monitor].standing = 0;
+	}
+}
+
+static unsigned int caveats_of_threads(const struct pms_tracker *tracker, uint32_t monitor,
+				       bool level)
+{
+	const struct pms_caveats *noted = &tracker->tallies.caveats[monitor];
+	unsigned int caveats = noted->standing | (tracker->unsettled ? PMS_CAVEAT_LOCKED : 0);
 
 	if (!level)
-		return doubts | facts->fresh;
-	return tracker->now_ns < facts->recent_until_ns ? doubts | facts->recent : doubts;
+		return caveats | noted->fresh;
+	return tracker->tick.now_ns < noted->recent_until_ns ? caveats | noted->recent : caveats;
 }
 
-static unsigned int doubts_of_reading(const struct pms_tracker *tracker, uint32_t monitor,
-				      bool level)
+static unsigned int caveats_of_reading(const struct pms_tracker *tracker, uint32_t monitor,
+				       bool level)
 {
-	const struct pmustat_occupancy_reading *reading = &tracker->readings[monitor];
+	const struct pmustat_occupancy_reading *reading = &tracker->tallies.readings[monitor];
 
 	switch (reading->cause) {
 	case PMUSTAT_OCCUPANCY_WHOLE:
 		return 0;
 	case PMUSTAT_OCCUPANCY_FILLING:
-		return level && !tracker->target->from_birth ? PMS_DOUBT_FILLING : 0;
+		return level && !tracker->target->from_start ? PMS_CAVEAT_FILLING : 0;
 	case PMUSTAT_OCCUPANCY_BORROWERS:
-		return PMS_DOUBT_BORROWERS;
+		return PMS_CAVEAT_BORROWERS;
 	case PMUSTAT_OCCUPANCY_WAITING:
 		/* The root's id is part of a reported figure only if the machine is reported. */
 		if (tracker->machine || pms_tracker_view(tracker, monitor).sched_id)
-			return PMS_DOUBT_WAITING;
-		return tracker->refusal == -EBUSY ? PMS_DOUBT_DRAINING : PMS_DOUBT_NO_ID;
+			return PMS_CAVEAT_WAITING;
+		return tracker->ids.refusal == -EBUSY ? PMS_CAVEAT_DRAINING : PMS_CAVEAT_NO_ID;
 	default:
 		return reading->error;
 	}
@@ -61,94 +113,90 @@ static unsigned int doubts_of_reading(const struct pms_tracker *tracker, uint32_
 
 static void add_channel(struct pms_tracker *tracker, size_t channel, uint64_t elapsed_ns)
 {
-	const struct pmustat_monitor_tree *tree = &tracker->tree;
+	const struct pmustat_monitor_tree *tree = &tracker->monitors.tree;
 	bool level = pms_resctrl_is_level(tracker->fs, channel);
 
-	pmustat_occupancy_report(&tracker->occupancy, 0, channel + 1, tracker->samples,
-				 tracker->readings);
+	pmustat_occupancy_report(&tracker->monitors.occupancy, 0, channel + 1,
+				 tracker->tallies.samples, tracker->tallies.readings);
 	for (uint32_t at = PMS_ROOT; (at = pmustat_monitor_next(tree, PMS_ROOT, at)) != PMS_NONE;) {
 		struct pms_tally part = {
-			.bytes = tracker->readings[at].value,
-			.doubts = doubts_of_reading(tracker, at, level),
-			.counted = pmustat_status_has_number(tracker->readings[at].status),
+			.bytes = tracker->tallies.readings[at].value,
+			.caveats = caveats_of_reading(tracker, at, level),
+			.counted = pmustat_status_has_number(tracker->tallies.readings[at].status),
 		};
 
 		if (part.counted) {
-			part.doubts |=
-				doubts_of_threads(tracker, at, level) | tracker->target->doubts;
+			part.caveats |= caveats_of_threads(tracker, at, level) |
+					(tracker->late ? PMS_CAVEAT_LATE : 0);
 			part.measured_ns = elapsed_ns;
 		}
-		pms_tally_add(&pms_tracker_tally(tracker, at)[channel], &part);
+		pms_tally_add(&pms_tally_of(tracker, at)[channel], &part);
 	}
 }
 
-/* What the core cannot know of a sample, since it has a number. */
-static void add_counter_doubts(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
+/* Caveats about counters that did give a number, of which the core knows nothing. */
+static void add_counter_caveats(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
 {
-	uint32_t holder = pmustat_occupancy_holder(&tracker->occupancy, 0, group->id);
+	uint32_t holder = pms_tracker_holder(tracker, group->id);
 
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
 		const struct pms_resctrl_counter *counter = &group->counter[channel];
-		struct pms_tally *tally = &pms_tracker_tally(tracker, holder)[channel];
+		struct pms_tally *tally = &pms_tally_of(tracker, holder)[channel];
 
 		if (tally->counted && counter->residue > tally->bytes / RESIDUE_PARTS)
-			tally->doubts |= PMS_DOUBT_RESIDUE;
+			tally->caveats |= PMS_CAVEAT_RESIDUE;
 		for (uint32_t at = holder; counter->reset && at != PMS_ROOT;
 		     at = pms_tracker_parent(tracker, at))
-			pms_tracker_tally(tracker, at)[channel].doubts |= PMS_DOUBT_RESET;
+			pms_tally_of(tracker, at)[channel].caveats |= PMS_CAVEAT_RESET;
 	}
 }
 
 static void add_target(struct pms_tracker *tracker, uint64_t elapsed_ns)
 {
-	for (uint32_t monitor = 1; monitor < tracker->tree.used; monitor++) {
-		struct pms_monitor_facts *facts = &tracker->facts[monitor];
+	for (uint32_t monitor = 1; monitor < tracker->monitors.tree.used; monitor++) {
+		struct pms_caveats *noted = &tracker->tallies.caveats[monitor];
 
-		if (facts->disturbed && !facts->populated)
-			pms_tally_doubt(tracker, monitor, PMS_ROOT, PMS_DOUBT_MOVED);
-		facts->disturbed = false;
+		if (noted->thread_came && !tracker->ids.demand[monitor].populated)
+			pms_tally_note_path(tracker, monitor, PMS_ROOT, PMS_CAVEAT_MOVED);
+		noted->thread_came = false;
 	}
-	pmustat_occupancy_age(&tracker->occupancy, 0);
+	pmustat_occupancy_age(&tracker->monitors.occupancy, 0);
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
 		add_channel(tracker, channel, elapsed_ns);
 	for (size_t i = 0; i < tracker->groups.count; i++)
 		if (tracker->groups.group[i]->id)
-			add_counter_doubts(tracker, tracker->groups.group[i]);
-	for (uint32_t monitor = 1; monitor < tracker->tree.used; monitor++)
-		tracker->facts[monitor].fresh = 0;
+			add_counter_caveats(tracker, tracker->groups.group[i]);
+	for (uint32_t monitor = 1; monitor < tracker->monitors.tree.used; monitor++)
+		tracker->tallies.caveats[monitor].fresh = 0;
 }
 
 /* Only the latest sample of a level counts. */
 static void clear_levels(struct pms_tracker *tracker)
 {
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
-		for (uint32_t monitor = 0;
-		     pms_resctrl_is_level(tracker->fs, channel) && monitor < tracker->tree.used;
+		for (uint32_t monitor = 0; pms_resctrl_is_level(tracker->fs, channel) &&
+					   monitor < tracker->monitors.tree.used;
 		     monitor++)
-			pms_tracker_tally(tracker, monitor)[channel] = (struct pms_tally){ 0 };
+			pms_tally_of(tracker, monitor)[channel] = (struct pms_tally){ 0 };
 }
 
-int pms_tally_sample(struct pms_tracker *tracker)
+void pms_tally_start(struct pms_tracker *tracker)
+{
+	tracker->tallies.sampled_ns = tracker->tick.now_ns;
+}
+
+void pms_tally_sample(struct pms_tracker *tracker)
 {
 	struct pms_resctrl_groups *groups = &tracker->groups;
-	uint64_t elapsed_ns;
+	uint64_t elapsed_ns = tracker->tick.now_ns - tracker->tallies.sampled_ns;
 
-	if (tracker->machine && tracker->lock != PMS_EXCLUSIVE_HELD) {
-		int ret = pms_groups_refresh(groups);
-
-		if (ret < 0)
-			return ret;
-	}
-	tracker->now_ns = pms_now_ns();
-	elapsed_ns = tracker->now_ns - tracker->sampled_ns;
-	tracker->sampled_ns = tracker->now_ns;
+	tracker->tallies.sampled_ns = tracker->tick.now_ns;
 	clear_levels(tracker);
 	if (tracker->machine)
-		pms_groups_sample_machine(groups, elapsed_ns, pms_tracker_tally(tracker, PMS_ROOT));
+		pms_groups_sample_machine(groups, elapsed_ns, pms_tally_of(tracker, PMS_ROOT));
 	for (size_t i = 0; !tracker->machine && i < groups->count; i++)
 		if (groups->group[i]->own)
 			pms_groups_sample(groups, groups->group[i]);
 	if (tracker->target)
 		add_target(tracker, elapsed_ns);
-	return 0;
 }

@@ -21,7 +21,7 @@ struct tasks {
 };
 
 /* proc(5): starttime, in clock ticks since boot, is the 20th field after the name. */
-static bool vouch(struct pms_resctrl_target *target, struct pms_tracker *tracker, int tid)
+static bool is_same_thread(struct pms_resctrl_target *target, struct pms_tracker *tracker, int tid)
 {
 	char path[64], text[1024];
 	const char *field;
@@ -33,8 +33,8 @@ static bool vouch(struct pms_resctrl_target *target, struct pms_tracker *tracker
 	field = strrchr(text, ')');
 	for (int skipped = 0; field && skipped < 20; skipped++)
 		field = strchr(field + 1, ' ');
-	return field && strtoull(field, NULL, 10) <=
-				tracker->placed_boot_ns / (1000000000 / sysconf(_SC_CLK_TCK));
+	return field && strtoull(field, NULL, 10) <= tracker->placement.placed_boot_ns /
+							     (1000000000 / sysconf(_SC_CLK_TCK));
 }
 
 static int add_thread(void *context, const char *name, unsigned char type)
@@ -68,12 +68,13 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 	bool first = !tasks->gathered;
 	int ret = 0;
 
-	for (size_t i = 0; tracker->placed_boot_ns && i < tracker->members.count; i++)
-		tracker->members.member[i].carried = true;
+	for (size_t i = 0; tracker->placement.placed_boot_ns && i < tracker->members.count; i++)
+		tracker->members.member[i].remembered = true;
 	for (size_t i = 0; !ret && i < tasks->id_count; i++) {
 		int id = tasks->ids[i];
 
-		if (tasks->processes && (first || (target->adopts && vouch(target, tracker, id))))
+		if (tasks->processes &&
+		    (first || (target->adopts && is_same_thread(target, tracker, id))))
 			ret = add_process(tracker, id);
 		else if (first)
 			ret = pms_members_add(&tracker->members, id, tasks->monitor);
@@ -100,10 +101,10 @@ int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *
 		return -ENOMEM;
 	*tasks = (struct tasks){
 		.target = { .gather = gather,
-			    .vouch = vouch,
+			    .is_same_thread = is_same_thread,
 			    .close = close_tasks,
 			    .adopts = !options->no_inherit && !self,
-			    .from_birth = command },
+			    .from_start = command },
 		.monitor = *monitor,
 		.ids = options->ids,
 		.id_count = options->id_count,

@@ -3,7 +3,6 @@
 #include "sources/resctrl/tracker.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -17,37 +16,26 @@
 #define DRAIN_POLLS 50
 #define DRAIN_POLL_US 50000
 
-static int resize(void *array, size_t count, size_t size)
+/* Make room for @capacity monitors in every part. */
+static int reserve(struct pms_tracker *tracker, uint32_t capacity)
 {
-	void *bigger = reallocarray(*(void **)array, count, size);
+	struct pms_monitors *monitors = &tracker->monitors;
+	size_t links = monitors->tree.capacity, records = links;
 
-	if (!bigger)
+	if (pms_grow(&monitors->tree.monitors, &links, capacity,
+		     sizeof(*monitors->tree.monitors)) ||
+	    pms_grow(&monitors->occupancy.records, &records, capacity,
+		     sizeof(*monitors->occupancy.records)) ||
+	    pms_ids_reserve(tracker, capacity) || pms_tally_reserve(tracker, capacity))
 		return -ENOMEM;
-	*(void **)array = bigger;
 	return 0;
 }
 
-static int make_room(struct pms_tracker *tracker, uint32_t capacity)
+static void reset_monitor(struct pms_tracker *tracker, uint32_t monitor)
 {
-	size_t channels = pms_resctrl_channels(tracker->fs);
-
-	if (resize(&tracker->tree.monitors, capacity, sizeof(*tracker->tree.monitors)) ||
-	    resize(&tracker->occupancy.records, capacity, sizeof(*tracker->occupancy.records)) ||
-	    resize(&tracker->facts, capacity, sizeof(*tracker->facts)) ||
-	    resize(&tracker->tally, capacity, channels * sizeof(*tracker->tally)) ||
-	    resize(&tracker->readings, capacity, sizeof(*tracker->readings)) ||
-	    resize(&tracker->order, capacity, sizeof(*tracker->order)))
-		return -ENOMEM;
-	memset(&tracker->occupancy.records[tracker->tree.capacity], 0,
-	       (capacity - tracker->tree.capacity) * sizeof(*tracker->occupancy.records));
-	return 0;
-}
-
-static void clear_monitor(struct pms_tracker *tracker, uint32_t monitor)
-{
-	tracker->facts[monitor] = (struct pms_monitor_facts){ 0 };
-	memset(pms_tracker_tally(tracker, monitor), 0,
-	       pms_resctrl_channels(tracker->fs) * sizeof(*tracker->tally));
+	pms_ids_reset(tracker, monitor);
+	pms_tally_reset(tracker, monitor);
+	tracker->unsettled = true;
 }
 
 int pms_tracker_init(struct pms_tracker *tracker, struct pms_resctrl *fs)
@@ -60,14 +48,12 @@ int pms_tracker_init(struct pms_tracker *tracker, struct pms_resctrl *fs)
 	tracker->groups = (struct pms_resctrl_groups){ .fs = fs,
 						       .vanished = pms_ids_vanished,
 						       .context = tracker };
-	tracker->samples = pms_arena_alloc(&fs->arena, ids, sizeof(*tracker->samples));
-	tracker->groups_of_id = pms_arena_alloc(&fs->arena, ids, sizeof(*tracker->groups_of_id));
-	tracker->occupancy = (struct pmustat_occupancy){
-		.tree = &tracker->tree,
+	tracker->monitors.occupancy = (struct pmustat_occupancy){
+		.tree = &tracker->monitors.tree,
 		.package_count = 1,
 		.id_count = ids,
-		.packages = &tracker->package,
-		.ids = pms_arena_alloc(&fs->arena, ids, sizeof(*tracker->occupancy.ids)),
+		.packages = &tracker->monitors.package,
+		.ids = pms_arena_alloc(&fs->arena, ids, sizeof(*tracker->monitors.occupancy.ids)),
 		.free_ids = pms_arena_alloc(&fs->arena, ids, sizeof(uint32_t)),
 		.ops = &pms_ids_ops,
 		.context = tracker,
@@ -75,120 +61,122 @@ int pms_tracker_init(struct pms_tracker *tracker, struct pms_resctrl *fs)
 			    .patience_ns = PMS_TURN_NS,
 			    .residue_max = fs->threshold_bytes ? fs->threshold_bytes - 1 : 0 },
 	};
-	if (!tracker->samples || !tracker->groups_of_id || !tracker->occupancy.ids ||
-	    !tracker->occupancy.free_ids || make_room(tracker, 2) < 0)
+	if (!tracker->monitors.occupancy.ids || !tracker->monitors.occupancy.free_ids ||
+	    reserve(tracker, 2) < 0)
 		return -ENOMEM;
-	pmustat_monitor_init(&tracker->tree, tracker->tree.monitors, 2);
-	pmustat_occupancy_init(&tracker->occupancy);
-	clear_monitor(tracker, PMS_ROOT);
+	pmustat_monitor_init(&tracker->monitors.tree, tracker->monitors.tree.monitors, 2);
+	pmustat_occupancy_init(&tracker->monitors.occupancy);
 	return 0;
 }
 
 void pms_tracker_close(struct pms_tracker *tracker)
 {
 	pms_groups_close(&tracker->groups);
-	pms_quiet_close(&tracker->quiet);
+	pms_changes_close(&tracker->changes);
 	if (tracker->target)
 		tracker->target->close(tracker->target);
-	free(tracker->tree.monitors);
-	free(tracker->occupancy.records);
-	free(tracker->facts);
-	free(tracker->tally);
-	free(tracker->readings);
-	free(tracker->order);
+	free(tracker->monitors.tree.monitors);
+	free(tracker->monitors.occupancy.records);
+	free(tracker->tallies.tally);
+	free(tracker->tallies.caveats);
+	free(tracker->tallies.readings);
+	free(tracker->ids.demand);
+	free(tracker->ids.order);
 	free(tracker->members.member);
-	free(tracker->known.member);
-	free(tracker->strays.member);
-	free(tracker->suspects.member);
+	free(tracker->locator.known.member);
+	free(tracker->placement.strays.member);
+	free(tracker->placement.last_strays.member);
 }
 
 int pms_tracker_add(struct pms_tracker *tracker, uint32_t parent, uint32_t *monitor)
 {
-	struct pmustat_monitor_tree *tree = &tracker->tree;
+	struct pmustat_monitor_tree *tree = &tracker->monitors.tree;
 
 	if (tree->count == tree->capacity) {
-		if (make_room(tracker, 2 * tree->capacity) < 0)
+		if (reserve(tracker, 2 * tree->capacity) < 0)
 			return -ENOMEM;
 		pmustat_monitor_grow(tree, tree->monitors, 2 * tree->capacity);
 	}
-	*monitor = pmustat_occupancy_add(&tracker->occupancy, parent);
-	pmustat_occupancy_start(&tracker->occupancy, *monitor, false);
-	clear_monitor(tracker, *monitor);
-	tracker->unsettled = true;
+	*monitor = pmustat_occupancy_add(&tracker->monitors.occupancy, parent);
+	pmustat_occupancy_start(&tracker->monitors.occupancy, *monitor, false);
+	reset_monitor(tracker, *monitor);
 	return 0;
 }
 
 void pms_tracker_remove(struct pms_tracker *tracker, uint32_t monitor)
 {
-	pmustat_occupancy_remove(&tracker->occupancy, monitor);
-	clear_monitor(tracker, monitor);
-	tracker->unsettled = true;
+	pmustat_occupancy_remove(&tracker->monitors.occupancy, monitor);
+	reset_monitor(tracker, monitor);
 }
 
-bool pms_tracker_hold(struct pms_tracker *tracker)
+void pms_tracker_fail(struct pms_tracker *tracker, int code)
 {
-	if (tracker->lock == PMS_UNLOCKED) {
-		tracker->lock = PMS_EXCLUSIVE_REFUSED;
-		if (!pms_resctrl_lock(tracker->fs, LOCK_EX, tracker->wait_ms))
+	tracker->tick.failure = code;
+}
+
+bool pms_tracker_lock(struct pms_tracker *tracker)
+{
+	if (tracker->tick.lock == PMS_UNLOCKED) {
+		tracker->tick.lock = PMS_EXCLUSIVE_REFUSED;
+		if (!pms_resctrl_lock(tracker->fs, LOCK_EX, tracker->tick.wait_ms))
 			return false;
-		tracker->failure = pms_groups_refresh(&tracker->groups);
-		if (tracker->failure)
+		tracker->tick.failure = pms_groups_refresh(&tracker->groups);
+		if (tracker->tick.failure)
 			return false;
-		pms_groups_sweep(&tracker->groups);
-		tracker->lock = PMS_EXCLUSIVE_HELD;
-		tracker->now_ns = pms_now_ns();
+		pms_groups_remove_orphans(&tracker->groups);
+		tracker->tick.lock = PMS_EXCLUSIVE_HELD;
+		tracker->tick.now_ns = pms_now_ns();
 	}
-	return tracker->lock == PMS_EXCLUSIVE_HELD;
+	return tracker->tick.lock == PMS_EXCLUSIVE_HELD;
 }
 
 static void begin(struct pms_tracker *tracker, unsigned int wait_ms)
 {
-	tracker->ticks++;
-	tracker->wait_ms = wait_ms;
-	tracker->lock = PMS_UNLOCKED;
-	tracker->failure = 0;
-	tracker->now_ns = pms_now_ns();
+	tracker->tick.count++;
+	tracker->tick.wait_ms = wait_ms;
+	tracker->tick.lock = PMS_UNLOCKED;
+	tracker->tick.failure = 0;
+	tracker->tick.now_ns = pms_now_ns();
 }
 
 static int end(struct pms_tracker *tracker, int ret)
 {
 	pms_resctrl_lock(tracker->fs, LOCK_UN, 0);
-	return ret < 0 ? ret : tracker->failure;
+	return ret < 0 ? ret : tracker->tick.failure;
 }
 
-static int follow(struct pms_tracker *tracker, bool blame)
+static int follow(struct pms_tracker *tracker, bool note_moves)
 {
-	bool only_forks = pms_quiet_check(&tracker->quiet) && !tracker->unsettled;
-	bool quiet = only_forks && tracker->quiet.last_pid == tracker->quiet.old_pid;
+	bool only_forks = pms_changes_only_forks(&tracker->changes) && !tracker->unsettled;
+	bool unchanged = only_forks && tracker->changes.last_pid == tracker->changes.old_pid;
 	int ret = tracker->target->gather(tracker->target, tracker);
-	uint64_t before = tracker->quiet.fingerprint;
+	uint64_t before = tracker->members_hash;
 
-	tracker->quiet.fingerprint = pms_members_fingerprint(&tracker->members);
-	if (ret < 0 || !quiet || tracker->quiet.fingerprint != before)
+	tracker->members_hash = pms_members_hash(&tracker->members);
+	if (ret < 0 || !unchanged || tracker->members_hash != before)
 		tracker->unsettled = true;
-	if (ret < 0 || !tracker->unsettled || !pms_tracker_hold(tracker))
+	if (ret < 0 || !tracker->unsettled || !pms_tracker_lock(tracker))
 		return ret;
-	tracker->only_forks = only_forks;
-	pms_quiet_watch(&tracker->quiet, &tracker->groups);
-	ret = pms_placement_settle(tracker, blame);
+	pms_changes_watch(&tracker->changes, &tracker->groups);
+	ret = pms_placement_settle(tracker, note_moves, only_forks);
 	tracker->unsettled = ret < 0;
 	return ret;
 }
 
 static int rotate(struct pms_tracker *tracker, bool for_read)
 {
-	struct pmustat_occupancy_policy *policy = &tracker->occupancy.policy;
+	struct pmustat_occupancy_policy *policy = &tracker->monitors.occupancy.policy;
 	int ret = 0;
 
 	/*
 	 * A turn ends only at a read, and only when it has spanned the whole time since the one
 	 * before: so each turn gives at least one report with nothing missing.
 	 */
-	tracker->now_ns = pms_now_ns();
-	policy->slice_ns = for_read ? tracker->now_ns - tracker->read_ns : UINT64_MAX;
+	tracker->tick.now_ns = pms_now_ns();
+	policy->slice_ns = for_read ? tracker->tick.now_ns - tracker->tick.read_ns : UINT64_MAX;
 	if (policy->slice_ns < PMS_TURN_NS)
 		policy->slice_ns = PMS_TURN_NS;
-	if (pmustat_occupancy_rotate(&tracker->occupancy, 0)) {
+	if (pmustat_occupancy_rotate(&tracker->monitors.occupancy, 0)) {
 		tracker->unsettled = true;
 		ret = follow(tracker, false);
 	}
@@ -207,17 +195,20 @@ int pms_tracker_tick(struct pms_tracker *tracker, bool for_read)
 		return end(tracker, ret);
 
 	/* Each file is read in one piece, so the numbers are good even if this is refused. */
-	if (tracker->lock == PMS_UNLOCKED &&
-	    !pms_resctrl_lock(tracker->fs, LOCK_SH, tracker->wait_ms))
-		tracker->lock = PMS_EXCLUSIVE_REFUSED;
+	if (tracker->tick.lock == PMS_UNLOCKED &&
+	    !pms_resctrl_lock(tracker->fs, LOCK_SH, tracker->tick.wait_ms))
+		tracker->tick.lock = PMS_EXCLUSIVE_REFUSED;
+	if (!ret && tracker->machine && tracker->tick.lock != PMS_EXCLUSIVE_HELD)
+		ret = pms_groups_refresh(&tracker->groups);
+	tracker->tick.now_ns = pms_now_ns();
 	if (!ret)
-		ret = pms_tally_sample(tracker);
+		pms_tally_sample(tracker);
 
-	/* An id that still has threads must not be seen to drain. */
+	/* Until its threads have moved, a stolen id is still in use, however low its level. */
 	if (!ret && tracker->target && !tracker->unsettled)
 		ret = rotate(tracker, for_read);
 	if (for_read)
-		tracker->read_ns = tracker->now_ns;
+		tracker->tick.read_ns = tracker->tick.now_ns;
 	return end(tracker, ret);
 }
 
@@ -230,7 +221,7 @@ static int start_machine(struct pms_tracker *tracker)
 	ret = pms_groups_refresh(&tracker->groups);
 	if (!ret && pms_groups_any_orphan(&tracker->groups) &&
 	    pms_resctrl_writable(tracker->fs, &reason) == PMUSTAT_EXACT)
-		pms_tracker_hold(tracker);
+		pms_tracker_lock(tracker);
 	return end(tracker, ret);
 }
 
@@ -239,17 +230,20 @@ int pms_tracker_start(struct pms_tracker *tracker)
 	int polls = DRAIN_POLLS;
 	int ret;
 
-	tracker->sampled_ns = tracker->read_ns = pms_now_ns();
+	tracker->tick.now_ns = tracker->tick.read_ns = pms_now_ns();
+	pms_tally_start(tracker);
 	if (!tracker->target)
 		return start_machine(tracker);
 	begin(tracker, START_WAIT_MS);
 	ret = end(tracker, follow(tracker, false));
 	if (!ret && tracker->unsettled)
 		return -EAGAIN;
-	while (!ret && !tracker->groups.own_count && tracker->refusal == -EBUSY && polls--) {
+	while (!ret && !tracker->groups.own_count && tracker->ids.refusal == -EBUSY && polls--) {
 		usleep(DRAIN_POLL_US);
 		begin(tracker, READ_WAIT_MS);
 		ret = end(tracker, rotate(tracker, false));
 	}
+	/* Children that a command starts before it has an id are never found. */
+	tracker->late = tracker->target->from_start && !tracker->groups.own_count;
 	return ret;
 }
