@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Listing threads. */
+/* Listing threads and processes. */
 #include "host/tasks.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/text.h"
+
+#define NAMESPACE_LIMIT 33 /* levels of PID namespaces, with the first */
+#define TEXT_LIMIT (64 << 20)
 
 int pms_tids_add(struct pms_tids *tids, int tid)
 {
@@ -26,33 +31,151 @@ static int id_in(const char *name)
 	return pms_parse_u64(name, &id) < 0 || id > INT_MAX ? 0 : (int)id;
 }
 
+/*
+ * The numbers after "KEY:" in a file of /proc, whose first belongs to /proc's PID namespace and
+ * each further one to the next namespace down. Returns how many there are, or -errno.
+ */
+static int read_ids(const char *path, const char *key, int *id)
+{
+	char *text, *at, *end;
+	size_t length;
+	int count = pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length);
+
+	if (count < 0)
+		return count == -ENOENT ? -ESRCH : count;
+	at = strstr(text, key);
+	for (at = at ? at + strlen(key) : NULL; at && *at == '\t' && count < NAMESPACE_LIMIT;
+	     at = end)
+		id[count++] = (int)strtol(at, &end, 10);
+	free(text);
+	return count;
+}
+
+int pms_proc_depth(void)
+{
+	int id[NAMESPACE_LIMIT] = { 0 }, count = read_ids("/proc/self/status", "\nNSpid:", id);
+
+	/* A kernel without PID namespaces has no such line. */
+	return count > 0 ? count - 1 : count == -ESRCH ? -ENOENT : count;
+}
+
+/* From /proc's number for a task to ours. */
+static int own_id(int depth, int proc_id)
+{
+	int id[NAMESPACE_LIMIT] = { 0 }, count;
+	char path[32];
+
+	if (!depth)
+		return proc_id;
+	snprintf(path, sizeof(path), "/proc/%d/status", proc_id);
+	count = read_ids(path, "\nNSpid:", id);
+	return count > depth ? id[depth] : count < 0 ? count : -ESRCH;
+}
+
+int pms_pidfd_open(int id, bool thread)
+{
+	/* PIDFD_THREAD, of Linux 6.9, is O_EXCL. */
+	int fd = thread ? pidfd_open(id, O_EXCL) : -1;
+
+	if (fd < 0)
+		fd = pidfd_open(id, 0);
+	return fd < 0 ? pms_errno() : fd;
+}
+
+/* The other way: /proc describes a pidfd in its own numbers. */
+static int proc_id_of(int depth, int own)
+{
+	int id[NAMESPACE_LIMIT] = { 0 }, fd = depth ? pms_pidfd_open(own, true) : 0, count;
+	char path[40];
+
+	if (!depth || fd < 0)
+		return depth ? fd : own;
+	snprintf(path, sizeof(path), "/proc/thread-self/fdinfo/%d", fd);
+	count = read_ids(path, "\nPid:", id);
+	pms_close(fd);
+	return count > 0 && *id > 0 ? *id : count < 0 ? count : -ESRCH;
+}
+
+struct listing {
+	struct pms_tids *tids;
+	int depth;
+	int pid; /* in /proc's numbers */
+};
+
+static int add_listed(const struct listing *listing, int proc_id)
+{
+	int id = own_id(listing->depth, proc_id);
+
+	return id > 0 ? pms_tids_add(listing->tids, id) : id == -ESRCH ? 0 : id;
+}
+
 static int add_thread(void *context, const char *name, unsigned char type)
 {
 	(void)type;
-	return id_in(name) ? pms_tids_add(context, id_in(name)) : 0;
+	return add_listed(context, id_in(name));
 }
 
-int pms_tids_add_process(struct pms_tids *tids, int pid)
+static int walk_threads(struct listing *listing, int proc_id, pms_dir_visitor *visit)
 {
 	char path[32];
 	int ret;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	ret = pms_walk_dir(AT_FDCWD, path, add_thread, tids);
+	if (proc_id < 0)
+		return proc_id;
+	listing->pid = proc_id;
+	snprintf(path, sizeof(path), "/proc/%d/task", proc_id);
+	ret = pms_walk_dir(AT_FDCWD, path, visit, listing);
 	return ret == -ENOENT ? -ESRCH : ret;
 }
 
+int pms_tids_add_process(struct pms_tids *tids, int depth, int pid)
+{
+	return walk_threads(&(struct listing){ tids, depth, 0 }, proc_id_of(depth, pid),
+			    add_thread);
+}
+
+/* A namespace beside ours has numbers at our depth too, which lead back to other tasks. */
 static int add_process(void *context, const char *name, unsigned char type)
 {
-	int ret = id_in(name) ? pms_tids_add_process(context, id_in(name)) : 0;
+	struct listing *listing = context;
+	int proc_id = id_in(name), ret = proc_id ? own_id(listing->depth, proc_id) : 0;
 
 	(void)type;
+	if (ret > 0)
+		ret = proc_id_of(listing->depth, ret) == proc_id
+			      ? walk_threads(listing, proc_id, add_thread)
+			      : 0;
 	return ret == -ESRCH ? 0 : ret;
 }
 
-int pms_tids_add_all(struct pms_tids *tids)
+int pms_tids_add_all(struct pms_tids *tids, int depth)
 {
-	return pms_walk_dir(AT_FDCWD, "/proc", add_process, tids);
+	return pms_walk_dir(AT_FDCWD, "/proc", add_process, &(struct listing){ tids, depth, 0 });
+}
+
+static int add_children(void *context, const char *name, unsigned char type)
+{
+	const struct listing *listing = context;
+	char path[64], *text, *end;
+	size_t length;
+	long id;
+	int ret;
+
+	(void)type;
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", listing->pid, id_in(name));
+	ret = pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length);
+	if (ret < 0)
+		return ret == -ENOENT || ret == -ESRCH ? 0 : ret;
+	for (char *at = text; !ret && (id = strtol(at, &end, 10)) > 0; at = end)
+		ret = add_listed(listing, (int)id);
+	free(text);
+	return ret;
+}
+
+int pms_tids_add_children(struct pms_tids *tids, int depth, int pid)
+{
+	return walk_threads(&(struct listing){ tids, depth, 0 }, proc_id_of(depth, pid),
+			    add_children);
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -72,36 +195,60 @@ void pms_tids_sort(struct pms_tids *tids)
 	tids->count = kept;
 }
 
-bool pms_tids_have(const struct pms_tids *tids, int tid)
+static int *find(const struct pms_tids *tids, int tid)
 {
-	return tids->count && bsearch(&tid, tids->tid, tids->count, sizeof(tid), compare_tids);
+	return tids->count ? bsearch(&tid, tids->tid, tids->count, sizeof(tid), compare_tids)
+			   : NULL;
 }
 
-/* A task directory has a link for each thread. That catches one which got its id earlier. */
-uint64_t pms_thread_stamp(const int *pids, size_t count)
+bool pms_tids_have(const struct pms_tids *tids, int tid)
 {
-	uint64_t stamp;
+	return find(tids, tid);
+}
 
-	if (pms_read_u64(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", &stamp) < 0)
-		return 0;
-	stamp <<= 32;
+bool pms_tids_remove(struct pms_tids *tids, int tid)
+{
+	int *found = find(tids, tid);
+
+	if (found)
+		memmove(found, found + 1, (tids->tid + --tids->count - found) * sizeof(tid));
+	return found;
+}
+
+/* A task directory has a link for each thread, and two more. */
+size_t pms_thread_count(int depth, const int *pids, size_t count)
+{
+	size_t threads = 0;
+
 	for (size_t i = 0; i < count; i++) {
 		struct stat tasks;
 		char path[32];
 
-		snprintf(path, sizeof(path), "/proc/%d/task", pids[i]);
+		snprintf(path, sizeof(path), "/proc/%d/task", proc_id_of(depth, pids[i]));
 		if (stat(path, &tasks) < 0)
 			return 0;
-		stamp += tasks.st_nlink;
+		threads += tasks.st_nlink - 2;
 	}
-	return stamp;
+	return threads;
 }
 
-void pms_thread_name(int tid, char *name)
+/* The number of threads catches one which got its id earlier. */
+uint64_t pms_thread_stamp(int depth, const int *pids, size_t count)
 {
+	uint64_t last_id, threads;
+
+	if (pms_read_u64(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", &last_id) < 0)
+		return 0;
+	threads = pms_thread_count(depth, pids, count);
+	return threads ? (last_id << 32) + threads : 0;
+}
+
+void pms_thread_name(int depth, int tid, char *name)
+{
+	int id = proc_id_of(depth, tid);
 	char path[48];
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", tid, tid);
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", id, id);
 	if (pms_read_text(AT_FDCWD, path, name, PMS_THREAD_NAME_SIZE) < 0)
 		*name = '\0';
 }

@@ -14,10 +14,22 @@ struct pms_tids {
 	size_t count, capacity;
 };
 
+/*
+ * How many PID namespaces lie between /proc's and the caller's: 0 unless /proc was mounted further
+ * out, as after `unshare -pf` or `nsenter -p`. The calls below take it, and speak in the caller's
+ * numbers. -ENOENT if /proc does not show the caller at all.
+ */
+int pms_proc_depth(void);
+
+/* Returns a descriptor or -errno. Before Linux 6.9 only a main thread has one: its process's. */
+int pms_pidfd_open(int id, bool thread);
+
 /* These return 0 or -errno; -ESRCH if there is no such process. */
 int pms_tids_add(struct pms_tids *tids, int tid);
-int pms_tids_add_process(struct pms_tids *tids, int pid);
-int pms_tids_add_all(struct pms_tids *tids);
+int pms_tids_add_process(struct pms_tids *tids, int depth, int pid);
+int pms_tids_add_all(struct pms_tids *tids, int depth);
+/* Its child processes; none on a kernel without CONFIG_PROC_CHILDREN. */
+int pms_tids_add_children(struct pms_tids *tids, int depth, int pid);
 
 /* Put them in order, each once. */
 void pms_tids_sort(struct pms_tids *tids);
@@ -25,13 +37,19 @@ void pms_tids_sort(struct pms_tids *tids);
 /* Whether sorted @tids has one. */
 bool pms_tids_have(const struct pms_tids *tids, int tid);
 
+/* Take one out of sorted @tids. Returns whether it was there. */
+bool pms_tids_remove(struct pms_tids *tids, int tid);
+
+/* How many threads these processes have; 0 if that cannot be told. */
+size_t pms_thread_count(int depth, const int *pids, size_t count);
+
 /*
  * A number that stays the same only while no task starts anywhere and these processes keep their
  * numbers of threads; 0 if that cannot be told. Far quicker than listing thousands of threads.
  */
-uint64_t pms_thread_stamp(const int *pids, size_t count);
+uint64_t pms_thread_stamp(int depth, const int *pids, size_t count);
 
 /* Empty if the thread has gone. */
-void pms_thread_name(int tid, char *name);
+void pms_thread_name(int depth, int tid, char *name);
 
 #endif

@@ -10,14 +10,30 @@
 #define LEAST_TRIES 3
 #define THREAD_BUDGET 4096
 
-static int list_threads(const struct pms_perf *perf, struct pms_tids *tids, pmustat_error *error)
+/* Returns the depth of /proc, which only lists and names of threads need. */
+static int find_proc(const struct pmustat_meter_options *options, pmustat_error *error)
+{
+	bool lists = options->target == PMUSTAT_TARGET_PROCESSES ||
+		     options->target == PMUSTAT_TARGET_CPUS;
+	int depth = lists || options->split == PMUSTAT_SPLIT_THREAD ? pms_proc_depth() : 0;
+
+	if (depth != -ENOENT)
+		return depth < 0 ? pms_fail_system(error, depth, "cannot read /proc") : depth;
+	pms_error_set(error, depth, false,
+		      "cannot list threads: /proc is missing, or belongs to another PID namespace");
+	pms_remedy(error, "mount this namespace's own, as `unshare --mount-proc` does");
+	return depth;
+}
+
+static int list_threads(const struct pms_perf *perf, int depth, struct pms_tids *tids,
+			pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &perf->scope->options;
 	int ret = 0;
 
 	tids->count = 0;
 	if (options->target == PMUSTAT_TARGET_CPUS)
-		ret = pms_tids_add_all(tids);
+		ret = pms_tids_add_all(tids, depth);
 	else if (options->target == PMUSTAT_TARGET_COMMAND)
 		ret = pms_tids_add(tids, pmustat_command_pid(options->command));
 	else if (options->target == PMUSTAT_TARGET_SELF)
@@ -25,13 +41,13 @@ static int list_threads(const struct pms_perf *perf, struct pms_tids *tids, pmus
 	for (size_t i = 0; i < options->id_count && (!ret || ret == -ESRCH); i++)
 		ret = options->target == PMUSTAT_TARGET_THREADS
 			      ? pms_tids_add(tids, options->ids[i])
-			      : pms_tids_add_process(tids, options->ids[i]);
+			      : pms_tids_add_process(tids, depth, options->ids[i]);
 	pms_tids_sort(tids);
 	return ret < 0 && ret != -ESRCH ? pms_fail_system(error, ret, "cannot list the threads")
 					: 0;
 }
 
-static int make_thread_rows(struct pms_scope *scope, const struct pms_tids *tids)
+static int make_thread_rows(struct pms_scope *scope, int depth, const struct pms_tids *tids)
 {
 	struct pmustat_row *place = reallocarray(scope->place, tids->count + 1, sizeof(*place));
 
@@ -44,7 +60,7 @@ static int make_thread_rows(struct pms_scope *scope, const struct pms_tids *tids
 
 		place[i] = pms_no_place;
 		place[i].tid = tids->tid[i];
-		pms_thread_name(tids->tid[i], name);
+		pms_thread_name(depth, tids->tid[i], name);
 		place[i].thread = pms_arena_strdup(&scope->arena, name);
 		if (!place[i].thread)
 			return -ENOMEM;
@@ -83,15 +99,19 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error)
 	const struct pmustat_meter_options *options = &perf->scope->options;
 	bool may_race = options->target == PMUSTAT_TARGET_PROCESSES && !options->no_inherit;
 	struct pms_tids tids = { 0 }, later = { 0 }, spare;
-	uint64_t stamp = may_race ? pms_thread_stamp(options->ids, options->id_count) : 0;
-	int ret = list_threads(perf, &tids, error);
+	int depth = find_proc(options, error), ret;
+	uint64_t stamp;
 
+	if (depth < 0)
+		return depth;
+	stamp = may_race ? pms_thread_stamp(depth, options->ids, options->id_count) : 0;
+	ret = list_threads(perf, depth, &tids, error);
 	for (size_t tries = 1; !ret; tries++) {
 		ret = open_threads(perf, &tids, error);
 		if (!ret && may_race &&
 		    (tries > 1 || !stamp ||
-		     stamp != pms_thread_stamp(options->ids, options->id_count)))
-			ret = list_threads(perf, &later, error);
+		     stamp != pms_thread_stamp(depth, options->ids, options->id_count)))
+			ret = list_threads(perf, depth, &later, error);
 		perf->unsettled = has_newcomer(&tids, &later);
 		if (ret || !perf->unsettled || tries == MOST_TRIES ||
 		    (tries >= LEAST_TRIES && tries * tids.count > THREAD_BUDGET))
@@ -102,7 +122,7 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error)
 		later = spare;
 	}
 	if (!ret && options->split == PMUSTAT_SPLIT_THREAD &&
-	    make_thread_rows(perf->scope, &tids) < 0)
+	    make_thread_rows(perf->scope, depth, &tids) < 0)
 		ret = pms_no_memory(error);
 	free(tids.tid);
 	free(later.tid);
