@@ -4,10 +4,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "common/fail.h"
 
 static struct {
 	bool limit_raised, signals_caught, children_ignored;
@@ -15,7 +16,7 @@ static struct {
 	sigset_t mask;
 } before;
 
-void raise_descriptor_limit(void)
+static void raise_descriptor_limit(void)
 {
 	struct rlimit raised;
 
@@ -32,7 +33,7 @@ static bool is_ignored(int number)
 	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-int catch_signals(void)
+static int catch_signals(void)
 {
 	static const int ignorable[] = { SIGHUP, SIGUSR1, SIGUSR2, SIGALRM };
 	sigset_t caught, blocked;
@@ -53,6 +54,25 @@ int catch_signals(void)
 	before.signals_caught = !sigprocmask(SIG_BLOCK, &blocked, &before.mask);
 	fd = !before.signals_caught ? -1 : signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return fd < 0 ? -errno : fd;
+}
+
+int prepare_process(void)
+{
+	int fd = catch_signals();
+
+	if (fd < 0)
+		fail("cannot catch signals: %s", strerror(-fd));
+	raise_descriptor_limit();
+	return fd;
+}
+
+int take_stop_signal(int fd)
+{
+	struct signalfd_siginfo caught;
+
+	if (read(fd, &caught, sizeof(caught)) != sizeof(caught) || caught.ssi_signo == SIGCHLD)
+		return 0;
+	return (int)caught.ssi_signo;
 }
 
 bool is_from_keyboard(const struct signalfd_siginfo *info)

@@ -6,15 +6,15 @@
 #include <stdbool.h>
 #include <sys/signalfd.h>
 
-/* Raise the soft limit on descriptors to the hard one. */
-void raise_descriptor_limit(void);
-
 /*
- * Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD and SIGPIPE, and unless they are ignored SIGHUP, SIGUSR1,
- * SIGUSR2 and SIGALRM, so that there is always a chance to put the machine back. Returns a signalfd
- * for all but SIGPIPE, or -errno.
+ * Raise the soft limit on descriptors to the hard one. Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD and
+ * SIGPIPE, and unless they are ignored SIGHUP, SIGUSR1, SIGUSR2 and SIGALRM, so that the machine's
+ * state can always be restored. Returns a signalfd for all but SIGPIPE; negative after a message.
  */
-int catch_signals(void);
+int prepare_process(void);
+
+/* The signal waiting on that descriptor, if it asks to stop; otherwise 0. */
+int take_stop_signal(int fd);
 
 /* What comes from the keyboard has reached the command already; the rest must be passed on. */
 bool is_from_keyboard(const struct signalfd_siginfo *info);

@@ -60,6 +60,29 @@ static int bad_option(const char *verb, int code, char **argv)
 	return fail("%s does not support %s; see `pmustat %s --help`", verb, word, verb);
 }
 
+int refuse_operands(const char *verb, int argc, char **argv)
+{
+	if (optind >= argc)
+		return 0;
+	return fail("%s takes only options, not '%s'; see `pmustat %s --help`", verb, argv[optind],
+		    verb);
+}
+
+static int add_cgroup(struct request *request, const char *path)
+{
+	if (texts_add(&request->cgroups, path))
+		return EXIT_OWN;
+	request->meter_options.target = PMUSTAT_TARGET_CGROUPS;
+	request->meter_options.cgroups = request->cgroups.text;
+	request->meter_options.cgroup_count = request->cgroups.count;
+	return 0;
+}
+
+int request_default_cgroup(struct request *request)
+{
+	return request->cgroups.count ? 0 : add_cgroup(request, "/");
+}
+
 int request_option(struct request *request, const char *verb, int code, char **argv)
 {
 	struct pmustat_meter_options *meter = &request->meter_options;
@@ -84,12 +107,7 @@ int request_option(struct request *request, const char *verb, int code, char **a
 	case OPTION_COUNTERS:
 		return set_number("--counters", 1, 64, 0, &request->plan_options.counters);
 	case 'G':
-		if (texts_add(&request->cgroups, optarg))
-			return EXIT_OWN;
-		meter->target = PMUSTAT_TARGET_CGROUPS;
-		meter->cgroups = request->cgroups.text;
-		meter->cgroup_count = request->cgroups.count;
-		return 0;
+		return add_cgroup(request, optarg);
 	case OPTION_DEPTH:
 		return set_number("--depth", 0, 4096, 1, &meter->cgroup_levels);
 	case OPTION_MAX_CGROUPS:

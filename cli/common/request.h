@@ -74,6 +74,12 @@ static inline bool request_is_empty(const struct request *request)
 	return !request->events.count && !request->metrics.count && !request->metric_files.count;
 }
 
+/* Refuse whatever getopt_long() left over. */
+int refuse_operands(const char *verb, int argc, char **argv);
+
+/* Without -G, count the whole tree of cgroups. */
+int request_default_cgroup(struct request *request);
+
 int request_open_host(struct request *request);
 
 /* Open the host, and make a plan of the events and metrics; it is empty if none were given. */

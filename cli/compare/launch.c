@@ -4,9 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "common/escape.h"
@@ -16,10 +13,9 @@
 int launcher_open(struct launcher *launcher)
 {
 	launcher->null_fd = launcher->stderr_fd[0] = launcher->stderr_fd[1] = -1;
-	raise_descriptor_limit();
-	launcher->signal_fd = catch_signals();
-	if (launcher->signal_fd < 0)
-		return fail("cannot catch signals: %s", strerror(-launcher->signal_fd));
+	launcher->runner.second_signal_kills = true;
+	if (runner_open(&launcher->runner))
+		return EXIT_OWN;
 	launcher->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (launcher->null_fd < 0 || pipe2(launcher->stderr_fd, O_CLOEXEC) < 0 ||
 	    fcntl(launcher->stderr_fd[0], F_SETFL, O_NONBLOCK) < 0)
@@ -29,14 +25,13 @@ int launcher_open(struct launcher *launcher)
 
 void launcher_close(struct launcher *launcher)
 {
-	const int fd[] = { launcher->signal_fd, launcher->null_fd, launcher->stderr_fd[0],
-			   launcher->stderr_fd[1] };
+	const int fd[] = { launcher->null_fd, launcher->stderr_fd[0], launcher->stderr_fd[1] };
 
 	for (size_t i = 0; i < sizeof(fd) / sizeof(*fd); i++)
 		if (fd[i] >= 0)
 			close(fd[i]);
-	pmustat_close(launcher->anchor);
-	linger_leave(&launcher->linger);
+	pmustat_close(launcher->first_meter);
+	runner_close(&launcher->runner);
 	/* From here on, a signal may simply end us. */
 	restore_process(NULL);
 }
@@ -45,19 +40,19 @@ void launcher_close(struct launcher *launcher)
 static void take_stderr(struct launcher *launcher)
 {
 	for (int i = 0; i <= 65536 / STDERR_KEPT; i++) {
-		size_t at = launcher->said_length % STDERR_KEPT;
+		size_t at = launcher->stderr_length % STDERR_KEPT;
 		ssize_t length =
-			read(launcher->stderr_fd[0], launcher->said + at, STDERR_KEPT - at);
+			read(launcher->stderr_fd[0], launcher->stderr_ring + at, STDERR_KEPT - at);
 
 		if (length <= 0)
 			return;
-		launcher->said_length += length;
+		launcher->stderr_length += length;
 	}
 }
 
 static void show_stderr(const struct launcher *launcher)
 {
-	size_t end = launcher->said_length, start = end > STDERR_KEPT ? end - STDERR_KEPT : 0;
+	size_t end = launcher->stderr_length, start = end > STDERR_KEPT ? end - STDERR_KEPT : 0;
 	char line[STDERR_KEPT + 1];
 	size_t length = 0;
 	struct out out;
@@ -66,7 +61,7 @@ static void show_stderr(const struct launcher *launcher)
 	if (start)
 		out_printf(&out, "  [%zu earlier bytes left out]\n", start);
 	for (size_t at = start; at < end; at++) {
-		char c = launcher->said[at % STDERR_KEPT];
+		char c = launcher->stderr_ring[at % STDERR_KEPT];
 
 		if (c && c != '\n' && c != '\r')
 			line[length++] = c == '\t' ? ' ' : c;
@@ -81,12 +76,10 @@ static void show_stderr(const struct launcher *launcher)
 	out_flush(&out);
 }
 
-static int report_failure(struct launcher *launcher, const struct run *run)
+static int report_failure(struct launcher *launcher, const struct compare_run *run)
 {
-	const char *rest;
+	const char *rest = launcher->stderr_length ? "; its stderr:" : ", with nothing on stderr";
 
-	take_stderr(launcher);
-	rest = launcher->said_length ? "; its stderr:" : ", with nothing on stderr";
 	launcher->before_message();
 	if (run->outcome.signal)
 		fail("'%.1024s' was killed by signal %d (%s)%s", run->text, run->outcome.signal,
@@ -97,42 +90,15 @@ static int report_failure(struct launcher *launcher, const struct run *run)
 	return EXIT_OWN;
 }
 
-/* What comes from the terminal has reached the command already. Asking twice kills it. */
-static void take_signal(struct launcher *launcher, const pmustat_command *command)
+static int wait_for_end(struct launcher *launcher, struct run *run)
 {
-	struct signalfd_siginfo info;
+	const struct pollfd stderr_pipe = { launcher->stderr_fd[0], POLLIN, 0 };
+	enum run_event event;
 
-	if (read(launcher->signal_fd, &info, sizeof(info)) != sizeof(info) ||
-	    info.ssi_signo == SIGCHLD)
-		return;
-	if (launcher->signal || !is_from_keyboard(&info))
-		kill(pmustat_command_pid(command),
-		     launcher->signal ? SIGKILL : (int)info.ssi_signo);
-	launcher->signal = (int)info.ssi_signo;
-}
-
-static int await(struct launcher *launcher, pmustat_command *command, pmustat_meter *meter,
-		 struct run *run, pmustat_error *error)
-{
-	struct pollfd fds[] = { { launcher->signal_fd, POLLIN, 0 },
-				{ launcher->stderr_fd[0], POLLIN, 0 },
-				{ pmustat_meter_fd(meter), POLLIN, 0 } };
-	int ret = -EAGAIN;
-
-	while (ret == -EAGAIN) {
-		/* Nothing that poll() can fail with here lasts. */
-		if (poll(fds, 3, -1) < 0)
-			continue;
-		if (fds[2].revents && pmustat_meter_service(meter, error) < 0)
-			return error->code;
-		if (fds[0].revents) {
-			take_signal(launcher, command);
-			ret = pmustat_command_wait(command, false, &run->outcome, error);
-		}
-		if (fds[1].revents)
-			take_stderr(launcher);
-	}
-	return ret;
+	while ((event = run_wait(run, NEVER, &stderr_pipe)) == RUN_READY)
+		take_stderr(launcher);
+	take_stderr(launcher);
+	return event == RUN_FAILED ? run->error.code : 0;
 }
 
 static bool counts_only_the_command(const pmustat_plan *plan)
@@ -150,55 +116,44 @@ static bool counts_only_the_command(const pmustat_plan *plan)
  * unregisters a tracepoint slowly. A meter whose command has ended holds no counter, so keeping
  * one open spares every later run that work.
  */
-static void retire(struct launcher *launcher, pmustat_meter *meter, unsigned int pass)
+static void keep_events_open(struct launcher *launcher, struct run *run, unsigned int pass)
 {
-	if (meter && pass > launcher->passes_seen) {
-		launcher->passes_seen = pass;
-		linger_keep(&launcher->linger, meter);
-		if (pass == 1 && pmustat_meter_fd(meter) < 0 &&
-		    counts_only_the_command(launcher->plan)) {
-			launcher->anchor = meter;
-			return;
-		}
+	if (!run->meter || pass <= launcher->passes_seen)
+		return;
+	launcher->passes_seen = pass;
+	deferred_close_add(&launcher->runner.tracepoints, run->meter);
+	if (pass == 1 && pmustat_meter_fd(run->meter) < 0 &&
+	    counts_only_the_command(launcher->plan)) {
+		launcher->first_meter = run->meter;
+		run->meter = NULL;
 	}
-	pmustat_close(meter);
 }
 
-int launch(struct launcher *launcher, struct run *run)
+int launch(struct launcher *launcher, struct compare_run *result)
 {
 	const int stdio[] = { launcher->null_fd, launcher->null_fd, launcher->stderr_fd[1] };
-	struct pmustat_command_options how = {
-		.size = sizeof(how), .argv = run->words, .stdio = stdio, .prepare = restore_process
-	};
-	struct pmustat_meter_options what = {
-		.size = sizeof(what),
+	struct pmustat_meter_options options = {
 		.target = PMUSTAT_TARGET_COMMAND,
-		.pass = pmustat_plan_passes(launcher->plan) > 1 ? run->pass : 0,
+		.pass = pmustat_plan_passes(launcher->plan) > 1 ? result->pass : 0,
 	};
-	pmustat_meter *meter = NULL;
-	int status = EXIT_OWN, ret;
-	pmustat_error error;
+	struct run run = { .runner = &launcher->runner };
+	bool failed;
 
-	launcher->said_length = 0;
-	ret = pmustat_command_new(&how, &what.command, &error);
-	if (!ret)
-		ret = pmustat_meter_open(launcher->plan, &what, &meter, &error);
-	if (!ret && (ret = pmustat_command_run(what.command, &error)) < 0)
-		status = ret == -ENOENT ? 127 : 126;
-	if (!ret)
-		ret = await(launcher, what.command, meter, run, &error);
-	if (!ret)
-		ret = pmustat_meter_read(meter, &run->snapshot, &error);
-	retire(launcher, meter, run->pass);
-	pmustat_command_free(what.command);
-	if (launcher->signal)
-		return 128 + launcher->signal;
-	if (ret < 0) {
+	launcher->stderr_length = 0;
+	failed = run_fork(&run, result->words, stdio) < 0 ||
+		 run_open_meter(&run, launcher->plan, options) < 0 || run_exec(&run) < 0 ||
+		 wait_for_end(launcher, &run) < 0 ||
+		 pmustat_meter_read(run.meter, &result->snapshot, &run.error) < 0;
+	result->outcome = run.outcome;
+	keep_events_open(launcher, &run, result->pass);
+	run_close(&run);
+	if (launcher->runner.signal)
+		return 128 + launcher->runner.signal;
+	if (failed) {
 		launcher->before_message();
-		fail_with(&error, NULL);
-		return status;
+		return run_report_error(&run);
 	}
-	if (run->outcome.signal || (run->outcome.status && !launcher->ignore_failure))
-		return report_failure(launcher, run);
+	if (run.outcome.signal || (run.outcome.status && !launcher->ignore_failure))
+		return report_failure(launcher, result);
 	return 0;
 }

@@ -83,9 +83,9 @@ static int run_round(struct schedule *schedule)
 	for (size_t i = 0; !status && i < count * schedule->passes; i++) {
 		size_t command = order_command(&schedule->order, i % count);
 		size_t slot = command * schedule->passes + i / count;
-		struct run run = { .text = schedule->options->command[command],
-				   .words = schedule->words[command],
-				   .pass = i / count + 1 };
+		struct compare_run run = { .text = schedule->options->command[command],
+					   .words = schedule->words[command],
+					   .pass = i / count + 1 };
 
 		status = launch(&schedule->launcher, &run);
 		schedule->outcome[slot] = run.outcome;

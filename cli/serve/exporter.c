@@ -7,7 +7,6 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
-#include "common/watching.h"
 #include "serve/cost.h"
 #include "serve/syntax.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/watching.h"
+#include "common/process.h"
 #include "serve/http.h"
 #include "serve/listen.h"
 
@@ -151,7 +151,7 @@ static int run_loop(struct serve *serve, int listener, int signals)
 
 static int run(struct serve *serve)
 {
-	int signals = begin_watching(), listener, status;
+	int signals = prepare_process(), listener, status;
 
 	if (signals < 0)
 		return EXIT_OWN;

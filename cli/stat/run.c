@@ -8,10 +8,6 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/process.h"
-#include "stat/watch.h"
-
-#define MS_NS UINT64_C(1000000)
 
 const char *output_name(const struct session *session)
 {
@@ -68,15 +64,14 @@ int empty_output(struct session *session)
 	return 0;
 }
 
-static int read_meter(struct session *session, struct run *run, pmustat_meter *meter)
+static int read_meter(struct session *session, struct run *run, struct stat_run *result)
 {
 	pmustat_snapshot *snapshot;
-	pmustat_error error;
 
-	if (pmustat_meter_read(meter, &snapshot, &error) < 0)
-		return fail_with(&error, NULL);
+	if (pmustat_meter_read(run->meter, &snapshot, &run->error) < 0)
+		return run_report_error(run);
 	if (!session->options->interval_ms) {
-		run->snapshot = snapshot;
+		result->snapshot = snapshot;
 		return 0;
 	}
 	report_snapshot(&session->options->report, snapshot);
@@ -85,106 +80,93 @@ static int read_meter(struct session *session, struct run *run, pmustat_meter *m
 }
 
 /* Returns whether there is anything left to count, with *status set if not. */
-static bool wait_for_delay(const struct stat_options *options, struct watch *watch, int *status)
+static bool wait_for_delay(const struct stat_options *options, struct run *run, int *status)
 {
-	enum watched watched =
-		watch_until(watch, clock_ns(CLOCK_MONOTONIC) + options->delay_ms * MS_NS);
-	int ret = watched == WATCHED_DEADLINE ? pmustat_start(watch->meter) : 0;
+	enum run_event event =
+		run_wait(run, clock_ns(CLOCK_MONOTONIC) + options->delay_ms * NS_PER_MS, NULL);
+	int ret = event == RUN_DEADLINE ? pmustat_start(run->meter) : 0;
 
-	if (watched == WATCHED_END)
+	if (event == RUN_ENDED)
 		fail("nothing was counted: the run ended within the delay of -D");
-	if (ret < 0)
-		fail("cannot start counting: %s", strerror(-ret));
-	*status = watched == WATCHED_FAILURE || ret < 0 ? EXIT_OWN : 0;
-	return watched == WATCHED_DEADLINE && !ret;
+	else if (event == RUN_FAILED)
+		*status = run_report_error(run);
+	else if (ret < 0)
+		*status = fail("cannot start counting: %s", strerror(-ret));
+	return event == RUN_DEADLINE && !ret;
 }
 
-static int count(struct session *session, struct run *run, struct watch *watch)
+/* Counting has stopped, with @status, while the command still runs. */
+static int end_command(const struct stat_options *options, struct run *run, int status)
 {
-	const struct stat_options *options = session->options;
-	uint64_t period_ns = options->interval_ms * MS_NS, reports = 0, start_ns, end_ns;
-	enum watched watched;
-	int status = 0;
+	bool counted = options->request.meter_options.target == PMUSTAT_TARGET_COMMAND;
 
-	if (options->delay_ms && !wait_for_delay(options, watch, &status))
-		return status;
-	start_ns = clock_ns(CLOCK_MONOTONIC);
-	end_ns = options->timeout_ms ? start_ns + options->timeout_ms * MS_NS : NEVER;
-	for (uint64_t tick_ns = period_ns ? start_ns + period_ns : NEVER;;) {
-		watched = watch_until(watch, tick_ns < end_ns ? tick_ns : end_ns);
-		status = watched == WATCHED_FAILURE ? EXIT_OWN
-						    : read_meter(session, run, watch->meter);
-		if (status || watched == WATCHED_END || tick_ns >= end_ns || !period_ns ||
-		    ++reports == options->interval_count)
-			break;
-		/* Ticks stay on the grid that the start laid down; any that were missed are
-		 * skipped. */
-		tick_ns +=
-			(clock_ns(CLOCK_MONOTONIC) - tick_ns) / period_ns * period_ns + period_ns;
-	}
-	if (watched == WATCHED_END || !watch->command)
-		return status;
-	/* A failure of ours is no reason to cut somebody's work short. */
-	if (status && options->request.meter_options.target == PMUSTAT_TARGET_COMMAND) {
-		pmustat_command_wait(watch->command, true, &watch->outcome, NULL);
-		return status;
-	}
-	if (watch_end_command(watch) == WATCHED_FAILURE)
-		return EXIT_OWN;
-	if (options->request.meter_options.target != PMUSTAT_TARGET_COMMAND)
-		watch->outcome.status = 0;
+	/* Our own failure must not cut the user's work short. */
+	if (status && counted)
+		pmustat_command_wait(run->command, true, &run->outcome, NULL);
+	else if (run_terminate(run) < 0)
+		return run_report_error(run);
+	if (!counted)
+		run->outcome.status = 0;
 	return status;
 }
 
-static int open_meter(struct session *session, const struct run *run, struct watch *watch)
+static int count(struct session *session, struct run *run, struct stat_run *result)
+{
+	const struct stat_options *options = session->options;
+	uint64_t period_ns = options->interval_ms * NS_PER_MS, reports = 0, start_ns, end_ns;
+	enum run_event event;
+	int status = 0;
+
+	if (options->delay_ms && !wait_for_delay(options, run, &status))
+		return status;
+	start_ns = clock_ns(CLOCK_MONOTONIC);
+	end_ns = options->timeout_ms ? start_ns + options->timeout_ms * NS_PER_MS : NEVER;
+	for (uint64_t tick_ns = period_ns ? start_ns + period_ns : NEVER;;) {
+		event = run_wait(run, earlier(tick_ns, end_ns), NULL);
+		status = event == RUN_FAILED ? run_report_error(run)
+					     : read_meter(session, run, result);
+		if (status || event == RUN_ENDED || tick_ns >= end_ns || !period_ns ||
+		    ++reports == options->interval_count)
+			break;
+		/* Ticks are whole periods from the start; missed ones are skipped. */
+		tick_ns +=
+			(clock_ns(CLOCK_MONOTONIC) - tick_ns) / period_ns * period_ns + period_ns;
+	}
+	return event == RUN_ENDED || !run->command ? status : end_command(options, run, status);
+}
+
+static int open_run(struct session *session, struct run *run, unsigned int pass)
 {
 	struct stat_options *options = session->options;
 	struct pmustat_meter_options meter_options = options->request.meter_options;
-	struct pmustat_command_options command_options = { .size = sizeof(command_options),
-							   .argv = options->command,
-							   .prepare = restore_process };
-	pmustat_error error;
 
+	meter_options.pass = pass;
 	/* The command is forked first, so that it never holds a copy of the lease's lock. */
-	if (options->command && pmustat_command_new(&command_options, &watch->command, &error) < 0)
-		return fail_with(&error, NULL);
-	if (options->imc_mode && !session->lease &&
-	    pmustat_imc_lease_take(options->request.host, options->imc_mode, &session->lease,
-				   &error) < 0)
-		return fail_with(&error, NULL);
-	meter_options.command = watch->command;
-	meter_options.pass = run->pass;
-	if (pmustat_meter_open(options->request.plan, &meter_options, &watch->meter, &error) < 0)
-		return fail_with(&error, NULL);
+	if ((options->command && run_fork(run, options->command, NULL) < 0) ||
+	    (options->imc_mode && !session->lease &&
+	     pmustat_imc_lease_take(options->request.host, options->imc_mode, &session->lease,
+				    &run->error) < 0) ||
+	    run_open_meter(run, options->request.plan, meter_options) < 0)
+		return run_report_error(run);
 	return 0;
 }
 
-int run_once(struct session *session, struct run *run)
+int run_once(struct session *session, struct stat_run *result)
 {
-	const struct pmustat_meter_options *target = &session->options->request.meter_options;
-	struct watch watch = { .signal_fd = session->signal_fd,
-			       .ids = target->ids,
-			       .id_count = target->id_count,
-			       .exit_fd = -1 };
-	int status = open_meter(session, run, &watch);
-	pmustat_error error;
+	struct run run = { .runner = &session->runner };
+	int status = open_run(session, &run, result->pass);
 
 	if (!status)
 		status = open_output(session);
-	if (!status && watch.command && pmustat_command_run(watch.command, &error) < 0) {
-		fail_with(&error, NULL);
-		status = error.code == -ENOENT ? 127 : 126;
-	}
+	if (!status && run_exec(&run) < 0)
+		status = run_report_error(&run);
 	if (!status)
 		status = empty_output(session);
 	if (!status)
-		status = count(session, run, &watch);
-	run->outcome = watch.outcome;
-	session->interrupted = watch.signal;
-	if (watch.meter && run->first)
-		linger_keep(&session->linger, watch.meter);
-	watch_close(&watch);
-	pmustat_close(watch.meter);
-	pmustat_command_free(watch.command);
+		status = count(session, &run, result);
+	result->outcome = run.outcome;
+	if (run.meter && result->first)
+		deferred_close_add(&session->runner.tracepoints, run.meter);
+	run_close(&run);
 	return status;
 }

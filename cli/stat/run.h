@@ -3,7 +3,7 @@
 #ifndef CLI_STAT_RUN_H
 #define CLI_STAT_RUN_H
 
-#include "common/linger.h"
+#include "common/runner.h"
 #include "stat/options.h"
 
 /* What lasts from one run to the next. */
@@ -12,13 +12,11 @@ struct session {
 	struct out out;
 	bool output_open;
 	bool output_stale; /* it still holds an earlier result */
-	int signal_fd;
-	bool interrupted;
-	struct linger linger;
+	struct runner runner;
 	pmustat_imc_lease *lease;
 };
 
-struct run {
+struct stat_run {
 	unsigned int pass; /* or 0 for all at once */
 	bool first;	   /* of its pass */
 
@@ -32,7 +30,7 @@ struct run {
 int open_output(struct session *session);
 int empty_output(struct session *session);
 
-int run_once(struct session *session, struct run *run);
+int run_once(struct session *session, struct stat_run *result);
 
 const char *output_name(const struct session *session);
 

@@ -6,7 +6,6 @@
 
 #include "common/escape.h"
 #include "common/fail.h"
-#include "common/process.h"
 #include "render/plan.h"
 #include "render/table.h"
 #include "stat/run.h"
@@ -73,14 +72,14 @@ static int run_all(struct session *session, struct results *results)
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
-	while (!status && results->runs < runs && !session->interrupted) {
-		struct run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
-				   .first = results->runs < passes };
+	while (!status && results->runs < runs && !session->runner.signal) {
+		struct stat_run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
+					.first = results->runs < passes };
 
 		status = run_once(session, &run);
 		results->runs++;
 		/* An interrupted run would drag down the mean of the whole ones before it. */
-		if (session->interrupted && results->runs > passes)
+		if (session->runner.signal && results->runs > passes)
 			pmustat_snapshot_free(run.snapshot);
 		else if (run.snapshot) {
 			results->snapshot[results->count++] = run.snapshot;
@@ -159,16 +158,14 @@ static int measure(struct session *session)
 	pmustat_error error;
 	int status;
 
-	raise_descriptor_limit();
-	session->signal_fd = catch_signals();
-	if (session->signal_fd < 0)
-		return fail("cannot catch signals: %s", strerror(-session->signal_fd));
+	if (runner_open(&session->runner))
+		return EXIT_OWN;
 	status = run_all(session, &results);
 	if (pmustat_imc_lease_return(session->lease, &error) < 0)
 		status = fail_with(&error, NULL);
 	if (results.count && write_report(session, &results))
 		status = EXIT_OWN;
-	if (results.failures && results.runs > 1 && !session->interrupted)
+	if (results.failures && results.runs > 1 && !session->runner.signal)
 		fail("%zu of %zu runs failed; the first was run %zu, with status %d",
 		     results.failures, results.runs, results.first_failure, results.sum.status);
 	for (size_t i = 0; i < results.count; i++)
@@ -200,7 +197,7 @@ int verb_stat(int argc, char **argv)
 	if (session.output_open && options.output && close(session.out.fd) < 0 &&
 	    !session.out.error)
 		status = fail("cannot write to %s: %s", options.output, strerror(errno));
-	linger_leave(&session.linger);
+	runner_close(&session.runner);
 	stat_options_free(&options);
 	return status;
 }

@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
-#include "common/watching.h"
+#include "common/process.h"
 #include "top/terminal.h"
 #include "top/top.h"
 
@@ -80,26 +80,20 @@ static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 	int ret = 0;
 
 	while (!ret && !top->done) {
-		struct pollfd watched[POLL_COUNT] = { { STDIN_FILENO, POLLIN, 0 },
-						      { signals, POLLIN, 0 },
-						      { pmustat_meter_fd(top->meter), POLLIN, 0 } };
-		uint64_t now_ns, wait_ns;
-		struct timespec wait;
+		struct pollfd fds[POLL_COUNT] = { { STDIN_FILENO, POLLIN, 0 },
+						  { signals, POLLIN, 0 },
+						  { pmustat_meter_fd(top->meter), POLLIN, 0 } };
 
 		if (stale)
 			draw(top);
-		now_ns = clock_ns(CLOCK_MONOTONIC);
-		wait_ns = top->due_ns > now_ns ? top->due_ns - now_ns : 0;
-		wait = (struct timespec){ (time_t)(wait_ns / NS_PER_SECOND),
-					  (long)(wait_ns % NS_PER_SECOND) };
-		stale = ppoll(watched, POLL_COUNT, &wait, while_waiting) < 0 ||
-			watched[POLL_KEYS].revents;
+		stale = poll_until(fds, POLL_COUNT, top->due_ns, while_waiting) < 0 ||
+			fds[POLL_KEYS].revents;
 
-		if (watched[POLL_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL))
+		if (fds[POLL_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL))
 			return SIGHUP;
-		if (watched[POLL_SIGNALS].revents)
+		if (fds[POLL_SIGNALS].revents)
 			ret = take_stop_signal(signals);
-		if (!ret && watched[POLL_METER].revents)
+		if (!ret && fds[POLL_METER].revents)
 			ret = pmustat_meter_service(top->meter, &top->error);
 		if (!ret && stale)
 			ret = take_keys(top);
@@ -131,7 +125,7 @@ static int show(struct top *top, int signals, bool ascii)
 
 static int run(struct top *top, bool ascii)
 {
-	int signals = begin_watching(), status;
+	int signals = prepare_process(), status;
 
 	if (signals < 0)
 		return EXIT_OWN;

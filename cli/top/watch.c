@@ -8,10 +8,8 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
-#include "common/watching.h"
 #include "top/top.h"
 
-#define NS_PER_MS 1000000
 /* Long enough to mean something, short enough not to be waited for. */
 #define FIRST_INTERVAL_MS 250
 

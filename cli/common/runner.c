@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* The runner of children that stat and compare share. */
+#include "common/runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+#include "common/process.h"
+
+#define GRACE_NS (2 * NS_PER_SECOND)
+
+enum {
+	POLL_SIGNALS,
+	POLL_METER,
+	POLL_TASK,
+	POLL_CALLER,
+	POLL_COUNT
+};
+
+int runner_open(struct runner *runner)
+{
+	runner->signal_fd = prepare_process();
+	return runner->signal_fd < 0 ? EXIT_OWN : 0;
+}
+
+void runner_close(struct runner *runner)
+{
+	deferred_close_finish(&runner->tracepoints);
+}
+
+int run_fork(struct run *run, char *const *argv, const int *stdio)
+{
+	struct pmustat_command_options options = {
+		.size = sizeof(options), .argv = argv, .stdio = stdio, .prepare = restore_process
+	};
+
+	return pmustat_command_new(&options, &run->command, &run->error);
+}
+
+int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_options options)
+{
+	options.size = sizeof(options);
+	options.command = run->command;
+	if (!run->command)
+		tasks_init(&run->tasks, options.ids, options.id_count);
+	return pmustat_meter_open(plan, &options, &run->meter, &run->error);
+}
+
+int run_exec(struct run *run)
+{
+	int ret = run->command ? pmustat_command_run(run->command, &run->error) : 0;
+
+	run->exec_failed = ret < 0;
+	return ret;
+}
+
+static void signal_command(const struct run *run, int number)
+{
+	kill(pmustat_command_pid(run->command), number);
+}
+
+static void forward_signal(const struct run *run, const struct signalfd_siginfo *info)
+{
+	if (run->runner->signal && run->runner->second_signal_kills)
+		signal_command(run, SIGKILL);
+	else if (!is_from_keyboard(info))
+		signal_command(run, (int)info->ssi_signo);
+}
+
+/* Returns 0 if the run is over, -EAGAIN if it is not, or another -errno. */
+static int take_signals(struct run *run)
+{
+	struct signalfd_siginfo info[8];
+	ssize_t length = read(run->runner->signal_fd, info, sizeof(info));
+
+	for (ssize_t i = 0; i < length / (ssize_t)sizeof(*info); i++) {
+		if (info[i].ssi_signo == SIGCHLD)
+			continue;
+		if (run->command)
+			forward_signal(run, &info[i]);
+		run->runner->signal = (int)info[i].ssi_signo;
+	}
+	if (!run->command)
+		return run->runner->signal ? 0 : -EAGAIN;
+	return pmustat_command_wait(run->command, false, &run->outcome, &run->error);
+}
+
+static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
+{
+	uint64_t wake_ns = earlier(deadline_ns, tasks_next_check_ns(&run->tasks));
+
+	if (poll_until(fds, POLL_COUNT, wake_ns, NULL) >= 0 || errno == EINTR)
+		return 0;
+	run->error = (pmustat_error){ .code = -errno, .offset = -1 };
+	snprintf(run->error.message, sizeof(run->error.message), "cannot wait: %s",
+		 strerror(errno));
+	return run->error.code;
+}
+
+enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct pollfd *also)
+{
+	int meter_fd = run->meter ? pmustat_meter_fd(run->meter) : -1;
+
+	while (!tasks_have_exited(&run->tasks)) {
+		struct pollfd fds[POLL_COUNT] = {
+			[POLL_SIGNALS] = { run->runner->signal_fd, POLLIN, 0 },
+			[POLL_METER] = { meter_fd, POLLIN, 0 },
+			[POLL_TASK] = { tasks_fd(&run->tasks), POLLIN, 0 },
+			[POLL_CALLER] = also ? *also : (struct pollfd){ .fd = -1 },
+		};
+		int ret;
+
+		if (poll_run(run, fds, deadline_ns) < 0)
+			return RUN_FAILED;
+		ret = fds[POLL_SIGNALS].revents ? take_signals(run) : -EAGAIN;
+		if (ret != -EAGAIN)
+			return ret ? RUN_FAILED : RUN_ENDED;
+		if (fds[POLL_METER].revents && pmustat_meter_service(run->meter, &run->error) < 0)
+			return RUN_FAILED;
+		if (clock_ns(CLOCK_MONOTONIC) >= deadline_ns)
+			return RUN_DEADLINE;
+		if (fds[POLL_CALLER].revents)
+			return RUN_READY;
+	}
+	return RUN_ENDED;
+}
+
+int run_terminate(struct run *run)
+{
+	enum run_event event;
+
+	signal_command(run, SIGTERM);
+	event = run_wait(run, clock_ns(CLOCK_MONOTONIC) + GRACE_NS, NULL);
+	if (event != RUN_DEADLINE)
+		return event == RUN_FAILED ? run->error.code : 0;
+	signal_command(run, SIGKILL);
+	return pmustat_command_wait(run->command, true, &run->outcome, &run->error);
+}
+
+int run_report_error(const struct run *run)
+{
+	fail_with(&run->error, NULL);
+	return !run->exec_failed ? EXIT_OWN : run->error.code == -ENOENT ? 127 : 126;
+}
+
+void run_close(struct run *run)
+{
+	tasks_close(&run->tasks);
+	pmustat_close(run->meter);
+	pmustat_command_free(run->command);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* Running a command, a meter or both, and waiting for the end. */
+#ifndef CLI_COMMON_RUNNER_H
+#define CLI_COMMON_RUNNER_H
+
+#include "common/clock.h"
+#include "common/deferred_close.h"
+#include "common/tasks.h"
+
+/* What lasts from one run to the next. Start from all zero. */
+struct runner {
+	bool second_signal_kills; /* the command gets SIGKILL in its place */
+	int signal;		  /* the last one that asked this process to stop, or 0 */
+	int signal_fd;
+	struct deferred_close tracepoints;
+};
+
+/* Catch signals. Returns 0, or EXIT_OWN after a message. */
+int runner_open(struct runner *runner);
+void runner_close(struct runner *runner);
+
+/*
+ * Set the runner and zero the rest. The steps are run_fork(), run_open_meter(), run_exec(),
+ * run_wait() and run_close(); a run may lack the command or the meter.
+ */
+struct run {
+	struct runner *runner;
+	pmustat_command *command;
+	pmustat_meter *meter;
+	struct tasks tasks; /* with no command, the run ends when these have exited */
+	struct pmustat_outcome outcome;
+	pmustat_error error;
+	bool exec_failed;
+};
+
+/* Calls that return an int give 0, or -errno with run->error filled. They print nothing. */
+
+/* Start a command and hold it before its exec. @stdio is as in pmustat_command_options. */
+int run_fork(struct run *run, char *const *argv, const int *stdio);
+int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_options options);
+int run_exec(struct run *run);
+
+enum run_event {
+	RUN_FAILED, /* see run->error */
+	RUN_ENDED,  /* the command has ended; with none, the tasks have or a signal came */
+	RUN_DEADLINE,
+	RUN_READY, /* the caller's descriptor */
+};
+
+/* Service the meter and forward signals until an event. @also is the caller's, or NULL. */
+enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct pollfd *also);
+
+/* Send the command SIGTERM, then SIGKILL if it has not ended within two seconds. */
+int run_terminate(struct run *run);
+
+/* Print run->error, and return the exit status for it. */
+int run_report_error(const struct run *run);
+
+void run_close(struct run *run);
+
+#endif
