@@ -32,6 +32,10 @@ encryption and no authentication.
 *--timeout* _SECONDS_
 	How long a connection has to ask and to take its answer. The default is 10.
 
+*--keep-removed* _SECONDS_
+	Serve a removed cgroup's final counts for this long after the first scrape
+	that has them. The default is 300.
+
 *-e*, *--event* _EVENTS_
 	The default is cpu-clock, context-switches, cpu-migrations, page-faults,
 	cycles, instructions, cache-references, cache-misses, branch-misses,

@@ -84,6 +84,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	options = request->meter_options;
 	options.cgroup_limit = exporter->exposition.limit =
 		options.cgroup_limit ?: DEFAULT_CGROUP_LIMIT;
+	exporter->exposition.removed.limit = options.cgroup_limit;
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
 	if (open_feed(exporter, request->plan, options))
 		return EXIT_OWN;
@@ -106,9 +107,24 @@ static bool has_metrics(const struct feed *feed)
 	return pmustat_plan_metric_count(pmustat_meter_plan(feed->meter));
 }
 
-static int read_feed(struct feed *feed, struct reading *reading, pmustat_error *error)
+/* A meter reports a removed cgroup once, so every read looks for those. */
+static int read_totals(struct exporter *exporter, const struct feed *feed, pmustat_snapshot **total,
+		       pmustat_error *error)
 {
-	int ret = pmustat_meter_read(feed->meter, &reading->total, error);
+	int ret = pmustat_meter_read(feed->meter, total, error);
+
+	if (ret < 0)
+		return ret;
+	ret = removed_add(&exporter->exposition.removed, *total);
+	if (ret < 0)
+		*error = (pmustat_error){ .code = ret, .offset = -1, .message = "out of memory" };
+	return ret;
+}
+
+static int read_feed(struct exporter *exporter, struct feed *feed, struct reading *reading,
+		     pmustat_error *error)
+{
+	int ret = read_totals(exporter, feed, &reading->total, error);
 
 	if (ret < 0 || !has_metrics(feed))
 		return ret;
@@ -150,6 +166,9 @@ static void expose_limit(struct exporter *exporter, struct out *out, const pmust
 	out_single(out, "pmustat_exporter_max_cgroups",
 		   "Cgroups that can have series; the rest are folded into ancestors.",
 		   exporter->exposition.limit, 0);
+	out_single(out, "pmustat_exporter_dropped_cgroups_total",
+		   "Removed cgroups whose final counts made room for others early.",
+		   exporter->exposition.removed.lost, 0);
 	if (live > exporter->exposition.limit && !exporter->folding)
 		fail("there are %zu cgroups: all but %u are folded into their ancestors; see --max-cgroups and --depth",
 		     live, exporter->exposition.limit);
@@ -177,9 +196,10 @@ bool exporter_scrape(struct exporter *exporter, struct out *out)
 	int ret = 0;
 
 	for (size_t i = 0; i < exporter->feed_count && !ret; i++)
-		ret = read_feed(&exporter->feed[i], &reading[i], &error);
+		ret = read_feed(exporter, &exporter->feed[i], &reading[i], &error);
 	note_outcome(exporter, ret ? &error : NULL);
 	if (!ret) {
+		removed_expire(&exporter->exposition.removed, clock_ns(CLOCK_MONOTONIC));
 		expose(&exporter->exposition, out, reading, &reading[exporter->feed_count - 1]);
 		expose_limit(exporter, out, reading[0].total);
 		expose_self(exporter, out);
@@ -199,7 +219,7 @@ void exporter_tidy(struct exporter *exporter)
 	for (size_t i = 0; i < exporter->feed_count && !ret; i++) {
 		pmustat_snapshot *snapshot = NULL;
 
-		ret = pmustat_meter_read(exporter->feed[i].meter, &snapshot, &error);
+		ret = read_totals(exporter, &exporter->feed[i], &snapshot, &error);
 		pmustat_snapshot_free(snapshot);
 	}
 	note_outcome(exporter, ret ? &error : NULL);

@@ -14,7 +14,7 @@ struct feed {
 	pmustat_snapshot *older, *newer;
 };
 
-/* Start from all zero. */
+/* Start from all zero, but for exposition.removed.keep_ns. */
 struct exporter {
 	/* The cgroups; then all CPUs, for what the first cgroup does not show of the machine. */
 	struct feed feed[2];

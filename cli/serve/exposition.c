@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "common/number.h"
-#include "serve/identity.h"
+#include "serve/labels.h"
 #include "serve/syntax.h"
 
 #define TEXT_SIZE (2 * SERIES_NAME_SIZE)
@@ -33,24 +33,6 @@ static void begin_sample(struct out *out, struct family *family)
 		family->name_length = strlen(family->name);
 	}
 	out_bytes(out, family->name, family->name_length);
-}
-
-/* The id tells a cgroup from an earlier one of the same name, so no series ever falls. */
-static void out_cgroup_labels(struct out *out, const struct pmustat_row *row)
-{
-	struct identity identity;
-
-	identify(row->cgroup, &identity);
-	out_label(out, "{cgroup=", row->cgroup);
-	out_text(out, ",cgroup_id=\"");
-	out_u64(out, row->cgroup_id);
-	out_text(out, "\",depth=\"");
-	out_u64(out, identity.depth);
-	out_char(out, '"');
-	out_label(out, ",kind=", identity.kind);
-	out_label(out, ",unit=", identity.unit);
-	out_label(out, ",pod_uid=", identity.pod_uid);
-	out_label(out, ",container_id=", identity.container_id);
 }
 
 /* Spell each cgroup's labels once for all its series. */
@@ -96,7 +78,7 @@ static bool has_number(const pmustat_value *value)
 	return value && !value->absent && pmustat_status_has_number(value->status);
 }
 
-/* A removed cgroup's counts are in its parent's by now. */
+/* A removed cgroup is served from the queue of those. */
 static bool is_listed(const pmustat_snapshot *snapshot, const struct series *series, size_t row)
 {
 	const struct pmustat_row *about = pmustat_snapshot_row(snapshot, row);
@@ -132,6 +114,51 @@ static const pmustat_value *machine_value(const struct scrape *scrape, const str
 	return first_value(scrape->machine, series);
 }
 
+/* A gauge has no final value. */
+static const pmustat_value *final_value(const struct removed_cgroup *cgroup,
+					const struct series *series)
+{
+	const pmustat_value *value = &cgroup->value[series->index];
+
+	return !series->event->machine && !series->event->level && has_number(value) ? value : NULL;
+}
+
+typedef void sample_writer(const struct scrape *scrape, const struct series *series,
+			   const pmustat_value *value);
+
+static void end_count(const struct scrape *scrape, const struct series *series,
+		      const pmustat_value *value)
+{
+	out_char(scrape->out, '}');
+	out_count(scrape->out, series, value->count);
+}
+
+/* A sample for each cgroup that has a number, live or removed. */
+static inline void expose_cgroups(const struct scrape *scrape, const struct series *series,
+				  struct family *family, bool unless_exact,
+				  sample_writer *end_sample)
+{
+	const struct removed_cgroup *gone = scrape->exposition->removed.oldest;
+	const pmustat_value *value;
+
+	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
+		value = cgroup_value(scrape, series, row);
+		if (!value || (unless_exact && value->status == PMUSTAT_EXACT))
+			continue;
+		begin_sample(scrape->out, family);
+		out_row_labels(scrape, row);
+		end_sample(scrape, series, value);
+	}
+	for (; gone; gone = gone->next) {
+		value = final_value(gone, series);
+		if (!value || (unless_exact && value->status == PMUSTAT_EXACT))
+			continue;
+		begin_sample(scrape->out, family);
+		out_bytes(scrape->out, gone->labels, gone->labels_length);
+		end_sample(scrape, series, value);
+	}
+}
+
 static void expose_event(const struct scrape *scrape, const struct series *series)
 {
 	const pmustat_value *value = machine_value(scrape, series);
@@ -149,15 +176,7 @@ static void expose_event(const struct scrape *scrape, const struct series *serie
 	snprintf(name, sizeof(name), "pmustat_cgroup_%s", series->name);
 	snprintf(help, sizeof(help), "The event %s in a cgroup and all below it.", series->source);
 	family.name_length = 0;
-	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
-		value = cgroup_value(scrape, series, row);
-		if (!value)
-			continue;
-		begin_sample(scrape->out, &family);
-		out_row_labels(scrape, row);
-		out_char(scrape->out, '}');
-		out_count(scrape->out, series, value->count);
-	}
+	expose_cgroups(scrape, series, &family, false, end_count);
 }
 
 static bool metric_value(const struct reading *reading, const struct series *series, size_t row,
@@ -235,23 +254,14 @@ static uint64_t share_of(const pmustat_value *value)
 	return share < WHOLE_SHARE ? share : WHOLE_SHARE - 1;
 }
 
-/* An exact count gets none of these, which halves the series where nothing shares a counter. */
-static void expose_cgroup_shares(const struct scrape *scrape, const struct series *series,
-				 struct family *family)
+static void end_share(const struct scrape *scrape, const struct series *series,
+		      const pmustat_value *value)
 {
-	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
-		const pmustat_value *value = cgroup_value(scrape, series, row);
-
-		if (!value || value->status == PMUSTAT_EXACT)
-			continue;
-		begin_sample(scrape->out, family);
-		out_row_labels(scrape, row);
-		out_label(scrape->out, ",event=", series->source);
-		out_label(scrape->out, ",status=", pmustat_status_name(value->status));
-		out_text(scrape->out, "} ");
-		out_decimal(scrape->out, share_of(value), SHARE_DECIMALS);
-		out_char(scrape->out, '\n');
-	}
+	out_label(scrape->out, ",event=", series->source);
+	out_label(scrape->out, ",status=", pmustat_status_name(value->status));
+	out_text(scrape->out, "} ");
+	out_decimal(scrape->out, share_of(value), SHARE_DECIMALS);
+	out_char(scrape->out, '\n');
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -386,9 +396,10 @@ void expose(struct exposition *exposition, struct out *out, const struct reading
 		return;
 	for (const struct series *series = first; series < end; series++)
 		(series->event ? expose_event : expose_metric)(&scrape, series);
+	/* An exact count has no share, which halves the series where nothing shares a counter. */
 	for (const struct series *series = first; series < end; series++)
 		if (series->event)
-			expose_cgroup_shares(&scrape, series, &shares);
+			expose_cgroups(&scrape, series, &shares, true, end_share);
 		else
 			expose_metric_availability(&scrape, series, &metrics);
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
@@ -401,6 +412,7 @@ void expose(struct exposition *exposition, struct out *out, const struct reading
 
 void exposition_free(struct exposition *exposition)
 {
+	removed_free(&exposition->removed);
 	free(exposition->list.series);
 	free(exposition->labels.text);
 	free(exposition->label_start);

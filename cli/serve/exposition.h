@@ -4,6 +4,7 @@
 #define CLI_SERVE_EXPOSITION_H
 
 #include "serve/page.h"
+#include "serve/removed.h"
 #include "serve/series.h"
 
 /* Two snapshots with the same rows. */
@@ -12,11 +13,12 @@ struct reading {
 	pmustat_snapshot *recent; /* of the last while, for metrics; NULL if there are none */
 };
 
-/* Start from all zero, and fill in the first three. The rest is memory that scrapes share. */
+/* Start from all zero, and fill in the first four. The rest is memory that scrapes share. */
 struct exposition {
 	struct series_list list;
 	unsigned int limit; /* most cgroups with a sample of any one series */
 	bool whole;	    /* the first cgroup is the whole machine */
+	struct removed_cgroups removed;
 	struct page labels;
 	size_t *label_start; /* by row, and one more for the end */
 };

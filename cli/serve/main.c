@@ -2,6 +2,7 @@
 /* pmustat serve: its options, and the loop that runs until a signal. */
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/process.h"
 #include "serve/http.h"
@@ -12,7 +13,8 @@
 
 enum {
 	OPTION_LISTEN = OPTION_VERB,
-	OPTION_TIMEOUT
+	OPTION_TIMEOUT,
+	OPTION_KEEP_REMOVED
 };
 
 static const char help[] =
@@ -22,7 +24,8 @@ static const char help[] =
 	"\n"
 	"      --listen ADDRESS:PORT  default " DEFAULT_HOST ":" DEFAULT_PORT
 	"; :PORT is every address\n"
-	"      --timeout SECONDS    time for a client to ask and take its answer (default 10)\n" WHAT_HELP
+	"      --timeout SECONDS    time for a client to ask and take its answer (default 10)\n"
+	"      --keep-removed SECONDS  serve a removed cgroup's final counts this long (300)\n" WHAT_HELP
 		CGROUP_HELP SYSTEM_HELP "\n"
 	"By default it counts CPU time, switches, migrations, faults, cycles, instructions, cache\n"
 	"and branch misses, cache occupancy and memory traffic, for at most 2000 cgroups.\n";
@@ -30,7 +33,7 @@ static const char help[] =
 struct serve {
 	struct request request;
 	const char *address;
-	uint64_t timeout_s;
+	uint64_t timeout_s, keep_removed_s;
 	bool help;
 
 	struct exporter exporter;
@@ -46,6 +49,7 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 	static const struct option options[] = {
 		{ "listen", required_argument, NULL, OPTION_LISTEN },
 		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+		{ "keep-removed", required_argument, NULL, OPTION_KEEP_REMOVED },
 		{ "help", no_argument, NULL, 'h' },
 		WHAT_OPTIONS,
 		CGROUP_OPTIONS,
@@ -59,6 +63,9 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 			serve->address = optarg;
 		else if (code == OPTION_TIMEOUT)
 			status = parse_number("--timeout", optarg, 1, 3600, &serve->timeout_s);
+		else if (code == OPTION_KEEP_REMOVED)
+			status = parse_number("--keep-removed", optarg, 0, 86400,
+					      &serve->keep_removed_s);
 		else if (code == 'h')
 			serve->help = true;
 		else
@@ -158,6 +165,7 @@ static int run(struct serve *serve)
 	listener = listen_on(serve->address);
 	if (listener < 0)
 		return EXIT_OWN;
+	serve->exporter.exposition.removed.keep_ns = serve->keep_removed_s * NS_PER_SECOND;
 	status = exporter_open(&serve->exporter, &serve->request)
 			 ?: run_loop(serve, listener, signals);
 	exporter_close(&serve->exporter);
@@ -167,7 +175,9 @@ static int run(struct serve *serve)
 
 int main(int argc, char **argv)
 {
-	struct serve serve = { .address = DEFAULT_HOST ":" DEFAULT_PORT, .timeout_s = 10 };
+	struct serve serve = { .address = DEFAULT_HOST ":" DEFAULT_PORT,
+			       .timeout_s = 10,
+			       .keep_removed_s = DEFAULT_KEEP_REMOVED_S };
 	int status = parse_options(&serve, argc, argv);
 
 	if (!status)

@@ -20,9 +20,15 @@ groups:
         expr: |
           sum by (job, instance, pod_uid) (rate(pmustat_cgroup_instructions_total{kind="pod"}[5m]))
             / (sum by (job, instance, pod_uid) (rate(pmustat_cgroup_cycles_total{kind="pod"}[5m])) > 0)
+      # rate() leaves out a series' first sample, which is all that a short job has. So a cgroup that
+      # began within the window, under an exporter that was already up, is taken whole.
       - record: unit:pmustat_cpu_clock_seconds:rate5m
         expr: |
-          sum by (job, unit) (rate(pmustat_cgroup_cpu_clock_seconds_total{kind="unit"}[5m]))
+          sum by (job, unit) (
+              (pmustat_cgroup_cpu_clock_seconds_total{kind="unit"}
+                 unless pmustat_cgroup_cpu_clock_seconds_total{kind="unit"} offset 5m
+                 and on (job, instance) pmustat_build_info offset 5m) / 300
+            or rate(pmustat_cgroup_cpu_clock_seconds_total{kind="unit"}[5m]))
       - record: container_id:pmustat_share_of_cache_misses:ratio_rate5m
         expr: |
           sum by (job, instance, pod_uid, container_id)

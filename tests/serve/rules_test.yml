@@ -38,3 +38,17 @@ tests:
         eval_time: 55m
         exp_samples:
           - {labels: '{}', value: 0.75}
+  # A job that took 60 s of CPU between two scrapes, and a service that takes half a CPU.
+  - interval: 1m
+    input_series:
+      - {series: 'pmustat_build_info{instance="a"}', values: 1x20}
+      - series: 'pmustat_cgroup_cpu_clock_seconds_total{instance="a",kind="unit",unit="job"}'
+        values: _x10 60x4 stale
+      - series: 'pmustat_cgroup_cpu_clock_seconds_total{instance="a",kind="unit",unit="service"}'
+        values: 1000+30x20
+    promql_expr_test:
+      - expr: sum by (unit) (unit:pmustat_cpu_clock_seconds:rate5m)
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{unit="job"}', value: 0.2}
+          - {labels: '{unit="service"}', value: 0.5}

@@ -53,7 +53,7 @@ def test_cpu_time_is_in_seconds(top):
     assert 0.5 < seconds / (top.cpu_ns() / 1e9) < 10
 
 
-def test_a_removed_cgroup_disappears_into_its_parent_and_its_name_starts_a_new_series(top, fault):
+def test_a_removed_cgroup_keeps_its_final_count_and_its_name_starts_a_new_series(top, fault):
     with serving("-e", "page-faults", "-G", top) as exporter:
         old = (top / "service").make()
         fault(old, 1000)
@@ -66,9 +66,27 @@ def test_a_removed_cgroup_disappears_into_its_parent_and_its_name_starts_a_new_s
         fault(old.make(), 4)
         for _ in range(2):
             scrape = exporter.scrape()
-            assert {sample.labels["cgroup"]: sample.value for sample in scrape.select(FAULTS)} == {
-                top.name: 1234, old.name: 4}
-    assert before.value == 1000 and not scrape.select(FAULTS, **before.labels)
+            assert sorted((one.value, one.labels["cgroup"]) for one in scrape.select(FAULTS)) == [
+                (4, old.name), (30, brief.name), (1200, old.name), (1234, top.name)]
+    assert before.value == 1000 and scrape.value(FAULTS, **before.labels) == 1200
+
+
+def test_a_removed_cgroup_is_served_at_least_once_and_then_expires(top, fault):
+    with serving("-e", "page-faults", "-G", top, "--keep-removed", 0) as exporter:
+        fault(job := (top / "job").make(), 70)
+        job.remove()
+        assert exporter.scrape().value(FAULTS, cgroup=job) == 70
+        assert [sample.value for sample in exporter.scrape().select(FAULTS)] == [70]
+
+
+def test_no_more_removed_cgroups_are_kept_than_the_cap(top, fault):
+    with serving("-e", "page-faults", "-G", top, "--max-cgroups", 3) as exporter:
+        for count in range(1, 6):
+            fault(job := (top / "job").make(), count)
+            job.remove()
+            scrape = exporter.scrape()
+    assert sorted(sample.value for sample in scrape.select(FAULTS)) == [3, 4, 5, 15]
+    assert scrape.value("pmustat_exporter_dropped_cgroups_total") == 2
 
 
 def test_the_named_cgroup_may_be_removed_and_made_again(top, fault):
