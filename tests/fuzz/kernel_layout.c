@@ -2,14 +2,17 @@
 // Any bytes as the kernel's BTF.
 #include <stdint.h>
 
-#include "sources/cgroup/layout.h"
+#include "sources/bpf/btf.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct pms_bpf_layout layout;
+	uint32_t offset;
+	const struct pms_btf_field fields[] = { { "task_struct", "pid", &offset },
+						{ "task_struct", "cgroups", &offset },
+						{ "cgroup", "kn", &offset } };
 
-	pms_kernel_layout_from(data, size, &layout);
+	pms_btf_offsets_from(data, size, fields, sizeof(fields) / sizeof(*fields));
 	return 0;
 }

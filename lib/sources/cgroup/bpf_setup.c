@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
-// From a plan to a loaded program: the words of a row, the number of rows, and each CPU's counters.
+// From a plan to a loaded program: the words of a slot, the number of slots, and each CPU's
+// counters.
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "sources/cgroup/by_bpf.h"
 
-/* With many lanes, spare rows for cgroups yet to be born take no more than this. */
-#define SPARE_ROW_BYTES (64 << 20)
+/* With many partitions, spare slots for cgroups yet to be made take no more than this. */
+#define FREE_SLOT_BYTES (64 << 20)
 
 /* What the program counts by itself, or PMS_WORD_COUNTER. */
-static enum pms_bpf_word built_in(const struct pms_encoding *encoding)
+static enum pms_charge_word built_in(const struct pms_encoding *encoding)
 {
 	if (encoding->type != PERF_TYPE_SOFTWARE)
 		return PMS_WORD_COUNTER;
@@ -51,47 +52,48 @@ static int try_counters(struct pms_by_bpf *source)
 	return ret;
 }
 
-static int lay_out(struct pms_by_bpf *source, struct pms_bpf_shape *shape)
+static int lay_out(struct pms_by_bpf *source, struct pms_charge_config *config)
 {
-	*shape = (struct pms_bpf_shape){ .lanes = source->scope->place_count,
-					 .width = 1,
-					 .word = { PMS_WORD_UNUSED } };
+	*config = (struct pms_charge_config){ .partitions = source->scope->place_count,
+					      .width = 1,
+					      .word = { PMS_WORD_UNUSED } };
 	for (size_t i = 0; i < source->counters.count; i++) {
 		struct pms_cgroup_counter *counter = &source->counters.counter[i];
-		enum pms_bpf_word word = built_in(&counter->part->encoding);
+		enum pms_charge_word word = built_in(&counter->part->encoding);
 
 		/* The clock is the time of every counter that brings none of its own. */
 		if (!source->timed || !source->counters.counter[counter->leader].multiplexes)
-			shape->word[0] = PMS_WORD_CLOCK;
+			config->word[0] = PMS_WORD_CLOCK;
 		if (word == PMS_WORD_CLOCK || counter->state == PMS_COUNTER_REFUSED ||
 		    counter->state == PMS_COUNTER_UNTRIED)
 			continue;
-		if (shape->width + 3 > PMS_BPF_WORDS)
+		if (config->width + 3 > PMS_CHARGE_WORDS)
 			return -E2BIG;
-		counter->word = shape->width;
+		counter->word = config->width;
 		if (counter->multiplexes) {
-			shape->word[shape->width++] =
+			config->word[config->width++] =
 				source->timed ? PMS_WORD_TIMED_COUNTER : PMS_WORD_CLOCKED_COUNTER;
-			shape->word[shape->width++] = PMS_WORD_ENABLED;
-			shape->true_wall = !source->timed;
+			config->word[config->width++] = PMS_WORD_ENABLED;
+			config->true_wall = !source->timed;
 			word = PMS_WORD_WAITED;
 		}
-		shape->word[shape->width++] = word;
+		config->word[config->width++] = word;
 	}
 	return 0;
 }
 
-static uint32_t count_rows(const struct pms_by_bpf *source, const struct pms_bpf_shape *shape)
+static uint32_t count_slots(const struct pms_by_bpf *source, const struct pms_charge_config *config)
 {
-	uint64_t roomy = SPARE_ROW_BYTES / (2 * sizeof(uint64_t) * shape->lanes * shape->width);
-	uint64_t present = pms_cgroups_census(source->cgroups);
+	uint64_t usual =
+		FREE_SLOT_BYTES / (2 * sizeof(uint64_t) * config->partitions * config->width);
+	uint64_t present = pms_cgroups_count(source->cgroups);
 	uint64_t needed = present + present / 2 + 256;
 
 	if (source->scope->options.cgroup_limit)
 		return source->scope->options.cgroup_limit;
-	if (roomy > PMS_CGROUP_ROWS)
-		roomy = PMS_CGROUP_ROWS;
-	return needed > roomy ? needed : roomy;
+	if (usual > PMS_CGROUP_SLOTS)
+		usual = PMS_CGROUP_SLOTS;
+	return needed > usual ? needed : usual;
 }
 
 static int make_tables(struct pms_by_bpf *source, unsigned int cpu_count)
@@ -111,13 +113,13 @@ static int make_tables(struct pms_by_bpf *source, unsigned int cpu_count)
 
 static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, pmustat_error *error)
 {
-	struct pms_bpf_shape shape;
+	struct pms_charge_config config;
 
 	source->timed = timed;
-	if (lay_out(source, &shape) < 0)
+	if (lay_out(source, &config) < 0)
 		return pms_fail(error, -E2BIG, "there are too many events for the BPF program");
-	shape.rows = count_rows(source, &shape);
-	return pms_bpf_load(&shape, cpu_count, &source->bpf, error);
+	config.slots = count_slots(source, &config);
+	return pms_charge_load(&config, cpu_count, &source->charge, error);
 }
 
 int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
@@ -150,7 +152,7 @@ static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int 
 					    .config = { PERF_COUNT_SW_CPU_CLOCK } };
 	const struct pms_open how = { .pid = -1, .cpu = cpu, .group_fd = leader_fd };
 	int fd = leader_fd < 0 ? -1 : pms_open_encoding(&clock, &how);
-	int ret = pms_bpf_set_counter(source->bpf, cpu, word, fd);
+	int ret = pms_charge_set_counter(source->charge, cpu, word, fd);
 
 	/* A member from another PMU than its running leader's counts only after a restart. */
 	if (fd >= 0) {
@@ -161,7 +163,7 @@ static int add_clock(struct pms_by_bpf *source, int cpu, unsigned int word, int 
 	return ret;
 }
 
-int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
+int pms_by_bpf_attach_counters(struct pms_by_bpf *source, int cpu)
 {
 	const size_t count = source->counters.count;
 	int *fds = pms_by_bpf_fds(source, cpu), ret = 0;
@@ -174,8 +176,8 @@ int pms_by_bpf_equip(struct pms_by_bpf *source, int cpu)
 	for (size_t i = 0; i < count && !ret; i++) {
 		if (source->counters.counter[i].state != PMS_COUNTER_ACCEPTED)
 			continue;
-		ret = pms_bpf_set_counter(source->bpf, cpu, source->counters.counter[i].word,
-					  fds[i]);
+		ret = pms_charge_set_counter(source->charge, cpu, source->counters.counter[i].word,
+					     fds[i]);
 		source->waited_ns[cpu * count + i] = 0;
 		if (!pms_by_bpf_times_outside(source, i))
 			pms_group_close(&fds[i], 1);

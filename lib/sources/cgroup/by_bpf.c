@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Counting cgroups by BPF: following their rows from birth to reuse, and reading every CPU.
+// Counting cgroups by BPF: following their slots from mkdir to reuse, and reading every CPU.
 #include "sources/cgroup/by_bpf.h"
 
 #include <stdlib.h>
@@ -9,58 +9,62 @@
 #include "base/clock.h"
 #include "sources/cgroup/methods.h"
 
-#define PROBATION_NS UINT64_C(60000000000)
+#define RESUME_HOOK_NS UINT64_C(60000000000)
 
-static int hear(void *context, const struct pms_bpf_news *news)
+static int on_change(void *context, void *record, size_t size)
 {
+	const struct pms_charge_change *change = record;
 	struct pms_by_bpf *source = context;
 	struct pms_cgroups *cgroups = source->cgroups;
 	struct pms_cgroup_node *node =
-		pms_cgroups_find(cgroups, news->parent_id ? news->parent_id : news->id);
+		pms_cgroups_find(cgroups, change->parent_id ? change->parent_id : change->id);
 	int ret;
 
+	(void)size;
 	if (!node)
 		return 0;
-	if (!news->parent_id) {
-		pms_cgroups_died(cgroups, node);
+	if (!change->parent_id) {
+		pms_cgroups_mark_dead(cgroups, node);
 		return 0;
 	}
-	ret = pms_cgroups_born(cgroups, node, news->id, news->name, &node);
-	if (ret < 0 || !node || news->row == PMS_BPF_NO_ROW)
+	ret = pms_cgroups_add(cgroups, node, change->id, change->name, &node);
+	if (ret < 0 || !node || change->slot == PMS_CHARGE_NO_SLOT)
 		return ret;
 
-	pms_cgroups_seat(cgroups, node, news->row);
-	/* It may have been born, and have run, between the last report and its flush. */
-	pms_bpf_carry(source->bpf, !source->bank, news->row);
-	return node->top ? pms_bpf_set_levels(source->bpf, news->id, node->levels, news->row) : 0;
+	pms_cgroups_set_slot(cgroups, node, change->slot);
+	/* It may have been made, and have run, between the last report and its flush. */
+	pms_charge_carry(source->charge, !source->bank, change->slot);
+	return node->top ? pms_charge_set_levels(source->charge, change->id, node->levels,
+						 change->slot)
+			 : 0;
 }
 
 static int feed(void *context, pmustat_error *error)
 {
 	struct pms_by_bpf *source = context;
-	bool lost = __atomic_exchange_n(&source->bpf->shared->news_lost, 0, __ATOMIC_SEQ_CST);
-	int ret = pms_bpf_listen(source->bpf);
+	bool lost = __atomic_exchange_n(&source->charge->shared->changes_lost, 0, __ATOMIC_SEQ_CST);
+	int ret = pms_charge_drain(source->charge);
 
 	source->cgroups->stale |= lost;
 	return ret < 0 ? pms_fail_system(error, ret, "cannot follow new cgroups") : 0;
 }
 
-/* Give rows to the cgroups that the kernel could not give one at birth. */
-static int seat_waiting(void *state, pmustat_error *error)
+/* Give slots to the cgroups that the kernel could not give one when they were made. */
+static int assign_slots(void *state, pmustat_error *error)
 {
 	struct pms_by_bpf *source = state;
 	struct pms_cgroups *cgroups = source->cgroups;
 	struct pms_cgroup_node *node;
 
 	while ((node = TAILQ_FIRST(&cgroups->waiting))) {
-		uint32_t row;
-		int ret = pms_bpf_grant(source->bpf, node->cgroup.id, node->levels, &row);
+		uint32_t slot;
+		int ret = pms_charge_assign(source->charge, node->cgroup.id, node->levels, &slot);
 
 		if (ret == -ENOSPC || ret == -EEXIST)
 			return 0;
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot give %s a row", node->text);
-		pms_cgroups_seat(cgroups, node, row);
+		pms_cgroups_set_slot(cgroups, node, slot);
 		node->late = source->started;
 	}
 	return 0;
@@ -73,71 +77,56 @@ static void close_source(void *state)
 
 	if (cgroups->feed)
 		pms_cgroups_follow(cgroups, NULL, NULL);
-	pms_bpf_unload(source->bpf);
+	pms_charge_unload(source->charge);
 	pms_for_each_cpu(cpu, &source->scope->cpus)
 		if (source->fds)
 			pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
 	free(source->totals);
 	free(source->estimate);
-	free(source);
 }
 
-/* Events are opened first so that one on the switch tracepoint is counted before the hook runs. */
-static int start(struct pms_by_bpf *source, pmustat_error *error)
+/*
+ * Counting begins with the meter's first read, which finds the cgroups and gives them slots. Events
+ * are opened first so that one on the switch tracepoint is counted before the hook runs.
+ */
+static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 {
-	struct pms_scope *scope = source->scope;
-	int ret = pms_by_bpf_load(source, error);
+	struct pms_by_bpf *source = state;
+	int ret;
 
+	source->scope = scope;
+	source->cgroups = scope->cgroups;
+	ret = pms_by_bpf_load(source, error);
 	if (ret < 0)
 		return ret;
 	pms_for_each_cpu(cpu, &scope->cpus) {
-		source->bpf->cpus[cpu].lane = scope->place_of_cpu[cpu];
-		ret = pms_by_bpf_equip(source, cpu);
+		source->charge->cpus[cpu].partition = scope->place_of_cpu[cpu];
+		ret = pms_by_bpf_attach_counters(source, cpu);
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot give BPF the events of CPU %d",
 					       cpu);
 	}
-	ret = pms_bpf_attach(source->bpf, hear, source, error);
+	ret = pms_charge_attach(source->charge, on_change, source, error);
 	if (ret >= 0)
 		ret = pms_scope_watch(scope, ret, error);
 	if (ret < 0)
 		return ret;
-	source->trusted_ns = pms_now_ns() + PROBATION_NS;
-	pms_bpf_watch_resumes(source->bpf, true);
+	source->resume_hook_until_ns = pms_now_ns() + RESUME_HOOK_NS;
+	pms_charge_watch_resumes(source->charge, true);
 	pms_cgroups_follow(source->cgroups, feed, source);
 	return 0;
-}
-
-/* Counting begins with the meter's first read, which finds the cgroups and gives them rows. */
-static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
-{
-	struct pms_by_bpf *source = calloc(1, sizeof(*source));
-	int ret;
-
-	if (!source || pms_cgroup_counters_list(scope, &source->counters) < 0) {
-		free(source);
-		return pms_no_memory(error);
-	}
-	source->scope = scope;
-	source->cgroups = scope->cgroups;
-	ret = source->counters.count ? start(source, error) : 0;
-	if (ret < 0 || !source->counters.count)
-		close_source(source);
-	else
-		*state = source;
-	return ret;
 }
 
 /* Note how the counters of @cpu fared in the bank that it has just left. */
 static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 {
 	const size_t count = source->counters.count;
-	struct pms_bpf_cpu *state = &source->bpf->cpus[cpu];
+	struct pms_charge_cpu *state = &source->charge->cpus[cpu];
 	const int *fds = pms_by_bpf_fds(source, cpu);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
-		struct pms_bpf_coverage *coverage = &source->coverage[state->lane * count + i];
+		struct pms_bpf_coverage *coverage = &source->coverage[state->partition * count + i];
 		uint64_t *waited_ns = &source->waited_ns[cpu * count + i];
 		struct pms_reading now;
 
@@ -151,14 +140,14 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 		coverage->waited |= now.enabled_ns - now.running_ns != *waited_ns;
 		*waited_ns = now.enabled_ns - now.running_ns;
 	}
-	memset(state->unreadable[!source->bank], 0, PMS_BPF_WORDS);
+	memset(state->unreadable[!source->bank], 0, PMS_CHARGE_WORDS);
 }
 
 static int flush_cpu(struct pms_by_bpf *source, int cpu)
 {
-	struct pms_bpf_cpu *state = &source->bpf->cpus[cpu];
+	struct pms_charge_cpu *state = &source->charge->cpus[cpu];
 	bool unplugged = state->unplugged;
-	int ret = pms_bpf_flush(source->bpf, cpu, source->bank, !unplugged);
+	int ret = pms_charge_flush(source->charge, cpu, source->bank, !unplugged);
 
 	if (ret < 0 && ret != -ENXIO)
 		return ret;
@@ -171,22 +160,23 @@ static int flush_cpu(struct pms_by_bpf *source, int cpu)
 	/* It is back, and needs new counters. */
 	state->unplugged = false;
 	pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
-	ret = pms_by_bpf_equip(source, cpu);
+	ret = pms_by_bpf_attach_counters(source, cpu);
 	if (!ret)
-		ret = pms_bpf_flush(source->bpf, cpu, source->bank, true);
+		ret = pms_charge_flush(source->charge, cpu, source->bank, true);
 	return ret == -ENXIO ? 0 : ret;
 }
 
 /* The second hook adds to every switch, so it stays only on a kernel that turns out to need it. */
 static void check_switches(struct pms_by_bpf *source)
 {
-	struct pms_bpf_shared *shared = source->bpf->shared;
+	struct pms_charge_shared *shared = source->charge->shared;
 
 	if (__atomic_exchange_n(&shared->switch_missed, 0, __ATOMIC_RELAXED)) {
 		source->shortfall = "the kernel did not report a switch between tasks";
 		shared->resumed = true;
 	}
-	pms_bpf_watch_resumes(source->bpf, shared->resumed || pms_now_ns() < source->trusted_ns);
+	pms_charge_watch_resumes(source->charge,
+				 shared->resumed || pms_now_ns() < source->resume_hook_until_ns);
 }
 
 static int flush(struct pms_by_bpf *source)
@@ -203,36 +193,36 @@ static int flush(struct pms_by_bpf *source)
 			return ret;
 	}
 	source->shortfall = pms_cgroups_missed_cpus(scope);
-	if (__atomic_exchange_n(&source->bpf->shared->too_deep, 0, __ATOMIC_RELAXED))
+	if (__atomic_exchange_n(&source->charge->shared->too_deep, 0, __ATOMIC_RELAXED))
 		source->shortfall = "a task ran too far below any cgroup with counts of its own";
 	check_switches(source);
 	return 0;
 }
 
-static bool is_leaving(const struct pms_cgroups *cgroups, uint32_t key)
+static bool is_removed(const struct pms_cgroups *cgroups, uint32_t key)
 {
 	return cgroups->node[key] && cgroups->node[key]->cgroup.removed &&
 	       cgroups->slots[key] != PMUSTAT_SLOT_NONE;
 }
 
-/* Empty the rows for their next turn, and hand those of the dead back to the kernel. */
-static int recycle(struct pms_by_bpf *source, const struct pmustat_ledger *ledger)
+/* Empty the slots for their next turn, and hand those of removed cgroups back to the kernel. */
+static int recycle(struct pms_by_bpf *source, uint64_t *slots)
 {
+	const size_t words = pms_charge_slot_words(source->charge);
 	struct pms_cgroups *cgroups = source->cgroups;
 	int ret = 0;
 
 	for (uint32_t key = 0; key < cgroups->tree.used && !ret; key++) {
-		uint32_t row = cgroups->slots[key];
+		uint32_t slot = cgroups->slots[key];
 
-		if (row == PMUSTAT_SLOT_NONE)
+		if (slot == PMUSTAT_SLOT_NONE)
 			continue;
-		memset(ledger->rows + (size_t)row * ledger->width, 0,
-		       ledger->width * sizeof(uint64_t));
+		memset(slots + slot * words, 0, words * sizeof(uint64_t));
 		cgroups->node[key]->late = false;
-		if (!is_leaving(cgroups, key))
+		if (!is_removed(cgroups, key))
 			continue;
 		cgroups->slots[key] = PMUSTAT_SLOT_NONE;
-		ret = pms_bpf_spare(source->bpf, row);
+		ret = pms_charge_free_slot(source->charge, slot);
 	}
 	return ret;
 }
@@ -241,47 +231,46 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 {
 	struct pms_by_bpf *source = state;
 	struct pms_cgroups *cgroups = source->cgroups;
-	struct pmustat_ledger ledger = { .tree = &cgroups->tree, .slots = cgroups->slots };
-	int ret = seat_waiting(source, error);
+	uint64_t *slots;
+	int ret = assign_slots(source, error);
 
 	if (ret < 0)
 		return ret;
 	for (uint32_t key = 0; cgroups->sweep_due && key < cgroups->tree.used; key++)
-		if (is_leaving(cgroups, key))
-			pms_bpf_revoke(source->bpf, cgroups->node[key]->cgroup.id);
+		if (is_removed(cgroups, key))
+			pms_charge_unassign(source->charge, cgroups->node[key]->cgroup.id);
 	ret = flush(source);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot collect the counts of every CPU");
 
-	ledger.rows = pms_bpf_gather(source->bpf, !source->bank);
-	ledger.width = source->bpf->shape.lanes * source->bpf->shape.width;
-	ret = pms_by_bpf_fill(source, &ledger, grid);
+	slots = pms_charge_gather(source->charge, !source->bank);
+	ret = pms_by_bpf_fill(source, slots, grid);
 	if (!ret)
-		ret = recycle(source, &ledger);
+		ret = recycle(source, slots);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot add up the cgroups");
 	source->started = true;
-	return seat_waiting(source, error);
+	return assign_slots(source, error);
 }
 
-const struct pms_source pms_by_bpf_source = { open_source, read_source, seat_waiting,
-					      close_source };
+const struct pms_cgroup_method pms_by_bpf_method = { sizeof(struct pms_by_bpf), start, read_source,
+						     assign_slots, close_source };
 
 int pms_bpf_probe(pmustat_error *error)
 {
-	struct pms_bpf_shape shape = {
-		.rows = 1,
-		.lanes = 1,
+	struct pms_charge_config config = {
+		.slots = 1,
+		.partitions = 1,
 		.width = 4,
 		.word = { PMS_WORD_CLOCK, PMS_WORD_TIMED_COUNTER, PMS_WORD_ENABLED,
 			  PMS_WORD_WAITED },
 	};
-	struct pms_bpf *bpf = NULL;
-	bool timed = pms_bpf_load(&shape, 1, &bpf, error) == 0;
+	struct pms_charge *charge = NULL;
+	bool timed = pms_charge_load(&config, 1, &charge, error) == 0;
 	int ret;
 
-	shape.word[1] = PMS_WORD_CLOCKED_COUNTER;
-	ret = timed ? 0 : pms_bpf_load(&shape, 1, &bpf, error);
-	pms_bpf_unload(bpf);
+	config.word[1] = PMS_WORD_CLOCKED_COUNTER;
+	ret = timed ? 0 : pms_charge_load(&config, 1, &charge, error);
+	pms_charge_unload(charge);
 	return ret < 0 ? ret : timed;
 }

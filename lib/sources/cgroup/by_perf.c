@@ -9,7 +9,7 @@
 #include "sources/cgroup/counters.h"
 #include "sources/cgroup/cpu_state.h"
 #include "sources/cgroup/methods.h"
-#include "sources/cgroup/seats.h"
+#include "sources/cgroup/slots.h"
 
 /* Left for the rest of the process. */
 #define SPARE_DESCRIPTORS 48
@@ -22,24 +22,24 @@
 #define UNTIMED "the kernel has not timed this cgroup yet, so multiplexing would go unnoticed"
 
 /* One cgroup's events. */
-struct seat {
+struct events {
 	int *fds;		  /* by CPU, in the scope's order, and counter */
 	struct pms_reading *last; /* likewise */
 	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
 };
 
 struct by_perf {
+	struct pms_cgroup_counters counters; /* first */
 	struct pms_scope *scope;
 	struct pms_cgroups *cgroups;
-	struct pms_cgroup_counters counters;
-	size_t fd_count; /* of one seat */
+	size_t fd_count; /* of one cgroup */
 	size_t cells;	 /* places times columns */
 	uint64_t *buffer;
 	struct pms_cpu_state *cpu;
 
 	struct pmustat_slot_pool pool;
-	struct seat *seat; /* by slot */
-	size_t seat_capacity;
+	struct events *events; /* by slot */
+	size_t events_capacity;
 	bool full; /* of descriptors */
 	bool started;
 
@@ -47,19 +47,19 @@ struct by_perf {
 	size_t below_capacity;
 };
 
-static void vacate(struct by_perf *source, uint32_t slot)
+static void close_events(struct by_perf *source, uint32_t slot)
 {
-	struct seat *seat = &source->seat[slot];
+	struct events *events = &source->events[slot];
 
-	if (seat->fds)
-		pms_group_close(seat->fds, source->fd_count);
-	free(seat->fds);
-	free(seat->last);
-	free(seat->lead);
-	*seat = (struct seat){ 0 };
+	if (events->fds)
+		pms_group_close(events->fds, source->fd_count);
+	free(events->fds);
+	free(events->last);
+	free(events->lead);
+	*events = (struct events){ 0 };
 }
 
-static int furnish(struct by_perf *source, struct seat *seat, int directory_fd)
+static int open_events(struct by_perf *source, struct events *events, int directory_fd)
 {
 	struct pms_open how = {
 		.pid = directory_fd, .group_fd = -1, .cgroup = true, .group_read = true
@@ -67,13 +67,13 @@ static int furnish(struct by_perf *source, struct seat *seat, int directory_fd)
 	struct rlimit limit;
 	int *fds;
 
-	fds = seat->fds = calloc(source->fd_count, sizeof(*seat->fds));
+	fds = events->fds = calloc(source->fd_count, sizeof(*events->fds));
 	if (!fds)
 		return -ENOMEM;
 	memset(fds, -1, source->fd_count * sizeof(*fds));
-	seat->last = calloc(source->fd_count, sizeof(*seat->last));
-	seat->lead = calloc(source->cells, sizeof(*seat->lead));
-	if (!seat->last || !seat->lead)
+	events->last = calloc(source->fd_count, sizeof(*events->last));
+	events->lead = calloc(source->cells, sizeof(*events->lead));
+	if (!events->last || !events->lead)
 		return -ENOMEM;
 	pms_for_each_cpu(cpu, &source->scope->cpus) {
 		int ret;
@@ -88,13 +88,14 @@ static int furnish(struct by_perf *source, struct seat *seat, int directory_fd)
 	/* The kernel hands out the lowest free number, so a high one means that few are left. */
 	getrlimit(RLIMIT_NOFILE, &limit);
 	for (size_t i = 0; i < source->fd_count; i++)
-		if (seat->fds[i] >= 0 && (rlim_t)seat->fds[i] + SPARE_DESCRIPTORS >= limit.rlim_cur)
+		if (events->fds[i] >= 0 &&
+		    (rlim_t)events->fds[i] + SPARE_DESCRIPTORS >= limit.rlim_cur)
 			return -EMFILE;
 	return 0;
 }
 
-/* -ENOENT means that the cgroup has gone, of which there will be news. */
-static int seat_one(struct by_perf *source, struct pms_cgroup_node *node)
+/* -ENOENT means that the cgroup has been removed; inotify will report that. */
+static int assign_slot(struct by_perf *source, struct pms_cgroup_node *node)
 {
 	int fd = pms_open_dir(source->cgroups->mount_fd, node->directory), ret;
 	struct stat status;
@@ -107,34 +108,35 @@ static int seat_one(struct by_perf *source, struct pms_cgroup_node *node)
 		return -ENOENT;
 	}
 	slot = pmustat_slot_take(&source->pool);
-	ret = pms_grow(&source->seat, &source->seat_capacity, slot + 1, sizeof(*source->seat));
-	if (!ret && (ret = furnish(source, &source->seat[slot], fd)) < 0)
-		vacate(source, slot);
+	ret = pms_grow(&source->events, &source->events_capacity, slot + 1,
+		       sizeof(*source->events));
+	if (!ret && (ret = open_events(source, &source->events[slot], fd)) < 0)
+		close_events(source, slot);
 	close(fd);
 	if (ret < 0) {
 		pmustat_slot_give(&source->pool, slot);
 		return ret;
 	}
-	pms_cgroups_seat(source->cgroups, node, slot);
+	pms_cgroups_set_slot(source->cgroups, node, slot);
 	node->late = source->started;
 	return 0;
 }
 
-static int seat_waiting(void *state, pmustat_error *error)
+static int assign_slots(void *state, pmustat_error *error)
 {
 	struct by_perf *source = state;
 	struct pms_cgroup_node *node;
 
 	while (!source->full && source->pool.available &&
 	       (node = TAILQ_FIRST(&source->cgroups->waiting))) {
-		int ret = node->shown ? seat_one(source, node) : -ENOENT;
+		int ret = node->shown ? assign_slot(source, node) : -ENOENT;
 
 		if (ret == -EMFILE || ret == -ENFILE)
 			source->full = true;
 		else if (ret == -ENOMEM)
 			return pms_no_memory(error);
 		else if (ret < 0)
-			pms_cgroups_seat(source->cgroups, node, PMUSTAT_SLOT_NONE);
+			pms_cgroups_set_slot(source->cgroups, node, PMUSTAT_SLOT_NONE);
 	}
 	return 0;
 }
@@ -143,20 +145,19 @@ static void close_source(void *state)
 {
 	struct by_perf *source = state;
 
-	for (uint32_t slot = 0; slot < source->seat_capacity; slot++)
-		vacate(source, slot);
+	for (uint32_t slot = 0; slot < source->events_capacity; slot++)
+		close_events(source, slot);
 	pms_cpu_states_close(source->scope, source->cpu);
 	free(source->pool.ring);
-	free(source->seat);
+	free(source->events);
 	free(source->below);
-	free(source);
 }
 
 static int prepare(struct by_perf *source)
 {
 	struct pms_scope *scope = source->scope;
 	uint32_t limit =
-		scope->options.cgroup_limit ? scope->options.cgroup_limit : PMS_CGROUP_ROWS;
+		scope->options.cgroup_limit ? scope->options.cgroup_limit : PMS_CGROUP_SLOTS;
 	size_t cpus = pms_cpuset_count(&scope->cpus);
 	uint32_t *ring = calloc(limit, sizeof(*ring));
 
@@ -171,38 +172,23 @@ static int prepare(struct by_perf *source)
 	return source->buffer && source->cpu ? 0 : -ENOMEM;
 }
 
-static int start(struct by_perf *source, pmustat_error *error)
+static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 {
-	int ret = prepare(source) < 0 ? pms_no_memory(error) : 0;
+	struct by_perf *source = state;
+	int ret;
 
+	source->scope = scope;
+	source->cgroups = scope->cgroups;
+	ret = prepare(source) < 0 ? pms_no_memory(error) : 0;
 	if (!ret)
 		ret = pms_cgroups_service(source->cgroups, error);
 	if (!ret)
-		ret = seat_waiting(source, error);
+		ret = assign_slots(source, error);
 	if (ret < 0 || !source->full || source->pool.available < source->pool.capacity)
 		return ret;
 	ret = pms_fail(error, -EMFILE, "without BPF, each cgroup needs %zu descriptors",
 		       source->fd_count);
 	pms_remedy(error, "raise the limit with ulimit -n, or see pmustat info about BPF");
-	return ret;
-}
-
-static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
-{
-	struct by_perf *source = calloc(1, sizeof(*source));
-	int ret;
-
-	if (!source || pms_cgroup_counters_list(scope, &source->counters) < 0) {
-		free(source);
-		return pms_no_memory(error);
-	}
-	source->scope = scope;
-	source->cgroups = scope->cgroups;
-	ret = source->counters.count ? start(source, error) : 0;
-	if (ret < 0 || !source->counters.count)
-		close_source(source);
-	else
-		*state = source;
 	return ret;
 }
 
@@ -271,13 +257,13 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 			    !pms_cgroup_counter_runs_on(counter, cpu))
 				continue;
 			if (slot != PMUSTAT_SLOT_NONE && counter->leader == i)
-				read_group(source, i, source->seat[slot].fds[at + i],
-					   &source->seat[slot].last[at],
+				read_group(source, i, source->events[slot].fds[at + i],
+					   &source->events[slot].last[at],
 					   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
 					   values);
-			pms_cgroup_qualify(source->cgroups, node,
-					   source->full ? NO_DESCRIPTORS : PMS_NO_ROW_LEFT,
-					   &values[counter->part->event->column]);
+			pms_cgroup_explain_slot(source->cgroups, node,
+						source->full ? NO_DESCRIPTORS : PMS_NO_SLOT_LEFT,
+						&values[counter->part->event->column]);
 		}
 		at += source->counters.count;
 	}
@@ -285,18 +271,18 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 
 /*
  * A parent is read just before its children, so they may show counts that it will show only next
- * time. It is lent the difference, and pays it back then. An estimate is simply raised.
+ * time. The difference is added to it now and taken off then. An estimate is simply raised.
  */
 static void cover_children(pmustat_value *value, uint64_t below, uint64_t *lead)
 {
-	uint64_t owed = below + *lead;
+	uint64_t needed = below + *lead;
 
 	if (value->running_ns < value->enabled_ns) {
 		value->count = value->count > below ? value->count : below;
 		return;
 	}
-	value->count = value->count > owed ? value->count - *lead : below;
-	*lead = value->raw > owed ? 0 : owed - value->raw;
+	value->count = value->count > needed ? value->count - *lead : below;
+	*lead = value->raw > needed ? 0 : needed - value->raw;
 	value->raw = value->count;
 }
 
@@ -313,7 +299,7 @@ static void finish_cgroup(struct by_perf *source, const struct pms_cgroup_node *
 		if (source->scope->plan->events.event[i % grid->columns]->kind != PMS_EVENT_PERF)
 			continue;
 		if (!value->absent && pmustat_status_has_number(value->status)) {
-			cover_children(value, known, &source->seat[slot].lead[i]);
+			cover_children(value, known, &source->events[slot].lead[i]);
 			known = value->count;
 			if (shortfall)
 				pms_value_miss(value, PMUSTAT_PARTIAL, shortfall);
@@ -329,7 +315,7 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	struct pms_cgroups *cgroups = source->cgroups;
 	const size_t cells = cgroups->report_count * source->cells;
 	const char *shortfall = pms_cpu_states_shortfall(source->scope, source->cpu);
-	int ret = seat_waiting(source, error);
+	int ret = assign_slots(source, error);
 
 	if (ret < 0)
 		return ret;
@@ -351,14 +337,14 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 		node->late = false;
 		if (!node->cgroup.removed || *slot == PMUSTAT_SLOT_NONE)
 			continue;
-		vacate(source, *slot);
+		close_events(source, *slot);
 		pmustat_slot_give(&source->pool, *slot);
 		*slot = PMUSTAT_SLOT_NONE;
 		source->full = false;
 	}
 	source->started = true;
-	return seat_waiting(source, error);
+	return assign_slots(source, error);
 }
 
-const struct pms_source pms_by_perf_source = { open_source, read_source, seat_waiting,
-					       close_source };
+const struct pms_cgroup_method pms_by_perf_method = { sizeof(struct by_perf), start, read_source,
+						      assign_slots, close_source };

@@ -20,7 +20,7 @@ struct pms_cgroup {
 /* Find the cgroups that scope->options name, and set scope->cgroups. Comes before any source. */
 int pms_cgroups_open(struct pms_scope *scope, pmustat_error *error);
 
-/* Take note of births and deaths. Comes before the sources' own service. */
+/* Take note of cgroups made and removed. Comes before the sources' own service. */
 int pms_cgroups_service(struct pms_cgroups *cgroups, pmustat_error *error);
 
 /*

@@ -19,10 +19,10 @@ static int cannot_follow(const struct pms_cgroups *cgroups, int code, pmustat_er
 	return pms_fail_system(error, code, "cannot read the cgroups in %s", cgroups->mount->point);
 }
 
-/* Unless patterns must be checked, the first scan waits until news of changes is being gathered. */
-static int plant(struct pms_cgroups *cgroups, pmustat_error *error)
+/* Unless patterns must be checked, the first scan waits until changes are being watched for. */
+static int init_tree(struct pms_cgroups *cgroups, pmustat_error *error)
 {
-	int ret = pms_cgroups_plant(cgroups);
+	int ret = pms_cgroups_init_tree(cgroups);
 
 	if (!ret && cgroups->pattern_count)
 		ret = pms_cgroups_scan(cgroups, pms_cgroups_root(cgroups));
@@ -48,7 +48,7 @@ int pms_cgroups_open(struct pms_scope *scope, pmustat_error *error)
 	cgroups->mount_fd = -1;
 	ret = pms_cgroups_select(cgroups, error);
 	if (!ret)
-		ret = plant(cgroups, error);
+		ret = init_tree(cgroups, error);
 	if (ret < 0) {
 		pms_cgroups_close(cgroups);
 		return ret;
@@ -62,7 +62,7 @@ void pms_cgroups_close(struct pms_cgroups *cgroups)
 	if (!cgroups)
 		return;
 	pms_watch_close(cgroups);
-	pms_cgroups_fell(cgroups);
+	pms_cgroups_free_tree(cgroups);
 	pms_cgroups_deselect(cgroups);
 	free(cgroups->report);
 	free(cgroups);
@@ -73,11 +73,11 @@ void pms_cgroups_follow(struct pms_cgroups *cgroups, pms_cgroup_feed *feed, void
 	pms_watch_close(cgroups);
 	cgroups->feed = feed;
 	cgroups->feed_context = context;
-	cgroups->blind = false;
+	cgroups->unwatched = false;
 	cgroups->stale = true;
 }
 
-static int take_news(struct pms_cgroups *cgroups, pmustat_error *error)
+static int apply_changes(struct pms_cgroups *cgroups, pmustat_error *error)
 {
 	int ret = 0;
 
@@ -85,7 +85,7 @@ static int take_news(struct pms_cgroups *cgroups, pmustat_error *error)
 		return cgroups->feed(cgroups->feed_context, error);
 	if (cgroups->watch)
 		ret = pms_watch_drain(cgroups);
-	else if (!cgroups->blind)
+	else if (!cgroups->unwatched)
 		return pms_watch_open(cgroups, error);
 	return ret < 0 ? cannot_follow(cgroups, ret, error) : 0;
 }
@@ -95,7 +95,7 @@ int pms_cgroups_service(struct pms_cgroups *cgroups, pmustat_error *error)
 	int ret;
 
 	pms_cgroups_sweep(cgroups);
-	ret = take_news(cgroups, error);
+	ret = apply_changes(cgroups, error);
 	if (ret < 0 || !cgroups->stale)
 		return ret;
 
@@ -103,8 +103,9 @@ int pms_cgroups_service(struct pms_cgroups *cgroups, pmustat_error *error)
 	if (ret < 0)
 		return cannot_follow(cgroups, ret, error);
 	cgroups->stale = false;
-	/* News of a child must not wait until its parent, found dead just now, has been swept. */
-	return take_news(cgroups, error);
+	/* Apply a child's queued change now, before its parent is freed if the scan found it dead.
+	 */
+	return apply_changes(cgroups, error);
 }
 
 static void add_to_report(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
@@ -129,7 +130,7 @@ int pms_cgroups_report(struct pms_cgroups *cgroups, const struct pms_cgroup *con
 {
 	int ret;
 
-	cgroups->stale |= cgroups->blind;
+	cgroups->stale |= cgroups->unwatched;
 	ret = pms_cgroups_service(cgroups, error);
 	if (ret < 0)
 		return ret;

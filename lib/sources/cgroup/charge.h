@@ -2,39 +2,42 @@
 /*
  * What the BPF program and the library share.
  *
- * A row holds one cgroup's own counts as a few words, once for each lane (a socket, say). Each CPU
- * adds to its own small table of tallies, and touches the shared rows only when two collide there.
- * Tallies and rows come in two banks: the kernel writes one while the library empties the other.
+ * A slot holds one cgroup's own counts as a few words, once for each partition of the CPUs (a
+ * socket, say). Each CPU adds to its own small table of deltas, and touches the shared slots only
+ * when two collide there. Deltas and slots come in two banks: the kernel writes one while the
+ * library empties the other. A slice is the time for which a CPU charges one slot.
  */
 #ifndef LIB_SOURCES_CGROUP_CHARGE_H
 #define LIB_SOURCES_CGROUP_CHARGE_H
 
 #include <linux/types.h>
 
-#define PMS_BPF_NO_ROW 0xffffffffU
-#define PMS_BPF_WORDS 192
-#define PMS_BPF_TALLIES 64
+#define PMS_CHARGE_NO_SLOT 0xffffffffU
+#define PMS_CHARGE_WORDS 192
+#define PMS_CHARGE_DELTAS 64
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
-#define PMS_BPF_CPU_TALLIES (2 * PMS_BPF_TALLIES + 16)
-#define PMS_BPF_KNOWN_BITS 10
-#define PMS_BPF_STOCK_BATCH 32
+#define PMS_CHARGE_CPU_DELTAS (2 * PMS_CHARGE_DELTAS + 16)
+#define PMS_CHARGE_CACHE_BITS 10
+#define PMS_CHARGE_FREE_BATCH 32
 
-enum pms_bpf_word {
+enum pms_charge_word {
 	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
 	PMS_WORD_UNUSED,
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
 	PMS_WORD_COUNTER,
-	/* Either of these leads a group that may multiplex, and is followed by its two times. */
+	/*
+	 * Either of these leads a group that may multiplex, and is followed by its two times. The
+	 * second is for kernels that give no times: the next word's event is then a clock.
+	 */
 	PMS_WORD_TIMED_COUNTER,
-	PMS_WORD_CLOCKED_COUNTER, /* for kernels that give no times: the next word's event is a
-				     clock */
+	PMS_WORD_CLOCKED_COUNTER,
 	PMS_WORD_ENABLED,
 	PMS_WORD_WAITED, /* enabled but off the PMU */
 };
 
 /* Offsets in the running kernel's structures. */
-struct pms_bpf_layout {
+struct pms_charge_offsets {
 	__u32 task_pid, task_entity, task_set;
 	__u32 entity_stamp;
 	__u32 set_cgroup;
@@ -45,57 +48,57 @@ struct pms_bpf_layout {
 };
 
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
-struct pms_bpf_shape {
-	__u32 rows, lanes, width;
-	__u32 true_wall; /* a clocked counter needs the wall's time at every switch */
-	__u8 word[PMS_BPF_WORDS];
-	struct pms_bpf_layout at; /* the loader fills this in */
+struct pms_charge_config {
+	__u32 slots, partitions, width;
+	__u32 true_wall; /* a clocked counter needs the wall clock at every switch */
+	__u8 word[PMS_CHARGE_WORDS];
+	struct pms_charge_offsets at; /* loading fills this in */
 };
 
-struct pms_bpf_shared {
-	__u32 generation; /* changes whenever what a CPU knows of cgroups may be wrong */
-	__u32 news_lost;
+struct pms_charge_shared {
+	__u32 generation; /* changes whenever the CPUs' caches of cgroups may be wrong */
+	__u32 changes_lost;
 	__u32 too_deep;
-	__u32 switch_missed; /* and found out too late */
-	__u32 resumed;	     /* a missed switch has been made good */
+	__u32 switch_missed; /* and noticed too late to correct */
+	__u32 resumed;	     /* a missed switch has been corrected */
 };
 
-/* Kept under the id of each cgroup that has a row. */
-struct pms_bpf_holder {
-	__u32 row;
-	__u32 levels; /* its children get rows if this is above 1 */
+/* Kept under the id of each cgroup that has a slot. */
+struct pms_charge_entry {
+	__u32 slot;
+	__u32 levels; /* its children get slots if this is above 1 */
 };
 
-struct pms_bpf_cpu {
+struct pms_charge_cpu {
 	/* Who is charged at the end of this slice. */
 	__u64 task, id;
-	__u32 row;
+	__u32 slot;
 	__u32 idle;
 
-	__u32 counting, bank, lane, unplugged, busy;
+	__u32 counting, bank, partition, unplugged, busy;
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
-	__u64 compared_ns;	/* task_ns when the wall was last read */
+	__u64 compared_ns;	/* task_ns when the wall clock was last read */
 	__u64 idle_task;
 	__u64 switches, cgroup_switches;
-	__u64 last[PMS_BPF_WORDS];
-	__u8 unreadable[2][PMS_BPF_WORDS];
+	__u64 last[PMS_CHARGE_WORDS];
+	__u8 unreadable[2][PMS_CHARGE_WORDS];
 
-	struct pms_bpf_known {
+	struct pms_charge_cached {
 		__u64 cgroup, id;
-		__u32 row, generation;
-	} known[1 << PMS_BPF_KNOWN_BITS];
+		__u32 slot, generation;
+	} cache[1 << PMS_CHARGE_CACHE_BITS];
 } __attribute__((aligned(128)));
 
-/* Two words to spare let a verifier accept the loop over a row without trying every turn. */
-#define PMS_BPF_TALLY_WORDS(width) (1 + (width) + 2)
+/* Two words to spare let a verifier accept the loop over a slot without trying every turn. */
+#define PMS_CHARGE_DELTA_WORDS(width) (1 + (width) + 2)
 
-struct pms_bpf_tally {
-	__u64 row;
+struct pms_charge_delta {
+	__u64 slot;
 	__u64 word[];
 };
 
 /* The program's arguments. A move passes a cgroup's address first, which is neither of these. */
-union pms_bpf_cause {
+union pms_charge_cause {
 	struct {
 		__u64 preempted; /* 0 or 1 */
 		__u64 previous, next;
@@ -106,14 +109,14 @@ union pms_bpf_cause {
 	} flush;
 };
 
-#define PMS_BPF_FLUSH 2
+#define PMS_CHARGE_FLUSH 2
 /* The result of a flush that has interrupted the program. */
-#define PMS_BPF_AGAIN 1
+#define PMS_CHARGE_AGAIN 1
 
-/* A birth, or with no parent a death. Only as much of the name is sent as is needed. */
-struct pms_bpf_news {
+/* A cgroup was made, or with no parent removed. Only as much of the name is sent as is needed. */
+struct pms_charge_change {
 	__u64 id, parent_id;
-	__u32 row;
+	__u32 slot;
 	char name[256];
 };
 

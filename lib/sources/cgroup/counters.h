@@ -21,7 +21,7 @@ struct pms_cgroup_counter {
 	size_t position;   /* in its group */
 	size_t members;	   /* of the group that it leads, itself included */
 	bool multiplexes;  /* that group may have to share the PMU */
-	unsigned int word; /* in a BPF row */
+	unsigned int word; /* in a BPF slot */
 };
 
 struct pms_cgroup_counters {

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "host/topology.h"
 #include "sources/cgroup/counters.h"
-#include "sources/cgroup/seats.h"
+#include "sources/cgroup/slots.h"
 
 #define STAT_LIMIT (64 << 20)
 /* Events' times may move only once a tick, which is at most 10 ms. */
@@ -65,7 +65,7 @@ int pms_cpu_states_read_idle(const struct pms_scope *scope, struct pms_cpu_state
 	return 0;
 }
 
-/* Its time stands still, and has fallen behind ours. */
+/* The canary's enabled time no longer advances, and has fallen behind the wall clock. */
 static bool has_stopped(struct pms_cpu_state *state)
 {
 	struct pms_reading first, second;

@@ -1,431 +1,304 @@
 // SPDX-License-Identifier: MIT
-// Loading the BPF program through libbpf, and driving it.
+// Loading charge.bpf.c, and driving it.
 #include "sources/cgroup/program.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/lazy.h"
+#include "base/files.h"
 #include "base/memory.h"
-#include "sources/cgroup/layout.h"
 
-/* Room for about 9,000 births and deaths between two services. */
-#define NEWS_BYTES (512 << 10)
+/* Room for about 9,000 changes between two services. */
+#define CHANGE_BYTES (512 << 10)
 
-/* clang-format off */
-#define LIBBPF_CALLS(X) \
-	X(bpf_link__destroy) X(bpf_map__fd) X(bpf_map__set_initial_value) \
-	X(bpf_map__set_max_entries) X(bpf_map__set_value_size) X(bpf_map_delete_elem) \
-	X(bpf_map_lookup_and_delete_elem) X(bpf_map_update_elem) X(bpf_object__close) \
-	X(bpf_object__find_map_by_name) X(bpf_object__find_program_by_name) X(bpf_object__load) \
-	X(bpf_object__open_mem) X(bpf_prog_test_run_opts) X(bpf_program__attach_raw_tracepoint) \
-	X(bpf_program__fd) X(libbpf_set_print) X(ring_buffer__consume) \
-	X(ring_buffer__free) X(ring_buffer__new)
-/* clang-format on */
+extern const struct pms_bpf_image pms_charge_image;
 
-/* The first four are mapped. */
 enum map {
 	SHARED,
 	CPUS,
-	TALLIES,
-	ROWS,
+	DELTAS,
+	SLOTS,
 	COUNTERS,
-	HOLDERS,
-	SPARE_ROWS,
-	NEWS,
+	ENTRIES,
+	FREE_SLOTS,
+	CHANGES,
 	MAPS
-};
-
-static const char *const map_names[MAPS] = {
-	".bss",		"pms_cpus",    "pms_tallies",	 "pms_rows",
-	"pms_counters", "pms_holders", "pms_spare_rows", "pms_news",
 };
 
 static const struct {
 	const char *tracepoint, *program;
 } hooks[] = {
-	{ "cgroup_mkdir", "pms_birth" },  { "cgroup_rmdir", "pms_death" },
+	{ "cgroup_mkdir", "pms_mkdir" },  { "cgroup_rmdir", "pms_rmdir" },
 	{ "sched_switch", "pms_charge" }, { "cgroup_attach_task", "pms_charge" },
 	{ "cpuhp_enter", "pms_unplug" },
 };
 
 struct program {
-	struct pms_bpf bpf; /* first */
-	struct {
-		LIBBPF_CALLS(PMS_LAZY_FIELD)
-	} lib;
-	struct bpf_object *object;
-	struct bpf_link *link[PMS_COUNT(hooks)];
-	struct bpf_link *resume;
-	struct ring_buffer *ring;
-	pms_bpf_listener *listen;
-	void *context;
-	int flush_fd;
-	struct {
-		uint64_t entries, value_bytes; /* 0 where the program has it right */
-		int fd;
-		void *mapped;
-	} map[MAPS];
+	struct pms_charge charge; /* first */
+	struct pms_bpf object;
+	struct pms_bpf_map map[MAPS];
+	int hook_fd[PMS_COUNT(hooks)];
+	int resume_fd, flush_fd;
 };
 
-static struct program *program_of(struct pms_bpf *bpf)
+static struct program *program_of(struct pms_charge *charge)
 {
-	return (struct program *)bpf;
+	return (struct program *)charge;
 }
 
-static size_t row_words(const struct pms_bpf *bpf)
+static uint64_t *bank_slots(const struct pms_charge *charge, unsigned int bank)
 {
-	return (size_t)bpf->shape.lanes * bpf->shape.width;
+	return charge->slots + (size_t)bank * charge->config.slots * pms_charge_slot_words(charge);
 }
 
-static uint64_t *bank_rows(const struct pms_bpf *bpf, unsigned int bank)
+static void describe_maps(struct program *program)
 {
-	return bpf->rows + (size_t)bank * bpf->shape.rows * row_words(bpf);
+	const struct pms_charge_config *config = &program->charge.config;
+	const uint64_t cpus = program->charge.cpu_count, word = sizeof(uint64_t);
+	const struct pms_bpf_map maps[MAPS] = {
+		[SHARED] = { ".bss", 1, sizeof(struct pms_charge_shared), .mapped = true },
+		[CPUS] = { "pms_cpus", cpus, sizeof(struct pms_charge_cpu), .mapped = true },
+		[DELTAS] = { "pms_deltas", cpus * PMS_CHARGE_CPU_DELTAS,
+			     PMS_CHARGE_DELTA_WORDS(config->width) * word, .mapped = true },
+		[SLOTS] = { "pms_slots", UINT64_C(2) * config->slots * config->partitions,
+			    config->width * word, .mapped = true },
+		[COUNTERS] = { "pms_counters", .entries = cpus * config->width },
+		[ENTRIES] = { "pms_entries", .entries = config->slots },
+		[FREE_SLOTS] = { "pms_free_slots", .entries = config->slots },
+		[CHANGES] = { "pms_changes", .entries = CHANGE_BYTES },
+	};
+
+	memcpy(program->map, maps, sizeof(maps));
 }
 
-static struct bpf_map *find_map(struct program *program, const char *name)
+static int load(struct program *program, pmustat_error *error)
 {
-	return program->lib.bpf_object__find_map_by_name(program->object, name);
-}
+	struct pms_charge_offsets *at = &program->charge.config.at;
+	const struct pms_btf_field fields[] = {
+		{ "task_struct", "pid", &at->task_pid },
+		{ "task_struct", "se", &at->task_entity },
+		{ "task_struct", "cgroups", &at->task_set },
+		{ "sched_entity", "exec_start", &at->entity_stamp },
+		{ "css_set", "dfl_cgrp", &at->set_cgroup },
+		{ "cgroup", "self", &at->cgroup_state },
+		{ "cgroup", "kn", &at->cgroup_node },
+		{ "cgroup", "root", &at->cgroup_root },
+		{ "cgroup_subsys_state", "parent", &at->state_parent },
+		{ "cgroup_root", "hierarchy_id", &at->root_hierarchy },
+		{ "kernfs_node", "id", &at->node_id },
+		{ "kernfs_node", "name", &at->node_name },
+	};
+	const struct pms_bpf_spec spec = {
+		.image = &pms_charge_image,
+		.fields = fields,
+		.field_count = PMS_COUNT(fields),
+		.constants = &program->charge.config,
+		.constants_size = sizeof(program->charge.config),
+		.maps = program->map,
+		.map_count = MAPS,
+		.smaller = "lower --max-cgroups",
+	};
 
-static struct bpf_program *find_program(struct program *program, const char *name)
-{
-	return program->lib.bpf_object__find_program_by_name(program->object, name);
-}
-
-static int size_maps(struct program *program)
-{
-	const struct pms_bpf_shape *shape = &program->bpf.shape;
-	uint64_t cpus = program->bpf.cpu_count;
-	int ret;
-
-	program->map[SHARED].entries = 1;
-	program->map[SHARED].value_bytes = sizeof(struct pms_bpf_shared);
-	program->map[CPUS].entries = cpus;
-	program->map[CPUS].value_bytes = sizeof(struct pms_bpf_cpu);
-	program->map[TALLIES].entries = cpus * PMS_BPF_CPU_TALLIES;
-	program->map[TALLIES].value_bytes = PMS_BPF_TALLY_WORDS(shape->width) * sizeof(uint64_t);
-	program->map[ROWS].entries = UINT64_C(2) * shape->rows * shape->lanes;
-	program->map[ROWS].value_bytes = shape->width * sizeof(uint64_t);
-	program->map[COUNTERS].entries = cpus * shape->width;
-	program->map[HOLDERS].entries = shape->rows;
-	program->map[SPARE_ROWS].entries = shape->rows;
-	program->map[NEWS].entries = NEWS_BYTES;
-	if (program->map[ROWS].entries * program->map[ROWS].value_bytes > INT32_MAX)
-		return -E2BIG;
-
-	ret = program->lib.bpf_map__set_initial_value(find_map(program, ".rodata"), shape,
-						      sizeof(*shape));
-	for (enum map i = CPUS; i < MAPS && !ret; i++) {
-		struct bpf_map *map = find_map(program, map_names[i]);
-
-		ret = program->lib.bpf_map__set_max_entries(map, program->map[i].entries);
-		if (!ret && program->map[i].value_bytes)
-			ret = program->lib.bpf_map__set_value_size(map,
-								   program->map[i].value_bytes);
-	}
-	return ret;
-}
-
-static size_t mapped_bytes(const struct program *program, enum map map)
-{
-	return program->map[map].entries * program->map[map].value_bytes;
-}
-
-static int map_memory(struct program *program)
-{
-	for (enum map i = 0; i < MAPS; i++)
-		program->map[i].fd = program->lib.bpf_map__fd(find_map(program, map_names[i]));
-	for (enum map i = 0; i <= ROWS; i++) {
-		void *memory = mmap(NULL, mapped_bytes(program, i), PROT_READ | PROT_WRITE,
-				    MAP_SHARED, program->map[i].fd, 0);
-
-		if (memory == MAP_FAILED)
-			return pms_errno();
-		program->map[i].mapped = memory;
-	}
-	program->bpf.shared = program->map[SHARED].mapped;
-	program->bpf.cpus = program->map[CPUS].mapped;
-	program->bpf.tallies = program->map[TALLIES].mapped;
-	program->bpf.rows = program->map[ROWS].mapped;
-	for (unsigned int cpu = 0; cpu < program->bpf.cpu_count; cpu++)
-		program->bpf.cpus[cpu].row = PMS_BPF_NO_ROW;
-	return 0;
+	describe_maps(program);
+	return pms_bpf_load(&program->object, &spec, error);
 }
 
 /* From the highest down, so that the lowest are used first and the rest are never touched. */
-static int stock_rows(struct program *program)
+static int free_all_slots(struct program *program)
 {
-	int fd = program->lib.bpf_program__fd(find_program(program, "pms_stock")), ret = 0;
+	int fd = pms_bpf_program(&program->object, "pms_free_batch"), ret = 0;
 
-	for (int64_t end = program->bpf.shape.rows; end > 0 && !ret; end -= PMS_BPF_STOCK_BATCH) {
-		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &end, .ctx_size_in = sizeof(end));
-
-		ret = program->lib.bpf_prog_test_run_opts(fd, &run);
-	}
+	for (int64_t end = program->charge.config.slots; end > 0 && !ret;
+	     end -= PMS_CHARGE_FREE_BATCH)
+		ret = pms_bpf_run(&program->object, fd, -1, &end, sizeof(end));
 	return ret;
 }
 
-static int load(struct program *program)
-{
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustat");
-	int ret = pms_kernel_layout(&program->bpf.shape.at);
-
-	if (ret < 0)
-		return ret;
-	program->object =
-		program->lib.bpf_object__open_mem(pms_bpf_object, pms_bpf_object_size, &options);
-	ret = program->object ? size_maps(program) : pms_errno();
-	if (!ret)
-		ret = program->lib.bpf_object__load(program->object);
-	if (!ret)
-		ret = map_memory(program);
-	if (ret < 0)
-		return ret;
-	program->flush_fd = program->lib.bpf_program__fd(find_program(program, "pms_charge"));
-	return stock_rows(program);
-}
-
-static int explain(int code, pmustat_error *error)
-{
-	if (code == -EPERM) {
-		pms_error_set(error, code, false, "BPF is not permitted");
-		pms_remedy(error, "run as root, or with CAP_BPF and CAP_PERFMON");
-	} else if (code == -E2BIG || code == -ENOMEM) {
-		pms_error_set(error, code, false, "the BPF rows take too much memory");
-		pms_remedy(error, "lower --max-cgroups");
-	} else if (code == -ENODATA) {
-		pms_error_set(error, code, false, "the kernel does not describe its types to BPF");
-		pms_remedy(error, "use a kernel built with CONFIG_DEBUG_INFO_BTF");
-	} else {
-		pms_error_set(error, code, true, "the kernel refuses the BPF program");
-		pms_remedy(error, "use Linux 5.11 or later, with BPF tracing and no lockdown");
-	}
-	return code;
-}
-
-int pms_bpf_load(const struct pms_bpf_shape *shape, unsigned int cpu_count, struct pms_bpf **bpf,
-		 pmustat_error *error)
+int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_count,
+		    struct pms_charge **charge, pmustat_error *error)
 {
 	struct program *program = calloc(1, sizeof(*program));
-	libbpf_print_fn_t printer;
 	int ret;
 
 	if (!program)
 		return pms_no_memory(error);
-	ret = pms_lazy_load("libbpf.so.1", "libbpf1", LIBBPF_CALLS(PMS_LAZY_NAME), &program->lib,
-			    error);
+	program->charge.config = *config;
+	program->charge.cpu_count = cpu_count;
+	memset(program->hook_fd, -1, sizeof(program->hook_fd));
+	program->resume_fd = -1;
+	ret = load(program, error);
+	if (!ret && (ret = free_all_slots(program)) < 0)
+		pms_bpf_fail(ret, error);
 	if (ret < 0) {
-		free(program);
+		pms_charge_unload(&program->charge);
 		return ret;
 	}
-	program->bpf.shape = *shape;
-	program->bpf.cpu_count = cpu_count;
-	printer = program->lib.libbpf_set_print(NULL);
-	ret = load(program);
-	program->lib.libbpf_set_print(printer);
-	if (ret < 0) {
-		pms_bpf_unload(&program->bpf);
-		return explain(ret, error);
-	}
-	*bpf = &program->bpf;
+	program->flush_fd = pms_bpf_program(&program->object, "pms_charge");
+	program->charge.shared = program->map[SHARED].memory;
+	program->charge.cpus = program->map[CPUS].memory;
+	program->charge.deltas = program->map[DELTAS].memory;
+	program->charge.slots = program->map[SLOTS].memory;
+	for (unsigned int cpu = 0; cpu < cpu_count; cpu++)
+		program->charge.cpus[cpu].slot = PMS_CHARGE_NO_SLOT;
+	*charge = &program->charge;
 	return 0;
 }
 
-void pms_bpf_unload(struct pms_bpf *bpf)
+void pms_charge_unload(struct pms_charge *charge)
 {
-	struct program *program = program_of(bpf);
+	struct program *program = program_of(charge);
 
 	if (!program)
 		return;
 	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
-		program->lib.bpf_link__destroy(program->link[i]);
-	pms_bpf_watch_resumes(bpf, false);
-	program->lib.ring_buffer__free(program->ring);
-	for (enum map i = 0; i < MAPS; i++)
-		if (program->map[i].mapped)
-			munmap(program->map[i].mapped, mapped_bytes(program, i));
-	program->lib.bpf_object__close(program->object);
+		pms_close(program->hook_fd[i]);
+	pms_close(program->resume_fd);
+	pms_bpf_unload(&program->object);
 	free(program);
 }
 
-static int pass_on(void *context, void *news, size_t size)
+int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
+		      pmustat_error *error)
 {
-	struct program *program = context;
+	struct program *program = program_of(charge);
+	int ret = pms_bpf_open_ring(&program->object, &program->map[CHANGES], on_change, context);
 
-	(void)size;
-	return program->listen(program->context, news);
+	for (size_t i = 0; ret >= 0 && i < PMS_COUNT(hooks); i++)
+		ret = program->hook_fd[i] =
+			pms_bpf_attach(&program->object, hooks[i].program, hooks[i].tracepoint);
+	return ret < 0 ? pms_bpf_fail(ret, error) : program->map[CHANGES].fd;
 }
 
-static int attach(struct program *program)
+void pms_charge_watch_resumes(struct pms_charge *charge, bool wanted)
 {
-	program->ring =
-		program->lib.ring_buffer__new(program->map[NEWS].fd, pass_on, program, NULL);
-	if (!program->ring)
-		return pms_errno();
-	for (size_t i = 0; i < PMS_COUNT(hooks); i++) {
-		program->link[i] = program->lib.bpf_program__attach_raw_tracepoint(
-			find_program(program, hooks[i].program), hooks[i].tracepoint);
-		if (!program->link[i])
-			return pms_errno();
-	}
-	return program->map[NEWS].fd;
-}
+	struct program *program = program_of(charge);
 
-int pms_bpf_attach(struct pms_bpf *bpf, pms_bpf_listener *listen, void *context,
-		   pmustat_error *error)
-{
-	struct program *program = program_of(bpf);
-	libbpf_print_fn_t printer = program->lib.libbpf_set_print(NULL);
-	int ret;
-
-	program->listen = listen;
-	program->context = context;
-	ret = attach(program);
-	program->lib.libbpf_set_print(printer);
-	return ret < 0 ? explain(ret, error) : ret;
-}
-
-void pms_bpf_watch_resumes(struct pms_bpf *bpf, bool wanted)
-{
-	struct program *program = program_of(bpf);
-	libbpf_print_fn_t printer;
-
-	if (wanted == !!program->resume)
+	if (wanted == (program->resume_fd >= 0))
 		return;
-	program->lib.bpf_link__destroy(program->resume);
-	printer = program->lib.libbpf_set_print(NULL);
-	program->resume = !wanted ? NULL
-				  : program->lib.bpf_program__attach_raw_tracepoint(
-					    find_program(program, "pms_resume"), "sched_exit_tp");
-	program->lib.libbpf_set_print(printer);
+	pms_close(program->resume_fd);
+	program->resume_fd =
+		wanted ? pms_bpf_attach(&program->object, "pms_resume", "sched_exit_tp") : -1;
 }
 
-int pms_bpf_listen(struct pms_bpf *bpf)
+int pms_charge_drain(struct pms_charge *charge)
 {
-	int ret = program_of(bpf)->lib.ring_buffer__consume(program_of(bpf)->ring);
-
-	return ret < 0 ? ret : 0;
+	return pms_bpf_consume(&program_of(charge)->object);
 }
 
-int pms_bpf_set_counter(struct pms_bpf *bpf, int cpu, unsigned int word, int fd)
+int pms_charge_set_counter(struct pms_charge *charge, int cpu, unsigned int word, int fd)
 {
-	struct program *program = program_of(bpf);
-	uint32_t key = cpu * bpf->shape.width + word;
+	struct program *program = program_of(charge);
+	uint32_t key = cpu * charge->config.width + word;
 
 	if (fd >= 0)
-		return program->lib.bpf_map_update_elem(program->map[COUNTERS].fd, &key, &fd,
-							BPF_ANY);
-	program->lib.bpf_map_delete_elem(program->map[COUNTERS].fd, &key);
+		return program->object.lib.bpf_map_update_elem(program->map[COUNTERS].fd, &key, &fd,
+							       BPF_ANY);
+	program->object.lib.bpf_map_delete_elem(program->map[COUNTERS].fd, &key);
 	return 0;
 }
 
-int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting)
+int pms_charge_flush(struct pms_charge *charge, int cpu, unsigned int bank, bool counting)
 {
-	struct program *program = program_of(bpf);
-	union pms_bpf_cause flush = { .flush = { PMS_BPF_FLUSH, bank, counting } };
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &flush, .ctx_size_in = sizeof(flush),
-		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+	struct program *program = program_of(charge);
+	union pms_charge_cause flush = { .flush = { PMS_CHARGE_FLUSH, bank, counting } };
 	int ret;
 
 	do
-		ret = program->lib.bpf_prog_test_run_opts(program->flush_fd, &run);
-	while (!ret && run.retval == PMS_BPF_AGAIN);
+		ret = pms_bpf_run(&program->object, program->flush_fd, cpu, &flush, sizeof(flush));
+	while (ret == PMS_CHARGE_AGAIN);
 
 	/* Nothing runs there, so its state can be set from here. */
 	if (ret == -ENXIO) {
-		bpf->cpus[cpu].row = PMS_BPF_NO_ROW;
-		bpf->cpus[cpu].bank = bank;
-		bpf->cpus[cpu].counting = counting;
+		charge->cpus[cpu].slot = PMS_CHARGE_NO_SLOT;
+		charge->cpus[cpu].bank = bank;
+		charge->cpus[cpu].counting = counting;
 	}
 	return ret;
 }
 
-uint64_t *pms_bpf_gather(struct pms_bpf *bpf, unsigned int bank)
+uint64_t *pms_charge_gather(struct pms_charge *charge, unsigned int bank)
 {
-	const size_t width = bpf->shape.width, stride = PMS_BPF_TALLY_WORDS(width);
-	uint64_t *rows = bank_rows(bpf, bank);
+	const size_t width = charge->config.width, stride = PMS_CHARGE_DELTA_WORDS(width);
+	uint64_t *slots = bank_slots(charge, bank);
 
-	for (size_t cpu = 0; cpu < bpf->cpu_count; cpu++) {
+	for (size_t cpu = 0; cpu < charge->cpu_count; cpu++) {
 		uint64_t *next =
-			bpf->tallies +
-			(cpu * PMS_BPF_CPU_TALLIES + (size_t)bank * PMS_BPF_TALLIES) * stride;
-		uint64_t *lane = rows + bpf->cpus[cpu].lane * width;
+			charge->deltas +
+			(cpu * PMS_CHARGE_CPU_DELTAS + (size_t)bank * PMS_CHARGE_DELTAS) * stride;
+		uint64_t *partition = slots + charge->cpus[cpu].partition * width;
 
-		for (int i = 0; i < PMS_BPF_TALLIES; i++, next += stride) {
-			struct pms_bpf_tally *tally = (struct pms_bpf_tally *)next;
-			uint64_t *row = lane + tally->row * row_words(bpf);
+		for (int i = 0; i < PMS_CHARGE_DELTAS; i++, next += stride) {
+			struct pms_charge_delta *delta = (struct pms_charge_delta *)next;
+			uint64_t *slot = partition + delta->slot * pms_charge_slot_words(charge);
 
 			for (size_t word = 0; word < width; word++) {
-				row[word] += tally->word[word];
-				tally->word[word] = 0;
+				slot[word] += delta->word[word];
+				delta->word[word] = 0;
 			}
 		}
 	}
-	return rows;
+	return slots;
 }
 
-void pms_bpf_carry(struct pms_bpf *bpf, unsigned int bank, uint32_t row)
+void pms_charge_carry(struct pms_charge *charge, unsigned int bank, uint32_t slot)
 {
-	uint64_t *from = bank_rows(bpf, bank) + row * row_words(bpf);
-	uint64_t *to = bank_rows(bpf, !bank) + row * row_words(bpf);
+	uint64_t *from = bank_slots(charge, bank) + slot * pms_charge_slot_words(charge);
+	uint64_t *to = bank_slots(charge, !bank) + slot * pms_charge_slot_words(charge);
 
-	for (size_t i = 0; i < row_words(bpf); i++) {
+	for (size_t i = 0; i < pms_charge_slot_words(charge); i++) {
 		if (from[i])
 			__atomic_fetch_add(to + i, from[i], __ATOMIC_RELAXED);
 		from[i] = 0;
 	}
 }
 
-static void forget_answers(struct pms_bpf *bpf)
+static void invalidate_caches(struct pms_charge *charge)
 {
-	__atomic_fetch_add(&bpf->shared->generation, 1, __ATOMIC_SEQ_CST);
+	__atomic_fetch_add(&charge->shared->generation, 1, __ATOMIC_SEQ_CST);
 }
 
-static int hold(struct pms_bpf *bpf, uint64_t id, uint32_t levels, uint32_t row, uint64_t how)
+static int set_entry(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t slot,
+		     uint64_t how)
 {
-	struct program *program = program_of(bpf);
-	struct pms_bpf_holder holder = { row, levels };
+	struct program *program = program_of(charge);
+	struct pms_charge_entry entry = { slot, levels };
 
-	return program->lib.bpf_map_update_elem(program->map[HOLDERS].fd, &id, &holder, how);
+	return program->object.lib.bpf_map_update_elem(program->map[ENTRIES].fd, &id, &entry, how);
 }
 
-int pms_bpf_grant(struct pms_bpf *bpf, uint64_t id, uint32_t levels, uint32_t *row)
+int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot)
 {
-	struct program *program = program_of(bpf);
-	int ret =
-		program->lib.bpf_map_lookup_and_delete_elem(program->map[SPARE_ROWS].fd, NULL, row);
+	struct program *program = program_of(charge);
+	int ret = program->object.lib.bpf_map_lookup_and_delete_elem(program->map[FREE_SLOTS].fd,
+								     NULL, slot);
 
 	if (ret < 0)
 		return ret == -ENOENT ? -ENOSPC : ret;
-	ret = hold(bpf, id, levels, *row, BPF_NOEXIST);
+	ret = set_entry(charge, id, levels, *slot, BPF_NOEXIST);
 	if (ret < 0)
-		pms_bpf_spare(bpf, *row);
+		pms_charge_free_slot(charge, *slot);
 	else
-		forget_answers(bpf);
+		invalidate_caches(charge);
 	return ret;
 }
 
-int pms_bpf_set_levels(struct pms_bpf *bpf, uint64_t id, uint32_t levels, uint32_t row)
+int pms_charge_set_levels(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t slot)
 {
-	return hold(bpf, id, levels, row, BPF_ANY);
+	return set_entry(charge, id, levels, slot, BPF_ANY);
 }
 
-void pms_bpf_revoke(struct pms_bpf *bpf, uint64_t id)
+void pms_charge_unassign(struct pms_charge *charge, uint64_t id)
 {
-	struct program *program = program_of(bpf);
+	struct program *program = program_of(charge);
 
-	program->lib.bpf_map_delete_elem(program->map[HOLDERS].fd, &id);
-	forget_answers(bpf);
+	program->object.lib.bpf_map_delete_elem(program->map[ENTRIES].fd, &id);
+	invalidate_caches(charge);
 }
 
-int pms_bpf_spare(struct pms_bpf *bpf, uint32_t row)
+int pms_charge_free_slot(struct pms_charge *charge, uint32_t slot)
 {
-	struct program *program = program_of(bpf);
+	struct program *program = program_of(charge);
 
-	return program->lib.bpf_map_update_elem(program->map[SPARE_ROWS].fd, NULL, &row, BPF_ANY);
+	return program->object.lib.bpf_map_update_elem(program->map[FREE_SLOTS].fd, NULL, &slot,
+						       BPF_ANY);
 }

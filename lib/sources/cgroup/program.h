@@ -1,65 +1,61 @@
 /* SPDX-License-Identifier: MIT */
-/* The BPF program, loaded: its maps, its hooks and the calls that drive it. */
+/* charge.bpf.c, loaded: its maps, its hooks and the calls that drive it. */
 #ifndef LIB_SOURCES_CGROUP_PROGRAM_H
 #define LIB_SOURCES_CGROUP_PROGRAM_H
 
-#include "base/error.h"
+#include "sources/bpf/loader.h"
 #include "sources/cgroup/charge.h"
 
-/* charge.bpf.c, compiled. */
-extern const unsigned char pms_bpf_object[];
-extern const size_t pms_bpf_object_size;
-
-/* Returns 0 or -errno. */
-typedef int pms_bpf_listener(void *context, const struct pms_bpf_news *news);
-
 /* The parts that are mapped into this process. */
-struct pms_bpf {
-	struct pms_bpf_shape shape;
+struct pms_charge {
+	struct pms_charge_config config;
 	unsigned int cpu_count;
-	struct pms_bpf_shared *shared;
-	struct pms_bpf_cpu *cpus;
-	uint64_t *tallies;
-	uint64_t *rows;
+	struct pms_charge_shared *shared;
+	struct pms_charge_cpu *cpus;
+	uint64_t *deltas;
+	uint64_t *slots;
 };
 
-/* Load it for the CPUs numbered below @cpu_count, with every row spare. */
-int pms_bpf_load(const struct pms_bpf_shape *shape, unsigned int cpu_count, struct pms_bpf **bpf,
-		 pmustat_error *error);
+static inline size_t pms_charge_slot_words(const struct pms_charge *charge)
+{
+	return (size_t)charge->config.partitions * charge->config.width;
+}
 
-/* Nothing is pinned: the kernel drops it all with the descriptors, however the process ends. */
-void pms_bpf_unload(struct pms_bpf *bpf);
+/* Load it for the CPUs numbered below @cpu_count, with every slot free. */
+int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_count,
+		    struct pms_charge **charge, pmustat_error *error);
+void pms_charge_unload(struct pms_charge *charge);
 
-/* Attach the hooks. Returns a descriptor that is readable when there is news, or -errno. */
-int pms_bpf_attach(struct pms_bpf *bpf, pms_bpf_listener *listen, void *context,
-		   pmustat_error *error);
+/* Attach the hooks. Returns a descriptor that is readable when cgroups have changed, or -errno. */
+int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
+		      pmustat_error *error);
 
-/* Attach or detach the hook that makes good untraced switches, if the kernel has a place for it. */
-void pms_bpf_watch_resumes(struct pms_bpf *bpf, bool wanted);
+/* Attach or detach the hook that corrects untraced switches, if the kernel has its tracepoint. */
+void pms_charge_watch_resumes(struct pms_charge *charge, bool wanted);
 
-/* Pass all the news so far to the listener. */
-int pms_bpf_listen(struct pms_bpf *bpf);
+/* Pass each queued struct pms_charge_change to on_change. */
+int pms_charge_drain(struct pms_charge *charge);
 
 /* The kernel keeps the event open, so @fd may be closed afterwards. With -1, drop the event. */
-int pms_bpf_set_counter(struct pms_bpf *bpf, int cpu, unsigned int word, int fd);
+int pms_charge_set_counter(struct pms_charge *charge, int cpu, unsigned int word, int fd);
 
 /* Have @cpu charge what it has counted and turn to @bank. -ENXIO if it is offline. */
-int pms_bpf_flush(struct pms_bpf *bpf, int cpu, unsigned int bank, bool counting);
+int pms_charge_flush(struct pms_charge *charge, int cpu, unsigned int bank, bool counting);
 
-/* Add the tallies of a bank that no CPU is using into its rows, and return those. */
-uint64_t *pms_bpf_gather(struct pms_bpf *bpf, unsigned int bank);
+/* Add the deltas of a bank that no CPU is using into its slots, and return those. */
+uint64_t *pms_charge_gather(struct pms_charge *charge, unsigned int bank);
 
-/* Move what an idle @bank holds for @row into the other, which is in use. */
-void pms_bpf_carry(struct pms_bpf *bpf, unsigned int bank, uint32_t row);
+/* Move what an idle @bank holds for @slot into the other, which is in use. */
+void pms_charge_carry(struct pms_charge *charge, unsigned int bank, uint32_t slot);
 
-/* Give the cgroup a spare row. -ENOSPC if there is none; -EEXIST if news of its own is coming. */
-int pms_bpf_grant(struct pms_bpf *bpf, uint64_t id, uint32_t levels, uint32_t *row);
+/* Give the cgroup a free slot. -ENOSPC if there is none; -EEXIST if the kernel just gave it one. */
+int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot);
 
-/* Change how many levels get rows at and below a cgroup that has one. */
-int pms_bpf_set_levels(struct pms_bpf *bpf, uint64_t id, uint32_t levels, uint32_t row);
+/* Change how many levels get slots at and below a cgroup that has one. */
+int pms_charge_set_levels(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t slot);
 
-/* Stop charging the cgroup's row. After the next flush it is final, and can be made spare. */
-void pms_bpf_revoke(struct pms_bpf *bpf, uint64_t id);
-int pms_bpf_spare(struct pms_bpf *bpf, uint32_t row);
+/* Stop charging the cgroup's slot. After the next flush it is final, and can be freed. */
+void pms_charge_unassign(struct pms_charge *charge, uint64_t id);
+int pms_charge_free_slot(struct pms_charge *charge, uint32_t slot);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Reading the cgroup directories, breadth first, so that shallow cgroups are first in line for
-// rows.
+// Reading the cgroup directories, breadth first, so that shallow cgroups get slots first.
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +15,7 @@ static int is_cgroup(const struct dirent *entry)
 	       strcmp(entry->d_name, "..") != 0;
 }
 
-static void bury_unseen(struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent)
+static void mark_unseen_dead(struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent)
 {
 	uint32_t key = cgroups->tree.monitors[parent->cgroup.key].first_child;
 
@@ -25,7 +24,7 @@ static void bury_unseen(struct pms_cgroups *cgroups, const struct pms_cgroup_nod
 
 		key = cgroups->tree.monitors[key].next_sibling;
 		if (!child->dead && child->scan != cgroups->scans)
-			pms_cgroups_died(cgroups, child);
+			pms_cgroups_mark_dead(cgroups, child);
 	}
 }
 
@@ -51,8 +50,8 @@ static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *pa
 		struct pms_cgroup_node *child = NULL;
 
 		if (!ret)
-			ret = pms_cgroups_born(cgroups, parent, entries[i]->d_ino,
-					       entries[i]->d_name, &child);
+			ret = pms_cgroups_add(cgroups, parent, entries[i]->d_ino,
+					      entries[i]->d_name, &child);
 		if (child && child->scan != cgroups->scans) {
 			child->scan = cgroups->scans;
 			STAILQ_INSERT_TAIL(queue, child, to_scan);
@@ -61,7 +60,7 @@ static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *pa
 	}
 	free(entries);
 	if (!ret)
-		bury_unseen(cgroups, parent);
+		mark_unseen_dead(cgroups, parent);
 	return ret;
 }
 
@@ -78,7 +77,7 @@ int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top)
 		STAILQ_REMOVE_HEAD(&queue, to_scan);
 		if (!ret && pms_cgroups_descends(cgroups, node))
 			ret = list_children(cgroups, node, &queue);
-		/* News of a death will follow. What cannot be listed is counted in its parent. */
+		/* A removal will be reported. What cannot be listed is counted in its parent. */
 		if (ret < 0 && ret != -ENOENT && ret != -ENODEV && ret != -EACCES &&
 		    ret != -ENAMETOOLONG)
 			return ret;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 // Choosing between the two ways of counting cgroups.
+#include "sources/cgroup/counters.h"
 #include "sources/cgroup/methods.h"
 #include "sources/cgroup/tree.h"
 
 struct choice {
-	const struct pms_source *method;
+	const struct pms_cgroup_method *method;
 	void *state;
 };
 
@@ -24,6 +25,25 @@ int pms_bpf_suits(const struct pms_cgroup_mount *mount, pmustat_error *error)
 	return ret;
 }
 
+/* Leaves @choice alone if that fails, or if there is nothing to count. */
+static int try_method(const struct pms_cgroup_method *method, struct pms_scope *scope,
+		      struct choice *choice, pmustat_error *error)
+{
+	struct pms_cgroup_counters *state = pms_arena_alloc(&scope->arena, 1, method->state_size);
+	int ret;
+
+	if (!state || pms_cgroup_counters_list(scope, state) < 0)
+		return pms_no_memory(error);
+	if (!state->count)
+		return 0;
+	ret = method->start(state, scope, error);
+	if (ret < 0)
+		method->close(state);
+	else
+		*choice = (struct choice){ method, state };
+	return ret;
+}
+
 static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	struct choice *choice = pms_arena_alloc(&scope->arena, 1, sizeof(*choice));
@@ -35,17 +55,14 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 		return pms_no_memory(error);
 	ret = pms_bpf_suits(scope->cgroups->mount, NULL);
 #if PMS_HAVE_BPF
-	choice->method = &pms_by_bpf_source;
 	if (!ret)
-		ret = choice->method->open(scope, &choice->state, error);
+		ret = try_method(&pms_by_bpf_method, scope, choice, error);
 	/* What is too large for BPF would be far worse without it. */
 	if (ret == -E2BIG || ret == -ENOMEM)
 		return ret;
 #endif
-	if (ret < 0) {
-		choice->method = &pms_by_perf_source;
-		ret = choice->method->open(scope, &choice->state, error);
-	}
+	if (ret < 0)
+		ret = try_method(&pms_by_perf_method, scope, choice, error);
 	if (choice->state)
 		*state = choice;
 	return ret;

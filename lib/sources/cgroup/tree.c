@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The nodes of the live cgroup tree: their births, deaths and removal.
+// The nodes of the live cgroup tree: adding them, marking them dead and freeing them.
 #include "sources/cgroup/tree.h"
 
 #include <search.h>
@@ -87,7 +87,7 @@ static struct pms_cgroup_node *new_node(const struct pms_cgroups *cgroups,
 	return node;
 }
 
-static int enter(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t key)
+static int insert(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t key)
 {
 	void **entry = tsearch(node, &cgroups->by_id, compare_ids);
 
@@ -106,7 +106,7 @@ static int enter(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint
 	return 0;
 }
 
-int pms_cgroups_plant(struct pms_cgroups *cgroups)
+int pms_cgroups_init_tree(struct pms_cgroups *cgroups)
 {
 	struct pms_cgroup_node *root;
 	struct stat status;
@@ -119,12 +119,12 @@ int pms_cgroups_plant(struct pms_cgroups *cgroups)
 		return -ENOMEM;
 	pmustat_monitor_init(&cgroups->tree, cgroups->tree.monitors, cgroups->tree.capacity);
 	cgroups->stale = true;
-	return enter(cgroups, root, ROOT);
+	return insert(cgroups, root, ROOT);
 }
 
-void pms_cgroups_fell(struct pms_cgroups *cgroups)
+void pms_cgroups_free_tree(struct pms_cgroups *cgroups)
 {
-	pms_forget_index(&cgroups->by_id);
+	pms_clear_index(&cgroups->by_id);
 	for (uint32_t key = 0; key < cgroups->tree.used; key++)
 		free(cgroups->node[key]);
 	free(cgroups->node);
@@ -137,8 +137,8 @@ bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cg
 	return node->levels > 1 || node->on_way || (cgroups->deep && node->inside);
 }
 
-int pms_cgroups_born(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
-		     const char *name, struct pms_cgroup_node **node)
+int pms_cgroups_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
+		    const char *name, struct pms_cgroup_node **node)
 {
 	struct pms_cgroup_node *child = pms_cgroups_find(cgroups, id);
 
@@ -159,7 +159,7 @@ int pms_cgroups_born(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent
 	}
 	child->dead = parent->dead;
 	*node = child;
-	return enter(cgroups, child, pmustat_monitor_add(&cgroups->tree, parent->cgroup.key));
+	return insert(cgroups, child, pmustat_monitor_add(&cgroups->tree, parent->cgroup.key));
 }
 
 static void stop_waiting(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
@@ -169,7 +169,7 @@ static void stop_waiting(struct pms_cgroups *cgroups, struct pms_cgroup_node *no
 	node->waiting = false;
 }
 
-void pms_cgroups_seat(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot)
+void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot)
 {
 	stop_waiting(cgroups, node);
 	cgroups->slots[node->cgroup.key] = slot;
@@ -196,7 +196,7 @@ static void prune(struct pms_cgroups *cgroups, uint32_t top)
 	}
 }
 
-void pms_cgroups_died(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
+void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
 {
 	uint32_t top = node->cgroup.key;
 

@@ -18,7 +18,7 @@
 
 #define PMS_ROOT_CGROUP_ID 1
 #define PMS_CGROUP_LEVELS 256
-#define PMS_CGROUP_ROWS 16384
+#define PMS_CGROUP_SLOTS 16384
 
 struct pms_cgroup_node {
 	struct pms_cgroup cgroup; /* first, so that a report's entries are also nodes */
@@ -29,7 +29,7 @@ struct pms_cgroup_node {
 	bool top;	     /* was asked for */
 	bool on_way;	     /* has one that was asked for below it */
 	bool shown;	     /* is in reports */
-	bool dead;
+	bool dead;	     /* its directory has been removed */
 	bool reported;
 	bool waiting;	 /* for a slot */
 	bool late;	 /* may have run before it got its slot, in this interval */
@@ -48,7 +48,7 @@ struct pms_cgroup_request {
 	bool top, on_way;
 };
 
-/* Tells the tree of births and deaths, in place of inotify. */
+/* Tells the tree of cgroups that are made and removed, in place of inotify. */
 typedef int pms_cgroup_feed(void *context, pmustat_error *error);
 
 struct pms_cgroups {
@@ -68,13 +68,13 @@ struct pms_cgroups {
 	uint32_t *slots;	       /* by key: where its perf events are counted */
 	void *by_id;
 	TAILQ_HEAD(, pms_cgroup_node) waiting; /* ancestors before descendants, tops first */
-	uint64_t generation;		       /* changes with every birth, death and removal */
+	uint64_t generation; /* changes with every node that is added, dies or is freed */
 
 	pms_cgroup_feed *feed;
 	void *feed_context;
 	struct pms_cgroup_watch *watch;
-	bool stale; /* news has been missed, so the directories must be read again */
-	bool blind; /* some directory is not watched, so that holds at every report */
+	bool stale;	/* changes have been missed, so the directories must be read again */
+	bool unwatched; /* some directory has no watch, so all are read again for every report */
 	uint64_t scans;
 
 	const struct pms_cgroup **report;
@@ -100,6 +100,12 @@ static inline struct pms_cgroup_node *pms_cgroups_root(const struct pms_cgroups 
 	return cgroups->node[PMUSTAT_MONITOR_ROOT];
 }
 
+/* Every key, children before their parents. */
+#define pms_for_each_cgroup_up(key, cgroups)                                                  \
+	for (uint32_t key = pmustat_monitor_first_up(&(cgroups)->tree, PMUSTAT_MONITOR_ROOT); \
+	     (key) != PMUSTAT_MONITOR_NONE;                                                   \
+	     (key) = pmustat_monitor_next_up(&(cgroups)->tree, PMUSTAT_MONITOR_ROOT, key))
+
 /* The next node in pre-order, and the parent; NULL if there is none. */
 struct pms_cgroup_node *pms_cgroups_next(const struct pms_cgroups *cgroups,
 					 const struct pms_cgroup_node *node);
@@ -107,18 +113,18 @@ struct pms_cgroup_node *pms_cgroups_parent(const struct pms_cgroups *cgroups,
 					   const struct pms_cgroup_node *node);
 
 /* Until the first pms_cgroups_service() or report, the tree holds only its root. */
-int pms_cgroups_plant(struct pms_cgroups *cgroups);
-void pms_cgroups_fell(struct pms_cgroups *cgroups);
+int pms_cgroups_init_tree(struct pms_cgroups *cgroups);
+void pms_cgroups_free_tree(struct pms_cgroups *cgroups);
 
-/* Dead cgroups are found too, until they are removed. */
+/* Dead cgroups are found too, until they are freed. */
 struct pms_cgroup_node *pms_cgroups_find(const struct pms_cgroups *cgroups, uint64_t id);
 
 /* Set @node to the child with this id, adding it if need be; or to NULL if it is not wanted. */
-int pms_cgroups_born(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
-		     const char *name, struct pms_cgroup_node **node);
+int pms_cgroups_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, uint64_t id,
+		    const char *name, struct pms_cgroup_node **node);
 
 /* @node and all below it are dead. Those with nothing to report are freed at once. */
-void pms_cgroups_died(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
+void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
 
 /* Free the cgroups that have been reported for the last time. */
 void pms_cgroups_sweep(struct pms_cgroups *cgroups);
@@ -126,8 +132,8 @@ void pms_cgroups_sweep(struct pms_cgroups *cgroups);
 /* Whether its children belong in the tree. */
 bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node);
 
-/* End the wait of @node. Its source frees the slot again after reporting it removed. */
-void pms_cgroups_seat(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot);
+/* Take @node off the waiting list. Its source frees the slot again after reporting it removed. */
+void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot);
 
 /* Decide from its place and name whether a new node is counted and shown. */
 void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,
@@ -136,7 +142,7 @@ void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cg
 /* Read the directories at and below @top, and make the tree agree with them. */
 int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top);
 
-/* From now on take news from @feed, or with NULL from inotify. */
+/* From now on take changes from @feed, or with NULL from inotify. */
 void pms_cgroups_follow(struct pms_cgroups *cgroups, pms_cgroup_feed *feed, void *context);
 
 #endif

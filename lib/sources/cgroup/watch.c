@@ -48,7 +48,7 @@ static void keep(void *item)
 	(void)item;
 }
 
-void pms_forget_index(void **index)
+void pms_clear_index(void **index)
 {
 	tdestroy(*index, keep);
 	*index = NULL;
@@ -59,7 +59,7 @@ int pms_watch_open(struct pms_cgroups *cgroups, pmustat_error *error)
 	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	uint64_t limit = 8192;
 
-	cgroups->blind = fd < 0;
+	cgroups->unwatched = fd < 0;
 	if (fd < 0)
 		return 0;
 	cgroups->watch = calloc(1, sizeof(*cgroups->watch));
@@ -84,8 +84,8 @@ void pms_watch_close(struct pms_cgroups *cgroups)
 	for (struct pms_cgroup_node *node = pms_cgroups_root(cgroups); node;
 	     node = pms_cgroups_next(cgroups, node))
 		node->watch = -1;
-	pms_forget_index(&watch->by_path);
-	pms_forget_index(&watch->by_watch);
+	pms_clear_index(&watch->by_path);
+	pms_clear_index(&watch->by_watch);
 	close(watch->fd);
 	free(watch);
 	cgroups->watch = NULL;
@@ -111,7 +111,7 @@ int pms_watch_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
 	errno = ENOSPC;
 	node->watch = watch->allowance ? inotify_add_watch(watch->fd, path, CHANGES) : -1;
 	if (node->watch < 0) {
-		cgroups->blind |= errno != ENOENT && errno != EACCES;
+		cgroups->unwatched |= errno != ENOENT && errno != EACCES;
 		return 0;
 	}
 	entry = tsearch(node, &watch->by_watch, compare_watches);
@@ -160,10 +160,10 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 	if (node && exists && node->cgroup.id == status.st_ino)
 		return 0;
 	if (node)
-		pms_cgroups_died(cgroups, node);
+		pms_cgroups_mark_dead(cgroups, node);
 	if (!exists)
 		return 0;
-	ret = pms_cgroups_born(cgroups, parent, status.st_ino, name, &node);
+	ret = pms_cgroups_add(cgroups, parent, status.st_ino, name, &node);
 	return ret < 0 || !node ? ret : pms_cgroups_scan(cgroups, node);
 }
 

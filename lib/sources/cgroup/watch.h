@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Following births and deaths with inotify, where no BPF program tells of them. */
+/* Following mkdir and rmdir with inotify, where no BPF program reports them. */
 #ifndef LIB_SOURCES_CGROUP_WATCH_H
 #define LIB_SOURCES_CGROUP_WATCH_H
 
 #include "sources/cgroup/tree.h"
 
-/* Set cgroups->watch; or, if inotify is not to be had, cgroups->blind. */
+/* Set cgroups->watch; or, if inotify is not to be had, cgroups->unwatched. */
 int pms_watch_open(struct pms_cgroups *cgroups, pmustat_error *error);
 
 /* The next three do nothing without a watch. A directory is watched before it is read. */
@@ -17,6 +17,6 @@ void pms_watch_close(struct pms_cgroups *cgroups);
 int pms_watch_drain(struct pms_cgroups *cgroups);
 
 /* Empty a tsearch() tree, leaving its items alone. */
-void pms_forget_index(void **index);
+void pms_clear_index(void **index);
 
 #endif

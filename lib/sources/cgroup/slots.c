@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The status of cgroups that wait for a slot, and the kernel's figures that bear on it.
-#include "sources/cgroup/seats.h"
+#include "sources/cgroup/slots.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ static uint64_t count_descendants(const struct pms_cgroups *cgroups, const char 
 	return strtoull(text + strlen(key), NULL, 10);
 }
 
-uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups)
+uint64_t pms_cgroups_count(const struct pms_cgroups *cgroups)
 {
 	uint64_t count = 0;
 
@@ -37,16 +37,23 @@ uint64_t pms_cgroups_census(const struct pms_cgroups *cgroups)
 	return count;
 }
 
-void pms_cgroup_qualify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node,
-			const char *why_no_slot, pmustat_value *value)
+static bool has_slot(const void *cgroups, uint32_t key)
 {
-	const struct pmustat_ledger ledger = { .tree = &cgroups->tree, .slots = cgroups->slots };
-	uint32_t payer = pmustat_ledger_payer(&ledger, node->cgroup.key);
+	return ((const struct pms_cgroups *)cgroups)->slots[key] != PMUSTAT_SLOT_NONE;
+}
 
-	if (payer == PMUSTAT_MONITOR_NONE)
-		pms_value_miss(value, PMUSTAT_NOT_COUNTED, why_no_slot);
-	else if (payer != node->cgroup.key)
-		pms_value_miss(value, PMUSTAT_IN_ANCESTOR, why_no_slot);
+void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node,
+			     const char *why_no_slot, pmustat_value *value)
+{
+	const uint32_t key = node->cgroup.key;
+
+	if (!has_slot(cgroups, key))
+		pms_value_miss(value,
+			       pmustat_monitor_lender(&cgroups->tree, key, has_slot, cgroups) ==
+					       PMUSTAT_MONITOR_NONE
+				       ? PMUSTAT_NOT_COUNTED
+				       : PMUSTAT_IN_ANCESTOR,
+			       why_no_slot);
 	else if (node->late)
 		pms_value_miss(value, PMUSTAT_PARTIAL,
 			       "the cgroup may have been in use before it got counts of its own");

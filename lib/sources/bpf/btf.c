@@ -4,7 +4,7 @@
  * indexes every type, which would double the time and memory that counting takes to start. Here
  * they are walked once, in place.
  */
-#include "sources/cgroup/layout.h"
+#include "sources/bpf/btf.h"
 
 #include <fcntl.h>
 #include <linux/btf.h>
@@ -125,28 +125,12 @@ static bool split(const struct btf_header *header, size_t size, struct types *ty
 	return !types->names[types->names_size - 1];
 }
 
-int pms_kernel_layout_from(const void *btf, size_t size, struct pms_bpf_layout *layout)
+int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_field *fields,
+			 size_t count)
 {
-	const struct {
-		const char *record, *field;
-		__u32 *offset;
-	} wanted[] = {
-		{ "task_struct", "pid", &layout->task_pid },
-		{ "task_struct", "se", &layout->task_entity },
-		{ "task_struct", "cgroups", &layout->task_set },
-		{ "sched_entity", "exec_start", &layout->entity_stamp },
-		{ "css_set", "dfl_cgrp", &layout->set_cgroup },
-		{ "cgroup", "self", &layout->cgroup_state },
-		{ "cgroup", "kn", &layout->cgroup_node },
-		{ "cgroup", "root", &layout->cgroup_root },
-		{ "cgroup_subsys_state", "parent", &layout->state_parent },
-		{ "cgroup_root", "hierarchy_id", &layout->root_hierarchy },
-		{ "kernfs_node", "id", &layout->node_id },
-		{ "kernfs_node", "name", &layout->node_name },
-	};
-	const unsigned int all = (1U << PMS_COUNT(wanted)) - 1;
+	const uint64_t all = (UINT64_C(1) << count) - 1;
 	const struct btf_type *type = NULL;
-	unsigned int found = 0;
+	uint64_t found = 0;
 	struct types types;
 
 	if (!split(btf, size, &types))
@@ -154,22 +138,22 @@ int pms_kernel_layout_from(const void *btf, size_t size, struct pms_bpf_layout *
 	while (found != all && (type = next_type(&types, type))) {
 		if (BTF_INFO_KIND(type->info) != BTF_KIND_STRUCT)
 			continue;
-		for (size_t i = 0; i < PMS_COUNT(wanted); i++) {
+		for (size_t i = 0; i < count; i++) {
 			long offset = found >> i & 1 || !is_named(&types, type->name_off,
-								  wanted[i].record)
+								  fields[i].structure)
 					      ? -1
-					      : find_field(&types, type, wanted[i].field, 0);
+					      : find_field(&types, type, fields[i].name, 0);
 
 			if (offset < 0)
 				continue;
-			*wanted[i].offset = offset;
-			found |= 1U << i;
+			*fields[i].offset = offset;
+			found |= UINT64_C(1) << i;
 		}
 	}
 	return found == all ? 0 : -ENODATA;
 }
 
-int pms_kernel_layout(struct pms_bpf_layout *layout)
+int pms_btf_offsets(const struct pms_btf_field *fields, size_t count)
 {
 	int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC), ret;
 	void *mapped = MAP_FAILED;
@@ -181,7 +165,7 @@ int pms_kernel_layout(struct pms_bpf_layout *layout)
 		mapped = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	pms_close(fd);
 	if (mapped != MAP_FAILED) {
-		ret = pms_kernel_layout_from(mapped, status.st_size, layout);
+		ret = pms_btf_offsets_from(mapped, status.st_size, fields, count);
 		munmap(mapped, status.st_size);
 		return ret;
 	}
@@ -190,7 +174,7 @@ int pms_kernel_layout(struct pms_bpf_layout *layout)
 	ret = pms_read_file(AT_FDCWD, KERNEL_BTF, BTF_LIMIT, &copy, &size);
 	if (ret < 0)
 		return ret == -ENOENT ? -ENODATA : ret;
-	ret = pms_kernel_layout_from(copy, size, layout);
+	ret = pms_btf_offsets_from(copy, size, fields, count);
 	free(copy);
 	return ret;
 }

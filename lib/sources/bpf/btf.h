@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Where the running kernel keeps the fields that a BPF program reads. */
+#ifndef LIB_SOURCES_BPF_BTF_H
+#define LIB_SOURCES_BPF_BTF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct pms_btf_field {
+	const char *structure, *name;
+	uint32_t *offset;
+};
+
+/* Fill in the offsets of up to 63 fields. -ENODATA if the kernel has no BTF, or lacks one. */
+int pms_btf_offsets(const struct pms_btf_field *fields, size_t count);
+
+/* The same, from @size bytes of BTF. */
+int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_field *fields,
+			 size_t count);
+
+#endif
