@@ -3,7 +3,7 @@
 compiler_headers = run_command(cc.cmd_array(), '-print-file-name=include', check: true)
 freestanding_args = ['-ffreestanding', '-nostdinc', '-idirafter', compiler_headers.stdout().strip()]
 
-core_sources = files('allocator.c', 'caps.c', 'count.c', 'imc.c', 'monitor.c', 'monitor_ledger.c',
+core_sources = files('allocator.c', 'caps.c', 'count.c', 'imc.c', 'monitor.c',
                      'occupancy.c', 'occupancy_read.c', 'occupancy_rotate.c')
 libcore = static_library('pmustat-core', core_sources, include_directories: public_include,
                          c_args: freestanding_args, gnu_symbol_visibility: 'hidden', pic: true)

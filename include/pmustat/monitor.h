@@ -108,42 +108,6 @@ uint32_t pmustat_slot_take(struct pmustat_slot_pool *pool);
 /* Give back a slot that was taken from this pool. */
 void pmustat_slot_give(struct pmustat_slot_pool *pool, uint32_t slot);
 
-/*
- * Running counts over a tree, where a slot is a row of @width counts. To give a monitor a slot,
- * store it in @slots; a free row is all zeros. The root must always have one.
- */
-struct pmustat_ledger {
-	const struct pmustat_monitor_tree *tree;
-	uint32_t *slots; /* for each monitor its slot, or PMUSTAT_SLOT_NONE */
-	uint64_t *rows;	 /* for each slot, @width counts */
-	uint32_t width;
-};
-
-/* The monitor that is charged for @monitor: itself if it has a slot, otherwise its lender. */
-uint32_t pmustat_ledger_payer(const struct pmustat_ledger *ledger, uint32_t monitor);
-
-/* Add @amounts, one row, to the payer of @monitor. */
-void pmustat_ledger_charge(struct pmustat_ledger *ledger, uint32_t monitor,
-			   const uint64_t *amounts);
-
-/*
- * Take away the slot of @monitor and fold its row into its lender's, so that no total falls.
- * Return the slot, now free, or PMUSTAT_SLOT_NONE if it had none or is the root.
- */
-uint32_t pmustat_ledger_retire(struct pmustat_ledger *ledger, uint32_t monitor);
-
-/*
- * Add up the subtree of @top into @total, one row. Return false, leaving @total alone, if @top has
- * no slot: its own share is then in an ancestor, and the sum would be too small.
- */
-bool pmustat_ledger_read(const struct pmustat_ledger *ledger, uint32_t top, uint64_t *total);
-
-/*
- * Add up every subtree at once, in linear time. @totals has a row for each monitor below
- * tree->used. That of a monitor without a slot holds only the sum of its descendants.
- */
-void pmustat_ledger_read_all(const struct pmustat_ledger *ledger, uint64_t *totals);
-
 #ifdef __cplusplus
 }
 #endif

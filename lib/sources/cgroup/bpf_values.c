@@ -34,8 +34,7 @@ static void estimate(struct pms_by_bpf *source, const uint64_t *slots, const str
 
 	for (uint32_t key = 0; key < tree->used; key++)
 		source->estimate[key] = (struct pms_bpf_estimate){ 0 };
-	pms_for_each_cgroup_up(key, cgroups)
-	{
+	pms_for_each_cgroup_up(key, cgroups) {
 		const uint64_t *total = source->totals + (size_t)key * words;
 		struct pms_bpf_estimate *mine = &source->estimate[key];
 
@@ -133,8 +132,7 @@ static void sum_subtrees(struct pms_by_bpf *source, const uint64_t *slots)
 	const size_t words = pms_charge_slot_words(source->charge);
 
 	memset(source->totals, 0, cgroups->tree.used * words * sizeof(*source->totals));
-	pms_for_each_cgroup_up(key, cgroups)
-	{
+	pms_for_each_cgroup_up(key, cgroups) {
 		uint64_t *total = source->totals + key * words;
 
 		if (cgroups->slots[key] != PMUSTAT_SLOT_NONE)

@@ -10,8 +10,7 @@
 
 enum {
 	MONITORS = 40,
-	SLOTS = 8,
-	WIDTH = 2
+	SLOTS = 8
 };
 
 struct world {
@@ -19,13 +18,10 @@ struct world {
 	struct pmustat_monitor_tree tree;
 	uint32_t ring[SLOTS], slots[MONITORS];
 	struct pmustat_slot_pool pool;
-	uint64_t rows[SLOTS * WIDTH];
-	struct pmustat_ledger ledger;
 
 	/* The model. */
 	bool exists[MONITORS], has_slot[MONITORS];
 	uint32_t parent[MONITORS];
-	uint64_t own[MONITORS], charged;
 	uint64_t seed;
 };
 
@@ -35,7 +31,6 @@ static void create(struct world *world, uint64_t seed)
 	world->seed = seed;
 	pmustat_monitor_init(&world->tree, world->storage, MONITORS);
 	pmustat_slot_pool_init(&world->pool, world->ring, 0, SLOTS);
-	world->ledger = (struct pmustat_ledger){ &world->tree, world->slots, world->rows, WIDTH };
 	world->slots[ROOT] = pmustat_slot_take(&world->pool);
 	world->exists[ROOT] = world->has_slot[ROOT] = true;
 	world->parent[ROOT] = NONE;
@@ -99,15 +94,11 @@ static void grant(struct world *world, uint32_t monitor)
 
 static void retire(struct world *world, uint32_t monitor)
 {
-	uint32_t slot = pmustat_ledger_retire(&world->ledger, monitor);
-
-	assert_int_equal(slot != PMUSTAT_SLOT_NONE, monitor != ROOT && world->has_slot[monitor]);
-	if (slot == PMUSTAT_SLOT_NONE)
+	if (monitor == ROOT || !world->has_slot[monitor])
 		return;
-	pmustat_slot_give(&world->pool, slot);
+	pmustat_slot_give(&world->pool, world->slots[monitor]);
+	world->slots[monitor] = PMUSTAT_SLOT_NONE;
 	world->has_slot[monitor] = false;
-	world->own[model_payer(world, monitor)] += world->own[monitor];
-	world->own[monitor] = 0;
 }
 
 static void drop(struct world *world, uint32_t monitor)
@@ -133,15 +124,6 @@ static void move(struct world *world, uint32_t monitor)
 		world->parent[monitor] = parent;
 }
 
-static void charge(struct world *world, uint32_t monitor)
-{
-	uint64_t amount = random_below(&world->seed, 1000);
-
-	pmustat_ledger_charge(&world->ledger, monitor, (uint64_t[WIDTH]){ amount, 3 * amount });
-	world->own[model_payer(world, monitor)] += amount;
-	world->charged += amount;
-}
-
 /* Each walk visits exactly the subtree, once, with parents on the promised side. */
 static void check_walks(const struct world *world, uint32_t top)
 {
@@ -164,27 +146,22 @@ static void check_walks(const struct world *world, uint32_t top)
 		assert_true(down[i] == model_within(world, top, i) && up[i] == down[i]);
 }
 
-static void check_monitor(const struct world *world, uint32_t top, const uint64_t *all)
+static bool has_slot(const void *world, uint32_t monitor)
 {
-	uint64_t expected = 0, total[WIDTH];
+	return ((const struct world *)world)->slots[monitor] != PMUSTAT_SLOT_NONE;
+}
 
-	for (uint32_t i = 0; i < MONITORS; i++)
-		if (model_within(world, top, i))
-			expected += world->own[i];
-
-	assert_int_equal(pmustat_ledger_payer(&world->ledger, top), model_payer(world, top));
-	assert_int_equal(pmustat_ledger_read(&world->ledger, top, total), world->has_slot[top]);
-	assert_true(all[0] == expected && all[1] == 3 * expected);
-	if (world->has_slot[top])
-		assert_memory_equal(total, all, sizeof(total));
+static void check_lender(const struct world *world, uint32_t monitor)
+{
+	assert_int_equal(pmustat_monitor_lender(&world->tree, monitor, has_slot, world),
+			 monitor == ROOT ? NONE : model_payer(world, world->parent[monitor]));
 }
 
 static void random_operations_agree_with_the_model(UNUSED_STATE)
 {
 	static void (*const operations[])(struct world *, uint32_t) = {
-		add, add, grant, grant, retire, drop, move, charge, charge, charge,
+		add, add, grant, grant, retire, drop, move,
 	};
-	uint64_t totals[MONITORS][WIDTH];
 	struct world world;
 
 	for (uint64_t seed = 1; seed <= 40; seed++) {
@@ -193,15 +170,13 @@ static void random_operations_agree_with_the_model(UNUSED_STATE)
 			uint32_t monitor = pick(&world);
 
 			operations[random_below(&world.seed, LENGTH(operations))](&world, monitor);
-			pmustat_ledger_read_all(&world.ledger, totals[0]);
-			assert_int_equal(totals[ROOT][0], world.charged);
 			assert_int_equal(world.tree.count, count_true(world.exists));
 			check_walks(&world, pick(&world));
 			for (uint32_t i = 0; i < MONITORS; i++) {
 				assert_int_equal(pmustat_monitor_exists(&world.tree, i),
 						 world.exists[i]);
 				if (world.exists[i])
-					check_monitor(&world, i, totals[i]);
+					check_lender(&world, i);
 			}
 		}
 	}
@@ -229,28 +204,22 @@ static void a_grown_tree_may_be_deeper_than_any_stack(UNUSED_STATE)
 		DEPTH = 200000
 	};
 	static struct pmustat_monitor large[DEPTH];
-	static uint64_t totals[DEPTH];
-	static uint32_t slots[DEPTH];
-	uint64_t rows[] = { 5, 7 };
 	struct pmustat_monitor small[2];
 	struct pmustat_monitor_tree tree;
-	struct pmustat_ledger ledger = { &tree, slots, rows, 1 };
-	uint32_t leaf;
+	uint32_t leaf, visited = 0;
 
 	pmustat_monitor_init(&tree, small, LENGTH(small));
 	leaf = pmustat_monitor_add(&tree, ROOT);
 	assert_int_equal(pmustat_monitor_add(&tree, leaf), NONE);
 	memcpy(large, small, sizeof(small));
 	pmustat_monitor_grow(&tree, large, DEPTH);
-	while (tree.count < DEPTH) {
-		slots[leaf] = PMUSTAT_SLOT_NONE;
+	while (tree.count < DEPTH)
 		leaf = pmustat_monitor_add(&tree, leaf);
-	}
-	slots[leaf] = 1;
 
-	pmustat_ledger_read_all(&ledger, totals);
-	assert_int_equal(totals[ROOT], 12);
-	assert_int_equal(totals[DEPTH / 2], 7);
+	assert_int_equal(pmustat_monitor_first_up(&tree, ROOT), leaf);
+	for (uint32_t at = leaf; at != NONE; at = pmustat_monitor_next_up(&tree, ROOT, at))
+		visited++;
+	assert_int_equal(visited, DEPTH);
 }
 
 int main(void)
