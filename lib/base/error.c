@@ -22,6 +22,8 @@ void pms_error_set(pmustat_error *error, int code, bool system, const char *form
 	error->code = code;
 	error->offset = -1;
 	error->remedy[0] = '\0';
+	if (system && code == -EMFILE)
+		pms_remedy(error, "raise the limit on open files (ulimit -n)");
 }
 
 void pms_remedy(pmustat_error *error, const char *format, ...)

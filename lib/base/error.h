@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <pmustat/pmustat.h>
 
-#include "base/mishap.h"
-
 #define PMS_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 PMS_PRINTF(4, 5)
@@ -26,7 +24,7 @@ PMS_PRINTF(2, 3) void pms_remedy(pmustat_error *error, const char *format, ...);
 #define pms_fail(error, code, ...) PMS_FAIL_WITH(error, code, false, __VA_ARGS__)
 /* The same, with ": " and the system's text for @code after the message. */
 #define pms_fail_system(error, code, ...) PMS_FAIL_WITH(error, code, true, __VA_ARGS__)
-#define pms_no_memory(error) (pms_mishap(-ENOMEM, NULL), pms_fail(error, -ENOMEM, "out of memory"))
+#define pms_no_memory(error) pms_fail(error, -ENOMEM, "out of memory")
 
 /* -errno, and never 0. */
 static inline int pms_errno(void)
@@ -34,6 +32,16 @@ static inline int pms_errno(void)
 	int code = -errno;
 
 	return code < 0 ? code : -EIO;
+}
+
+/*
+ * @code if it says that a resource ran out or a read broke off, and otherwise 0. Most system files
+ * are optional, so other failures mean that a file is absent. A transient one says nothing about
+ * the file: it is returned to the caller, and never cached.
+ */
+static inline int pms_transient(int code)
+{
+	return code == -EMFILE || code == -ENFILE || code == -ENOMEM || code == -EIO ? code : 0;
 }
 
 /* Copy a caller's sized options, which may be NULL, older or newer, into @size bytes. */

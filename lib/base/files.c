@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/mishap.h"
 #include "base/text.h"
 
 /* A FIFO in somebody's captured tree must not hang the open. */
@@ -21,13 +20,13 @@ int pms_read_text(int dir_fd, const char *path, char *text, size_t size)
 	ssize_t length;
 
 	if (fd < 0)
-		return pms_mishap(pms_errno(), path);
+		return pms_errno();
 	length = read(fd, text, size);
 	if (length < 0)
 		length = pms_errno();
 	close(fd);
 	if (length < 0)
-		return pms_mishap(length, path);
+		return length;
 	if ((size_t)length == size)
 		return -EFBIG;
 	while (length && isspace((unsigned char)text[length - 1]))
@@ -52,7 +51,7 @@ int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_
 	ssize_t got;
 
 	if (fd < 0)
-		return pms_mishap(pms_errno(), path);
+		return pms_errno();
 	do {
 		got = used > limit ? -EFBIG : pms_grow(&bytes, &capacity, used + 4097, 1);
 		if (got < 0)
@@ -66,7 +65,7 @@ int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_
 	close(fd);
 	if (got < 0) {
 		free(bytes);
-		return pms_mishap(got, path);
+		return got;
 	}
 	*data = bytes;
 	*length = used;
@@ -77,15 +76,12 @@ int pms_open_dir(int dir_fd, const char *path)
 {
 	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return fd < 0 ? pms_mishap(pms_errno(), path) : fd;
+	return fd < 0 ? pms_errno() : fd;
 }
 
-bool pms_exists(int dir_fd, const char *path)
+int pms_exists(int dir_fd, const char *path)
 {
-	if (!faccessat(dir_fd, path, F_OK, 0))
-		return true;
-	pms_mishap(pms_errno(), path);
-	return false;
+	return faccessat(dir_fd, path, F_OK, 0) ? pms_transient(-errno) : 1;
 }
 
 int pms_walk_dir(int dir_fd, const char *path, pms_dir_visitor *visit, void *context)
@@ -97,7 +93,7 @@ int pms_walk_dir(int dir_fd, const char *path, pms_dir_visitor *visit, void *con
 		return fd;
 	dir = fdopendir(fd);
 	if (!dir) {
-		ret = pms_mishap(pms_errno(), path);
+		ret = pms_errno();
 		close(fd);
 		return ret;
 	}
@@ -107,7 +103,7 @@ int pms_walk_dir(int dir_fd, const char *path, pms_dir_visitor *visit, void *con
 		errno = 0;
 		entry = readdir(dir);
 		if (!entry) {
-			ret = pms_mishap(-errno, path);
+			ret = -errno;
 			break;
 		}
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)

@@ -18,7 +18,9 @@ int pms_read_file(int dir_fd, const char *path, size_t limit, char **data, size_
 
 /* Returns a descriptor. */
 int pms_open_dir(int dir_fd, const char *path);
-bool pms_exists(int dir_fd, const char *path);
+
+/* Returns 1, 0 or a transient failure. */
+int pms_exists(int dir_fd, const char *path);
 
 /* Visit each entry but "." and "..", with its DT_ type, until the visitor returns other than 0. */
 typedef int pms_dir_visitor(void *context, const char *name, unsigned char type);

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/mishap.h"
-
 #define BLOCK_SIZE 8192
 
 struct pms_arena_block {
@@ -21,10 +19,8 @@ static void *add_block(struct pms_arena *arena, size_t size)
 {
 	struct pms_arena_block *block = malloc(sizeof(*block) + size);
 
-	if (!block) {
-		pms_mishap(-ENOMEM, NULL);
+	if (!block)
 		return NULL;
-	}
 	block->next = arena->blocks;
 	arena->blocks = block;
 	return block->data;
@@ -76,10 +72,8 @@ char *pms_arena_printf(struct pms_arena *arena, const char *format, ...)
 	va_start(arguments, format);
 	length = vasprintf(&text, format, arguments);
 	va_end(arguments);
-	if (length < 0) {
-		pms_mishap(-ENOMEM, NULL);
+	if (length < 0)
 		return NULL;
-	}
 	copy = pms_arena_strndup(arena, text, length);
 	free(text);
 	return copy;
@@ -108,7 +102,7 @@ int pms_grow(void *array, size_t *capacity, size_t needed, size_t size)
 	memcpy(&items, array, sizeof(items));
 	items = reallocarray(items, grown, size);
 	if (!items)
-		return pms_mishap(-ENOMEM, NULL);
+		return -ENOMEM;
 	memset(items + *capacity * size, 0, (grown - *capacity) * size);
 	memcpy(array, &items, sizeof(items));
 	*capacity = grown;

@@ -89,7 +89,7 @@ static int add_file(struct capture *capture)
 				&data, &length);
 
 	if (ret < 0)
-		return ret == -ENOMEM ? ret : 0;
+		return pms_transient(ret);
 	capture->call.archive_entry_set_pathname(capture->entry, capture->path);
 	capture->call.archive_entry_set_size(capture->entry, (la_int64_t)length);
 	if (capture->call.archive_write_header(capture->archive, capture->entry) < ARCHIVE_WARN ||
@@ -109,9 +109,9 @@ static int add_matches(struct capture *capture, size_t length, const char *patte
 
 	snprintf(part, sizeof(part), "%.*s", step, pattern);
 	snprintf(capture->path + length, sizeof(capture->path) - length, ".");
-	if (pms_is_glob(part) && pms_list_dir(&capture->arena, capture->dir_fd,
-					      capture->path + capture->skipped, &names) == -ENOMEM)
-		return -ENOMEM;
+	if (pms_is_glob(part))
+		ret = pms_transient(pms_list_dir(&capture->arena, capture->dir_fd,
+						 capture->path + capture->skipped, &names));
 	for (size_t i = 0; !ret && i < names.count; i++) {
 		size_t end =
 			length + snprintf(capture->path + length, sizeof(capture->path) - length,
@@ -140,14 +140,15 @@ static int write_archive(pmustat_host *host, struct capture *capture, const char
 	capture->dir_fd = pms_tracefs(host);
 	capture->skipped =
 		snprintf(capture->path, sizeof(capture->path), "sys/kernel/tracing/events/");
-	if (!ret && capture->dir_fd >= 0)
-		ret = add_matches(capture, capture->skipped, "*/*/id");
+	if (!ret)
+		ret = capture->dir_fd < 0 ? pms_transient(capture->dir_fd)
+					  : add_matches(capture, capture->skipped, "*/*/id");
 	if (!ret && capture->call.archive_write_close(capture->archive) < ARCHIVE_WARN)
 		ret = failure(capture);
 	return ret;
 }
 
-static int capture_to(pmustat_host *host, const char *path, pmustat_error *error)
+int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error)
 {
 	struct capture capture = { 0 };
 	int ret = pms_lazy_load("libarchive.so.13", "libarchive13", ARCHIVE_CALLS(PMS_LAZY_NAME),
@@ -165,11 +166,6 @@ static int capture_to(pmustat_host *host, const char *path, pmustat_error *error
 	capture.call.archive_write_free(capture.archive);
 	pms_arena_free(&capture.arena);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot write '%s'", path) : 0;
-}
-
-int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error)
-{
-	return pms_heeding(&host->mishap, error, capture_to(host, path, error));
 }
 
 #else

@@ -26,7 +26,8 @@ static void check_pmus(struct pms_checker *checker, const struct pms_pmus *pmus)
 			  cause);
 	}
 	for (size_t i = 0; i < pmus->count; i++)
-		if (pms_pmu_load(&pmus->pmu[i]) < 0 && pmus->pmu[i].problem)
+		if (!pms_check_failed(checker, pms_pmu_load(&pmus->pmu[i]), "/" PMS_PMU_DIR) &&
+		    pmus->pmu[i].problem)
 			pms_check(checker, "sysfs", false,
 				  "report this, with `pmustat info --capture FILE`", "%s",
 				  pmus->pmu[i].problem);
@@ -37,8 +38,9 @@ static void check_paranoia(struct pms_checker *checker, const struct pms_access 
 	static const char *const allowed[] = { "nothing", "only their own tasks, in user mode",
 					       "only their own tasks", "anything" };
 	pmustat_host *host = checker->host;
-	int paranoid = pms_paranoid(host), kinds = 0;
+	int paranoid, kinds = 0;
 
+	pms_check_failed(checker, pms_paranoid(host, &paranoid), "kernel.perf_event_paranoid");
 	while (kinds < PMS_ACCESS_KINDS && !access->status[kinds])
 		kinds++;
 	if (paranoid == PMS_PARANOID_UNKNOWN) {
@@ -74,9 +76,10 @@ static void check_seccomp(struct pms_checker *checker)
 
 static void check_watchdog(struct pms_checker *checker, const struct pms_pmus *pmus)
 {
-	bool on = pms_nmi_watchdog_is_on(checker->host);
+	int on = pms_nmi_watchdog_is_on(checker->host);
 	bool held = checker->host->sysroot ? on : pms_trial_counter_is_held(pmus->core[0]);
 
+	pms_check_failed(checker, on, "kernel.nmi_watchdog");
 	if (!held)
 		pms_check(checker, "nmi-watchdog", true, NULL, "no counter is held by it");
 	else if (on)
@@ -139,16 +142,18 @@ static void check_tracepoints(struct pms_checker *checker)
 	int fd = pms_tracefs(checker->host);
 	const char *reason = NULL;
 
-	if (fd < 0)
+	if (fd < 0 && !pms_check_failed(checker, fd, "tracefs"))
 		pms_tracefs_refusal(checker->host, fd, &reason);
 	pms_check(checker, "tracepoints", fd >= 0, reason, "tracefs %s be read",
 		  fd >= 0 ? "can" : "cannot");
 }
 
-static int check_all(pmustat_host *host, pmustat_check_visitor *visit, void *context,
-		     pmustat_error *error)
+int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
+			pmustat_error *error)
 {
-	struct pms_checker checker = { .host = host, .visit = visit, .context = context };
+	struct pms_checker checker = {
+		.host = host, .visit = visit, .context = context, .error = error
+	};
 	struct pms_access access;
 	struct pms_pmus *pmus;
 	int ret = pms_core_pmus(host, &pmus, error);
@@ -170,10 +175,4 @@ static int check_all(pmustat_host *host, pmustat_check_visitor *visit, void *con
 	pms_imc_checks(&checker);
 	pms_vendor_checks(&checker);
 	return checker.result;
-}
-
-int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *context,
-			pmustat_error *error)
-{
-	return pms_heeding(&host->mishap, error, check_all(host, visit, context, error));
 }

@@ -85,21 +85,22 @@ static enum pms_access_kind access_for(const struct pms_pmu *pmu)
 }
 
 /* "PMU/EVENT/", with the terms that the user must supply. */
-static void format_name(char *name, size_t size, const char *unit, struct pms_pmu *pmu,
-			const char *event)
+static int format_name(char *name, size_t size, const char *unit, struct pms_pmu *pmu,
+		       const char *event)
 {
 	size_t length = snprintf(name, size, "%s/%s", unit, event);
 	struct pms_terms terms;
 	char text[4096];
+	int ret = pms_pmu_read(pmu, "events", event, text, sizeof(text));
 
-	if (pms_pmu_read(pmu, "events", event, text, sizeof(text)) > 0 && strchr(text, '?') &&
-	    !pms_terms_split(text, -1, &terms, NULL))
+	if (ret > 0 && strchr(text, '?') && !pms_terms_split(text, -1, &terms, NULL))
 		for (size_t i = 0; i < terms.count && length < size; i++)
 			if (terms.term[i].value && !strcmp(terms.term[i].value, "?"))
 				length += snprintf(name + length, size - length, ",%s=?",
 						   terms.term[i].name);
 	if (length < size)
 		snprintf(name + length, size - length, "/");
+	return pms_transient(ret);
 }
 
 /* The length of a name such as "uncore_imc_3" without its number; 0 if it has none. */
@@ -140,12 +141,14 @@ static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 		if (pms_is_side_file(names->name[i]) ||
 		    (follows && !pmu->core && has_at(&pmu[-1].events, i, names->name[i])))
 			continue;
-		if (pms_pmu_load(pmu) < 0)
-			break;
+		ret = pms_pmu_load(pmu);
+		if (ret < 0)
+			return pms_transient(ret);
 		snprintf(unit, sizeof(unit), "%.*s",
 			 merged && !pmu->core ? (int)unit_length(pmu) : NAME_MAX, pmu->name);
-		format_name(name, sizeof(name), unit, pmu, names->name[i]);
-		ret = list_entry(walk, &entry, access_for(pmu));
+		ret = format_name(name, sizeof(name), unit, pmu, names->name[i]);
+		if (!ret)
+			ret = list_entry(walk, &entry, access_for(pmu));
 	}
 	return ret;
 }
@@ -181,12 +184,14 @@ static int list_tracepoints(struct walk *walk)
 
 	if (fd >= 0)
 		return pms_tracepoints(walk->host, "*", "*", list_tracepoint, walk);
+	if (pms_transient(fd))
+		return fd;
 	entry.status = pms_tracefs_refusal(walk->host, fd, &entry.reason);
 	return entry.status == PMUSTAT_DENIED ? list_entry(walk, &entry, PMS_ACCESS_KERNEL) : 0;
 }
 
-static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-		    void *context, pmustat_error *error)
+int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			void *context, pmustat_error *error)
 {
 	struct walk walk = { .host = host, .pattern = pattern, .visit = visit, .context = context };
 	struct pms_generic generic;
@@ -204,10 +209,4 @@ static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visit
 	if (!ret)
 		ret = list_tracepoints(&walk);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
-}
-
-int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-			void *context, pmustat_error *error)
-{
-	return pms_heeding(&host->mishap, error, list_all(host, pattern, visit, context, error));
 }

@@ -13,10 +13,11 @@
 static int read_cap(struct pms_pmu *pmu, const char *name, struct pmustat_cap_info *cap)
 {
 	char text[256];
+	int ret = pms_pmu_read(pmu, "caps", name, text, sizeof(text));
 
 	*cap = (struct pmustat_cap_info){ .name = name };
-	if (pms_pmu_read(pmu, "caps", name, text, sizeof(text)) <= 0)
-		return 0;
+	if (ret <= 0)
+		return pms_transient(ret);
 	cap->is_number = !pms_parse_u64(text, &cap->number);
 	for (enum pmustat_cap arm = 0; arm < PMUSTAT_CAP_COUNT; arm++) {
 		if (!strcmp(name, pmustat_cap_name(arm)) && !pmustat_cap_check(arm, cap->number)) {
@@ -34,10 +35,10 @@ static int read_caps(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 	size_t always = pmu->core && pms_is_arm(pmu) ? PMUSTAT_CAP_BUS_WIDTH + 1 : 0;
 	struct pmustat_cap_info *caps;
 	struct pms_names names;
-	int ret = 0;
+	int ret = pms_pmu_list(pmu, "caps", &names);
 
-	if (pms_pmu_list(pmu, "caps", &names) == -ENOMEM)
-		return -ENOMEM;
+	if (ret < 0)
+		return ret;
 	info->caps = caps = pms_arena_alloc(&pmu->host->arena, names.count + always, sizeof(*caps));
 	if (!caps)
 		return -ENOMEM;
@@ -60,7 +61,7 @@ static int describe(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 
 	*info = (struct pmustat_pmu_info){ .name = pmu->name, .problem = pmu->problem };
 	if (ret < 0)
-		return ret == -ENOMEM ? ret : 0;
+		return pms_transient(ret);
 	info->type = pmu->type;
 	info->core = pmu->core;
 	if (pmu->cpus && !(info->cpus = pms_cpuset_format(&pmu->host->arena, pmu->cpus)))
@@ -70,31 +71,27 @@ static int describe(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 	return read_caps(pmu, info);
 }
 
-static int describe_all(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
-			pmustat_error *error)
+int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
+		      pmustat_error *error)
 {
 	struct pmustat_pmu_info info;
 	struct pms_pmus *pmus;
 	int ret = pms_core_pmus(host, &pmus, error);
 
-	for (size_t i = 0; !ret && i < pmus->count; i++)
-		ret = describe(&pmus->pmu[i], &info) < 0 ? pms_no_memory(error)
-							 : visit(context, &info);
+	for (size_t i = 0; !ret && i < pmus->count; i++) {
+		ret = describe(&pmus->pmu[i], &info);
+		ret = ret < 0 ? pms_pmu_fail(&pmus->pmu[i], ret, error) : visit(context, &info);
+	}
 	return ret;
-}
-
-int pmustat_host_pmus(pmustat_host *host, pmustat_pmu_visitor *visit, void *context,
-		      pmustat_error *error)
-{
-	return pms_heeding(&host->mishap, error, describe_all(host, visit, context, error));
 }
 
 const char *pmustat_host_identity(pmustat_host *host)
 {
-	const char *cpuid = pms_cpuid(host, NULL);
+	const char *cpuid;
 	const struct pms_cpuset *online;
 	struct utsname system = { 0 };
 
+	pms_read_cpuid(host, NULL, &cpuid);
 	uname(&system);
 	return pms_reason(host, "%s %s, %u CPUs, Linux %s", system.machine,
 			  cpuid ? cpuid : "unknown",

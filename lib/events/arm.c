@@ -16,40 +16,60 @@
 #define CHAIN 0x1e
 #define HIDDEN (UINT64_C(1) << SW_INCR | UINT64_C(1) << CHAIN)
 
-/* The result always has the hidden events' bits, and in any doubt no others. */
-static uint64_t unnamed_events(struct pms_pmu *pmu)
+static uint64_t event_number(const struct pms_part *part)
+{
+	return part->encoding.config[0] & EVENT_FIELD;
+}
+
+static bool is_common_event(const struct pms_part *part)
+{
+	const struct pms_pmu *pmu = part->pmu;
+
+	return pmu && (part->encoding.type == pmu->type || part->encoding.type == PERF_TYPE_RAW) &&
+	       event_number(part) < COMMON_EVENTS &&
+	       (pms_starts_with(pmu->name, "armv8_") || pms_starts_with(pmu->name, "armv9_"));
+}
+
+/* Sets the bits of the events that the CPU surely lacks; fails if that cannot be told. */
+static int read_missing(struct pms_pmu *pmu, uint64_t *missing)
 {
 	const struct pms_names *names;
-	uint64_t unnamed = UINT64_MAX;
 	char text[64];
-
 	/* A kernel from before caps/slots does not have a name for every common event. */
-	if (pms_pmu_read(pmu, "caps", "slots", text, sizeof(text)) < 0 ||
-	    pms_sysfs_alias_names(pmu, &names) < 0 || !names->count)
-		return HIDDEN;
+	int ret = pms_pmu_read(pmu, "caps", "slots", text, sizeof(text));
+
+	if (ret >= 0)
+		ret = pms_sysfs_alias_names(pmu, &names);
+	if (ret < 0 || !names->count)
+		return ret < 0 ? ret : -ENODATA;
+	*missing = ~HIDDEN;
 	for (size_t i = 0; i < names->count; i++) {
 		unsigned long number;
 
-		if (pms_pmu_read(pmu, "events", names->name[i], text, sizeof(text)) < 0 ||
-		    !pms_starts_with(text, "event="))
-			return HIDDEN;
+		ret = pms_pmu_read(pmu, "events", names->name[i], text, sizeof(text));
+		if (ret < 0 || !pms_starts_with(text, "event="))
+			return ret < 0 ? ret : -EINVAL;
 		number = strtoul(text + strlen("event="), NULL, 0);
 		if (number < COMMON_EVENTS)
-			unnamed &= ~(UINT64_C(1) << number);
+			*missing &= ~(UINT64_C(1) << number);
 	}
-	return unnamed | HIDDEN;
+	return 0;
+}
+
+int pms_arm_read_events(const struct pms_part *part)
+{
+	uint64_t missing = 0;
+	int ret;
+
+	if (!is_common_event(part) || part->pmu->arm_events_read)
+		return 0;
+	ret = read_missing(part->pmu, &missing);
+	part->pmu->arm_missing = ret < 0 ? 0 : missing;
+	part->pmu->arm_events_read = !pms_transient(ret);
+	return pms_transient(ret);
 }
 
 bool pms_arm_lacks(const struct pms_part *part)
 {
-	uint64_t number = part->encoding.config[0] & EVENT_FIELD;
-	uint32_t type = part->encoding.type;
-	struct pms_pmu *pmu = part->pmu;
-
-	if (!pmu || (type != pmu->type && type != PERF_TYPE_RAW) || number >= COMMON_EVENTS ||
-	    !(pms_starts_with(pmu->name, "armv8_") || pms_starts_with(pmu->name, "armv9_")))
-		return false;
-	if (!pmu->arm_unnamed)
-		pmu->arm_unnamed = unnamed_events(pmu);
-	return (pmu->arm_unnamed & ~HIDDEN) >> number & 1;
+	return is_common_event(part) && (part->pmu->arm_missing >> event_number(part) & 1);
 }

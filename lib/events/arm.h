@@ -5,6 +5,9 @@
 
 #include "events/event.h"
 
+/* Read what pms_arm_lacks() needs for this part. Returns 0 or a transient failure. */
+int pms_arm_read_events(const struct pms_part *part);
+
 /* Whether the CPU says that it lacks this event, which Linux would open and count as 0. */
 bool pms_arm_lacks(const struct pms_part *part);
 

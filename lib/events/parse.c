@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "events/arm.h"
 #include "events/modifiers.h"
 #include "events/spec.h"
 
@@ -139,6 +140,12 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 	struct pms_spec *spec = &parser->spec;
 	const char *group = parser->group_modifiers;
 
+	for (const struct pms_part *part = event->parts; part; part = part->next) {
+		int ret = pms_arm_read_events(part);
+
+		if (ret < 0)
+			return pms_pmu_fail(part->pmu, ret, spec->error);
+	}
 	if (event->kind == PMS_EVENT_PERF) {
 		pms_modifiers_apply(event, modifiers, group);
 		event->bundle = parser->bundle;

@@ -14,13 +14,13 @@ static bool is_on(const struct pms_part *part, const char *pmu)
 static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 			      const struct pms_open *how)
 {
-	int paranoid = pms_paranoid(host);
 	bool whole_cpu = how->pid < 0 || how->cgroup;
 	bool per_task_imc = is_on(part, "thread_imc") || is_on(part, "trace_imc");
 	int needed = whole_cpu ? 0 : part->encoding.flags & PMS_EXCLUDE_KERNEL ? 2 : 1;
 	struct pms_open self = { .cpu = -1, .group_fd = -1 }, other = self;
-	int own_fd = pms_open_encoding(&pms_user_dummy, &self), other_fd;
+	int own_fd = pms_open_encoding(&pms_user_dummy, &self), other_fd, paranoid;
 
+	pms_paranoid(host, &paranoid);
 	other.pid = whole_cpu ? 0 : how->pid;
 	other_fd = pms_open_encoding(&pms_user_dummy, &other);
 	pms_close(own_fd);

@@ -186,18 +186,17 @@ static int add_generic(struct pms_spec *spec, const struct pms_generic *generic,
 	return pms_terms_encode(NULL, NULL, &spec->terms, &encoding, spec->error) ? -EINVAL : 0;
 }
 
-/* The event that @term names, if it names one: "inst_retired" or "event=inst_retired". */
-static const char *named_by(struct pms_pmu *pmu, const struct pms_term *term)
+/* *@name is the event that @term names, as "inst_retired" or "event=inst_retired" do; or NULL. */
+static int named_by(struct pms_pmu *pmu, const struct pms_term *term, const char **name)
 {
 	const struct pms_format *format;
+	int ret = term->used || term->value ? 0 : pms_pmu_format(pmu, term->name, &format);
 
-	if (term->used)
-		return NULL;
-	if (!term->value)
-		return pms_pmu_format(pmu, term->name, &format) == -ENOENT ? term->name : NULL;
-	return !strcasecmp(term->name, "event") && isalpha((unsigned char)*term->value)
-		       ? term->value
-		       : NULL;
+	*name = ret == -ENOENT ? term->name : NULL;
+	if (!term->used && term->value && !strcasecmp(term->name, "event") &&
+	    isalpha((unsigned char)*term->value))
+		*name = term->value;
+	return pms_transient(ret);
 }
 
 static int try_term_as_name(struct lookup *lookup, struct pms_term *term, const char *name)
@@ -229,8 +228,11 @@ static int resolve_on_pmu(struct pms_spec *spec, struct pms_pmu *pmu)
 	int ret = 0;
 
 	for (size_t i = 0; !ret && !lookup.found && i < spec->terms.count; i++) {
-		const char *name = named_by(pmu, &spec->terms.term[i]);
+		const char *name;
 
+		ret = named_by(pmu, &spec->terms.term[i], &name);
+		if (ret < 0)
+			return pms_pmu_fail(pmu, ret, spec->error);
 		if (name)
 			ret = try_term_as_name(&lookup, &spec->terms.term[i], name);
 	}
@@ -257,8 +259,7 @@ static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus)
 			continue;
 		ret = pms_pmu_load(pmu);
 		if (ret < 0)
-			return pms_fail(spec->error, ret, "%s",
-					pmu->problem ? pmu->problem : "out of memory");
+			return pms_pmu_fail(pmu, ret, spec->error);
 		if (is_excluded(spec, pmu))
 			continue;
 		/* A glob may take in units that lack the event. */

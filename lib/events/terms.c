@@ -74,8 +74,9 @@ static int find_format(struct pms_pmu *pmu, const char *name, struct pms_format 
 		return 0;
 	}
 	if (ret == -ENOENT && pmu) {
-		if (pms_pmu_list(pmu, "format", &names) == -ENOMEM)
-			return -ENOMEM;
+		ret = pms_pmu_list(pmu, "format", &names);
+		if (ret < 0)
+			return ret;
 		name = pms_names_find(&names, name);
 		ret = name ? pms_pmu_format(pmu, name, &found) : -ENOENT;
 	}

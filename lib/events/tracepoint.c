@@ -64,8 +64,11 @@ static int add_tracepoint(void *context, const char *system, const char *name)
 
 static int refuse(struct pms_spec *spec, int code)
 {
-	struct pms_event *event = pms_spec_event(spec);
+	struct pms_event *event;
 
+	if (pms_transient(code))
+		return pms_fail_system(spec->error, code, "cannot read tracefs");
+	event = pms_spec_event(spec);
 	if (!event)
 		return pms_spec_failure(spec);
 	event->status = pms_tracefs_refusal(spec->host, code, &event->reason);
@@ -76,13 +79,15 @@ int pms_resolve_tracepoint(struct pms_spec *spec)
 {
 	char *system = pms_arena_strdup(spec->arena, spec->head), *name;
 	struct pms_encoding unused = { 0 };
-	int ret = 0;
+	int fd = pms_tracefs(spec->host), ret = 0;
 
+	if (pms_transient(fd))
+		return refuse(spec, fd);
 	if (!system)
 		return pms_no_memory(spec->error);
 	name = strchr(system, ':');
 	*name++ = '\0';
-	if (pms_tracefs(spec->host) < 0 || *system == '.' || *name == '.')
+	if (fd < 0 || *system == '.' || *name == '.')
 		return 1;
 	if (!pms_is_glob(spec->head))
 		ret = add_tracepoint(spec, system, name);
@@ -101,7 +106,5 @@ int pms_unreadable_tracepoint(struct pms_spec *spec)
 {
 	int fd = pms_tracefs(spec->host);
 
-	if (fd == -ENOMEM)
-		return pms_no_memory(spec->error);
 	return fd < 0 ? refuse(spec, fd) : 1;
 }

@@ -16,9 +16,10 @@ bool pms_is_side_file(const char *name)
 
 int pms_sysfs_alias_names(struct pms_pmu *pmu, const struct pms_names **names)
 {
-	/* A directory that cannot be read has no names: it must not spoil the other PMUs. */
-	if (!pmu->events_listed && pms_pmu_list(pmu, "events", &pmu->events) == -ENOMEM)
-		return -ENOMEM;
+	int ret = pmu->events_listed ? 0 : pms_pmu_list(pmu, "events", &pmu->events);
+
+	if (ret < 0)
+		return ret;
 	pmu->events_listed = true;
 	*names = &pmu->events;
 	return pms_names_sort(&pmu->host->arena, &pmu->events);
@@ -37,11 +38,13 @@ static int read_side_file(const struct pms_alias *alias, const char *suffix, cha
 	return pms_pmu_read(alias->pmu, "events", file, text, size);
 }
 
-static bool has_flag(const struct pms_alias *alias, const char *suffix)
+static int read_flag(const struct pms_alias *alias, const char *suffix, bool *flag)
 {
 	char text[16];
+	int ret = read_side_file(alias, suffix, text, sizeof(text));
 
-	return read_side_file(alias, suffix, text, sizeof(text)) > 0 && strcmp(text, "0") != 0;
+	*flag = ret > 0 && strcmp(text, "0") != 0;
+	return pms_transient(ret);
 }
 
 int pms_sysfs_alias(struct pms_pmu *pmu, const char *name, pms_alias_visitor *visit, void *context,
@@ -50,16 +53,16 @@ int pms_sysfs_alias(struct pms_pmu *pmu, const char *name, pms_alias_visitor *vi
 	char terms[4096], scale[128], unit[64];
 	struct pms_alias alias = { .pmu = pmu, .terms = terms, .unit = unit };
 	const struct pms_names *names;
-	int ret;
+	int ret = pms_sysfs_alias_names(pmu, &names);
 
-	if (pms_sysfs_alias_names(pmu, &names) < 0)
-		return pms_no_memory(error);
+	if (ret < 0)
+		return pms_pmu_fail(pmu, ret, error);
 	alias.name = pms_names_find(names, name);
 	if (!alias.name || pms_is_side_file(alias.name))
 		return 0;
 	ret = pms_pmu_load(pmu);
 	if (ret < 0)
-		return ret == -ENOMEM ? pms_no_memory(error) : 0;
+		return pms_transient(ret) ? pms_pmu_fail(pmu, ret, error) : 0;
 	ret = pms_pmu_read(pmu, "events", alias.name, terms, sizeof(terms));
 	if (ret >= 0)
 		ret = read_side_file(&alias, ".unit", unit, sizeof(unit));
@@ -67,11 +70,13 @@ int pms_sysfs_alias(struct pms_pmu *pmu, const char *name, pms_alias_visitor *vi
 		ret = read_side_file(&alias, ".scale", scale, sizeof(scale));
 	if (ret > 0)
 		ret = pms_parse_double(scale, NULL, &alias.scale);
+	if (ret >= 0)
+		ret = read_flag(&alias, ".per-pkg", &alias.per_package);
+	if (ret >= 0)
+		ret = read_flag(&alias, ".snapshot", &alias.level);
 	if (ret < 0 || alias.scale < 0 || alias.scale > 1e100)
 		return pms_fail_system(error, ret < 0 && ret != -ENOENT ? ret : -EINVAL,
 				       "cannot use %s/events/%s, or its .scale or .unit", pmu->name,
 				       alias.name);
-	alias.per_package = has_flag(&alias, ".per-pkg");
-	alias.level = has_flag(&alias, ".snapshot");
 	return visit(context, &alias);
 }

@@ -19,3 +19,20 @@ void pms_check(struct pms_checker *checker, const char *name, bool ok, const cha
 	va_end(arguments);
 	checker->result = checker->visit(checker->context, &check);
 }
+
+void pms_check_error(struct pms_checker *checker, const char *name, const pmustat_error *error)
+{
+	if (pms_transient(error->code) && !checker->result) {
+		checker->result = error->code;
+		if (checker->error)
+			*checker->error = *error;
+	}
+	pms_check(checker, name, false, error->remedy, "%s", error->message);
+}
+
+bool pms_check_failed(struct pms_checker *checker, int code, const char *what)
+{
+	if (pms_transient(code) && !checker->result)
+		checker->result = pms_fail_system(checker->error, code, "cannot read %s", what);
+	return pms_transient(code);
+}

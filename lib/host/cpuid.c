@@ -13,7 +13,6 @@
 #include <cpuid.h>
 #endif
 
-#include "base/mishap.h"
 #include "base/text.h"
 #include "host/topology.h"
 
@@ -24,15 +23,15 @@
 #define MIDR_VERSION_BITS UINT64_C(0x00f0000f) /* the variant, above the revision */
 
 /* The start of a file: the rest of cpuinfo repeats it, and is slow for the kernel to write. */
-static void read_head(const pmustat_host *host, const char *path, char *text)
+static int read_head(const pmustat_host *host, const char *path, char *text)
 {
 	int fd = openat(host->root_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	ssize_t length = fd < 0 ? -1 : read(fd, text, HEAD_SIZE - 1);
+	int ret = length < 0 ? pms_transient(-errno) : 0;
 
-	if (length < 0)
-		pms_mishap(pms_errno(), path);
 	pms_close(fd);
 	text[length > 0 ? length : 0] = '\0';
+	return ret;
 }
 
 /* Copy the value of the first line that reads "KEY : VALUE". */
@@ -59,14 +58,18 @@ static bool number_field(const char *text, const char *key, uint64_t *number)
 	return field(text, key, value) && !pms_parse_u64(value, number);
 }
 
-static void spell_x86(char *id, const char *vendor, unsigned int family, unsigned int model,
-		      unsigned int stepping)
+static void format_x86(char *id, const char *vendor, unsigned int family, unsigned int model,
+		       unsigned int stepping)
 {
 	snprintf(id, ID_SIZE, "%s-%u-%X-%X", vendor, family, model, stepping);
 }
 
-/* Before Linux 5.18, opening cpuinfo on x86 interrupts every CPU and may sleep for 10 ms. */
-static bool from_instruction(char *id)
+/*
+ * Each from_*() returns 1 if it has filled in @id, 0 if not, or a transient failure.
+ *
+ * Before Linux 5.18, opening cpuinfo on x86 interrupts every CPU and may sleep for 10 ms.
+ */
+static int from_instruction(char *id)
 {
 #if defined(__x86_64__) || defined(__i386__)
 	unsigned int vendor[4] = { 0 }, signature, unused, family, model;
@@ -79,58 +82,63 @@ static bool from_instruction(char *id)
 		family += signature >> 20 & 0xff;
 	if (family >= 6)
 		model |= signature >> 12 & 0xf0;
-	spell_x86(id, (const char *)vendor, family, model, signature & 0xf);
-	return true;
+	format_x86(id, (const char *)vendor, family, model, signature & 0xf);
+	return 1;
 #else
 	(void)id;
-	return false;
+	return 0;
 #endif
 }
 
-static bool from_midr(pmustat_host *host, const struct pms_pmu *pmu, char *id)
+static int from_midr(pmustat_host *host, const struct pms_cpuset *cpus, char *id)
 {
-	const struct pms_cpuset *cpus = pmu ? pmu->cpus : NULL;
+	int ret = cpus ? 0 : pms_online_cpus(host, &cpus, NULL);
 	char path[128];
 	uint64_t midr;
 
-	if (!cpus && pms_online_cpus(host, &cpus, NULL) < 0)
-		return false;
+	if (ret < 0)
+		return pms_transient(ret);
 	/* An offline CPU has no such file. */
 	pms_for_each_cpu(cpu, cpus) {
 		snprintf(path, sizeof(path),
 			 "sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
-		if (pms_read_u64(host->root_fd, path, &midr) < 0)
-			continue;
-		snprintf(id, ID_SIZE, "0x%016" PRIx64, midr);
-		return true;
+		ret = pms_read_u64(host->root_fd, path, &midr);
+		if (pms_transient(ret))
+			return ret;
+		if (!ret) {
+			snprintf(id, ID_SIZE, "0x%016" PRIx64, midr);
+			return 1;
+		}
 	}
-	return false;
+	return 0;
 }
 
-static bool from_cpuinfo(const pmustat_host *host, char *id)
+static int from_cpuinfo(const pmustat_host *host, char *id)
 {
 	char text[HEAD_SIZE], vendor[FIELD_SIZE], design[FIELD_SIZE], version[FIELD_SIZE];
 	uint64_t family, model, stepping = 0;
 	const char *pvr;
+	int ret = read_head(host, "proc/cpuinfo", text);
 
-	read_head(host, "proc/cpuinfo", text);
+	if (ret < 0)
+		return ret;
 	if (field(text, "vendor_id", vendor) && number_field(text, "cpu family", &family) &&
 	    number_field(text, "model", &model)) {
 		number_field(text, "stepping", &stepping);
-		spell_x86(id, vendor, family, model, stepping);
-		return true;
+		format_x86(id, vendor, family, model, stepping);
+		return 1;
 	}
 	if (field(text, "mvendorid", vendor) && field(text, "marchid", design) &&
 	    field(text, "mimpid", version)) {
 		snprintf(id, ID_SIZE, "%s-%s-%s", vendor, design, version);
-		return true;
+		return 1;
 	}
 	/* POWER: "revision : 2.2 (pvr 004e 1202)". */
 	pvr = field(text, "revision", version) ? strstr(version, "(pvr ") : NULL;
 	if (!pvr || strlen(pvr) < strlen("(pvr 004e 1202"))
-		return false;
+		return 0;
 	snprintf(id, ID_SIZE, "0x%.4s%.4s", pvr + 5, pvr + 10);
-	return true;
+	return 1;
 }
 
 /* Append each word of @words, less any "key=", after a comma. */
@@ -145,22 +153,22 @@ static void append_words(char *id, char *words)
 }
 
 /* s390: "IBM,3906,704,M03,3.5,002f". A guest may lack the counter facility's last two. */
-static bool from_sysinfo(const pmustat_host *host, char *id)
+static int from_sysinfo(const pmustat_host *host, char *id)
 {
 	char text[HEAD_SIZE], type[FIELD_SIZE], words[FIELD_SIZE];
 	const char *facility;
+	int ret = read_head(host, "proc/sysinfo", text);
 
-	read_head(host, "proc/sysinfo", text);
 	if (!field(text, "Manufacturer", id) || !field(text, "Type", type) ||
 	    !field(text, "Model", words))
-		return false;
+		return ret;
 	append_words(id, type);
 	append_words(id, words);
-	read_head(host, "proc/service_levels", text);
+	ret = read_head(host, "proc/service_levels", text);
 	facility = strstr(text, "CPU-MF: Counter facility:");
 	if (facility && field(facility, "CPU-MF: Counter facility", words))
 		append_words(id, words);
-	return true;
+	return ret < 0 ? ret : 1;
 }
 
 /* A PVR or a MIDR, typed without its 0x. */
@@ -169,24 +177,33 @@ static bool is_bare_number(const char *id)
 	return *id && !id[strspn(id, "0123456789abcdefABCDEF")];
 }
 
-const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu)
+int pms_read_cpuid(pmustat_host *host, const struct pms_cpuset *cpus, const char **id)
 {
-	char id[ID_SIZE];
+	char text[ID_SIZE];
+	int found = host->cpuid != NULL;
 
-	if (host->cpuid)
-		snprintf(id, sizeof(id), "%s%s", is_bare_number(host->cpuid) ? "0x" : "",
+	if (found)
+		snprintf(text, sizeof(text), "%s%s", is_bare_number(host->cpuid) ? "0x" : "",
 			 host->cpuid);
-	else if (!(!host->sysroot && from_instruction(id)) && !from_midr(host, pmu, id) &&
-		 !from_cpuinfo(host, id) && !from_sysinfo(host, id))
-		return NULL;
-	return pms_reason(host, "%s", pms_trim(id));
+	if (!found && !host->sysroot)
+		found = from_instruction(text);
+	if (!found)
+		found = from_midr(host, cpus, text);
+	if (!found)
+		found = from_cpuinfo(host, text);
+	if (!found)
+		found = from_sysinfo(host, text);
+	*id = found > 0 ? pms_arena_strdup(&host->arena, pms_trim(text)) : NULL;
+	if (found > 0)
+		return *id ? 0 : -ENOMEM;
+	return found;
 }
 
 /*
  * regcomp() takes exponential time and memory over repeated repeats, long counts, back references
  * and inner anchors. No identifier needs any of them.
  */
-static bool is_tame(const char *pattern)
+static bool is_safe_pattern(const char *pattern)
 {
 	if (strlen(pattern) >= ID_SIZE)
 		return false;
@@ -216,14 +233,14 @@ static bool starts_alike(const char *pattern, const char *text)
 	return !strncasecmp(pattern, text, plain);
 }
 
-bool pms_identifier_matches(const char *pattern, const char *text)
+int pms_identifier_matches(const char *pattern, const char *text)
 {
 	regmatch_t found;
 	regex_t compiled;
 	bool matches = false;
 
 	pattern += *pattern == '^';
-	if (!starts_alike(pattern, text) || !is_tame(pattern))
+	if (!starts_alike(pattern, text) || !is_safe_pattern(pattern))
 		return false;
 	/* When glibc's regexec() runs out of memory, it reports that there is no match. */
 	errno = 0;
@@ -232,9 +249,7 @@ bool pms_identifier_matches(const char *pattern, const char *text)
 			  !text[found.rm_eo];
 		regfree(&compiled);
 	}
-	if (!matches && errno == ENOMEM)
-		pms_mishap(-ENOMEM, NULL);
-	return matches;
+	return !matches && errno == ENOMEM ? -ENOMEM : matches;
 }
 
 /* The dashes between fields, which leaves out those of ranges such as [0-9]. */
@@ -250,7 +265,7 @@ static unsigned int count_dashes(const char *text)
 	return dashes;
 }
 
-bool pms_cpuid_matches(const char *pattern, const char *id)
+int pms_cpuid_matches(const char *pattern, const char *id)
 {
 	uint64_t least, midr;
 	char model[ID_SIZE];

@@ -6,19 +6,28 @@
 #include "host/pmu.h"
 
 /*
- * Such as "GenuineIntel-6-8F-4", or a MIDR as "0x00000000410fd490". @pmu, which may be NULL, picks
- * the kind of core. The host's option overrides it. NULL if unknown; the host owns the text.
+ * Such as "GenuineIntel-6-8F-4", or a MIDR as "0x00000000410fd490". @cpus, which may be NULL, picks
+ * the kind of core. The host's option overrides it. *@id is NULL if unknown; the host owns the
+ * text. Returns 0 or a transient failure.
  */
-const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu);
+int pms_read_cpuid(pmustat_host *host, const struct pms_cpuset *cpus, const char **id);
+
+static inline const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu)
+{
+	const char *id;
+
+	pms_read_cpuid(host, pmu ? pmu->cpus : NULL, &id);
+	return id;
+}
 
 /*
  * The rule of mapfiles and of strcmp_cpuid_str(), in any letter case. A MIDR matches the same part
  * at that revision or a later one. Any other @pattern is a regular expression for all of @id, or
- * for all but an x86 stepping. @id may be NULL.
+ * for all but an x86 stepping. @id may be NULL. Returns 1, 0 or -ENOMEM.
  */
-bool pms_cpuid_matches(const char *pattern, const char *id);
+int pms_cpuid_matches(const char *pattern, const char *id);
 
-/* Whether the extended regular expression @pattern matches all of @text, in any letter case. */
-bool pms_identifier_matches(const char *pattern, const char *text);
+/* The same for an extended regular expression that must match all of @text. */
+int pms_identifier_matches(const char *pattern, const char *text);
 
 #endif

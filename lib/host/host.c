@@ -3,15 +3,18 @@
 #include "host/host.h"
 
 #include <fcntl.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/mishap.h"
 #include "host/pmu.h"
 #include "host/tracefs.h"
+
+struct pms_reason {
+	struct pms_reason *next;
+	char text[];
+};
 
 const char *pmustat_version(void)
 {
@@ -37,6 +40,8 @@ int pmustat_host_open(const struct pmustat_host_options *options, pmustat_host *
 	host = calloc(1, sizeof(*host));
 	if (!host)
 		return pms_no_memory(error);
+	host->reason_arena.next = (char *)host->reason_room;
+	host->reason_arena.left = sizeof(host->reason_room);
 	root = given.sysroot ? given.sysroot : "/";
 	host->root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (host->root_fd < 0) {
@@ -68,33 +73,30 @@ void pmustat_host_close(pmustat_host *host)
 	if (host->tracefs)
 		pms_close(host->tracefs->events_fd);
 	pms_close(host->root_fd);
-	tdestroy(host->reasons, free);
+	pms_arena_free(&host->reason_arena);
 	pms_arena_free(&host->arena);
 	free(host);
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(a, b);
 }
 
 const char *pms_reason(pmustat_host *host, const char *format, ...)
 {
 	va_list arguments;
-	char text[1024], *copy, **kept;
+	struct pms_reason **link;
+	uint32_t hash = 0;
+	char text[1024];
+	size_t length;
 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	kept = tfind(text, &host->reasons, compare_texts);
-	if (kept)
-		return *kept;
-	copy = strdup(text);
-	if (copy && tsearch(copy, &host->reasons, compare_texts))
-		return copy;
-	free(copy);
-	pms_mishap(-ENOMEM, NULL);
-	return "the reason was lost when memory ran out";
+	for (length = 0; text[length]; length++)
+		hash = hash * 31 + (unsigned char)text[length];
+	for (link = &host->reasons[hash % PMS_COUNT(host->reasons)]; *link; link = &(*link)->next)
+		if (!strcmp((*link)->text, text))
+			return (*link)->text;
+	*link = pms_arena_alloc(&host->reason_arena, 1, sizeof(**link) + length + 1);
+	return *link ? memcpy((*link)->text, text, length)
+		     : "the reason was lost when memory ran out";
 }
 
 const char *pms_reason_from(pmustat_host *host, const pmustat_error *error)

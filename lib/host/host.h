@@ -12,16 +12,20 @@ struct pmustat_host {
 	const char *sysroot; /* NULL on the live machine */
 	const char *cpuid;   /* from the options, or NULL */
 	const char *tables_dir;
-	pmustat_error mishap; /* if set, what is kept below may be wrong */
+	pmustat_error mishap;
 
-	/* Each is filled on first use, by the module that it belongs to. */
+	/* Each is filled by the module that it belongs to, once a read has succeeded. */
 	struct pms_pmus *pmus;
 	struct pms_topology *topology;
 	struct pms_tracefs *tracefs;
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
-	void *reasons; /* a tsearch() tree of texts */
 	bool guest_known, guest;
+
+	struct pms_reason *reasons[256]; /* a hash table */
+	struct pms_arena reason_arena;
+	/* That arena's first block, so that a failure can be explained after memory has run out. */
+	max_align_t reason_room[4096 / sizeof(max_align_t)];
 };
 
 /* Text for pmustat_value.reason: each distinct one is kept once, with the host. Never NULL. */

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "host/cpuid.h"
 
 int pms_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error)
 {
@@ -60,7 +61,7 @@ int pms_pmu_list(struct pms_pmu *pmu, const char *folder, struct pms_names *name
 	int ret = pms_list_dir(&pmu->host->arena, pmu->host->pmus->dir_fd,
 			       path_of(path, pmu, folder, "."), names);
 
-	return ret == -ENOENT || ret == -ENOTDIR ? 0 : ret;
+	return pms_transient(ret);
 }
 
 static int load_cpus(struct pms_pmu *pmu, const char *file)
@@ -131,7 +132,7 @@ int pms_pmu_load(struct pms_pmu *pmu)
 	if (pmu->loaded)
 		return pmu->problem ? -EINVAL : 0;
 	ret = load_files(pmu, &file);
-	if (ret == -ENOMEM)
+	if (pms_transient(ret))
 		return ret;
 	pmu->loaded = true;
 	if (!ret)
@@ -139,6 +140,36 @@ int pms_pmu_load(struct pms_pmu *pmu)
 	pmu->problem = pms_reason(pmu->host, "cannot use /" PMS_PMU_DIR "/%s/%s: %s", pmu->name,
 				  file, why_unusable(file, ret));
 	return -EINVAL;
+}
+
+int pms_pmu_fail(const struct pms_pmu *pmu, int code, pmustat_error *error)
+{
+	if (pmu->problem && !pms_transient(code))
+		return pms_fail(error, code, "%s", pmu->problem);
+	return pms_fail_system(error, code, "cannot read /" PMS_PMU_DIR "/%s", pmu->name);
+}
+
+/* Read all that the planner asks of a core PMU, so that its questions cannot fail. */
+static int identify_core(struct pms_pmu *pmu)
+{
+	const struct pms_format *format;
+	char text[64];
+	int ret = pms_pmu_format(pmu, "long", &format);
+
+	pmu->arm = !ret || pms_starts_with(pmu->name, "armv");
+	if (!pms_transient(ret) && pmu->arm)
+		ret = pms_pmu_format(pmu, "rdpmc", &format);
+	if (!pms_transient(ret) && pmu->arm)
+		ret = pms_pmu_format(pmu, "threshold", &format);
+	if (!pms_transient(ret))
+		ret = pms_pmu_read(pmu, "events", "slots", text, sizeof(text));
+	pmu->has_slots = ret > 0;
+	if (!pms_transient(ret))
+		ret = pms_read_cpuid(pmu->host, pmu->cpus, &pmu->cpuid);
+	pmu->intel =
+		pms_starts_with(pmu->name, "cpu_") || (!strcmp(pmu->name, "cpu") && pmu->cpuid &&
+						       pms_starts_with(pmu->cpuid, "GenuineIntel"));
+	return pms_transient(ret);
 }
 
 int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error)
@@ -160,10 +191,12 @@ int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *e
 		if (pms_starts_with(pmu->name, "uncore_"))
 			continue;
 		ret = pms_pmu_load(pmu);
-		if (ret == -ENOMEM)
-			return pms_no_memory(error);
-		if (!ret && pmu->core)
+		if (!ret && pmu->core) {
 			core[count++] = pmu;
+			ret = identify_core(pmu);
+		}
+		if (pms_transient(ret))
+			return pms_pmu_fail(pmu, ret, error);
 	}
 	/* Intel's big cores take the raw type, and come first in every listing. */
 	for (size_t i = 1; i < count; i++) {

@@ -20,13 +20,19 @@ struct pms_pmu {
 	bool uncore;		       /* has a cpumask: opened only there, for no task */
 	const struct pms_cpuset *cpus; /* its cpumask or cpus; NULL if unrestricted */
 
+	/* Valid for a core PMU after pms_core_pmus(). */
+	const char *cpuid; /* as pms_read_cpuid() gives it */
+	bool arm, intel;
+	bool has_slots; /* Intel's event "slots" */
+
 	/* Caches. */
 	struct pms_format *formats;
 	struct pms_names events;
 	bool events_listed;
 	bool counters_probed;
 	unsigned int counters;
-	uint64_t arm_unnamed; /* see pms_arm_lacks(); 0 until it is needed */
+	bool arm_events_read;
+	uint64_t arm_missing; /* see pms_arm_lacks() */
 	bool long_probed, long_is_native;
 };
 
@@ -44,8 +50,11 @@ int pms_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error)
 /* The same, with core[] filled in and loaded: more than one on a hybrid machine. */
 int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error);
 
-/* Returns 0, -ENOMEM, or -EINVAL with problem set. */
+/* Returns 0, a transient failure, or -EINVAL with problem set. */
 int pms_pmu_load(struct pms_pmu *pmu);
+
+/* Fill in @error for a failure to load or read the PMU, and return @code. */
+int pms_pmu_fail(const struct pms_pmu *pmu, int code, pmustat_error *error);
 
 /* Whether @name means this PMU: itself, a glob, or a name less "uncore_" and its number. */
 bool pms_pmu_matches(const struct pms_pmu *pmu, const char *name);
@@ -53,6 +62,8 @@ bool pms_pmu_matches(const struct pms_pmu *pmu, const char *name);
 /* Read a file in its directory, such as "identifier"; as pms_read_text(). @folder may be ".". */
 int pms_pmu_read(const struct pms_pmu *pmu, const char *folder, const char *file, char *text,
 		 size_t size);
+
+/* A folder that is absent or unreadable is empty. Returns 0 or a transient failure. */
 int pms_pmu_list(struct pms_pmu *pmu, const char *folder, struct pms_names *names);
 
 /* A numeric file in caps/. -ENODATA if it is absent or 0, which both mean unknown. */
@@ -66,7 +77,7 @@ struct pms_format {
 	uint64_t mask;
 };
 
-/* Returns 0, -ENOENT if it has no such term, or -EINVAL if the file is malformed. */
+/* Returns 0 or -errno: -ENOENT if it has no such term, -EINVAL if the file is malformed. */
 int pms_pmu_format(struct pms_pmu *pmu, const char *term, const struct pms_format **result);
 
 #endif

@@ -13,14 +13,14 @@
 #include <cpuid.h>
 #endif
 
-int pms_paranoid(pmustat_host *host)
+int pms_paranoid(pmustat_host *host, int *level)
 {
 	char text[16];
+	int ret = pms_read_text(host->root_fd, "proc/sys/kernel/perf_event_paranoid", text,
+				sizeof(text));
 
-	if (pms_read_text(host->root_fd, "proc/sys/kernel/perf_event_paranoid", text,
-			  sizeof(text)) <= 0)
-		return PMS_PARANOID_UNKNOWN;
-	return (int)strtol(text, NULL, 10);
+	*level = ret > 0 ? (int)strtol(text, NULL, 10) : PMS_PARANOID_UNKNOWN;
+	return pms_transient(ret);
 }
 
 bool pms_is_privileged(void)
@@ -40,22 +40,25 @@ bool pms_seccomp_blocks(void)
 	       syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL;
 }
 
-bool pms_nmi_watchdog_is_on(pmustat_host *host)
+int pms_nmi_watchdog_is_on(pmustat_host *host)
 {
-	uint64_t on = 0;
+	uint64_t on;
+	int ret = pms_read_u64(host->root_fd, "proc/sys/kernel/nmi_watchdog", &on);
 
-	return !pms_read_u64(host->root_fd, "proc/sys/kernel/nmi_watchdog", &on) && on;
+	return ret < 0 ? pms_transient(ret) : on != 0;
 }
 
-static bool mentions(pmustat_host *host, const char *path, const char *word)
+/* Returns 1, 0 or a transient failure. */
+static int is_guest(pmustat_host *host)
 {
+	static const char *const signs[][2] = {
+		{ "sys/hypervisor/type", "" },
+		{ "sys/firmware/devicetree/base/compatible", "virt" },
+		{ "sys/class/dmi/id/product_name", "virtual" },
+		{ "sys/class/dmi/id/sys_vendor", "qemu" },
+	};
 	char text[256];
-
-	return pms_read_text(host->root_fd, path, text, sizeof(text)) > 0 && strcasestr(text, word);
-}
-
-static bool is_guest(pmustat_host *host)
-{
+	int ret = 0;
 #if defined(__x86_64__) || defined(__i386__)
 	unsigned int eax, ebx, ecx, edx;
 
@@ -63,18 +66,22 @@ static bool is_guest(pmustat_host *host)
 	if (!host->sysroot)
 		return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx >> 31;
 #endif
-	return pms_exists(host->root_fd, "sys/hypervisor/type") ||
-	       mentions(host, "sys/firmware/devicetree/base/compatible", "virt") ||
-	       mentions(host, "sys/class/dmi/id/product_name", "virtual") ||
-	       mentions(host, "sys/class/dmi/id/sys_vendor", "qemu");
+	for (size_t i = 0; !ret && i < PMS_COUNT(signs); i++) {
+		ret = pms_read_text(host->root_fd, signs[i][0], text, sizeof(text));
+		ret = ret < 0 ? pms_transient(ret) : strcasestr(text, signs[i][1]) != NULL;
+	}
+	return ret;
 }
 
 void pms_why_no_pmu(pmustat_host *host, const char **cause, const char **remedy)
 {
 	/* In a guest, each CPUID is a trip to the hypervisor. */
-	if (!host->guest_known)
-		host->guest = is_guest(host);
-	host->guest_known = true;
+	if (!host->guest_known) {
+		int ret = is_guest(host);
+
+		host->guest = ret > 0;
+		host->guest_known = ret >= 0;
+	}
 	if (host->guest) {
 		*cause = "this virtual machine has no PMU";
 		*remedy = "have its hypervisor pass the PMU through, or use bare metal";

@@ -15,8 +15,9 @@
 
 struct pms_topology {
 	struct pms_cpuset online, placed;
-	bool online_read;
+	bool online_read, nodes_read, cores_read;
 	struct pms_cpu_place *place; /* by CPU number */
+	int *core;		     /* the same */
 };
 
 static struct pms_topology *topology_of(pmustat_host *host)
@@ -36,31 +37,36 @@ static int number_after(const char *name, const char *prefix)
 	return number < PMS_CPU_LIMIT ? (int)number : -1;
 }
 
-/* Kernels give -1, or no file, for an id that they do not know. */
+/* The id, or a transient failure. Kernels give -1, or no file, for an id that is @unknown. */
 static int read_id(const pmustat_host *host, int cpu, const char *file, int unknown)
 {
 	char path[128];
 	uint64_t id;
+	int ret;
 
 	snprintf(path, sizeof(path), CPU_DIR "/cpu%d/%s", cpu, file);
-	return pms_read_u64(host->root_fd, path, &id) < 0 || id > INT_MAX ? unknown : (int)id;
+	ret = pms_read_u64(host->root_fd, path, &id);
+	if (pms_transient(ret))
+		return ret;
+	return ret < 0 || id > INT_MAX ? unknown : (int)id;
 }
 
-struct census {
+struct scan {
 	const pmustat_host *host;
 	struct pms_cpuset *online;
 };
 
 /* A CPU that cannot be taken offline has no file to say so. */
-static int count_cpu(void *context, const char *name, unsigned char type)
+static int add_if_online(void *context, const char *name, unsigned char type)
 {
-	const struct census *census = context;
+	const struct scan *scan = context;
 	int cpu = number_after(name, "cpu");
+	int online = cpu < 0 ? 0 : read_id(scan->host, cpu, "online", 1);
 
 	(void)type;
-	if (cpu >= 0 && read_id(census->host, cpu, "online", 1))
-		pms_cpuset_add(census->online, cpu);
-	return 0;
+	if (online > 0)
+		pms_cpuset_add(scan->online, cpu);
+	return pms_transient(online);
 }
 
 int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online)
@@ -70,8 +76,8 @@ int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online)
 	/* Captures of some machines have only the CPUs' own directories. */
 	if (ret == -ENOENT) {
 		*online = (struct pms_cpuset){ 0 };
-		ret = pms_walk_dir(host->root_fd, CPU_DIR, count_cpu,
-				   &(struct census){ host, online });
+		ret = pms_walk_dir(host->root_fd, CPU_DIR, add_if_online,
+				   &(struct scan){ host, online });
 	}
 	/* A made-up machine that says nothing of CPUs has those that its events are opened on. */
 	if (ret == -ENOENT && host->sysroot)
@@ -97,35 +103,6 @@ int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmusta
 	return 0;
 }
 
-/* Where firmware gives the cache no id, its lowest CPU serves as one. */
-static int cache_id(const pmustat_host *host, int cpu, int index, int unknown)
-{
-	struct pms_cpuset sharers;
-	char path[128];
-
-	snprintf(path, sizeof(path), CPU_DIR "/cpu%d/cache/index%d/shared_cpu_list", cpu, index);
-	if (!pms_cpuset_read(host->root_fd, path, &sharers) && pms_cpuset_has(&sharers, cpu))
-		unknown = pms_cpuset_next(&sharers, -1);
-	snprintf(path, sizeof(path), "cache/index%d/id", index);
-	return read_id(host, cpu, path, unknown);
-}
-
-/* A machine with no L3 counts each socket as one domain. */
-static int cache_of(const pmustat_host *host, int cpu, int socket)
-{
-	for (int index = 0;; index++) {
-		char file[64];
-		int level;
-
-		snprintf(file, sizeof(file), "cache/index%d/level", index);
-		level = read_id(host, cpu, file, -1);
-		if (level < 0)
-			return socket;
-		if (level == 3)
-			return cache_id(host, cpu, index, socket);
-	}
-}
-
 /* A cpumap is hexadecimal, highest CPU first, with commas between words. */
 static int read_cpumap(const pmustat_host *host, const char *path, struct pms_cpuset *cpus)
 {
@@ -142,10 +119,57 @@ static int read_cpumap(const pmustat_host *host, const char *path, struct pms_cp
 	return length < 0 ? length : 0;
 }
 
+/*
+ * The lowest CPU in a set that @cpu belongs to, or a transient failure. The set is in the file
+ * @name with "_list" added, or on old kernels in @name itself as a map.
+ */
+static int first_sibling(const pmustat_host *host, int cpu, const char *name, int unknown)
+{
+	struct pms_cpuset siblings;
+	char path[128];
+	int length = snprintf(path, sizeof(path), CPU_DIR "/cpu%d/%s_list", cpu, name);
+	int ret = pms_cpuset_read(host->root_fd, path, &siblings);
+
+	path[length - strlen("_list")] = '\0';
+	if (ret == -ENOENT)
+		ret = read_cpumap(host, path, &siblings);
+	if (pms_transient(ret))
+		return ret;
+	return !ret && pms_cpuset_has(&siblings, cpu) ? pms_cpuset_next(&siblings, -1) : unknown;
+}
+
+/* Where firmware gives a package or a cache no id, its lowest CPU serves as one. */
+static int id_or_first_sibling(const pmustat_host *host, int cpu, const char *id_file,
+			       const char *siblings, int unknown)
+{
+	int id = read_id(host, cpu, id_file, INT_MAX);
+
+	return id == INT_MAX ? first_sibling(host, cpu, siblings, unknown) : id;
+}
+
+/* A machine with no L3 counts each socket as one domain. */
+static int cache_of(const pmustat_host *host, int cpu, int socket)
+{
+	for (int index = 0;; index++) {
+		char file[64], siblings[64];
+		int level;
+
+		snprintf(file, sizeof(file), "cache/index%d/level", index);
+		level = read_id(host, cpu, file, 0);
+		if (level <= 0)
+			return level ? level : socket;
+		if (level != 3)
+			continue;
+		snprintf(file, sizeof(file), "cache/index%d/id", index);
+		snprintf(siblings, sizeof(siblings), "cache/index%d/shared_cpu", index);
+		return id_or_first_sibling(host, cpu, file, siblings, socket);
+	}
+}
+
 static int place_node(void *context, const char *name, unsigned char type)
 {
 	pmustat_host *host = context;
-	int node = number_after(name, "node");
+	int node = number_after(name, "node"), ret;
 	struct pms_cpuset cpus;
 	char path[128];
 
@@ -153,43 +177,139 @@ static int place_node(void *context, const char *name, unsigned char type)
 	if (node < 0)
 		return 0;
 	snprintf(path, sizeof(path), NODE_DIR "/node%d/cpulist", node);
-	if (pms_cpuset_read(host->root_fd, path, &cpus) < 0) {
+	ret = pms_cpuset_read(host->root_fd, path, &cpus);
+	if (ret < 0 && !pms_transient(ret)) {
 		snprintf(path, sizeof(path), NODE_DIR "/node%d/cpumap", node);
-		if (read_cpumap(host, path, &cpus) < 0)
-			return 0;
+		ret = read_cpumap(host, path, &cpus);
 	}
+	if (ret < 0)
+		return pms_transient(ret);
 	pms_for_each_cpu(cpu, &cpus)
 		host->topology->place[cpu].node = node;
 	return 0;
 }
 
-static int find_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
+static int read_nodes(pmustat_host *host, struct pms_topology *topology)
 {
-	struct pms_topology *topology = topology_of(host);
-	struct pms_cpu_place *place;
+	int ret;
 
-	if (!topology)
+	if (!topology->place)
+		topology->place =
+			pms_arena_alloc(&host->arena, PMS_CPU_LIMIT, sizeof(*topology->place));
+	if (!topology->place)
 		return -ENOMEM;
-	if (!topology->place) {
-		topology->place = pms_arena_alloc(&host->arena, PMS_CPU_LIMIT, sizeof(*place));
-		if (!topology->place)
-			return -ENOMEM;
-		/* A kernel without NUMA has no such directory, and one node. */
-		pms_walk_dir(host->root_fd, NODE_DIR, place_node, host);
-	}
-	place = &topology->place[cpu];
-	if (!pms_cpuset_has(&topology->placed, cpu)) {
-		place->socket = read_id(host, cpu, "topology/physical_package_id", 0);
-		place->die = read_id(host, cpu, "topology/die_id", 0);
+	/* A kernel without NUMA has no such directory, and one node. */
+	ret = pms_transient(pms_walk_dir(host->root_fd, NODE_DIR, place_node, host));
+	topology->nodes_read = !ret;
+	return ret;
+}
+
+static int read_place(const pmustat_host *host, int cpu, struct pms_cpu_place *place)
+{
+	place->socket = id_or_first_sibling(host, cpu, "topology/physical_package_id",
+					    "topology/core_siblings", 0);
+	if (place->socket < 0)
+		return place->socket;
+	place->die = read_id(host, cpu, "topology/die_id", 0);
+	if (place->die < 0)
+		return place->die;
+	place->core = first_sibling(host, cpu, "topology/thread_siblings", INT_MAX);
+	if (place->core == INT_MAX)
 		place->core = read_id(host, cpu, "topology/core_id", cpu);
-		place->cache = cache_of(host, cpu, place->socket);
-		pms_cpuset_add(&topology->placed, cpu);
-	}
-	*result = *place;
-	return 0;
+	if (place->core < 0)
+		return place->core;
+	place->cache = cache_of(host, cpu, place->socket);
+	return pms_transient(place->cache);
 }
 
 int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
 {
-	return pms_heeding(&host->mishap, NULL, find_place(host, cpu, result));
+	struct pms_topology *topology = topology_of(host);
+	int ret;
+
+	if (!topology)
+		return -ENOMEM;
+	ret = topology->nodes_read ? 0 : read_nodes(host, topology);
+	if (!ret && !pms_cpuset_has(&topology->placed, cpu))
+		ret = read_place(host, cpu, &topology->place[cpu]);
+	if (ret < 0)
+		return ret;
+	pms_cpuset_add(&topology->placed, cpu);
+	*result = topology->place[cpu];
+	return 0;
+}
+
+struct core {
+	int socket, die, id;
+	int key; /* as in struct pms_cpu_place */
+};
+
+static int compare_cores(const void *a, const void *b)
+{
+	return memcmp(a, b, offsetof(struct core, key));
+}
+
+/*
+ * Fill @cores in order of first CPU, and set each CPU's entry in topology->core to its core's index
+ * there. Returns the number of cores.
+ */
+static int list_cores(pmustat_host *host, struct pms_topology *topology, struct core *cores)
+{
+	int count = 0;
+
+	pms_for_each_cpu(cpu, &topology->online) {
+		struct pms_cpu_place place;
+		int ret = pms_cpu_place(host, cpu, &place), index = count - 1, id;
+
+		if (ret < 0)
+			return ret;
+		while (index >= 0 &&
+		       (cores[index].key != place.core || cores[index].socket != place.socket ||
+			cores[index].die != place.die))
+			index--;
+		topology->core[cpu] = index < 0 ? count : index;
+		if (index >= 0)
+			continue;
+		id = read_id(host, cpu, "topology/core_id", cpu);
+		if (id < 0)
+			return id;
+		cores[count++] = (struct core){ place.socket, place.die, id, place.core };
+	}
+	return count;
+}
+
+static bool has_repeats(struct core *cores, int count)
+{
+	qsort(cores, count, sizeof(*cores), compare_cores);
+	for (int i = 1; i < count; i++)
+		if (!compare_cores(&cores[i - 1], &cores[i]))
+			return true;
+	return false;
+}
+
+static int read_cores(pmustat_host *host, struct pms_topology *topology)
+{
+	size_t most = pms_cpuset_count(&topology->online);
+	struct core *cores = calloc(2 * most, sizeof(*cores));
+	int count;
+
+	if (!topology->core)
+		topology->core = pms_arena_alloc(&host->arena, PMS_CPU_LIMIT, sizeof(int));
+	count = cores && topology->core ? list_cores(host, topology, cores) : -ENOMEM;
+	if (count > 0 && !has_repeats(memcpy(cores + most, cores, most * sizeof(*cores)), count))
+		pms_for_each_cpu(cpu, &topology->online)
+			topology->core[cpu] = cores[topology->core[cpu]].id;
+	free(cores);
+	topology->cores_read = count > 0;
+	return pms_transient(count);
+}
+
+int pms_cpu_core(pmustat_host *host, int cpu)
+{
+	const struct pms_cpuset *online;
+	int ret = pms_online_cpus(host, &online, NULL);
+
+	if (!ret && !host->topology->cores_read)
+		ret = read_cores(host, host->topology);
+	return ret < 0 ? ret : host->topology->core[cpu];
 }

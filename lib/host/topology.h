@@ -8,7 +8,8 @@
 
 /* An id that the machine does not give is 0, as on a machine that has only one. */
 struct pms_cpu_place {
-	int core, cache, die, socket, node;
+	int core; /* tells the cores of a die apart; pms_cpu_core() gives the id to show */
+	int cache, die, socket, node;
 };
 
 /* The CPUs that were online at the first call. */
@@ -17,7 +18,14 @@ int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmusta
 /* The CPUs that are online now. */
 int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online);
 
-/* Reads the files for this CPU on first use. Returns 0 or -ENOMEM. */
+/* Reads the files for this CPU on first use. Returns 0 or a transient failure. */
 int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result);
+
+/*
+ * The id of an online CPU's core, unique within its die; or -errno. It is core_id, unless that
+ * repeats, as it does across Arm's clusters: then cores are numbered in order of their first CPUs.
+ * The first call reads every CPU's files.
+ */
+int pms_cpu_core(pmustat_host *host, int cpu);
 
 #endif

@@ -37,10 +37,16 @@ static int open_events(const pmustat_host *host)
 int pms_tracefs(pmustat_host *host)
 {
 	if (!host->tracefs) {
+		int fd = open_events(host);
+
+		if (pms_transient(fd))
+			return fd;
 		host->tracefs = pms_arena_alloc(&host->arena, 1, sizeof(*host->tracefs));
-		if (!host->tracefs)
+		if (!host->tracefs) {
+			pms_close(fd);
 			return -ENOMEM;
-		host->tracefs->events_fd = open_events(host);
+		}
+		host->tracefs->events_fd = fd;
 	}
 	return host->tracefs->events_fd;
 }

@@ -210,8 +210,8 @@ static int visit_event(struct view *view, const struct pms_event *event,
 	return visit(context, &assignment);
 }
 
-static int visit_all(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
-		     pmustat_error *error)
+int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
+			     pmustat_error *error)
 {
 	struct view view = { .plan = plan };
 	int ret = pmustat_plan_finish(plan, error);
@@ -223,10 +223,4 @@ static int visit_all(pmustat_plan *plan, pmustat_assignment_visitor *visit, void
 		ret = visit_event(&view, plan->events.event[i], visit, context);
 	pms_arena_free(&view.arena);
 	return ret == -ENOMEM ? pms_no_memory(error) : ret;
-}
-
-int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
-			     pmustat_error *error)
-{
-	return pms_heeding(&plan->host->mishap, error, visit_all(plan, visit, context, error));
 }

@@ -25,7 +25,7 @@ size_t *pms_plan_link_bundles(const pmustat_plan *plan, struct pms_arena *arena)
 static int too_large(pmustat_plan *plan, const struct pms_event *first, struct pms_pmu *pmu,
 		     pmustat_error *error)
 {
-	bool watchdog = !plan->options.counters && pms_nmi_watchdog_is_on(plan->host);
+	bool watchdog = !plan->options.counters && pms_nmi_watchdog_is_on(plan->host) > 0;
 	unsigned int counters = pms_plan_counters(plan, pmu);
 	char count[16] = "";
 

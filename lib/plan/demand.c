@@ -3,10 +3,7 @@
 #include "plan/demand.h"
 
 #include <linux/perf_event.h>
-#include <string.h>
 
-#include "base/text.h"
-#include "host/cpuid.h"
 #include "plan/trial.h"
 
 #define GENERAL (~PMS_FIXED_COUNTERS)
@@ -21,19 +18,12 @@
 
 bool pms_is_arm(struct pms_pmu *pmu)
 {
-	const struct pms_format *format;
-
-	return pms_starts_with(pmu->name, "armv") || !pms_pmu_format(pmu, "long", &format);
+	return pmu->arm;
 }
 
 bool pms_is_intel(struct pms_pmu *pmu)
 {
-	const char *cpuid;
-
-	if (!strcmp(pmu->name, "cpu_core") || !strcmp(pmu->name, "cpu_atom"))
-		return true;
-	cpuid = strcmp(pmu->name, "cpu") ? NULL : pms_cpuid(pmu->host, pmu);
-	return cpuid && pms_starts_with(cpuid, "GenuineIntel");
+	return pmu->intel;
 }
 
 static bool is_raw(const struct pms_part *part)
@@ -43,10 +33,7 @@ static bool is_raw(const struct pms_part *part)
 
 static bool has_slots(const struct pms_part *part)
 {
-	char text[64];
-
-	return part->pmu && part->pmu->core && is_raw(part) &&
-	       pms_pmu_read(part->pmu, "events", "slots", text, sizeof(text)) > 0;
+	return part->pmu && part->pmu->has_slots && is_raw(part);
 }
 
 bool pms_is_slots(const struct pms_part *part)

@@ -43,9 +43,7 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, p
 {
 	if (plan->passes)
 		return pms_fail(error, -EBUSY, "nothing can be added to a plan that is finished");
-	return pms_heeding(
-		&plan->host->mishap, error,
-		pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error));
+	return pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
 }
 
 static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_error *error)
@@ -130,7 +128,7 @@ int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_err
 	return ret;
 }
 
-static int finish(pmustat_plan *plan, pmustat_error *error)
+int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
 {
 	unsigned int passes = 0;
 	int ret;
@@ -145,11 +143,6 @@ static int finish(pmustat_plan *plan, pmustat_error *error)
 	if (!ret)
 		plan->passes = passes;
 	return ret;
-}
-
-int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
-{
-	return pms_heeding(&plan->host->mishap, error, finish(plan, error));
 }
 
 unsigned int pmustat_plan_passes(const pmustat_plan *plan)

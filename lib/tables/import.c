@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/mishap.h"
 #include "tables/index.h"
 #include "tables/mapfile.h"
 
@@ -32,7 +31,8 @@ static void end_watch(struct writer *writer, struct pms_watch *watch)
 {
 	pms_buffer_add(&writer->strings, "", 1);
 	if (!writer->strings.problem)
-		watch->stamp = pms_stamp(writer->tree->root, writer->strings.data + watch->paths);
+		writer->strings.problem = pms_stamp(
+			writer->tree->root, writer->strings.data + watch->paths, &watch->stamp);
 }
 
 /* The empty path is the source itself. */
@@ -223,7 +223,7 @@ static int check_destination(const char *path, pmustat_error *error)
 		return pms_fail(error, -EINVAL, "the name of the index is empty");
 	/* Whatever could not be looked at may be somebody's file. */
 	if (stat(path, &status))
-		return errno == ENOMEM || errno == EIO
+		return pms_transient(-errno)
 			       ? pms_fail_system(error, pms_errno(), "cannot look at %s", path)
 			       : 0;
 	if ((S_ISREG(status.st_mode) && !status.st_size) || !strcmp(path, PMUSTAT_SYSTEM_INDEX))
@@ -277,14 +277,13 @@ int pmustat_tables_import(const char *source, const char *index, struct pmustat_
 	struct pmustat_import summary = { 0 };
 	struct pms_buffer bytes = { 0 };
 	struct pms_tree tree = { 0 };
-	pmustat_error mishap = { 0 };
 	int ret = choose_destination(index, summary.path, error);
 
 	_Static_assert(sizeof(summary.path) >= PATH_MAX, "any path must fit");
 	if (!ret)
-		ret = pms_heeding(&mishap, error, read_source(&tree, source, error));
+		ret = read_source(&tree, source, error);
 	if (!ret)
-		ret = pms_heeding(&mishap, error, pms_index_build(&tree, &bytes, error));
+		ret = pms_index_build(&tree, &bytes, error);
 	if (!ret && (summarise(&bytes, &summary) < 0 || !summary.tables))
 		ret = pms_fail(error, -EINVAL, "%s holds no usable events or metrics", source);
 	if (!ret)

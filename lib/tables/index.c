@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/mishap.h"
-
 /* Each step can be undone, so a change to any one word always changes the result. */
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -37,7 +35,7 @@ uint64_t pms_front_checksum(const struct pms_index_head *head)
 	return pms_checksum((const char *)head + start, head->front_bytes - start);
 }
 
-uint64_t pms_stamp(const char *source, const char *paths)
+int pms_stamp(const char *source, const char *paths, uint64_t *stamp)
 {
 	uint64_t hash = 1;
 
@@ -48,22 +46,27 @@ uint64_t pms_stamp(const char *source, const char *paths)
 		snprintf(path, sizeof(path), "%s%s%.*s", source, end > paths ? "/" : "",
 			 (int)(end - paths), paths);
 		if (stat(path, &status)) {
-			pms_mishap(pms_errno(), path);
+			if (pms_transient(-errno))
+				return -errno;
 			status = (struct stat){ .st_size = -1 };
 		}
 		hash = mix(mix(mix(hash, status.st_size), status.st_mtim.tv_sec),
 			   status.st_mtim.tv_nsec);
 	}
-	return hash;
+	*stamp = hash;
+	return 0;
 }
 
-bool pms_index_is_stale(const struct pms_index *index, const struct pms_watch *watch)
+int pms_index_check_source(const struct pms_index *index, const struct pms_watch *watch)
 {
 	const char *source = index->strings + index->head->source;
 	struct stat status;
+	uint64_t stamp = 0;
+	int ret = pms_stamp(source, index->strings + watch->paths, &stamp);
 
-	return pms_stamp(source, index->strings + watch->paths) != watch->stamp &&
-	       !stat(source, &status);
+	if (ret < 0 || stamp == watch->stamp)
+		return ret;
+	return stat(source, &status) ? pms_transient(-errno) : -ESTALE;
 }
 
 static bool references_hold(const struct pms_index *index, size_t string_bytes)

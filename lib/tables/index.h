@@ -64,12 +64,15 @@ int pms_index_open(struct pms_index *index, const void *data, size_t size);
 /* Returns 0 or -EBADMSG. */
 int pms_index_table(const struct pms_index *index, uint32_t model, struct pms_table *table);
 
-/* Whether the files have changed. A source that has been removed leaves the index good. */
-bool pms_index_is_stale(const struct pms_index *index, const struct pms_watch *watch);
+/* -ESTALE if the files have changed, unless the whole source has gone; else 0 or a transient
+ * failure. */
+int pms_index_check_source(const struct pms_index *index, const struct pms_watch *watch);
 
 uint64_t pms_checksum(const void *data, size_t size);
 uint64_t pms_front_checksum(const struct pms_index_head *head);
-uint64_t pms_stamp(const char *source, const char *paths);
+
+/* Hash the sizes and times of @paths. Returns 0 or a transient failure. */
+int pms_stamp(const char *source, const char *paths, uint64_t *stamp);
 
 /* Where this user's index belongs; false if there is no home. */
 bool pms_user_index(char path[PATH_MAX]);

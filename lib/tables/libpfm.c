@@ -79,6 +79,24 @@ static struct pms_pmus *usable_pmus(pmustat_host *host)
 	return present_count ? pmus : NULL;
 }
 
+/* Any PMU may turn out to have libpfm4's type. Returns 1 if the library is usable, 0 or -errno. */
+static int prepare(pmustat_host *host, pmustat_error *error)
+{
+	const struct pms_pmus *pmus = usable_pmus(host);
+	const struct pms_cpuset *online;
+	int ret;
+
+	if (!pmus)
+		return 0;
+	for (struct pms_pmu *pmu = pmus->pmu; pmu < pmus->pmu + pmus->count; pmu++) {
+		ret = pms_pmu_load(pmu);
+		if (pms_transient(ret))
+			return pms_pmu_fail(pmu, ret, error);
+	}
+	ret = pms_online_cpus(host, &online, error);
+	return ret < 0 ? ret : 1;
+}
+
 /* Where no PMU has the raw type, as on Arm, libpfm4 has described the first CPU. */
 static struct pms_pmu *first_core(pmustat_host *host, const struct pms_pmus *pmus)
 {
@@ -148,14 +166,16 @@ static bool event_info(int number, pfm_event_info_t *event)
 }
 
 /* Left to itself, libpfm4 gives only the first box of an uncore unit, and the count is short. */
-int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context)
+int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context,
+		     pmustat_error *error)
 {
 	const char *separator = strstr(name, "::");
 	const struct pms_pmu *core = NULL;
-	int ret = 0;
+	int ret = prepare(host, error);
 
-	if (!usable_pmus(host))
-		return 0;
+	if (ret <= 0)
+		return ret;
+	ret = 0;
 	for (size_t i = 0; i < present_count && !ret; i++) {
 		struct encoded encoded;
 		pfm_event_info_t event;
@@ -230,13 +250,15 @@ static bool same_kind(const pfm_pmu_info_t *unit, const char *other)
 	       isdigit((unsigned char)other[length]);
 }
 
-int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context)
+int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context,
+		       pmustat_error *error)
 {
 	const char *listed = "";
-	int ret = 0;
+	int ret = prepare(host, error);
 
-	if (!usable_pmus(host))
-		return 0;
+	if (ret <= 0)
+		return ret;
+	ret = 0;
 	for (size_t i = 0; i < present_count && !ret; i++) {
 		struct listing listing = { .host = host, .visit = visit, .context = context };
 		pfm_event_info_t event;
@@ -265,15 +287,17 @@ const char *pms_libpfm_model(pmustat_host *host)
 
 #else
 
-int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context)
+int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context,
+		     pmustat_error *error)
 {
-	(void)host, (void)name, (void)visit, (void)context;
+	(void)host, (void)name, (void)visit, (void)context, (void)error;
 	return 0;
 }
 
-int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context)
+int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *context,
+		       pmustat_error *error)
 {
-	(void)host, (void)visit, (void)context;
+	(void)host, (void)visit, (void)context, (void)error;
 	return 0;
 }
 

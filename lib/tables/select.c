@@ -37,6 +37,8 @@ static int refuse_index(struct pms_tables *tables, int code)
 {
 	const char *cause = "is damaged";
 
+	if (pms_transient(code))
+		return pms_fail_system(&tables->problem, code, "cannot look at %s", tables->source);
 	if (code == -EPROTO)
 		cause = "was made by another version of pmustat";
 	if (code == -ESTALE)
@@ -71,9 +73,9 @@ static int load(struct pms_tables *tables, struct pms_selected *selected)
 
 	if (tables->mapping) {
 		selected->name = index->strings + index->model[selected->model].name;
-		ret = pms_index_is_stale(index, &index->model[selected->model].watch)
-			      ? -ESTALE
-			      : pms_index_table(index, selected->model, &selected->table);
+		ret = pms_index_check_source(index, &index->model[selected->model].watch);
+		if (!ret)
+			ret = pms_index_table(index, selected->model, &selected->table);
 		return ret < 0 ? refuse_index(tables, ret) : 0;
 	}
 	model = &tables->cpu_map.model[selected->model];
@@ -113,28 +115,37 @@ static int select_row(struct pms_tables *tables, struct pms_map_row row, size_t 
 static int select_cpu(struct pms_tables *tables, size_t core)
 {
 	const struct pms_pmus *pmus = tables->pmus;
-	const char *id = pms_cpuid(tables->host, pmus->core_count ? pmus->core[core] : NULL);
+	const char *id = pmus->core_count ? pmus->core[core]->cpuid : tables->cpuid;
+	int ret = 0;
 
-	for (size_t i = 0; i < row_count(tables); i++) {
+	for (size_t i = 0; !ret && i < row_count(tables); i++) {
 		struct pms_map_row row = row_at(tables, i);
 
-		if (row.pattern && pms_cpuid_matches(row.pattern, id))
+		ret = row.pattern ? pms_cpuid_matches(row.pattern, id) : 0;
+		if (ret > 0)
 			return select_row(tables, row, core);
 	}
-	return 0;
+	return ret < 0 ? pms_no_memory(&tables->problem) : 0;
 }
 
 /* Intel's servers have hundreds of uncore PMUs, and none has an identifier. */
-static bool has_identified_pmu(const struct pms_pmus *pmus)
+static int has_identified_pmu(struct pms_tables *tables)
 {
+	const struct pms_pmus *pmus = tables->pmus;
 	char identifier[256];
 
-	for (size_t i = 0; i < pmus->count; i++)
-		if (!pms_starts_with(pmus->pmu[i].name, "uncore_") &&
-		    pms_pmu_read(&pmus->pmu[i], ".", "identifier", identifier, sizeof(identifier)) >
-			    0)
-			return true;
-	return false;
+	for (const struct pms_pmu *pmu = pmus->pmu; pmu < pmus->pmu + pmus->count; pmu++) {
+		int ret;
+
+		if (pms_starts_with(pmu->name, "uncore_"))
+			continue;
+		ret = pms_pmu_read(pmu, ".", "identifier", identifier, sizeof(identifier));
+		if (pms_transient(ret))
+			return pms_pmu_fail(pmu, ret, &tables->problem);
+		if (ret > 0)
+			return 1;
+	}
+	return 0;
 }
 
 static int select_all(struct pms_tables *tables)
@@ -144,8 +155,11 @@ static int select_all(struct pms_tables *tables)
 
 	for (size_t core = 1; core < cores && !ret; core++)
 		ret = select_cpu(tables, core);
-	if (ret < 0 || !has_identified_pmu(tables->pmus))
+	if (!ret)
+		ret = has_identified_pmu(tables);
+	if (ret <= 0)
 		return ret;
+	ret = 0;
 	for (size_t i = 0; i < row_count(tables) && !ret; i++)
 		if (!row_at(tables, i).pattern)
 			ret = select_row(tables, row_at(tables, i), cores);
@@ -208,7 +222,8 @@ static int use_index(struct pms_tables *tables, int fd, const struct stat *statu
 		pms_arena_strdup(&tables->host->arena, index->strings + index->head->source);
 	if (!tables->source)
 		return pms_no_memory(&tables->problem);
-	ret = pms_index_is_stale(index, &index->head->watch) ? -ESTALE : select_all(tables);
+	ret = pms_index_check_source(index, &index->head->watch);
+	ret = ret < 0 ? refuse_index(tables, ret) : select_all(tables);
 	return ret == -ESTALE ? bypass_index(tables) : ret;
 }
 
@@ -242,6 +257,9 @@ static int find_tables(struct pms_tables *tables)
 
 	if (ret < 0)
 		return ret;
+	ret = pms_read_cpuid(tables->host, NULL, &tables->cpuid);
+	if (ret < 0)
+		return pms_fail_system(&tables->problem, ret, "cannot identify the CPU");
 	if (!named)
 		named = secure_getenv("PMUSTAT_TABLES");
 	if (named)
@@ -259,10 +277,14 @@ int pms_tables(pmustat_host *host, struct pms_tables **result, pmustat_error *er
 		tables = pms_arena_alloc(&host->arena, 1, sizeof(*tables));
 		if (!tables)
 			return pms_no_memory(error);
-		tables->host = host;
 		host->tables = tables;
 		host->close_tables = release;
+	}
+	if (!tables->searched) {
+		release(tables);
+		*tables = (struct pms_tables){ .host = host };
 		tables->problem.code = find_tables(tables);
+		tables->searched = !pms_transient(tables->problem.code);
 		/* Callers take -ENOENT for a name that is unknown, and carry on. */
 		if (tables->problem.code == -ENOENT)
 			tables->problem.code = -EINVAL;

@@ -21,8 +21,10 @@ struct pms_tables {
 	pmustat_host *host;
 	struct pms_pmus *pmus;
 	struct pms_selected *selected;
+	const char *cpuid;     /* of the first CPU; or NULL */
 	const char *path;      /* the index or folder in use; NULL if there is none */
 	const char *source;    /* what the index was made from; NULL if that is not known */
+	bool searched;	       /* the search has ended, with the tables or with a lasting problem */
 	bool bypassed;	       /* the index is out of date, so its source folder is read instead */
 	pmustat_error problem; /* why the tables cannot be used, if its code is not 0 */
 	const char *absent;    /* the last name sought, if it needs a PMU that is not here */

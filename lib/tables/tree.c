@@ -91,9 +91,12 @@ static int visit_entry(void *context, const char *name, unsigned char type)
 		return 0;
 	/* Five names of at most NAME_MAX bytes always fit. */
 	snprintf(walk->path + length, sizeof(walk->path) - length, "%s", name);
-	if (type == DT_LNK || type == DT_UNKNOWN)
-		type = fstatat(walk->root_fd, walk->path, &status, 0) ? DT_UNKNOWN
-								      : IFTODT(status.st_mode);
+	if (type == DT_LNK || type == DT_UNKNOWN) {
+		if (!fstatat(walk->root_fd, walk->path, &status, 0))
+			type = IFTODT(status.st_mode);
+		else if (pms_transient(-errno))
+			return -errno;
+	}
 	if (type == DT_REG && walk->mapped && pms_tree_wants(name)) {
 		ret = pms_tree_add(walk->tree, walk->path, NULL, 0, walk->error);
 	} else if (type == DT_DIR && walk->depth < DEPTH_LIMIT) {
@@ -112,13 +115,14 @@ static int walk_folder(struct walk *walk)
 {
 	bool above = walk->mapped;
 	char mapfile[PATH_MAX];
-	int ret = 0;
+	int ret;
 
 	if (++walk->folders > PMS_TREE_FILE_LIMIT)
 		return too_many(walk->tree, walk->error);
 	snprintf(mapfile, sizeof(mapfile), "%s" PMS_MAPFILE, walk->path);
-	walk->mapped = above || pms_exists(walk->root_fd, mapfile);
-	if (walk->mapped || !walk->depth)
+	ret = above ? 1 : pms_exists(walk->root_fd, mapfile);
+	walk->mapped = ret > 0;
+	if (walk->mapped || (!ret && !walk->depth))
 		ret = pms_walk_dir(walk->root_fd, walk->depth ? walk->path : ".", visit_entry,
 				   walk);
 	walk->mapped = above;
@@ -145,7 +149,7 @@ int pms_tree_from_folder(struct pms_tree *tree, const char *path, pmustat_error 
 		walk.root_fd = pms_open_dir(AT_FDCWD, tree->root);
 		if (walk.root_fd >= 0)
 			ret = walk_folder(&walk);
-		else if (!*places[i])
+		else if (!*places[i] || pms_transient(walk.root_fd))
 			ret = pms_fail_system(error, walk.root_fd, "cannot open %s", path);
 		pms_close(walk.root_fd);
 	}

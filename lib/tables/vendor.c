@@ -11,38 +11,42 @@
 	"`pmustat tables import PATH` takes a kernel's source tree or tarball, such as " \
 	"/usr/src/linux-source-6.12.tar.xz from Debian's linux-source-6.12"
 
-static bool unit_has_pmu(const struct pms_tables *tables, const struct pms_selected *selected,
-			 const struct pms_table_unit *unit, const struct pms_pmu *pmu)
+/* Returns 1, 0 or a transient failure. */
+static int unit_has_pmu(const struct pms_tables *tables, const struct pms_selected *selected,
+			const struct pms_table_unit *unit, const struct pms_pmu *pmu)
 {
 	const char *name = pms_table_text(&selected->table, unit->pmu);
 	const char *pattern = pms_table_text(&selected->table, unit->identifier);
 	char identifier[256];
+	int ret;
 
 	if (!name) {
 		for (size_t i = 0; i < tables->pmus->core_count; i++)
 			if (tables->pmus->core[i] == pmu)
 				return selected->for_core[i];
-		return false;
+		return 0;
 	}
 	if (!pms_pmu_matches(pmu, name))
-		return false;
+		return 0;
 	if (!pattern)
 		return !selected->for_chip;
-	return pms_pmu_read(pmu, ".", "identifier", identifier, sizeof(identifier)) > 0 &&
-	       pms_identifier_matches(pattern, identifier);
+	ret = pms_pmu_read(pmu, ".", "identifier", identifier, sizeof(identifier));
+	return ret > 0 ? pms_identifier_matches(pattern, identifier) : pms_transient(ret);
 }
 
-/* The unit's next PMU after @previous, or with NULL its first; NULL at the end. */
-static struct pms_pmu *next_pmu(const struct pms_tables *tables,
-				const struct pms_selected *selected, uint32_t unit,
-				const struct pms_pmu *previous)
+/* Move *@pmu to the unit's next PMU, or from NULL to its first. Returns 1, 0 at the end, or -errno.
+ */
+static int next_pmu(const struct pms_tables *tables, const struct pms_selected *selected,
+		    uint32_t unit, struct pms_pmu **pmu, pmustat_error *error)
 {
 	const struct pms_pmus *pmus = tables->pmus;
+	int ret = 0;
 
-	for (size_t i = previous ? previous - pmus->pmu + 1 : 0; i < pmus->count; i++)
-		if (unit_has_pmu(tables, selected, &selected->table.unit[unit], &pmus->pmu[i]))
-			return &pmus->pmu[i];
-	return NULL;
+	for (size_t i = *pmu ? *pmu - pmus->pmu + 1 : 0; !ret && i < pmus->count; i++) {
+		*pmu = &pmus->pmu[i];
+		ret = unit_has_pmu(tables, selected, &selected->table.unit[unit], *pmu);
+	}
+	return ret < 0 ? pms_pmu_fail(*pmu, ret, error) : ret;
 }
 
 static int visit_event(const struct pms_table *table, const struct pms_table_event *event,
@@ -93,11 +97,11 @@ static int visit_instances(struct search *search, const struct pms_selected *sel
 	struct pms_pmu *pmu = NULL;
 	int ret = 0;
 
-	while (!ret && (pmu = next_pmu(search->tables, selected, event->unit, pmu))) {
+	while (!ret &&
+	       (ret = next_pmu(search->tables, selected, event->unit, &pmu, search->error)) > 0) {
 		ret = pms_pmu_load(pmu);
 		if (ret < 0)
-			return pms_fail(search->error, ret, "%s",
-					pmu->problem ? pmu->problem : "out of memory");
+			return pms_pmu_fail(pmu, ret, search->error);
 		search->found = true;
 		ret = visit_event(&selected->table, event, pmu, search->visit, search->context);
 	}
@@ -122,19 +126,22 @@ int pms_vendor_alias(pmustat_host *host, const char *name, pms_alias_visitor *vi
 		for (size_t i = 0; i < count && !ret; i++)
 			ret = visit_instances(&search, one, &event[i]);
 	}
-	return ret || search.found ? ret : pms_libpfm_alias(host, name, visit, context);
+	return ret || search.found ? ret : pms_libpfm_alias(host, name, visit, context, error);
 }
 
 /* Each kind of core is a kind of PMU; any other unit is shown on its first instance. */
 static int list_unit(const struct pms_tables *tables, const struct pms_selected *selected,
-		     uint32_t unit, pms_alias_visitor *visit, void *context)
+		     uint32_t unit, pms_alias_visitor *visit, void *context, pmustat_error *error)
 {
 	const struct pms_table *table = &selected->table;
 	struct pms_pmu *pmu = NULL;
 	int ret = 0;
 
-	while (!ret && (pmu = next_pmu(tables, selected, unit, pmu))) {
-		if (pms_pmu_load(pmu) < 0)
+	while (!ret && (ret = next_pmu(tables, selected, unit, &pmu, error)) > 0) {
+		ret = pms_transient(pms_pmu_load(pmu));
+		if (ret < 0)
+			return pms_pmu_fail(pmu, ret, error);
+		if (pmu->problem)
 			continue;
 		for (size_t i = 0; i < table->count.events && !ret; i++)
 			if (table->event[i].unit == unit)
@@ -155,8 +162,8 @@ int pms_vendor_aliases(pmustat_host *host, pms_alias_visitor *visit, void *conte
 		return ret;
 	for (const struct pms_selected *one = tables->selected; one; one = one->next)
 		for (uint32_t unit = 0; unit < one->table.count.units && !ret; unit++)
-			ret = list_unit(tables, one, unit, visit, context);
-	return ret || pms_cpu_table(tables) ? ret : pms_libpfm_aliases(host, visit, context);
+			ret = list_unit(tables, one, unit, visit, context, error);
+	return ret || pms_cpu_table(tables) ? ret : pms_libpfm_aliases(host, visit, context, error);
 }
 
 static int visit_metric(const struct pms_table *table, const struct pms_table_metric *metric,
@@ -190,7 +197,7 @@ static bool is_per_core(const struct pms_pmus *pmus, const char *unit)
 
 static int place_metric(const struct pms_tables *tables, const struct pms_selected *selected,
 			const struct pms_table_metric *metric, pms_vendor_metric_visitor *visit,
-			void *context)
+			void *context, pmustat_error *error)
 {
 	const struct pms_table *table = &selected->table;
 	const struct pms_table_unit *unit = &table->unit[metric->unit];
@@ -198,11 +205,12 @@ static int place_metric(const struct pms_tables *tables, const struct pms_select
 	int ret = 0;
 
 	if (selected->for_chip || unit->identifier) {
-		if (!next_pmu(tables, selected, metric->unit, NULL))
-			return 0;
+		ret = next_pmu(tables, selected, metric->unit, &(struct pms_pmu *){ NULL }, error);
+		if (ret <= 0)
+			return ret;
 	} else if (is_per_core(pmus, pms_table_text(table, unit->pmu))) {
 		for (size_t i = 0; i < pmus->core_count && !ret; i++)
-			if (unit_has_pmu(tables, selected, unit, pmus->core[i]))
+			if (unit_has_pmu(tables, selected, unit, pmus->core[i]) > 0)
 				ret = visit_metric(table, metric, pmus->core[i], visit, context);
 		return ret;
 	}
@@ -219,15 +227,14 @@ int pms_vendor_metrics(pmustat_host *host, pms_vendor_metric_visitor *visit, voi
 		return ret;
 	for (const struct pms_selected *one = tables->selected; one; one = one->next)
 		for (size_t i = 0; i < one->table.count.metrics && !ret; i++)
-			ret = place_metric(tables, one, &one->table.metric[i], visit, context);
+			ret = place_metric(tables, one, &one->table.metric[i], visit, context,
+					   error);
 	return ret;
 }
 
 static const char *cpu_name(const struct pms_tables *tables)
 {
-	const char *id = pms_cpuid(tables->host, NULL);
-
-	return id ? id : "this CPU, which is unidentified (see --cpuid)";
+	return tables->cpuid ? tables->cpuid : "this CPU, which is unidentified (see --cpuid)";
 }
 
 const char *pms_vendor_advice(pmustat_host *host)
@@ -256,8 +263,7 @@ void pms_vendor_checks(struct pms_checker *checker)
 	const char *model;
 
 	if (pms_tables(checker->host, &tables, &error) < 0) {
-		pms_check(checker, name, false, error.remedy[0] ? error.remedy : NULL, "%s",
-			  error.message);
+		pms_check_error(checker, name, &error);
 		return;
 	}
 	cpu = pms_cpu_table(tables);

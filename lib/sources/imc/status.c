@@ -120,11 +120,11 @@ void pms_imc_checks(struct pms_checker *checker)
 
 	if (!ret) {
 		if (pms_imc_load(&imc->debugfs, &imc->journal, &error) < 0)
-			pms_check(checker, "imc journal", false, error.remedy, "%s", error.message);
+			pms_check_error(checker, "imc journal", &error);
 		ret = describe(imc, check_chip, checker, &error);
 	}
 	/* Having no nest PMUs is no fault. */
 	if (ret < 0 && ret != -ENODEV)
-		pms_check(checker, "imc", false, error.remedy, "%s", error.message);
+		pms_check_error(checker, "imc", &error);
 	pmustat_imc_close(imc);
 }
