@@ -5,38 +5,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_id(const void *id, const void *element)
+static int compare_row(const void *about, const void *element)
 {
-	uint64_t a = *(const uint64_t *)id, b = (*(struct node *const *)element)->id;
-
-	return (a > b) - (a < b);
+	return pmustat_row_compare(about, (*(struct node *const *)element)->about);
 }
 
 static int compare_nodes(const void *left, const void *right)
 {
-	return compare_id(&(*(struct node *const *)left)->id, right);
+	return compare_row((*(struct node *const *)left)->about, right);
 }
 
 static struct node *find_or_make(const struct table *table, const struct pmustat_row *about)
 {
-	uint64_t id = table->by_cpu ? (uint64_t)about->cpu : about->cgroup_id;
-	struct node **found = NULL, *node;
+	struct node **found = NULL;
 
 	if (table->count)
-		found = bsearch(&id, table->by_id, table->count, sizeof(*found), compare_id);
+		found = bsearch(about, table->by_id, table->count, sizeof(*found), compare_row);
 	if (found && !(*found)->seen)
 		return *found;
-	node = calloc(1, sizeof(*node) + sizeof(*node->cell) * HISTORY * table->columns->count * 2);
-	if (node)
-		node->id = id;
-	return node;
+	return calloc(1, sizeof(struct node) +
+				 sizeof(struct cell) * HISTORY * table->columns->count * 2);
 }
 
 /* Mark the nodes of @snapshot's rows as seen. If memory runs out, undo that. */
 static bool match_rows(const struct table *table, const pmustat_snapshot *snapshot,
-		       struct node **node)
+		       struct node **node, size_t count)
 {
-	for (size_t row = 0; row < pmustat_snapshot_row_count(snapshot); row++) {
+	for (size_t row = 0; row < count; row++) {
 		node[row] = find_or_make(table, pmustat_snapshot_row(snapshot, row));
 		if (node[row]) {
 			node[row]->seen = true;
@@ -76,11 +71,9 @@ static void refresh_node(struct table *table, size_t row)
 	node->row = row;
 	node->seen = node->has_children = false;
 	node->parent = about->parent == PMUSTAT_NO_ROW ? NULL : table->node[about->parent];
-	node->name = about->cgroup;
-	if (node->parent) {
+	node->name = about->name;
+	if (node->parent)
 		node->parent->has_children = true;
-		node->name = strrchr(about->cgroup, '/') + 1;
-	}
 	for (size_t i = 0; i < table->columns->count; i++)
 		for (int own = 0; own < 2; own++)
 			column_read(&table->columns->column[i], table->snapshot, row, own,
@@ -92,16 +85,12 @@ bool table_update(struct table *table, pmustat_snapshot *snapshot)
 	size_t count = pmustat_snapshot_row_count(snapshot), kept;
 	struct node **node = calloc(2 * count + 1, sizeof(*node)), **by_id = node + count;
 
-	if (!node || !match_rows(table, snapshot, node)) {
+	if (!node || !match_rows(table, snapshot, node, count)) {
 		free(node);
 		pmustat_snapshot_free(snapshot);
 		return false;
 	}
 	kept = drop_unseen(table, by_id);
-	if (kept < count) {
-		memcpy(by_id, node, count * sizeof(*node));
-		qsort(by_id, count, sizeof(*by_id), compare_nodes);
-	}
 	free(table->node);
 	pmustat_snapshot_free(table->snapshot);
 	table->snapshot = snapshot;
@@ -111,6 +100,10 @@ bool table_update(struct table *table, pmustat_snapshot *snapshot)
 	table->turn++;
 	for (size_t row = 0; row < count; row++)
 		refresh_node(table, row);
+	if (kept < count) {
+		memcpy(by_id, node, count * sizeof(*node));
+		qsort(by_id, count, sizeof(*by_id), compare_nodes);
+	}
 	return true;
 }
 

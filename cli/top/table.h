@@ -8,7 +8,6 @@
 #define HISTORY 16
 
 struct node {
-	uint64_t id;			 /* of the cgroup, or the CPU's number */
 	const struct pmustat_row *about; /* in the table's snapshot */
 	size_t row;
 	const char *name; /* the last part of the path; all of it for a node without a parent */

@@ -13,7 +13,7 @@ static int compare_names(const struct view *view, const struct node *a, const st
 	if (!view->table.by_cpu)
 		order = view->flat ? strverscmp(a->about->cgroup, b->about->cgroup)
 				   : strverscmp(a->name, b->name);
-	return order ?: (a->id > b->id) - (a->id < b->id);
+	return order ?: pmustat_row_compare(a->about, b->about);
 }
 
 /* Rows without a number come last in either direction. */

@@ -6,14 +6,10 @@
 #include "base/error.h"
 #include "meter/snapshot.h"
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-static int compare_rows(const void *left, const void *right)
+static int compare_rows(const void *a, const void *b)
 {
-	const struct pmustat_row *a = *(const struct pmustat_row *const *)left;
-	const struct pmustat_row *b = *(const struct pmustat_row *const *)right;
-
-	return ORDER(a->cgroup_id, b->cgroup_id) ?: pms_compare_places(a, b);
+	return pmustat_row_compare(*(const struct pmustat_row *const *)a,
+				   *(const struct pmustat_row *const *)b);
 }
 
 static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, size_t row,

@@ -63,7 +63,7 @@ static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmusta
 				pms_value_merge(pms_grid_at(&sum->grid, row, column),
 						&values[column]);
 			if (pms_value_has_number(&values[column]) &&
-			    (!missing || sum->row[row].cgroup))
+			    (!missing || pmustat_row_kind_about(sum->row[row].kind)->by_label))
 				observe(&moments[row * columns + column],
 					missing ? 0 : values[column].count);
 		}
@@ -117,8 +117,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	free(moments);
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;
 	mean->elapsed_spread = spread_of(&elapsed);
-	if (mean->grid.rows && mean->row->cgroup)
-		pms_snapshot_find_self(mean);
+	pms_snapshot_find_self(mean);
 	*result = mean;
 	return 0;
 }

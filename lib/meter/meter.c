@@ -4,52 +4,60 @@
 
 #include <stdlib.h>
 
-#include "sources/cgroup/cgroup.h"
-#include "sources/imc/imc.h"
-#include "sources/resctrl/resctrl.h"
+/* A source gets the events that are still free. One that stands in may also take refused ones. */
+static void offer_events(struct pms_scope *scope, const struct pms_source *source)
+{
+	for (size_t i = 0; source->claims && i < scope->plan->events.count; i++) {
+		struct pms_verdict *verdict = &scope->verdict[i];
+		bool offered =
+			verdict->status ? source->stage == PMS_STAGE_STAND_IN : !verdict->source;
 
-const struct pms_source *const pms_sources[PMS_SOURCES] = {
-	[PMS_SOURCE_IMC] = &pms_imc_source,
-	[PMS_SOURCE_RESCTRL] = &pms_resctrl_source,
-	[PMS_SOURCE_CGROUP] = &pms_cgroup_source,
-	[PMS_SOURCE_PERF] = &pms_perf_source,
-};
+		if (offered && source->claims(scope, scope->plan->events.event[i]))
+			*verdict = (struct pms_verdict){ .source = source };
+	}
+}
+
+static int open_stage(pmustat_meter *meter, enum pms_stage stage, pmustat_error *error)
+{
+	int ret = 0;
+
+	for (const struct pms_source *const *source = pms_sources; !ret && *source; source++) {
+		struct pms_open_source *open = &meter->open[meter->open_count];
+
+		if ((*source)->stage != stage)
+			continue;
+		open->source = *source;
+		offer_events(&meter->scope, *source);
+		ret = (*source)->open(&meter->scope, &open->state, error);
+		meter->open_count += open->state != NULL;
+	}
+	return ret;
+}
 
 static int open_sources(pmustat_meter *meter, pmustat_error *error)
 {
+	static const enum pms_stage stages[] = { PMS_STAGE_ROWS, PMS_STAGE_ANNOTATE,
+						 PMS_STAGE_COUNT, PMS_STAGE_STAND_IN };
 	struct pms_scope *scope = &meter->scope;
+	size_t columns = scope->plan->events.count, sources = 0;
 	int ret = 0;
 
-	scope->verdict =
-		pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*scope->verdict));
-	if (!scope->verdict)
+	while (pms_sources[sources])
+		sources++;
+	meter->open = pms_arena_alloc(&scope->arena, sources, sizeof(*meter->open));
+	meter->since_start = pms_arena_alloc(&scope->arena, columns, sizeof(*meter->since_start));
+	scope->verdict = pms_arena_alloc(&scope->arena, columns, sizeof(*scope->verdict));
+	if (!meter->open || !meter->since_start || !scope->verdict)
 		return pms_no_memory(error);
-	pms_scope_screen(scope);
-	if (scope->options.target == PMUSTAT_TARGET_CGROUPS)
-		ret = pms_cgroups_open(scope, error);
-	for (size_t i = 0; !ret && i < PMS_SOURCES; i++)
-		ret = pms_sources[i]->open(scope, &meter->state[i], error);
+	pms_scope_reject_unsupported(scope);
+	for (size_t i = 0; !ret && i < PMS_COUNT(stages); i++)
+		ret = open_stage(meter, stages[i], error);
 	if (!ret)
-		ret = pms_tool_source.open(scope, &meter->tool, error);
-	return ret ? ret : pms_scope_judge(scope, error);
-}
-
-static int make_room_to_read(pmustat_meter *meter)
-{
-	struct pms_scope *scope = &meter->scope;
-	struct pms_grid *grid = &meter->scratch;
-
-	grid->columns = scope->plan->events.count;
-	grid->rows = scope->cgroups ? 0 : scope->place_count;
-	grid->value =
-		pms_arena_alloc(&scope->arena, grid->rows * grid->columns, sizeof(*grid->value));
-	meter->since_start =
-		pms_arena_alloc(&scope->arena, grid->columns, sizeof(*meter->since_start));
-	if (!grid->value || !meter->since_start)
-		return -ENOMEM;
-	if (!meter->state[PMS_SOURCE_PERF] || meter->state[PMS_SOURCE_IMC])
-		return 0;
-	return pms_self_open(&meter->self, meter->state[PMS_SOURCE_PERF]);
+		ret = pms_scope_check_opened(scope, error);
+	if (!ret && meter->open_count == 1 && meter->open->source->direct &&
+	    meter->open->source->direct(meter->open->state, &meter->direct) < 0)
+		ret = pms_no_memory(error);
+	return ret;
 }
 
 int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
@@ -71,10 +79,6 @@ int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *o
 		ret = pms_scope_locate(&meter->scope, error);
 	if (!ret)
 		ret = open_sources(meter, error);
-	/* Either may have asked in vain where a CPU is. */
-	ret = pms_mishap_judge(&plan->host->mishap, ret, error);
-	if (!ret && make_room_to_read(meter) < 0)
-		ret = pms_no_memory(error);
 	if (!ret)
 		ret = pms_meter_restart(meter, error);
 	if (ret < 0)
@@ -106,32 +110,20 @@ int pmustat_meter_fd(const pmustat_meter *meter)
 
 int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error)
 {
-	int ret = meter->scope.cgroups ? pms_cgroups_service(meter->scope.cgroups, error) : 0;
+	int ret = 0;
 
-	for (size_t i = 0; !ret && i < PMS_SOURCES; i++)
-		if (meter->state[i] && pms_sources[i]->service)
-			ret = pms_sources[i]->service(meter->state[i], error);
+	for (size_t i = 0; !ret && i < meter->open_count; i++)
+		if (meter->open[i].source->service)
+			ret = meter->open[i].source->service(meter->open[i].state, error);
 	return ret;
 }
 
 void pmustat_meter_slow_fds(const pmustat_meter *meter, void (*visit)(void *context, int fd),
 			    void *context)
 {
-	const struct pms_perf *perf = meter->state[PMS_SOURCE_PERF];
-	size_t columns = meter->scope.plan->events.count;
-	bool *seen = perf ? calloc(columns + 1, sizeof(*seen)) : NULL;
-
-	/* Only the last close of each tracepoint is slow. */
-	for (size_t i = 0; seen && i < perf->counter_count; i++) {
-		const struct pms_part *part = perf->counter[i].part;
-
-		if (perf->counter[i].fd < 0 || !part ||
-		    part->encoding.type != PERF_TYPE_TRACEPOINT || seen[part->event->column])
-			continue;
-		seen[part->event->column] = true;
-		visit(context, perf->counter[i].fd);
-	}
-	free(seen);
+	for (size_t i = 0; i < meter->open_count; i++)
+		if (meter->open[i].source->slow_fds)
+			meter->open[i].source->slow_fds(meter->open[i].state, visit, context);
 }
 
 const pmustat_plan *pmustat_meter_plan(const pmustat_meter *meter)
@@ -146,14 +138,15 @@ void pmustat_close(pmustat_meter *meter)
 	if (!meter)
 		return;
 	scope = &meter->scope;
-	pms_self_close(&meter->self);
-	for (size_t i = PMS_SOURCES; i--;)
-		if (meter->state[i])
-			pms_sources[i]->close(meter->state[i]);
-	if (scope->cgroups)
-		pms_cgroups_close(scope->cgroups);
+	if (meter->direct.close)
+		meter->direct.close(meter->direct.state);
+	for (size_t i = meter->open_count; i--;)
+		if (meter->open[i].source->close)
+			meter->open[i].source->close(meter->open[i].state);
 	pms_close(scope->epoll_fd);
 	pms_totals_free(&meter->totals);
+	free(meter->scratch.value);
+	free(scope->subject);
 	free(scope->place);
 	pms_arena_free(&scope->arena);
 	if (meter->owns_plan)

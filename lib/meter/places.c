@@ -7,6 +7,16 @@
 #include "host/topology.h"
 #include "meter/meter.h"
 
+static const struct pmustat_row anywhere = {
+	.cpu = -1,
+	.core = -1,
+	.cache = -1,
+	.die = -1,
+	.socket = -1,
+	.node = -1,
+	.tid = -1,
+};
+
 static int check_ids(const struct pmustat_meter_options *options, pmustat_error *error)
 {
 	const char *kind = options->target == PMUSTAT_TARGET_THREADS ? "thread" : "process";
@@ -93,7 +103,7 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 	enum pmustat_split split = scope->options.split;
 	struct pms_cpu_place place;
 
-	*row = pms_no_place;
+	*row = anywhere;
 	if (split == PMUSTAT_SPLIT_CPU)
 		row->cpu = cpu;
 	if (split == PMUSTAT_SPLIT_NONE || split == PMUSTAT_SPLIT_CPU ||
@@ -109,19 +119,6 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 	return 0;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-	const struct pmustat_row *x = a, *y = b;
-	const int order[][2] = { { x->node, y->node }, { x->socket, y->socket },
-				 { x->die, y->die },   { x->cache, y->cache },
-				 { x->core, y->core }, { x->cpu, y->cpu } };
-
-	for (size_t i = 0; i < PMS_COUNT(order); i++)
-		if (order[i][0] != order[i][1])
-			return order[i][0] < order[i][1] ? -1 : 1;
-	return 0;
-}
-
 static int make_places(struct pms_scope *scope)
 {
 	struct pmustat_row *place = calloc(pms_cpuset_count(&scope->cpus) + 1, sizeof(*place)), own;
@@ -131,16 +128,16 @@ static int make_places(struct pms_scope *scope)
 	scope->place = place;
 	if (!place)
 		return -ENOMEM;
-	place[0] = pms_no_place;
+	place[0] = anywhere;
 	pms_for_each_cpu(cpu, &scope->cpus) {
 		if (describe(scope, cpu, &place[count++]) < 0)
 			return -ENOMEM;
 		last_cpu = cpu;
 	}
-	qsort(place, count, sizeof(*place), compare_places);
+	qsort(place, count, sizeof(*place), pms_compare_rows);
 	scope->place_count = 1;
 	for (size_t i = 1; i < count; i++)
-		if (compare_places(&place[i], &place[scope->place_count - 1]))
+		if (pms_compare_rows(&place[i], &place[scope->place_count - 1]))
 			place[scope->place_count++] = place[i];
 	scope->place_of_cpu = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(int));
 	if (!scope->place_of_cpu)
@@ -149,8 +146,8 @@ static int make_places(struct pms_scope *scope)
 		struct pmustat_row *found;
 
 		describe(scope, cpu, &own);
-		found = bsearch(&own, place, scope->place_count, sizeof(*place), compare_places);
-		found->cpu_count++;
+		found = bsearch(&own, place, scope->place_count, sizeof(*place), pms_compare_rows);
+		found->cpu_count += scope->options.split != PMUSTAT_SPLIT_THREAD;
 		scope->place_of_cpu[cpu] = (int)(found - place);
 	}
 	return 0;
@@ -162,7 +159,10 @@ int pms_scope_locate(struct pms_scope *scope, pmustat_error *error)
 
 	if (!ret)
 		ret = choose_cpus(scope, error);
-	if (!ret && make_places(scope) < 0)
-		ret = pms_no_memory(error);
-	return ret;
+	if (ret < 0)
+		return ret;
+	if (make_places(scope) < 0 || !pms_scope_list(scope, PMUSTAT_ROW_PLACE, 1))
+		return pms_no_memory(error);
+	*scope->subject = (struct pms_subject){ .parent = PMUSTAT_NO_ROW };
+	return 0;
 }

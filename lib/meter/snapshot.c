@@ -32,7 +32,7 @@ pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t
 	return snapshot;
 }
 
-const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size_t length)
+static const char *keep_text(pmustat_snapshot *snapshot, const char *text, size_t length)
 {
 	char *copy = memcpy(snapshot->text, text, length);
 
@@ -41,21 +41,48 @@ const char *pms_snapshot_keep(pmustat_snapshot *snapshot, const char *text, size
 	return copy;
 }
 
+pmustat_snapshot *pms_snapshot_of_scope(const struct pms_scope *scope)
+{
+	size_t places = scope->place_count, text_size = 0;
+	pmustat_snapshot *snapshot;
+
+	for (size_t i = 0; i < scope->subject_count; i++)
+		text_size += scope->subject[i].label_length + 1;
+	snapshot = pms_snapshot_new(scope->plan, scope->subject_count * places, text_size);
+	for (size_t i = 0; snapshot && i < scope->subject_count; i++) {
+		const struct pms_subject *subject = &scope->subject[i];
+		const char *label =
+			subject->label ? keep_text(snapshot, subject->label, subject->label_length)
+				       : NULL;
+		size_t parent = subject->parent;
+
+		for (size_t place = 0; place < places; place++) {
+			struct pmustat_row *row = &snapshot->row[i * places + place];
+
+			*row = scope->place[place];
+			row->kind = scope->row_kind;
+			row->key = subject->key;
+			row->parent = parent == PMUSTAT_NO_ROW ? parent : parent * places + place;
+			row->depth = subject->depth;
+			row->removed = subject->removed;
+			pms_row_set_label(row, label, subject->name_offset);
+		}
+	}
+	return snapshot;
+}
+
 size_t pms_row_text_size(const struct pmustat_row *row)
 {
-	return (row->thread ? strlen(row->thread) + 1 : 0) +
-	       (row->cgroup ? strlen(row->cgroup) + 1 : 0);
+	return row->label ? strlen(row->label) + 1 : 0;
 }
 
 void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct pmustat_row *row)
 {
-	struct pmustat_row *copy = &snapshot->row[index];
-
-	*copy = *row;
-	if (row->thread)
-		copy->thread = pms_snapshot_keep(snapshot, row->thread, strlen(row->thread));
-	if (row->cgroup)
-		copy->cgroup = pms_snapshot_keep(snapshot, row->cgroup, strlen(row->cgroup));
+	snapshot->row[index] = *row;
+	if (row->label)
+		pms_row_set_label(&snapshot->row[index],
+				  keep_text(snapshot, row->label, strlen(row->label)),
+				  row->name - row->label);
 }
 
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
@@ -75,19 +102,13 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
 	return snapshot;
 }
 
-int pms_compare_places(const struct pmustat_row *a, const struct pmustat_row *b)
-{
-	const int place_a[] = { a->tid, a->cpu, a->core, a->cache, a->die, a->socket, a->node };
-	const int place_b[] = { b->tid, b->cpu, b->core, b->cache, b->die, b->socket, b->node };
-
-	return memcmp(place_a, place_b, sizeof(place_a));
-}
-
 /* Parents come first, so each has its count in self before its children take theirs out. */
 void pms_snapshot_find_self(pmustat_snapshot *snapshot)
 {
 	const struct pms_grid *grid = &snapshot->grid;
 
+	if (!grid->rows || !pmustat_row_kind_about(snapshot->row->kind)->tree)
+		return;
 	for (size_t row = 0; row < grid->rows; row++) {
 		for (size_t column = 0; column < grid->columns; column++) {
 			pmustat_value *value = pms_grid_at(grid, row, column), *above = NULL;

@@ -4,22 +4,22 @@
 
 #include <stdlib.h>
 
-int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t key, uint64_t id,
-		   pmustat_value *values, size_t rows)
+int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
+		   const struct pms_subject *subject, pmustat_value *values, size_t rows)
 {
-	size_t columns = plan->events.count, size = rows * columns;
+	size_t columns = plan->events.count, size = rows * columns, slot = subject->slot;
 	pmustat_value *total;
 
-	if (pms_grow(&totals->id, &totals->id_capacity, key + 1, sizeof(id)) < 0 ||
-	    pms_grow(&totals->value, &totals->value_capacity, (key + 1) * size + 1,
+	if (pms_grow(&totals->key, &totals->key_capacity, slot + 1, sizeof(*totals->key)) < 0 ||
+	    pms_grow(&totals->value, &totals->value_capacity, (slot + 1) * size + 1,
 		     sizeof(*total)) < 0)
 		return -ENOMEM;
-	total = &totals->value[key * size];
-	/* Stored plus one, so that a block that was never used matches no id. */
-	if (totals->id[key] != id + 1)
+	total = &totals->value[slot * size];
+	/* Stored plus one, so that a block that was never used matches no key. */
+	if (totals->key[slot] != subject->key + 1)
 		for (size_t i = 0; i < size; i++)
 			pms_value_clear(&total[i]);
-	totals->id[key] = id + 1;
+	totals->key[slot] = subject->key + 1;
 	for (size_t row = 0; row < rows; row++) {
 		for (size_t column = 0; column < columns; column++, total++, values++) {
 			pms_value_accumulate(total, values, plan->events.event[column]->info.level);
@@ -32,6 +32,6 @@ int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t k
 void pms_totals_free(struct pms_totals *totals)
 {
 	free(totals->value);
-	free(totals->id);
+	free(totals->key);
 	*totals = (struct pms_totals){ 0 };
 }

@@ -5,19 +5,16 @@
 
 #include "sources/source.h"
 
-/* All zero is empty. Rows are kept in blocks of one cgroup each, known by its key. */
+/* All zero is empty. Each subject has a block of rows, at its slot. */
 struct pms_totals {
 	pmustat_value *value;
-	uint64_t *id;
-	size_t value_capacity, id_capacity;
+	uint64_t *key;
+	size_t value_capacity, key_capacity;
 };
 
-/*
- * Add @rows of @values to the block @key, and replace them with its totals. A new @id starts the
- * block from nothing.
- */
-int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan, size_t key, uint64_t id,
-		   pmustat_value *values, size_t rows);
+/* Add @rows of @values to the subject's totals, and replace them with those. */
+int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
+		   const struct pms_subject *subject, pmustat_value *values, size_t rows);
 
 void pms_totals_free(struct pms_totals *totals);
 

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Lining up the rows of runs, between which cgroups come and go. */
+/* Lining up the rows of runs, between which rows come and go. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "meter/snapshot.h"
-
-static int compare_rows(const void *left, const void *right)
-{
-	const struct pmustat_row *a = left, *b = right;
-
-	return pms_compare_places(a, b) ?: strcmp(a->cgroup ?: "", b->cgroup ?: "");
-}
 
 /*
  * Give @row of a run a free row of @all that has the same parent. Runs list their rows in the same
@@ -22,7 +15,7 @@ static size_t claim(const pmustat_snapshot *all, const size_t *match, const stru
 	for (size_t i = 0; i < all->grid.rows; i++) {
 		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
 
-		if (match[at] == PMUSTAT_NO_ROW && !compare_rows(&all->row[at], row) &&
+		if (match[at] == PMUSTAT_NO_ROW && !pms_compare_rows_of_runs(&all->row[at], row) &&
 		    (parent == PMUSTAT_NO_ROW || match[parent] == row->parent))
 			return at;
 	}
@@ -36,7 +29,7 @@ static struct pmustat_row *sorted_rows(const pmustat_snapshot *all)
 
 	if (sorted) {
 		memcpy(sorted, all->row, all->grid.rows * sizeof(*sorted));
-		qsort(sorted, all->grid.rows, sizeof(*sorted), compare_rows);
+		qsort(sorted, all->grid.rows, sizeof(*sorted), pms_compare_rows_of_runs);
 	}
 	return sorted;
 }
@@ -52,10 +45,11 @@ int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
 		const struct pmustat_row *wanted = &run->row[row];
 		size_t at;
 
-		if (cursor == count || compare_rows(&all->row[cursor], wanted)) {
+		if (cursor == count || pms_compare_rows_of_runs(&all->row[cursor], wanted)) {
 			if (!sorted && !(sorted = sorted_rows(all)))
 				return -ENOMEM;
-			if (!bsearch(wanted, sorted, count, sizeof(*sorted), compare_rows))
+			if (!bsearch(wanted, sorted, count, sizeof(*sorted),
+				     pms_compare_rows_of_runs))
 				continue;
 		}
 		at = claim(all, match, wanted, cursor);

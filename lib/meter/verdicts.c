@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Deciding which events a meter cannot count, and whether that is fatal. */
+#include "events/open.h"
 #include "meter/meter.h"
 
 /* A tracepoint may fire with user-mode registers, as those of system calls do. */
@@ -10,7 +11,7 @@ static bool is_always_zero(const struct pms_event *event)
 	       pms_needs_kernel_mode(&event->parts->encoding);
 }
 
-void pms_scope_screen(struct pms_scope *scope)
+void pms_scope_reject_unsupported(struct pms_scope *scope)
 {
 	bool divided = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
 		       scope->options.split == PMUSTAT_SPLIT_THREAD;
@@ -63,13 +64,17 @@ static void refuse_groups(struct pms_scope *scope)
 	}
 }
 
-int pms_scope_judge(struct pms_scope *scope, pmustat_error *error)
+int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pms_events *events = &scope->plan->events;
 	const struct pms_verdict *worst = NULL;
 	bool any = false;
 	int code;
 
+	for (size_t i = 0; i < events->count; i++)
+		if (!scope->verdict[i].source && !scope->verdict[i].status)
+			pms_scope_refuse(scope, events->event[i], PMUSTAT_UNSUPPORTED,
+					 "it cannot be counted for this kind of target");
 	refuse_groups(scope);
 	for (size_t i = 0; i < events->count; i++) {
 		const struct pms_verdict *verdict = &scope->verdict[i];

@@ -4,17 +4,6 @@
 
 #include "sources/source.h"
 
-const struct pmustat_row pms_no_place = {
-	.cpu = -1,
-	.core = -1,
-	.cache = -1,
-	.die = -1,
-	.socket = -1,
-	.node = -1,
-	.tid = -1,
-	.parent = PMUSTAT_NO_ROW,
-};
-
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event)
 {
 	return !scope->verdict[event->column].status &&
@@ -24,7 +13,19 @@ bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *even
 void pms_scope_refuse(struct pms_scope *scope, const struct pms_event *event,
 		      enum pmustat_status status, const char *reason)
 {
-	scope->verdict[event->column] = (struct pms_verdict){ status, reason };
+	scope->verdict[event->column].status = status;
+	scope->verdict[event->column].reason = reason;
+}
+
+struct pms_subject *pms_scope_list(struct pms_scope *scope, enum pmustat_row_kind kind,
+				   size_t count)
+{
+	if (pms_grow(&scope->subject, &scope->subject_capacity, count + 1,
+		     sizeof(*scope->subject)) < 0)
+		return NULL;
+	scope->row_kind = kind;
+	scope->subject_count = count;
+	return scope->subject;
 }
 
 int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error)

@@ -1,15 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-/* What a meter asks of each way of counting. */
+/* What a meter asks of each way of counting, and what it shares with them. */
 #ifndef LIB_SOURCES_SOURCE_H
 #define LIB_SOURCES_SOURCE_H
 
 #include "plan/plan.h"
 #include "sources/value.h"
 
+/* Something that is counted, such as a cgroup or a thread. It has a row for each place. */
+struct pms_subject {
+	uint64_t key;
+	const char *label;		  /* or NULL; valid until the subjects are next listed */
+	size_t label_length, name_offset; /* its name is the end of its label */
+	size_t slot;			  /* small, and its own for as long as it is listed */
+	size_t parent;			  /* an earlier subject, or PMUSTAT_NO_ROW */
+	unsigned int depth;
+	bool removed; /* listed for the last time */
+};
+
 /*
  * The target, worked out. A place is what the split gives a row to, such as a socket; without a
- * split there is one. With cgroups, the row of a place in the Nth cgroup of the report is
- * N * place_count + place; otherwise it is the place.
+ * split there is one. The row of a place in the Nth subject is N * place_count + place.
  */
 struct pms_scope {
 	pmustat_host *host;
@@ -17,23 +27,27 @@ struct pms_scope {
 	struct pmustat_meter_options options; /* of its pointers, only ids and command stay valid */
 	struct pms_cpuset cpus;		      /* to count on; all online ones unless restricted */
 	int *place_of_cpu;		      /* by CPU number, for those in cpus */
-	struct pmustat_row *place;	      /* malloc-ed; a per-thread source fills these in */
+	struct pmustat_row *place;	      /* malloc-ed */
 	size_t place_count;
-	struct pms_cgroups *cgroups; /* NULL unless they are the target */
+
+	/* Until a source lists others, the one subject is the whole target. */
+	enum pmustat_row_kind row_kind;
+	struct pms_subject *subject;
+	size_t subject_count, subject_capacity;
+
+	struct pms_cgroups *cgroups; /* for sources to share; NULL unless they are the target */
 	struct pms_arena arena;
 
-	/* By column: PMUSTAT_EXACT, or why it cannot be counted at all. */
+	/* By column: who counts it; and PMUSTAT_EXACT, or why it cannot be counted at all. */
 	struct pms_verdict {
 		enum pmustat_status status;
 		const char *reason;
+		const struct pms_source *source;
 	} * verdict;
 
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
 };
-
-/* A row in which nothing applies. */
-extern const struct pmustat_row pms_no_place;
 
 /* Whether a source should count this event: it is in the pass, and has not been refused. */
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event);
@@ -41,6 +55,10 @@ bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *even
 /* Say, while opening, that an event cannot be counted. The meter fills in its values. */
 void pms_scope_refuse(struct pms_scope *scope, const struct pms_event *event,
 		      enum pmustat_status status, const char *reason);
+
+/* Replace the subjects with @count of @kind, for the caller to fill in. NULL without memory. */
+struct pms_subject *pms_scope_list(struct pms_scope *scope, enum pmustat_row_kind kind,
+				   size_t count);
 
 /* Have the meter serviced whenever @fd is readable. */
 int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error);
@@ -56,34 +74,57 @@ static inline pmustat_value *pms_grid_at(const struct pms_grid *grid, size_t row
 	return &grid->value[row * grid->columns + column];
 }
 
-/*
- * Sources are opened in the order imc, resctrl, cgroup, perf, and read and closed in the opposite
- * one. The scope outlives them.
- */
+/* A shortcut for pmustat_start() and pmustat_read(). @count is at least 1. */
+struct pms_direct {
+	int (*read)(void *state, pmustat_value *values, size_t count);
+	void *state;
+	int (*start)(void *state);
+	void (*close)(void *state);
+};
+
+enum pms_stage {
+	PMS_STAGE_COUNT,    /* counts the events that it claims */
+	PMS_STAGE_ROWS,	    /* lists the subjects; opened before all others */
+	PMS_STAGE_STAND_IN, /* opened and read after the counters; may claim what they refused */
+	PMS_STAGE_ANNOTATE, /* opened before the counters, and read last, to qualify their values */
+};
+
+/* Only open is required. The scope outlives the source. */
 struct pms_source {
 	/*
-	 * Start counting the events that are this source's, and leave *state NULL if there are
-	 * none. A command is still held. An event that cannot be counted is refused, not an error.
+	 * Start counting, and leave *state NULL if there is nothing to do. A command is still held.
+	 * An event that cannot be counted is refused, not an error.
 	 */
 	int (*open)(struct pms_scope *scope, void **state, pmustat_error *error);
 
 	/*
-	 * Add what was counted since the last read, or for a level its present value. A cgroup's
-	 * row takes its whole subtree; the meter works out self, and totals over time. The meter
-	 * reads once, and drops the result, to mark the start.
+	 * Add what was counted since the last read, or for a level its present value. A row takes
+	 * its whole subtree; the meter works out self, and totals over time. The meter drops the
+	 * result of a read to mark the start.
 	 */
 	int (*read)(void *state, const struct pms_grid *grid, pmustat_error *error);
 
-	/* Do what is due, without blocking, and leave watched descriptors unreadable. Optional. */
+	/* Do what is due, without blocking, and leave watched descriptors unreadable. */
 	int (*service)(void *state, pmustat_error *error);
 
 	void (*close)(void *state);
+
+	enum pms_stage stage;
+
+	/* Whether it counts this event on this target. The first source to say so gets it. */
+	bool (*claims)(const struct pms_scope *scope, const struct pms_event *event);
+
+	/* Bring the subjects up to date with pms_scope_list(), before any source is read. */
+	int (*list)(void *state, pmustat_error *error);
+
+	/* Fill in @direct, or leave it. Asked only if no other source is open. Returns -ENOMEM. */
+	int (*direct)(void *state, struct pms_direct *direct);
+
+	/* As pmustat_meter_slow_fds(). */
+	void (*slow_fds)(void *state, void (*visit)(void *context, int fd), void *context);
 };
 
-/* Perf events on tasks and CPUs. */
-extern const struct pms_source pms_perf_source;
-
-/* duration_time, user_time and system_time. It is opened and read last, and has no close. */
-extern const struct pms_source pms_tool_source;
+/* Every source; ends with NULL. */
+extern const struct pms_source *const pms_sources[];
 
 #endif

@@ -6,9 +6,10 @@
 #include "sources/command.h"
 #include "sources/source.h"
 
+extern const struct pms_source pms_tool_source;
+
 struct tool {
 	struct pms_scope *scope;
-	bool *from_usage; /* by column */
 	bool spoiled; /* a read has cut the command's run in pieces, which rusage cannot follow */
 };
 
@@ -30,31 +31,41 @@ static bool can_stand_in(const struct pms_scope *scope, const struct pms_event *
 	return fd >= 0;
 }
 
+static bool has_usage(const struct pms_scope *scope)
+{
+	return scope->options.command && !scope->options.split && !scope->options.cpus;
+}
+
+static bool tool_claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	if (scope->verdict[event->column].status)
+		return has_usage(scope) && can_stand_in(scope, event);
+	return event->kind == PMS_EVENT_DURATION || event->kind == PMS_EVENT_USER_TIME ||
+	       event->kind == PMS_EVENT_SYSTEM_TIME;
+}
+
+static bool is_ours(const struct pms_scope *scope, size_t column)
+{
+	return scope->verdict[column].source == &pms_tool_source && !scope->verdict[column].status;
+}
+
 static int tool_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
-	const struct pmustat_meter_options *options = &scope->options;
-	bool has_usage =
-		options->target == PMUSTAT_TARGET_COMMAND && !options->split && !options->cpus;
 	struct tool *tool = pms_arena_alloc(&scope->arena, 1, sizeof(*tool));
 
-	if (!tool || !(tool->from_usage = pms_arena_alloc(&scope->arena, scope->plan->events.count,
-							  sizeof(bool))))
+	if (!tool)
 		return pms_no_memory(error);
 	tool->scope = scope;
 	for (size_t i = 0; i < scope->plan->events.count; i++) {
 		const struct pms_event *event = scope->plan->events.event[i];
-		bool cpu_time =
-			event->kind == PMS_EVENT_USER_TIME || event->kind == PMS_EVENT_SYSTEM_TIME;
 
-		if (cpu_time && !has_usage)
+		if (!is_ours(scope, i))
+			continue;
+		if (event->kind == PMS_EVENT_DURATION || has_usage(scope))
+			*state = tool;
+		else
 			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
 					 "it is known only for a whole command; use task-clock");
-		tool->from_usage[i] = has_usage && (cpu_time ? pms_scope_wants(scope, event)
-							     : can_stand_in(scope, event));
-		if (tool->from_usage[i])
-			scope->verdict[i].status = PMUSTAT_EXACT;
-		if (tool->from_usage[i] || event->kind == PMS_EVENT_DURATION)
-			*state = tool;
 	}
 	return 0;
 }
@@ -90,7 +101,8 @@ static int tool_read(void *state, const struct pms_grid *grid, pmustat_error *er
 	for (size_t column = 0; column < grid->columns; column++) {
 		const struct pms_event *event = scope->plan->events.event[column];
 
-		if (tool->from_usage[column])
+		if (event->kind != PMS_EVENT_DURATION && is_ours(scope, column) &&
+		    (event->kind == PMS_EVENT_PERF || pms_scope_wants(scope, event)))
 			read_usage(tool, event, pms_grid_at(grid, 0, column));
 		for (size_t row = 0; event->kind == PMS_EVENT_DURATION && row < grid->rows; row++)
 			pms_value_set(pms_grid_at(grid, row, column), scope->interval_ns,
@@ -101,6 +113,8 @@ static int tool_read(void *state, const struct pms_grid *grid, pmustat_error *er
 }
 
 const struct pms_source pms_tool_source = {
+	.stage = PMS_STAGE_STAND_IN,
+	.claims = tool_claims,
 	.open = tool_open,
 	.read = tool_read,
 };

@@ -55,7 +55,7 @@ int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *o
 		       pmustat_meter **result, pmustat_error *error);
 
 /* What was counted since the last read or start. The caller frees the snapshot. */
-int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **snapshot, pmustat_error *error);
+int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_error *error);
 
 /*
  * A descriptor that is readable when the meter needs pmustat_meter_service(), or -1 if it never

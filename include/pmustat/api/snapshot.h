@@ -7,20 +7,47 @@
 
 #define PMUSTAT_NO_ROW ((size_t)-1)
 
-/* What a row counts. Fields that do not apply are -1 or NULL. */
+enum pmustat_row_kind {
+	PMUSTAT_ROW_PLACE, /* the whole target, or its part on some CPUs */
+	PMUSTAT_ROW_THREAD,
+	PMUSTAT_ROW_CGROUP,
+};
+
+struct pmustat_row_kind_info {
+	const char *name; /* such as "cgroup"; NULL for a plain place */
+	bool tree;	  /* a row includes its children, and its values have a self */
+	bool by_label;	  /* in another run, the same label is the same thing */
+};
+
+const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind kind);
+
+/*
+ * A row is one thing, such as a cgroup, in one place, such as a socket. Rows come parent first,
+ * each thing with all its places together. Fields that do not apply are -1 or NULL. The struct may
+ * grow, so use it only through the pointers that you are given.
+ */
 struct pmustat_row {
 	int cpu, core, cache, die, socket, node;
 	unsigned int cpu_count;
-	int tid;
-	const char *thread; /* its name */
 
-	/* Cgroups come parent first, each with all its CPUs or sockets together. */
-	const char *cgroup; /* as in /proc/PID/cgroup */
-	uint64_t cgroup_id; /* differs when a name is made again */
+	/* The key and the label, in a row of that kind. */
+	int tid;
+	const char *thread;
+	const char *cgroup;
+	uint64_t cgroup_id;
+
 	size_t parent;	    /* the row that includes this one, or PMUSTAT_NO_ROW */
-	unsigned int depth; /* below the cgroup that was asked for */
+	unsigned int depth; /* how many rows include it */
 	bool removed;	    /* this is its last report */
+
+	uint64_t key;	   /* a thread's id; a cgroup's, which differs when a name is made again */
+	const char *label; /* a thread's name; a cgroup's path, as in /proc/PID/cgroup */
+	const char *name;  /* the end of the label: what it adds to its parent's */
+	enum pmustat_row_kind kind;
 };
+
+/* Order the rows of one meter's snapshots by kind, key and place. 0 means the same row. */
+int pmustat_row_compare(const struct pmustat_row *a, const struct pmustat_row *b);
 
 size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot);
 /* These two return NULL past the end. The values are one for each event of the plan. */

@@ -89,5 +89,15 @@ static void close_source(void *state)
 	choice->method->close(choice->state);
 }
 
-const struct pms_source pms_cgroup_source = { open_source, read_source, service_source,
-					      close_source };
+static bool claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	return event->kind == PMS_EVENT_PERF && scope->cgroups;
+}
+
+const struct pms_source pms_cgroup_source = {
+	.claims = claims,
+	.open = open_source,
+	.read = read_source,
+	.service = service_source,
+	.close = close_source,
+};

@@ -188,6 +188,7 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 }
 
 const struct pms_source pms_imc_source = {
+	.stage = PMS_STAGE_ANNOTATE,
 	.open = open_marker,
 	.read = read_marker,
 	.close = close_marker,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Attaching to threads while more may be starting. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/tasks.h"
 #include "sources/perf/perf.h"
@@ -49,23 +50,21 @@ static int list_threads(const struct pms_perf *perf, int depth, struct pms_tids 
 
 static int make_thread_rows(struct pms_scope *scope, int depth, const struct pms_tids *tids)
 {
-	struct pmustat_row *place = reallocarray(scope->place, tids->count + 1, sizeof(*place));
+	struct pms_subject *subject = pms_scope_list(scope, PMUSTAT_ROW_THREAD, tids->count);
 
-	if (!place)
-		return -ENOMEM;
-	scope->place = place;
-	scope->place_count = tids->count;
-	for (size_t i = 0; i < tids->count; i++) {
+	for (size_t i = 0; subject && i < tids->count; i++) {
 		char name[PMS_THREAD_NAME_SIZE];
 
-		place[i] = pms_no_place;
-		place[i].tid = tids->tid[i];
 		pms_thread_name(depth, tids->tid[i], name);
-		place[i].thread = pms_arena_strdup(&scope->arena, name);
-		if (!place[i].thread)
+		subject[i] = (struct pms_subject){ .key = tids->tid[i],
+						   .label = pms_arena_strdup(&scope->arena, name),
+						   .label_length = strlen(name),
+						   .slot = i,
+						   .parent = PMUSTAT_NO_ROW };
+		if (!subject[i].label)
 			return -ENOMEM;
 	}
-	return 0;
+	return subject ? 0 : -ENOMEM;
 }
 
 static int open_threads(struct pms_perf *perf, const struct pms_tids *tids, pmustat_error *error)

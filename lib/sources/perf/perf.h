@@ -88,6 +88,10 @@ int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *count
 
 int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error);
 
+/* Offer to read the calling thread's events with no grid, if they are all plain ones on one site.
+ */
+int pms_perf_direct(void *state, struct pms_direct *direct);
+
 extern const char pms_lost_pin[];
 
 #endif

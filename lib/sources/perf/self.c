@@ -1,14 +1,44 @@
 // SPDX-License-Identifier: MIT
 /* Reading own events through their mmap pages, or one read() for each group. */
-#include "sources/perf/self.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "sources/perf/perf.h"
+#include "sources/perf/registers.h"
+
+/*
+ * One column. While the lock of its mmap page still has the value in sequence, the event has not
+ * moved since the fields below were worked out, and a read needs only the register and the clock.
+ */
+struct column {
+	const volatile uint32_t *lock;
+	uint32_t sequence;
+	uint32_t number;
+	uint32_t unused_bits, tick_shift;
+	uint64_t count_base;
+	uint64_t ticks, tick_mult;
+	uint64_t time_base_ns;
+	const char *note;
+
+	const volatile struct perf_event_mmap_page *page; /* or NULL */
+};
+
+struct self {
+	struct pms_perf *perf;
+	pmustat_value *scratch;
+	bool one_read; /* the columns are one group, in order, with no registers to read */
+	struct column column[];
+};
+
+static inline uint64_t sign_extend(uint64_t value, uint32_t unused_bits)
+{
+	return (uint64_t)((int64_t)(value << unused_bits) >> unused_bits);
+}
 
 /* A lock that never matches, for columns that have no quick way. */
 static const uint32_t never = 1;
 
-static void forget(struct pms_self_column *column)
+static void forget(struct column *column)
 {
 	column->lock = &never;
 	column->sequence = never + 1;
@@ -34,7 +64,7 @@ static bool is_plain(const struct pms_perf *perf)
 	return true;
 }
 
-static bool is_one_read(const struct pms_self *self)
+static bool is_one_read(const struct self *self)
 {
 	const struct pms_perf *perf = self->perf;
 	size_t columns = perf->scope->plan->events.count;
@@ -46,44 +76,6 @@ static bool is_one_read(const struct pms_self *self)
 		    (self->column[i].page && self->column[i].page->cap_user_rdpmc))
 			return false;
 	return true;
-}
-
-int pms_self_open(struct pms_self *self, struct pms_perf *perf)
-{
-	struct pms_scope *scope = perf->scope;
-	size_t columns = scope->plan->events.count;
-
-	if (!is_plain(perf))
-		return 0;
-	self->column = pms_arena_alloc(&scope->arena, columns, sizeof(*self->column));
-	self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch));
-	if (!self->column || !self->scratch)
-		return -ENOMEM;
-	self->perf = perf;
-	for (size_t i = 0; i < columns; i++) {
-		forget(&self->column[i]);
-		self->column[i].note = scope->plan->events.event[i]->reason;
-	}
-	for (size_t i = 0; PMS_HAVE_REGISTERS && i < perf->counter_count; i++) {
-		const struct pms_counter *counter = &perf->counter[i];
-		void *page;
-
-		if (counter->fd < 0 || !counter->part->pmu || !counter->part->pmu->core)
-			continue;
-		/* Past the limit on locked memory there is no page, and read() serves. */
-		page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
-		if (page != MAP_FAILED)
-			self->column[counter->part->event->column].page = page;
-	}
-	self->one_read = is_one_read(self);
-	return 0;
-}
-
-void pms_self_close(struct pms_self *self)
-{
-	for (size_t i = 0; self->perf && i < self->perf->scope->plan->events.count; i++)
-		if (self->column[i].page)
-			munmap((void *)self->column[i].page, getpagesize());
 }
 
 /* The nanoseconds that have passed since the page's own times. */
@@ -98,7 +90,7 @@ static uint64_t time_since(const volatile struct perf_event_mmap_page *page, uin
 }
 
 /* The kernel's protocol: everything between two equal looks at the lock belongs together. */
-static bool sample_page(struct pms_self_column *column, struct pms_reading *now)
+static bool sample_page(struct column *column, struct pms_reading *now)
 {
 	const volatile struct perf_event_mmap_page *page = column->page;
 	uint64_t since_ns;
@@ -122,7 +114,7 @@ static bool sample_page(struct pms_self_column *column, struct pms_reading *now)
 		column->tick_shift = page->time_shift;
 		column->count_base = page->offset;
 		now->raw = column->count_base +
-			   pms_sign_extend(pms_read_register(index - 1), column->unused_bits);
+			   sign_extend(pms_read_register(index - 1), column->unused_bits);
 		column->ticks = pms_read_ticks();
 		since_ns = time_since(page, column->ticks);
 		now->enabled_ns = page->time_enabled + since_ns;
@@ -132,14 +124,13 @@ static bool sample_page(struct pms_self_column *column, struct pms_reading *now)
 	return true;
 }
 
-static struct pms_self_column *column_of(const struct pms_self *self,
-					 const struct pms_counter *counter)
+static struct column *column_of(struct self *self, const struct pms_counter *counter)
 {
 	return &self->column[counter->part->event->column];
 }
 
 /* Read the group that @counter leads. Returns as pms_perf_sample(). */
-static int sample_group(struct pms_self *self, const struct pms_counter *counter,
+static int sample_group(struct self *self, const struct pms_counter *counter,
 			struct pms_reading *now)
 {
 	int direct = 0;
@@ -162,7 +153,7 @@ static int sample_group(struct pms_self *self, const struct pms_counter *counter
 }
 
 /* Work out a value since the start, and what the quick way needs to go on from here. */
-static void settle(struct pms_self_column *column, const struct pms_reading *start,
+static void settle(struct column *column, const struct pms_reading *start,
 		   const struct pms_reading *now, pmustat_value *value)
 {
 	/* The page's clock and read()'s differ by a hair; the time without a counter does not. */
@@ -185,7 +176,7 @@ static void settle(struct pms_self_column *column, const struct pms_reading *sta
 		value->reason = column->note;
 }
 
-static int read_groups(struct pms_self *self, pmustat_value *values, size_t count, bool restart)
+static int read_groups(struct self *self, pmustat_value *values, size_t count, bool restart)
 {
 	struct pms_perf *perf = self->perf;
 	const struct pms_verdict *verdict = perf->scope->verdict;
@@ -219,12 +210,13 @@ static int read_groups(struct pms_self *self, pmustat_value *values, size_t coun
 	return 0;
 }
 
-int pms_self_start(struct pms_self *self)
+static int self_start(void *self)
 {
 	return read_groups(self, NULL, 0, true);
 }
 
-int pms_self_read_slowly(struct pms_self *self, pmustat_value *values, size_t count)
+static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_value *values,
+						 size_t count)
 {
 	const struct pms_counter *counter = self->perf->counter;
 	uint64_t *word = self->perf->words, time_ns;
@@ -247,5 +239,78 @@ int pms_self_read_slowly(struct pms_self *self, pmustat_value *values, size_t co
 					     .running_ns = time_ns,
 					     .reason = self->column[i].note };
 	}
+	return 0;
+}
+
+/* Store the counts since the start. @count is at least 1. */
+static int self_read(void *state, pmustat_value *values, size_t count)
+{
+	struct self *self = state;
+	const struct column *column = self->column;
+	pmustat_value *value = values;
+	size_t left = count;
+
+	do {
+		const volatile uint32_t *lock = column->lock;
+		uint32_t sequence = column->sequence;
+		uint64_t raw, ticks, time_ns;
+
+		if (!PMS_HAVE_REGISTERS || *lock != sequence)
+			return read_slowly(self, values, count);
+		raw = pms_read_register(column->number);
+		ticks = pms_read_ticks() - column->ticks;
+		/* With more ticks than this, the product below could overflow. */
+		if (*lock != sequence || ticks >> 32)
+			return read_slowly(self, values, count);
+		raw = column->count_base + sign_extend(raw, column->unused_bits);
+		time_ns = column->time_base_ns + (ticks * column->tick_mult >> column->tick_shift);
+		*value = (pmustat_value){ raw, raw,	      time_ns, time_ns,
+					  0,   PMUSTAT_EXACT, false,   column->note };
+		column++;
+		value++;
+	} while (--left);
+	return 0;
+}
+
+static void self_close(void *state)
+{
+	struct self *self = state;
+
+	for (size_t i = 0; i < self->perf->scope->plan->events.count; i++)
+		if (self->column[i].page)
+			munmap((void *)self->column[i].page, getpagesize());
+}
+
+int pms_perf_direct(void *state, struct pms_direct *direct)
+{
+	struct pms_perf *perf = state;
+	struct pms_scope *scope = perf->scope;
+	size_t columns = scope->plan->events.count;
+	struct self *self;
+
+	if (!is_plain(perf))
+		return 0;
+	self = pms_arena_alloc(&scope->arena, 1, sizeof(*self) + columns * sizeof(*self->column));
+	if (!self ||
+	    !(self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch))))
+		return -ENOMEM;
+	*direct = (struct pms_direct){ self_read, self, self_start, self_close };
+	self->perf = perf;
+	for (size_t i = 0; i < columns; i++) {
+		forget(&self->column[i]);
+		self->column[i].note = scope->plan->events.event[i]->reason;
+	}
+	for (size_t i = 0; PMS_HAVE_REGISTERS && i < perf->counter_count; i++) {
+		const struct pms_counter *counter = &perf->counter[i];
+		void *page;
+
+		if (counter->fd < 0 || !counter->part->pmu || !counter->part->pmu->core)
+			continue;
+		/* Past the limit on locked memory there is no page, and read() serves. */
+		page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
+		if (page != MAP_FAILED)
+			self->column[counter->part->event->column].page = page;
+	}
+	self->one_read = is_one_read(self);
 	return 0;
 }

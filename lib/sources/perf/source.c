@@ -138,7 +138,33 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	return ret;
 }
 
+static bool perf_claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	return event->kind == PMS_EVENT_PERF && !scope->cgroups;
+}
+
+/* Only the last close of each tracepoint is slow. */
+static void perf_slow_fds(void *state, void (*visit)(void *context, int fd), void *context)
+{
+	const struct pms_perf *perf = state;
+	bool *seen = calloc(perf->scope->plan->events.count + 1, sizeof(*seen));
+
+	for (size_t i = 0; seen && i < perf->counter_count; i++) {
+		const struct pms_part *part = perf->counter[i].part;
+
+		if (perf->counter[i].fd < 0 || !part ||
+		    part->encoding.type != PERF_TYPE_TRACEPOINT || seen[part->event->column])
+			continue;
+		seen[part->event->column] = true;
+		visit(context, perf->counter[i].fd);
+	}
+	free(seen);
+}
+
 const struct pms_source pms_perf_source = {
+	.claims = perf_claims,
+	.direct = pms_perf_direct,
+	.slow_fds = perf_slow_fds,
 	.open = perf_open,
 	.read = pms_perf_read,
 	.close = perf_close,

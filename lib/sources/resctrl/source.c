@@ -286,6 +286,16 @@ static int service(void *state, pmustat_error *error)
 	return 0;
 }
 
+static bool claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	(void)scope;
+	return pms_is_resctrl_kind(event->kind);
+}
+
 const struct pms_source pms_resctrl_source = {
-	.open = open_source, .read = read_source, .service = service, .close = close_source
+	.claims = claims,
+	.open = open_source,
+	.read = read_source,
+	.service = service,
+	.close = close_source,
 };

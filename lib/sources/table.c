@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+/* The table of sources. */
+#include "sources/source.h"
+
+/* Within a stage they are opened in this order and read in the reverse, so the cheapest go last. */
+#define SOURCES(X)                                                              \
+	X(pms_cgroup_rows_source) /* the live tree of cgroups */                \
+	X(pms_imc_source)	  /* marks the values of POWER's nest events */ \
+	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */    \
+	X(pms_cgroup_source)	  /* perf events in cgroups */                  \
+	X(pms_perf_source)	  /* perf events on tasks and CPUs */           \
+	X(pms_tool_source)	  /* elapsed time, and what a command's rusage holds */
+
+#define DECLARE(name) extern const struct pms_source name;
+#define ADDRESS(name) &(name),
+
+SOURCES(DECLARE)
+
+const struct pms_source *const pms_sources[] = { SOURCES(ADDRESS) NULL };
