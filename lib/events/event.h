@@ -89,6 +89,12 @@ struct pms_events {
 	unsigned int bundles;
 };
 
+/*
+ * Where one name gave the events from @first on, keep only the core's if it has one: an Arm DSU or
+ * mesh repeats names such as bus_access, and a formula means the core's.
+ */
+void pms_events_prefer_core(struct pms_events *events, size_t first);
+
 /* Whether it takes no counter, and so is never multiplexed. */
 bool pms_part_is_software(const struct pms_part *part);
 

@@ -51,6 +51,19 @@ void pms_spec_respell(struct pms_spec *spec, int offset, const char *name)
 		memcpy(at, name, strlen(name)); /* NOLINT(bugprone-not-null-terminated-result) */
 }
 
+void pms_events_prefer_core(struct pms_events *events, size_t first)
+{
+	for (size_t i = first; i < events->count; i++) {
+		struct pms_event *event = events->event[i];
+
+		if (event->parts && event->parts->pmu && event->parts->pmu->core) {
+			event->column = first;
+			events->event[first] = event;
+			events->count = first + 1;
+		}
+	}
+}
+
 bool pms_part_is_software(const struct pms_part *part)
 {
 	uint32_t type = part->encoding.type;

@@ -1,47 +1,20 @@
 // SPDX-License-Identifier: MIT
-/*
- * The metrics that need no tables. Here @name@ is an event of the kind of core in hand, and an
- * event between @s counts only if sysfs lists it: Arm cores take any event number, and count 0 for
- * those that they lack.
- */
-#include "metrics/catalog.h"
+/* The metrics that need no tables. */
+#include "metrics/builtin.h"
 
 /* clang-format off */
-#define METRIC(name_, groups_, unit, description_, formula, ...) \
-	{ .text = { .name = (name_), .groups = (groups_), .scale_unit = (unit), \
-		    .description = (description_), .expression = (formula) }, __VA_ARGS__ }
-#define PART(name, formula) METRIC(name, NULL, NULL, NULL, formula, .hidden = true)
-/* Stands for the reason why none of a metric's forms applies. */
-#define LACK(name, reason) METRIC(name, NULL, NULL, reason, NULL, .hidden = true)
+#define WATTS(event) IN_UNIT(event) " / duration_time"
 
-#define TOPDOWN(name, description) \
-	METRIC(name, "topdown", "100%", description, \
-	       "arm_" name " if has_event(@stall_slot@) else " \
-	       "intel_" name " if has_event(@topdown-retiring@) else " \
-	       "zen_" name " if zen4 | zen5 else no_topdown")
-
-/* Intel's memory controllers give their counts a scale that makes them MiB. */
-#define IN_UNIT(event) "(" event " * event_scale(" event "))"
-#define IF_LISTED(event) IN_UNIT(event) " if has_event(" event ") else "
-#define MEMORY_MIB(way) \
-	IF_LISTED("uncore_imc@cas_count_" way "@") \
-	IN_UNIT("uncore_imc@cas_count_" way "_sch0@") " + " \
-	IF_LISTED("uncore_imc@cas_count_" way "_sch1@") \
-	IF_LISTED("uncore_imc_free_running@data_" way "@") \
-	IF_LISTED("uncore_imc@data_" way "s@") "no_memory"
-#define POWER(name, domain, description) \
-	METRIC(name, "power", "1W", description, IN_UNIT("power@energy-" domain "@") " / duration_time")
-
-static const struct {
-	struct pms_vendor_metric text;
-	bool hidden, upper_bound;
-} metrics[] = {
+static const struct pms_definition general[] = {
 	METRIC("ipc", NULL, NULL, "Instructions per cycle", "instructions / cycles"),
 	METRIC("cpi", NULL, NULL, "Cycles per instruction", "cycles / instructions"),
 	/* task-clock does not say on which kind of core the time was spent. */
 	METRIC("frequency", NULL, "1GHz", "Cycles per second of CPU time",
 	       "event_rate(cycles) / 1e9 if #num_core_kinds > 1 else cycles / task\\-clock"),
+	/* Arm's branch-misses includes branches that never retire, and its branches does not. */
 	METRIC("branch_miss_rate", NULL, "100%", "Share of branches that were mispredicted",
+	       "@br_mis_pred_retired@ / @br_retired@ "
+	       "if has_event(@br_mis_pred_retired@) & has_event(@br_retired@) else "
 	       "branch\\-misses / branches"),
 
 	METRIC("cache_miss_rate", "cache", "100%",
@@ -57,46 +30,12 @@ static const struct {
 	METRIC("dtlb_miss_rate", "tlb", "100%", "Share of data TLB loads that missed",
 	       "dTLB\\-load\\-misses / dTLB\\-loads"),
 	METRIC("itlb_miss_rate", "tlb", "100%", "Share of instruction TLB loads that missed",
-	       "iTLB\\-load\\-misses / iTLB\\-loads"),
-
-	TOPDOWN("frontend_bound", "Share of pipeline slots that had no operation to issue"),
-	TOPDOWN("bad_speculation", "Share of pipeline slots spent on work that was thrown away"),
-	TOPDOWN("retiring", "Share of pipeline slots spent on work that was kept"),
-	TOPDOWN("backend_bound", "Share of pipeline slots that waited for memory or an execution unit"),
-	LACK("no_topdown", "top-down needs Arm's stall_slot events, Intel's topdown events or an AMD "
-			   "Zen 4 or 5, and this CPU shows none of them"),
-
-	/* Neoverse N2 and V2 book the slots lost to a mispredicted branch as stalls. */
-	PART("arm_recovery", "@br_mis_pred@ / @cpu_cycles@ "
-			     "if strcmp_cpuid_str(0x410fd490) | strcmp_cpuid_str(0x410fd4f0) else 0"),
-	/* Before r0p3, N2 counts one stalled front-end slot too many in every cycle. */
-	PART("arm_excess", "@cpu_cycles@ "
-			   "if strcmp_cpuid_str(0x410fd490) ^ strcmp_cpuid_str(0x410fd493) else 0"),
-	PART("arm_slots", "#slots * @cpu_cycles@"),
-	PART("arm_issued", "1 - (@stall_slot@ - arm_excess) / arm_slots"),
-	PART("arm_kept", "@op_retired@ / @op_spec@"),
-	PART("arm_frontend_bound", "(@stall_slot_frontend@ - arm_excess) / arm_slots - arm_recovery"),
-	PART("arm_bad_speculation", "(1 - arm_kept) * arm_issued + 4 * arm_recovery"),
-	PART("arm_retiring", "arm_kept * arm_issued"),
-	PART("arm_backend_bound", "@stall_slot_backend@ / arm_slots - 3 * arm_recovery"),
-
-	/* Where there is a slots event, the four can be read only in a group that it leads. */
-	PART("intel_leader", "0 * @slots@ if has_event(@slots@) else 0"),
-	PART("intel_slots", "@topdown-retiring@ + @topdown-bad-spec@ + @topdown-fe-bound@ + "
-			    "@topdown-be-bound@"),
-	PART("intel_frontend_bound", "intel_leader + @topdown-fe-bound@ / intel_slots"),
-	PART("intel_bad_speculation", "intel_leader + @topdown-bad-spec@ / intel_slots"),
-	PART("intel_retiring", "intel_leader + @topdown-retiring@ / intel_slots"),
-	PART("intel_backend_bound", "intel_leader + @topdown-be-bound@ / intel_slots"),
-
-	PART("zen4", "strcmp_cpuid_str(AuthenticAMD-25-[16789A][0-9A-F])"),
-	PART("zen5", "strcmp_cpuid_str(AuthenticAMD-26-[0-467]?[0-9A-F])"),
-	/* Events 0x76, 0xaa, 0xc1 and 0x1a0: cycles, ops dispatched, ops retired, empty slots. */
-	PART("zen_slots", "(8 if zen5 else 6) * @event=0x76@"),
-	PART("zen_frontend_bound", "@event=0x1a0,umask=0x1@ / zen_slots"),
-	PART("zen_bad_speculation", "(@event=0xaa,umask=0x7@ - @event=0xc1@) / zen_slots"),
-	PART("zen_retiring", "@event=0xc1@ / zen_slots"),
-	PART("zen_backend_bound", "@event=0x1a0,umask=0x1e@ / zen_slots"),
+	       "iTLB\\-load\\-misses / (iTLB\\-loads + iTLB\\-load\\-misses "
+	       "if itlb_loads_are_hits else iTLB\\-loads)"),
+	/* There Linux's iTLB-loads counts hits in the second level, so misses can outnumber it. */
+	PART("itlb_loads_are_hits", "strcmp_cpuid_str(AuthenticAMD-2[3-9]-[0-9A-F]+) | "
+				    "strcmp_cpuid_str(HygonGenuine-24-[0-9A-F]+) | "
+				    INTEL("2[AD]|3[ACDEF]|4[567EF]|5[56E]|6[AC]|7[DE]|8[CDE]|9E|A[567]")),
 
 	METRIC("bus_utilisation", "bus", "100%", "Share of an Arm core's bus slots that carried an access",
 	       "@bus_access@ / (#bus_slots * @bus_cycles@)"),
@@ -113,33 +52,30 @@ static const struct {
 	       "Upper bound on the bytes per second through the bus port",
 	       "bus_traffic_bound / duration_time", .upper_bound = true),
 
-	METRIC("memory_bandwidth", "memory", "1e-6MB/s",
-	       "Bytes per second to and from memory, for the whole machine",
-	       "memory_read_bandwidth + memory_write_bandwidth"),
-	METRIC("memory_read_bandwidth", "memory", "1e-6MB/s",
-	       "Bytes per second read from memory, for the whole machine",
-	       "(" MEMORY_MIB("read") ") * 1048576 / duration_time"),
-	METRIC("memory_write_bandwidth", "memory", "1e-6MB/s",
-	       "Bytes per second written to memory, for the whole machine",
-	       "(" MEMORY_MIB("write") ") * 1048576 / duration_time"),
-	LACK("no_memory", "sysfs lists no read and write events for a memory controller (uncore_imc)"),
-
-	POWER("package_power", "pkg", "Power that the CPU packages drew"),
-	POWER("core_power", "cores", "Power that the cores drew"),
-	POWER("dram_power", "ram", "Power that the memory drew"),
+	METRIC("package_power", "power", "1W", "Power that the CPU packages drew",
+	       WATTS("power@energy-pkg@")),
+	METRIC("core_power", "power", "1W", "Power that the cores drew",
+	       IF_LISTED("power_core@energy-core@", WATTS("power_core@energy-core@"))
+	       WATTS("power@energy-cores@")),
+	METRIC("dram_power", "power", "1W", "Power that the memory drew", WATTS("power@energy-ram@")),
+	{ .text.name = NULL },
 };
 /* clang-format on */
 
 int pms_load_built_in(struct pms_catalog *catalog)
 {
-	for (size_t i = 0; i < PMS_COUNT(metrics); i++)
-		if (!pms_catalog_add(catalog, &(struct pms_definition){
-						      .text = metrics[i].text,
-						      .origin = PMS_BUILT_IN,
-						      .offset = -1,
-						      .hidden = metrics[i].hidden,
-						      .upper_bound = metrics[i].upper_bound,
-					      }))
-			return -ENOMEM;
+	const struct pms_definition *const lists[] = { general, pms_topdown_metrics,
+						       pms_memory_metrics };
+
+	for (size_t i = 0; i < PMS_COUNT(lists); i++) {
+		for (const struct pms_definition *each = lists[i]; each->text.name; each++) {
+			struct pms_definition definition = *each;
+
+			definition.origin = PMS_BUILT_IN;
+			definition.offset = -1;
+			if (!pms_catalog_add(catalog, &definition))
+				return -ENOMEM;
+		}
+	}
 	return 0;
 }

@@ -86,6 +86,11 @@ static int add_vendor_metric(void *context, const struct pms_vendor_metric *metr
 
 	if (!metric->name || !metric->expression)
 		return 0;
+	if (pms_ends_with(metric->name, PMS_LATENCY_SUFFIX)) {
+		definition.hidden = definition.assumed = true;
+		definition.text.description =
+			"an estimate: it uses Intel's mean retirement latencies, not this workload's";
+	}
 	return pms_catalog_add(context, &definition) ? 0 : -ENOMEM;
 }
 
@@ -146,6 +151,18 @@ size_t pms_next_group(const char **groups)
 	while (length && (*groups)[length - 1] == ' ')
 		length--;
 	return length;
+}
+
+struct pms_unit pms_unit_of(const struct pms_definition *definition)
+{
+	struct pms_unit unit = { .name = definition->text.scale_unit ? definition->text.scale_unit
+								     : "" };
+
+	if (pms_parse_double(unit.name, &unit.name, &unit.scale) < 0)
+		unit.scale = 1;
+	unit.name += strspn(unit.name, " ");
+	unit.percent = unit.name[0] == '%' || !strncasecmp(unit.name, "percent", strlen("percent"));
+	return unit;
 }
 
 int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,

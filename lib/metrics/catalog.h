@@ -20,6 +20,9 @@ struct pms_definition {
 	bool hidden;	  /* a part of built-in metrics, with no use of its own */
 	bool from_vendor; /* written by one, even if the user gave the file */
 	bool upper_bound;
+	bool assumed; /* a number that makes estimates of its users; the description says why */
+	unsigned char
+		topdown_share; /* 1 to 4 for the built-in shares, which yield to the vendor's */
 	bool withdrawn;
 	struct pms_definition *next;	  /* of the same origin, in order */
 	struct pms_definition *same_name; /* an earlier one, in any letter case */
@@ -41,7 +44,12 @@ struct pms_catalog {
 	void *probes; /* see probe.h */
 	unsigned int compilations;
 	bool open_events; /* ask the kernel too whether a core event can be counted */
-	bool whole_cores; /* the target covers every thread of its cores */
+	struct pms_vendor_shares *vendor_shares; /* see topdown.h */
+
+	/* The target. */
+	bool on_cpus;		       /* it is CPUs or cgroups, and not tasks */
+	bool whole_cores;	       /* it covers every thread of its cores */
+	const struct pms_cpuset *cpus; /* those of -C, or NULL for all */
 };
 
 /* Start from all zero but the host. */
@@ -77,6 +85,15 @@ bool pms_catalog_offers(const struct pms_catalog *catalog, const struct pms_defi
 
 /* Step through a list of groups: returns the length of the next name at *@groups, or 0. */
 size_t pms_next_group(const char **groups);
+
+struct pms_unit {
+	double scale;
+	const char *name;
+	bool percent;
+};
+
+/* ScaleUnit is a factor and then a unit, as in "100%" or "1e-6MB/s"; either may be left out. */
+struct pms_unit pms_unit_of(const struct pms_definition *definition);
 
 /* Put "FILE: metric 'NAME', character N of its formula: " before the message. Returns its code. */
 int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,

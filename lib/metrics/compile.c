@@ -5,10 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "host/cpuid.h"
 #include "metrics/literal.h"
 #include "metrics/probe.h"
+#include "metrics/topdown.h"
 
 #define NESTING_LIMIT 100
 #define NUMBER_LIMIT 1024
@@ -17,6 +19,7 @@
 struct compiler {
 	struct pms_catalog *catalog;
 	struct pms_compiled *result;
+	unsigned int id;	     /* one compilation may start another */
 	struct pms_pmu *hybrid_core; /* the result's, unless it is the only kind */
 	struct pms_expr expr;
 	struct pms_definition *stack[NESTING_LIMIT];
@@ -80,13 +83,49 @@ static int refuse_cycle(const struct compiler *compiler, const struct pms_defini
 			definition->text.name);
 }
 
+static int add_metric(struct compiler *compiler, struct pms_definition *definition,
+		      pmustat_error *error);
+
+/* A built-in share is the vendor's where there is one, as a fraction whatever the vendor's unit. */
+static int add_share(struct compiler *compiler, struct pms_definition *share, pmustat_error *error)
+{
+	struct pms_node product = { .op = PMS_OP_MULTIPLY };
+	struct pms_definition *vendors;
+	struct pms_unit unit;
+
+	compiler->result->per_core = compiler->result->topdown = true;
+	if (pms_vendor_share(compiler->catalog, compiler->result->core, share, &vendors) < 0)
+		return pms_no_memory(error);
+	if (!vendors)
+		return parse(compiler, share, share->text.expression, error);
+	unit = pms_unit_of(vendors);
+	product.operand[0] = add_metric(compiler, vendors, error);
+	if (product.operand[0] < 0)
+		return product.operand[0];
+	product.operand[1] = add_number(compiler, unit.scale / (unit.percent ? 100 : 1), error);
+	return product.operand[1] < 0 ? product.operand[1]
+				      : pms_expr_add(&compiler->expr, product, error);
+}
+
+static int add_assumed(struct compiler *compiler, const struct pms_vendor_metric *text,
+		       pmustat_error *error)
+{
+	struct pms_node node = { .op = PMS_OP_ASSUMED, .reason = text->description };
+
+	if (pms_parse_double(text->expression, NULL, &node.number) < 0)
+		return pms_fail(error, -EINVAL, "%s is '%.64s', which is not a number", text->name,
+				text->expression);
+	return pms_expr_add(&compiler->expr, node, error);
+}
+
 /* However often a metric is mentioned, it is compiled once. */
 static int add_metric(struct compiler *compiler, struct pms_definition *definition,
 		      pmustat_error *error)
 {
 	const struct pms_vendor_metric *text = &definition->text;
+	int node;
 
-	if (definition->compilation == compiler->catalog->compilations)
+	if (definition->compilation == compiler->id)
 		return definition->node < 0 ? refuse_cycle(compiler, definition, error)
 					    : definition->node;
 	if (!text->expression)
@@ -98,10 +137,15 @@ static int add_metric(struct compiler *compiler, struct pms_definition *definiti
 				   pms_reason(compiler->catalog->host, "%s is defined only for %s",
 					      text->name, text->core->name),
 				   error);
-	definition->compilation = compiler->catalog->compilations;
+	if (definition->assumed)
+		return add_assumed(compiler, text, error);
+	definition->compilation = compiler->id;
 	definition->node = -1;
-	definition->node = parse(compiler, definition, text->expression, error);
-	return definition->node;
+	node = definition->topdown_share ? add_share(compiler, definition, error)
+					 : parse(compiler, definition, text->expression, error);
+	definition->compilation = compiler->id;
+	definition->node = node;
+	return node;
 }
 
 /* How many chips, or cores of a chip, the POWER hypervisor counts for. */
@@ -137,7 +181,7 @@ static const char *spell_event(struct compiler *compiler, const char *name, char
 		snprintf(event, EVENT_SIZE, "%s%s", pmu, name);
 	}
 	if (current(compiler)->origin == PMS_BUILT_IN && strchr(event, '/') &&
-	    !strchr(event, '=') && !pms_sysfs_lists(host, event))
+	    !pms_sysfs_lists(host, event))
 		return pms_reason(host, "sysfs does not list the event %s", event);
 	return NULL;
 }
@@ -152,7 +196,7 @@ static const struct pms_probe *probe_event(struct compiler *compiler, const char
 	return pms_probe_event(compiler->catalog, event, compiler->hybrid_core);
 }
 
-/* The event itself is looked up only if it turns out to be needed: see check_events(). */
+/* The event itself is looked up only if it turns out to be needed: see inputs.c. */
 static int add_count(struct compiler *compiler, enum pms_op op, const char *event,
 		     pmustat_error *error)
 {
@@ -172,9 +216,12 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 	if (reason)
 		return mention == PMS_MENTION_HAS_EVENT ? add_number(compiler, 0, error)
 							: add_missing(compiler, reason, error);
-	if (mention == PMS_MENTION_NAME || mention == PMS_MENTION_EVENT_RATE)
-		return add_count(compiler, mention == PMS_MENTION_NAME ? PMS_OP_COUNT : PMS_OP_RATE,
-				 event, error);
+	if (mention == PMS_MENTION_NAME)
+		return add_count(compiler, PMS_OP_COUNT, event, error);
+	if (mention == PMS_MENTION_EVENT_RATE)
+		return add_count(compiler, PMS_OP_RATE, event, error);
+	if (mention == PMS_MENTION_AGGR_NR)
+		return add_count(compiler, PMS_OP_COUNTERS, event, error);
 	probe = probe_event(compiler, event);
 	if (!probe)
 		return pms_no_memory(error);
@@ -203,6 +250,31 @@ static struct pms_definition *find(const struct compiler *compiler, enum pms_ori
 	return found && found->hidden && current(compiler)->origin != PMS_BUILT_IN ? NULL : found;
 }
 
+/* perf samples EVENT:R or pmu/EVENT/R. Here it is the mean that the tables have, if any. */
+static int add_latency(struct compiler *compiler, const char *name, pmustat_error *error)
+{
+	const char *slash = strchr(name, '/'), *event = slash ? slash + 1 : name;
+	int length = (int)strcspn(event, ":,/");
+	int ret = pms_catalog_load(compiler->catalog, PMS_FROM_VENDOR, error);
+	struct pms_definition *mean;
+	char key[EVENT_SIZE];
+
+	if (ret < 0)
+		return ret;
+	snprintf(key, sizeof(key), "%.*s" PMS_LATENCY_SUFFIX, length, event);
+	mean = pms_catalog_find(compiler->catalog, PMS_FROM_VENDOR, key, false,
+				compiler->result->core);
+	if (mean)
+		return add_metric(compiler, mean, error);
+	return add_missing(
+		compiler,
+		pms_reason(
+			compiler->catalog->host,
+			"the retirement latency of %.*s takes sampling, and the tables have no mean for it",
+			length, event),
+		error);
+}
+
 /*
  * A metric spelled exactly wins over an event, and an event over any other metric, so a formula
  * loads the vendor's tables only for a name that is found nowhere else. Built-in and vendors'
@@ -213,6 +285,8 @@ static int add_name(struct compiler *compiler, const char *name, pmustat_error *
 	enum pms_origin own = current(compiler)->origin;
 	struct pms_definition *found = find(compiler, own, name, true);
 
+	if (pms_ends_with(name, PMS_LATENCY_SUFFIX) || pms_ends_with(name, "/R"))
+		return add_latency(compiler, name, error);
 	if (!found && own == PMS_FROM_USER)
 		found = find(compiler, PMS_BUILT_IN, name, true);
 	/* In faults=faults/1000 the second is the event. */
@@ -234,11 +308,20 @@ static int add_name(struct compiler *compiler, const char *name, pmustat_error *
 	return add_event(compiler, PMS_MENTION_NAME, name, error);
 }
 
-static int add_literal(struct compiler *compiler, const char *name, pmustat_error *error)
+static int add_literal(struct compiler *compiler, enum pms_mention mention, const char *name,
+		       pmustat_error *error)
 {
 	struct pms_node node;
 	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
 
+	compiler->result->per_core |= per_core > 0;
+	if (mention == PMS_MENTION_HAS_LITERAL)
+		return add_number(compiler, per_core >= 0 && node.op == PMS_OP_NUMBER, error);
+	/* Without SMT a task has its core to itself, and Intel's form for that needs fewer
+	 * counters. */
+	if (compiler->result->topdown && !strcasecmp(name, "core_wide") &&
+	    !pms_smt_on(compiler->catalog->host))
+		return add_number(compiler, 1, error);
 	/* Newer tables may use newer literals, which should not spoil the rest of a group. */
 	if (per_core < 0 && current(compiler)->from_vendor)
 		return add_missing(compiler,
@@ -247,7 +330,6 @@ static int add_literal(struct compiler *compiler, const char *name, pmustat_erro
 				   error);
 	if (per_core < 0)
 		return pms_fail(error, -EINVAL, "there is no literal #%s", name);
-	compiler->result->per_core |= per_core;
 	return pms_expr_add(&compiler->expr, node, error);
 }
 
@@ -256,7 +338,7 @@ static int add_cpuid_match(struct compiler *compiler, const char *pattern, pmust
 	const char *id = pms_cpuid(compiler->catalog->host, compiler->result->core);
 
 	compiler->result->per_core = true;
-	if (!id)
+	if (!id && current(compiler)->origin != PMS_BUILT_IN)
 		return add_missing(compiler,
 				   "its formula depends on the model of CPU, which is unknown; "
 				   "give it with --cpuid",
@@ -270,7 +352,8 @@ static int resolve(void *context, enum pms_mention mention, const char *name, pm
 	case PMS_MENTION_NAME:
 		return add_name(context, name, error);
 	case PMS_MENTION_LITERAL:
-		return add_literal(context, name, error);
+	case PMS_MENTION_HAS_LITERAL:
+		return add_literal(context, mention, name, error);
 	case PMS_MENTION_CPUID:
 		return add_cpuid_match(context, name, error);
 	default:
@@ -286,65 +369,6 @@ static bool exists(void *context, const char *name)
 	       (find(compiler, PMS_FROM_USER, name, false) || is_event(compiler, name));
 }
 
-/*
- * Events that every kind of core counts give a result for each kind, unless they are set against
- * something that covers all kinds, such as task-clock: then only their sum makes sense.
- */
-static int find_cores(struct compiler *compiler, const struct pms_expr *expr)
-{
-	bool any_core = false, no_core = false;
-
-	for (size_t i = 0; i < expr->count; i++) {
-		const struct pms_probe *probe;
-
-		if (!expr->node[i].event)
-			continue;
-		probe = pms_probe_event(compiler->catalog, expr->node[i].event, NULL);
-		if (!probe)
-			return -ENOMEM;
-		any_core |= probe->any_core;
-		no_core |= probe->no_core;
-	}
-	compiler->result->per_core |= any_core && !no_core;
-	return 0;
-}
-
-/* Look up the events that are left, as the plan will. */
-static int check_events(struct compiler *compiler, const struct pms_expr *expr)
-{
-	struct pms_compiled *result = compiler->result;
-	struct pms_pmu *core = result->per_core ? compiler->hybrid_core : NULL;
-
-	for (size_t i = 0; i < expr->count; i++) {
-		struct pms_node *node = &expr->node[i];
-		enum pmustat_status status = PMUSTAT_EXACT;
-
-		if (node->event) {
-			const struct pms_probe *probe =
-				pms_probe_event(compiler->catalog, node->event, core);
-
-			if (!probe)
-				return -ENOMEM;
-			status = probe->status;
-			node->reason = probe->reason;
-			if (!probe->exists)
-				node->op = PMS_OP_MISSING;
-		}
-		/* A threshold that cannot be worked out takes nothing from the value. */
-		if (expr == &result->threshold)
-			continue;
-		if (node->op == PMS_OP_MISSING) {
-			status = PMUSTAT_UNSUPPORTED;
-			result->incomplete = true;
-		}
-		if (pmustat_status_is_worse(status, result->status)) {
-			result->status = status;
-			result->reason = node->reason;
-		}
-	}
-	return 0;
-}
-
 static int keep(struct compiler *compiler, int root, struct pms_expr *result, pmustat_error *error)
 {
 	if (root < 0)
@@ -357,25 +381,31 @@ static int keep(struct compiler *compiler, int root, struct pms_expr *result, pm
 static int compile(struct compiler *compiler, pmustat_error *error)
 {
 	struct pms_compiled *result = compiler->result;
-	struct pms_definition *definition = result->definition;
-	const char *threshold = definition->text.threshold;
-	int ret = keep(compiler, add_metric(compiler, definition, error), &result->formula, error);
+	struct pms_definition *owner =
+		result->threshold_of ? result->threshold_of : result->definition;
+	int ret = keep(compiler, add_metric(compiler, result->definition, error), &result->formula,
+		       error);
 
 	compiler->in_threshold = true;
-	if (!ret && threshold)
-		ret = keep(compiler, parse(compiler, definition, threshold, error),
+	if (!ret && owner->text.threshold) {
+		ret = keep(compiler, parse(compiler, owner, owner->text.threshold, error),
 			   &result->threshold, error);
-	if (!ret && (find_cores(compiler, &result->formula) < 0 ||
-		     check_events(compiler, &result->formula) < 0 ||
-		     check_events(compiler, &result->threshold) < 0))
+		/* Users cannot mend a vendor's threshold, and the value does not need it. */
+		if (owner->from_vendor && ret != -ENOMEM)
+			ret = 0;
+	}
+	if (!ret && pms_resolve_inputs(compiler->catalog, result, compiler->hybrid_core) < 0)
 		return pms_no_memory(error);
 	return ret;
 }
 
 int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error)
 {
-	struct compiler compiler = { .catalog = catalog, .result = compiled };
+	struct compiler compiler = { .catalog = catalog,
+				     .result = compiled,
+				     .id = ++catalog->compilations };
 	struct pms_pmus *pmus;
+	pmustat_error fault;
 	int ret = pms_core_pmus(catalog->host, &pmus, error);
 
 	if (!ret)
@@ -384,8 +414,15 @@ int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmus
 		return ret;
 	if (pmus->core_count > 1)
 		compiler.hybrid_core = compiled->core;
-	catalog->compilations++;
-	ret = compile(&compiler, error);
+	ret = compile(&compiler, &fault);
 	free(compiler.expr.node);
+	if (compiled->optional && (ret == -EINVAL || ret == -ELOOP || ret == -E2BIG)) {
+		compiled->incomplete = true;
+		compiled->status = PMUSTAT_UNSUPPORTED;
+		compiled->reason = pms_reason_from(catalog->host, &fault);
+		return 0;
+	}
+	if (ret < 0 && error)
+		*error = fault;
 	return ret;
 }

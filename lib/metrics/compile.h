@@ -6,11 +6,15 @@
 #include "metrics/catalog.h"
 #include "metrics/expr.h"
 
-/* Set the first three fields and zero the rest. */
+/* Fill in the first paragraph, and zero the rest. */
 struct pms_compiled {
 	struct pms_definition *definition;
-	struct pms_pmu *core; /* NULL if the machine has none */
-	unsigned int number;  /* of the chip or core that ? stands for */
+	struct pms_pmu *core;		     /* NULL if the machine has none */
+	unsigned int number;		     /* of the chip or core that ? stands for */
+	const char *modifiers;		     /* for all its events, as in ipc:u; or NULL */
+	struct pms_definition *threshold_of; /* whose threshold it takes, if not its own */
+	bool topdown;			     /* it is part of top-down */
+	bool optional; /* a faulty formula makes it unsupported, and is no error */
 
 	struct pms_expr formula, threshold; /* the threshold may be empty */
 	bool per_core;			    /* another kind of core could give another result */
@@ -18,9 +22,13 @@ struct pms_compiled {
 	bool incomplete;		    /* the formula uses something that is missing */
 	enum pmustat_status status;	    /* PMUSTAT_EXACT, or why it can have no value */
 	const char *reason;
+	const char *assumption; /* why its value is an estimate; or NULL */
 };
 
 /* The result lasts as long as the catalog. */
 int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error);
+
+/* The last step of that: look up the events that are left in the formulas. 0 or -ENOMEM. */
+int pms_resolve_inputs(struct pms_catalog *catalog, struct pms_compiled *compiled, bool hybrid);
 
 #endif

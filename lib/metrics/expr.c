@@ -155,7 +155,7 @@ double pms_expr_run(const struct pms_expr *expr, double *values)
 					    : values[operand[is_true(values[operand[0]]) ? 1 : 2]];
 		else if (node->op >= PMS_OP_NEGATE)
 			values[i] = apply(node->op, values[operand[0]], values[operand[1]]);
-		else if (node->op == PMS_OP_NUMBER)
+		else if (node->op == PMS_OP_NUMBER || node->op == PMS_OP_ASSUMED)
 			values[i] = node->number;
 		else if (node->op == PMS_OP_MISSING)
 			values[i] = NAN;

@@ -15,9 +15,11 @@
 /* In order of the number of operands. */
 enum pms_op {
 	PMS_OP_NUMBER,
-	PMS_OP_COUNT,	/* of an event */
-	PMS_OP_RATE,	/* the same, per second on a counter */
-	PMS_OP_MISSING, /* something that this machine lacks */
+	PMS_OP_ASSUMED,	 /* a number that is never folded, so that its users can be told */
+	PMS_OP_COUNT,	 /* of an event */
+	PMS_OP_RATE,	 /* the same, per second on a counter */
+	PMS_OP_COUNTERS, /* how many counters a row adds up for it */
+	PMS_OP_MISSING,	 /* something that this machine lacks */
 	PMS_OP_NEGATE,
 	PMS_OP_ADD,
 	PMS_OP_SUBTRACT,
@@ -44,7 +46,7 @@ struct pms_node {
 	const char *event;
 	const char *formula; /* with offset, where the event was named */
 	size_t offset;
-	const char *reason; /* why it gives no number, once that is known */
+	const char *reason; /* why it is assumed, or gives no number once that is known */
 };
 
 /* All zero is empty. The nodes are malloc-ed, except in the result of pms_expr_extract(). */
@@ -72,6 +74,8 @@ enum pms_mention {
 	PMS_MENTION_NAME,
 	PMS_MENTION_LITERAL, /* without its # */
 	PMS_MENTION_HAS_EVENT,
+	PMS_MENTION_HAS_LITERAL,
+	PMS_MENTION_AGGR_NR,
 	PMS_MENTION_SOURCE_COUNT,
 	PMS_MENTION_EVENT_SCALE,
 	PMS_MENTION_EVENT_RATE,

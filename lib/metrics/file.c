@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "metrics/catalog.h"
-#include "metrics/expr.h"
 #include "tables/entry.h"
 
 #define EXAMPLE "[{\"MetricName\": \"cpi\", \"MetricExpr\": \"cycles / instructions\"}]"
@@ -18,31 +17,6 @@ struct reader {
 	struct pms_intel_metrics intel; /* has names only for a file in Intel's format */
 	pmustat_error *error;
 };
-
-static int stand_in(void *context, enum pms_mention mention, const char *name, pmustat_error *error)
-{
-	(void)mention, (void)name;
-	return pms_expr_add(context, (struct pms_node){ .op = PMS_OP_MISSING }, error);
-}
-
-static bool never(void *context, const char *name)
-{
-	(void)context, (void)name;
-	return false;
-}
-
-/* A slip is reported when the file is read, even if this run does not use that metric. */
-static int check_syntax(const struct pms_definition *definition, const char *formula,
-			pmustat_error *error)
-{
-	struct pms_expr expr = { 0 };
-	struct pms_resolver resolver = { stand_in, never, &expr };
-	size_t offset;
-	int node = pms_expr_parse(&expr, formula, &resolver, &offset, error);
-
-	free(expr.node);
-	return node < 0 ? pms_locate_error(definition, formula, offset, node, error) : 0;
-}
 
 static int refuse(const struct reader *reader, size_t index, const char *cause, const char *key)
 {
@@ -133,11 +107,6 @@ static int read_entry(const struct reader *reader, size_t index, pms_json_value 
 		return 0;
 	if (!text->name || !text->expression)
 		return refuse(reader, index, "has no ", text->name ? "MetricExpr" : "MetricName");
-	ret = check_syntax(&definition, text->expression, reader->error);
-	if (!ret && text->threshold)
-		ret = check_syntax(&definition, text->threshold, reader->error);
-	if (ret < 0)
-		return ret;
 	for (size_t i = 0; unit && reader->pmus->core_count > 1 && i < reader->pmus->core_count;
 	     i++)
 		if (!strcasecmp(reader->pmus->core[i]->name, unit))
@@ -184,6 +153,7 @@ int pms_load_metric_file(struct pms_catalog *catalog, const char *path, pmustat_
 		ret = pms_json_read(path, &reader.json, error);
 	if (!ret)
 		ret = read_entries(&reader);
+	catalog->vendor_shares = NULL;
 	free(reader.intel.name);
 	pms_json_free(reader.json);
 	return ret;

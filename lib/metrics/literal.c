@@ -139,6 +139,11 @@ static double core_wide(const struct pms_catalog *catalog)
 	return catalog->whole_cores;
 }
 
+static double target_cpu(const struct pms_catalog *catalog)
+{
+	return catalog->on_cpus;
+}
+
 static double has_pmem(const struct pms_catalog *catalog)
 {
 	return pms_exists(catalog->host->root_fd, "sys/firmware/acpi/tables/NFIT");
@@ -180,6 +185,7 @@ static const struct {
 } literals[] = {
 	{ "smt_on", smt_on },
 	{ "core_wide", core_wide },
+	{ "target_cpu", target_cpu },
 	{ "has_pmem", has_pmem },
 	{ "num_cpus", num_cpus },
 	{ "num_cpus_online", num_cpus_online },

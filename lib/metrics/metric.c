@@ -9,18 +9,6 @@
 #include "host/policy.h"
 #include "metrics/literal.h"
 
-/* ScaleUnit is a factor and then a unit, as in "100%" or "1e-6MB/s"; either may be left out. */
-static void set_unit(struct pms_metric *metric, const char *scale_unit)
-{
-	const char *unit = scale_unit ? scale_unit : "";
-
-	if (pms_parse_double(unit, &unit, &metric->scale) < 0)
-		metric->scale = 1;
-	unit += strspn(unit, " ");
-	metric->info.unit = unit;
-	metric->info.share = unit[0] == '%' || !strncasecmp(unit, "percent", strlen("percent"));
-}
-
 /* One with no kind of core equals those of every kind, so the tree never holds both sorts. */
 static int by_name_and_pmu(const void *a, const void *b)
 {
@@ -44,52 +32,81 @@ void pms_metrics_truncate(struct pms_metrics *metrics, size_t count)
 			by_name_and_pmu);
 }
 
-static int append(struct pms_metrics *metrics, const struct pms_compiled *compiled, bool hybrid,
-		  pmustat_error *error)
+static const char *full_name(struct pms_arena *arena, const struct pms_compiled *compiled)
 {
-	const struct pms_definition *definition = compiled->definition;
-	struct pms_arena *arena = &metrics->catalog.arena;
-	struct pms_metric *metric = pms_arena_alloc(arena, 1, sizeof(*metric));
-	const char *name = definition->text.name;
+	const char *name = compiled->definition->text.name;
 
 	if (compiled->numbers)
 		name = pms_arena_printf(arena, "%s_%u", name, compiled->number);
-	if (!metric || !name ||
-	    pms_grow(&metrics->metric, &metrics->capacity, metrics->count + 1,
-		     sizeof(struct pms_metric *)))
-		return pms_no_memory(error);
+	if (name && compiled->modifiers)
+		name = pms_arena_printf(arena, "%s:%s", name, compiled->modifiers);
+	return name;
+}
+
+static struct pms_metric *new_metric(struct pms_arena *arena, const struct pms_compiled *compiled,
+				     bool hybrid)
+{
+	const struct pms_definition *definition = compiled->definition;
+	struct pms_metric *metric = pms_arena_alloc(arena, 1, sizeof(*metric));
+	struct pms_unit unit = pms_unit_of(definition);
+
+	if (!metric)
+		return NULL;
 	metric->compiled = *compiled;
+	metric->scale = unit.scale;
 	metric->info = (struct pmustat_metric_info){
-		.name = name,
-		.pmu = hybrid && compiled->per_core ? compiled->core->name : NULL,
+		.name = full_name(arena, compiled),
+		.unit = unit.name,
+		.pmu = hybrid && compiled->per_core && compiled->core ? compiled->core->name : NULL,
 		.description = definition->text.description,
+		.share = unit.percent,
 		.upper_bound = definition->upper_bound,
 		.status = compiled->status,
 		.reason = compiled->reason,
 	};
-	set_unit(metric, definition->text.scale_unit);
-	if (pms_metrics_have(metrics, name, metric->info.pmu))
-		return 0;
-	if (metrics->count == PMS_METRIC_LIMIT)
-		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
-	if (!tsearch(&metric->info, &metrics->by_name, by_name_and_pmu))
+	return metric->info.name ? metric : NULL;
+}
+
+int pms_metrics_append_one(struct pms_metrics *metrics, struct pms_compiled *request,
+			   struct pms_metric **result, pmustat_error *error)
+{
+	struct pms_metric *metric, **slot;
+	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(metrics->catalog.host, &pmus, error);
+
+	if (!ret)
+		ret = pms_compile(&metrics->catalog, request, error);
+	if (ret < 0)
+		return ret;
+	metric = new_metric(&metrics->catalog.arena, request, pmus->core_count > 1);
+	if (!metric || pms_grow(&metrics->metric, &metrics->capacity, metrics->count + 1,
+				sizeof(struct pms_metric *)))
 		return pms_no_memory(error);
-	metrics->metric[metrics->count++] = metric;
+	if (metrics->count == PMS_METRIC_LIMIT &&
+	    !pms_metrics_have(metrics, metric->info.name, metric->info.pmu))
+		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
+	/* A metric starts with its info. */
+	slot = tsearch(metric, &metrics->by_name, by_name_and_pmu);
+	if (!slot)
+		return pms_no_memory(error);
+	if (*slot == metric)
+		metrics->metric[metrics->count++] = metric;
+	*result = *slot;
 	return 0;
 }
 
 /* Returns whether other kinds of core need results of their own, or -errno. */
-static int append_for_core(struct pms_metrics *metrics, struct pms_definition *definition,
-			   struct pms_pmu *core, bool hybrid, pmustat_error *error)
+static int append_for_core(struct pms_metrics *metrics, const struct pms_compiled *request,
+			   struct pms_pmu *core, pmustat_error *error)
 {
 	for (unsigned int number = 0;; number++) {
-		struct pms_compiled compiled = { .definition = definition,
-						 .core = core,
-						 .number = number };
-		int ret = pms_compile(&metrics->catalog, &compiled, error);
+		struct pms_compiled compiled = *request;
+		struct pms_metric *metric;
+		int ret;
 
-		if (!ret)
-			ret = append(metrics, &compiled, hybrid, error);
+		compiled.core = core;
+		compiled.number = number;
+		ret = pms_metrics_append_one(metrics, &compiled, &metric, error);
 		if (ret < 0)
 			return ret;
 		if (number + 1 >= compiled.numbers)
@@ -97,23 +114,22 @@ static int append_for_core(struct pms_metrics *metrics, struct pms_definition *d
 	}
 }
 
-int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *definition,
+int pms_metrics_append(struct pms_metrics *metrics, const struct pms_compiled *request,
 		       pmustat_error *error)
 {
+	struct pms_pmu *only = request->definition->text.core;
 	struct pms_pmus *pmus;
 	int ret = pms_core_pmus(metrics->catalog.host, &pmus, error);
 
 	if (ret < 0)
 		return ret;
-	if (definition->text.core || !pmus->core_count) {
-		ret = append_for_core(metrics, definition, definition->text.core,
-				      pmus->core_count > 1, error);
+	if (only || !pmus->core_count) {
+		ret = append_for_core(metrics, request, only, error);
 		return ret < 0 ? ret : 0;
 	}
 	ret = 1;
 	for (size_t i = 0; ret > 0 && i < pmus->core_count; i++)
-		ret = append_for_core(metrics, definition, pmus->core[i], pmus->core_count > 1,
-				      error);
+		ret = append_for_core(metrics, request, pmus->core[i], error);
 	return ret < 0 ? ret : 0;
 }
 
@@ -139,7 +155,7 @@ struct needs {
 
 static bool reads_event(const struct pms_node *node)
 {
-	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE;
+	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE || node->op == PMS_OP_COUNTERS;
 }
 
 static size_t need_index(const struct needs *needs, const char *event)
@@ -160,7 +176,7 @@ static struct pms_input_node make_input(const struct pms_event *event, size_t no
 	return (struct pms_input_node){ .node = node,
 					.column = event->column,
 					.factor = seconds ? 1e-9 : 1,
-					.rate = op == PMS_OP_RATE,
+					.op = op,
 					.has_self = event->kind != PMS_EVENT_DURATION };
 }
 

@@ -13,7 +13,7 @@
 struct pms_input_node {
 	size_t node, column;
 	double factor;
-	bool rate;
+	enum pms_op op;
 	bool has_self; /* false for wall time, which a cgroup does not share with its children */
 };
 
@@ -36,7 +36,7 @@ struct pms_metric {
 		PMS_MANY_GROUPS,
 		PMS_MANY_PASSES
 	} timing;
-	bool mixed_modes; /* sets a count that lost kernel mode against CPU time, which keeps it */
+	bool mixed_modes; /* sets a count of some modes against CPU time, which has all */
 };
 
 struct pms_metrics {
@@ -54,14 +54,23 @@ bool pms_metrics_have(const struct pms_metrics *metrics, const char *name, const
 /* Keep only the first @count. */
 void pms_metrics_truncate(struct pms_metrics *metrics, size_t count);
 
-/* Compile @definition and append its results, one for each kind of core, with no columns yet. */
-int pms_metrics_append(struct pms_metrics *metrics, struct pms_definition *definition,
+/* Compile @request and append its results, one for each kind of core, with no columns yet. */
+int pms_metrics_append(struct pms_metrics *metrics, const struct pms_compiled *request,
 		       pmustat_error *error);
+
+/* The same for the request's own core and number. *@result may be an earlier one of that name. */
+int pms_metrics_append_one(struct pms_metrics *metrics, struct pms_compiled *request,
+			   struct pms_metric **result, pmustat_error *error);
+
+/* Append top-down's tree to a depth of @levels, or 0 for all. */
+int pms_metrics_append_topdown(struct pms_metrics *metrics, unsigned int levels,
+			       pmustat_error *error);
 
 /* Put a metric's events in the plan. */
 int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error);
 
-/* Append what one name, group or glob stands for. -ENOENT if that is nothing. */
+/* Append what one name, group or glob stands for, with any :MODIFIERS. -ENOENT if that is nothing.
+ */
 int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_error *error);
 
 #endif

@@ -46,6 +46,8 @@ static const struct function {
 	{ "max", .op = PMS_OP_MAX },
 	{ "d_ratio", .op = PMS_OP_RATIO },
 	{ "has_event", .mention = PMS_MENTION_HAS_EVENT },
+	{ "has_literal", .mention = PMS_MENTION_HAS_LITERAL },
+	{ "aggr_nr", .mention = PMS_MENTION_AGGR_NR },
 	{ "source_count", .mention = PMS_MENTION_SOURCE_COUNT },
 	{ "event_scale", .mention = PMS_MENTION_EVENT_SCALE },
 	{ "event_rate", .mention = PMS_MENTION_EVENT_RATE },
@@ -89,7 +91,7 @@ static size_t name_length(const char *text)
 
 	for (;;) {
 		end += strspn(end, NAME_CHARACTERS);
-		if (end[0] == '\\' && end[1] && strchr("-,=", end[1])) {
+		if (end[0] == '\\' && end[1] && strchr("-,=*", end[1])) {
 			end += 2;
 		} else if (end[0] == '@') {
 			size_t inside = strspn(end + 1, NAME_CHARACTERS "\\-,=");
@@ -190,6 +192,19 @@ static int parse_until(struct parser *parser, const char *quoted)
 	return node < 0 || !take(parser, quoted) ? node : -EINVAL;
 }
 
+/* Only a name can be meant, so it may hold anything: a CPU's id is a regular expression. */
+static size_t argument_length(const char *text)
+{
+	size_t length = 0;
+
+	for (long depth = 0; text[length] && !strchr(SPACES, text[length]); length++) {
+		depth += (text[length] == '(') - (text[length] == ')');
+		if (depth < 0)
+			break;
+	}
+	return length;
+}
+
 static int parse_call(struct parser *parser, size_t length)
 {
 	const struct function *function = functions;
@@ -202,8 +217,7 @@ static int parse_call(struct parser *parser, size_t length)
 	advance(parser, length);
 	advance(parser, 1);
 	if (!function->op) {
-		/* Nothing but a name can be meant, so it may hold anything: a CPU id is a regex. */
-		first = mention(parser, function->mention, strcspn(parser->at, SPACES "()"));
+		first = mention(parser, function->mention, argument_length(parser->at));
 		return first < 0 || !take(parser, "')'") ? first : -EINVAL;
 	}
 	first = parse_until(parser, "','");

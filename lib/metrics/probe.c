@@ -24,6 +24,8 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 	probe->status = event->status;
 	probe->reason = event->reason;
 	probe->scale = event->info.scale;
+	probe->takes_modifiers = event->parts && !event->info.clock;
+	probe->has_modes = event->parts && (event->parts->encoding.flags & PMS_MODES_CHOSEN);
 	probe->no_core = event->kind != PMS_EVENT_DURATION &&
 			 !(event->parts && event->parts->pmu && event->parts->pmu->core);
 	for (const struct pms_part *part = event->parts; part; part = part->next) {
@@ -45,6 +47,8 @@ static int try_event(pmustat_host *host, struct pms_probe *probe, bool open, pmu
 	struct pms_events events = { 0 };
 	int ret = pms_events_parse(host, &arena, probe->name, probe->core, &events, error);
 
+	if (!ret)
+		pms_events_prefer_core(&events, 0);
 	if (!ret && events.count != 1)
 		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
 	if (!ret)
@@ -110,8 +114,9 @@ bool pms_sysfs_lists(pmustat_host *host, const char *name)
 	for (struct pms_pmu *pmu = pmus->pmu; pmu < pmus->pmu + pmus->count; pmu++) {
 		const struct pms_names *names;
 
-		if (pms_pmu_matches(pmu, pmu_name) && !pms_sysfs_alias_names(pmu, &names) &&
-		    pms_names_find(names, event))
+		if (pms_pmu_matches(pmu, pmu_name) &&
+		    (strchr(event, '=') ||
+		     (!pms_sysfs_alias_names(pmu, &names) && pms_names_find(names, event))))
 			return true;
 	}
 	return false;

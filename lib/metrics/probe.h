@@ -14,6 +14,8 @@ struct pms_probe {
 	const char *reason;
 	bool any_core; /* a core event that does not name its kind of core */
 	bool no_core;  /* its count cannot be divided between kinds of core */
+	bool takes_modifiers;
+	bool has_modes; /* its name chooses user or kernel mode */
 	unsigned int sources;
 	double scale;
 };
@@ -30,7 +32,7 @@ static inline bool pms_takes_a_counter(const struct pms_event *event)
 	return event->parts && !pms_part_is_software(event->parts);
 }
 
-/* Whether sysfs has the event in "pmu/event/". */
+/* Whether sysfs has the event in "pmu/event/", or the PMU in "pmu/term=value/". */
 bool pms_sysfs_lists(pmustat_host *host, const char *name);
 
 #endif

@@ -152,16 +152,15 @@ static int add_item(struct pms_metrics *metrics, const struct item *item, pmusta
 
 	if (!item->definition)
 		return pms_metrics_select(metrics, item->name, error);
-	ret = pms_metrics_append(metrics, item->definition, error);
+	ret = pms_metrics_append(metrics, &(struct pms_compiled){ .definition = item->definition },
+				 error);
 	for (size_t i = first; !ret && i < metrics->count; i++)
 		ret = check_spelling(metrics, metrics->metric[i], error);
 	return ret;
 }
 
-static int add_list(pmustat_plan *plan, const char *list, pmustat_error *error)
+static int add_list(struct pms_metrics *metrics, const char *list, pmustat_error *error)
 {
-	struct pms_metrics *metrics = plan->metrics;
-	size_t first = metrics->count;
 	struct item *items = NULL;
 	int ret = split(metrics, list, &items, error);
 
@@ -175,60 +174,81 @@ static int add_list(pmustat_plan *plan, const char *list, pmustat_error *error)
 	for (const struct item *item = items; item; item = item->next)
 		if (item->definition)
 			item->definition->offset = -1;
+	return ret;
+}
+
+/* Add the metrics in @list, or without one top-down to a depth of @levels: all or nothing. */
+static int add(pmustat_plan *plan, const char *list, unsigned int levels, pmustat_error *error)
+{
+	int ret = prepare(plan, error);
+	struct pms_metrics *metrics = plan->metrics;
+	struct pms_definition *last;
+	size_t first;
+
+	if (ret < 0)
+		return ret;
+	first = metrics->count;
+	last = metrics->catalog.from[PMS_FROM_USER].last;
+	ret = pms_heeding(&plan->host->mishap, error,
+			  list ? add_list(metrics, list, error)
+			       : pms_metrics_append_topdown(metrics, levels, error));
 	/* The plan's events change only now that everything is known to compile. */
 	for (size_t i = first; !ret && i < metrics->count; i++)
-		ret = pms_metric_bind(plan, metrics->metric[i], error);
+		ret = pms_heeding(&plan->host->mishap, error,
+				  pms_metric_bind(plan, metrics->metric[i], error));
+	if (ret < 0) {
+		pms_metrics_truncate(metrics, first);
+		pms_catalog_withdraw(&metrics->catalog, last);
+	}
 	return ret;
 }
 
 int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_error *error)
 {
-	int ret = prepare(plan, error);
-	struct pms_definition *last;
-	size_t count;
-
-	if (ret < 0)
-		return ret;
-	count = plan->metrics->count;
-	last = plan->metrics->catalog.from[PMS_FROM_USER].last;
-	ret = pms_heeding(&plan->host->mishap, error, add_list(plan, metrics, error));
-	if (ret < 0) {
-		pms_metrics_truncate(plan->metrics, count);
-		pms_catalog_withdraw(&plan->metrics->catalog, last);
-	}
-	return ret;
+	return add(plan, metrics, 0, error);
 }
 
-static int load_file(pmustat_plan *plan, const char *path, pmustat_error *error)
+int pmustat_plan_add_topdown(pmustat_plan *plan, unsigned int levels, pmustat_error *error)
 {
-	int ret = prepare(plan, error);
-
-	return ret < 0 ? ret : pms_load_metric_file(&plan->metrics->catalog, path, error);
+	return add(plan, NULL, levels, error);
 }
 
 int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error)
 {
-	return pms_heeding(&plan->host->mishap, error, load_file(plan, path, error));
+	int ret = prepare(plan, error);
+
+	return ret < 0 ? ret
+		       : pms_heeding(&plan->host->mishap, error,
+				     pms_load_metric_file(&plan->metrics->catalog, path, error));
 }
 
-static int expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
+static int expect_target(struct pms_catalog *catalog, const struct pmustat_meter_options *meter,
 			 pmustat_error *error)
+{
+	struct pms_cpuset *cpus = pms_arena_alloc(&catalog->arena, 1, sizeof(*cpus));
+
+	if (!cpus)
+		return pms_no_memory(error);
+	/* A faulty list is the meter's to report. */
+	catalog->cpus = meter->cpus && !pms_cpuset_parse(meter->cpus, cpus) ? cpus : NULL;
+	catalog->on_cpus =
+		meter->target == PMUSTAT_TARGET_CPUS || meter->target == PMUSTAT_TARGET_CGROUPS;
+	catalog->whole_cores = meter->target == PMUSTAT_TARGET_CPUS &&
+			       pms_covers_whole_cores(catalog->host, meter->cpus);
+	return 0;
+}
+
+int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
+			       pmustat_error *error)
 {
 	struct pmustat_meter_options meter;
 	int ret = pms_options_copy(&meter, sizeof(meter), options, error);
 
 	if (!ret)
 		ret = prepare(plan, error);
-	if (!ret)
-		plan->metrics->catalog.whole_cores = meter.target == PMUSTAT_TARGET_CPUS &&
-						     pms_covers_whole_cores(plan->host, meter.cpus);
-	return ret;
-}
-
-int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
-			       pmustat_error *error)
-{
-	return pms_heeding(&plan->host->mishap, error, expect_target(plan, options, error));
+	return ret < 0 ? ret
+		       : pms_heeding(&plan->host->mishap, error,
+				     expect_target(&plan->metrics->catalog, &meter, error));
 }
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan)

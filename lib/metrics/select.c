@@ -5,12 +5,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "events/modifiers.h"
 #include "metrics/metric.h"
 
 struct search {
 	struct pms_metrics *metrics;
 	const char *wanted;
-	bool exact; /* in letter case */
+	const char *modifiers; /* or NULL */
+	bool exact;	       /* in letter case */
 	size_t found;
 	pmustat_error *error;
 };
@@ -61,10 +63,18 @@ static int search_origin(struct search *search, enum pms_origin origin)
 
 	narrow(search, origin, &each, &end);
 	for (; each != end && !ret; each = each->next) {
+		/* A faulty formula is an error if it was asked for by name, and spares its group.
+		 */
+		struct pms_compiled request = {
+			.definition = each,
+			.modifiers = search->modifiers,
+			.optional = !is_wanted(search, each->text.name, strlen(each->text.name)),
+		};
+
 		if (!matches(search, &each->text) || !pms_catalog_offers(catalog, each))
 			continue;
 		search->found++;
-		ret = pms_metrics_append(search->metrics, each, search->error);
+		ret = pms_metrics_append(search->metrics, &request, search->error);
 	}
 	return ret;
 }
@@ -101,6 +111,19 @@ static int refuse(const struct pms_catalog *catalog, const char *wanted, pmustat
 	return -ENOENT;
 }
 
+static int split_modifiers(struct search *search)
+{
+	struct pms_catalog *catalog = &search->metrics->catalog;
+	const char *colon = strrchr(search->wanted, ':');
+
+	if (!colon || !pms_are_modifiers(colon + 1) ||
+	    pms_catalog_latest(catalog, PMS_FROM_USER, search->wanted))
+		return 0;
+	search->modifiers = colon + 1;
+	search->wanted = pms_arena_strndup(&catalog->arena, search->wanted, colon - search->wanted);
+	return search->wanted ? 0 : pms_no_memory(search->error);
+}
+
 /*
  * The first origin that has the name wins, so the tables are read only when they are needed. An
  * exact spelling goes before the rest: Intel's group Power is not the built-in power.
@@ -109,15 +132,17 @@ int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_
 {
 	struct search search = { .metrics = metrics, .wanted = wanted, .error = error };
 	bool glob = pms_is_glob(wanted);
+	int ret = split_modifiers(&search);
 
+	if (ret < 0)
+		return ret;
 	for (int round = glob; round < 2; round++) {
 		search.exact = !round;
 		for (enum pms_origin origin = 0; origin < PMS_ORIGINS; origin++) {
-			int ret = search_origin(&search, origin);
-
+			ret = search_origin(&search, origin);
 			if (ret < 0 || (search.found && !glob))
 				return ret;
 		}
 	}
-	return search.found ? 0 : refuse(&metrics->catalog, wanted, error);
+	return search.found ? 0 : refuse(&metrics->catalog, search.wanted, error);
 }

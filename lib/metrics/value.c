@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A metric's value in one row of a snapshot, with its status. */
 #include <math.h>
+#include <string.h>
 
+#include "metrics/counters.h"
 #include "metrics/metric.h"
 #include "metrics/probe.h"
 
@@ -29,18 +31,21 @@ static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 	}
 }
 
-static bool mixes_modes(const pmustat_plan *plan, const struct pms_program *program)
+static bool mixes_modes(const pmustat_plan *plan, const struct pms_metric *metric)
 {
+	const struct pms_program *program = &metric->formula;
 	bool cpu_time = false, user_only = false;
 
 	for (size_t i = 0; i < program->input_count; i++) {
 		const struct pms_event *event = plan->events.event[program->input[i].column];
 
-		cpu_time |= program->input[i].rate || (event->parts && event->info.clock);
+		cpu_time |=
+			program->input[i].op == PMS_OP_RATE || (event->parts && event->info.clock);
 		user_only |= pms_takes_a_counter(event) && event->info.exclude_kernel &&
 			     !(event->parts->encoding.flags & PMS_MODES_CHOSEN);
 	}
-	return cpu_time && user_only;
+	return cpu_time && (user_only || (metric->compiled.modifiers &&
+					  strpbrk(metric->compiled.modifiers, "ukhGH")));
 }
 
 /* The worst of the inputs. */
@@ -68,10 +73,16 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 		value->reason = "an estimate: its events are in different groups, which count at "
 				"different times";
 	}
+	if (metric->compiled.assumption && pmustat_status_about(value->status)->complete) {
+		value->status = pmustat_status_worse(value->status, PMUSTAT_SCALED);
+		value->reason = metric->compiled.assumption;
+	}
 	if (metric->mixed_modes && pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
 		value->reason =
-			"its counts leave out the kernel, which takes a privilege, but CPU time does not";
+			metric->compiled.modifiers
+				? "its modifiers narrow its counts, but not CPU time"
+				: "its counts leave out the kernel, which takes a privilege, but CPU time does not";
 	}
 }
 
@@ -80,7 +91,7 @@ static inline double input_value(const struct pms_input_node *from, const pmusta
 {
 	if (input->absent || !pmustat_status_has_number(input->status))
 		return NAN;
-	if (!from->rate)
+	if (from->op == PMS_OP_COUNT)
 		return (double)(self && from->has_self ? input->self : input->count) * from->factor;
 	/* A cgroup's time on the counter is not split between it and its children. */
 	if (!input->running_ns || (self && input->self != input->count))
@@ -88,15 +99,29 @@ static inline double input_value(const struct pms_input_node *from, const pmusta
 	return (double)input->raw * 1e9 / (double)input->running_ns;
 }
 
-static double run(const struct pms_program *program, const pmustat_value *counts, bool self,
-		  double *values)
+/* The counts that a value is worked out from. */
+struct sample {
+	const pmustat_plan *plan;
+	const struct pmustat_row *row;
+	const pmustat_value *counts;
+	bool self;
+};
+
+static double run(const struct pms_program *program, const struct sample *sample)
 {
+	struct pms_metrics *metrics = sample->plan->metrics;
+
 	for (size_t i = 0; i < program->input_count; i++) {
 		const struct pms_input_node *from = &program->input[i];
 
-		values[from->node] = input_value(from, &counts[from->column], self);
+		metrics->values[from->node] =
+			from->op == PMS_OP_COUNTERS
+				? pms_row_counters(&metrics->catalog,
+						   sample->plan->events.event[from->column],
+						   sample->row)
+				: input_value(from, &sample->counts[from->column], sample->self);
 	}
-	return pms_expr_run(&program->expr, values);
+	return pms_expr_run(&program->expr, metrics->values);
 }
 
 /* The event whose count of 0 made this node 0, or NULL if it is not as simple as that. */
@@ -132,8 +157,8 @@ static const char *explain(pmustat_host *host, const struct pms_expr *expr, cons
 	return node->reason;
 }
 
-static void check_value(const pmustat_plan *plan, const struct pms_metric *metric,
-			const pmustat_value *counts, bool self, struct pmustat_metric_value *value)
+static void check_value(const struct pms_metric *metric, const struct sample *sample,
+			struct pmustat_metric_value *value)
 {
 	double exceeded;
 
@@ -143,7 +168,7 @@ static void check_value(const pmustat_plan *plan, const struct pms_metric *metri
 		value->reason =
 			"implausible: far outside 0-100%, so its inputs do not fit its formula";
 	} else if (metric->threshold.expr.count) {
-		exceeded = run(&metric->threshold, counts, self, plan->metrics->values);
+		exceeded = run(&metric->threshold, sample);
 		if (!isnan(exceeded))
 			value->threshold = exceeded != 0 ? PMUSTAT_THRESHOLD_EXCEEDED
 							 : PMUSTAT_THRESHOLD_WITHIN;
@@ -155,6 +180,7 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 {
 	const pmustat_value *counts = pmustat_snapshot_values(snapshot, row);
 	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
+	const struct sample sample = { plan, pmustat_snapshot_row(snapshot, row), counts, self };
 	struct pms_metrics *metrics = plan->metrics;
 	struct pms_metric *metric;
 	double result;
@@ -170,14 +196,14 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	}
 	if (metric->timing == PMS_TIMING_UNKNOWN) {
 		find_timing(plan, metric);
-		metric->mixed_modes = mixes_modes(plan, &metric->formula);
+		metric->mixed_modes = mixes_modes(plan, metric);
 	}
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
 	if (value->absent || !pmustat_status_has_number(value->status))
 		return;
-	result = run(&metric->formula, counts, self, metrics->values);
+	result = run(&metric->formula, &sample);
 	if (!isfinite(result * metric->scale)) {
 		value->status = PMUSTAT_NOT_COUNTED;
 		value->reason =
@@ -187,5 +213,5 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	}
 	/* Adding 0 turns -0 into 0. */
 	value->value = result * metric->scale + 0.0;
-	check_value(plan, metric, counts, self, value);
+	check_value(metric, &sample, value);
 }

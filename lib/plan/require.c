@@ -130,6 +130,8 @@ static int parse_names(struct need *need, const char *const *names, struct pms_p
 
 	for (size_t i = 0; !ret && i < need->count; i++) {
 		ret = pms_plan_parse(need->plan, names[i], core, error);
+		if (!ret)
+			pms_events_prefer_core(events, need->known + i);
 		if (!ret && events->count != need->known + i + 1)
 			ret = pms_fail(error, -ENOENT, "'%s' is not a single event on this machine",
 				       names[i]);

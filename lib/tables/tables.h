@@ -21,6 +21,11 @@ int pms_vendor_aliases(pmustat_host *host, pms_alias_visitor *visit, void *conte
 /* What to tell someone whose name was not found, such as how to get the tables; or NULL. */
 const char *pms_vendor_advice(pmustat_host *host);
 
+/* The children of the top-down metric NAME are in the group NAME_group. */
+#define PMS_CHILDREN_SUFFIX "_group"
+/* An event's mean retirement latency is kept as a metric named EVENT:R. */
+#define PMS_LATENCY_SUFFIX ":R"
+
 /* A metric as the tables spell it. Absent fields are NULL; the host owns the text. */
 struct pms_vendor_metric {
 	const char *name, *expression, *groups, *description, *scale_unit, *threshold, *constraint;

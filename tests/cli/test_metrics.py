@@ -82,6 +82,26 @@ def test_core_wide_follows_the_target(system, target, wide):
     assert [line["event"] for line in plan if "event" in line] == ["a" if wide else "b"]
 
 
+@pytest.mark.parametrize("target, cpus, core, uncore", [
+    ([], 0, 1, 6), (["-a"], 1, 7, 6), (["-C", "0-2"], 1, 3, 3)])
+def test_target_cpu_and_aggr_nr(system, target, cpus, core, uncore):
+    write_tree(system[1], {
+        f"sys/bus/event_source/devices/uncore_cha_{i}/{name}": text for i in range(3)
+        for name, text in {"type": 20 + i, "cpumask": "0,4", "events/ticks": "config=1"}.items()})
+    assert values(replayed(*system, *target, "-M", "t=#target_cpu,c=aggr_nr(a),u=aggr_nr(ticks)")
+                  ) == {"t": cpus, "c": core, "u": uncore}
+
+
+def test_modifiers_after_a_metric_reach_its_events(system, metric_file):
+    file = metric_file(rate="cpu@a@ / duration_time", own="a:k / a")
+    counts = {"instructions:u": 6, "cycles:u": 3, "instructions:k": 1, "cycles:k": 2, "cpu/a/u": 9,
+              "task-clock": 1}
+    results = replayed(*system, *file, "-M", "ipc:u,IPC:k,rate:u,own:u,frequency:u", counts=counts)
+    assert {name: (line["value"], line["status"]) for name, line in results.items()} == {
+        "ipc:u": (2, "exact"), "ipc:k": (0.5, "exact"), "rate:u": (9, "exact"),
+        "own:u": (None, "unsupported"), "frequency:u": (3, "partial")}
+
+
 def test_functions_of_the_machine(system):
     units = {f"sys/bus/event_source/devices/uncore_cha_{i}/{name}": text for i in range(3)
              for name, text in {"type": 20 + i, "cpumask": 0, "events/ticks": "config=1"}.items()}
@@ -214,7 +234,7 @@ def test_shared_parts_are_compiled_once(system, metric_file):
 
 
 @pytest.mark.parametrize("metrics, message", [
-    ({"x": "1", "unused": "a + * b"}, "metric 'unused', character 5 of its formula: expected"),
+    ({"x": "a + * b"}, "metric 'x', character 5 of its formula: expected"),
     ({"x": {"MetricExpr": "1", "MetricThreshold": "x >"}}, "character 4 of its threshold"),
     ({"x": "y", "y": "1 + z", "z": "2 * y"},
      "metric 'z', character 5 of its formula: a cycle between metrics: y -> z -> y"),
@@ -229,6 +249,19 @@ def test_faulty_definitions_give_file_place_and_cause(metric_file, metrics, mess
     file = metric_file(**metrics)
     error = refusal(*file, "-M", "x")
     assert f"{file[1]}: " in error and message in error
+
+
+@pytest.mark.parametrize("formula, cause", [
+    ("a + * b", "character 5"), ("new(a)", "no function 'new'"), ("#nope", "no literal"),
+    ("bad + 1", "a cycle")])
+def test_a_faulty_formula_costs_only_its_metric(system, metric_file, formula, cause):
+    file = metric_file(good="a", bad=formula, user="2 * bad")
+    assert values(replayed(*system, *file, "-M", "good", counts={"a": 7})) == {"good": 7}
+    results = replayed(*system, *file, counts={"a": 7})
+    assert values(results) == {"good": 7, "bad": None, "user": None}
+    for name in "bad", "user":
+        assert results[name]["status"] == "unsupported"
+        assert "metric 'bad'" in results[name]["reason"] and cause in results[name]["reason"]
 
 
 @pytest.mark.parametrize("text, message", [

@@ -6,6 +6,7 @@ from pytest import approx
 from tests.support.access import needs_counting
 from tests.support.metrics import by_name, replay, replayed
 from tests.support.product import json_lines, pmustat, stat, write_tree
+from tests.support.tables import write_tables
 
 SHARES = ("frontend_bound", "bad_speculation", "retiring", "backend_bound")
 ARM_EVENTS = {"cpu_cycles": 0x11, "br_mis_pred": 0x10, "op_retired": 0x3a, "op_spec": 0x3b,
@@ -18,8 +19,9 @@ ARM_CAPS = {"slots": "0x00000005", "bus_slots": "0x00000002", "bus_width": "0x00
 INTEL_EVENTS = {"slots": "umask=0x4", "topdown-retiring": "umask=0x80",
                 "topdown-bad-spec": "umask=0x81", "topdown-fe-bound": "umask=0x82",
                 "topdown-be-bound": "umask=0x83"}
-X86_FORMAT = {"format/event": "config:0-7,32-35", "format/umask": "config:8-15"}
-NEOVERSE_V1, NEOVERSE_V2 = "0x410fd401", "0x410fd4f0"
+X86_FORMAT = {"format/event": "config:0-7,32-35", "format/umask": "config:8-15",
+              "format/edge": "config:18", "format/cmask": "config:24-31"}
+NEOVERSE_V1, NEOVERSE_V2, UNKNOWN_ARM = "0x410fd401", "0x410fd4f0", "0x410fffe0"
 
 
 def machine(root, **pmus):
@@ -68,18 +70,49 @@ def test_rates(arm):
 
 # Of 5,000 slots, 40% issue, and 80% of that retires. One cycle in 100 has a mispredicted branch.
 @pytest.mark.parametrize("midr, expected", [
-    (NEOVERSE_V1, [30, 8, 32, 30]),
+    (NEOVERSE_V1, [30 - 4, 8 + 4, 32, 30]),
+    # N3, V3 and V3AE count the cycles lost to a flush: 7 in 100.
+    ("0x410fd8e0", [30 - 7, 8 + 7, 32, 30]),
+    ("0x410fd840", [30 - 7, 8 + 7, 32, 30]),
+    ("0x410fd830", [30 - 7, 8 + 7, 32, 30]),
+    # AmpereOne: 1,600 slots retire, and 400 more issue.
+    ("0xc00fac30", [100 - 32 - 8 - 30, 8, 32, 30]),
     (NEOVERSE_V2, [30 - 1, 8 + 4, 32, 30 - 3]),
     ("0x410fd493", [30 - 1, 8 + 4, 32, 30 - 3]),
     ("0x411fd490", [30 - 1, 8 + 4, 32, 30 - 3]),
     # N2 before r0p3: 1,000 of the stalls are false, so 60% issue.
     ("0x410fd490", [10 - 1, 12 + 4, 48, 30 - 3]),
     ("0x410fd492", [10 - 1, 12 + 4, 48, 30 - 3]),
+    ("0x6d0fd490", [10 - 1, 12 + 4, 48, 30 - 3]),
 ])
 def test_arm_topdown_by_revision(arm, midr, expected):
     results = replayed(*arm, "--cpuid", midr, "-M", "topdown",
-                       counts=on("armv8_pmuv3", ARM_COUNTS))
+                       counts=on("armv8_pmuv3", {**ARM_COUNTS, "event=0x8162": 70}))
     assert shares(results) == approx(expected)
+    assert {line["status"] for line in results.values()} == {"exact"}
+
+
+def test_a_core_with_no_known_formula_says_that_its_figure_is_generic(arm):
+    results = replayed(*arm, "--cpuid", UNKNOWN_ARM, "-M", "topdown",
+                       counts=on("armv8_pmuv3", ARM_COUNTS))
+    assert shares(results) == approx([30, 8, 32, 30])
+    for line in results.values():
+        assert line["status"] == "scaled" and "generic" in line["reason"]
+
+
+def test_the_tables_formula_comes_first_if_the_machine_has_its_events(arm, tmp_path):
+    def topdown(event):
+        tables = write_tables(tmp_path / event, {
+            "arm64/mapfile.csv": f"{UNKNOWN_ARM},v1,new,core",
+            "arm64/new/metrics.json": [{"MetricName": name, "MetricExpr": f"{n} * {event} / 1e5"}
+                                       for n, name in enumerate(SHARES, 1)]})
+        return replayed(*arm, "--cpuid", UNKNOWN_ARM, "--tables", tables, "-M", "topdown",
+                        counts={"op_spec": 5000, **on("armv8_pmuv3", ARM_COUNTS)})
+
+    results = topdown("op_spec")
+    assert shares(results) == approx([5, 10, 15, 20])
+    assert {(line["status"], line["metric-unit"]) for line in results.values()} == {("exact", "%")}
+    assert shares(topdown("not_here")) == approx([30, 8, 32, 30])
 
 
 def test_arm_topdown_is_one_group(arm):
@@ -98,7 +131,8 @@ def test_intel_topdown_is_one_group_led_by_slots(tmp_path):
 
 
 @pytest.mark.parametrize("cpuid, slots", [("AuthenticAMD-25-11-1", 6), ("AuthenticAMD-25-61-2", 6),
-                                          ("AuthenticAMD-26-2-1", 8), ("AuthenticAMD-26-44-0", 8)])
+                                          ("AuthenticAMD-26-2-1", 8), ("AuthenticAMD-26-44-0", 8),
+                                          ("AuthenticAMD-26-50-0", 8)])
 def test_zen_topdown(tmp_path, cpuid, slots):
     system = [*machine(tmp_path, cpu=intel_pmu({})), "--cpuid", cpuid]
     counts = on("cpu", {"event=0x76": 100, "event=0x1a0,umask=0x1": 120, "event=0xc1": 240,
@@ -130,7 +164,7 @@ def test_bus(arm):
 @pytest.mark.parametrize("caps", [{}, dict.fromkeys(ARM_CAPS, "0x00000000"),
                                   {"slots": "0x100", "bus_slots": "x", "bus_width": "0x21"}])
 def test_unknown_capabilities_give_no_number(tmp_path, caps):
-    results = replayed(*machine(tmp_path, armv8_pmuv3=arm_pmu(caps=caps)), "--cpuid", NEOVERSE_V1,
+    results = replayed(*machine(tmp_path, armv8_pmuv3=arm_pmu(caps=caps)), "--cpuid", UNKNOWN_ARM,
                        "-M", "topdown,bus")
     assert len(results) == 9
     for line in results.values():
@@ -149,7 +183,7 @@ def test_missing_event_spoils_only_the_metrics_that_need_it(tmp_path):
 def test_each_kind_of_core_has_its_own_capabilities(tmp_path):
     system = machine(tmp_path, big=arm_pmu(cpus="0"),
                      little=arm_pmu(caps={"slots": "10"}, cpus="1", type=9))
-    results = replayed(*system, "--cpuid", NEOVERSE_V1, "-M", "topdown,ipc,bus_peak_per_cycle",
+    results = replayed(*system, "--cpuid", UNKNOWN_ARM, "-M", "topdown,ipc,bus_peak_per_cycle",
                        counts={**on("big", ARM_COUNTS), **on("little", ARM_COUNTS)})
     assert shares(results, "big") == approx([30, 8, 32, 30])
     assert shares(results, "little") == approx([15, 14, 56, 15])
@@ -199,6 +233,80 @@ def test_memory_bandwidth(tmp_path, pmu, reads, writes):
     assert [line["value"] for line in results.values()] == approx([640, 512, 128])
 
 
+def bandwidths(system, counts):
+    results = replayed(*system, "-M", "memory", counts={**counts, "duration_time": 10**9})
+    return [line["value"] for line in results.values()], results["memory_bandwidth"]["status"]
+
+
+@pytest.mark.parametrize("model", ["AD", "AE", "AF", "DD"])
+def test_xeon_6_counts_both_sub_channels_where_sysfs_names_one(tmp_path, model):
+    files = uncore("6.103515625e-5", cas_count_read=5, cas_count_write=5) | X86_FORMAT
+    system = [*machine(tmp_path, uncore_imc_0=files), "--cpuid", f"GenuineIntel-6-{model}-1"]
+    counts = {"event=0x5,umask=0xcf": 10**6, "event=0x6,umask=0xcf": 2 * 10**6,
+              "event=0x5,umask=0xf0": 4 * 10**6, "event=0x6,umask=0xf0": 8 * 10**6}
+    assert bandwidths(system, on("uncore_imc", counts)) == (approx([960, 192, 768]), "exact")
+
+
+# Millions of counts, and then MB/s in all, read and written.
+@pytest.mark.parametrize("pmu, instances, counts, expected, status", [
+    ("amd_umc", "_0 _11", {"event=0xa,rdwrmask=1": 3, "event=0xa,rdwrmask=2": 1},
+     [256, 192, 64], "exact"),
+    ("amd_df", "", {f"event={7 + 64 * n:#x},umask=0x38": n for n in range(8)},
+     [28 * 64, None, None], "scaled"),
+    ("nvidia_scf_pmu", "_0 _1", {"cmem_rd_data": 3, "cmem_wr_total_bytes": 5},
+     [101, 96, 5], "exact"),
+    ("ali_drw", "_21000 _40021080", {"hif_rd": 4, "hif_wr": 2, "hif_rmw": 1},
+     [448, 256, 192], "exact"),
+    ("hisi_sccl*_ddrc*", "hisi_sccl1_ddrc0 hisi_sccl3_ddrc2", {"flux_rd": 3, "flux_wr": 1},
+     [128, 96, 32], "exact"),
+    ("ampere_mcu_pmu", "_0 _7", {"rd_rda_sent": 3, "wr_wra_sent": 1}, [256, 192, 64], "scaled"),
+    ("mrvl_ddr_pmu", "_87e1c0000000", {"ddr_ddr_reads": 3, "ddr_ddr_writes": 1},
+     [256, 192, 64], "scaled"),
+    ("uncore_dmc", "_0 _1", {"read_txns": 3, "write_txns": 1}, [256, 192, 64], "scaled"),
+    ("arm_dmc620", "_10008c000 _10008c400", {"clkdiv2_rdwr": 3}, [192, None, None], "scaled"),
+    ("arm_cmn", "_0", {"hnf_mc_reqs": 3}, [192, None, None], "scaled"),
+    ("arm_cmn", "_0", {"hns_mc_reqs_local_all": 3, "hns_mc_reqs_remote_all": 1},
+     [256, None, None], "scaled"),
+])
+def test_memory_bandwidth_of_other_vendors(tmp_path, pmu, instances, counts, expected, status):
+    named = {name: i + 1 for i, name in enumerate(counts) if "=" not in name}
+    files = uncore(1, **named) | X86_FORMAT | {"format/rdwrmask": "config:8-9"}
+    system = [*machine(tmp_path, **{name if "*" in pmu else pmu + name: files | {"type": 20 + i}
+                                    for i, name in enumerate(instances.split(" "))}),
+              "--cpuid", "AuthenticAMD-25-1-1"]
+    millions = on(pmu, {name: count * 10**6 for name, count in counts.items()})
+    assert bandwidths(system, millions) == (approx(expected), status)
+    planned = [line for line in stat(*system, "--plan", "-M", "memory") if line.get("config")]
+    assert len(planned) == len(counts) * len(instances.split(" "))
+
+
+def test_amds_core_power(tmp_path):
+    system = machine(tmp_path, power_core=uncore(2 ** -32, **{"energy-core": 1}))
+    counts = {"power_core/energy-core/": 90 << 32, "duration_time": 2_000_000_000}
+    assert replayed(*system, "-M", "core_power", counts=counts)["core_power"]["value"] == 45
+
+
+@pytest.mark.parametrize("cpuid, rate", [("GenuineIntel-6-55-7", 75), ("AuthenticAMD-25-11-1", 75),
+                                         ("GenuineIntel-6-5C-9", 300)])
+def test_itlb_misses_join_the_loads_where_those_are_only_hits(tmp_path, cpuid, rate):
+    results = replayed(*machine(tmp_path, cpu=intel_pmu({})), "--cpuid", cpuid, "-M", "tlb",
+                       counts={"iTLB-loads": 100, "iTLB-load-misses": 300})
+    assert results["itlb_miss_rate"]["value"] == rate
+
+
+def test_arms_branch_miss_rate_is_of_retired_branches(tmp_path):
+    events = {"br_retired": 0x21, "br_mis_pred_retired": 0x22}
+    results = replayed(*machine(tmp_path, armv8_pmuv3=arm_pmu(events)), "-M", "branch_miss_rate",
+                       counts=on("armv8_pmuv3", {"br_retired": 200, "br_mis_pred_retired": 6}))
+    assert results["branch_miss_rate"]["value"] == 3
+
+
+def test_a_formula_means_the_cores_event_where_a_dsu_has_its_name(tmp_path):
+    system = machine(tmp_path, armv8_pmuv3=arm_pmu(), arm_dsu_0=uncore(1, bus_access=0x19))
+    plan = stat(*system, "--plan", "-M", "x=bus_access/cpu_cycles,y=arm_dsu_0@bus_access@")
+    assert [line["type"] for line in plan if "config" in line] == [8, 8, 20]
+
+
 def test_power(tmp_path):
     system = machine(tmp_path, power=uncore("2.3283064365386962890625e-10", **{"energy-pkg": 2}))
     results = replayed(*system, "-M", "power",
@@ -207,7 +315,7 @@ def test_power(tmp_path):
 
 
 def bars(arm, **changes):
-    return replay(*arm, "--cpuid", NEOVERSE_V1, "-T", "-M", "topdown",
+    return replay(*arm, "--cpuid", UNKNOWN_ARM, "-T", "-M", "topdown",
                   counts=on("armv8_pmuv3", {**ARM_COUNTS, **changes})).stdout
 
 

@@ -166,20 +166,6 @@ def test_every_metric_has_the_value_of_its_formula(name, index, tmp_path):
             check(reading, entry, core, line)
 
 
-@pytest.mark.parametrize("midr", ["0x410fd490", "0x410fd492", "0x410fd493", "0x410fd4f0"])
-def test_built_in_topdown_agrees_with_arms_own(midr, index, tmp_path):
-    codes = {"cpu_cycles": 0x11, "br_mis_pred": 0x10, "op_retired": 0x3a, "op_spec": 0x3b,
-             "stall_slot_backend": 0x3d, "stall_slot_frontend": 0x3e, "stall_slot": 0x3f}
-    options = *system(MODELS["arm64/arm/neoverse-n2-v2"], tmp_path, index), "--cpuid", midr
-    write_tree(tmp_path / DEVICES / "armv8_pmuv3_0/events",
-               {name: f"event={code}" for name, code in codes.items()})
-    ours, arms = (replayed(*options, "-M", group) for group in ("topdown", "TopdownL1"))
-    assert len(ours) == 4
-    for name, line in ours.items():
-        assert line["value"] == pytest.approx(arms[name]["value"]) and line["value"]
-        assert line["metric-unit"] != arms[name]["metric-unit"]
-
-
 def test_intels_first_level_and_its_thresholds_make_one_group(index, tmp_path):
     lines = plan(*system(MODELS["x86/sapphirerapids"], tmp_path, index), "-M", "TopdownL1")
     assert {line["group"] for line in lines} == {0}

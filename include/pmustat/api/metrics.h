@@ -8,12 +8,19 @@
 
 /*
  * Add metrics, with the events that they need. @metrics is a comma-separated list of names, groups,
- * globs and definitions of the form NAME=FORMULA. A metric that this machine cannot provide is no
- * error: its values will say why.
+ * globs and definitions of the form NAME=FORMULA; the first three may end in modifiers, as in
+ * ipc:u. A metric that this machine cannot provide is no error: its values will say why.
  */
 int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_error *error);
 
-/* Make the definitions in a file of perf's JSON format known to pmustat_plan_add_metrics(). */
+/*
+ * Add top-down's four shares, each followed by the vendor's tree below it, to a depth of @levels; 0
+ * is all that there are. -ENOTSUP if @levels is above 1 and no tree is known for this CPU.
+ */
+int pmustat_plan_add_topdown(pmustat_plan *plan, unsigned int levels, pmustat_error *error);
+
+/* Make the definitions in a JSON file (perf's, Intel's or Arm's) known to
+ * pmustat_plan_add_metrics(). */
 int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error);
 
 /*
@@ -34,6 +41,9 @@ struct pmustat_metric_info {
 	size_t input_count;
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known to have no value */
 	const char *reason;
+	/* For those of pmustat_plan_add_topdown(): the level from 1, and the metric above. */
+	unsigned int topdown_level;
+	const struct pmustat_metric_info *topdown_parent;
 };
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);

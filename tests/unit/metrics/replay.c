@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * stat's report, from counts that a test chooses, so that formulas can be checked for CPUs that are
- * not at hand. It takes stat's options for what to count, with -j and -T (--topdown), and then
- * pairs of an event's name and "RAW[,ENABLED,RUNNING]". Any other event's count is made from its
- * encoding, so that it is the same under every spelling.
+ * not at hand. It takes stat's options for what to count, with -a, -C, -j and -T (--topdown), and
+ * then pairs of an event's name and "RAW[,ENABLED,RUNNING]". Any other event's count is made from
+ * its encoding and the seed of -s, so that it is the same under every spelling.
  */
 #include <stdlib.h>
 #include <strings.h>
@@ -16,6 +16,8 @@
 
 #define SECOND_NS 1000000000
 
+static uint64_t seed;
+
 static uint64_t made_up_count(const struct pms_part *part)
 {
 	uint64_t hash = 0;
@@ -24,7 +26,7 @@ static uint64_t made_up_count(const struct pms_part *part)
 		hash = (hash + part->encoding.config[i] % 999983) * 7919;
 	hash += (uint64_t)part->encoding.type * 104729;
 	hash += part->encoding.flags & (PMS_EXCLUDE_USER | PMS_EXCLUDE_KERNEL);
-	return 1000 + hash % 899981;
+	return 1000 + hash % 899981 * (hash % 7001 * seed + 1) % 899981;
 }
 
 static void choose(pmustat_value *value, const struct pms_event *event, char **pairs)
@@ -49,7 +51,9 @@ static int replay(const pmustat_plan *plan, struct report *report, char **pairs)
 
 	if (!snapshot)
 		return fail("out of memory");
-	snapshot->row[0] = (struct pmustat_row){ .parent = PMUSTAT_NO_ROW };
+	snapshot->row[0] = (struct pmustat_row){
+		.cpu = -1, .socket = -1, .node = -1, .parent = PMUSTAT_NO_ROW
+	};
 	snapshot->time_ns = snapshot->elapsed_ns = SECOND_NS;
 	for (size_t column = 0; column < pmustat_plan_event_count(plan); column++)
 		choose(pms_grid_at(&snapshot->grid, 0, column), plan->events.event[column], pairs);
@@ -68,9 +72,15 @@ int main(int argc, char **argv)
 	int code, status = 0;
 
 	out_init(&out, STDOUT_FILENO);
-	while (!status && (code = getopt_long(argc, argv, "+:e:M:jT", options, NULL)) != -1) {
-		if (code == 'j')
+	while (!status && (code = getopt_long(argc, argv, "+:e:M:jTs:aC:", options, NULL)) != -1) {
+		if (code == 'a' || code == 'C')
+			request.meter_options = (struct pmustat_meter_options){
+				.target = PMUSTAT_TARGET_CPUS, .cpus = code == 'C' ? optarg : NULL
+			};
+		else if (code == 'j')
 			report.format = FORMAT_JSON;
+		else if (code == 's')
+			seed = strtoull(optarg, NULL, 10);
 		else if (code == 'T')
 			report.topdown = true;
 		else
