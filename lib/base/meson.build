@@ -1,1 +1,2 @@
-lib_sources += files('cpuset.c', 'error.c', 'files.c', 'lazy.c', 'memory.c', 'mishap.c', 'text.c')
+lib_sources += files('cpuset.c', 'error.c', 'files.c', 'lazy.c', 'memory.c', 'mishap.c', 'replace.c',
+                     'text.c')

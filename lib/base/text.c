@@ -47,6 +47,39 @@ int pms_parse_double(const char *text, const char **end, double *value)
 	return 0;
 }
 
+int pms_parse_scale_unit(const char *text, double *scale, const char **unit)
+{
+	int ret;
+
+	text += strspn(text, " \t");
+	*scale = 1;
+	/* strtod() would find a number in "inferences" and "nanoseconds". */
+	ret = isalpha((unsigned char)*text) ? -EINVAL : pms_parse_double(text, &text, scale);
+	if (ret < 0 && ret != -EINVAL)
+		return ret == -ERANGE ? -EINVAL : ret;
+	if (!*scale || (strspn(text, ",.'_ ") && isdigit((unsigned char)text[1])))
+		return -EINVAL;
+	*unit = text + strspn(text, " \t");
+	return !ret;
+}
+
+static const char *skip_separators(const char *text)
+{
+	while (*text == ' ' || *text == '-' || *text == '_')
+		text++;
+	return text;
+}
+
+bool pms_same_key(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a = skip_separators(a);
+		b = skip_separators(b);
+		if (pms_lower(*a) != pms_lower(*b) || !*a)
+			return *a == *b;
+	}
+}
+
 char *pms_trim(char *text)
 {
 	size_t length = strlen(text);

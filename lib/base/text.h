@@ -13,6 +13,21 @@ int pms_parse_u64(const char *text, uint64_t *value);
 /* A finite number at the start of @text. With @end NULL, nothing may follow. 0 or -errno. */
 int pms_parse_double(const char *text, const char **end, double *value);
 
+/*
+ * A factor and then a unit, as in "100%" or "1e-6MB/s". Returns 1; 0 if there is no factor, which
+ * makes it 1; or -EINVAL if the factor is 0 or has separators, as in "0,5MB".
+ */
+int pms_parse_scale_unit(const char *text, double *scale, const char **unit);
+
+/* Whether two keys differ at most in letter case, spaces, hyphens and underscores. */
+bool pms_same_key(const char *a, const char *b);
+
+/* Unlike tolower(), the same in every locale. */
+static inline char pms_lower(char letter)
+{
+	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 /* Cut white space from both ends, in place. */
 char *pms_trim(char *text);
 

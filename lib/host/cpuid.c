@@ -203,8 +203,9 @@ int pms_read_cpuid(pmustat_host *host, const struct pms_cpuset *cpus, const char
  * regcomp() takes exponential time and memory over repeated repeats, long counts, back references
  * and inner anchors. No identifier needs any of them.
  */
-static bool is_safe_pattern(const char *pattern)
+bool pms_is_safe_pattern(const char *pattern)
 {
+	pattern += *pattern == '^';
 	if (strlen(pattern) >= ID_SIZE)
 		return false;
 	for (const char *at = pattern; *at; at++) {
@@ -239,8 +240,7 @@ int pms_identifier_matches(const char *pattern, const char *text)
 	regex_t compiled;
 	bool matches = false;
 
-	pattern += *pattern == '^';
-	if (!starts_alike(pattern, text) || !is_safe_pattern(pattern))
+	if (!starts_alike(pattern + (*pattern == '^'), text) || !pms_is_safe_pattern(pattern))
 		return false;
 	/* When glibc's regexec() runs out of memory, it reports that there is no match. */
 	errno = 0;

@@ -30,4 +30,9 @@ int pms_cpuid_matches(const char *pattern, const char *id);
 /* The same for an extended regular expression that must match all of @text. */
 int pms_identifier_matches(const char *pattern, const char *text);
 
+/* False for a pattern that could take exponential time, which matches nothing. */
+bool pms_is_safe_pattern(const char *pattern);
+#define PMS_UNSAFE_PATTERN \
+	"passes the limits on patterns: 255 characters, no repeated group, and no {m,n}"
+
 #endif

@@ -59,12 +59,17 @@ static bool first_number(const char *list, uint64_t *value)
 
 uint64_t pms_entry_number(struct pms_entry *entry, const char *key)
 {
+	const struct pms_json *json = entry->own.json;
 	const char *text = pms_entry_text(entry, key);
 	uint64_t value = 0;
 
-	if (!text || !strcasecmp(text, "null") || !strcasecmp(text, "na") || !strcmp(text, "false"))
+	if (!text &&
+	    pms_json_kind(json, pms_json_member(json, entry->own.value, key)) >= PMS_JSON_ARRAY)
+		pms_entry_fail(entry, "%s must be a number, not an array or an object", key);
+	if (!text || !strcasecmp(text, "null") || !strcasecmp(text, "na") ||
+	    !strcasecmp(text, "false"))
 		return 0;
-	if (!strcmp(text, "true"))
+	if (!strcasecmp(text, "true"))
 		return 1;
 	if (!first_number(text, &value))
 		pms_entry_fail(entry, "%s is '%.64s', which is not a 64-bit number", key, text);
@@ -119,7 +124,7 @@ static bool is_core(const char *pmu)
  * Intel's files give these the codes of their fixed counters, or none. Under the architectural
  * codes the kernel can put them on a general counter too.
  */
-static void use_architectural_code(const char *name, struct code *code)
+static bool use_architectural_code(const char *name, struct code *code)
 {
 	static const struct {
 		const char *name;
@@ -133,9 +138,25 @@ static void use_architectural_code(const char *name, struct code *code)
 		{ "cpu_clk_unhalted.ref", { .umask = 3 } },
 	};
 
-	for (size_t i = 0; i < PMS_COUNT(events); i++)
-		if (!strcasecmp(name, events[i].name))
+	for (size_t i = 0; i < PMS_COUNT(events); i++) {
+		if (!strcasecmp(name, events[i].name)) {
 			*code = events[i].code;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Tables leave out a code that is 0, but an entry with none of these has misspelled its key. */
+static bool has_code(const struct pms_entry *entry)
+{
+	static const char *const keys[] = { "EventCode", "ConfigCode", "EventidCode", "UMask",
+					    "Unit" };
+
+	for (size_t i = 0; i < PMS_COUNT(keys); i++)
+		if (pms_entry_text(entry, keys[i]))
+			return true;
+	return false;
 }
 
 /*
@@ -158,6 +179,10 @@ static bool read_code(struct pms_entry *entry, char *pmu, struct code *code)
 	const char *type = pms_entry_text(entry, "CounterType");
 	const char *counter = pms_entry_text(entry, "Counter");
 
+	/* Newer tables spell out perf's generic, software and tool events, which are built in. */
+	if (pms_entry_text(entry, "LegacyConfigCode") || pms_entry_text(entry, "LegacyCacheCode") ||
+	    !strcmp(pmu, "software") || !strcmp(pmu, "tool"))
+		return false;
 	if (type && !strcasecmp(type, "FREERUN")) {
 		*code = (struct code){ .event = UNCORE_FIXED };
 		return pms_intel_free_running(entry, pmu, &code->umask);
@@ -172,7 +197,8 @@ static bool read_code(struct pms_entry *entry, char *pmu, struct code *code)
 	code->fc_mask = pms_entry_number(entry, "FCMask");
 	if (!strcmp(pmu, "iio"))
 		split_io_umask(code);
-	use_architectural_code(pms_entry_text(entry, "EventName"), code);
+	if (!use_architectural_code(pms_entry_text(entry, "EventName"), code) && !has_code(entry))
+		pms_entry_fail(entry, "it has no EventCode");
 	return true;
 }
 
@@ -206,6 +232,7 @@ static void add_qualifiers(struct pms_entry *entry, struct pms_buffer *terms)
 		{ "EdgeDetect", "edge" },
 		{ "AnyThread", "any" },
 		{ "Equal", "eq" },
+		{ "CompId", "compid" },
 		{ "NodeType", "type" },
 		{ "RdWrMask", "rdwrmask" },
 		{ "SliceId", "sliceid" },

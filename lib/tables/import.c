@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/replace.h"
 #include "tables/index.h"
 #include "tables/mapfile.h"
 
@@ -166,45 +167,24 @@ static int read_source(struct pms_tree *tree, const char *source, pmustat_error 
 	return pms_tree_from_tarball(tree, path, error);
 }
 
-/* A failure shows when the file cannot be made. Root's umask must not hide a @shared index. */
-static void make_folders(char *path, bool shared)
+int pms_index_build_from(const char *source, struct pms_buffer *index, pmustat_error *error)
 {
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (!mkdir(path, 0755) && shared)
-			chmod(path, 0755);
-		*slash = '/';
-	}
+	struct pms_tree tree = { 0 };
+	int ret = read_source(&tree, source, error);
+
+	if (!ret)
+		ret = pms_index_build(&tree, index, error);
+	pms_tree_free(&tree);
+	return ret;
 }
 
-static int fill(int fd, const struct pms_buffer *index)
+int pms_index_save(const char *path, const struct pms_buffer *index, pmustat_error *error)
 {
-	for (size_t done = 0; done < index->size;) {
-		ssize_t written = write(fd, index->data + done, index->size - done);
+	int ret = pms_replace_file(path, index->data, index->size,
+				   !strcmp(path, PMUSTAT_SYSTEM_INDEX));
 
-		if (written < 0 && errno != EINTR)
-			return pms_errno();
-		done += written > 0 ? written : 0;
-	}
-	return fchmod(fd, 0644) || fsync(fd) ? pms_errno() : 0;
-}
-
-/* Runs that have the old file mapped keep it, and a crash leaves the old one or the new. */
-static int replace(const char *path, const struct pms_buffer *index, pmustat_error *error)
-{
-	char temporary[PATH_MAX + 8];
-	int fd, ret;
-
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-	make_folders(temporary, !strcmp(path, PMUSTAT_SYSTEM_INDEX));
-	fd = mkostemp(temporary, O_CLOEXEC);
-	ret = fd < 0 ? pms_errno() : fill(fd, index);
-	if (fd >= 0 && (close(fd) || (!ret && rename(temporary, path))))
-		ret = pms_errno();
 	if (!ret)
 		return 0;
-	if (fd >= 0)
-		unlink(temporary);
 	pms_error_set(error, ret, true, "cannot write %s", path);
 	if (ret == -EACCES || ret == -EROFS)
 		pms_remedy(error, "run as a user who may write there, or name another file");
@@ -276,21 +256,17 @@ int pmustat_tables_import(const char *source, const char *index, struct pmustat_
 {
 	struct pmustat_import summary = { 0 };
 	struct pms_buffer bytes = { 0 };
-	struct pms_tree tree = { 0 };
 	int ret = choose_destination(index, summary.path, error);
 
 	_Static_assert(sizeof(summary.path) >= PATH_MAX, "any path must fit");
 	if (!ret)
-		ret = read_source(&tree, source, error);
-	if (!ret)
-		ret = pms_index_build(&tree, &bytes, error);
+		ret = pms_index_build_from(source, &bytes, error);
 	if (!ret && (summarise(&bytes, &summary) < 0 || !summary.tables))
 		ret = pms_fail(error, -EINVAL, "%s holds no usable events or metrics", source);
 	if (!ret)
-		ret = replace(summary.path, &bytes, error);
+		ret = pms_index_save(summary.path, &bytes, error);
 	if (!ret && result)
 		*result = summary;
-	pms_tree_free(&tree);
 	free(bytes.data);
 	return ret;
 }

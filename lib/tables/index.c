@@ -2,10 +2,14 @@
 /* Reading an index, and telling whether it is damaged or out of date. */
 #include "tables/index.h"
 
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define BELOW_CACHE "/pmustat/tables.index"
 
 /* Each step can be undone, so a change to any one word always changes the result. */
 static uint64_t mix(uint64_t hash, uint64_t word)
@@ -92,25 +96,25 @@ int pms_index_open(struct pms_index *index, const void *data, size_t size)
 	const struct pms_index_head *head = data;
 	struct pms_index opened = { .head = head };
 	uint64_t before_strings;
+	int unusable;
 
 	if (size < sizeof(head->magic) || memcmp(data, PMS_INDEX_MAGIC, sizeof(head->magic)) != 0)
 		return -ENOEXEC;
 	if (size < sizeof(*head))
 		return -EBADMSG;
-	if (head->version != PMS_INDEX_VERSION)
-		return -EPROTO;
+	unusable = head->version == PMS_INDEX_VERSION ? -EBADMSG : -EPROTO;
 	before_strings = sizeof(*head) + (uint64_t)head->rows * sizeof(*opened.row) +
 			 (uint64_t)head->models * sizeof(*opened.model);
-	if (head->file_bytes != size || head->front_bytes > size ||
-	    head->front_bytes <= before_strings || head->checksum != pms_front_checksum(head))
-		return -EBADMSG;
+	if (head->front_bytes > size || head->front_bytes <= before_strings ||
+	    head->checksum != pms_front_checksum(head))
+		return unusable;
 	opened.row = (const void *)(head + 1);
 	opened.model = (const void *)(opened.row + head->rows);
 	opened.strings = (const void *)(opened.model + head->models);
 	if (!references_hold(&opened, head->front_bytes - before_strings))
-		return -EBADMSG;
+		return unusable;
 	*index = opened;
-	return 0;
+	return unusable == -EPROTO || head->file_bytes != size ? unusable : 0;
 }
 
 int pms_index_table(const struct pms_index *index, uint32_t model, struct pms_table *table)
@@ -129,7 +133,17 @@ bool pms_user_index(char path[PATH_MAX])
 	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
 
 	if (cache && *cache == '/')
-		return snprintf(path, PATH_MAX, "%s/pmustat/tables.index", cache) < PATH_MAX;
-	return home && *home &&
-	       snprintf(path, PATH_MAX, "%s/.cache/pmustat/tables.index", home) < PATH_MAX;
+		return snprintf(path, PATH_MAX, "%s" BELOW_CACHE, cache) < PATH_MAX;
+	return home && *home && snprintf(path, PATH_MAX, "%s/.cache" BELOW_CACHE, home) < PATH_MAX;
+}
+
+bool pms_sudo_user_index(char path[PATH_MAX])
+{
+	const char *name = geteuid() ? NULL : secure_getenv("SUDO_USER");
+	struct passwd entry, *user = NULL;
+	char room[4096];
+
+	if (name)
+		getpwnam_r(name, &entry, room, sizeof(room), &user);
+	return user && snprintf(path, PATH_MAX, "%s/.cache" BELOW_CACHE, user->pw_dir) < PATH_MAX;
 }

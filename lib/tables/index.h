@@ -15,8 +15,9 @@
 /*
  * Raise this when the layout changes, and when the same files would give other tables. It is in
  * the machine's byte order, so an index from the other kind of machine reads as another version.
+ * The front keeps its layout, so that an index of any version leads to its source.
  */
-#define PMS_INDEX_VERSION 2
+#define PMS_INDEX_VERSION 3
 
 /* The files that something was made from, and a hash of their sizes and times before that. */
 struct pms_watch {
@@ -57,7 +58,8 @@ struct pms_index {
 
 /*
  * Check the front of the bytes, which are aligned to 8. Returns 0, -ENOEXEC if they are no index,
- * -EPROTO if one of another version, or -EBADMSG if a damaged one.
+ * -EPROTO if one of another version, or -EBADMSG if a damaged one. Even then, @index is filled
+ * in if the front is sound.
  */
 int pms_index_open(struct pms_index *index, const void *data, size_t size);
 
@@ -77,9 +79,18 @@ int pms_stamp(const char *source, const char *paths, uint64_t *stamp);
 /* Where this user's index belongs; false if there is no home. */
 bool pms_user_index(char path[PATH_MAX]);
 
+/* The same for the user who ran sudo; false if nobody did. */
+bool pms_sudo_user_index(char path[PATH_MAX]);
+
 /* Append to @index the whole file for a tree whose root is an absolute path. */
 struct pms_tree;
 struct pms_buffer;
 int pms_index_build(struct pms_tree *tree, struct pms_buffer *index, pmustat_error *error);
+
+/* The same for a folder or a tarball. */
+int pms_index_build_from(const char *source, struct pms_buffer *index, pmustat_error *error);
+
+/* Replace the file @path. */
+int pms_index_save(const char *path, const struct pms_buffer *index, pmustat_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/lazy.h"
+#include "base/text.h"
 
 size_t pms_mark_length(const char *data, size_t length)
 {
@@ -44,7 +45,7 @@ int pms_json_read(const char *path, struct pms_json **json, pmustat_error *error
 	X(json_tokener_get_error) X(json_tokener_get_parse_end) X(json_tokener_error_desc) \
 	X(json_tokener_free) X(json_object_put) X(json_object_get_type) \
 	X(json_object_array_length) X(json_object_array_get_idx) X(json_object_object_get) \
-	X(json_object_get_string)
+	X(json_object_get_string) X(json_object_get_object)
 /* clang-format on */
 
 struct pms_json {
@@ -189,7 +190,14 @@ pms_json_value *pms_json_item(const struct pms_json *json, pms_json_value *array
 pms_json_value *pms_json_member(const struct pms_json *json, pms_json_value *object,
 				const char *key)
 {
-	return json->call.json_object_object_get(object, key);
+	const struct lh_table *members = json->call.json_object_get_object(object);
+	pms_json_value *value = json->call.json_object_object_get(object, key);
+
+	for (const struct lh_entry *member = members ? members->head : NULL; member && !value;
+	     member = member->next)
+		if (pms_same_key(lh_entry_k(member), key))
+			value = lh_entry_v(member);
+	return value;
 }
 
 const char *pms_json_text(const struct pms_json *json, pms_json_value *object, const char *key)

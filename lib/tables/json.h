@@ -37,6 +37,8 @@ pms_json_value *pms_json_root(const struct pms_json *json);
 enum pms_json_kind pms_json_kind(const struct pms_json *json, pms_json_value *value);
 size_t pms_json_count(const struct pms_json *json, pms_json_value *array);
 pms_json_value *pms_json_item(const struct pms_json *json, pms_json_value *array, size_t index);
+
+/* A key that is not there as spelled is sought by pms_same_key(). */
 pms_json_value *pms_json_member(const struct pms_json *json, pms_json_value *object,
 				const char *key);
 

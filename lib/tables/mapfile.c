@@ -73,7 +73,7 @@ static int add_files(struct reading *map, struct pms_input ***end, const char *f
 		const char *name = file->path + strlen(folder);
 
 		if (!strchr(name, '/') && pms_ends_with(name, ".json") &&
-		    strcmp(name, "metricgroups.json") != 0)
+		    !pms_ends_with(name, "metricgroups.json"))
 			ret = add_input(map, end,
 					(struct pms_input){ .file = file, .standard = standard });
 	}
@@ -89,7 +89,7 @@ static int add_folder(struct reading *map, const char *pattern, const char *name
 
 	if (ret < 0)
 		return ret;
-	snprintf(folder, sizeof(folder), "%s/", name);
+	snprintf(folder, sizeof(folder), "%s%s", name, *name ? "/" : "");
 	end = &map->cpu_map->model[map->cpu_map->models - 1].inputs;
 	ret = add_files(map, &end, map->folder, true);
 	return ret < 0 ? ret : add_files(map, &end, folder, false);
@@ -124,15 +124,15 @@ static int add_file(struct reading *map, const char *const *column, const char *
 	char folder[PATH_MAX];
 	int ret;
 
-	if (!is_below(map->tree, input.file, path) || strcmp(input.file->path, path) != 0 ||
-	    !lists_events(column[TYPE]) || (*column[ROLE] && !input.unit))
+	if (!lists_events(column[TYPE]) || (*column[ROLE] && !input.unit))
 		return 0;
 	while (row < cpu_map->rows && strcmp(cpu_map->row[row].pattern, column[PATTERN]) != 0)
 		row++;
 	snprintf(folder, sizeof(folder), "%.*s",
-		 (int)(strchrnul(path + strlen(map->folder), '/') - path), path);
+		 (int)(strchrnul(path + strnlen(path, strlen(map->folder)), '/') - path), path);
 	ret = row < cpu_map->rows ? 0 : add_model(map, column[PATTERN], folder);
-	if (ret < 0)
+	if (ret < 0 || !is_below(map->tree, input.file, path) ||
+	    strcmp(input.file->path, path) != 0)
 		return ret;
 	for (end = &cpu_map->model[cpu_map->row[row].model].inputs; *end; end = &(*end)->next)
 		if ((*end)->file == input.file && (*end)->unit == input.unit)
@@ -140,24 +140,72 @@ static int add_file(struct reading *map, const char *const *column, const char *
 	return add_input(map, &end, input);
 }
 
+/* Spreadsheets save with commas, semicolons or tabs; the one that a line has most of is taken. */
+static char separator_of(const char *line)
+{
+	unsigned int commas = 0, semicolons = 0, tabs = 0;
+	bool quoted = false;
+
+	for (; *line; line++) {
+		quoted ^= *line == '"';
+		commas += !quoted && *line == ',';
+		semicolons += !quoted && *line == ';';
+		tabs += !quoted && *line == '\t';
+	}
+	return semicolons > commas ? ';' : commas || !tabs ? ',' : '\t';
+}
+
+/* Cut the next field off *@line, in place, without its quotes. No field holds a quote. */
+static const char *take_field(char **line, char separator)
+{
+	char *field = *line, *to = field, *from = field;
+	bool quoted = false;
+
+	for (; *from && (quoted || *from != separator); from++) {
+		if (*from == '"')
+			quoted = !quoted;
+		else
+			*to++ = *from;
+	}
+	*line = from + (*from != '\0');
+	*to = '\0';
+	return pms_trim(field);
+}
+
+/* Append @place to the folder in @path, resolving "." and "..", with either kind of slash. */
+static void join(char path[PATH_MAX], const char *place)
+{
+	size_t length = strlen(path);
+
+	for (int step; *place && length < PATH_MAX - 1; place += step + (place[step] != '\0')) {
+		step = (int)strcspn(place, "/\\");
+		if (step == 2 && pms_starts_with(place, "..") && length) {
+			for (length--; length && path[length - 1] != '/';)
+				length--;
+		} else if (step > 1 || (step && *place != '.')) {
+			snprintf(path + length, PATH_MAX - length, "%.*s/", step, place);
+			length += strlen(path + length);
+		}
+	}
+	path[length - (length > 0)] = '\0';
+}
+
 static int add_line(struct reading *map, char *line)
 {
 	const char *column[COLUMNS];
-	char path[PATH_MAX];
+	char path[PATH_MAX], separator = separator_of(line);
 
 	for (int i = 0; i < COLUMNS; i++)
-		column[i] = line ? pms_trim(strsep(&line, ",")) : "";
-	if (*column[PATTERN] == '#' || !strcasecmp(column[PATTERN], "Family-model") ||
-	    (!*column[PATTERN] && !*column[PLACE]))
+		column[i] = take_field(&line, separator);
+	if (*column[PATTERN] == '#' || pms_same_key(column[PATTERN], "Family-model") ||
+	    pms_starts_with(column[PATTERN], "sep=") || (!*column[PATTERN] && !*column[PLACE]))
 		return 0;
 	if (!*column[PATTERN] || !*column[PLACE])
 		return -EINVAL;
-	snprintf(path, sizeof(path), "%s%s", map->folder,
-		 column[PLACE] + strspn(column[PLACE], "/"));
+	snprintf(path, sizeof(path), "%s", map->folder);
+	join(path, column[PLACE]);
 	if (pms_ends_with(path, ".json"))
 		return add_file(map, column, path);
-	if (pms_ends_with(path, "/"))
-		path[strlen(path) - 1] = '\0';
 	return add_folder(map, column[PATTERN], path);
 }
 
@@ -186,6 +234,7 @@ static int read_mapfile(struct pms_cpu_map *cpu_map, struct pms_tree *tree,
 {
 	struct reading map = { cpu_map, tree, .first_row = cpu_map->rows };
 	size_t size, line = 0;
+	const char *line_end;
 	char *text;
 	int ret;
 
@@ -193,11 +242,16 @@ static int read_mapfile(struct pms_cpu_map *cpu_map, struct pms_tree *tree,
 	ret = map.folder ? pms_tree_read(tree, file, &text, &size, error) : pms_no_memory(error);
 	if (ret < 0)
 		return ret;
+	line_end = strchr(text, '\n') ? "\n" : "\r";
+	ret = strlen(text) < size ? -EILSEQ : 0;
 	for (char *rest = text + pms_mark_length(text, size); rest && !ret; line++)
-		ret = add_line(&map, strsep(&rest, "\n"));
+		ret = add_line(&map, strsep(&rest, line_end));
 	free(text);
 	if (!ret)
 		ret = add_chips(&map);
+	if (ret == -EILSEQ)
+		return pms_fail(error, -EINVAL, "%s/%s holds a zero byte: save it as UTF-8",
+				tree->root, file->path);
 	if (ret == -EINVAL)
 		return pms_fail(error, ret, "%s/%s:%zu: expected CPU,VERSION,FOLDER,TYPE",
 				tree->root, file->path, line);

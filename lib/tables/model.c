@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "host/cpuid.h"
 #include "tables/entry.h"
 #include "tables/mapfile.h"
 
@@ -83,8 +84,11 @@ static pms_string add_description(struct reader *reader, const struct pms_entry 
 
 static uint16_t add_unit(struct reader *reader, struct pms_entry *entry, const char *pmu)
 {
-	int unit = pms_builder_unit(&reader->builder, pmu, pms_entry_text(entry, "Compat"));
+	const char *pattern = pms_entry_text(entry, "Compat");
+	int unit = pms_builder_unit(&reader->builder, pmu, pattern);
 
+	if (pattern && !pms_is_safe_pattern(pattern))
+		pms_entry_fail(entry, "Compat '%.64s' " PMS_UNSAFE_PATTERN, pattern);
 	if (unit < 0)
 		pms_entry_fail(entry, "more than the limit of %d units", PMS_UNIT_LIMIT);
 	return unit;
@@ -102,9 +106,11 @@ static void add_event(struct reader *reader, struct pms_entry *entry)
 	reader->terms.size = 0;
 	if (!pms_entry_encode(entry, pmu, &reader->terms, &event))
 		return;
-	if (scale_unit && (pms_parse_double(scale_unit, &rest, &scale) < 0 || scale <= 0))
-		pms_entry_fail(entry, "ScaleUnit '%.64s' does not start with a positive number",
-			       scale_unit);
+	if (scale_unit && (pms_parse_scale_unit(scale_unit, &scale, &rest) <= 0 || scale < 0))
+		pms_entry_fail(
+			entry,
+			"ScaleUnit '%.64s' does not start with a positive number, such as 0.5",
+			scale_unit);
 	event.unit = add_unit(reader, entry, pmu);
 	event.name = add_field(reader, entry, "EventName");
 	for (size_t i = event.name; i && strings->data[i]; i++)

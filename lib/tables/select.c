@@ -19,6 +19,10 @@ static void release(struct pms_tables *tables)
 		munmap(tables->mapping, tables->mapping_bytes);
 	pms_cpu_map_free(&tables->cpu_map);
 	pms_tree_free(&tables->tree);
+	free(tables->rebuilt.data);
+	tables->rebuilt = (struct pms_buffer){ 0 };
+	tables->index = (struct pms_index){ 0 };
+	tables->unsafe_pattern = NULL;
 	tables->selected = NULL;
 	tables->mapping = NULL;
 }
@@ -51,14 +55,14 @@ static int refuse_index(struct pms_tables *tables, int code)
 
 static size_t row_count(const struct pms_tables *tables)
 {
-	return tables->mapping ? tables->index.head->rows : tables->cpu_map.rows;
+	return tables->index.head ? tables->index.head->rows : tables->cpu_map.rows;
 }
 
 static struct pms_map_row row_at(const struct pms_tables *tables, size_t number)
 {
 	const struct pms_index_row *row;
 
-	if (!tables->mapping)
+	if (!tables->index.head)
 		return tables->cpu_map.row[number];
 	row = &tables->index.row[number];
 	return (struct pms_map_row){ row->pattern ? tables->index.strings + row->pattern : NULL,
@@ -71,7 +75,7 @@ static int load(struct pms_tables *tables, struct pms_selected *selected)
 	const struct pms_model *model;
 	int ret;
 
-	if (tables->mapping) {
+	if (tables->index.head) {
 		selected->name = index->strings + index->model[selected->model].name;
 		ret = pms_index_check_source(index, &index->model[selected->model].watch);
 		if (!ret)
@@ -124,6 +128,8 @@ static int select_cpu(struct pms_tables *tables, size_t core)
 		ret = row.pattern ? pms_cpuid_matches(row.pattern, id) : 0;
 		if (ret > 0)
 			return select_row(tables, row, core);
+		if (row.pattern && !pms_is_safe_pattern(row.pattern))
+			tables->unsafe_pattern = row.pattern;
 	}
 	return ret < 0 ? pms_no_memory(&tables->problem) : 0;
 }
@@ -189,16 +195,43 @@ static int map_index(struct pms_tables *tables, int fd, const struct stat *statu
 	return pms_index_open(&tables->index, mapping, status->st_size);
 }
 
-/* One folder is read in a moment, but a tarball takes many seconds: that is the user's choice. */
-static int bypass_index(struct pms_tables *tables)
+/* The next run is spared the work if the index, or else the user's own, can be replaced. */
+static int rebuild_index(struct pms_tables *tables, bool named)
+{
+	struct pms_buffer *bytes = &tables->rebuilt;
+	char own[PATH_MAX];
+	int ret = pms_index_build_from(tables->source, bytes, &tables->problem);
+
+	if (ret < 0)
+		return ret;
+	ret = pms_index_open(&tables->index, bytes->data, bytes->size);
+	if (ret < 0)
+		return refuse_index(tables, ret);
+	if (pms_index_save(tables->path, bytes, NULL) < 0 && !named && pms_user_index(own))
+		pms_index_save(own, bytes, NULL);
+	return select_all(tables);
+}
+
+/*
+ * Go back to the source of an index that is unusable because of @code. A folder that has changed
+ * may be under edit, and one CPU's part of it is read in a moment.
+ */
+static int use_source(struct pms_tables *tables, int code, bool named)
 {
 	struct stat status;
 
-	if (stat(tables->source, &status) || !S_ISDIR(status.st_mode))
-		return refuse_index(tables, -ESTALE);
+	if (!tables->source)
+		return refuse_index(tables, code);
+	if (stat(tables->source, &status))
+		return refuse_index(tables, pms_transient(-errno) ? -errno : code);
 	release(tables);
-	tables->bypassed = true;
-	return use_folder(tables, tables->source);
+	tables->bypassed = code == -ESTALE && S_ISDIR(status.st_mode);
+	return tables->bypassed ? use_folder(tables, tables->source) : rebuild_index(tables, named);
+}
+
+static bool is_unusable(int code)
+{
+	return code == -ESTALE || code == -EPROTO || code == -EBADMSG;
 }
 
 static int use_index(struct pms_tables *tables, int fd, const struct stat *status, bool named)
@@ -214,17 +247,21 @@ static int use_index(struct pms_tables *tables, int fd, const struct stat *statu
 			"name the folder with the mapfile; for a tarball, use `pmustat tables import`");
 		return -EINVAL;
 	}
-	if (ret == -ENOEXEC || ret == -EPROTO || ret == -EBADMSG)
-		return refuse_index(tables, ret == -ENOEXEC ? -EBADMSG : ret);
-	if (ret < 0)
+	if (ret == -ENOEXEC)
+		ret = -EBADMSG;
+	if (ret < 0 && !is_unusable(ret))
 		return pms_fail_system(&tables->problem, ret, "cannot map %s", tables->path);
-	tables->source =
-		pms_arena_strdup(&tables->host->arena, index->strings + index->head->source);
-	if (!tables->source)
-		return pms_no_memory(&tables->problem);
-	ret = pms_index_check_source(index, &index->head->watch);
-	ret = ret < 0 ? refuse_index(tables, ret) : select_all(tables);
-	return ret == -ESTALE ? bypass_index(tables) : ret;
+	if (index->head) {
+		tables->source = pms_arena_strdup(&tables->host->arena,
+						  index->strings + index->head->source);
+		if (!tables->source)
+			return pms_no_memory(&tables->problem);
+	}
+	if (!ret && index->head) {
+		ret = pms_index_check_source(index, &index->head->watch);
+		ret = ret < 0 ? refuse_index(tables, ret) : select_all(tables);
+	}
+	return is_unusable(ret) ? use_source(tables, ret, named) : ret;
 }
 
 /* A path that nobody @named may be missing, or in a home that this process cannot enter. */
@@ -266,7 +303,11 @@ static int find_tables(struct pms_tables *tables)
 		return *named ? use_path(tables, named, true) : 0;
 	if (pms_user_index(path))
 		ret = use_path(tables, path, false);
-	return ret < 0 || tables->path ? ret : use_path(tables, PMUSTAT_SYSTEM_INDEX, false);
+	if (!ret && !tables->path)
+		ret = use_path(tables, PMUSTAT_SYSTEM_INDEX, false);
+	if (!ret && !tables->path && pms_sudo_user_index(path))
+		ret = use_path(tables, path, false);
+	return ret;
 }
 
 int pms_tables(pmustat_host *host, struct pms_tables **result, pmustat_error *error)

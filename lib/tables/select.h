@@ -28,10 +28,12 @@ struct pms_tables {
 	bool bypassed;	       /* the index is out of date, so its source folder is read instead */
 	pmustat_error problem; /* why the tables cannot be used, if its code is not 0 */
 	const char *absent;    /* the last name sought, if it needs a PMU that is not here */
+	const char *unsafe_pattern; /* in the mapfile; or NULL */
 
 	void *mapping;
 	size_t mapping_bytes;
-	struct pms_index index;
+	struct pms_buffer rebuilt; /* the index, if this run had to make it again */
+	struct pms_index index;	   /* all zero if a folder is read instead */
 	struct pms_tree tree;
 	struct pms_cpu_map cpu_map;
 };

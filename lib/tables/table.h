@@ -7,6 +7,7 @@
 #define LIB_TABLES_TABLE_H
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define PMS_UNIT_LIMIT 1024
 
@@ -59,12 +60,6 @@ size_t pms_table_find(const struct pms_table *table, const char *name,
 static inline const char *pms_table_text(const struct pms_table *table, pms_string string)
 {
 	return string ? table->strings + string : NULL;
-}
-
-/* Unlike tolower(), the same in every locale. */
-static inline char pms_lower(char letter)
-{
-	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 #endif

@@ -65,8 +65,8 @@ static int visit_event(const struct pms_table *table, const struct pms_table_eve
 		.fixed_only = event->flags & PMS_TABLE_FIXED_ONLY,
 	};
 
-	if (scale_unit && !pms_parse_double(scale_unit, &scale_unit, &alias.scale) && *scale_unit)
-		alias.unit = scale_unit;
+	if (scale_unit)
+		pms_parse_scale_unit(scale_unit, &alias.scale, &alias.unit);
 	return visit(context, &alias);
 }
 
@@ -245,6 +245,15 @@ const char *pms_vendor_advice(pmustat_host *host)
 		return NULL;
 	if (tables->absent || pms_cpu_table(tables))
 		return tables->absent;
+	if (tables->selected && !tables->selected->for_chip)
+		return pms_reason(
+			host,
+			"the tables in %s have nothing for %s: its '%s' is missing or holds no events",
+			tables->path, cpu_name(tables), tables->selected->name);
+	if (tables->unsafe_pattern)
+		return pms_reason(
+			host, "the tables in %s have nothing for %s: '%.64s' " PMS_UNSAFE_PATTERN,
+			tables->path, cpu_name(tables), tables->unsafe_pattern);
 	if (!tables->path)
 		return "vendors' names need their tables: " HOW_TO_IMPORT;
 	return pms_reason(

@@ -205,9 +205,13 @@ def test_a_byte_order_mark_crlf_and_loose_spelling_read_the_same(tmp_path):
     ([event("A.B", "0x10000000000000000")], "not a 64-bit number"),
     ([event("A.B", "1", Counter="0;1")], "Counter is '0;1'"),
     ([event("A.B", "1", ScaleUnit="Bytes")], "ScaleUnit 'Bytes'"),
+    ([event("A.B", "1", ScaleUnit="0,5MB")], "ScaleUnit '0,5MB'"),
+    ([event("A.B", "1", UMask=[1])], "UMask must be a number"),
+    ([event("A.B", "1", Compat="(a*)*")], "passes the limits on patterns"),
+    ([{"EventName": "A.B", "Code": "1"}], "it has no EventCode"),
     ([{"ArchStdEvent": "NONE"}], "ArchStdEvent 'NONE'"),
     ([{"MetricName": "m"}], "no MetricExpr"),
-], ids=range(12))
+], ids=range(16))
 def test_a_broken_file_gives_its_name_the_place_and_the_cause(tmp_path, entries, message):
     options = setting(tmp_path, entries)
     said = refusal(*options, "-e", "a.b")
@@ -219,6 +223,42 @@ def test_a_pattern_that_would_take_for_ever_matches_nothing(tmp_path):
     options = setting(tmp_path, [event("a.b", "1")])
     write_tables(tmp_path / "arch", {"x86/mapfile.csv": "(((.*){999}){999}){999},v1,spr,core"})
     assert "nothing for" in refusal(*options, "-e", "a.b")
+    assert "passes the limits on patterns" in refusal(*options, "-e", "a.b")
+
+
+def test_keys_are_read_in_any_spelling(tmp_path):
+    options = setting(tmp_path, [{"eventname": "a", "Event Code": "0x24", "Umask": "0x3f",
+                                  "counter_mask": 2, "INVERT": "TRUE"}])
+    assert configs(*options, "-e", "a") == [("cpu", 0x2803f24, 0)]
+
+
+@pytest.mark.parametrize("mapfile", [
+    '"GenuineIntel-6-8F","v1","spr","core"', 'GenuineIntel-6-8F;"v1,2";spr;core',
+    "sep=;\rfamily model;Version;Filename\rGenuineIntel-6-8F;v1;spr;core\r;;;",
+    "GenuineIntel-6-8F\tv1\tspr\tcore", "GenuineIntel-6-8F,v1,./spr/,core",
+    "GenuineIntel-6-8F,v1,..\\x86\\spr,core", "GenuineIntel-6-8F,v1,./spr/events.json,core"])
+def test_a_mapfile_as_people_and_spreadsheets_write_it(tmp_path, mapfile):
+    options = setting(tmp_path, [event("a.b", "0x24")])
+    (tmp_path / "arch/x86/mapfile.csv").write_text(mapfile)
+    assert configs(*options, "-e", "a.b") == [("cpu", 0x24, 0)]
+
+
+@pytest.mark.parametrize("mapfile, message", [
+    (b"GenuineIntel-6-8F,v1,SPR,core", "its 'x86/SPR' is missing"),
+    (b"GenuineIntel-6-8F,v1,/gone/a.json,core", "its 'x86/gone' is missing"),
+    ("GenuineIntel-6-8F,v1,spr,core".encode("utf-16"), "save it as UTF-8")])
+def test_a_mapfile_that_leads_nowhere_says_why(tmp_path, mapfile, message):
+    options = setting(tmp_path, [event("a.b", "0x24")])
+    (tmp_path / "arch/x86/mapfile.csv").write_bytes(mapfile)
+    assert message in refusal(*options, "-e", "a.b")
+
+
+def test_what_tables_have_gained_since_linux_6_12(tmp_path):
+    options = setting(tmp_path, [event("a.b", "1", MSRIndex="0x3E0,0x3E1", MSRValue="0x40"),
+                                 {"EventName": "legacy", "LegacyConfigCode": "1"}])
+    write_tables(tmp_path / "arch", {"x86/spr/extra-metricgroups.json": {"group": "text"}})
+    assert configs(*options, "-e", "a.b") == [("cpu", 1, 0x40)]
+    assert "unknown event" in refusal(*options, "-e", "legacy")
 
 
 def intel_setting(root):

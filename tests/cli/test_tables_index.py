@@ -3,11 +3,13 @@
 import os
 import random
 import shutil
+import subprocess
 import tarfile
 
 import pytest
 
-from tests.support.product import json_lines, pmustat, write_tree
+from tests.support.access import needs_root
+from tests.support.product import PMUSTAT, json_lines, pmustat, write_tree
 from tests.support.tables import INTEL_CORE, plan, pmu_files, write_tables
 
 ARCH = "tools/perf/pmu-events/arch"
@@ -116,18 +118,47 @@ def test_a_folder_that_has_changed_is_read_instead(home, path, body, name, confi
     assert f"pmustat tables import {home.tree / ARCH}`" in check["remedy"]
 
 
-def test_an_index_whose_tarball_has_changed_is_refused(home):
+def test_an_index_whose_tarball_has_changed_is_made_again(home):
+    home.load(home.tarball())
+    home.write("x86/one/a.json", [{"EventName": "A.B", "EventCode": "0x12"}])
     tarball = home.tarball()
-    home.load(tarball)
     os.utime(tarball, (1, 1))
-    assert "out of date" in home.refusal() and f"pmustat tables import {tarball}" in home.refusal()
-    assert home.config(name="cycles") == 0
-    home.load(tarball)
+    assert home.config() == 0x12
+    tarball.unlink()
+    assert home.config() == 0x12
+
+
+@pytest.mark.parametrize("change", [lambda good: good[:-1], lambda good: good[:-9] + bytes(9),
+                                    lambda good: good[:8] + b"\x02" + good[9:]],
+                         ids=["short", "damaged", "version 2"])
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_unusable_index_is_made_again_from_its_source(home, change, packed):
+    home.write("x86/mapfile.csv", "Made-6-1,v1,one,core")
+    home.load(home.tarball() if packed else home.tree)
+    good = home.index.read_bytes()
+    home.index.write_bytes(change(good))
     assert home.config() == 0x11
+    assert home.index.read_bytes() == good
+
+
+@needs_root
+def test_what_root_puts_in_a_users_home_is_the_users(home):
+    os.chown(home.root, 65534, 65533)
+    home.load(home.tree)
+    for path in (home.index, home.index.parent, home.root / ".cache"):
+        assert (path.stat().st_uid, path.stat().st_gid) == (65534, 65533)
+
+
+def test_a_limit_on_file_size_leaves_no_draft(home):
+    done = subprocess.run(["prlimit", "--fsize=100", PMUSTAT, "tables", "import", home.tree],
+                          env=home.env, capture_output=True, text=True)
+    assert done.returncode == 125 and "too large" in done.stderr
+    assert not list(home.index.parent.iterdir())
 
 
 def test_damage_never_gives_a_wrong_encoding(home):
     home.load(home.tarball())
+    (home.root / "linux.tar").unlink()
     good, chance, refused = home.index.read_bytes(), random.Random(8), 0
     for offset in [good.index(b"event=0x11") + 8, *chance.sample(range(len(good)), 60)]:
         damaged = bytearray(good)
@@ -148,8 +179,9 @@ def test_damage_never_gives_a_wrong_encoding(home):
     (lambda good: b"junk" * 100, "damaged"),
     (lambda good: good[:8] + b"\xff" + good[9:], "another version"),
 ])
-def test_an_unusable_index_is_refused_and_can_be_replaced(home, change, message):
-    home.load(home.tree)
+def test_an_unusable_index_with_no_source_is_refused_and_can_be_replaced(home, change, message):
+    home.load(home.tarball())
+    (home.root / "linux.tar").unlink()
     home.index.write_bytes(change(home.index.read_bytes()))
     assert message in home.refusal() and message in home.check()["detail"]
     home.load(home.tree)
