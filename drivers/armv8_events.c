@@ -37,24 +37,37 @@ static const char names[] =
 	"ldst_align_lat\0ld_align_lat\0st_align_lat\0\0" /* 0x4020 */
 	"mem_access_checked\0mem_access_checked_rd\0mem_access_checked_wr\0";
 
-/* cpu-cycles and bus-cycles need no entry, as '-' matches '_'. */
-static const char generic_names[] = "cycles\0cpu_cycles\0"
-				    "instructions\0inst_retired\0"
-				    "cache-references\0l1d_cache\0"
-				    "cache-misses\0l1d_cache_refill\0"
-				    "branches\0br_retired\0"
-				    "branches\0pc_write_retired\0"
-				    "branch-instructions\0br_retired\0"
-				    "branch-instructions\0pc_write_retired\0"
-				    "branch-misses\0br_mis_pred\0"
-				    "stalled-cycles-frontend\0stall_frontend\0"
-				    "stalled-cycles-backend\0stall_backend\0"
-				    "L1-dcache-loads\0l1d_cache\0"
-				    "L1-dcache-load-misses\0l1d_cache_refill\0"
-				    "L1-icache-loads\0l1i_cache\0"
-				    "L1-icache-load-misses\0l1i_cache_refill\0"
-				    "dTLB-load-misses\0l1d_tlb_refill\0"
-				    "iTLB-load-misses\0l1i_tlb_refill\0";
+/*
+ * Linux's generic names, each after a byte with its event number. One may come again, with a second
+ * choice. cpu-cycles and bus-cycles need no entry, as '-' matches '_'.
+ */
+#define GENERIC(number, name) number name "\0"
+/* clang-format off */
+static const char generic_names[] =
+	GENERIC("\x11", "cycles")
+	GENERIC("\x08", "instructions")
+	GENERIC("\x04", "cache-references")
+	GENERIC("\x03", "cache-misses")
+	GENERIC("\x21", "branches")
+	GENERIC("\x0c", "branches")
+	GENERIC("\x21", "branch-instructions")
+	GENERIC("\x0c", "branch-instructions")
+	GENERIC("\x10", "branch-misses")
+	GENERIC("\x23", "stalled-cycles-frontend")
+	GENERIC("\x24", "stalled-cycles-backend")
+	GENERIC("\x04", "L1-dcache-loads")
+	GENERIC("\x03", "L1-dcache-load-misses")
+	GENERIC("\x14", "L1-icache-loads")
+	GENERIC("\x01", "L1-icache-load-misses")
+	GENERIC("\x25", "dTLB-loads")
+	GENERIC("\x05", "dTLB-load-misses")
+	GENERIC("\x26", "iTLB-loads")
+	GENERIC("\x02", "iTLB-load-misses")
+	GENERIC("\x36", "LLC-loads")
+	GENERIC("\x37", "LLC-load-misses")
+	GENERIC("\x12", "branch-loads")
+	GENERIC("\x10", "branch-load-misses");
+/* clang-format on */
 
 static uint32_t number_of(unsigned int bit)
 {
@@ -107,14 +120,22 @@ static int list(const struct pmustat_hw *pmu, uint32_t from, struct pmustat_hw_n
 
 static int find(const struct pmustat_hw *pmu, const char *typed, uint32_t *number)
 {
-	return search(pmu, 0, typed, number) ? 0 : PMUSTAT_HW_NO_EVENT;
+	if (search(pmu, 0, typed, number))
+		return 0;
+	for (const char *entry = generic_names; *entry; entry = pms_hw_next_string(entry)) {
+		if (pms_hw_is_name(typed, entry + 1) && is_offered(pmu, (uint8_t)*entry)) {
+			*number = (uint8_t)*entry;
+			return 0;
+		}
+	}
+	return PMUSTAT_HW_NO_EVENT;
 }
 
 void pms_armv8_use_names(struct pmustat_hw *pmu)
 {
 	pmu->driver.list = list;
 	pmu->driver.find = find;
-	pmu->driver.generic_names = generic_names;
+	pmu->driver.generic_names = "";
 }
 
 #endif

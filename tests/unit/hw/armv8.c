@@ -108,6 +108,41 @@ static void takes_names_as_people_type_them(UNUSED_STATE)
 	assert_result(number_of(&pmu, NULL), PMUSTAT_HW_INVALID);
 }
 
+/* As in the maps of Linux's arm_pmuv3.c. */
+static void knows_every_generic_name_of_linux(UNUSED_STATE)
+{
+	static const struct {
+		const char *name;
+		int number;
+	} generic[] = {
+		{ "cycles", 0x11 },
+		{ "instructions", 0x08 },
+		{ "cache-references", 0x04 },
+		{ "cache-misses", 0x03 },
+		{ "branch-instructions", 0x21 },
+		{ "branch-misses", 0x10 },
+		{ "stalled-cycles-frontend", 0x23 },
+		{ "stalled-cycles-backend", 0x24 },
+		{ "L1-dcache-loads", 0x04 },
+		{ "L1-dcache-load-misses", 0x03 },
+		{ "L1-icache-loads", 0x14 },
+		{ "L1-icache-load-misses", 0x01 },
+		{ "dTLB-loads", 0x25 },
+		{ "dTLB-load-misses", 0x05 },
+		{ "iTLB-loads", 0x26 },
+		{ "iTLB-load-misses", 0x02 },
+		{ "LLC-loads", 0x36 },
+		{ "LLC-load-misses", 0x37 },
+		{ "branch-loads", 0x12 },
+		{ "branch-load-misses", 0x10 },
+	};
+	const struct armv8_chip chip = { 4, 6, UINT32_MAX, UINT32_MAX, 0 };
+
+	assert_result(boot_armv8(&pmu, chip, false), 0);
+	for (unsigned int i = 0; i < LENGTH(generic); i++)
+		assert_result(number_of(&pmu, generic[i].name), generic[i].number);
+}
+
 static void refuses_what_would_count_wrongly(UNUSED_STATE)
 {
 	boot(1, 6, true, false);
@@ -254,6 +289,7 @@ int main(void)
 		lawful_test(a_missing_pmu_is_never_touched),
 		lawful_test(lists_what_pmceid_reports),
 		lawful_test(takes_names_as_people_type_them),
+		lawful_test(knows_every_generic_name_of_linux),
 		lawful_test(refuses_what_would_count_wrongly),
 		lawful_test(the_cycle_counter_needs_no_other),
 		lawful_test(programs_a_pair_by_the_book),
