@@ -6,23 +6,76 @@
 #define MSR_QM_EVTSEL 0xc8d
 #define MSR_QM_CTR 0xc8e
 #define MSR_PQR_ASSOC 0xc8f
+#define MSR_RMID_SNC_CONFIG 0xca0
+#define SNC_CONFIG_LEGACY UINT64_C(1)
 
 #define CTR_ERROR (UINT64_C(1) << 63)
 #define CTR_UNAVAILABLE (UINT64_C(1) << 62)
 #define CTR_DATA_BITS 62
 
+#define LEAF_VERSION 0x1
 #define LEAF_FEATURES 0x7
 #define LEAF_MONITORING 0xf
 #define FEATURES_EBX_MONITORING (UINT32_C(1) << 12)
 #define MONITORING_EDX_L3 (UINT32_C(1) << 1)
 
-#define VENDOR_EBX_AMD 0x68747541 /* "Auth" */
+#define VENDOR_EBX_AMD 0x68747541   /* "Auth" */
+#define VENDOR_EBX_HYGON 0x6f677948 /* "Hygo" */
+#define VENDOR_EBX_INTEL 0x756e6547 /* "Genu" */
 
-/* CPUID gives the width as an offset from 24 bits. Early AMD parts leave it at 0, and have 44. */
+/* The family, times 256, plus the model. */
+#define BROADWELL_SERVER 0x64f
+#define SKYLAKE_SERVER 0x655
+#define ICE_LAKE_SERVER 0x66a
+
+#define MILLION 1000000
+
+/* Intel's factors for those two errata, by the number of ids. Other chips need none. */
+static const struct {
+	uint8_t id_count, from_id;
+	uint32_t ppm;
+} corrections[] = {
+	{ 24, 16, 969650 },    { 40, 32, 1066667 },   { 48, 32, 969650 },    { 56, 48, 1142857 },
+	{ 72, 64, 1185115 },   { 80, 64, 1066553 },   { 88, 80, 1454545 },   { 104, 96, 1230769 },
+	{ 112, 96, 1142857 },  { 120, 96, 1066667 },  { 136, 128, 1254863 }, { 144, 128, 1185255 },
+	{ 160, 128, 1066667 }, { 176, 160, 1454334 }, { 192, 128, 969744 },  { 200, 192, 1280246 },
+	{ 208, 192, 1230921 }, { 224, 192, 1143118 },
+};
+
+/* 0 for another vendor's CPU. */
+static uint32_t intel_model(const struct pmustat_rdt_regs *regs)
+{
+	uint32_t version = regs->cpuid(regs->context, LEAF_VERSION, 0).eax;
+
+	if (regs->cpuid(regs->context, 0, 0).ebx != VENDOR_EBX_INTEL)
+		return 0;
+	return ((version >> 8 & 0xf) + (version >> 20 & 0xff)) << 8 | (version >> 12 & 0xf0) |
+	       (version >> 4 & 0xf);
+}
+
+static void choose_correction(struct pmustat_rdt *rdt)
+{
+	uint32_t model = intel_model(&rdt->regs);
+
+	rdt->corrected_from_id = rdt->id_count;
+	rdt->correction_ppm = MILLION;
+	if (model != BROADWELL_SERVER && model != SKYLAKE_SERVER)
+		return;
+	for (unsigned int i = 0; i < sizeof(corrections) / sizeof(*corrections); i++) {
+		if (corrections[i].id_count == rdt->id_count) {
+			rdt->corrected_from_id = corrections[i].from_id;
+			rdt->correction_ppm = corrections[i].ppm;
+		}
+	}
+}
+
+/* CPUID gives the width as an offset from 24 bits. Early AMD and Hygon parts leave that at 0. */
 static uint32_t counter_width(uint32_t vendor, uint32_t offset)
 {
 	if (!offset && vendor == VENDOR_EBX_AMD)
 		return 44;
+	if (!offset && vendor == VENDOR_EBX_HYGON)
+		return 32;
 	return 24 + offset < CTR_DATA_BITS ? 24 + offset : CTR_DATA_BITS;
 }
 
@@ -48,6 +101,25 @@ bool pmustat_rdt_probe(struct pmustat_rdt *rdt, const struct pmustat_rdt_regs *r
 	rdt->unit_bytes = l3.ebx;
 	rdt->width_bits = counter_width(basic.ebx, l3.eax & 0xff);
 	rdt->events = (l3.edx & 7) << PMUSTAT_RDT_OCCUPANCY;
+	rdt->first_id = 0;
+	choose_correction(rdt);
+	return true;
+}
+
+bool pmustat_rdt_use_node(struct pmustat_rdt *rdt, uint32_t node, uint32_t nodes)
+{
+	const struct pmustat_rdt_regs *regs = &rdt->regs;
+
+	if (nodes == 1 && !node)
+		return true;
+	if (node >= nodes || nodes > rdt->id_count || nodes > rdt->unit_bytes ||
+	    intel_model(regs) < ICE_LAKE_SERVER)
+		return false;
+	regs->write_msr(regs->context, MSR_RMID_SNC_CONFIG,
+			regs->read_msr(regs->context, MSR_RMID_SNC_CONFIG) & ~SNC_CONFIG_LEGACY);
+	rdt->id_count /= nodes;
+	rdt->unit_bytes /= nodes;
+	rdt->first_id = node * rdt->id_count;
 	return true;
 }
 
@@ -74,7 +146,7 @@ enum pmustat_rdt_result pmustat_rdt_read(const struct pmustat_rdt *rdt, uint32_t
 	if (id >= rdt->id_count || (uint32_t)event > PMUSTAT_RDT_LOCAL_BYTES ||
 	    !(rdt->events >> event & 1))
 		return PMUSTAT_RDT_ERROR;
-	regs->write_msr(regs->context, MSR_QM_EVTSEL, (uint64_t)id << 32 | event);
+	regs->write_msr(regs->context, MSR_QM_EVTSEL, (uint64_t)(rdt->first_id + id) << 32 | event);
 	raw = regs->read_msr(regs->context, MSR_QM_CTR);
 
 	/* With the error bit set, the unavailable bit means nothing. */
@@ -95,6 +167,13 @@ enum pmustat_rdt_result pmustat_rdt_occupancy(const struct pmustat_rdt *rdt, uin
 	if (result == PMUSTAT_RDT_OK)
 		*bytes = pmustat_count_muldiv(count, rdt->unit_bytes, 1);
 	return result;
+}
+
+uint64_t pmustat_rdt_traffic(const struct pmustat_rdt *rdt, uint32_t id, uint64_t count)
+{
+	uint64_t ppm = id >= rdt->corrected_from_id ? rdt->correction_ppm : MILLION;
+
+	return pmustat_count_muldiv(count, ppm * rdt->unit_bytes, MILLION);
 }
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -40,6 +40,10 @@ struct pmustat_rdt {
 	uint32_t unit_bytes; /* what one count stands for */
 	uint32_t width_bits; /* of the bandwidth counters */
 	uint32_t events;     /* bit n is set if event n is counted */
+	uint32_t first_id;   /* the hardware's number for id 0 in this sub-NUMA node */
+
+	/* Bandwidth counts of ids from this one on are multiplied by so many millionths. */
+	uint32_t corrected_from_id, correction_ppm;
 };
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -49,6 +53,14 @@ struct pmustat_rdt_regs pmustat_rdt_native(void);
 
 /* Fill in @rdt from CPUID. Return false, leaving it alone, if this CPU cannot monitor its L3. */
 bool pmustat_rdt_probe(struct pmustat_rdt *rdt, const struct pmustat_rdt_regs *regs);
+
+/*
+ * With sub-NUMA clustering, which CPUID does not show, call this once after the probe. @rdt then
+ * stands for @node of the @nodes in this CPU's L3: each node has its own ids, from 0, and a smaller
+ * unit. Switches the L3 to sharing ids out in that way. Return false, changing nothing, if the CPU
+ * is not an Intel server from Ice Lake on, or there is no such node.
+ */
+bool pmustat_rdt_use_node(struct pmustat_rdt *rdt, uint32_t node, uint32_t nodes);
 
 /* Run this CPU under @id, in its present allocation class. Return false if there is no such id. */
 bool pmustat_rdt_set_id(const struct pmustat_rdt *rdt, uint32_t id);
@@ -63,10 +75,13 @@ enum pmustat_rdt_result pmustat_rdt_occupancy(const struct pmustat_rdt *rdt, uin
 
 /*
  * Read any counter likewise, in counts. Bandwidth counters wrap: pass their readings to
- * pmustat_count_widen() with @width_bits, at least once a second, then multiply by @unit_bytes.
+ * pmustat_count_widen() with @width_bits, at least once a second, then to pmustat_rdt_traffic().
  */
 enum pmustat_rdt_result pmustat_rdt_read(const struct pmustat_rdt *rdt, uint32_t id,
 					 enum pmustat_rdt_event event, uint64_t *count);
+
+/* The bytes for @count of @id's bandwidth, corrected for Intel's errata BDF102 and SKX99. */
+uint64_t pmustat_rdt_traffic(const struct pmustat_rdt *rdt, uint32_t id, uint64_t count);
 
 #ifdef __cplusplus
 }

@@ -32,6 +32,7 @@ static void width_depends_on_the_vendor_only_without_an_offset(UNUSED_STATE)
 	static const uint32_t cases[][3] = { { MODEL_INTEL, 0, 24 },
 					     { MODEL_AMD, 0, 44 },
 					     { MODEL_AMD, 8, 32 },
+					     { 0x6f677948, 0, 32 },
 					     { MODEL_INTEL, 255, 62 } };
 
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
@@ -111,6 +112,54 @@ static void bandwidth_widens_across_a_wrap(UNUSED_STATE)
 	assert_int_equal(pmustat_count_widen(before, after, rdt.width_bits) - before, 0x20);
 }
 
+/* Signatures are CPUID.1:EAX. The factors are those of Linux's resctrl.rst. */
+static void traffic_is_corrected_above_the_errata_threshold(UNUSED_STATE)
+{
+	static const struct {
+		uint32_t vendor, signature, ids, id;
+		uint64_t units;
+	} cases[] = {
+		{ MODEL_INTEL, 0x50657, 224, 191, 1000000 },
+		{ MODEL_INTEL, 0x50657, 224, 192, 1143118 },
+		{ MODEL_INTEL, 0x406f1, 176, 175, 1454334 },
+		{ MODEL_INTEL, 0x406f1, 24, 16, 969650 },
+		{ MODEL_INTEL, 0x50657, 128, 127, 1000000 },
+		{ MODEL_INTEL, 0x606a6, 224, 223, 1000000 },
+		{ MODEL_AMD, 0x50657, 224, 223, 1000000 },
+	};
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		l3.basic.ebx = cases[i].vendor;
+		l3.version.eax = cases[i].signature;
+		l3.monitoring.ecx = cases[i].ids - 1;
+		assert_true(model_probe(&rdt, &cpu));
+		assert_int_equal(pmustat_rdt_traffic(&rdt, cases[i].id, 1000000),
+				 cases[i].units * MODEL_UNIT_BYTES);
+	}
+}
+
+static void a_node_has_its_own_ids_and_a_smaller_unit(UNUSED_STATE)
+{
+	uint64_t bytes;
+
+	l3.version.eax = 0x50657;
+	assert_false(pmustat_rdt_use_node(&rdt, 1, 2));
+	l3.version.eax = 0x806f8;
+	assert_false(pmustat_rdt_use_node(&rdt, 2, 2));
+	assert_true(pmustat_rdt_use_node(&rdt, 0, 1));
+	assert_int_equal(cpu.writes, 0);
+
+	assert_true(pmustat_rdt_use_node(&rdt, 1, 2));
+	assert_int_equal(l3.snc_config, 0x10);
+	assert_true(pmustat_rdt_set_id(&rdt, 3));
+	assert_int_equal(cpu.association, 3);
+	assert_false(pmustat_rdt_set_id(&rdt, 4));
+	l3.counters[7][1] = 100;
+	assert_int_equal(pmustat_rdt_occupancy(&rdt, 3, &bytes), PMUSTAT_RDT_OK);
+	assert_int_equal(bytes, 3200);
+	assert_int_equal(pmustat_rdt_traffic(&rdt, 3, 100), 3200);
+}
+
 #ifdef __x86_64__
 #include <cpuid.h>
 
@@ -136,6 +185,8 @@ int main(void)
 		TEST(error_outranks_unavailable_and_neither_is_a_number),
 		TEST(unknown_ids_and_events_never_reach_the_registers),
 		TEST(bandwidth_widens_across_a_wrap),
+		TEST(traffic_is_corrected_above_the_errata_threshold),
+		TEST(a_node_has_its_own_ids_and_a_smaller_unit),
 #ifdef __x86_64__
 		TEST(native_cpuid_agrees_with_the_compilers),
 #endif

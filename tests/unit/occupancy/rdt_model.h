@@ -12,7 +12,8 @@
 #define MODEL_AMD 0x68747541
 
 struct model_l3 {
-	struct pmustat_rdt_cpuid basic, features, resources, monitoring;
+	struct pmustat_rdt_cpuid basic, version, features, resources, monitoring;
+	uint64_t snc_config;
 	_Atomic uint64_t counters[MODEL_IDS][4];
 };
 
@@ -26,6 +27,7 @@ static inline void model_l3_init(struct model_l3 *l3)
 {
 	*l3 = (struct model_l3){
 		.basic = { .eax = 0x16, .ebx = MODEL_INTEL },
+		.snc_config = 0x11,
 		.features = { .ebx = 1 << 12 },
 		.resources = { .ebx = MODEL_IDS - 1, .edx = 1 << 1 },
 		.monitoring = { .ebx = MODEL_UNIT_BYTES, .ecx = MODEL_IDS - 1, .edx = 7 },
@@ -38,6 +40,8 @@ static inline struct pmustat_rdt_cpuid model_cpuid(void *context, uint32_t leaf,
 
 	if (leaf == 0)
 		return l3->basic;
+	if (leaf == 1)
+		return l3->version;
 	if (leaf == 7 && subleaf == 0)
 		return l3->features;
 	if (leaf != 0xf || subleaf > 1)
@@ -52,6 +56,8 @@ static inline uint64_t model_read_msr(void *context, uint32_t msr)
 
 	if (msr == 0xc8f)
 		return cpu->association;
+	if (msr == 0xca0)
+		return cpu->l3->snc_config;
 	if (msr != 0xc8e)
 		abort();
 	return cpu->l3->counters[cpu->select >> 32][cpu->select & 0xff];
@@ -66,6 +72,8 @@ static inline void model_write_msr(void *context, uint32_t msr, uint64_t value)
 		cpu->association = value;
 	else if (msr == 0xc8d && value >> 32 < MODEL_IDS && (uint32_t)value < 4)
 		cpu->select = value;
+	else if (msr == 0xca0)
+		cpu->l3->snc_config = value;
 	else
 		abort();
 }
