@@ -65,6 +65,11 @@ static uint32_t name_word(unsigned int first)
 	return word;
 }
 
+static uint64_t junk(uint64_t bits)
+{
+	return arc.chip.zero_fills ? 0 : bits;
+}
+
 uint32_t pms_arc_read(uint32_t reg)
 {
 	begin_access(reg);
@@ -80,9 +85,9 @@ uint32_t pms_arc_read(uint32_t reg)
 	case 0x253:
 		selected();
 		machine_require(arc.snapped, "each counter gets its own snapshot");
-		return (arc.snapshot | ~range()) >> (reg == 0x253 ? 32 : 0);
+		return (arc.snapshot | junk(~range())) >> (reg == 0x253 ? 32 : 0);
 	case 0x255:
-		return arc.control | BIT(16) | BIT(17);
+		return arc.control | junk(BIT(16) | BIT(17));
 	case 0x25e:
 		return arc.interrupts;
 	case 0x25f:
@@ -206,6 +211,17 @@ struct arc_chip arc_model_chip(bool v2, unsigned int count_of_counters, unsigned
 		.names = names,
 		.named = named,
 	};
+}
+
+struct arc_chip arc_model_linux_chip(bool v2, unsigned int count_of_counters,
+				     unsigned int width_bits, bool interrupt,
+				     unsigned int conditions)
+{
+	struct arc_chip chip = arc_model_chip(v2, count_of_counters, width_bits, interrupt);
+
+	chip.cc_build = conditions << 16 | (chip.cc_build & 0xffff);
+	chip.zero_fills = true;
+	return chip;
 }
 
 void arc_model_reset(struct arc_chip chip)

@@ -214,7 +214,7 @@ static void describes_itself_as_linux_does(UNUSED_STATE)
 static void an_index_past_15_bits_counts_but_is_not_described(UNUSED_STATE)
 {
 	static char names[0x8001][9];
-	const struct arc_chip chip = { true, 0x080001, 0x80010001, names, LENGTH(names) };
+	const struct arc_chip chip = { true, 0x080001, 0x80010001, names, LENGTH(names), false };
 	char description[DESCRIPTION_SIZE] = "";
 
 	snprintf(names[0x7fff], sizeof(names[0]), "last");
