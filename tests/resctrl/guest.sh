@@ -109,6 +109,16 @@ unlock() {
 	exec 9<&-
 }
 
+# mount_with COUNTERS ASSIGN_ON_MKDIR: with any counters, resctrl is in mbm_event mode.
+mount_with() {
+	[ ! -d $R/info ] || umount $R
+	echo "$1" >$FAKE/counters
+	echo "$2" >$FAKE/assign_on_mkdir
+	mount -t resctrl -o debug resctrl $R
+	# An id must be empty to be used again, so that every sum can be checked to the byte.
+	echo 64 >$R/info/L3_MON/max_threshold_occupancy
+}
+
 no_cgroups() {
 	find $C -mindepth 1 -depth -type d -exec rmdir {} + 2>/dev/null
 }
@@ -130,6 +140,4 @@ echo +pids >$C/cgroup.subtree_control
 fake reset
 echo 1 >$FAKE/follow
 echo 20 >$FAKE/limbo_ms
-mount -t resctrl -o debug resctrl $R
-# An id must be empty to be used again, so that every sum can be checked to the byte.
-echo 64 >$R/info/L3_MON/max_threshold_occupancy
+mount_with 0 1
