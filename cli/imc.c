@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* pmustat imc: show and change the run mode of POWER's nest counters. */
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
+#include "common/json.h"
+#include "common/layout.h"
 #include "common/request.h"
 #include "verbs.h"
 
@@ -31,7 +31,7 @@ struct job {
 	enum action action;
 	unsigned int mode;
 	char *chips;
-	bool json, help, headed;
+	bool json, help, has_heading;
 	struct out out;
 };
 
@@ -112,43 +112,45 @@ static int parse_action(struct job *job, char **words)
 	return 0;
 }
 
-static const char *boolean(bool value)
-{
-	return value ? "true" : "false";
-}
-
 static int print_json(void *context, const struct pmustat_imc_chip *chip)
 {
-	struct out *out = &((struct job *)context)->out;
+	struct json json = json_begin_line(&((struct job *)context)->out);
 
-	out_printf(out, "{\"chip\":%u,\"mode\":", chip->id);
-	out_json(out, chip->mode_name);
-	out_printf(out,
-		   ",\"mode-number\":%" PRIu64 ",\"command\":%" PRIu64 ",\"state\":", chip->mode,
-		   chip->command);
-	out_json(out, chip->state);
-	out_text(out, ",\"status\":");
-	out_json(out, chip->confirmed ? "confirmed" : "requested");
-	out_text(out, ",\"microcode\":");
-	out_json(out, chip->microcode);
-	out_printf(out,
-		   ",\"restorable\":%s,\"recovered\":%s,\"holder\":", boolean(chip->restorable),
-		   boolean(chip->recovered));
-	if (chip->holder)
-		out_printf(out, "%d}\n", chip->holder);
-	else
-		out_text(out, "null}\n");
+	json_u64(&json, "chip", chip->id);
+	json_string(&json, "mode", chip->mode_name);
+	json_u64(&json, "mode-number", chip->mode);
+	json_u64(&json, "command", chip->command);
+	json_string(&json, "state", chip->state);
+	json_string(&json, "status", chip->confirmed ? "confirmed" : "requested");
+	json_string(&json, "microcode", chip->microcode);
+	json_bool(&json, "restorable", chip->restorable);
+	json_bool(&json, "recovered", chip->recovered);
+	json_u64_or_null(&json, "holder", chip->holder, chip->holder);
+	json_end_line(&json);
 	return 0;
+}
+
+static void print_line(struct out *out, const char *chip, const char *mode, const char *engine)
+{
+	struct layout_column columns[] = { { 0, 4, true }, { 2, 10, false }, { 2, 0, false } };
+	struct layout layout = { .out = out };
+
+	layout_cell(&layout, &columns[0], chip);
+	layout_cell(&layout, &columns[1], mode);
+	layout_cell(&layout, &columns[2], engine);
+	layout_end_line(&layout);
 }
 
 static int print_row(void *context, const struct pmustat_imc_chip *chip)
 {
 	struct job *job = context;
+	char id[NUMBER_SIZE];
 
-	if (!job->headed)
-		out_printf(&job->out, "%4s  %-10s  %s\n", "chip", "mode", "engine");
-	job->headed = true;
-	out_printf(&job->out, "%4u  %-10s  %s\n", chip->id, chip->mode_name, chip->summary);
+	if (!job->has_heading)
+		print_line(&job->out, "chip", "mode", "engine");
+	job->has_heading = true;
+	format_u64(id, chip->id);
+	print_line(&job->out, id, chip->mode_name, chip->summary);
 	return 0;
 }
 
@@ -177,7 +179,7 @@ static int run(struct job *job)
 
 	if (request_open_host(&job->request))
 		return EXIT_OWN;
-	/* A signal takes effect once the chips are in a whole state. */
+	/* A signal takes effect once the chips are in a consistent state. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	ret = pmustat_imc_open(job->request.host, job->chips, &imc, &error);
@@ -197,12 +199,8 @@ int verb_imc(int argc, char **argv)
 	int status = parse_options(&job, argc, argv);
 
 	out_init(&job.out, STDOUT_FILENO);
-	if (!status && job.help) {
-		out_text(&job.out, help);
-		status = finish_output(&job.out, "standard output");
-	} else if (!status) {
-		status = parse_action(&job, argv + optind) ? EXIT_OWN : run(&job);
-	}
+	if (!status)
+		status = job.help ? print_text(help) : parse_action(&job, argv + optind) ?: run(&job);
 	free(job.chips);
 	request_free(&job.request);
 	return status;

@@ -2,9 +2,9 @@
 /* `pmustat info`: the PMUs, and what stands in the way of counting. */
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
-#include "common/number.h"
+#include "common/json.h"
+#include "common/layout.h"
 #include "common/request.h"
 #include "verbs.h"
 
@@ -12,122 +12,136 @@ static const char usage[] =
 	"usage: pmustat info [OPTIONS]\n"
 	"\n"
 	"Shows the PMUs and their capabilities, then what stands in the way of counting and how to\n"
-	"mend it.\n"
+	"fix it.\n"
 	"\n"
 	"      --capture FILE       save a tar archive that, unpacked, works as a --sysroot\n"
 	"  -j, --json               one JSON object\n" SYSTEM_HELP;
 
-#define NAME_WIDTH 24
-
-struct info {
-	struct out out;
-	bool started; /* the JSON array that is being written */
-};
-
-static void begin_object(struct info *info, const char *name)
-{
-	out_text(&info->out, info->started ? ",{\"name\":" : "{\"name\":");
-	out_json(&info->out, name);
-	info->started = true;
-}
+static struct layout_column pmu_name = { 2, 24, false }, mark = { 2, 3, false },
+			    name = { 1, 20, false }, detail = { 1, 0, false };
 
 static int write_pmu_json(void *context, const struct pmustat_pmu_info *pmu)
 {
-	struct out *out = &((struct info *)context)->out;
+	struct json *json = context;
 
-	begin_object(context, pmu->name);
-	if (pmu->problem) {
-		out_text(out, ",\"type\":null");
-		out_json_field(out, "problem", pmu->problem);
-	} else {
-		out_printf(out, ",\"type\":%u,\"core\":%s", pmu->type,
-			   pmu->core ? "true" : "false");
-		out_json_field(out, "cpus", pmu->cpus);
+	json_open(json, NULL, '{');
+	json_string(json, "name", pmu->name);
+	json_u64_or_null(json, "type", !pmu->problem, pmu->type);
+	json_optional(json, "problem", pmu->problem);
+	if (!pmu->problem) {
+		json_bool(json, "core", pmu->core);
+		json_string(json, "cpus", pmu->cpus);
 	}
 	if (pmu->counters)
-		out_printf(out, ",\"counters\":%u", pmu->counters);
-	out_text(out, ",\"caps\":{");
+		json_u64(json, "counters", pmu->counters);
+	json_open(json, "caps", '{');
 	for (size_t i = 0; i < pmu->cap_count; i++) {
-		out_text(out, i ? "," : "");
-		out_json(out, pmu->caps[i].name);
-		out_char(out, ':');
+		json_text_key(json, pmu->caps[i].name);
 		if (pmu->caps[i].is_number)
-			out_u64(out, pmu->caps[i].number);
+			json_u64(json, NULL, pmu->caps[i].number);
 		else
-			out_json(out, pmu->caps[i].text);
+			json_string(json, NULL, pmu->caps[i].text);
 	}
-	out_text(out, "}}");
+	json_close(json, '}');
+	json_close(json, '}');
 	return 0;
 }
 
 static int write_check_json(void *context, const struct pmustat_check *check)
 {
-	struct out *out = &((struct info *)context)->out;
+	struct json *json = context;
 
-	begin_object(context, check->name);
-	out_text(out, check->ok ? ",\"ok\":true" : ",\"ok\":false");
-	out_json_field(out, "detail", check->detail);
-	out_json_field(out, "remedy", check->remedy);
-	out_char(out, '}');
+	json_open(json, NULL, '{');
+	json_string(json, "name", check->name);
+	json_bool(json, "ok", check->ok);
+	json_string(json, "detail", check->detail);
+	json_string(json, "remedy", check->remedy);
+	json_close(json, '}');
 	return 0;
+}
+
+static int show_json(struct out *out, pmustat_host *host, pmustat_error *error)
+{
+	struct json json = json_begin_line(out);
+
+	json_open(&json, "pmus", '[');
+	if (pmustat_host_pmus(host, write_pmu_json, &json, error) < 0)
+		return error->code;
+	json_close(&json, ']');
+	json_open(&json, "checks", '[');
+	if (pmustat_host_checks(host, write_check_json, &json, error) < 0)
+		return error->code;
+	json_close(&json, ']');
+	json_end_line(&json);
+	return 0;
+}
+
+static void write_line(struct layout *layout, const char *flag, const char *what, const char *text)
+{
+	layout_cell(layout, &mark, flag);
+	layout_cell(layout, &name, what);
+	layout_cell(layout, &detail, text);
 }
 
 static int write_pmu(void *context, const struct pmustat_pmu_info *pmu)
 {
-	struct out *out = &((struct info *)context)->out;
+	struct layout *layout = context;
+	struct out *out = layout->out;
 
-	out_text(out, "  ");
-	out_spaces(out, NAME_WIDTH - out_plain(out, pmu->name));
-	if (pmu->problem)
-		out_text(out, " unusable");
-	else
-		out_printf(out, " type %u%s", pmu->type, pmu->core ? ", core" : "");
+	layout_cell(layout, &pmu_name, pmu->name);
+	layout_cell(layout, &detail, pmu->problem ? "unusable" : "type");
+	if (!pmu->problem)
+		out_printf(out, " %u%s", pmu->type, pmu->core ? ", core" : "");
 	if (pmu->cpus)
 		out_printf(out, ", CPUs %s", *pmu->cpus ? pmu->cpus : "none");
 	if (pmu->counters)
 		out_printf(out, ", %u general counters", pmu->counters);
+	layout_end_line(layout);
 	for (size_t i = 0; i < pmu->cap_count; i++) {
-		out_text(out, "\n      ");
-		out_spaces(out, NAME_WIDTH - 4 - out_plain(out, pmu->caps[i].name));
-		out_char(out, ' ');
-		if (pmu->caps[i].is_number)
-			out_u64(out, pmu->caps[i].number);
-		else
-			out_plain(out, pmu->caps[i].text ? pmu->caps[i].text : "unknown");
+		char number[NUMBER_SIZE];
+
+		format_u64(number, pmu->caps[i].number);
+		write_line(layout, "", pmu->caps[i].name,
+			   pmu->caps[i].is_number ? number : pmu->caps[i].text ?: "unknown");
+		layout_end_line(layout);
 	}
-	out_char(out, '\n');
 	return 0;
 }
 
 static int write_check(void *context, const struct pmustat_check *check)
 {
-	struct out *out = &((struct info *)context)->out;
+	struct layout *layout = context;
 
-	out_printf(out, "  %-3s %-*s ", check->ok ? "ok" : "NO", NAME_WIDTH - 4, check->name);
-	out_plain(out, check->detail);
+	write_line(layout, check->ok ? "ok" : "NO", check->name, check->detail);
 	if (check->remedy) {
-		out_printf(out, "\n%*s-> ", NAME_WIDTH + 3, "");
-		out_plain(out, check->remedy);
+		layout_end_line(layout);
+		write_line(layout, "", "", "-> ");
+		layout_append(layout, check->remedy);
 	}
-	out_char(out, '\n');
+	layout_end_line(layout);
 	return 0;
+}
+
+static int show_table(struct out *out, pmustat_host *host, pmustat_error *error)
+{
+	struct layout layout = { .out = out };
+
+	out_text(out, "PMUs\n");
+	if (pmustat_host_pmus(host, write_pmu, &layout, error) < 0)
+		return error->code;
+	out_text(out, "\nChecks\n");
+	return pmustat_host_checks(host, write_check, &layout, error);
 }
 
 static int show(pmustat_host *host, bool json)
 {
-	static struct info info;
+	static struct out out;
 	pmustat_error error;
 
-	out_init(&info.out, STDOUT_FILENO);
-	out_text(&info.out, json ? "{\"pmus\":[" : "PMUs\n");
-	if (pmustat_host_pmus(host, json ? write_pmu_json : write_pmu, &info, &error) < 0)
+	out_init(&out, STDOUT_FILENO);
+	if ((json ? show_json : show_table)(&out, host, &error) < 0)
 		return fail_with(&error, NULL);
-	out_text(&info.out, json ? "],\"checks\":[" : "\nChecks\n");
-	info.started = false;
-	if (pmustat_host_checks(host, json ? write_check_json : write_check, &info, &error) < 0)
-		return fail_with(&error, NULL);
-	out_text(&info.out, json ? "]}\n" : "");
-	return finish_output(&info.out, "standard output");
+	return finish_output(&out, "standard output");
 }
 
 int verb_info(int argc, char **argv)

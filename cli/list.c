@@ -2,8 +2,8 @@
 /* `pmustat list`: the events or metrics that this machine has. */
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
+#include "common/json.h"
 #include "common/request.h"
 #include "verbs.h"
 
@@ -28,18 +28,18 @@ struct listing {
 
 static void write_json(struct out *out, const struct pmustat_entry *entry)
 {
-	out_text(out, "{\"name\":");
-	out_json(out, entry->name);
-	out_json_field(out, "kind", entry->kind);
-	out_json_field(out, "pmu", entry->pmu);
-	out_json_field(out, "description", entry->description);
-	if (entry->alias)
-		out_json_field(out, "alias", entry->alias);
+	struct json json = json_begin_line(out);
+
+	json_string(&json, "name", entry->name);
+	json_string(&json, "kind", entry->kind);
+	json_string(&json, "pmu", entry->pmu);
+	json_string(&json, "description", entry->description);
+	json_optional(&json, "alias", entry->alias);
 	if (entry->status) {
-		out_json_field(out, "status", pmustat_status_name(entry->status));
-		out_json_field(out, "reason", entry->reason);
+		json_string(&json, "status", pmustat_status_name(entry->status));
+		json_string(&json, "reason", entry->reason);
 	}
-	out_text(out, "}\n");
+	json_end_line(&json);
 }
 
 static void write_mark(struct listing *listing, const struct pmustat_entry *entry)

@@ -13,15 +13,6 @@
 /* A JSON string with its quotes, or null for NULL. */
 void out_json(struct out *out, const char *text);
 
-/* A further member of a JSON object: a comma, the key and the text. */
-static inline void out_json_field(struct out *out, const char *key, const char *text)
-{
-	out_text(out, ",\"");
-	out_text(out, key);
-	out_text(out, "\":");
-	out_json(out, text);
-}
-
 /*
  * A CSV field, quoted only if it holds @separator, a quote or a line break. Control characters
  * other than tab and newline become \xNN too.

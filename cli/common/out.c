@@ -52,15 +52,6 @@ void out_spill(struct out *out, const char *data, size_t length)
 	out->used = length;
 }
 
-void out_spaces(struct out *out, int count)
-{
-	static const char spaces[] = "                                ";
-
-	for (; count > 0; count -= (int)strlen(spaces))
-		out_bytes(out, spaces,
-			  count < (int)strlen(spaces) ? (size_t)count : strlen(spaces));
-}
-
 void out_printf(struct out *out, const char *format, ...)
 {
 	va_list arguments;

@@ -56,7 +56,19 @@ static inline void out_char(struct out *out, char c)
 	out->used++;
 }
 
-void out_spaces(struct out *out, int count);
+static inline void out_spaces(struct out *out, int count)
+{
+	enum {
+		STEP = 32
+	};
+
+	/* A store of a fixed size is quicker than a call to memset(). */
+	for (; count > 0; count -= STEP) {
+		memset(out_room(out, STEP), ' ', STEP);
+		out->used += count < STEP ? count : STEP;
+	}
+}
+
 __attribute__((format(printf, 2, 3))) void out_printf(struct out *out, const char *format, ...);
 
 #endif

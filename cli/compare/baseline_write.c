@@ -9,62 +9,66 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
+#include "common/json.h"
 #include "compare/baseline.h"
 
-static void write_names(struct out *out, const char *key, const struct names *names)
+static void write_names(struct json *json, const char *key, const struct names *names)
 {
-	out_printf(out, ",\n  \"%s\": [", key);
-	for (size_t i = 0; i < names->count; i++) {
-		out_text(out, i ? ", " : "");
-		out_json(out, names->name[i]);
-	}
-	out_char(out, ']');
+	json_new_line(json, 1);
+	json_open(json, key, '[');
+	for (size_t i = 0; i < names->count; i++)
+		json_string(json, NULL, names->name[i]);
+	json_close(json, ']');
 }
 
-static void write_member(struct out *out, const char *before, const char *key, const char *text)
+static void write_series(struct json *json, const struct series *series)
 {
-	out_printf(out, "%s\"%s\": ", before, key);
-	out_json(out, text);
-}
-
-/* Seventeen digits bring any double back unchanged, and leave a count a plain integer. */
-static void write_series(struct out *out, const struct series *series)
-{
-	write_member(out, "\n      {", "name", series->name);
-	write_member(out, ", ", "unit", series->unit);
-	write_member(out, ", ", "status", pmustat_status_name(series->status));
-	if (series->reason)
-		write_member(out, ", ", "reason", series->reason);
-	out_printf(out, ", \"step\": %.17g,\n       \"values\": [", series->step);
+	json_new_line(json, 4);
+	json_open(json, NULL, '{');
+	json_string(json, "name", series->name);
+	json_string(json, "unit", series->unit);
+	json_string(json, "status", pmustat_status_name(series->status));
+	json_optional(json, "reason", series->reason);
+	json_exact_real(json, "step", series->step);
+	json_new_line(json, 5);
+	json_open(json, "values", '[');
 	for (size_t i = 0; i < series->count; i++)
-		out_printf(out, "%s%.17g", i ? ", " : "", series->value[i]);
-	out_text(out, "]}");
+		json_exact_real(json, NULL, series->value[i]);
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void write_subject(struct json *json, const struct subject *subject)
+{
+	json_new_line(json, 2);
+	json_open(json, NULL, '{');
+	json_string(json, "command", subject->command);
+	json_open(json, "series", '[');
+	for (size_t i = 0; i < subject->series_count; i++)
+		write_series(json, &subject->series[i]);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 void baseline_write(struct out *out, const struct record *record)
 {
-	out_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d", BASELINE_FORMAT,
-		   BASELINE_VERSION);
-	write_member(out, ",\n  ", "pmustat", pmustat_version());
-	write_member(out, ",\n  ", "date", record->date);
-	write_member(out, ",\n  ", "machine", record->machine);
-	write_names(out, "events", &record->events);
-	write_names(out, "metrics", &record->metrics);
-	out_text(out, ",\n  \"commands\": [");
-	for (size_t i = 0; i < record->subject_count; i++) {
-		const struct subject *subject = &record->subject[i];
+	struct json json = json_begin_line(out);
 
-		write_member(out, i ? ",\n    {" : "\n    {", "command", subject->command);
-		out_text(out, ", \"series\": [");
-		for (size_t j = 0; j < subject->series_count; j++) {
-			out_text(out, j ? "," : "");
-			write_series(out, &subject->series[j]);
-		}
-		out_text(out, "\n    ]}");
-	}
-	out_text(out, "\n  ]\n}\n");
+	json_string(&json, "format", BASELINE_FORMAT);
+	json_u64(&json, "version", BASELINE_VERSION);
+	json_string(&json, "pmustat", pmustat_version());
+	json_new_line(&json, 1);
+	json_string(&json, "date", record->date);
+	json_string(&json, "machine", record->machine);
+	write_names(&json, "events", &record->events);
+	write_names(&json, "metrics", &record->metrics);
+	json_new_line(&json, 1);
+	json_open(&json, "commands", '[');
+	for (size_t i = 0; i < record->subject_count; i++)
+		write_subject(&json, &record->subject[i]);
+	json_close(&json, ']');
+	json_end_line(&json);
 }
 
 static int cannot_save(const char *path, int code)

@@ -53,6 +53,23 @@ size_t format_precise(char *text, const struct pmustat_event_info *event, uint64
 	return format_scaled(text, event->scale, count, 6);
 }
 
+size_t format_metric(char *text, double value)
+{
+	double size = value < 0 ? -value : value;
+	unsigned int decimals = 2;
+
+	for (; size > 0 && size < 0.1 && decimals < 9; decimals++)
+		size *= 10;
+	return format_fixed(text, value, decimals);
+}
+
+size_t format_for_table(char *text, const struct report *report, enum pmustat_status status)
+{
+	if (!pmustat_status_has_number(status))
+		return sprintf(text, "<%s>", pmustat_status_name(status));
+	return report->ungrouped ? strlen(text) : group_thousands(text);
+}
+
 unsigned int measured_share(const pmustat_value *value)
 {
 	double share;

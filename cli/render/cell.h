@@ -12,6 +12,12 @@
 /* perf's name for the row's CPU, socket or thread, such as "S0-D0-C1"; empty with no split. */
 size_t format_place(char *text, enum pmustat_split split, const struct pmustat_row *row);
 
+/* The name of what a row counts, if it needs a column of its own: a thread's is its place. */
+static inline const char *row_label(const struct pmustat_row *row)
+{
+	return row->kind == PMUSTAT_ROW_THREAD ? NULL : row->label;
+}
+
 /* Whether perf shows how many CPUs such a place has. */
 bool place_has_cpu_count(enum pmustat_split split);
 
@@ -20,6 +26,12 @@ size_t format_count(char *text, const struct pmustat_event_info *event, uint64_t
 
 /* The same for programs: six decimals, as in perf's JSON, if its scale is a fraction. */
 size_t format_precise(char *text, const struct pmustat_event_info *event, uint64_t count);
+
+/* With two decimals, or more if it is small. */
+size_t format_metric(char *text, double value);
+
+/* In a table: group the thousands of the number in @text, or replace it by its status. */
+size_t format_for_table(char *text, const struct report *report, enum pmustat_status status);
 
 /* The share of the time that was measured, in hundredths of a percent; 10000 only if all. */
 unsigned int measured_share(const pmustat_value *value);

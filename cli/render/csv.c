@@ -3,14 +3,23 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "render/metrics.h"
-#include "render/record.h"
+#include "render/format.h"
+#include "render/plan.h"
 
-static void write_heading(struct out *out)
+/* Cgroups have a column in every mode; any other kind of row adds its own at the end. */
+static bool has_label_column(const struct record *record)
 {
-	out_text(out,
+	return record->label && record->row->kind != PMUSTAT_ROW_CGROUP;
+}
+
+static void write_heading(const struct record *record)
+{
+	out_text(record->out,
 		 "interval,place,cgroup,event,metric,value,unit,count,self,raw,enabled,running,"
-		 "pcnt-running,variance,status,reason\n");
+		 "pcnt-running,variance,status,reason");
+	if (has_label_column(record))
+		out_printf(record->out, ",%s", record->kind->name);
+	out_char(record->out, '\n');
 }
 
 /* A spreadsheet would run a field that starts like a formula; an apostrophe keeps it text. */
@@ -42,6 +51,16 @@ static void begin(const struct record *record)
 	write_text(record->out, record->row->cgroup, ',');
 }
 
+static void end(const struct record *record, enum pmustat_status status, const char *reason)
+{
+	bool labelled = has_label_column(record);
+
+	write_text(record->out, pmustat_status_name(status), ',');
+	write_text(record->out, reason, labelled ? ',' : '\n');
+	if (labelled)
+		write_text(record->out, record->label, '\n');
+}
+
 static void write_count(const struct record *record, size_t column,
 			const struct pmustat_event_info *event)
 {
@@ -58,7 +77,7 @@ static void write_count(const struct record *record, size_t column,
 	out_char(out, ',');
 	write_text(out, event->unit, ',');
 	write_number(out, has_number, value->count, 0);
-	write_number(out, has_number && record->row->cgroup, value->self, 0);
+	write_number(out, has_number && record->kind->tree, value->self, 0);
 	write_number(out, has_number, value->raw, 0);
 	write_number(out, true, value->enabled_ns, 0);
 	write_number(out, true, value->running_ns, 0);
@@ -66,8 +85,7 @@ static void write_count(const struct record *record, size_t column,
 	if (record_spread(record, column) >= 0)
 		out_fixed(out, record_spread(record, column), 2);
 	out_char(out, ',');
-	write_text(out, pmustat_status_name(value->status), ',');
-	write_text(out, value->reason, '\n');
+	end(record, value->status, value->reason);
 }
 
 static void write_metric(const struct record *record, const struct pmustat_metric_info *info,
@@ -89,12 +107,13 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	out_text(out, ",,,,,");
 	out_fixed(out, has_number ? 100 * value->measured : 0, 2);
 	out_text(out, ",,");
-	write_text(out, pmustat_status_name(value->status), ',');
-	write_text(out,
-		   value->reason       ? value->reason
-		   : info->upper_bound ? "an upper bound"
-				       : NULL,
-		   '\n');
+	end(record, value->status, value->reason ?: info->upper_bound ? "an upper bound" : NULL);
 }
 
-const struct record_format csv_format = { write_heading, write_count, write_metric };
+const struct format csv_format = {
+	.rows = write_records,
+	.heading = write_heading,
+	.count = write_count,
+	.metric = write_metric,
+	.plan = plan_as_csv,
+};

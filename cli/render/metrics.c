@@ -1,71 +1,55 @@
 // SPDX-License-Identifier: MIT
 /* Lines of metrics in stat's table. */
-#include "render/metrics.h"
-
-#include <stdio.h>
-
 #include "common/escape.h"
-#include "common/number.h"
+#include "render/table.h"
 #include "render/topdown.h"
 
-#define NUMBER_WIDTH 18
-#define UNIT_WIDTH 4
-
 struct lines {
-	const struct report *report;
+	struct table *table;
+	const struct record *record;
 	struct out *out;
-	const pmustat_snapshot *snapshot;
 	const pmustat_plan *plan;
-	size_t row;
-	const char *prefix;
-	int unit_width, name_width;
+	struct layout_column unit, name;
 	const char *last_reason;
-	bool noted; /* this line's remarks have begun */
+	bool has_remark; /* the current line */
 };
 
-size_t format_metric(char *text, double value)
+static void write_name(struct lines *lines, struct layout *layout,
+		       const struct pmustat_metric_info *info)
 {
-	double size = value < 0 ? -value : value;
-	unsigned int decimals = 2;
-
-	for (; size > 0 && size < 0.1 && decimals < 9; decimals++)
-		size *= 10;
-	return format_fixed(text, value, decimals);
-}
-
-static int name_width(const struct pmustat_metric_info *info)
-{
-	return plain_width(info->name) + (info->pmu ? plain_width(info->pmu) + 3 : 0);
+	layout_cell(layout, &lines->unit, info->unit);
+	layout_cell(layout, &lines->name, info->name);
+	if (!info->pmu)
+		return;
+	layout_append(layout, " [");
+	layout_append(layout, info->pmu);
+	layout_append(layout, "]");
 }
 
 static void write_number(const struct lines *lines, const struct pmustat_metric_info *info,
 			 const struct pmustat_metric_value *value)
 {
+	bool has_number = pmustat_status_has_number(value->status);
+	size_t start = has_number && info->upper_bound ? 3 : 0;
 	char text[NUMBER_SIZE + 3] = "<= ";
-	char *number = text + (info->upper_bound ? 3 : 0);
 
-	if (pmustat_status_has_number(value->status)) {
-		format_metric(number, value->value);
-		if (!lines->report->ungrouped)
-			group_thousands(number);
-	} else {
-		snprintf(text, sizeof(text), "<%s>", pmustat_status_name(value->status));
-	}
-	out_spaces(lines->out, NUMBER_WIDTH - (int)strlen(text));
-	out_text(lines->out, text);
+	if (has_number)
+		format_metric(text + start, value->value);
+	table_begin_line(
+		lines->table, text,
+		start + format_for_table(text + start, lines->record->report, value->status));
 }
 
-static struct out *remark(struct lines *lines, int padding)
+static struct out *remark(struct lines *lines)
 {
-	out_spaces(lines->out, lines->noted ? 0 : padding);
-	out_text(lines->out, lines->noted ? "; " : "  # ");
-	lines->noted = true;
+	out_text(layout_rest(&lines->table->layout), lines->has_remark ? "; " : "  # ");
+	lines->has_remark = true;
 	return lines->out;
 }
 
 static void write_inputs(const struct lines *lines, const struct pmustat_metric_info *info)
 {
-	const pmustat_value *counts = pmustat_snapshot_values(lines->snapshot, lines->row);
+	const pmustat_value *counts = lines->record->values;
 
 	for (size_t i = 0; i < info->input_count; i++) {
 		out_text(lines->out, i ? ", " : ": ");
@@ -75,13 +59,13 @@ static void write_inputs(const struct lines *lines, const struct pmustat_metric_
 	}
 }
 
-/* The table explains an event's trouble once, at its foot. */
+/* An event's reason is given once, below the table. */
 static void write_reason(struct lines *lines, const struct pmustat_metric_info *info,
-			 const struct pmustat_metric_value *value, int padding)
+			 const struct pmustat_metric_value *value)
 {
-	const pmustat_value *counts = pmustat_snapshot_values(lines->snapshot, lines->row);
+	const pmustat_value *counts = lines->record->values;
 	bool repeated = value->reason == lines->last_reason && !value->implausible;
-	struct out *out = remark(lines, padding);
+	struct out *out = remark(lines);
 
 	for (size_t i = 0; i < info->input_count; i++) {
 		if (counts[info->inputs[i]].reason == value->reason) {
@@ -94,22 +78,22 @@ static void write_reason(struct lines *lines, const struct pmustat_metric_info *
 }
 
 static void write_remarks(struct lines *lines, const struct pmustat_metric_info *info,
-			  const struct pmustat_metric_value *value, int padding)
+			  const struct pmustat_metric_value *value)
 {
 	bool number = pmustat_status_has_number(value->status);
 
-	lines->noted = false;
+	lines->has_remark = false;
 	if (number && info->upper_bound)
-		out_text(remark(lines, padding), "an upper bound");
+		out_text(remark(lines), "an upper bound");
 	if (value->threshold == PMUSTAT_THRESHOLD_EXCEEDED)
-		out_text(remark(lines, padding), "past its threshold");
+		out_text(remark(lines), "past its threshold");
 	if (number && value->status != PMUSTAT_EXACT) {
-		out_text(remark(lines, padding), pmustat_status_name(value->status));
+		out_text(remark(lines), pmustat_status_name(value->status));
 		if (value->measured < 1)
 			out_printf(lines->out, ", %d%% measured", (int)(value->measured * 100));
 	}
 	if (value->reason)
-		write_reason(lines, info, value, padding);
+		write_reason(lines, info, value);
 	lines->last_reason = value->reason;
 	if (value->implausible)
 		write_inputs(lines, info);
@@ -119,29 +103,18 @@ static void write_line(struct lines *lines, size_t metric, bool bar,
 		       struct pmustat_metric_value *value)
 {
 	const struct pmustat_metric_info *info = pmustat_plan_metric(lines->plan, metric);
-	int padding = lines->name_width - name_width(info);
-	struct out *out = lines->out;
+	struct layout *layout = &lines->table->layout;
 
-	pmustat_snapshot_metric(lines->snapshot, lines->row, metric, false, value);
+	pmustat_snapshot_metric(lines->record->snapshot, lines->record->index, metric, false,
+				value);
 	if (value->absent)
 		return;
-	out_text(out, lines->prefix);
 	write_number(lines, info, value);
-	out_char(out, ' ');
-	out_spaces(out, lines->unit_width + 1 - out_plain(out, info->unit));
-	out_plain(out, info->name);
-	if (info->pmu) {
-		out_text(out, " [");
-		out_plain(out, info->pmu);
-		out_char(out, ']');
-	}
-	if (bar && pmustat_status_has_number(value->status) && !value->implausible) {
-		out_spaces(out, padding);
-		out_bar(out, value->value);
-		padding = 0;
-	}
-	write_remarks(lines, info, value, padding);
-	out_char(out, '\n');
+	write_name(lines, layout, info);
+	if (bar && pmustat_status_has_number(value->status) && !value->implausible)
+		out_bar(layout_rest(layout), value->value);
+	write_remarks(lines, info, value);
+	layout_end_line(layout);
 }
 
 static void write_topdown(struct lines *lines, const size_t shares[TOPDOWN_SHARES])
@@ -154,32 +127,26 @@ static void write_topdown(struct lines *lines, const size_t shares[TOPDOWN_SHARE
 	verdict = topdown_verdict(values);
 	if (!verdict)
 		return;
-	out_text(lines->out, lines->prefix);
-	out_spaces(lines->out, NUMBER_WIDTH + lines->unit_width + 2);
-	out_printf(lines->out, "%s\n", verdict);
+	table_begin_line(lines->table, "", 0);
+	layout_cell(&lines->table->layout, &lines->unit, "");
+	layout_cell(&lines->table->layout, &lines->name, verdict);
+	layout_end_line(&lines->table->layout);
 }
 
-void render_metrics(const struct report *report, const pmustat_snapshot *snapshot, size_t row,
-		    const char *prefix)
+void render_metrics(struct table *table)
 {
-	struct lines lines = { .report = report,
+	const struct report *report = table->record->report;
+	struct lines lines = { .table = table,
+			       .record = table->record,
 			       .out = report->out,
-			       .snapshot = snapshot,
-			       .plan = pmustat_snapshot_plan(snapshot),
-			       .row = row,
-			       .prefix = prefix,
-			       .unit_width = UNIT_WIDTH };
+			       .plan = pmustat_snapshot_plan(table->record->snapshot),
+			       .unit = { 1, 4, false },
+			       .name = { 1, 0, false } };
 	size_t count = pmustat_plan_metric_count(lines.plan), shares[TOPDOWN_SHARES];
 	struct pmustat_metric_value value;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct pmustat_metric_info *info = pmustat_plan_metric(lines.plan, i);
-
-		if (plain_width(info->unit) > lines.unit_width)
-			lines.unit_width = plain_width(info->unit);
-		if (name_width(info) > lines.name_width)
-			lines.name_width = name_width(info);
-	}
+	for (size_t i = 0; i < count; i++)
+		write_name(&lines, &(struct layout){ 0 }, pmustat_plan_metric(lines.plan, i));
 	for (size_t i = 0; i < count; i++) {
 		if (!report->topdown || !find_topdown(lines.plan, i, shares))
 			write_line(&lines, i, false, &value);

@@ -5,14 +5,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/escape.h"
-#include "common/fail.h"
+#include "common/json.h"
+#include "common/layout.h"
+
+enum {
+	GROUP,
+	EVENT,
+	PMU,
+	COUNTER,
+	TIME,
+	ENCODING,
+	COLUMNS
+};
 
 struct view {
 	const struct report *report;
-	struct out *out;
 	const pmustat_plan *plan;
-	int name_width, pmu_width;
+	struct layout layout;
+	struct layout_column column[COLUMNS];
 };
 
 static const char *const config_names[] = { "config", "config1", "config2", "config3" };
@@ -21,34 +31,56 @@ static int write_json(void *context, const struct pmustat_assignment *assignment
 {
 	const struct view *view = context;
 	const struct pmustat_event_info *event = pmustat_plan_event(view->plan, assignment->column);
-	struct out *out = view->out;
+	struct json json = json_begin_line(view->report->out);
 
-	out_text(out, "{\"event\":");
-	out_json(out, event->name);
-	out_json_field(out, "pmu", assignment->pmu);
-	out_printf(out, assignment->encoded ? ",\"type\":%" PRIu32 : ",\"type\":null",
-		   assignment->type);
-	for (size_t i = 0; i < 4; i++)
-		out_printf(out, assignment->encoded ? ",\"%s\":\"0x%" PRIx64 "\"" : ",\"%s\":null",
-			   config_names[i], assignment->config[i]);
-	out_text(out, ",\"exclude\":[");
-	for (size_t i = 0; assignment->exclude[i]; i++)
-		out_printf(out, "%s\"%s\"", i ? "," : "", assignment->exclude[i]);
-	out_char(out, ']');
-	out_json_field(out, "cpus", assignment->cpus);
-	out_printf(out, assignment->encoded ? ",\"group\":%u" : ",\"group\":null",
-		   assignment->group);
-	out_printf(out, ",\"counters\":%u", assignment->counters);
-	out_json_field(out, "counter", assignment->counter);
-	out_printf(out, ",\"pass\":%u,\"share\":%.4f,\"scale\":%.17g", event->pass,
-		   assignment->share, event->scale);
-	out_json_field(out, "unit", event->unit);
-	if (assignment->status) {
-		out_json_field(out, "status", pmustat_status_name(assignment->status));
-		out_json_field(out, "reason", assignment->reason);
+	json_string(&json, "event", event->name);
+	json_string(&json, "pmu", assignment->pmu);
+	json_u64_or_null(&json, "type", assignment->encoded, assignment->type);
+	for (size_t i = 0; i < 4; i++) {
+		char hex[24];
+
+		sprintf(hex, "0x%" PRIx64, assignment->config[i]);
+		json_string(&json, config_names[i], assignment->encoded ? hex : NULL);
 	}
-	out_text(out, "}\n");
+	json_open(&json, "exclude", '[');
+	for (size_t i = 0; assignment->exclude[i]; i++)
+		json_string(&json, NULL, assignment->exclude[i]);
+	json_close(&json, ']');
+	json_string(&json, "cpus", assignment->cpus);
+	json_u64_or_null(&json, "group", assignment->encoded, assignment->group);
+	json_u64(&json, "counters", assignment->counters);
+	json_string(&json, "counter", assignment->counter);
+	json_u64(&json, "pass", event->pass);
+	out_fixed(json_value(&json, "share"), assignment->share, 4);
+	json_exact_real(&json, "scale", event->scale);
+	json_string(&json, "unit", event->unit);
+	if (assignment->status) {
+		json_string(&json, "status", pmustat_status_name(assignment->status));
+		json_string(&json, "reason", assignment->reason);
+	}
+	json_end_line(&json);
 	return 0;
+}
+
+int plan_as_json(const struct report *report, pmustat_plan *plan, pmustat_error *error)
+{
+	const struct pmustat_metric_info *metric;
+	int ret = pmustat_plan_assignments(plan, write_json,
+					   &(struct view){ .report = report, .plan = plan }, error);
+
+	for (size_t i = 0; ret >= 0 && (metric = pmustat_plan_metric(plan, i)); i++) {
+		struct json json;
+
+		if (!metric->status)
+			continue;
+		json = json_begin_line(report->out);
+		json_string(&json, "metric", metric->name);
+		json_string(&json, "value", NULL);
+		json_string(&json, "status", pmustat_status_name(metric->status));
+		json_string(&json, "reason", metric->reason);
+		json_end_line(&json);
+	}
+	return ret;
 }
 
 static void format_encoding(char *text, const struct pmustat_assignment *assignment)
@@ -82,96 +114,97 @@ static int write_csv(void *context, const struct pmustat_assignment *assignment)
 	snprintf(group, sizeof(group), "%u", assignment->group);
 	snprintf(share, sizeof(share), "%.4f", assignment->share);
 	for (size_t i = 0; i < sizeof(fields) / sizeof(*fields); i++) {
-		out_text(view->out, i ? separator : "");
-		out_csv(view->out, fields[i] ? fields[i] : "", separator);
+		out_text(view->report->out, i ? separator : "");
+		out_csv(view->report->out, fields[i] ? fields[i] : "", separator);
 	}
-	out_char(view->out, '\n');
+	out_char(view->report->out, '\n');
 	return 0;
 }
 
-static int measure(void *context, const struct pmustat_assignment *assignment)
+int plan_as_separated(const struct report *report, pmustat_plan *plan, pmustat_error *error)
 {
-	struct view *view = context;
-	int name = plain_width(pmustat_plan_event(view->plan, assignment->column)->name);
-	int pmu = assignment->pmu ? plain_width(assignment->pmu) : 0;
+	return pmustat_plan_assignments(plan, write_csv,
+					&(struct view){ .report = report, .plan = plan }, error);
+}
 
-	view->name_width = name > view->name_width ? name : view->name_width;
-	view->pmu_width = pmu > view->pmu_width ? pmu : view->pmu_width;
-	return 0;
+int plan_as_csv(const struct report *report, pmustat_plan *plan, pmustat_error *error)
+{
+	out_text(report->out, "event,pmu,group,counter,share,cpus,encoding,reason\n");
+	return plan_as_separated(report, plan, error);
+}
+
+static void write_cells(struct view *view, const char *const cells[COLUMNS])
+{
+	for (int i = 0; i < COLUMNS; i++)
+		layout_cell(&view->layout, &view->column[i], cells[i] ?: "-");
 }
 
 static int write_line(void *context, const struct pmustat_assignment *assignment)
 {
-	const struct view *view = context;
-	struct out *out = view->out;
-	char encoding[256];
+	struct view *view = context;
+	char encoding[256], group[16], time[16];
+	struct out *out = view->layout.out;
 
-	out_printf(out, assignment->encoded ? "%6u  " : "     -  ", assignment->group);
-	out_spaces(
-		out,
-		view->name_width + 2 -
-			out_plain(out, pmustat_plan_event(view->plan, assignment->column)->name));
-	out_spaces(out,
-		   view->pmu_width + 2 - out_plain(out, assignment->pmu ? assignment->pmu : "-"));
 	format_encoding(encoding, assignment);
-	out_printf(out, "%-7s %4.0f%%  %s", assignment->counter ? assignment->counter : "-",
-		   100 * assignment->share, encoding);
-	if (assignment->cpus)
-		out_printf(out, " cpus=%s", assignment->cpus);
-	if (assignment->status) {
-		out_printf(out, " (%s: ", pmustat_status_name(assignment->status));
-		out_plain(out, assignment->reason ? assignment->reason : "");
+	snprintf(group, sizeof(group), "%u", assignment->group);
+	snprintf(time, sizeof(time), "%.0f%%", 100 * assignment->share);
+	write_cells(view,
+		    (const char *[]){ assignment->encoded ? group : NULL,
+				      pmustat_plan_event(view->plan, assignment->column)->name,
+				      assignment->pmu, assignment->counter, time, encoding });
+	if (out && assignment->cpus) {
+		layout_append(&view->layout, " cpus=");
+		layout_append(&view->layout, assignment->cpus);
+	}
+	if (out && assignment->status) {
+		layout_append(&view->layout, " (");
+		out_printf(out, "%s: ", pmustat_status_name(assignment->status));
+		out_plain(out, assignment->reason ?: "");
 		out_char(out, ')');
 	}
-	out_char(out, '\n');
+	layout_end_line(&view->layout);
 	return 0;
 }
 
-static void write_metrics_without_value(const struct view *view)
+static int write_lines(struct view *view, pmustat_plan *plan, pmustat_error *error)
 {
-	const struct pmustat_metric_info *metric;
-	struct out *out = view->out;
-
-	for (size_t i = 0; (metric = pmustat_plan_metric(view->plan, i)); i++) {
-		if (metric->status && view->report->format == FORMAT_JSON) {
-			out_text(out, "{\"metric\":");
-			out_json(out, metric->name);
-			out_text(out, ",\"value\":null");
-			out_json_field(out, "status", pmustat_status_name(metric->status));
-			out_json_field(out, "reason", metric->reason);
-			out_text(out, "}\n");
-		} else if (metric->status && view->report->format == FORMAT_TABLE) {
-			out_char(out, ' ');
-			out_plain(out, metric->name);
-			out_printf(out, " (%s): ", pmustat_status_name(metric->status));
-			out_plain(out, metric->reason ? metric->reason : "");
-			out_char(out, '\n');
-		}
-	}
+	write_cells(view,
+		    (const char *[]){ "group", "event", "PMU", "counter", "time", "encoding" });
+	layout_end_line(&view->layout);
+	return pmustat_plan_assignments(plan, write_line, view, error);
 }
 
-int render_plan(const struct report *report, pmustat_plan *plan)
+int plan_as_table(const struct report *report, pmustat_plan *plan, pmustat_error *error)
 {
-	struct view view = { report, report->out, plan, strlen("event"), strlen("PMU") };
-	pmustat_assignment_visitor *write = report->format == FORMAT_JSON ? write_json : write_csv;
-	pmustat_error error;
+	struct view view = { .plan = plan,
+			     .column = { [GROUP] = { .gap = 1, .right = true },
+					 [EVENT] = { .gap = 2 },
+					 [PMU] = { .gap = 2 },
+					 [COUNTER] = { .gap = 2 },
+					 [TIME] = { .gap = 2, .right = true },
+					 [ENCODING] = { .gap = 2 } } };
+	const struct pmustat_metric_info *metric;
+	struct out *out = report->out;
 
-	if (report->format == FORMAT_TABLE) {
-		if (pmustat_plan_assignments(plan, measure, &view, &error) < 0)
-			return fail_with(&error, NULL);
-		out_printf(view.out, " group  %-*s  %-*s  counter  time  encoding\n",
-			   view.name_width, "event", view.pmu_width, "PMU");
-		write = write_line;
-	} else if (report->format == FORMAT_CSV) {
-		out_text(view.out, "event,pmu,group,counter,share,cpus,encoding,reason\n");
-	}
-	if (pmustat_plan_assignments(plan, write, &view, &error) < 0)
-		return fail_with(&error, NULL);
-	if (report->format == FORMAT_TABLE && pmustat_plan_passes(plan) > 1)
+	if (write_lines(&view, plan, error) < 0)
+		return error->code;
+	view.layout.out = out;
+	if (write_lines(&view, plan, error) < 0)
+		return error->code;
+	if (pmustat_plan_passes(plan) > 1)
 		out_printf(
-			view.out,
-			"\n The groups take turns, so counts will be estimates; --passes makes them exact in %u runs.\n",
+			out,
+			"\n The groups take turns, so counts will be estimates; --passes makes them "
+			"exact in %u runs.\n",
 			pmustat_plan_passes(plan));
-	write_metrics_without_value(&view);
+	for (size_t i = 0; (metric = pmustat_plan_metric(plan, i)); i++) {
+		if (!metric->status)
+			continue;
+		out_char(out, ' ');
+		out_plain(out, metric->name);
+		out_printf(out, " (%s): ", pmustat_status_name(metric->status));
+		out_plain(out, metric->reason ?: "");
+		out_char(out, '\n');
+	}
 	return 0;
 }

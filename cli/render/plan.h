@@ -5,7 +5,10 @@
 
 #include "render/report.h"
 
-/* Returns 0, or EXIT_OWN after a message. */
-int render_plan(const struct report *report, pmustat_plan *plan);
+/* For struct format. */
+int plan_as_table(const struct report *report, pmustat_plan *plan, pmustat_error *error);
+int plan_as_separated(const struct report *report, pmustat_plan *plan, pmustat_error *error);
+int plan_as_csv(const struct report *report, pmustat_plan *plan, pmustat_error *error);
+int plan_as_json(const struct report *report, pmustat_plan *plan, pmustat_error *error);
 
 #endif

@@ -7,16 +7,9 @@
 
 #include "common/out.h"
 
-enum format {
-	FORMAT_TABLE,
-	FORMAT_SEPARATED, /* perf's -x */
-	FORMAT_CSV,
-	FORMAT_JSON,
-};
-
 struct report {
 	struct out *out;
-	enum format format;
+	const struct format *format;
 	const char *separator;
 	enum pmustat_split split;
 	bool intervals; /* each snapshot is one of a series */
@@ -31,6 +24,16 @@ struct report {
 	bool too_many_reasons;
 };
 
-void report_snapshot(struct report *report, const pmustat_snapshot *snapshot);
+/* What was counted, for the text around a report that is not a series. */
+struct report_subject {
+	const struct pmustat_meter_options *target;
+	char *const *command;		       /* or NULL */
+	const struct pmustat_outcome *outcome; /* the mean; NULL unless the command was counted */
+	size_t runs;
+};
+
+/* Write one of a series, or with @subject a whole report. */
+void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
+		     const struct report_subject *subject);
 
 #endif

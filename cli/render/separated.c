@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "render/metrics.h"
-#include "render/record.h"
+#include "render/format.h"
+#include "render/plan.h"
 
 static inline void separate(const struct record *record)
 {
@@ -75,8 +75,8 @@ static void write_count(const struct record *record, size_t column,
 	separate(record);
 	write_text(record, event->unit);
 	write_text(record, event->name);
-	if (record->row->cgroup)
-		write_text(record, record->row->cgroup);
+	if (record->label)
+		write_text(record, record->label);
 	if (record->report->repeated) {
 		out_fixed(out,
 			  record_spread(record, column) > 0 ? record_spread(record, column) : 0, 2);
@@ -100,12 +100,12 @@ static void write_count(const struct record *record, size_t column,
 static void write_metric(const struct record *record, const struct pmustat_metric_info *info,
 			 const struct pmustat_metric_value *value)
 {
-	int empty = 5 + !!record->row->cgroup + record->report->repeated;
+	int empty = 5 + !!record->label + record->report->repeated;
 	char text[1024];
 
 	begin(record);
 	for (int i = 0; i < empty; i++)
-		write_text(record, i == 3 && record->row->cgroup ? record->row->cgroup : "");
+		write_text(record, i == 3 && record->label ? record->label : "");
 	if (pmustat_status_has_number(value->status))
 		format_metric(text, value->value);
 	write_text(record,
@@ -121,4 +121,9 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	out_char(record->out, '\n');
 }
 
-const struct record_format separated_format = { NULL, write_count, write_metric };
+const struct format separated_format = {
+	.rows = write_records,
+	.count = write_count,
+	.metric = write_metric,
+	.plan = plan_as_separated,
+};

@@ -5,30 +5,9 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "render/cell.h"
-#include "render/metrics.h"
-#include "render/tree.h"
+#include "render/plan.h"
 
 #define NUMBER_WIDTH 18
-#define TIME_WIDTH 14
-#define DERIVED_WIDTH 8
-#define DERIVED_UNIT_WIDTH 26
-
-struct table {
-	const struct report *report;
-	struct out *out;
-	const pmustat_snapshot *snapshot;
-	const pmustat_plan *plan;
-	const struct derivation *derivations;
-	int place_width, unit_width, name_width;
-	int owed; /* spaces that are written only if something follows them */
-};
-
-static void widen(int *width, const char *text)
-{
-	if (*width < plain_width(text))
-		*width = plain_width(text);
-}
 
 /* A default that the machine lacks gets one line among the reasons, and no row. */
 static bool is_shown(const struct pmustat_event_info *event, const pmustat_value *value)
@@ -36,182 +15,200 @@ static bool is_shown(const struct pmustat_event_info *event, const pmustat_value
 	return !value->absent && !(event->optional && value->status == PMUSTAT_UNSUPPORTED);
 }
 
+/* The columns of numbers have fixed widths, so that a series stays aligned. */
 static void measure(struct table *table)
 {
+	struct record *record = table->record;
 	const struct pmustat_event_info *event;
-	const struct pmustat_row *row;
-	char place[PLACE_SIZE];
+	struct layout layout = { 0 };
 
-	for (size_t i = 0; (event = pmustat_plan_event(table->plan, i)); i++) {
-		widen(&table->unit_width, event->unit);
-		widen(&table->name_width, event->name);
+	for (size_t i = 0; (event = pmustat_plan_event(pmustat_snapshot_plan(record->snapshot), i));
+	     i++) {
+		layout_cell(&layout, &table->unit, event->unit);
+		layout_cell(&layout, &table->name, event->name);
 	}
-	for (size_t i = 0; (row = pmustat_snapshot_row(table->snapshot, i)); i++) {
-		format_place(place, table->report->split, row);
-		widen(&table->place_width, place);
-	}
+	for (size_t row = 0; record->report->split && record_seek(record, row); row++)
+		layout_cell(&layout, &table->place, record->place);
 }
 
-static void write_right(struct out *out, const char *text, int width)
+static void write_margin(struct table *table, const char *time, size_t time_length,
+			 const char *place)
 {
-	out_spaces(out, width - (int)strlen(text));
-	out_text(out, text);
+	if (time_length)
+		layout_ascii(&table->layout, &table->time, time, time_length);
+	if (table->record->report->split)
+		layout_cell(&table->layout, &table->place, place);
 }
 
-static void write_left(struct table *table, const char *text, int width)
+void table_begin_line(struct table *table, const char *number, size_t length)
 {
-	out_spaces(table->out, table->owed);
-	table->owed = width - out_plain(table->out, text) + 1;
-	if (table->owed < 1)
-		table->owed = 1;
+	const struct record *record = table->record;
+	char cpus[NUMBER_SIZE];
+
+	write_margin(table, table->time_text, table->time_length, record->place);
+	if (place_has_cpu_count(record->report->split))
+		layout_ascii(&table->layout, &table->cpus, cpus,
+			     format_u64(cpus, record->row->cpu_count));
+	layout_ascii(&table->layout, &table->number, number, length);
 }
 
-/* The time and the place, which start every line of a row. */
-static void format_prefix(const struct table *table, const struct pmustat_row *row, char *prefix)
+static void write_heading(struct table *table)
 {
-	enum pmustat_split split = table->report->split;
-	char text[NUMBER_SIZE], plain[4 * PLACE_SIZE];
+	static const char time[] = "#         time";
 
-	*prefix = '\0';
-	if (table->report->intervals) {
-		format_decimal(text, pmustat_snapshot_time_ns(table->snapshot), 9);
-		prefix += sprintf(prefix, "%*s ", TIME_WIDTH, text);
-	}
-	if (split) {
-		format_place(text, split, row);
-		copy_plain(plain, sizeof(plain), text);
-		prefix += sprintf(prefix, " %s%*s ", plain, table->place_width - plain_width(text),
-				  "");
-	}
-	if (place_has_cpu_count(split))
-		sprintf(prefix, "%4u ", row->cpu_count);
+	write_margin(table, time, strlen(time), "");
+	if (place_has_cpu_count(table->record->report->split))
+		layout_cell(&table->layout, &table->cpus, "CPUs");
+	layout_cell(&table->layout, &table->number, "count");
+	layout_cell(&table->layout, &table->unit, "unit");
+	layout_cell(&table->layout, &table->name, "event");
+	layout_end_line(&table->layout);
 }
 
-static void write_derived(struct table *table, const pmustat_value *values, size_t column)
+static void write_derived(struct table *table, size_t column)
 {
-	char number[NUMBER_SIZE + 1] = "~", text[2 * NUMBER_SIZE];
+	struct layout_column mark = { 2, 1, false }, number = { 1, 8, true },
+			     unit = { 1, 25, false };
 	struct derived derived;
+	char text[NUMBER_SIZE + 1];
+	size_t length = 0;
 
-	if (!derive(table->derivations, values, column,
-		    pmustat_snapshot_elapsed_ns(table->snapshot), &derived)) {
-		table->owed += 3 + DERIVED_WIDTH + DERIVED_UNIT_WIDTH;
-		return;
+	if (record_derive(table->record, column, &derived)) {
+		*text = '~';
+		length = derived.estimate +
+			 format_fixed(text + derived.estimate, derived.value, derived.decimals);
 	}
-	format_fixed(number + derived.estimate, derived.value, derived.decimals);
-	snprintf(text, sizeof(text), "# %*s %s", DERIVED_WIDTH, number, derived.unit);
-	write_left(table, text, 2 + DERIVED_WIDTH + DERIVED_UNIT_WIDTH);
+	layout_ascii(&table->layout, &mark, "#", length > 0);
+	layout_ascii(&table->layout, &number, text, length);
+	layout_cell(&table->layout, &unit, length ? derived.unit : "");
 }
 
-static void write_count(struct table *table, size_t row, size_t column)
+static void write_count(struct table *table, size_t column, const struct pmustat_event_info *event)
 {
-	const struct pmustat_event_info *event = pmustat_plan_event(table->plan, column);
-	const pmustat_value *values = pmustat_snapshot_values(table->snapshot, row),
-			    *value = &values[column];
-	double spread = pmustat_snapshot_spread(table->snapshot, row, column);
+	const pmustat_value *value = &table->record->values[column];
+	double spread = record_spread(table->record, column);
 	char text[NUMBER_SIZE];
 
-	if (pmustat_status_has_number(value->status)) {
-		format_count(text, event, value->count);
-		if (!table->report->ungrouped)
-			group_thousands(text);
-	} else {
-		snprintf(text, sizeof(text), "<%s>", pmustat_status_name(value->status));
-	}
-	write_right(table->out, text, NUMBER_WIDTH);
-	table->owed = 1;
-	write_left(table, event->unit, table->unit_width);
-	write_left(table, event->name, table->name_width + 1);
-	write_derived(table, values, column);
-	if (spread >= 0) {
-		snprintf(text, sizeof(text), "(+- %5.2f%%)", 100 * spread);
-		write_left(table, text, 0);
-	}
-	if (value->status == PMUSTAT_SCALED || value->status == PMUSTAT_PARTIAL) {
+	format_count(text, event, value->count);
+	table_begin_line(table, text, format_for_table(text, table->record->report, value->status));
+	layout_cell(&table->layout, &table->unit, event->unit);
+	layout_cell(&table->layout, &table->name, event->name);
+	write_derived(table, column);
+	if (spread >= 0)
+		out_printf(layout_rest(&table->layout), " (+- %5.2f%%)", spread);
+	if (value->status != PMUSTAT_EXACT && pmustat_status_has_number(value->status)) {
 		unsigned int share = measured_share(value);
 
-		snprintf(text, sizeof(text), share < 10000 ? "(%s, %.2f%% measured)" : "(%s)",
-			 pmustat_status_name(value->status), share / 100.0);
-		write_left(table, text, 0);
+		out_printf(layout_rest(&table->layout),
+			   share < 10000 ? " (%s, %.2f%% measured)" : " (%s)",
+			   pmustat_status_name(value->status), share / 100.0);
 	}
-	out_char(table->out, '\n');
+	layout_end_line(&table->layout);
 }
 
-static void write_heading(const struct table *table)
+static void write_lines(struct record *record)
 {
-	out_printf(table->out, "#%*s ", TIME_WIDTH - 1, "time");
-	if (table->report->split)
-		out_spaces(table->out, table->place_width + 2);
-	if (place_has_cpu_count(table->report->split))
-		out_text(table->out, "CPUs ");
-	out_printf(table->out, "%*s %-*s event\n", NUMBER_WIDTH, "count", table->unit_width,
-		   "unit");
-}
+	const struct report *report = record->report;
+	const pmustat_plan *plan = pmustat_snapshot_plan(record->snapshot);
+	size_t columns = pmustat_plan_event_count(plan);
+	struct table table = { .record = record,
+			       .layout = { .out = record->out },
+			       .time = { 0, 14, true },
+			       .place = { 1 + report->intervals, 0, false },
+			       .cpus = { 1, 4, true },
+			       .number = { report->intervals || report->split, NUMBER_WIDTH, true },
+			       .unit = { 1, 4, false },
+			       .name = { 1, 0, false } };
 
-static void write_rows(struct table *table)
-{
-	size_t columns = pmustat_plan_event_count(table->plan);
-	const struct pmustat_row *row;
-	char prefix[10 * PLACE_SIZE];
-
-	measure(table);
-	if (table->report->intervals && !table->report->started)
-		write_heading(table);
-	for (size_t i = 0; (row = pmustat_snapshot_row(table->snapshot, i)); i++) {
-		const pmustat_value *values = pmustat_snapshot_values(table->snapshot, i);
-
-		format_prefix(table, row, prefix);
-		for (size_t column = 0; column < columns; column++) {
-			if (!is_shown(pmustat_plan_event(table->plan, column), &values[column]))
-				continue;
-			out_text(table->out, prefix);
-			write_count(table, i, column);
-		}
-		if (pmustat_plan_metric_count(table->plan))
-			render_metrics(table->report, table->snapshot, i, prefix);
-	}
-}
-
-void render_table(struct report *report, const pmustat_snapshot *snapshot,
-		  const struct derivation *derivations)
-{
-	const struct pmustat_row *first = pmustat_snapshot_row(snapshot, 0);
-	struct table table = { .report = report,
-			       .out = report->out,
-			       .snapshot = snapshot,
-			       .plan = pmustat_snapshot_plan(snapshot),
-			       .derivations = derivations,
-			       .unit_width = 4 };
-
-	if (first && first->cgroup)
-		render_tree(report, snapshot);
-	else
-		write_rows(&table);
+	measure(&table);
 	if (report->intervals)
-		render_reasons(report, snapshot);
+		table.time_length = format_decimal(table.time_text,
+						   pmustat_snapshot_time_ns(record->snapshot), 9);
+	if (report->intervals && !report->started)
+		write_heading(&table);
+	for (size_t row = 0; record_seek(record, row); row++) {
+		for (size_t i = 0; i < columns; i++) {
+			const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+
+			if (is_shown(event, &record->values[i]))
+				write_count(&table, i, event);
+		}
+		if (pmustat_plan_metric_count(plan))
+			render_metrics(&table);
+	}
+}
+
+static void write_rows(struct record *record)
+{
+	if (record_seek(record, 0) && record->label)
+		render_tree(record->report, record->snapshot);
+	else
+		write_lines(record);
+	if (record->report->intervals)
+		render_reasons(record->report, record->snapshot);
+}
+
+static void write_title(const struct record *record, const struct report_subject *subject)
+{
+	const struct pmustat_meter_options *meter = subject->target;
+	struct out *out = record->out;
+
+	out_text(out, "\n Counts for ");
+	if (meter->target == PMUSTAT_TARGET_COMMAND) {
+		for (char *const *word = subject->command; *word; word++) {
+			out_char(out, word == subject->command ? '\'' : ' ');
+			out_plain(out, *word);
+		}
+		out_char(out, '\'');
+	} else if (meter->target == PMUSTAT_TARGET_CGROUPS) {
+		out_text(out, "cgroups");
+	} else if (meter->id_count) {
+		out_text(out, meter->target == PMUSTAT_TARGET_THREADS ? "thread" : "process");
+		for (size_t i = 0; i < meter->id_count; i++)
+			out_printf(out, "%s%d", i ? "," : " ", meter->ids[i]);
+	} else {
+		out_text(out, meter->cpus ? "everything" : "the whole machine");
+	}
+	if (meter->cpus) {
+		out_text(out, " on CPUs ");
+		out_plain(out, meter->cpus);
+	}
+	if (subject->runs > 1)
+		out_printf(out, " (%zu runs)", subject->runs);
+	out_text(out, ":\n\n");
 }
 
 static void write_seconds(struct out *out, uint64_t ns, const char *what)
 {
+	struct layout_column number = { 0, NUMBER_WIDTH, true };
 	char text[NUMBER_SIZE];
 
-	format_decimal(text, ns, 9);
-	write_right(out, text, NUMBER_WIDTH);
+	layout_ascii(&(struct layout){ .out = out }, &number, text, format_decimal(text, ns, 9));
 	out_text(out, " seconds ");
 	out_text(out, what);
 }
 
-void render_times(const struct report *report, const pmustat_snapshot *snapshot,
-		  const struct pmustat_outcome *outcome)
+static void write_footer(const struct record *record, const struct report_subject *subject)
 {
-	double spread = pmustat_snapshot_elapsed_spread(snapshot);
+	double spread = pmustat_snapshot_elapsed_spread(record->snapshot);
+	struct out *out = record->out;
 
-	out_char(report->out, '\n');
-	write_seconds(report->out, pmustat_snapshot_elapsed_ns(snapshot), "time elapsed");
+	out_char(out, '\n');
+	write_seconds(out, pmustat_snapshot_elapsed_ns(record->snapshot), "time elapsed");
 	if (spread >= 0)
-		out_printf(report->out, "  (+- %.2f%%)", 100 * spread);
-	out_char(report->out, '\n');
-	if (outcome) {
-		write_seconds(report->out, outcome->user_ns, "user\n");
-		write_seconds(report->out, outcome->system_ns, "sys\n");
+		out_printf(out, "  (+- %.2f%%)", 100 * spread);
+	out_char(out, '\n');
+	if (subject->outcome) {
+		write_seconds(out, subject->outcome->user_ns, "user\n");
+		write_seconds(out, subject->outcome->system_ns, "sys\n");
 	}
+	render_reasons(record->report, record->snapshot);
+	out_char(out, '\n');
 }
+
+const struct format table_format = {
+	.rows = write_rows,
+	.title = write_title,
+	.footer = write_footer,
+	.plan = plan_as_table,
+};

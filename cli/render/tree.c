@@ -1,25 +1,21 @@
 // SPDX-License-Identifier: MIT
-// A snapshot of cgroups as a table with the tree at its right, where long names disturb nothing.
-#include "render/tree.h"
-
+/* A line for each row, with its label at the right, where a long one moves no other column. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/escape.h"
-#include "render/cell.h"
-#include "render/metrics.h"
+#include "render/table.h"
 
 #define NOTE_SIZE 24
 #define CELL_SIZE (NUMBER_SIZE + 2 * NOTE_SIZE)
-#define TIME_WIDTH 9
 #define GAP 2
 
 struct column {
 	const char *name, *unit, *pmu;
 	size_t index;
 	bool metric;
-	int width;
+	struct layout_column layout;
 };
 
 struct branch {
@@ -28,15 +24,17 @@ struct branch {
 
 struct tree {
 	const struct report *report;
-	struct out *out;
+	struct layout layout;
+	struct layout_column time, place, label;
+	const struct pmustat_row_kind_info *kind;
 	const pmustat_snapshot *snapshot;
 	const pmustat_plan *plan;
 	size_t rows, places;
+	char time_text[NUMBER_SIZE];
 	struct column *column;
 	size_t column_count;
 	struct branch *branch; /* by row */
 	bool *continues;       /* by depth: the line down from an ancestor goes on */
-	int place_width;
 	unsigned int statuses; /* a bit for each that has been shown */
 };
 
@@ -45,7 +43,7 @@ static const struct pmustat_row *row_at(const struct tree *tree, size_t row)
 	return pmustat_snapshot_row(tree->snapshot, row);
 }
 
-/* A default that this machine lacks would be a column of nothing. */
+/* A default event that this machine lacks gets no column. */
 static bool is_shown(const struct tree *tree, size_t index)
 {
 	const struct pmustat_event_info *event = pmustat_plan_event(tree->plan, index);
@@ -74,6 +72,8 @@ static void choose_columns(struct tree *tree)
 								      .index = i,
 								      .metric = true };
 	}
+	for (size_t i = 0; i < tree->column_count; i++)
+		tree->column[i].layout = (struct layout_column){ .gap = GAP, .right = true };
 }
 
 static void find_branches(struct tree *tree)
@@ -87,7 +87,7 @@ static void find_branches(struct tree *tree)
 		tree->branch[parent].has_children = true;
 	}
 	while (tree->places < tree->rows &&
-	       row_at(tree, tree->places)->cgroup_id == row_at(tree, 0)->cgroup_id &&
+	       row_at(tree, tree->places)->key == row_at(tree, 0)->key &&
 	       tree->report->split != PMUSTAT_SPLIT_NONE)
 		tree->places++;
 }
@@ -99,10 +99,9 @@ static int mark(struct tree *tree, char *text, char *number, enum pmustat_status
 	char *end = text + strlen(text);
 
 	tree->statuses |= 1U << status;
+	format_for_table(number, tree->report, status);
 	if (!pmustat_status_has_number(status))
-		return snprintf(text, CELL_SIZE, "<%s>", pmustat_status_name(status));
-	if (!tree->report->ungrouped)
-		group_thousands(number);
+		end = text;
 	if (status == PMUSTAT_SCALED)
 		end += snprintf(end, NOTE_SIZE, "(%u%%) ~", share);
 	if (status == PMUSTAT_PARTIAL)
@@ -148,145 +147,123 @@ static int format_cell(struct tree *tree, char *text, const struct column *colum
 									 row, own);
 }
 
-static int widest(int a, int b)
-{
-	return a > b ? a : b;
-}
-
-/* A heading is a name, and under it the unit or the kind of core. */
-static const char *subheading(const struct column *column)
-{
-	return column->pmu ? column->pmu : column->unit;
-}
-
-static void measure(struct tree *tree)
-{
-	char text[CELL_SIZE];
-
-	for (struct column *column = tree->column; column < tree->column + tree->column_count;
-	     column++) {
-		column->width = widest(plain_width(column->name), plain_width(subheading(column)));
-		for (size_t row = 0; row < tree->rows; row++)
-			for (int own = 0; own <= tree->branch[row].has_children; own++)
-				column->width = widest(column->width,
-						       format_cell(tree, text, column, row, own));
-	}
-	for (size_t place = 0; place < tree->places; place++)
-		tree->place_width =
-			widest(tree->place_width,
-			       format_place(text, tree->report->split, row_at(tree, place)));
-}
-
-static void write_right(struct out *out, const char *text, int width)
-{
-	out_spaces(out, GAP + width - plain_width(text));
-	out_plain(out, text);
-}
-
-static void write_margin(const struct tree *tree, const char *time, const char *place)
+static void write_margin(struct tree *tree, const char *time, const char *place)
 {
 	if (tree->report->intervals)
-		write_right(tree->out, time, TIME_WIDTH);
-	if (tree->place_width)
-		write_right(tree->out, place, tree->place_width);
+		layout_ascii(&tree->layout, &tree->time, time, strlen(time));
+	if (tree->report->split)
+		layout_cell(&tree->layout, &tree->place, place);
 }
 
-static void write_headings(const struct tree *tree)
+/* A heading is a name, and under it the kind of core or the unit. */
+static void write_headings(struct tree *tree)
 {
-	size_t units = 0;
+	struct column *column, *end = tree->column + tree->column_count;
+	bool has_units = false;
 
 	write_margin(tree, "time", "");
-	for (size_t i = 0; i < tree->column_count; i++) {
-		write_right(tree->out, tree->column[i].name, tree->column[i].width);
-		if (*subheading(&tree->column[i]))
-			units = i + 1;
+	for (column = tree->column; column < end; column++) {
+		layout_cell(&tree->layout, &column->layout, column->name);
+		has_units |= column->pmu || *column->unit;
 	}
-	out_text(tree->out, "  cgroup\n");
-	if (!units)
+	layout_cell(&tree->layout, &tree->label, tree->kind->name);
+	layout_end_line(&tree->layout);
+	if (!has_units)
 		return;
 	write_margin(tree, "", "");
-	for (size_t i = 0; i < units; i++)
-		write_right(tree->out, subheading(&tree->column[i]), tree->column[i].width);
-	out_char(tree->out, '\n');
+	for (column = tree->column; column < end; column++)
+		layout_cell(&tree->layout, &column->layout, column->pmu ?: column->unit);
+	layout_end_line(&tree->layout);
 }
 
 static void write_cells(struct tree *tree, size_t row, bool own)
 {
-	char time[NUMBER_SIZE], place[PLACE_SIZE], text[CELL_SIZE];
+	char place[PLACE_SIZE], text[CELL_SIZE];
 
-	format_decimal(time, pmustat_snapshot_time_ns(tree->snapshot) / 1000000, 3);
-	format_place(place, tree->report->split, row_at(tree, row));
-	write_margin(tree, time, place);
-	for (size_t i = 0; i < tree->column_count; i++) {
-		int length = format_cell(tree, text, &tree->column[i], row, own);
-
-		out_spaces(tree->out, GAP + tree->column[i].width - length);
-		out_bytes(tree->out, text, length);
+	/* The first rows have every place, so only they need measuring. */
+	if (tree->layout.out || row < tree->places) {
+		format_place(place, tree->report->split, row_at(tree, row));
+		write_margin(tree, tree->time_text, place);
 	}
-	out_spaces(tree->out, GAP);
+	for (struct column *column = tree->column; column < tree->column + tree->column_count;
+	     column++)
+		layout_ascii(&tree->layout, &column->layout, text,
+			     format_cell(tree, text, column, row, own));
 }
 
-static void write_twig(const struct tree *tree, unsigned int depth, bool has_next)
+static void write_label(struct tree *tree, unsigned int depth, bool has_next, const char *name)
 {
+	struct out *out = layout_rest(&tree->layout);
+
+	out_spaces(out, GAP);
 	for (unsigned int level = 1; level < depth; level++)
-		out_text(tree->out, tree->continues[level] ? "|  " : "   ");
+		out_text(out, tree->continues[level] ? "|  " : "   ");
 	if (depth)
-		out_text(tree->out, has_next ? "|- " : "`- ");
+		out_text(out, has_next ? "|- " : "`- ");
+	out_plain(out, name);
 }
 
-static void write_cgroup(struct tree *tree, size_t index)
+static void write_row(struct tree *tree, size_t index)
 {
 	const struct pmustat_row *row = row_at(tree, index);
-	const char *name = row->cgroup;
 
-	if (row->parent != PMUSTAT_NO_ROW) {
-		name += strlen(row_at(tree, row->parent)->cgroup);
-		name += *name == '/';
-	}
 	write_cells(tree, index, false);
-	write_twig(tree, row->depth, tree->branch[index].has_next);
-	out_plain(tree->out, name);
-	out_text(tree->out, row->removed ? "  (removed)\n" : "\n");
+	write_label(tree, row->depth, tree->branch[index].has_next, row->name);
+	if (row->removed)
+		out_text(tree->layout.out, "  (removed)");
+	layout_end_line(&tree->layout);
 	tree->continues[row->depth] = tree->branch[index].has_next;
-	if (!tree->branch[index].has_children)
+	if (!tree->branch[index].has_children || !tree->kind->tree)
 		return;
 	write_cells(tree, index, true);
-	write_twig(tree, row->depth + 1, true);
-	out_text(tree->out, "(own share)\n");
+	write_label(tree, row->depth + 1, true, "(own share)");
+	layout_end_line(&tree->layout);
+}
+
+static void measure(struct tree *tree)
+{
+	write_headings(tree);
+	for (size_t row = 0; row < tree->rows; row++)
+		for (int own = 0; own <= (tree->branch[row].has_children && tree->kind->tree);
+		     own++)
+			write_cells(tree, row, own);
 }
 
 static void write_tree(struct tree *tree)
 {
+	struct out *out = tree->report->out;
+
 	choose_columns(tree);
 	find_branches(tree);
 	measure(tree);
+	format_decimal(tree->time_text, pmustat_snapshot_time_ns(tree->snapshot) / 1000000, 3);
+	tree->layout = (struct layout){ .out = out };
 	if (tree->report->intervals && tree->report->started)
-		out_char(tree->out, '\n');
+		out_char(out, '\n');
 	write_headings(tree);
 	for (size_t place = 0; place < tree->places; place++)
 		for (size_t row = place; row < tree->rows; row += tree->places)
-			write_cgroup(tree, row);
+			write_row(tree, row);
 	if (tree->statuses & 1U << PMUSTAT_SCALED)
-		out_text(tree->out, "  ~ estimated from the share of the time that was measured\n");
+		out_text(out, "  ~ estimated from the share of the time that was measured\n");
 	if (tree->statuses & 1U << PMUSTAT_PARTIAL)
-		out_text(tree->out, "  > partial: some of it is known to be missing\n");
+		out_text(out, "  > partial: some of it is known to be missing\n");
 }
 
 void render_tree(const struct report *report, const pmustat_snapshot *snapshot)
 {
 	struct tree tree = {
 		.report = report,
-		.out = report->out,
+		.time = { GAP, 9, true },
+		.place = { GAP, 0, true },
+		.label = { GAP, 0, false },
+		.kind = pmustat_row_kind_about(pmustat_snapshot_row(snapshot, 0)->kind),
 		.snapshot = snapshot,
 		.plan = pmustat_snapshot_plan(snapshot),
 		.rows = pmustat_snapshot_row_count(snapshot),
 		.places = 1,
 	};
 
-	if (!tree.rows) {
-		out_text(tree.out, "  no cgroup is left to report on\n");
-		return;
-	}
 	tree.column =
 		calloc(pmustat_plan_event_count(tree.plan) + pmustat_plan_metric_count(tree.plan),
 		       sizeof(*tree.column));
@@ -295,7 +272,7 @@ void render_tree(const struct report *report, const pmustat_snapshot *snapshot)
 	if (tree.column && tree.branch && tree.continues)
 		write_tree(&tree);
 	else
-		tree.out->error = -ENOMEM;
+		report->out->error = -ENOMEM;
 	free(tree.column);
 	free(tree.branch);
 	free(tree.continues);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/fail.h"
+#include "render/format.h"
 
 #define MOST_MS UINT64_C(1000000000000)
 
@@ -48,7 +49,6 @@ const char stat_usage[] =
 
 enum {
 	OPTION_APPEND = OPTION_VERB,
-	OPTION_CSV,
 	OPTION_EACH_CGROUP,
 	OPTION_IMC_MODE,
 	OPTION_INTERVAL_COUNT,
@@ -64,6 +64,14 @@ enum {
 
 static const char letters[] = "+:e:M:G:p:t:aC:AiI:D:r:dx:jo:Bh";
 
+#define FORMAT_OPTION(format, name, has_value, code) { name, has_value, NULL, code },
+#define FORMAT_CHOICE(format, name, has_value, code) { code, &format##_format },
+
+static const struct {
+	int code;
+	const struct format *format;
+} formats[] = { FORMAT_OPTIONS(FORMAT_CHOICE) };
+
 static const struct option long_options[] = {
 	WHAT_OPTIONS,
 	CGROUP_OPTIONS,
@@ -72,16 +80,13 @@ static const struct option long_options[] = {
 	{ "append", no_argument, NULL, OPTION_APPEND },
 	{ "big-num", no_argument, NULL, 'B' },
 	{ "cpu", required_argument, NULL, 'C' },
-	{ "csv", no_argument, NULL, OPTION_CSV },
 	{ "delay", required_argument, NULL, 'D' },
 	{ "detailed", no_argument, NULL, 'd' },
-	{ "field-separator", required_argument, NULL, 'x' },
 	{ "for-each-cgroup", required_argument, NULL, OPTION_EACH_CGROUP },
 	{ "help", no_argument, NULL, 'h' },
 	{ "imc-mode", required_argument, NULL, OPTION_IMC_MODE },
 	{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
 	{ "interval-print", required_argument, NULL, 'I' },
-	{ "json", no_argument, NULL, 'j' },
 	{ "json-output", no_argument, NULL, 'j' },
 	{ "no-aggr", no_argument, NULL, 'A' },
 	{ "no-big-num", no_argument, NULL, OPTION_NO_BIG_NUM },
@@ -103,7 +108,10 @@ static const struct option long_options[] = {
 	{ "tid", required_argument, NULL, 't' },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
+	/* clang-format off */
+	FORMAT_OPTIONS(FORMAT_OPTION)
 	{ 0 },
+	/* clang-format on */
 };
 
 static int add_ids(struct stat_options *options, enum pmustat_target target)
@@ -142,12 +150,12 @@ static int set_split(struct stat_options *options, enum pmustat_split split)
 	return 0;
 }
 
-static int set_format(struct stat_options *options, enum format format)
+static int set_format(struct stat_options *options, const struct format *format)
 {
-	if (options->report.format && options->report.format != format)
+	if (options->report.format != &table_format && options->report.format != format)
 		return fail("give only one of -x, --csv and --json");
 	options->report.format = format;
-	if (format != FORMAT_SEPARATED)
+	if (format != &separated_format)
 		return 0;
 	options->report.separator = strcmp(optarg, "\\t") ? optarg : "\t";
 	if (!*optarg || strpbrk(optarg, "0123456789.\"\n"))
@@ -194,6 +202,9 @@ static bool take_plain_option(struct stat_options *options, int code)
 
 static int take_option(struct stat_options *options, int code, char **argv)
 {
+	for (size_t i = 0; i < sizeof(formats) / sizeof(*formats); i++)
+		if (formats[i].code == code)
+			return set_format(options, formats[i].format);
 	if (code > OPTION_SPLIT)
 		return set_split(options, code - OPTION_SPLIT);
 	switch (code) {
@@ -214,12 +225,6 @@ static int take_option(struct stat_options *options, int code, char **argv)
 		return parse_number("--timeout", optarg, 1, MOST_MS, &options->timeout_ms);
 	case 'r':
 		return parse_number("-r", optarg, 1, 100000, &options->repeats);
-	case 'x':
-		return set_format(options, FORMAT_SEPARATED);
-	case OPTION_CSV:
-		return set_format(options, FORMAT_CSV);
-	case 'j':
-		return set_format(options, FORMAT_JSON);
 	case 'B':
 		options->report.ungrouped = false;
 		return 0;
@@ -277,6 +282,7 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 	int code;
 
 	options->repeats = 1;
+	options->report.format = &table_format;
 	while ((code = getopt_long(argc, argv, letters, long_options, NULL)) != -1)
 		if (take_option(options, code, argv))
 			return EXIT_OWN;

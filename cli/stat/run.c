@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "render/format.h"
 
 const char *output_name(const struct session *session)
 {
@@ -45,7 +46,7 @@ int open_output(struct session *session)
 		if (S_ISREG(file.st_mode) && file.st_size) {
 			session->output_stale = !options->append;
 			options->report.started =
-				options->append && options->report.format == FORMAT_CSV;
+				options->append && options->report.format->heading;
 		}
 	}
 	out_init(&session->out, fd);
@@ -74,7 +75,7 @@ static int read_meter(struct session *session, struct run *run, struct stat_run 
 		result->snapshot = snapshot;
 		return 0;
 	}
-	report_snapshot(&session->options->report, snapshot);
+	report_snapshot(&session->options->report, snapshot, NULL);
 	pmustat_snapshot_free(snapshot);
 	return finish_output(&session->out, output_name(session));
 }

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
-#include "render/plan.h"
-#include "render/table.h"
+#include "render/format.h"
 #include "stat/run.h"
 #include "verbs.h"
 
@@ -94,39 +92,16 @@ static int run_all(struct session *session, struct results *results)
 	return status;
 }
 
-static void write_title(struct out *out, const struct stat_options *options, size_t runs)
-{
-	const struct pmustat_meter_options *meter = &options->request.meter_options;
-
-	out_text(out, "\n Counts for ");
-	if (meter->target == PMUSTAT_TARGET_COMMAND) {
-		for (char **word = options->command; *word; word++) {
-			out_char(out, word == options->command ? '\'' : ' ');
-			out_plain(out, *word);
-		}
-		out_char(out, '\'');
-	} else if (meter->target == PMUSTAT_TARGET_CGROUPS) {
-		out_text(out, "cgroups");
-	} else if (meter->id_count) {
-		out_text(out, meter->target == PMUSTAT_TARGET_THREADS ? "thread" : "process");
-		for (size_t i = 0; i < meter->id_count; i++)
-			out_printf(out, "%s%d", i ? "," : " ", meter->ids[i]);
-	} else {
-		out_text(out, meter->cpus ? "everything" : "the whole machine");
-	}
-	if (meter->cpus) {
-		out_text(out, " on CPUs ");
-		out_plain(out, meter->cpus);
-	}
-	if (runs > 1)
-		out_printf(out, " (%zu runs)", runs);
-	out_text(out, ":\n\n");
-}
-
 static int write_report(struct session *session, struct results *results)
 {
 	struct stat_options *options = session->options;
-	bool table = options->report.format == FORMAT_TABLE;
+	const struct pmustat_meter_options *target = &options->request.meter_options;
+	struct report_subject subject = {
+		.target = target,
+		.command = options->command,
+		.outcome = target->target == PMUSTAT_TARGET_COMMAND ? &results->sum : NULL,
+		.runs = results->count,
+	};
 	pmustat_snapshot *mean = NULL, *snapshot = results->snapshot[0];
 	pmustat_error error;
 
@@ -135,19 +110,9 @@ static int write_report(struct session *session, struct results *results)
 			return fail_with(&error, NULL);
 		snapshot = mean;
 	}
-	if (table)
-		write_title(&session->out, options, results->count);
-	report_snapshot(&options->report, snapshot);
-	if (table) {
-		results->sum.user_ns /= results->count;
-		results->sum.system_ns /= results->count;
-		render_times(&options->report, snapshot,
-			     options->request.meter_options.target == PMUSTAT_TARGET_COMMAND
-				     ? &results->sum
-				     : NULL);
-		render_reasons(&options->report, snapshot);
-		out_char(&session->out, '\n');
-	}
+	results->sum.user_ns /= results->count;
+	results->sum.system_ns /= results->count;
+	report_snapshot(&options->report, snapshot, &subject);
 	pmustat_snapshot_free(mean);
 	return finish_output(&session->out, output_name(session));
 }
@@ -176,9 +141,13 @@ static int measure(struct session *session)
 
 static int show_plan(struct session *session)
 {
-	if (open_output(session) || empty_output(session) ||
-	    render_plan(&session->options->report, session->options->request.plan))
+	struct stat_options *options = session->options;
+	pmustat_error error;
+
+	if (open_output(session) || empty_output(session))
 		return EXIT_OWN;
+	if (options->report.format->plan(&options->report, options->request.plan, &error) < 0)
+		return fail_with(&error, NULL);
 	return finish_output(&session->out, output_name(session));
 }
 

@@ -12,7 +12,7 @@
 #include "common/fail.h"
 #include "common/request.h"
 #include "meter/snapshot.h"
-#include "render/report.h"
+#include "render/format.h"
 
 #define SECOND_NS 1000000000
 
@@ -57,7 +57,7 @@ static int replay(const pmustat_plan *plan, struct report *report, char **pairs)
 	snapshot->time_ns = snapshot->elapsed_ns = SECOND_NS;
 	for (size_t column = 0; column < pmustat_plan_event_count(plan); column++)
 		choose(pms_grid_at(&snapshot->grid, 0, column), plan->events.event[column], pairs);
-	report_snapshot(report, snapshot);
+	report_snapshot(report, snapshot, NULL);
 	pmustat_snapshot_free(snapshot);
 	return finish_output(report->out, "the report");
 }
@@ -66,7 +66,7 @@ int main(int argc, char **argv)
 {
 	static const struct option options[] = { SYSTEM_OPTIONS, WHAT_OPTIONS, { 0 } };
 	static struct out out;
-	struct report report = { .out = &out };
+	struct report report = { .format = &table_format, .out = &out };
 	struct request request = { 0 };
 	pmustat_error error;
 	int code, status = 0;
@@ -78,7 +78,7 @@ int main(int argc, char **argv)
 				.target = PMUSTAT_TARGET_CPUS, .cpus = code == 'C' ? optarg : NULL
 			};
 		else if (code == 'j')
-			report.format = FORMAT_JSON;
+			report.format = &json_format;
 		else if (code == 's')
 			seed = strtoull(optarg, NULL, 10);
 		else if (code == 'T')
