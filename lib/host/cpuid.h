@@ -3,7 +3,8 @@
 #ifndef LIB_HOST_CPUID_H
 #define LIB_HOST_CPUID_H
 
-#include "host/pmu.h"
+#include "base/cpuset.h"
+#include "host/host.h"
 
 /*
  * Such as "GenuineIntel-6-8F-4", or a MIDR as "0x00000000410fd490". @cpus, which may be NULL, picks
@@ -11,14 +12,6 @@
  * text. Returns 0 or a transient failure.
  */
 int pms_read_cpuid(pmustat_host *host, const struct pms_cpuset *cpus, const char **id);
-
-static inline const char *pms_cpuid(pmustat_host *host, const struct pms_pmu *pmu)
-{
-	const char *id;
-
-	pms_read_cpuid(host, pmu ? pmu->cpus : NULL, &id);
-	return id;
-}
 
 /*
  * The rule of mapfiles and of strcmp_cpuid_str(), in any letter case. A MIDR matches the same part

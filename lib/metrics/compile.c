@@ -29,11 +29,16 @@ struct compiler {
 };
 
 static int resolve(void *context, enum pms_mention mention, const char *name, pmustat_error *error);
-static bool exists(void *context, const char *name);
+static int exists(void *context, const char *name);
 
 static struct pms_definition *current(const struct compiler *compiler)
 {
 	return compiler->stack[compiler->depth - 1];
+}
+
+static int cannot_look_up(const char *name, int code, pmustat_error *error)
+{
+	return pms_fail_system(error, code, "cannot look up %s", name);
 }
 
 static int add_number(struct compiler *compiler, double number, pmustat_error *error)
@@ -92,10 +97,12 @@ static int add_share(struct compiler *compiler, struct pms_definition *share, pm
 	struct pms_node product = { .op = PMS_OP_MULTIPLY };
 	struct pms_definition *vendors;
 	struct pms_unit unit;
+	int ret;
 
 	compiler->result->per_core = compiler->result->topdown = true;
-	if (pms_vendor_share(compiler->catalog, compiler->result->core, share, &vendors) < 0)
-		return pms_no_memory(error);
+	ret = pms_vendor_share(compiler->catalog, compiler->result->core, share, &vendors);
+	if (ret < 0)
+		return cannot_look_up(share->text.name, ret, error);
 	if (!vendors)
 		return parse(compiler, share, share->text.expression, error);
 	unit = pms_unit_of(vendors);
@@ -148,52 +155,61 @@ static int add_metric(struct compiler *compiler, struct pms_definition *definiti
 	return node;
 }
 
-/* How many chips, or cores of a chip, the POWER hypervisor counts for. */
-static unsigned int count_numbers(pmustat_host *host, const char *name)
+/* How many chips, or cores of a chip, the POWER hypervisor counts for; or -errno. */
+static int count_numbers(pmustat_host *host, const char *name)
 {
 	const char *path = strstr(name, "core=?") ? PMS_PMU_DIR "/hv_24x7/interface/coresperchip"
 						  : PMS_PMU_DIR "/hv_24x7/interface/sockets";
 	uint64_t count;
+	int ret = pms_read_u64(host->root_fd, path, &count);
 
-	if (pms_read_u64(host->root_fd, path, &count) < 0 || !count || count > NUMBER_LIMIT)
-		return 1;
-	return count;
+	if (pms_transient(ret))
+		return ret;
+	return ret < 0 || !count || count > NUMBER_LIMIT ? 1 : (int)count;
 }
 
-/* Spell out ? and an empty PMU. Returns NULL, or why there can be no such event. */
-static const char *spell_event(struct compiler *compiler, const char *name, char *event)
+/* Spell out ? and an empty PMU. Sets *@reason if there can be no such event. 0 or -errno. */
+static int spell_event(struct compiler *compiler, const char *name, char *event,
+		       const char **reason)
 {
 	struct pms_compiled *result = compiler->result;
 	pmustat_host *host = compiler->catalog->host;
 	const char *mark = strchr(name, '?'), *pmu = "";
+	int ret = mark ? count_numbers(host, name) : 0;
 
+	if (ret < 0)
+		return ret;
 	if (name[0] == '/') {
 		result->per_core = true;
-		if (!result->core)
-			return "this machine has no core PMU";
+		if (!result->core) {
+			*reason = "this machine has no core PMU";
+			return 0;
+		}
 		pmu = result->core->name;
 	}
 	if (mark) {
-		result->numbers = count_numbers(host, name);
+		result->numbers = ret;
 		snprintf(event, EVENT_SIZE, "%s%.*s%u%s", pmu, (int)(mark - name), name,
 			 result->number, mark + 1);
 	} else {
 		snprintf(event, EVENT_SIZE, "%s%s", pmu, name);
 	}
-	if (current(compiler)->origin == PMS_BUILT_IN && strchr(event, '/') &&
-	    !pms_sysfs_lists(host, event))
-		return pms_reason(host, "sysfs does not list the event %s", event);
-	return NULL;
+	if (current(compiler)->origin != PMS_BUILT_IN || !strchr(event, '/'))
+		return 0;
+	ret = pms_sysfs_lists(host, event);
+	if (!ret)
+		*reason = pms_reason(host, "sysfs does not list the event %s", event);
+	return pms_transient(ret);
 }
 
-static const struct pms_probe *probe_event(struct compiler *compiler, const char *event)
+static int probe_event(struct compiler *compiler, const char *event, const struct pms_probe **probe)
 {
-	const struct pms_probe *probe = pms_probe_event(compiler->catalog, event, NULL);
+	int ret = pms_probe_event(compiler->catalog, event, NULL, probe);
 
-	if (!probe || !probe->any_core || !compiler->hybrid_core)
-		return probe;
+	if (ret < 0 || !(*probe)->any_core || !compiler->hybrid_core)
+		return ret;
 	compiler->result->per_core = true;
-	return pms_probe_event(compiler->catalog, event, compiler->hybrid_core);
+	return pms_probe_event(compiler->catalog, event, compiler->hybrid_core, probe);
 }
 
 /* The event itself is looked up only if it turns out to be needed: see inputs.c. */
@@ -210,9 +226,12 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 		     pmustat_error *error)
 {
 	char event[EVENT_SIZE];
-	const char *reason = spell_event(compiler, name, event);
+	const char *reason = NULL;
 	const struct pms_probe *probe;
+	int ret = spell_event(compiler, name, event, &reason);
 
+	if (ret < 0)
+		return cannot_look_up(name, ret, error);
 	if (reason)
 		return mention == PMS_MENTION_HAS_EVENT ? add_number(compiler, 0, error)
 							: add_missing(compiler, reason, error);
@@ -222,9 +241,9 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 		return add_count(compiler, PMS_OP_RATE, event, error);
 	if (mention == PMS_MENTION_AGGR_NR)
 		return add_count(compiler, PMS_OP_COUNTERS, event, error);
-	probe = probe_event(compiler, event);
-	if (!probe)
-		return pms_no_memory(error);
+	ret = probe_event(compiler, event, &probe);
+	if (ret < 0)
+		return cannot_look_up(event, ret, error);
 	if (mention == PMS_MENTION_HAS_EVENT)
 		return add_number(compiler, probe->status != PMUSTAT_UNSUPPORTED, error);
 	if (!probe->exists)
@@ -234,11 +253,13 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 			  error);
 }
 
-static bool is_event(struct compiler *compiler, const char *name)
+/* Returns 1, 0 or -errno. */
+static int is_event(struct compiler *compiler, const char *name)
 {
-	const struct pms_probe *probe = pms_probe_event(compiler->catalog, name, NULL);
+	const struct pms_probe *probe;
+	int ret = pms_probe_event(compiler->catalog, name, NULL, &probe);
 
-	return probe && probe->exists;
+	return ret < 0 ? ret : probe->exists;
 }
 
 static struct pms_definition *find(const struct compiler *compiler, enum pms_origin origin,
@@ -284,6 +305,7 @@ static int add_name(struct compiler *compiler, const char *name, pmustat_error *
 {
 	enum pms_origin own = current(compiler)->origin;
 	struct pms_definition *found = find(compiler, own, name, true);
+	int ret;
 
 	if (pms_ends_with(name, PMS_LATENCY_SUFFIX) || pms_ends_with(name, "/R"))
 		return add_latency(compiler, name, error);
@@ -291,14 +313,17 @@ static int add_name(struct compiler *compiler, const char *name, pmustat_error *
 		found = find(compiler, PMS_BUILT_IN, name, true);
 	/* In faults=faults/1000 the second is the event. */
 	if (found &&
-	    (found != current(compiler) || (compiler->in_threshold && compiler->depth == 1) ||
-	     !is_event(compiler, name)))
+	    (found != current(compiler) || (compiler->in_threshold && compiler->depth == 1)))
 		return add_metric(compiler, found, error);
-	if (own == PMS_BUILT_IN || strpbrk(name, "/?") || is_event(compiler, name))
+	ret = !found && (own == PMS_BUILT_IN || strpbrk(name, "/?")) ? 1 : is_event(compiler, name);
+	if (ret < 0)
+		return cannot_look_up(name, ret, error);
+	if (!ret && found)
+		return add_metric(compiler, found, error);
+	if (ret)
 		return add_event(compiler, PMS_MENTION_NAME, name, error);
 	for (enum pms_origin origin = own; origin < PMS_ORIGINS; origin++) {
-		int ret = pms_catalog_load(compiler->catalog, origin, error);
-
+		ret = pms_catalog_load(compiler->catalog, origin, error);
 		if (ret < 0)
 			return ret;
 		found = find(compiler, origin, name, false);
@@ -313,14 +338,18 @@ static int add_literal(struct compiler *compiler, enum pms_mention mention, cons
 {
 	struct pms_node node;
 	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
+	int smt = compiler->result->topdown && !strcasecmp(name, "core_wide")
+			  ? pms_smt_on(compiler->catalog->host)
+			  : 1;
 
+	if (pms_transient(per_core) || smt < 0)
+		return cannot_look_up(name, smt < 0 ? smt : per_core, error);
 	compiler->result->per_core |= per_core > 0;
 	if (mention == PMS_MENTION_HAS_LITERAL)
 		return add_number(compiler, per_core >= 0 && node.op == PMS_OP_NUMBER, error);
 	/* Without SMT a task has its core to itself, and Intel's form for that needs fewer
 	 * counters. */
-	if (compiler->result->topdown && !strcasecmp(name, "core_wide") &&
-	    !pms_smt_on(compiler->catalog->host))
+	if (!smt)
 		return add_number(compiler, 1, error);
 	/* Newer tables may use newer literals, which should not spoil the rest of a group. */
 	if (per_core < 0 && current(compiler)->from_vendor)
@@ -335,15 +364,21 @@ static int add_literal(struct compiler *compiler, enum pms_mention mention, cons
 
 static int add_cpuid_match(struct compiler *compiler, const char *pattern, pmustat_error *error)
 {
-	const char *id = pms_cpuid(compiler->catalog->host, compiler->result->core);
+	const struct pms_pmu *core = compiler->result->core;
+	const char *id = core ? core->cpuid : NULL;
+	int ret = core ? 0 : pms_read_cpuid(compiler->catalog->host, NULL, &id);
 
+	if (!ret)
+		ret = pms_cpuid_matches(pattern, id);
+	if (ret < 0)
+		return cannot_look_up("the model of CPU", ret, error);
 	compiler->result->per_core = true;
 	if (!id && current(compiler)->origin != PMS_BUILT_IN)
 		return add_missing(compiler,
 				   "its formula depends on the model of CPU, which is unknown; "
 				   "give it with --cpuid",
 				   error);
-	return add_number(compiler, pms_cpuid_matches(pattern, id), error);
+	return add_number(compiler, ret, error);
 }
 
 static int resolve(void *context, enum pms_mention mention, const char *name, pmustat_error *error)
@@ -361,12 +396,13 @@ static int resolve(void *context, enum pms_mention mention, const char *name, pm
 	}
 }
 
-static bool exists(void *context, const char *name)
+static int exists(void *context, const char *name)
 {
 	struct compiler *compiler = context;
 
-	return current(compiler)->origin == PMS_FROM_USER &&
-	       (find(compiler, PMS_FROM_USER, name, false) || is_event(compiler, name));
+	if (current(compiler)->origin != PMS_FROM_USER)
+		return 0;
+	return find(compiler, PMS_FROM_USER, name, false) ? 1 : is_event(compiler, name);
 }
 
 static int keep(struct compiler *compiler, int root, struct pms_expr *result, pmustat_error *error)
@@ -391,12 +427,13 @@ static int compile(struct compiler *compiler, pmustat_error *error)
 		ret = keep(compiler, parse(compiler, owner, owner->text.threshold, error),
 			   &result->threshold, error);
 		/* Users cannot mend a vendor's threshold, and the value does not need it. */
-		if (owner->from_vendor && ret != -ENOMEM)
+		if (owner->from_vendor && !pms_transient(ret))
 			ret = 0;
 	}
-	if (!ret && pms_resolve_inputs(compiler->catalog, result, compiler->hybrid_core) < 0)
-		return pms_no_memory(error);
-	return ret;
+	if (ret < 0)
+		return ret;
+	ret = pms_resolve_inputs(compiler->catalog, result, compiler->hybrid_core);
+	return ret < 0 ? cannot_look_up("a metric's events", ret, error) : 0;
 }
 
 int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error)

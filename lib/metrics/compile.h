@@ -28,7 +28,7 @@ struct pms_compiled {
 /* The result lasts as long as the catalog. */
 int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error);
 
-/* The last step of that: look up the events that are left in the formulas. 0 or -ENOMEM. */
+/* The last step of that: look up the events that are left in the formulas. 0 or -errno. */
 int pms_resolve_inputs(struct pms_catalog *catalog, struct pms_compiled *compiled, bool hybrid);
 
 #endif

@@ -17,7 +17,8 @@ static bool row_has_cpu(pmustat_host *host, const struct pmustat_row *row, int c
 		return is_in(row->cpu, cpu);
 	return !pms_cpu_place(host, cpu, &place) && is_in(row->node, place.node) &&
 	       is_in(row->socket, place.socket) && is_in(row->die, place.die) &&
-	       is_in(row->cache, place.cache) && is_in(row->core, place.core);
+	       is_in(row->cache, place.cache) &&
+	       (row->core < 0 || row->core == pms_cpu_core(host, cpu));
 }
 
 unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pms_event *event,

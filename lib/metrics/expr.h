@@ -87,8 +87,8 @@ struct pms_resolver {
 	/* Returns the index of a node, or -errno. */
 	int (*resolve)(void *context, enum pms_mention mention, const char *name,
 		       pmustat_error *error);
-	/* Whether a name with bare hyphens exists, and so is not a subtraction. */
-	bool (*exists)(void *context, const char *name);
+	/* Whether a name with bare hyphens exists, and so is not a subtraction; or -errno. */
+	int (*exists)(void *context, const char *name);
 	void *context;
 };
 

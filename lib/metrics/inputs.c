@@ -6,17 +6,16 @@
 #include "metrics/compile.h"
 #include "metrics/probe.h"
 
-/* Give the node's event the metric's modifiers. Returns 0 or -ENOMEM. */
+/* Give the node's event the metric's modifiers. Returns 0 or -errno. */
 static int modify(struct pms_catalog *catalog, struct pms_node *node, const char *modifiers)
 {
-	const struct pms_probe *probe = pms_probe_event(catalog, node->event, NULL);
+	const struct pms_probe *probe;
+	int ret = pms_probe_event(catalog, node->event, NULL, &probe);
 	const char *colon = strrchr(node->event, ':');
 	bool needs_colon = !strchr(node->event, '/') && !(colon && pms_are_modifiers(colon + 1));
 
-	if (!probe)
-		return -ENOMEM;
-	if (!probe->takes_modifiers)
-		return 0;
+	if (ret < 0 || !probe->takes_modifiers)
+		return ret;
 	/* The letters would add up, so that cycles:k under :u would count both modes. */
 	if (probe->has_modes && strpbrk(modifiers, "ukh")) {
 		*node = (struct pms_node){
@@ -43,12 +42,13 @@ static int find_cores(struct pms_catalog *catalog, struct pms_compiled *compiled
 
 	for (size_t i = 0; i < expr->count; i++) {
 		const struct pms_probe *probe;
+		int ret;
 
 		if (!expr->node[i].event)
 			continue;
-		probe = pms_probe_event(catalog, expr->node[i].event, NULL);
-		if (!probe)
-			return -ENOMEM;
+		ret = pms_probe_event(catalog, expr->node[i].event, NULL, &probe);
+		if (ret < 0)
+			return ret;
 		any_core |= probe->any_core;
 		no_core |= probe->no_core;
 	}
@@ -56,22 +56,24 @@ static int find_cores(struct pms_catalog *catalog, struct pms_compiled *compiled
 	return 0;
 }
 
-/* Returns the node's status, or -ENOMEM. */
+/* Returns the node's status, or -errno. */
 static int look_up(struct pms_catalog *catalog, const struct pms_compiled *compiled,
 		   struct pms_pmu *core, struct pms_node *node)
 {
 	const struct pms_probe *probe;
+	int ret;
 
 	/* AMD's d_ratio() would give an idle target four shares of exactly 0. */
 	if (compiled->definition->topdown_share && node->op == PMS_OP_RATIO)
 		node->op = PMS_OP_DIVIDE;
-	if (node->event && compiled->modifiers && modify(catalog, node, compiled->modifiers) < 0)
-		return -ENOMEM;
+	ret = node->event && compiled->modifiers ? modify(catalog, node, compiled->modifiers) : 0;
+	if (ret < 0)
+		return ret;
 	if (!node->event)
 		return node->op == PMS_OP_MISSING ? PMUSTAT_UNSUPPORTED : PMUSTAT_EXACT;
-	probe = pms_probe_event(catalog, node->event, core);
-	if (!probe)
-		return -ENOMEM;
+	ret = pms_probe_event(catalog, node->event, core, &probe);
+	if (ret < 0)
+		return ret;
 	node->reason = probe->reason;
 	if (!probe->exists)
 		node->op = PMS_OP_MISSING;

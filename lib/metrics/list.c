@@ -122,8 +122,8 @@ static int list_groups(struct listing *listing)
 	return ret;
 }
 
-static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-		    void *context, pmustat_error *error)
+int pmustat_host_metrics(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			 void *context, pmustat_error *error)
 {
 	struct listing listing = { .catalog = { .host = host, .open_events = !host->sysroot },
 				   .pattern = pattern,
@@ -144,10 +144,4 @@ static int list_all(pmustat_host *host, const char *pattern, pmustat_entry_visit
 	free(listing.member);
 	pms_catalog_free(&listing.catalog);
 	return ret;
-}
-
-int pmustat_host_metrics(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-			 void *context, pmustat_error *error)
-{
-	return pms_heeding(&host->mishap, error, list_all(host, pattern, visit, context, error));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading the facts behind literals. Each reader returns a negative number if it cannot tell. */
+/* Reading the facts behind literals. Each reader returns -errno if it cannot tell. */
 #include "metrics/literal.h"
 
 #include <pmustat/core/caps.h>
@@ -33,14 +33,14 @@ static int count_places(pmustat_host *host, const struct pms_cpuset *cpus, enum 
 	struct pms_cpu_place *places = calloc(pms_cpuset_count(cpus) + 1, sizeof(*places)), place;
 	int count = 0, distinct = 0;
 
-	if (!places) {
-		pms_mishap(-ENOMEM, NULL);
-		return -1;
-	}
+	if (!places)
+		return -ENOMEM;
 	pms_for_each_cpu(cpu, cpus) {
-		if (pms_cpu_place(host, cpu, &place) < 0) {
+		int ret = pms_cpu_place(host, cpu, &place);
+
+		if (ret < 0) {
 			free(places);
-			return -1;
+			return ret;
 		}
 		places[count++] = (struct pms_cpu_place){ .socket = place.socket,
 							  .die = level >= DIE ? place.die : 0,
@@ -56,8 +56,9 @@ static int count_places(pmustat_host *host, const struct pms_cpuset *cpus, enum 
 static int count_online(pmustat_host *host, enum level level)
 {
 	const struct pms_cpuset *online;
+	int ret = pms_online_cpus(host, &online, NULL);
 
-	return pms_online_cpus(host, &online, NULL) < 0 ? -1 : count_places(host, online, level);
+	return ret < 0 ? ret : count_places(host, online, level);
 }
 
 static double num_packages(const struct pms_catalog *catalog)
@@ -78,38 +79,38 @@ static double num_cores(const struct pms_catalog *catalog)
 static double num_cpus_online(const struct pms_catalog *catalog)
 {
 	const struct pms_cpuset *online;
+	int ret = pms_online_cpus(catalog->host, &online, NULL);
 
-	if (pms_online_cpus(catalog->host, &online, NULL) < 0)
-		return -1;
-	return pms_cpuset_count(online);
+	return ret < 0 ? ret : (int)pms_cpuset_count(online);
 }
 
 static double num_cpus(const struct pms_catalog *catalog)
 {
 	struct pms_cpuset present;
+	int ret = pms_cpuset_read(catalog->host->root_fd, CPU_DIR "present", &present);
 
-	if (pms_cpuset_read(catalog->host->root_fd, CPU_DIR "present", &present) < 0)
-		return -1;
-	return pms_cpuset_count(&present);
+	return ret < 0 ? ret : (int)pms_cpuset_count(&present);
 }
 
 static double num_core_kinds(const struct pms_catalog *catalog)
 {
 	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(catalog->host, &pmus, NULL);
 
-	return pms_core_pmus(catalog->host, &pmus, NULL) < 0 ? -1 : (double)pmus->core_count;
+	return ret < 0 ? ret : (double)pmus->core_count;
 }
 
-bool pms_smt_on(pmustat_host *host)
+int pms_smt_on(pmustat_host *host)
 {
 	struct pms_cpuset siblings;
 	uint64_t active;
+	int ret = pms_read_u64(host->root_fd, CPU_DIR "smt/active", &active);
 
-	if (!pms_read_u64(host->root_fd, CPU_DIR "smt/active", &active))
-		return active;
-	return !pms_cpuset_read(host->root_fd, CPU_DIR "cpu0/topology/thread_siblings_list",
-				&siblings) &&
-	       pms_cpuset_count(&siblings) > 1;
+	if (!ret || pms_transient(ret))
+		return ret ? ret : active != 0;
+	ret = pms_cpuset_read(host->root_fd, CPU_DIR "cpu0/topology/thread_siblings_list",
+			      &siblings);
+	return ret < 0 ? pms_transient(ret) : pms_cpuset_count(&siblings) > 1;
 }
 
 static double smt_on(const struct pms_catalog *catalog)
@@ -117,21 +118,25 @@ static double smt_on(const struct pms_catalog *catalog)
 	return pms_smt_on(catalog->host);
 }
 
-bool pms_covers_whole_cores(pmustat_host *host, const char *cpus)
+int pms_covers_whole_cores(pmustat_host *host, const char *cpus)
 {
 	struct pms_cpuset chosen, rest = { 0 };
 	const struct pms_cpuset *online;
+	int ret = cpus ? pms_smt_on(host) : 0, inside, outside, all;
 
-	if (!cpus || !pms_smt_on(host))
-		return true;
-	if (pms_cpuset_parse(cpus, &chosen) < 0 || pms_online_cpus(host, &online, NULL) < 0)
-		return false;
+	if (ret <= 0)
+		return ret ? ret : 1;
+	ret = pms_online_cpus(host, &online, NULL);
+	if (ret < 0 || pms_cpuset_parse(cpus, &chosen) < 0)
+		return pms_transient(ret);
 	pms_for_each_cpu(cpu, online)
 		if (!pms_cpuset_has(&chosen, cpu))
 			pms_cpuset_add(&rest, cpu);
+	inside = count_places(host, &chosen, CORE);
+	outside = inside < 0 ? inside : count_places(host, &rest, CORE);
+	all = outside < 0 ? outside : count_places(host, online, CORE);
 	/* A core that is split between the two sets is counted in both. */
-	return count_places(host, &chosen, CORE) + count_places(host, &rest, CORE) ==
-	       count_places(host, online, CORE);
+	return all < 0 ? all : inside + outside == all;
 }
 
 static double core_wide(const struct pms_catalog *catalog)
@@ -156,14 +161,15 @@ static double frequency_in_name(pmustat_host *host)
 	double ghz = -1;
 	size_t length;
 	char *text;
+	int ret = pms_read_file(host->root_fd, "proc/cpuinfo", CPUINFO_LIMIT, &text, &length);
 
-	if (pms_read_file(host->root_fd, "proc/cpuinfo", CPUINFO_LIMIT, &text, &length) < 0)
-		return -1;
+	if (ret < 0)
+		return ret;
 	at = strstr(text, " @ ");
 	if (!at || pms_parse_double(at + 3, &end, &ghz) < 0 || !pms_starts_with(end, "GHz"))
 		ghz = -1;
 	free(text);
-	return ghz > 0 ? ghz * 1e9 : -1;
+	return ghz > 0 ? ghz * 1e9 : -ENODATA;
 }
 
 static double system_tsc_freq(const struct pms_catalog *catalog)
@@ -196,16 +202,19 @@ static const struct {
 	{ "system_tsc_freq", system_tsc_freq },
 };
 
-static struct pms_node capability(pmustat_host *host, const struct pms_pmu *core,
-				  enum pmustat_cap cap)
+static int capability(pmustat_host *host, const struct pms_pmu *core, enum pmustat_cap cap,
+		      struct pms_node *result)
 {
 	const char *name = pmustat_cap_name(cap);
 	struct pms_node node = { .op = PMS_OP_MISSING };
-	uint64_t value;
+	uint64_t value = 0;
+	int ret = core ? pms_pmu_cap(core, name, &value) : 0;
 
+	if (pms_transient(ret))
+		return ret;
 	if (!core)
 		node.reason = pms_reason(host, "this machine has no core PMU to report %s", name);
-	else if (pms_pmu_cap(core, name, &value) < 0)
+	else if (ret < 0)
 		node.reason = pms_reason(host, "%s does not report %s (caps/%s is absent or 0)",
 					 core->name, name, name);
 	else if (!pmustat_cap_check(cap, value))
@@ -213,18 +222,16 @@ static struct pms_node capability(pmustat_host *host, const struct pms_pmu *core
 					 core->name, name, (unsigned long long)value);
 	else
 		node = (struct pms_node){ .op = PMS_OP_NUMBER, .number = (double)value };
-	return node;
+	*result = node;
+	return 1;
 }
 
 int pms_literal(const struct pms_catalog *catalog, const struct pms_pmu *core, const char *name,
 		struct pms_node *node)
 {
-	for (enum pmustat_cap cap = 0; cap < PMUSTAT_CAP_COUNT; cap++) {
-		if (!strcasecmp(name, pmustat_cap_name(cap))) {
-			*node = capability(catalog->host, core, cap);
-			return 1;
-		}
-	}
+	for (enum pmustat_cap cap = 0; cap < PMUSTAT_CAP_COUNT; cap++)
+		if (!strcasecmp(name, pmustat_cap_name(cap)))
+			return capability(catalog->host, core, cap, node);
 	for (size_t i = 0; i < PMS_COUNT(literals); i++) {
 		if (strcasecmp(name, literals[i].name) != 0)
 			continue;
@@ -233,7 +240,7 @@ int pms_literal(const struct pms_catalog *catalog, const struct pms_pmu *core, c
 		if (node->number < 0)
 			node->reason = pms_reason(catalog->host, "this machine does not report #%s",
 						  literals[i].name);
-		return 0;
+		return node->number < 0 ? pms_transient((int)node->number) : 0;
 	}
 	return -ENOENT;
 }

@@ -8,14 +8,16 @@
 
 /*
  * Make @node the value of the literal @name for @core, which may be NULL; or missing, with the
- * reason. Returns 1 if it can differ between kinds of core, 0 if not, and -ENOENT for no such name.
+ * reason. Returns 1 if it can differ between kinds of core, 0 if not, -ENOENT for no such name,
+ * or a transient failure.
  */
 int pms_literal(const struct pms_catalog *catalog, const struct pms_pmu *core, const char *name,
 		struct pms_node *node);
 
-bool pms_smt_on(pmustat_host *host);
+/* These two return 1, 0 or a transient failure. */
+int pms_smt_on(pmustat_host *host);
 
 /* Whether the list @cpus, or NULL for all, holds every thread of each core that it touches. */
-bool pms_covers_whole_cores(pmustat_host *host, const char *cpus);
+int pms_covers_whole_cores(pmustat_host *host, const char *cpus);
 
 #endif

@@ -133,17 +133,18 @@ int pms_metrics_append(struct pms_metrics *metrics, const struct pms_compiled *r
 	return ret < 0 ? ret : 0;
 }
 
-static bool may_group(pmustat_host *host, const char *constraint)
+/* Returns 1, 0 or a transient failure. */
+static int forbids_groups(pmustat_host *host, const char *constraint)
 {
 	if (!constraint)
-		return true;
+		return 0;
 	/* The second spelling is that of older tables. */
 	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_NMI") ||
 	    !strcasecmp(constraint, "NO_NMI_WATCHDOG"))
-		return !pms_nmi_watchdog_is_on(host);
+		return pms_nmi_watchdog_is_on(host);
 	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_SMT"))
-		return !pms_smt_on(host);
-	return strcasecmp(constraint, "NO_GROUP_EVENTS") != 0;
+		return pms_smt_on(host);
+	return !strcasecmp(constraint, "NO_GROUP_EVENTS");
 }
 
 /* The distinct events of a metric, and where the plan put them. */
@@ -227,11 +228,14 @@ static int make_program(pmustat_plan *plan, const struct needs *needs, const str
 static int require(pmustat_plan *plan, const struct pms_metric *metric, struct needs *needs,
 		   pmustat_error *error)
 {
-	bool together = may_group(plan->host, metric->compiled.definition->text.constraint);
+	int ret = forbids_groups(plan->host, metric->compiled.definition->text.constraint);
 	struct pms_pmu *core = metric->info.pmu ? metric->compiled.core : NULL;
 	size_t own = metric->info.input_count, unused;
-	int ret;
+	bool together = !ret;
 
+	if (ret < 0)
+		return pms_fail_system(error, ret, "cannot check the constraint on %s",
+				       metric->info.name);
 	/* A meter needs something to count, even for a figure that depends on nothing. */
 	if (!needs->count)
 		return pms_plan_require(plan, (const char *const[]){ "duration_time" }, 1, NULL,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/types.h>
 
 #include "base/text.h"
 #include "metrics/expr.h"
@@ -130,7 +131,7 @@ static bool copy_name(char *name, const char *text, size_t length)
 }
 
 /* People write page-faults, where perf wants page\-faults: take the longest name that exists. */
-static size_t hyphenated_length(struct parser *parser, size_t length)
+static ssize_t hyphenated_length(struct parser *parser, size_t length)
 {
 	size_t ends[HYPHEN_LIMIT], count = 0;
 	char name[NAME_SIZE];
@@ -143,11 +144,17 @@ static size_t hyphenated_length(struct parser *parser, size_t length)
 		end += 1 + more;
 		ends[count++] = end;
 	}
-	while (count--)
-		if (copy_name(name, parser->at, ends[count]) &&
-		    parser->resolver->exists(parser->resolver->context, name))
-			return ends[count];
-	return length;
+	while (count--) {
+		int ret = copy_name(name, parser->at, ends[count])
+				  ? parser->resolver->exists(parser->resolver->context, name)
+				  : 0;
+
+		if (ret < 0)
+			return pms_fail_system(parser->error, ret, "cannot look up %s", name);
+		if (ret)
+			return (ssize_t)ends[count];
+	}
+	return (ssize_t)length;
 }
 
 static int mention(struct parser *parser, enum pms_mention kind, size_t length)
@@ -232,6 +239,7 @@ static int parse_word(struct parser *parser)
 	const char *at = parser->at, *end;
 	size_t length = name_length(at);
 	double value;
+	ssize_t whole;
 
 	if (!length || is_word(at, length, "if") || is_word(at, length, "else"))
 		return expected(parser, "a number, a name or '('");
@@ -248,7 +256,8 @@ static int parse_word(struct parser *parser)
 		return number(parser, NAN, length);
 	if (at[length + strspn(at + length, SPACES)] == '(')
 		return parse_call(parser, length);
-	return mention(parser, PMS_MENTION_NAME, hyphenated_length(parser, length));
+	whole = hyphenated_length(parser, length);
+	return whole < 0 ? (int)whole : mention(parser, PMS_MENTION_NAME, whole);
 }
 
 static int parse_operand(struct parser *parser)

@@ -73,10 +73,14 @@ static int fill(const struct pms_catalog *catalog, struct pms_probe *probe)
 	int ret = try_event(host, probe, catalog->open_events, NULL);
 	pmustat_error error;
 
-	if (!ret || ret == -ENOMEM)
+	if (!ret || pms_transient(ret))
 		return ret;
 	probe->status = PMUSTAT_UNSUPPORTED;
-	if (ret != -ENOENT && try_event(host, probe, false, &error) < 0)
+	if (ret != -ENOENT)
+		ret = try_event(host, probe, false, &error);
+	if (pms_transient(ret))
+		return ret;
+	if (ret < 0 && ret != -ENOENT)
 		probe->reason = pms_reason_from(host, &error);
 	else
 		probe->reason =
@@ -85,39 +89,46 @@ static int fill(const struct pms_catalog *catalog, struct pms_probe *probe)
 	return 0;
 }
 
-const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char *name,
-					struct pms_pmu *core)
+int pms_probe_event(struct pms_catalog *catalog, const char *name, struct pms_pmu *core,
+		    const struct pms_probe **result)
 {
 	struct pms_probe key = { .name = name, .core = core };
 	struct pms_probe **slot = tfind(&key, &catalog->probes, by_name_and_core), *probe;
+	int ret;
 
-	if (slot)
-		return *slot;
+	if (slot) {
+		*result = *slot;
+		return 0;
+	}
 	probe = pms_arena_alloc(&catalog->arena, 1, sizeof(*probe));
 	key.name = pms_arena_strdup(&catalog->arena, name);
 	if (!probe || !key.name)
-		return NULL;
+		return -ENOMEM;
 	*probe = key;
-	if (fill(catalog, probe) < 0)
-		return NULL;
-	return tsearch(probe, &catalog->probes, by_name_and_core) ? probe : NULL;
+	*result = probe;
+	ret = fill(catalog, probe);
+	if (ret < 0)
+		return ret;
+	return tsearch(probe, &catalog->probes, by_name_and_core) ? 0 : -ENOMEM;
 }
 
-bool pms_sysfs_lists(pmustat_host *host, const char *name)
+int pms_sysfs_lists(pmustat_host *host, const char *name)
 {
 	char pmu_name[128], event[128];
 	struct pms_pmus *pmus;
+	int ret;
 
-	if (sscanf(name, "%127[^/]/%127[^/]", pmu_name, event) != 2 ||
-	    pms_pmus(host, &pmus, NULL) < 0)
-		return false;
-	for (struct pms_pmu *pmu = pmus->pmu; pmu < pmus->pmu + pmus->count; pmu++) {
+	if (sscanf(name, "%127[^/]/%127[^/]", pmu_name, event) != 2)
+		return 0;
+	ret = pms_pmus(host, &pmus, NULL);
+	for (size_t i = 0; !ret && i < pmus->count; i++) {
 		const struct pms_names *names;
 
-		if (pms_pmu_matches(pmu, pmu_name) &&
-		    (strchr(event, '=') ||
-		     (!pms_sysfs_alias_names(pmu, &names) && pms_names_find(names, event))))
-			return true;
+		if (!pms_pmu_matches(&pmus->pmu[i], pmu_name))
+			continue;
+		ret = strchr(event, '=') ? 1 : pms_sysfs_alias_names(&pmus->pmu[i], &names);
+		if (!ret)
+			ret = pms_names_find(names, event) != NULL;
 	}
-	return false;
+	return ret > 0 ? ret : pms_transient(ret);
 }

@@ -20,9 +20,9 @@ struct pms_probe {
 	double scale;
 };
 
-/* @core, which may be NULL, is as for pms_events_parse(). NULL if memory runs out. */
-const struct pms_probe *pms_probe_event(struct pms_catalog *catalog, const char *name,
-					struct pms_pmu *core);
+/* @core, which may be NULL, is as for pms_events_parse(). Returns 0 or a transient failure. */
+int pms_probe_event(struct pms_catalog *catalog, const char *name, struct pms_pmu *core,
+		    const struct pms_probe **result);
 
 /* Returns 0 if @name is one event on any kind of core, and otherwise explains in full. */
 int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error);
@@ -32,7 +32,8 @@ static inline bool pms_takes_a_counter(const struct pms_event *event)
 	return event->parts && !pms_part_is_software(event->parts);
 }
 
-/* Whether sysfs has the event in "pmu/event/", or the PMU in "pmu/term=value/". */
-bool pms_sysfs_lists(pmustat_host *host, const char *name);
+/* Whether sysfs has the event in "pmu/event/", or the PMU in "pmu/term=value/". Returns 1, 0 or a
+ * transient failure. */
+int pms_sysfs_lists(pmustat_host *host, const char *name);
 
 #endif

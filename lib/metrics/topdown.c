@@ -31,13 +31,15 @@ static bool applies(const struct pms_definition *definition, const struct pms_pm
 	       (!definition->text.core || definition->text.core == core);
 }
 
-/* Returns whether @origin has all four, and this machine their events; or -ENOMEM. */
+/* Returns whether @origin has all four, and this machine their events; or -errno. */
 static int find_shares(struct pms_catalog *catalog, enum pms_origin origin, struct pms_pmu *core,
 		       struct pms_definition **share)
 {
 	/* Tables that cannot be read leave the built-in formulas. */
-	if (pms_catalog_load(catalog, origin, NULL) == -ENOMEM)
-		return -ENOMEM;
+	int ret = pms_transient(pms_catalog_load(catalog, origin, NULL));
+
+	if (ret < 0)
+		return ret;
 	for (int i = 0; i < PMS_TOPDOWN_SHARES; i++) {
 		struct pms_compiled compiled = { .core = core, .topdown = true, .optional = true };
 
@@ -48,10 +50,9 @@ static int find_shares(struct pms_catalog *catalog, enum pms_origin origin, stru
 				pms_catalog_find(catalog, origin, share_names[i][j], false, core);
 		if (!applies(compiled.definition, core))
 			return 0;
-		if (pms_compile(catalog, &compiled, NULL) < 0)
-			return -ENOMEM;
-		if (compiled.status == PMUSTAT_UNSUPPORTED)
-			return 0;
+		ret = pms_compile(catalog, &compiled, NULL);
+		if (ret < 0 || compiled.status == PMUSTAT_UNSUPPORTED)
+			return ret;
 		share[i] = compiled.definition;
 	}
 	return 1;
@@ -147,8 +148,10 @@ static int add_tree(struct tree *tree)
 		struct pms_definition *share = pms_catalog_find(
 			catalog, PMS_BUILT_IN, pms_topdown_metrics[i].text.name, true, NULL);
 
-		if (pms_vendor_share(catalog, tree->core, share, &vendors) < 0)
-			return pms_no_memory(tree->error);
+		ret = pms_vendor_share(catalog, tree->core, share, &vendors);
+		if (ret < 0)
+			return pms_fail_system(tree->error, ret, "cannot look up %s",
+					       share->text.name);
 		ret = add_branch(tree, share, vendors, NULL);
 	}
 	return ret;

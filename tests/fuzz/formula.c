@@ -16,10 +16,10 @@ static int resolve(void *context, enum pms_mention mention, const char *name, pm
 	return pms_expr_add(context, node, error);
 }
 
-static bool exists(void *context, const char *name)
+static int exists(void *context, const char *name)
 {
 	(void)context;
-	return strlen(name) % 2;
+	return strlen(name) % 2 != 0;
 }
 
 static void run(const struct pms_expr *expr, int root)

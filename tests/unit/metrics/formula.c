@@ -34,7 +34,7 @@ static size_t find(const char *name)
 	return i;
 }
 
-static bool exists(void *context, const char *name)
+static int exists(void *context, const char *name)
 {
 	(void)context;
 	return find(name) < PMS_COUNT(events);
