@@ -151,7 +151,8 @@ int request_open_plan(struct request *request)
 		return EXIT_OWN;
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
-	if (request->metrics.count &&
+	/* For CPUs this reads the topology, which only metrics need. */
+	if ((request->metrics.count || request->meter_options.target != PMUSTAT_TARGET_CPUS) &&
 	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
 		return fail_with(&error, NULL);
 	if (add_each(request->plan, &request->events, pmustat_plan_add_events) ||

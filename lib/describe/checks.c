@@ -74,21 +74,46 @@ static void check_seccomp(struct pms_checker *checker)
 			: "no filter blocks perf_event_open");
 }
 
-static void check_watchdog(struct pms_checker *checker, const struct pms_pmus *pmus)
+static unsigned int count_taken(struct pms_counter_use use)
+{
+	return use.total - use.free + __builtin_popcountll(use.fixed_taken);
+}
+
+/* Returns whether the watchdog holds a counter. */
+static bool check_watchdog(struct pms_checker *checker, const struct pms_pmus *pmus)
 {
 	int on = pms_nmi_watchdog_is_on(checker->host);
-	bool held = checker->host->sysroot ? on : pms_trial_counter_is_held(pmus->core[0]);
+	bool held = on > 0 && (checker->host->sysroot ||
+			       count_taken(pms_trial_counters(pmus->core[0], true)));
 
 	pms_check_failed(checker, on, "kernel.nmi_watchdog");
-	if (!held)
-		pms_check(checker, "nmi-watchdog", true, NULL, "no counter is held by it");
-	else if (on)
-		pms_check(checker, "nmi-watchdog", false,
-			  "free it with `sysctl kernel.nmi_watchdog=0`",
-			  "the NMI watchdog holds a counter");
-	else
-		pms_check(checker, "nmi-watchdog", false, "stop the program that pinned an event",
-			  "the watchdog is off, but something else holds a counter");
+	pms_check(checker, "nmi-watchdog", !held,
+		  held ? "free it with `sysctl kernel.nmi_watchdog=0`" : NULL,
+		  held ? "the NMI watchdog holds a counter" : "no counter is held by it");
+	return held;
+}
+
+static void check_counters(struct pms_checker *checker, struct pms_pmu *pmu, bool watchdog)
+{
+	struct pms_counter_use use = pms_trial_counters(pmu, false);
+	bool ok = count_taken(use) <= watchdog;
+
+	if (use.total)
+		pms_check(
+			checker, "counters", ok,
+			ok ? NULL
+			   : "to get them all, stop the programs that count whole CPUs or cgroups, "
+			     "such as perf stat -a or an exporter",
+			"%s has %u general counters; %u of them and %d fixed are taken", pmu->name,
+			use.total, use.total - use.free, __builtin_popcountll(use.fixed_taken));
+}
+
+static void check_sharing(struct pms_checker *checker, const struct pms_pmus *pmus)
+{
+	bool watchdog = check_watchdog(checker, pmus);
+
+	for (size_t i = 0; !checker->host->sysroot && i < pmus->core_count; i++)
+		check_counters(checker, pmus->core[i], watchdog);
 }
 
 /* Some hypervisors accept events and never count them. Returns 1 if it counts, 0 if not. */
@@ -99,7 +124,7 @@ static int counts(struct pms_encoding encoding)
 
 	if (fd < 0)
 		return fd;
-	/* Long enough for a turn, if others are using the counters. */
+	/* A hypervisor may start the counter late. */
 	while (!reading[0] && pms_now_ns() - start_ns < 50000000)
 		if (read(fd, reading, sizeof(reading)) < 0)
 			break;
@@ -115,6 +140,7 @@ static void check_counting(struct pms_checker *checker, const struct pms_pmus *p
 	int result = pmus->core_count ? -ENOENT : counts(encoding);
 
 	encoding.type = PERF_TYPE_HARDWARE;
+	encoding.flags = PMS_PINNED;
 	for (size_t i = 0; i < pmus->core_count && result <= 0; i++) {
 		encoding.config[0] = pms_generic_config(pmus->core[i], PERF_COUNT_HW_CPU_CYCLES);
 		result = counts(encoding);
@@ -166,7 +192,7 @@ int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *
 	if (!host->sysroot)
 		check_seccomp(&checker);
 	if (!access.status[PMS_ACCESS_USER] && pmus->core_count)
-		check_watchdog(&checker, pmus);
+		check_sharing(&checker, pmus);
 	if (!access.status[PMS_ACCESS_USER] && !host->sysroot)
 		check_counting(&checker, pmus);
 	check_tracepoints(&checker);

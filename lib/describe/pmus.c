@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "host/cpuid.h"
 #include "host/topology.h"
-#include "plan/demand.h"
 #include "plan/trial.h"
 
 static int read_cap(struct pms_pmu *pmu, const char *name, struct pmustat_cap_info *cap)
@@ -32,7 +31,7 @@ static int read_cap(struct pms_pmu *pmu, const char *name, struct pmustat_cap_in
 /* An Arm PMU always has the first three, though old kernels have no files for them. */
 static int read_caps(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 {
-	size_t always = pmu->core && pms_is_arm(pmu) ? PMUSTAT_CAP_BUS_WIDTH + 1 : 0;
+	size_t always = pmu->core && pmu->arm ? PMUSTAT_CAP_BUS_WIDTH + 1 : 0;
 	struct pmustat_cap_info *caps;
 	struct pms_names names;
 	int ret = pms_pmu_list(pmu, "caps", &names);
@@ -67,7 +66,7 @@ static int describe(struct pms_pmu *pmu, struct pmustat_pmu_info *info)
 	if (pmu->cpus && !(info->cpus = pms_cpuset_format(&pmu->host->arena, pmu->cpus)))
 		return -ENOMEM;
 	if (pmu->core && !pmu->host->sysroot)
-		info->counters = pms_trial_counters(pmu);
+		info->counters = pms_trial_counters(pmu, true).free;
 	return read_caps(pmu, info);
 }
 

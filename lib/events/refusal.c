@@ -11,12 +11,24 @@ static bool is_on(const struct pms_part *part, const char *pmu)
 	return part->pmu && !strcmp(part->pmu->name, pmu);
 }
 
+/* Intel's AnyThread bit counts for the core's other thread too. */
+static bool counts_any_thread(const struct pms_part *part)
+{
+	const struct pms_format *any;
+
+	return part->pmu && part->pmu->intel && !pms_pmu_format(part->pmu, "any", &any) &&
+	       (part->encoding.config[any->word] & any->mask);
+}
+
 static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 			      const struct pms_open *how)
 {
 	bool whole_cpu = how->pid < 0 || how->cgroup;
 	bool per_task_imc = is_on(part, "thread_imc") || is_on(part, "trace_imc");
-	int needed = whole_cpu ? 0 : part->encoding.flags & PMS_EXCLUDE_KERNEL ? 2 : 1;
+	bool whole_core = !whole_cpu && counts_any_thread(part);
+	int needed = whole_cpu || whole_core			 ? 0
+		     : part->encoding.flags & PMS_EXCLUDE_KERNEL ? 2
+								 : 1;
 	struct pms_open self = { .cpu = -1, .group_fd = -1 }, other = self;
 	int own_fd = pms_open_encoding(&pms_user_dummy, &self), other_fd, paranoid;
 
@@ -40,14 +52,17 @@ static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 		return pms_reason(host,
 				  "kernel.perf_event_paranoid is %d, which allows no counting "
 				  "without CAP_SYS_ADMIN; run as root, or set it to %d",
-				  paranoid, whole_cpu ? 0 : 2);
+				  paranoid, needed ? 2 : 0);
 	if (own_fd >= 0 && other_fd < 0)
 		return "counting another user's process needs CAP_PERFMON or CAP_SYS_PTRACE";
 	if (paranoid > needed)
 		return pms_reason(host,
 				  "counting %s needs CAP_PERFMON, or kernel.perf_event_paranoid at "
 				  "most %d (it is %d)",
-				  whole_cpu ? "whole CPUs" : "in the kernel", needed, paranoid);
+				  whole_cpu    ? "whole CPUs"
+				  : whole_core ? "both threads of a core"
+					       : "in the kernel",
+				  needed, paranoid);
 	return pms_is_privileged() ? "the kernel or a security module forbids this event"
 				   : "this event needs CAP_PERFMON or root";
 }
@@ -80,6 +95,9 @@ static const char *why_unsupported(pmustat_host *host, const struct pms_part *pa
 		return pms_reason(host, "%s has no such event", pmu);
 	if (code == -EINVAL && is_on(part, "thread_imc") && (how->pid < 0 || how->cgroup))
 		return "thread_imc counts only tasks; give a command or -p, or use core_imc";
+	if (code == -ENXIO && part->pmu && part->pmu->intel)
+		return "it needs a register for off-core, front-end or latency events, and the "
+		       "hypervisor hides those; have it pass them through, or use bare metal";
 	if (code == -E2BIG && encoding->config[3])
 		return "config3 needs Linux 6.3 or later";
 	if ((code == -EINVAL || code == -EOPNOTSUPP) && encoding->flags)

@@ -29,8 +29,6 @@ struct pms_pmu {
 	struct pms_format *formats;
 	struct pms_names events;
 	bool events_listed;
-	bool counters_probed;
-	unsigned int counters;
 	bool arm_events_read;
 	uint64_t arm_missing; /* see pms_arm_lacks() */
 	bool long_probed, long_is_native;

@@ -246,9 +246,10 @@ int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_op
 
 	if (!ret)
 		ret = prepare(plan, error);
-	return ret < 0 ? ret
-		       : pms_heeding(&plan->host->mishap, error,
-				     expect_target(&plan->metrics->catalog, &meter, error));
+	if (ret < 0)
+		return ret;
+	pms_plan_set_target(plan, meter.target);
+	return expect_target(&plan->metrics->catalog, &meter, error);
 }
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan)

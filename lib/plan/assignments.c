@@ -6,6 +6,7 @@
 
 #include "events/open.h"
 #include "host/policy.h"
+#include "plan/counters.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
 #include "sources/resctrl/resctrl.h"
@@ -19,26 +20,21 @@ struct view {
 	pmustat_plan *plan;
 	struct pms_arena arena;
 	struct counter **counters; /* by group, then by position in it */
-	double *share;		   /* by group */
 	size_t *next;		   /* by group: the next in its pass, or the next pinned one */
 };
 
-static bool is_pinned(const struct pms_group *group)
-{
-	return group->leader->encoding.flags & PMS_PINNED;
-}
-
 static unsigned int turn_of(const struct pms_group *group)
 {
-	return is_pinned(group) ? 0 : group->pass;
+	return group->pinned ? 0 : group->pass;
 }
 
-/* Give counters to two chains of groups that run together, in order. A chain ends at the number of
- * groups. */
+/* Place the pinned groups and those of one pass. Each is a chain that ends at group_count. */
 static void place_pass(struct view *view, const struct pms_group *group, size_t pinned, size_t own)
 {
 	pmustat_plan *plan = view->plan;
-	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
+	struct pms_counter_use use = pms_plan_counters(plan, group->pmu);
+	struct pmustat_counters counters = { .general = pmustat_counters_first(use.total),
+					     .fixed = PMS_FIXED_COUNTERS & ~use.fixed_taken };
 	struct pmustat_placement placement[PMUSTAT_COUNTERS_MAX];
 	struct pmustat_demand demand[PMUSTAT_COUNTERS_MAX];
 	struct counter *member[PMUSTAT_COUNTERS_MAX];
@@ -59,7 +55,6 @@ static void place_pass(struct view *view, const struct pms_group *group, size_t 
 			member[count++] = next;
 		}
 	}
-	counters.general = pmustat_counters_first(pms_plan_counters(plan, group->pmu));
 	if (!pmustat_allocate(&counters, demand, count, placement))
 		return;
 	for (unsigned int i = 0; i < count; i++)
@@ -67,11 +62,10 @@ static void place_pass(struct view *view, const struct pms_group *group, size_t 
 			*member[i] = (struct counter){ placement[i], true };
 }
 
-static int share_out(struct view *view, const struct pms_pmu *pmu)
+static int place_on_pmu(struct view *view, const struct pms_pmu *pmu)
 {
 	const pmustat_plan *plan = view->plan;
 	size_t *first = pms_arena_alloc(&view->arena, plan->passes + 1, sizeof(*first));
-	unsigned int turns = 0;
 
 	if (!first)
 		return -ENOMEM;
@@ -86,25 +80,20 @@ static int share_out(struct view *view, const struct pms_pmu *pmu)
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct pms_group *group = plan->group[i];
 
-		if (first[turn_of(group)] != i)
-			continue;
-		place_pass(view, group, first[0], first[group->pass]);
-		turns += !is_pinned(group);
+		if (first[turn_of(group)] == i)
+			place_pass(view, group, first[0], first[group->pass]);
 	}
-	for (size_t i = 0; i < plan->group_count; i++)
-		if (plan->group[i]->pmu == pmu)
-			view->share[i] = is_pinned(plan->group[i]) ? 1 : 1.0 / turns;
 	return 0;
 }
 
 static int place_groups(struct view *view)
 {
 	const pmustat_plan *plan = view->plan;
+	const struct pms_pmus *pmus = plan->host->pmus;
 
 	view->counters = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->counters));
-	view->share = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->share));
 	view->next = pms_arena_alloc(&view->arena, plan->group_count, sizeof(*view->next));
-	if (!view->counters || !view->share || !view->next)
+	if (!view->counters || !view->next)
 		return -ENOMEM;
 	for (size_t i = 0; i < plan->group_count; i++) {
 		view->counters[i] =
@@ -112,14 +101,9 @@ static int place_groups(struct view *view)
 		if (!view->counters[i])
 			return -ENOMEM;
 	}
-	for (size_t i = 0; i < plan->group_count; i++) {
-		const struct pms_pmu *pmu = plan->group[i]->pmu;
-
-		if (!pmu || !pmu->core)
-			view->share[i] = 1;
-		else if (!view->share[i] && share_out(view, pmu) < 0)
+	for (size_t i = 0; pmus && i < pmus->core_count; i++)
+		if (place_on_pmu(view, pmus->core[i]) < 0)
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -157,6 +141,15 @@ static const char *pmu_name(const struct pms_part *part)
 							     : "breakpoint";
 }
 
+static const char *why_no_share(pmustat_plan *plan, struct pms_pmu *pmu)
+{
+	if (!plan->host->sysroot || plan->options.counters)
+		return "its group does not fit the counters that are free";
+	return pms_reason(plan->host,
+			  "its group does not fit the %u general counters assumed; give --counters",
+			  pms_plan_counters(plan, pmu).free);
+}
+
 static int visit_part(struct view *view, struct pms_part *part, pmustat_assignment_visitor *visit,
 		      void *context)
 {
@@ -166,7 +159,7 @@ static int visit_part(struct view *view, struct pms_part *part, pmustat_assignme
 						 .encoded = true,
 						 .type = part->encoding.type,
 						 .group = part->group->index,
-						 .share = view->share[part->group->index] };
+						 .share = part->group->share };
 	const char **exclude = assignment.exclude, *remedy;
 	char counter[16];
 
@@ -183,6 +176,9 @@ static int visit_part(struct view *view, struct pms_part *part, pmustat_assignme
 		pms_why_no_pmu(view->plan->host, &assignment.reason, &remedy);
 	} else if (part->trial == PMS_REFUSED) {
 		assignment.status = pms_explain_alone(view->plan->host, part, &assignment.reason);
+	} else if (!assignment.share) {
+		assignment.status = PMUSTAT_NOT_COUNTED;
+		assignment.reason = why_no_share(view->plan, part->pmu);
 	}
 	if (assignment.status)
 		assignment.share = 0;

@@ -2,7 +2,7 @@
 /* Asking the allocator, and then the kernel, whether events fit. */
 #include "plan/fit.h"
 
-#include "plan/trial.h"
+#include "plan/counters.h"
 
 static bool is_on_core(const struct pms_part *part)
 {
@@ -20,14 +20,26 @@ void pms_load_clear(struct pms_load *load)
 	load->overfull = false;
 }
 
+static void add_part(struct pms_load *load, struct pms_part *part)
+{
+	if (!is_on_core(part))
+		return;
+	if (load->count < PMS_COUNT(load->part))
+		load->part[load->count++] = part;
+	else
+		load->overfull = true;
+}
+
 void pms_load_add(struct pms_load *load, const struct pms_event *event)
 {
-	for (struct pms_part *part = event->parts; part && is_on_core(part); part = part->next) {
-		if (load->count < PMS_COUNT(load->part))
-			load->part[load->count++] = part;
-		else
-			load->overfull = true;
-	}
+	for (struct pms_part *part = event->parts; part && is_on_core(part); part = part->next)
+		add_part(load, part);
+}
+
+void pms_load_add_group(struct pms_load *load, const struct pms_group *group)
+{
+	for (struct pms_part *part = group->leader; part; part = part->next_in_group)
+		add_part(load, part);
 }
 
 void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsigned int bundle)
@@ -50,54 +62,88 @@ unsigned int pms_group_rank(struct pms_part *part)
 	return pms_is_slots(part) ? 0 : pms_demand(part).paired ? 1 : 2;
 }
 
-/* The counters that the plan's events name on @pmu. Each event is looked at only once. */
-static uint64_t mentioned_counters(pmustat_plan *plan, const struct pms_pmu *pmu)
+bool pms_load_mixes_modes(const struct pms_load *load)
 {
-	struct pms_mentions *seen = plan->mentions, *last = seen + PMS_COUNT(plan->mentions) - 1;
+	const struct pms_part *first = NULL;
 
-	while (seen < last && seen->pmu && seen->pmu != pmu)
-		seen++;
-	if (seen->pmu != pmu)
-		*seen = (struct pms_mentions){ .pmu = pmu };
-	for (; seen->columns < plan->events.count; seen->columns++)
-		for (const struct pms_part *part = plan->events.event[seen->columns]->parts; part;
-		     part = part->next)
-			if (part->pmu == pmu)
-				seen->counters |= part->counter_mask;
-	return seen->counters;
+	for (size_t i = 0; i < load->count; i++) {
+		const struct pms_part *part = load->part[i];
+
+		if (!pms_is_slots(part) && !pms_needs_slots(part))
+			continue;
+		if (first && pms_modes(part) != pms_modes(first))
+			return true;
+		first = part;
+	}
+	return false;
 }
 
-/* For a machine that cannot be tried: what its family has had for a decade. */
-static unsigned int assumed_counters(pmustat_plan *plan, struct pms_pmu *pmu)
+const struct pms_extra_register *pms_load_lacks_register(const struct pms_load *load,
+							 const struct pms_pmu *pmu)
 {
-	uint64_t mentioned = mentioned_counters(plan, pmu);
+	struct {
+		const struct pms_extra_register *kind;
+		uint64_t value;
+	} used[PMS_COUNT(load->part)], *next = used;
 
-	if (mentioned >> 4)
-		return 64 - __builtin_clzll(mentioned);
-	return pms_is_intel(pmu) ? 4 : 6;
+	for (size_t i = 0; i < load->count; i++) {
+		unsigned int others = 0;
+		bool shared = false;
+
+		if (load->part[i]->pmu != pmu ||
+		    !(next->kind = pms_extra_register(load->part[i], &next->value)))
+			continue;
+		for (ptrdiff_t j = 0; j < next - used; j++) {
+			others += used[j].kind == next->kind;
+			shared |= used[j].kind == next->kind && used[j].value == next->value;
+		}
+		if (!shared && others == next->kind->count)
+			return next->kind;
+		next += !shared;
+	}
+	return NULL;
 }
 
-unsigned int pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu)
-{
-	unsigned int count = plan->options.counters;
-
-	if (!count)
-		count = plan->host->sysroot ? assumed_counters(plan, pmu) : pms_trial_counters(pmu);
-	return count && count < PMS_GENERAL_LIMIT ? count : PMS_GENERAL_LIMIT;
-}
-
-/* One PMU's share of a load, in the order of a group. */
-struct share {
+/* The parts of a load that are on one PMU, in the order of a group. */
+struct candidate {
+	struct pms_pmu *pmu;
 	struct pmustat_demand demand[PMUSTAT_COUNTERS_MAX];
 	struct pms_encoding encoding[PMUSTAT_COUNTERS_MAX + 1];
 	size_t demands, encodings;
+	bool pinned;   /* all of them are */
+	uint64_t hash; /* of the set */
 };
 
-static bool take_share(const struct pms_load *load, struct pms_pmu *pmu, struct share *share)
+static uint64_t hash_encoding(const struct pms_encoding *encoding)
+{
+	uint64_t hash = (uint64_t)encoding->type << 32 | encoding->flags;
+
+	for (size_t i = 0; i < PMS_COUNT(encoding->config); i++) {
+		hash = (hash * UINT64_C(0x9e3779b97f4a7c15)) ^ encoding->config[i];
+		hash ^= hash >> 29;
+	}
+	return hash;
+}
+
+static void add_candidate(struct candidate *group, struct pms_part *part)
+{
+	/* Where the kernel can be asked, the allocator only spares it the hopeless questions. */
+	group->demand[group->demands++] =
+		part->pmu->host->sysroot ? pms_demand(part) : pms_loosest_demand(part);
+	group->encoding[group->encodings++] = part->encoding;
+	group->pinned &= !!(part->encoding.flags & PMS_PINNED);
+	group->hash += hash_encoding(&part->encoding);
+}
+
+static bool make_candidate(const struct pms_load *load, struct pms_pmu *pmu,
+			   struct candidate *group)
 {
 	bool has_slots = false;
 
-	share->demands = share->encodings = 0;
+	group->pmu = pmu;
+	group->demands = group->encodings = group->hash = 0;
+	group->pinned = true;
+	group->encoding[0] = (struct pms_encoding){ 0 };
 	for (unsigned int rank = 0; rank < PMS_GROUP_RANKS; rank++) {
 		for (size_t i = 0; i < load->count; i++) {
 			struct pms_part *part = load->part[i];
@@ -105,47 +151,69 @@ static bool take_share(const struct pms_load *load, struct pms_pmu *pmu, struct 
 			if (part->pmu != pmu || pms_group_rank(part) != rank ||
 			    pms_cannot_open(part))
 				continue;
-			if (share->demands == PMUSTAT_COUNTERS_MAX)
+			if (group->demands == PMUSTAT_COUNTERS_MAX)
 				return false;
 			/* The plan will give top-down events their leader. */
 			if (!has_slots && pms_needs_slots(part)) {
-				share->encoding[share->encodings++] = share->encoding[0];
-				share->encoding[0] = part->encoding;
-				share->encoding[0].config[0] = PMS_INTEL_SLOTS;
+				group->encoding[group->encodings++] = group->encoding[0];
+				group->encoding[0] = part->encoding;
+				group->encoding[0].config[0] = PMS_INTEL_SLOTS;
 				has_slots = true;
 			}
 			has_slots |= rank == 0;
-			share->demand[share->demands++] = pms_demand(part);
-			share->encoding[share->encodings++] = part->encoding;
+			add_candidate(group, part);
 		}
 	}
 	return true;
 }
 
-static bool fits_on(pmustat_plan *plan, const struct pms_load *load, struct pms_pmu *pmu)
+/* Layouts ask about the same sets again and again. An entry is a hash, with the answer in bit 0. */
+static bool runs(pmustat_plan *plan, const struct candidate *group)
 {
-	struct pmustat_counters counters = { .fixed = PMS_FIXED_COUNTERS };
-	bool live = !plan->host->sysroot;
-	struct share share;
+	bool pinned = group->pinned || plan->pinned_trials;
+	uint64_t key = (group->hash + pinned) << 2 | 2;
+	uint64_t *entry = &plan->trials[(key >> 32) % PMS_COUNT(plan->trials)];
 
-	share.encoding[0] = (struct pms_encoding){ 0 };
-	if (!take_share(load, pmu, &share))
-		return false;
-	if (!share.demands)
-		return true;
-	/* Until something fails to fit, there is no need to know how many counters there are. */
-	if (live && !plan->options.counters && !pmu->counters_probed) {
-		if (pms_trial_runs(pmu, share.encoding, share.encodings))
-			return true;
-		pms_trial_counters(pmu);
-		return false;
-	}
-	counters.general = pmustat_counters_first(pms_plan_counters(plan, pmu));
-	return pmustat_allocate(&counters, share.demand, share.demands, NULL) &&
-	       (!live || pms_trial_runs(pmu, share.encoding, share.encodings));
+	if ((*entry & ~UINT64_C(1)) != key)
+		*entry =
+			key | pms_trial_runs(group->pmu, group->encoding, group->encodings, pinned);
+	return *entry & 1;
 }
 
-struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load)
+static bool allocates(const struct candidate *group, unsigned int general, uint64_t fixed_taken)
+{
+	struct pmustat_counters counters = { .general = pmustat_counters_first(general),
+					     .fixed = PMS_FIXED_COUNTERS & ~fixed_taken };
+
+	return pmustat_allocate(&counters, group->demand, group->demands, NULL);
+}
+
+static bool fits_on(pmustat_plan *plan, const struct pms_load *load, struct pms_pmu *pmu,
+		    bool pinned)
+{
+	const struct pmustat_plan_options *options = &plan->options;
+	bool live = !plan->host->sysroot;
+	struct pms_counter_use use;
+	struct candidate group;
+
+	if (!make_candidate(load, pmu, &group) || pms_load_mixes_modes(load))
+		return false;
+	if (!group.demands)
+		return true;
+	group.pinned |= pinned;
+	if (live && group.pinned)
+		return (!options->counters || allocates(&group, options->counters, 0)) &&
+		       runs(plan, &group);
+	/* Until something fails to fit, there is no need to know how many counters there are. */
+	if (live && !options->counters && !options->spare && !plan->pinned_trials &&
+	    !pms_plan_pmu(plan, pmu)->probed && runs(plan, &group))
+		return true;
+	use = pms_plan_counters(plan, pmu);
+	return allocates(&group, use.free, use.fixed_taken) &&
+	       (live ? runs(plan, &group) : !pms_load_lacks_register(load, pmu));
+}
+
+static struct pms_pmu *overfull_pmu(pmustat_plan *plan, const struct pms_load *load, bool pinned)
 {
 	if (load->overfull)
 		return load->part[0]->pmu;
@@ -155,8 +223,18 @@ struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load
 
 		while (load->part[first]->pmu != pmu)
 			first++;
-		if (first == i && !fits_on(plan, load, pmu))
+		if (first == i && !fits_on(plan, load, pmu, pinned))
 			return pmu;
 	}
 	return NULL;
+}
+
+struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load)
+{
+	return overfull_pmu(plan, load, false);
+}
+
+struct pms_pmu *pms_overfull_pmu_if_pinned(pmustat_plan *plan, const struct pms_load *load)
+{
+	return overfull_pmu(plan, load, true);
 }

@@ -23,11 +23,20 @@ void pms_load_add(struct pms_load *load, const struct pms_event *event);
 /* Add every event of the plan that is in @bundle. */
 void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsigned int bundle);
 
-/* NULL if the load fits; otherwise a PMU on which it does not. */
+void pms_load_add_group(struct pms_load *load, const struct pms_group *group);
+
+/* NULL if the load fits the counters that are free; otherwise a PMU on which it does not. */
 struct pms_pmu *pms_overfull_pmu(pmustat_plan *plan, const struct pms_load *load);
 
-/* The general counters to plan with: the user's limit, or found by trying, or else assumed. */
-unsigned int pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu);
+/* The same if the load were pinned, and so had every counter that is not. */
+struct pms_pmu *pms_overfull_pmu_if_pinned(pmustat_plan *plan, const struct pms_load *load);
+
+/* The kind of register of which the load needs more than @pmu has, or NULL. */
+const struct pms_extra_register *pms_load_lacks_register(const struct pms_load *load,
+							 const struct pms_pmu *pmu);
+
+/* Whether it has top-down events, or their leader, in different modes. */
+bool pms_load_mixes_modes(const struct pms_load *load);
 
 /* Whether it is left out of every group, because the kernel refuses it even alone. */
 bool pms_cannot_open(struct pms_part *part);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Forming the kernel's groups from events that have their passes. */
+#include <stdlib.h>
+
 #include "plan/fit.h"
 #include "plan/steps.h"
 
@@ -21,6 +23,7 @@ static struct pms_group *new_group(pmustat_plan *plan, const struct pms_part *pa
 	    pms_grow(&plan->group, &plan->group_capacity, plan->group_count + 1, sizeof(group)) < 0)
 		return NULL;
 	*group = (struct pms_group){ .index = plan->group_count,
+				     .share = 1,
 				     .pmu = pms_part_is_software(part) ? NULL : part->pmu,
 				     .strict = event->bundle && !event->loose_bundle,
 				     .pass = event->info.pass };
@@ -44,6 +47,7 @@ static void join(struct pms_group *group, struct pms_part *part)
 	part->next_in_group = *at;
 	*at = part;
 	part->group = group;
+	group->pinned = part->encoding.flags & PMS_PINNED;
 	group->size++;
 }
 
@@ -75,7 +79,8 @@ static struct pms_group *only_core_group(const struct open_groups *list)
 }
 
 static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
-				   struct open_groups **of_pass, struct open_groups **of_bundle)
+				   enum pms_layout layout, struct open_groups **of_pass,
+				   struct open_groups **of_bundle)
 {
 	const struct pms_event *event = part->event;
 	bool strict = event->bundle && !event->loose_bundle, software = pms_part_is_software(part);
@@ -88,7 +93,27 @@ static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
 	/* Uncore PMUs cannot be tried without disturbing them, so the kernel shares them out. */
 	if (special || (!software && !pms_is_core_event(event)) || part->trial == PMS_REFUSED)
 		return new_group(plan, part);
-	return open_group(plan, of_pass, part);
+	if (software || layout == PMS_LARGE_GROUPS)
+		return open_group(plan, of_pass, part);
+	return event->bundle ? open_group(plan, of_bundle, part) : new_group(plan, part);
+}
+
+static int compare_by_pass(const void *left, const void *right)
+{
+	const struct pms_group *a = *(struct pms_group *const *)left;
+	const struct pms_group *b = *(struct pms_group *const *)right;
+	int order = (int)a->pass - (int)b->pass;
+
+	if (!order)
+		order = (int)pms_group_rank(a->leader) - (int)pms_group_rank(b->leader);
+	return order ? order : (int)a->index - (int)b->index;
+}
+
+static void sort_by_pass(pmustat_plan *plan)
+{
+	qsort(plan->group, plan->group_count, sizeof(*plan->group), compare_by_pass);
+	for (size_t i = 0; i < plan->group_count; i++)
+		plan->group[i]->index = i;
 }
 
 static bool joins_last(const struct pms_event *event)
@@ -96,14 +121,14 @@ static bool joins_last(const struct pms_event *event)
 	return event->bundle && event->parts && pms_part_is_software(event->parts);
 }
 
-int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, pmustat_error *error)
+int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, enum pms_layout layout)
 {
 	struct open_groups **of_pass = pms_arena_alloc(&plan->arena, passes + 1, sizeof(*of_pass));
 	struct open_groups **of_bundle =
 		pms_arena_alloc(&plan->arena, plan->events.bundles + 1, sizeof(*of_bundle));
 
 	if (!of_pass || !of_bundle)
-		return pms_no_memory(error);
+		return -ENOMEM;
 	plan->group_count = 0;
 	for (int last = 0; last < 2; last++) {
 		for (size_t i = 0; i < plan->events.count; i++) {
@@ -113,14 +138,16 @@ int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, pmustat_error 
 				continue;
 			for (struct pms_part *part = event->parts; part; part = part->next) {
 				struct pms_group *group =
-					group_for(plan, part, &of_pass[event->info.pass],
+					group_for(plan, part, layout, &of_pass[event->info.pass],
 						  &of_bundle[event->bundle]);
 
 				if (!group)
-					return pms_no_memory(error);
+					return -ENOMEM;
 				join(group, part);
 			}
 		}
 	}
+	if (layout == PMS_BY_PASS && plan->group_count && plan->pmu[0].pmu)
+		sort_by_pass(plan);
 	return 0;
 }

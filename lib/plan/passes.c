@@ -105,7 +105,7 @@ static void pack(struct packer *packer)
 }
 
 /* Most plans fit whole, which one trial shows. */
-static bool fits_whole(pmustat_plan *plan)
+bool pms_plan_fits_one_pass(pmustat_plan *plan)
 {
 	size_t events = 0;
 	struct pms_load load;
@@ -116,46 +116,25 @@ static bool fits_whole(pmustat_plan *plan)
 		pms_load_add(&load, plan->events.event[i]);
 		events += pms_is_core_event(plan->events.event[i]);
 		exclusive |= pms_event_has_flag(plan->events.event[i], PMS_EXCLUSIVE);
+		plan->events.event[i]->info.pass = 1;
 	}
-	return events <= 1 || (!exclusive && !pms_overfull_pmu(plan, &load));
+	return (events <= 1 || !exclusive) && !pms_overfull_pmu(plan, &load);
 }
 
-/* With --counters 1, a chained event has nowhere to go. */
-static int check_pairs(const pmustat_plan *plan, pmustat_error *error)
+int pms_plan_choose_passes(pmustat_plan *plan, unsigned int *passes)
 {
-	for (size_t i = 0; plan->options.counters == 1 && i < plan->events.count; i++) {
-		struct pms_event *event = plan->events.event[i];
-
-		if (pms_is_core_event(event) && pms_takes_pair(pms_demand(event->parts))) {
-			pms_error_set(error, -ENOSPC, false,
-				      "%s takes a pair of counters, and only one is allowed",
-				      event->info.name);
-			pms_remedy(error,
-				   "allow two, or drop 'long': totals have 64 bits without it");
-			return -ENOSPC;
-		}
-	}
-	return 0;
-}
-
-int pms_plan_choose_passes(pmustat_plan *plan, unsigned int *passes, pmustat_error *error)
-{
-	struct packer packer = { .plan = plan };
 	struct pms_arena arena = { 0 };
-	bool whole = fits_whole(plan);
-	int ret = check_pairs(plan, error);
+	struct packer packer = { .plan = plan,
+				 .next = pms_plan_link_bundles(plan, &arena),
+				 .open = pms_arena_alloc(&arena, OPEN_PASSES,
+							 sizeof(*packer.open)) };
+	int ret = packer.next && packer.open ? 0 : -ENOMEM;
 
 	for (size_t i = 0; i < plan->events.count; i++)
-		plan->events.event[i]->info.pass = whole;
-	if (!ret && !whole) {
-		packer.next = pms_plan_link_bundles(plan, &arena);
-		packer.open = pms_arena_alloc(&arena, OPEN_PASSES, sizeof(*packer.open));
-		if (packer.next && packer.open)
-			pack(&packer);
-		else
-			ret = pms_no_memory(error);
-		pms_arena_free(&arena);
-	}
+		plan->events.event[i]->info.pass = 0;
+	if (!ret)
+		pack(&packer);
+	pms_arena_free(&arena);
 	*passes = packer.passes ? packer.passes : 1;
 	return ret;
 }

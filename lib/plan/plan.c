@@ -74,6 +74,7 @@ int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *
 	if (!ret)
 		ret = add(plan, events, false, error);
 	if (!ret) {
+		plan->target = PMS_FOR_SELF;
 		*result = plan;
 		return 0;
 	}
@@ -88,6 +89,15 @@ void pms_lone_plan_free(pmustat_plan *plan)
 
 	pmustat_plan_free(plan);
 	pmustat_host_close(host);
+}
+
+void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target)
+{
+	bool tasks = target != PMUSTAT_TARGET_CPUS && target != PMUSTAT_TARGET_CGROUPS;
+
+	plan->target = target == PMUSTAT_TARGET_SELF ? PMS_FOR_SELF
+		       : tasks			     ? PMS_FOR_TASKS
+						     : PMS_FOR_ANY;
 }
 
 /* Few machines count stalls, and on the others they are not worth a mention. */
@@ -136,10 +146,8 @@ int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
 	if (plan->passes)
 		return 0;
 	ret = pms_plan_check_bundles(plan, error);
-	if (!ret)
-		ret = pms_plan_choose_passes(plan, &passes, error);
-	if (!ret)
-		ret = pms_plan_make_groups(plan, passes, error);
+	if (!ret && pms_plan_arrange(plan, &passes) < 0)
+		ret = pms_no_memory(error);
 	if (!ret)
 		plan->passes = passes;
 	return ret;

@@ -3,7 +3,7 @@
 #ifndef LIB_PLAN_PLAN_H
 #define LIB_PLAN_PLAN_H
 
-#include "events/event.h"
+#include "plan/trial.h"
 
 struct pms_group {
 	unsigned int index;
@@ -11,14 +11,27 @@ struct pms_group {
 	size_t size;
 	struct pms_pmu *pmu; /* of its hardware events; NULL if it has none */
 	bool strict;	     /* written as {}: if one member cannot count, none does */
+	bool pinned;	     /* by the user, with :D */
+	bool timed;	     /* enabled only in its pass's turns, which a timer gives out */
+	double share;	     /* of the time that it should get */
 	unsigned int pass;   /* from 1; groups of one pass do not compete for counters */
 };
 
-/* The counters that the first so many columns name on one kind of core. */
-struct pms_mentions {
+/* One kind of core. */
+struct pms_plan_pmu {
 	const struct pms_pmu *pmu;
 	size_t columns;
-	uint64_t counters;
+	uint64_t named_counters; /* by the events in that many columns */
+	struct pms_counter_use use;
+	bool probed, watchdog;
+	bool limited; /* the plan leaves free counters unused */
+};
+
+/* What the plan's meters will count, if its owner has said. */
+enum pms_plan_target {
+	PMS_FOR_ANY,
+	PMS_FOR_SELF,
+	PMS_FOR_TASKS,
 };
 
 struct pmustat_plan {
@@ -26,7 +39,10 @@ struct pmustat_plan {
 	struct pms_arena arena;
 	struct pmustat_plan_options options;
 	struct pms_events events; /* by column */
-	struct pms_mentions mentions[4];
+	enum pms_plan_target target;
+	struct pms_plan_pmu pmu[4];
+	bool pinned_trials;
+	uint64_t trials[256]; /* recent results; see fit.c */
 	struct pms_group **group;
 	size_t group_count, group_capacity;
 	unsigned int passes; /* 0 until it is finished */
@@ -39,6 +55,8 @@ struct pmustat_plan {
 /* A plan of @events for the live machine, with a host that is freed along with it. */
 int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *error);
 void pms_lone_plan_free(pmustat_plan *plan);
+
+void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target);
 
 /*
  * Provide the events of one metric, each a single event in perf's syntax, and store their columns.

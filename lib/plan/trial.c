@@ -14,12 +14,6 @@
 #define ARM_INST_RETIRED 0x08
 #define AFFINITY_SIZE CPU_ALLOC_SIZE(PMS_CPU_LIMIT)
 
-enum result {
-	REFUSED,
-	NEVER_RUNS, /* though it opens */
-	RUNS,
-};
-
 union affinity {
 	cpu_set_t set;
 	char room[AFFINITY_SIZE];
@@ -37,68 +31,36 @@ static bool move_to(const struct pms_pmu *pmu, union affinity *before)
 	return !sched_setaffinity(0, AFFINITY_SIZE, &wanted.set);
 }
 
-/* A pinned group goes before other people's ordinary ones, and reads 0 bytes if it cannot run. */
-static bool is_running(const struct pms_pmu *pmu, int fd)
+/* A pinned group that cannot run reads 0 bytes. Any other falls behind its enabled time. */
+static bool keeps_running(int fd)
 {
-	bool hybrid = pmu->cpus && pmu->host->pmus->core_count > 1;
-	union affinity before;
-	uint64_t reading[3];
-	bool running;
+	struct {
+		uint64_t count, enabled_ns, running_ns;
+	} before, after;
 
-	if (hybrid && !move_to(pmu, &before))
-		return true;
-	running = !ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) && !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) &&
-		  read(fd, reading, sizeof(reading)) == sizeof(reading);
-	if (hybrid)
-		sched_setaffinity(0, AFFINITY_SIZE, &before.set);
-	return running;
+	return !ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) && !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) &&
+	       read(fd, &before, sizeof(before)) == sizeof(before) &&
+	       read(fd, &after, sizeof(after)) == sizeof(after) &&
+	       after.enabled_ns - before.enabled_ns == after.running_ns - before.running_ns;
 }
 
-/* The leader is opened enabled, because drivers leave a disabled one out when they check a group.
+/*
+ * Groups that a pinned one has displaced stay off their counters until the next tick, and would
+ * mislead the next trial. Enabling any pinned event of the PMU brings them back at once, and a
+ * dummy that has led a hardware event is one that takes no counter.
  */
-static enum result try_group(struct pms_pmu *pmu, const struct pms_encoding *encodings,
-			     size_t count)
+static void restore_displaced(struct pms_encoding member)
 {
-	struct pms_open how = { .cpu = -1, .group_fd = -1 };
-	int fd[PMUSTAT_COUNTERS_MAX + 1];
-	size_t opened = 0;
-	enum result result = REFUSED;
+	struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
+	struct pms_encoding dummy = pms_user_dummy;
 
-	for (; opened < count && opened < PMS_COUNT(fd); opened++) {
-		struct pms_encoding encoding = encodings[opened];
-
-		encoding.flags = (encoding.flags & ~PMS_EXCLUSIVE) | PMS_PINNED;
-		fd[opened] = pms_open_lenient(&encoding, &how);
-		if (fd[opened] < 0)
-			break;
-		how.group_fd = fd[0];
-	}
-	if (count && opened == count)
-		result = is_running(pmu, fd[0]) ? RUNS : NEVER_RUNS;
-	while (opened)
-		close(fd[--opened]);
-	return result;
-}
-
-bool pms_trial_runs(struct pms_pmu *pmu, const struct pms_encoding *encodings, size_t count)
-{
-	return try_group(pmu, encodings, count) == RUNS;
-}
-
-static bool opens(struct pms_encoding encoding)
-{
-	int fd = pms_open_lenient(
-		&encoding, &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
-
-	pms_close(fd);
-	return fd >= 0;
-}
-
-bool pms_trial_opens(struct pms_part *part)
-{
-	if (part->trial == PMS_UNTRIED)
-		part->trial = opens(part->encoding) ? PMS_OPENS : PMS_REFUSED;
-	return part->trial == PMS_OPENS;
+	dummy.flags |= PMS_PINNED;
+	how.group_fd = pms_open_encoding(&dummy, &how);
+	if (how.group_fd < 0)
+		return;
+	pms_close(pms_open_lenient(&member, &how));
+	ioctl(how.group_fd, PERF_EVENT_IOC_ENABLE, 0);
+	close(how.group_fd);
 }
 
 static struct pms_encoding generic_on(const struct pms_pmu *pmu, uint32_t event)
@@ -110,44 +72,113 @@ static struct pms_encoding generic_on(const struct pms_pmu *pmu, uint32_t event)
 /* An event that every general counter can count, and no fixed one. */
 static struct pms_encoding general_event(struct pms_pmu *pmu)
 {
-	if (pms_is_arm(pmu))
+	if (pmu->arm)
 		return (struct pms_encoding){ .type = pmu->type, .config = { ARM_INST_RETIRED } };
 	return generic_on(pmu, PERF_COUNT_HW_BRANCH_MISSES);
 }
 
-unsigned int pms_trial_counters(struct pms_pmu *pmu)
+struct result {
+	size_t opened;
+	bool runs;
+	bool exhausted; /* out of descriptors or memory, which says nothing of the PMU */
+};
+
+/* The leader is opened enabled, because drivers leave a disabled one out of their checks. */
+static struct result try_group(struct pms_pmu *pmu, const struct pms_encoding *encodings,
+			       size_t count, bool pinned)
 {
-	struct pms_encoding encodings[PMS_GENERAL_LIMIT];
-	unsigned int fits = 0, too_many = PMS_GENERAL_LIMIT + 1;
+	struct pms_open how = { .cpu = -1, .group_fd = -1 };
+	int fd[PMUSTAT_COUNTERS_MAX + 1];
+	struct result result = { 0 };
+	union affinity before;
+	bool hybrid = pmu->cpus && pmu->host->pmus->core_count > 1;
+	bool moved = hybrid && move_to(pmu, &before);
 
-	if (pmu->counters_probed)
-		return pmu->counters;
-	for (size_t i = 0; i < PMS_COUNT(encodings); i++)
-		encodings[i] = i ? encodings[0] : general_event(pmu);
-	while (too_many - fits > 1) {
-		unsigned int count = (fits + too_many) / 2;
+	for (; result.opened < count && result.opened < PMS_COUNT(fd); result.opened++) {
+		struct pms_encoding encoding = encodings[result.opened];
 
-		if (pms_trial_runs(pmu, encodings, count))
-			fits = count;
-		else
-			too_many = count;
+		encoding.flags &= ~(PMS_EXCLUSIVE | PMS_PINNED);
+		encoding.flags |= pinned ? PMS_PINNED : 0;
+		fd[result.opened] = pms_open_lenient(&encoding, &how);
+		result.exhausted = pms_is_exhaustion(fd[result.opened]);
+		if (fd[result.opened] < 0)
+			break;
+		how.group_fd = fd[0];
 	}
-	pmu->counters_probed = true;
-	/* Where each event has a counter of its own, as on POWER, one says nothing of the rest. */
-	pmu->counters = fits > 1 || pms_is_arm(pmu) ? fits : 0;
-	return pmu->counters;
+	/* Where this thread may not go, opening is all that can be tried. */
+	result.runs = count && result.opened == count && (moved != hybrid || keeps_running(fd[0]));
+	for (size_t i = result.opened; i--;)
+		close(fd[i]);
+	if (pinned && result.opened)
+		restore_displaced(general_event(pmu));
+	if (moved)
+		sched_setaffinity(0, AFFINITY_SIZE, &before.set);
+	return result;
 }
 
-/* The watchdog counts cycles: on a fixed counter if there is one, and else on a general one. */
-bool pms_trial_counter_is_held(struct pms_pmu *pmu)
+bool pms_trial_runs(struct pms_pmu *pmu, const struct pms_encoding *encodings, size_t count,
+		    bool pinned)
 {
-	struct pms_encoding encodings[PMS_GENERAL_LIMIT + 1];
-	unsigned int count = pms_trial_counters(pmu);
+	struct result result = try_group(pmu, encodings, count, pinned);
 
-	for (size_t i = 0; i < count; i++)
-		encodings[i] = general_event(pmu);
-	encodings[count] = generic_on(pmu, PERF_COUNT_HW_CPU_CYCLES);
-	return try_group(pmu, encodings, count + 1) == NEVER_RUNS;
+	/* Opening the real group will report the shortage. */
+	return result.runs || result.exhausted;
+}
+
+/* Returns 0 or -errno. */
+static int try_alone(struct pms_encoding encoding)
+{
+	int fd = pms_open_lenient(
+		&encoding, &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
+
+	pms_close(fd);
+	return fd < 0 ? fd : 0;
+}
+
+bool pms_trial_opens(struct pms_part *part)
+{
+	if (part->trial == PMS_UNTRIED) {
+		int ret = try_alone(part->encoding);
+
+		if (!pms_is_exhaustion(ret))
+			part->trial = ret ? PMS_REFUSED : PMS_OPENS;
+	}
+	return part->trial != PMS_REFUSED;
+}
+
+/* The fixed counter of @event is taken if the event cannot run beside a group that fills the rest.
+ */
+static bool fixed_is_taken(struct pms_pmu *pmu, struct pms_encoding *group, size_t free,
+			   uint32_t event, bool pinned)
+{
+	struct result result;
+
+	group[free] = generic_on(pmu, event);
+	result = try_group(pmu, group, free + 1, pinned);
+	return result.opened > free && !result.runs;
+}
+
+struct pms_counter_use pms_trial_counters(struct pms_pmu *pmu, bool pinned)
+{
+	struct pms_encoding group[PMS_GENERAL_LIMIT + 1];
+	struct pms_counter_use use = { 0 };
+	struct result largest;
+
+	for (size_t i = 0; i < PMS_COUNT(group); i++)
+		group[i] = i ? group[0] : general_event(pmu);
+	largest = try_group(pmu, group, PMS_GENERAL_LIMIT, false);
+	/* Where each event has a counter of its own, as on POWER, one says nothing of the rest. */
+	if (largest.exhausted || largest.opened < (pmu->arm ? 1 : 2))
+		return use;
+	use.free = use.total = largest.opened;
+	while (use.free && !pms_trial_runs(pmu, group, use.free, pinned))
+		use.free--;
+	if ((pmu->arm || pmu->intel) &&
+	    fixed_is_taken(pmu, group, use.free, PERF_COUNT_HW_CPU_CYCLES, pinned))
+		use.fixed_taken = pmu->arm ? PMS_ARM_CYCLE_COUNTER : PMS_INTEL_CYCLE_COUNTER;
+	if (pmu->intel && fixed_is_taken(pmu, group, use.free, PERF_COUNT_HW_INSTRUCTIONS, pinned))
+		use.fixed_taken |= PMS_INTEL_INSTRUCTION_COUNTER;
+	return use;
 }
 
 /* Linux refuses user access to a chained pair, so it allows long with rdpmc only from PMUv3p5. */
@@ -157,7 +188,7 @@ bool pms_trial_long_is_native(struct pms_pmu *pmu)
 
 	if (!pmu->long_probed)
 		pmu->long_is_native = pms_set_term(pmu, "long", &encoding) &&
-				      pms_set_term(pmu, "rdpmc", &encoding) && opens(encoding);
+				      pms_set_term(pmu, "rdpmc", &encoding) && !try_alone(encoding);
 	pmu->long_probed = true;
 	return pmu->long_is_native;
 }

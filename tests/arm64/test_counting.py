@@ -175,7 +175,7 @@ def test_plan_fills_the_counters_that_it_finds(steps):
 def test_long_events_are_planned_on_pairs(steps):
     plan = rows(steps["long, plan"])
     assert [row["counters"] for row in plan] == [2] * 4
-    assert len({row["group"] for row in plan}) == 2
+    assert len({row["pass"] for row in plan}) == 2
     assert [row["counters"] for row in rows(steps["long cycles, plan"])] == [0]
 
 

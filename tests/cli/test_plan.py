@@ -33,8 +33,8 @@ def plan(options, events, counters):
 
 
 def load(rows):
-    """General counters taken in each group."""
-    return sum((Counter({row["group"]: row["counters"]}) for row in rows), Counter())
+    """General counters taken in each pass."""
+    return sum((Counter({row["pass"]: row["counters"]}) for row in rows), Counter())
 
 
 def test_twelve_events_on_six_counters_take_turns(arm):
@@ -54,7 +54,7 @@ def test_nothing_is_chained_unless_asked(arm):
         ("0x0", 1)]
 
 
-def test_groups_are_as_few_as_the_counters_allow(arm):
+def test_passes_are_as_few_as_the_counters_allow(arm):
     generator = random.Random(2)
     for _ in range(25):
         counters = generator.randint(2, 7)
@@ -76,6 +76,49 @@ def test_a_group_that_could_never_run_is_refused_unless_weak(arm):
 def test_a_pinned_event_keeps_its_counter_from_the_rest(arm):
     rows = plan(arm, "r1,r2,r3:D,r4", 2)
     assert [round(row["share"], 2) for row in rows] == [0.33, 0.33, 1, 0.33]
+
+
+def test_one_event_too_many_costs_each_one_turn(arm):
+    rows = plan(arm, ",".join(["instructions"] * 7), 6)
+    assert [row["share"] for row in rows] == [pytest.approx(6 / 7, abs=1e-4)] * 7
+
+
+def test_a_ratio_shares_a_group_where_that_costs_no_time(arm):
+    rows = plan(arm, "branches,cache-references,branch-misses,cache-misses", 2)
+    assert rows[0]["group"] == rows[2]["group"] != rows[1]["group"] == rows[3]["group"]
+    assert {row["share"] for row in rows} == {0.5}
+
+
+def x86(tmp_path, vendor, family, watchdog=0):
+    cpuinfo = f"vendor_id : {vendor}\ncpu family : {family}\nmodel : 85\nstepping : 4"
+    formats = INTEL_FORMAT | {"any": "config:21", "offcore_rsp": "config1:0-63"}
+    return machine(tmp_path, pmu("cpu", 4, formats),
+                   {"proc/cpuinfo": cpuinfo, "proc/sys/kernel/nmi_watchdog": watchdog})
+
+
+@pytest.mark.parametrize("event", ["cycles", "cpu/event=0x3c,any=1/"])
+@pytest.mark.parametrize("watchdog, counter", [(0, "fixed"), (1, "0")])
+def test_cycles_have_the_fixed_counter_unless_the_watchdog_does(tmp_path, event, watchdog, counter):
+    [row] = stat(*x86(tmp_path, "GenuineIntel", 6, watchdog), "--plan", "-e", event)
+    assert row["counter"] == counter
+
+
+def test_a_group_beyond_the_assumed_counters_is_promised_no_time(tmp_path):
+    group = "{" + ",".join(f"r{number}1" for number in range(10)) + "}"
+    rows = stat(*x86(tmp_path, "GenuineIntel", 6), "--plan", "-e", group)
+    assert {(row["share"], row["status"]) for row in rows} == {(0, "not-counted")}
+    assert "4 general counters" in rows[0]["reason"]
+
+
+@pytest.mark.parametrize("values, passes", [((1, 2, 2), 1), ((1, 2, 3), 2)])
+def test_off_core_events_share_two_registers(tmp_path, values, passes):
+    events = ",".join(f"cpu/event=0xb7,umask=1,offcore_rsp={value}/" for value in values)
+    assert len(load(plan(x86(tmp_path, "GenuineIntel", 6), events, 4))) == passes
+
+
+@pytest.mark.parametrize("family, counter", [(0x15, "0"), (0x19, "0+1")])
+def test_zens_flops_take_a_pair(tmp_path, family, counter):
+    assert plan(x86(tmp_path, "AuthenticAMD", family), "r803", 6)[0]["counter"] == counter
 
 
 def test_hybrid_events_go_to_each_kind_of_core(intel_hybrid):

@@ -3,11 +3,17 @@
 from tests.support.product import json_lines
 
 STAT = "pmustat stat --json"
+PERF = "perf stat -x';'"
 # `loop N` runs 2N instructions in user mode, after a start-up of fewer than this.
 STARTUP = 200_000
 # For each 1000 instructions. A small core takes 1600 cycles.
 RATES = {"instructions": 1000, "cycles": 2000, "branches": 200, "branch-misses": 10,
          "cache-references": 20, "cache-misses": 5}
+
+
+def raw_rate(event, umask, extra=0):
+    """Of an event that the model has no rate of its own for."""
+    return 1 + (event + 3 * umask + extra) % 97
 
 
 def objects(step):

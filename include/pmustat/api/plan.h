@@ -8,6 +8,12 @@
 struct pmustat_plan_options {
 	size_t size;
 	unsigned int counters; /* use at most this many general counters per core PMU */
+	size_t spare;	       /* leave this many of the free ones to other programs */
+	/*
+	 * The caller services its meters. A timer can then give the passes turns, and so keep to
+	 * the two limits above; otherwise the kernel runs together all groups that fit.
+	 */
+	bool serviced;
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
