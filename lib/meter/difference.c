@@ -54,7 +54,9 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 	}
 	free(sorted);
 	pms_snapshot_find_self(result);
-	result->elapsed_ns = later->time_ns - earlier->time_ns;
+	result->elapsed_ns = later->elapsed_ns > earlier->elapsed_ns
+				     ? later->elapsed_ns - earlier->elapsed_ns
+				     : 0;
 	*difference = result;
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include "meter/meter.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* A source gets the events that are still free. One that stands in may also take refused ones. */
 static void offer_events(struct pms_scope *scope, const struct pms_source *source)
@@ -55,9 +56,48 @@ static int open_sources(pmustat_meter *meter, pmustat_error *error)
 	if (!ret)
 		ret = pms_scope_check_opened(scope, error);
 	if (!ret && meter->open_count == 1 && meter->open->source->direct &&
-	    meter->open->source->direct(meter->open->state, &meter->direct) < 0)
+	    meter->open->source->direct(meter->open->state, &meter->here->direct) < 0)
 		ret = pms_no_memory(error);
+	meter->here->valid = !ret;
 	return ret;
+}
+
+static void close_sources(pmustat_meter *meter)
+{
+	if (meter->here->direct.close)
+		meter->here->direct.close(meter->here->direct.state);
+	while (meter->open_count) {
+		const struct pms_open_source *open = &meter->open[--meter->open_count];
+
+		if (open->source->close)
+			open->source->close(open->state);
+	}
+}
+
+int pms_meter_reopen(pmustat_meter *meter, pmustat_error *error)
+{
+	const struct pms_events *events = &meter->scope.plan->events;
+
+	/* Closing these would remove the parent's monitoring group. */
+	for (size_t i = 0; i < events->count; i++)
+		if (pms_is_resctrl_kind(events->event[i]->kind))
+			return pms_fail(error, -ECHILD, "a forked child needs its own meter for %s",
+					events->event[i]->info.name);
+	close_sources(meter);
+	return open_sources(meter, error);
+}
+
+/* Unlike a handler or a pid, this notices every kind of fork at no cost to a read. */
+static int notice_forks(pmustat_meter *meter, pmustat_error *error)
+{
+	void *page = mmap(NULL, sizeof(*meter->here), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page != MAP_FAILED)
+		meter->here = page;
+	if (page == MAP_FAILED || madvise(page, sizeof(*meter->here), MADV_WIPEONFORK) < 0)
+		return pms_fail_system(error, pms_errno(), "cannot map a page for the meter");
+	return 0;
 }
 
 int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
@@ -71,12 +111,15 @@ int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *o
 	meter = calloc(1, sizeof(*meter));
 	if (!meter)
 		return pms_no_memory(error);
+	meter->here = &meter->unmapped;
 	meter->scope.host = plan->host;
 	meter->scope.plan = plan;
 	meter->scope.epoll_fd = -1;
 	ret = pms_options_copy(&meter->scope.options, sizeof(meter->scope.options), options, error);
 	if (!ret)
 		ret = pms_scope_locate(&meter->scope, error);
+	if (!ret && meter->scope.options.target == PMUSTAT_TARGET_SELF)
+		ret = notice_forks(meter, error);
 	if (!ret)
 		ret = open_sources(meter, error);
 	if (!ret)
@@ -138,11 +181,9 @@ void pmustat_close(pmustat_meter *meter)
 	if (!meter)
 		return;
 	scope = &meter->scope;
-	if (meter->direct.close)
-		meter->direct.close(meter->direct.state);
-	for (size_t i = meter->open_count; i--;)
-		if (meter->open[i].source->close)
-			meter->open[i].source->close(meter->open[i].state);
+	close_sources(meter);
+	if (meter->here != &meter->unmapped)
+		munmap(meter->here, sizeof(*meter->here));
 	pms_close(scope->epoll_fd);
 	pms_totals_free(&meter->totals);
 	free(meter->scratch.value);

@@ -11,24 +11,41 @@ struct pms_open_source {
 	void *state;
 };
 
-struct pmustat_meter {
+/* In a meter of the calling thread, this is in a page that a forked child finds zeroed. */
+struct pms_unforked {
+	size_t direct_columns; /* that can be read directly now */
 	struct pms_direct direct;
-	size_t direct_columns; /* that it can read now: 0 if it is not in use, or after a stop */
-	bool stopped;
+	bool valid;
+};
+
+struct pmustat_meter {
+	struct pms_unforked *here, unmapped;
+	bool stopped, paused;
 
 	struct pms_scope scope;
 	struct pms_open_source *open; /* in the order of opening */
 	size_t open_count;
 	uint64_t start_ns, read_ns;
-	struct pms_totals totals;
 
-	/* For pmustat_read(). */
+	/* Each read of the sources goes both to the next snapshot and to pmustat_read(). */
+	struct pms_totals totals;
+	uint64_t totals_ns; /* the time that they cover */
+	pmustat_value *since_start;
 	struct pms_grid scratch;
 	size_t scratch_capacity;
-	pmustat_value *since_start;
 
 	bool owns_plan; /* and its host */
 };
+
+static inline bool pms_meter_is_forked(const pmustat_meter *meter)
+{
+	return !meter->here->valid;
+}
+
+extern const char pms_forked_reason[];
+
+/* In a forked child, exchange the parent's counters for the calling thread's. */
+int pms_meter_reopen(pmustat_meter *meter, pmustat_error *error);
 
 /* Check the options against each other, and work out the CPUs and their places. */
 int pms_scope_locate(struct pms_scope *scope, pmustat_error *error);
@@ -39,11 +56,8 @@ void pms_scope_reject_unsupported(struct pms_scope *scope);
 /* After the sources are open: refuse whole {} groups, and fail if too little is left. */
 int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error);
 
-/* Bring the scope's subjects up to date. */
-int pms_meter_list(pmustat_meter *meter, pmustat_error *error);
-
-/* After that, fill a grid of absent values with what was counted since the last time. */
-int pms_meter_collect(pmustat_meter *meter, const struct pms_grid *grid, pmustat_error *error);
+/* Read the sources, for the next snapshot and for since_start. */
+int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error);
 
 /* Drop what has been counted, and start the clock again. */
 int pms_meter_restart(pmustat_meter *meter, pmustat_error *error);

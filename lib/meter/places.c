@@ -102,6 +102,7 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 {
 	enum pmustat_split split = scope->options.split;
 	struct pms_cpu_place place;
+	int ret;
 
 	*row = anywhere;
 	if (split == PMUSTAT_SPLIT_CPU)
@@ -109,14 +110,17 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 	if (split == PMUSTAT_SPLIT_NONE || split == PMUSTAT_SPLIT_CPU ||
 	    split == PMUSTAT_SPLIT_THREAD)
 		return 0;
-	if (pms_cpu_place(scope->host, cpu, &place) < 0)
-		return -ENOMEM;
+	ret = pms_cpu_place(scope->host, cpu, &place);
+	if (ret < 0)
+		return ret;
 	row->node = split == PMUSTAT_SPLIT_NODE ? place.node : -1;
 	row->socket = split <= PMUSTAT_SPLIT_SOCKET ? place.socket : -1;
 	row->die = split <= PMUSTAT_SPLIT_DIE ? place.die : -1;
 	row->cache = split == PMUSTAT_SPLIT_CACHE ? place.cache : -1;
-	row->core = split == PMUSTAT_SPLIT_CORE ? place.core : -1;
-	return 0;
+	if (split != PMUSTAT_SPLIT_CORE)
+		return 0;
+	row->core = pms_cpu_core(scope->host, cpu);
+	return row->core < 0 ? row->core : 0;
 }
 
 static int make_places(struct pms_scope *scope)
@@ -130,8 +134,10 @@ static int make_places(struct pms_scope *scope)
 		return -ENOMEM;
 	place[0] = anywhere;
 	pms_for_each_cpu(cpu, &scope->cpus) {
-		if (describe(scope, cpu, &place[count++]) < 0)
-			return -ENOMEM;
+		int ret = describe(scope, cpu, &place[count++]);
+
+		if (ret < 0)
+			return ret;
 		last_cpu = cpu;
 	}
 	qsort(place, count, sizeof(*place), pms_compare_rows);
@@ -161,7 +167,10 @@ int pms_scope_locate(struct pms_scope *scope, pmustat_error *error)
 		ret = choose_cpus(scope, error);
 	if (ret < 0)
 		return ret;
-	if (make_places(scope) < 0 || !pms_scope_list(scope, PMUSTAT_ROW_PLACE, 1))
+	ret = make_places(scope);
+	if (ret < 0 && ret != -ENOMEM)
+		return pms_fail_system(error, ret, "cannot read where the CPUs are");
+	if (ret < 0 || !pms_scope_list(scope, PMUSTAT_ROW_PLACE, 1))
 		return pms_no_memory(error);
 	*scope->subject = (struct pms_subject){ .parent = PMUSTAT_NO_ROW };
 	return 0;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Reading a meter into a snapshot. */
+/* Reading a meter's sources, into a snapshot or to keep for later. */
 #include "base/clock.h"
 #include "meter/meter.h"
 #include "sources/command.h"
+
+const char pms_forked_reason[] =
+	"it spans a fork, and the child was counted only from its first call";
 
 /* A command's time runs from its exec to its end, however late the meter is read. */
 static void advance_clock(pmustat_meter *meter)
@@ -38,7 +41,7 @@ static void add_verdict(const struct pms_scope *scope, const struct pms_grid *gr
 	}
 }
 
-int pms_meter_list(pmustat_meter *meter, pmustat_error *error)
+static int list_subjects(pmustat_meter *meter, pmustat_error *error)
 {
 	int ret = 0;
 
@@ -48,7 +51,7 @@ int pms_meter_list(pmustat_meter *meter, pmustat_error *error)
 	return ret;
 }
 
-int pms_meter_collect(pmustat_meter *meter, const struct pms_grid *grid, pmustat_error *error)
+static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmustat_error *error)
 {
 	static const enum pms_stage stages[] = { PMS_STAGE_COUNT, PMS_STAGE_STAND_IN,
 						 PMS_STAGE_ANNOTATE };
@@ -66,39 +69,113 @@ int pms_meter_collect(pmustat_meter *meter, const struct pms_grid *grid, pmustat
 	return ret;
 }
 
-static int add_to_totals(pmustat_meter *meter, pmustat_snapshot *snapshot)
+/* What happened in a pause took no time and counted nothing. A level is not affected. */
+static void drop_interval(const pmustat_plan *plan, const struct pms_grid *grid)
+{
+	for (size_t i = 0; i < grid->rows * grid->columns; i++) {
+		pmustat_value *value = &grid->value[i];
+
+		if (!plan->events.event[i % grid->columns]->info.level &&
+		    (pms_value_has_number(value) || value->enabled_ns))
+			pms_value_set(value, 0, 0, 0);
+	}
+}
+
+/* Rows with a parent are in it already, and every row of an interval has the same duration. */
+static void add_since_start(pmustat_meter *meter, const struct pms_grid *grid)
 {
 	const struct pms_scope *scope = &meter->scope;
-	int ret = 0;
 
-	for (size_t i = 0; !ret && i < scope->subject_count; i++)
-		ret = pms_totals_add(&meter->totals, scope->plan, &scope->subject[i],
-				     pms_grid_at(&snapshot->grid, i * scope->place_count, 0),
-				     scope->place_count);
-	return ret;
+	for (size_t column = 0; column < grid->columns; column++) {
+		const struct pms_event *event = scope->plan->events.event[column];
+		size_t rows = event->kind == PMS_EVENT_DURATION && grid->rows ? 1 : grid->rows;
+		pmustat_value sum;
+
+		pms_value_clear(&sum);
+		for (size_t i = 0, row = 0; row < rows; i++) {
+			bool top = scope->subject[i].parent == PMUSTAT_NO_ROW;
+
+			for (size_t place = 0; top && place < scope->place_count && place < rows;
+			     place++)
+				pms_value_merge(&sum, pms_grid_at(grid, row + place, column));
+			row += scope->place_count;
+		}
+		pms_value_accumulate(&meter->since_start[column], &sum, event->info.level);
+	}
+}
+
+/* Fill a grid of absent values with an interval; with @keep, add it to the totals and give those.
+ */
+static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forked, bool keep,
+		   pmustat_error *error)
+{
+	const struct pms_scope *scope = &meter->scope;
+	int ret = read_sources(meter, grid, error);
+
+	if (ret < 0)
+		return ret;
+	if (meter->paused)
+		drop_interval(scope->plan, grid);
+	else
+		meter->totals_ns += scope->interval_ns;
+	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
+		pms_value_degrade(&grid->value[i], PMUSTAT_PARTIAL, pms_forked_reason);
+	add_since_start(meter, grid);
+	for (size_t i = 0; keep && i < scope->subject_count; i++)
+		if (pms_totals_add(&meter->totals, scope->plan, &scope->subject[i],
+				   pms_grid_at(grid, i * scope->place_count, 0),
+				   scope->place_count) < 0)
+			return pms_no_memory(error);
+	return 0;
+}
+
+/* Returns 1 if this is the first use in a forked child. */
+static int prepare(pmustat_meter *meter, pmustat_error *error)
+{
+	bool forked = pms_meter_is_forked(meter);
+
+	return (forked ? pms_meter_reopen(meter, error) : 0) ?: list_subjects(meter, error) ?: forked;
+}
+
+int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
+{
+	struct pms_grid *grid = &meter->scratch;
+	int forked = prepare(meter, error);
+
+	if (forked < 0)
+		return forked;
+	grid->columns = meter->scope.plan->events.count;
+	grid->rows = meter->scope.subject_count * meter->scope.place_count;
+	if (pms_grow(&grid->value, &meter->scratch_capacity, grid->rows * grid->columns + 1,
+		     sizeof(*grid->value)) < 0)
+		return pms_no_memory(error);
+	for (size_t i = 0; i < grid->rows * grid->columns; i++)
+		pms_value_clear(&grid->value[i]);
+	return collect(meter, grid, forked, true, error);
 }
 
 int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_error *error)
 {
-	struct pms_scope *scope = &meter->scope;
-	bool cumulative = scope->options.cumulative;
+	bool cumulative = meter->scope.options.cumulative;
 	pmustat_snapshot *snapshot;
-	int ret = pms_meter_list(meter, error);
+	int forked = prepare(meter, error), ret;
 
-	if (ret < 0)
-		return ret;
-	snapshot = pms_snapshot_of_scope(scope);
+	if (forked < 0)
+		return forked;
+	snapshot = pms_snapshot_of_scope(&meter->scope);
 	if (!snapshot)
 		return pms_no_memory(error);
-	ret = pms_meter_collect(meter, &snapshot->grid, error);
-	if (!ret && cumulative && add_to_totals(meter, snapshot) < 0)
-		ret = pms_no_memory(error);
+	ret = collect(meter, &snapshot->grid, forked, cumulative || meter->totals.used, error);
 	if (ret < 0) {
 		pmustat_snapshot_free(snapshot);
 		return ret;
 	}
 	snapshot->time_ns = meter->read_ns - meter->start_ns;
-	snapshot->elapsed_ns = cumulative ? snapshot->time_ns : scope->interval_ns;
+	snapshot->elapsed_ns = meter->totals_ns;
+	if (!cumulative) {
+		pms_totals_clear(&meter->totals);
+		meter->totals_ns = 0;
+	}
 	pms_snapshot_find_self(snapshot);
 	*result = snapshot;
 	return 0;

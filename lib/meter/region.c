@@ -38,6 +38,7 @@ struct thread {
 	pmustat_meter *meter;
 	void *shares; /* a tsearch() tree */
 	unsigned int depth;
+	unsigned int inherited; /* open regions that began before a fork */
 	struct share *open[PMUSTAT_REGION_DEPTH];
 	pmustat_value mark[]; /* the counts at each open region's start, then room for its end */
 };
@@ -47,13 +48,46 @@ struct pmustat_regions {
 	pmustat_plan *plan; /* with a host of its own */
 	size_t columns;
 
-	pthread_mutex_t lock; /* over the plan, its host, and the rest of this */
+	/* The lock is over these, and the plan and its host. */
 	struct pms_arena arena;
 	struct thread *threads;
 	struct region root;
 	void *names; /* a tsearch() tree of regions */
 	pmustat_value *sum;
 };
+
+/* One for the process, so that a fork can wait for it. It is never held on the usual path. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int holder_cancel_state;
+
+static void lock(void)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	pthread_mutex_lock(&mutex);
+	holder_cancel_state = state;
+}
+
+static void unlock(void)
+{
+	int state = holder_cancel_state;
+
+	pthread_mutex_unlock(&mutex);
+	pthread_setcancelstate(state, &state);
+}
+
+static int guard_forks(void)
+{
+	static bool guarded;
+	int ret;
+
+	lock();
+	ret = guarded ? 0 : -pthread_atfork(lock, unlock, unlock);
+	guarded = !ret;
+	unlock();
+	return ret;
+}
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -74,12 +108,12 @@ static void end_thread(void *state)
 {
 	struct thread *thread = state;
 
-	pthread_mutex_lock(&thread->regions->lock);
+	lock();
 	*thread->link = thread->next;
 	if (thread->next)
 		thread->next->link = thread->link;
-	pthread_mutex_unlock(&thread->regions->lock);
 	pmustat_close(thread->meter);
+	unlock();
 	tdestroy(thread->shares, leave_alone);
 	free(thread);
 }
@@ -96,14 +130,14 @@ static int begin_thread(pmustat_regions *regions, struct thread **result, pmusta
 	/* Touch every page now, so that no region is charged for the faults. */
 	explicit_bzero(thread, size);
 	thread->regions = regions;
-	pthread_mutex_lock(&regions->lock);
+	lock();
 	thread->next = regions->threads;
 	thread->link = &regions->threads;
 	if (thread->next)
 		thread->next->link = &thread->next;
 	regions->threads = thread;
 	ret = pmustat_meter_open(regions->plan, NULL, &thread->meter, error);
-	pthread_mutex_unlock(&regions->lock);
+	unlock();
 	if (!ret && pthread_setspecific(regions->own_thread, thread))
 		ret = pms_no_memory(error);
 	if (ret < 0)
@@ -158,6 +192,31 @@ static struct share *new_share(struct thread *thread, struct region *parent, con
 	return share;
 }
 
+/* In a forked child, the thread gets its own counters, and its own shares of its open regions. */
+static int follow_fork(struct thread *thread)
+{
+	size_t columns = thread->regions->columns;
+	struct region *parent = &thread->regions->root;
+	int ret = 0;
+
+	lock();
+	tdestroy(thread->shares, leave_alone);
+	thread->shares = NULL;
+	for (unsigned int i = 0; !ret && i < thread->depth; i++) {
+		struct share *share = new_share(thread, parent, thread->open[i]->key.name);
+
+		ret = share ? 0 : -ENOMEM;
+		thread->open[i] = share ?: thread->open[i];
+		parent = thread->open[i]->region;
+	}
+	/* Copy the parent's pages now, so that no region is charged for the faults. */
+	memset(thread->mark, 0, (PMUSTAT_REGION_DEPTH + 1) * columns * sizeof(*thread->mark));
+	thread->inherited = thread->depth;
+	ret = ret ?: pmustat_start(thread->meter);
+	unlock();
+	return ret;
+}
+
 int pmustat_region_begin(pmustat_regions *regions, const char *name)
 {
 	struct thread *thread = pthread_getspecific(regions->own_thread);
@@ -165,6 +224,8 @@ int pmustat_region_begin(pmustat_regions *regions, const char *name)
 	struct region *parent;
 	int ret = thread ? 0 : begin_thread(regions, &thread, NULL);
 
+	if (!ret && thread && pms_meter_is_forked(thread->meter))
+		ret = follow_fork(thread);
 	if (ret < 0 || !thread)
 		return ret;
 	if (thread->depth == PMUSTAT_REGION_DEPTH)
@@ -174,9 +235,9 @@ int pmustat_region_begin(pmustat_regions *regions, const char *name)
 	if (found) {
 		share = *found;
 	} else {
-		pthread_mutex_lock(&regions->lock);
+		lock();
 		share = new_share(thread, parent, name);
-		pthread_mutex_unlock(&regions->lock);
+		unlock();
 		if (!share)
 			return -ENOMEM;
 	}
@@ -187,22 +248,20 @@ int pmustat_region_begin(pmustat_regions *regions, const char *name)
 	return ret;
 }
 
-static void add_span(pmustat_value *total, const pmustat_value *start, const pmustat_value *end)
+static void add_span(pmustat_value *total, const pmustat_value *start, const pmustat_value *end,
+		     bool inherited)
 {
 	pmustat_value span = *end;
 
-	if (pmustat_status_has_number(end->status)) {
-		uint64_t enabled_ns = end->enabled_ns > start->enabled_ns
-					      ? end->enabled_ns - start->enabled_ns
-					      : 0;
-		uint64_t lost_ns = (end->enabled_ns - end->running_ns) -
-				   (start->enabled_ns - start->running_ns);
-
-		pms_value_set(&span, end->raw - start->raw, enabled_ns,
-			      enabled_ns > lost_ns ? enabled_ns - lost_ns : 0);
-		if (!span.reason)
-			span.reason = end->reason;
-	}
+	if (pmustat_status_has_number(end->status))
+		pms_value_between(
+			&span,
+			&(struct pms_reading){ start->raw, start->enabled_ns, start->running_ns },
+			&(struct pms_reading){ end->raw, end->enabled_ns, end->running_ns },
+			end->reason);
+	if (inherited || end->status == PMUSTAT_PARTIAL)
+		pms_value_degrade(&span, PMUSTAT_PARTIAL,
+				  inherited ? pms_forked_reason : end->reason);
 	pms_value_accumulate(total, &span, false);
 }
 
@@ -218,14 +277,17 @@ int pmustat_region_end(pmustat_regions *regions, const char *name)
 		return -EINVAL;
 	end = &thread->mark[thread->depth * columns];
 	start = end - columns;
-	ret = pmustat_read(thread->meter, end, columns);
+	ret = pms_meter_is_forked(thread->meter) ? follow_fork(thread) : 0;
+	ret = ret ?: pmustat_read(thread->meter, end, columns);
 	share = thread->open[thread->depth - 1];
 	if (ret < 0 || strcmp(share->key.name, name) != 0)
 		return ret < 0 ? ret : -EINVAL;
 	thread->depth--;
 	share->calls++;
 	for (size_t i = 0; i < columns; i++)
-		add_span(&share->value[i], &start[i], &end[i]);
+		add_span(&share->value[i], &start[i], &end[i], thread->depth < thread->inherited);
+	if (thread->inherited > thread->depth)
+		thread->inherited = thread->depth;
 	return 0;
 }
 
@@ -251,13 +313,12 @@ static int prepare(pmustat_regions *regions, pmustat_error *error)
 int pmustat_regions_open(const char *events, pmustat_regions **result, pmustat_error *error)
 {
 	pmustat_regions *regions = calloc(1, sizeof(*regions));
-	int ret = regions ? -pthread_key_create(&regions->own_thread, end_thread) : -ENOMEM;
+	int ret = !regions ? -ENOMEM : guard_forks() ?: -pthread_key_create(&regions->own_thread, end_thread);
 
 	if (ret < 0) {
 		free(regions);
 		return pms_fail_system(error, ret, "cannot set up regions");
 	}
-	pthread_mutex_init(&regions->lock, NULL);
 	regions->root.children_end = &regions->root.children;
 	ret = pms_lone_plan_new(events, &regions->plan, error);
 	if (!ret)
@@ -317,7 +378,6 @@ void pmustat_regions_close(pmustat_regions *regions)
 		end_thread(thread);
 	}
 	tdestroy(regions->names, leave_alone);
-	pthread_mutex_destroy(&regions->lock);
 	pms_arena_free(&regions->arena);
 	pms_lone_plan_free(regions->plan);
 	free(regions);

@@ -3,6 +3,7 @@
 #include "meter/totals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
 		   const struct pms_subject *subject, pmustat_value *values, size_t rows)
@@ -14,6 +15,7 @@ int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
 	    pms_grow(&totals->value, &totals->value_capacity, (slot + 1) * size + 1,
 		     sizeof(*total)) < 0)
 		return -ENOMEM;
+	totals->used = true;
 	total = &totals->value[slot * size];
 	/* Stored plus one, so that a block that was never used matches no key. */
 	if (totals->key[slot] != subject->key + 1)
@@ -29,9 +31,15 @@ int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
 	return 0;
 }
 
+void pms_totals_clear(struct pms_totals *totals)
+{
+	if (totals->used)
+		memset(totals->key, 0, totals->key_capacity * sizeof(*totals->key));
+	totals->used = false;
+}
+
 void pms_totals_free(struct pms_totals *totals)
 {
 	free(totals->value);
 	free(totals->key);
-	*totals = (struct pms_totals){ 0 };
 }

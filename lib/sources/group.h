@@ -4,11 +4,7 @@
 #define LIB_SOURCES_GROUP_H
 
 #include "events/open.h"
-
-/* What read() gives for one event. */
-struct pms_reading {
-	uint64_t raw, enabled_ns, running_ns;
-};
+#include "sources/value.h"
 
 /* Opens the parts of one group on one task, CPU or cgroup. */
 struct pms_group_opener {

@@ -71,6 +71,24 @@ void pms_value_add(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint
 	pms_value_merge(value, &reading);
 }
 
+static uint64_t less(uint64_t value, uint64_t part)
+{
+	return value > part ? value - part : 0;
+}
+
+/* Direct reads and read() use clocks that differ a little, but agree on the time that was lost. */
+void pms_value_between(pmustat_value *value, const struct pms_reading *start,
+		       const struct pms_reading *end, const char *note)
+{
+	uint64_t enabled_ns = less(end->enabled_ns, start->enabled_ns);
+	uint64_t lost_ns =
+		(end->enabled_ns - end->running_ns) - (start->enabled_ns - start->running_ns);
+
+	pms_value_set(value, end->raw - start->raw, enabled_ns, less(enabled_ns, lost_ns));
+	if (!value->reason)
+		value->reason = note;
+}
+
 void pms_value_miss(pmustat_value *value, enum pmustat_status status, const char *reason)
 {
 	if (status == PMUSTAT_PARTIAL && !value->absent &&
@@ -99,11 +117,6 @@ void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, b
 	pms_value_merge(total, interval);
 	if (had_number && !pmustat_status_has_number(total->status))
 		total->status = PMUSTAT_PARTIAL;
-}
-
-static uint64_t less(uint64_t value, uint64_t part)
-{
-	return value > part ? value - part : 0;
 }
 
 void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)

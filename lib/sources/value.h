@@ -5,6 +5,11 @@
 
 #include <pmustat/pmustat.h>
 
+/* What read() gives for one event. */
+struct pms_reading {
+	uint64_t raw, enabled_ns, running_ns;
+};
+
 static inline bool pms_value_has_number(const pmustat_value *value)
 {
 	return !value->absent && pmustat_status_has_number(value->status);
@@ -27,6 +32,10 @@ void pms_value_set(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint
 
 /* The same, added to what is there. */
 void pms_value_add(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint64_t running_ns);
+
+/* A counter's progress between two readings, with @note unless there is another reason. */
+void pms_value_between(pmustat_value *value, const struct pms_reading *start,
+		       const struct pms_reading *end, const char *note);
 
 /*
  * Record that a piece of the target gave no number, or with PMUSTAT_PARTIAL that the number falls

@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include <cmocka.h>
 
@@ -185,6 +186,161 @@ static void regions_nest_and_repeat(void **state)
 	pmustat_regions_close(regions);
 }
 
+/* The first is read directly, and the second through its sources. */
+static const char *const both_ways[] = { "page-faults", "page-faults,duration_time" };
+
+/* The test's own code, and its copies of pages after a fork, fault too. */
+#define is_about(value, pages, wanted)                             \
+	((value).status == (wanted) && (value).count >= (pages) && \
+	 (value).count <= (pages) + 60 + SLACK)
+
+static pmustat_value next_snapshot(pmustat_meter *meter)
+{
+	pmustat_snapshot *snapshot = NULL;
+	pmustat_value value;
+
+	assert_int_equal(pmustat_meter_read(meter, &snapshot, NULL), 0);
+	value = *pmustat_snapshot_values(snapshot, 0);
+	pmustat_snapshot_free(snapshot);
+	return value;
+}
+
+static void snapshots_and_reads_take_nothing_from_each_other(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		pmustat_meter *meter = open_warm(both_ways[i]);
+		pmustat_value value;
+
+		assert_int_equal(pmustat_start(meter), 0);
+		touch_pages(1000);
+		value = next_snapshot(meter);
+		assert_true(is_about(value, 1000, PMUSTAT_EXACT));
+		touch_pages(200);
+		assert_int_equal(pmustat_read(meter, &value, 1), 0);
+		assert_true(is_about(value, 1200, PMUSTAT_EXACT));
+		touch_pages(400);
+		value = next_snapshot(meter);
+		assert_true(is_about(value, 600, PMUSTAT_EXACT));
+		touch_pages(800);
+		assert_int_equal(pmustat_stop(meter, &value, 1), 0);
+		assert_true(is_about(value, 2400, PMUSTAT_EXACT));
+		pmustat_close(meter);
+	}
+}
+
+static void a_pause_is_left_out(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		pmustat_meter *meter = open_warm(both_ways[i]);
+		pmustat_value value;
+
+		assert_int_equal(pmustat_start(meter), 0);
+		touch_pages(200);
+		assert_int_equal(pmustat_meter_pause(meter, true, NULL), 0);
+		touch_pages(1000);
+		value = next_snapshot(meter);
+		assert_true(is_about(value, 200, PMUSTAT_EXACT));
+		touch_pages(1000);
+		value = next_snapshot(meter);
+		assert_true(!value.count && !value.enabled_ns && value.status == PMUSTAT_EXACT);
+		assert_int_equal(pmustat_meter_pause(meter, false, NULL), 0);
+		touch_pages(400);
+		assert_int_equal(pmustat_stop(meter, &value, 1), 0);
+		assert_true(is_about(value, 600, PMUSTAT_EXACT));
+		pmustat_close(meter);
+	}
+}
+
+static void assert_in_child(bool (*holds)(void *context), void *context)
+{
+	int status, pid = fork();
+
+	if (!pid)
+		_exit(!holds(context));
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	assert_int_equal(status, 0);
+}
+
+static bool meter_counts_the_child(void *meter)
+{
+	pmustat_value across, own;
+
+	if (pmustat_read(meter, &across, 1) || pmustat_start(meter))
+		return false;
+	touch_pages(500);
+	return !pmustat_stop(meter, &own, 1) && across.status == PMUSTAT_PARTIAL &&
+	       is_about(own, 500, PMUSTAT_EXACT);
+}
+
+static void a_meter_follows_a_fork(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < 2; i++) {
+		pmustat_meter *meter = open_warm(both_ways[i]);
+		pmustat_value value;
+
+		assert_int_equal(pmustat_start(meter), 0);
+		touch_pages(200);
+		assert_in_child(meter_counts_the_child, meter);
+		assert_int_equal(pmustat_stop(meter, &value, 1), 0);
+		assert_true(is_about(value, 200, PMUSTAT_EXACT));
+		pmustat_close(meter);
+	}
+}
+
+static int count_own_shares(void *right, const struct pmustat_region *region)
+{
+	if (region->tid == getpid())
+		*(int *)right += region->depth ? is_about(*region->values, 500, PMUSTAT_EXACT)
+					       : region->values->status == PMUSTAT_PARTIAL;
+	return 0;
+}
+
+static bool regions_count_the_child(void *unused)
+{
+	int right = 0;
+
+	(void)unused;
+	fault_in_region((void *)500);
+	pmustat_region_end(regions, "outer");
+	pmustat_regions_visit(regions, count_own_shares, &right);
+	return right == 2;
+}
+
+static void regions_follow_a_fork(void **state)
+{
+	(void)state;
+	assert_int_equal(pmustat_regions_open("page-faults", &regions, NULL), 0);
+	assert_int_equal(pmustat_region_begin(regions, "outer"), 0);
+	fault_in_region((void *)100);
+	assert_in_child(regions_count_the_child, NULL);
+	pmustat_regions_close(regions);
+}
+
+static void *enter_when_cancelled(void *unused)
+{
+	pthread_cancel(pthread_self());
+	pmustat_region_begin(regions, "cancelled");
+	pthread_testcancel();
+	return unused;
+}
+
+static void a_cancelled_thread_holds_up_nobody(void **state)
+{
+	pthread_t thread;
+	void *result;
+
+	(void)state;
+	assert_int_equal(pmustat_regions_open("page-faults", &regions, NULL), 0);
+	assert_int_equal(pthread_create(&thread, NULL, enter_when_cancelled, NULL), 0);
+	pthread_join(thread, &result);
+	assert_ptr_equal(result, PTHREAD_CANCELED);
+	assert_int_equal(pmustat_region_begin(regions, "later"), 0);
+	pmustat_regions_close(regions);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -194,6 +350,11 @@ int main(void)
 		cmocka_unit_test(options_may_be_older_or_newer),
 		cmocka_unit_test(threads_have_their_own_share_of_a_region),
 		cmocka_unit_test(regions_nest_and_repeat),
+		cmocka_unit_test(snapshots_and_reads_take_nothing_from_each_other),
+		cmocka_unit_test(a_pause_is_left_out),
+		cmocka_unit_test(a_meter_follows_a_fork),
+		cmocka_unit_test(regions_follow_a_fork),
+		cmocka_unit_test(a_cancelled_thread_holds_up_nobody),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,8 +54,14 @@ struct pmustat_meter_options {
 int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
 		       pmustat_meter **result, pmustat_error *error);
 
-/* What was counted since the last read or start. The caller frees the snapshot. */
+/* What was counted since the last snapshot or start. The caller frees the snapshot. */
 int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_error *error);
+
+/*
+ * Pause counting, or resume it. Time spent paused is in no value and no elapsed time, and does not
+ * make a value partial. After a pause, pmustat_read() makes system calls until the next start.
+ */
+int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error);
 
 /*
  * A descriptor that is readable when the meter needs pmustat_meter_service(), or -1 if it never
@@ -76,14 +82,17 @@ const pmustat_plan *pmustat_meter_plan(const pmustat_meter *meter);
 /* Count @events in the calling thread, with a host and a plan that the meter owns. */
 int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error);
 
-/* Start again from zero. */
+/*
+ * Start again from zero. In a forked child, a meter of the calling thread moves to the child at its
+ * first use; values that began before the fork are partial.
+ */
 int pmustat_start(pmustat_meter *meter);
 
 /*
  * Store the counts since the start for the first @count columns, over all rows. On the calling
  * thread this takes no lock and no memory, and no system call where the kernel lets it read the
- * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop(). Between two starts,
- * use either this call or pmustat_meter_read(), not both.
+ * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop(). A cgroup that this
+ * call finds removed has no row in the next snapshot, though its ancestors keep its counts.
  */
 int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
 

@@ -15,6 +15,7 @@ int pmustat_regions_open(const char *events, pmustat_regions **result, pmustat_e
  * Any thread may call these two at any time. Only a thread's first entry into each region takes a
  * lock and memory. A region includes those inside it. Beginning fails with -EOVERFLOW past
  * PMUSTAT_REGION_DEPTH; ending fails with -EINVAL unless @name is the innermost open region.
+ * A forked child counts under its own tid; a region that was open at the fork is partial there.
  */
 int pmustat_region_begin(pmustat_regions *regions, const char *name);
 int pmustat_region_end(pmustat_regions *regions, const char *name);

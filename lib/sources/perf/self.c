@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Reading own events through their mmap pages, or one read() for each group. */
+#include <pmustat/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "sources/perf/perf.h"
 #include "sources/perf/registers.h"
+
+#define TICK_SHIFT 24
 
 /*
  * One column. While the lock of its mmap page still has the value in sequence, the event has not
@@ -20,13 +24,15 @@ struct column {
 	uint64_t time_base_ns;
 	const char *note;
 
+	struct pms_reading start;
 	const volatile struct perf_event_mmap_page *page; /* or NULL */
 };
 
 struct self {
 	struct pms_perf *perf;
 	pmustat_value *scratch;
-	bool one_read; /* the columns are one group, in order, with no registers to read */
+	uint64_t tick_mult; /* ns << TICK_SHIFT in a tick, where the kernel does not say; or 0 */
+	bool one_read;	    /* the columns are one group, in order, with no registers to read */
 	struct column column[];
 };
 
@@ -35,7 +41,7 @@ static inline uint64_t sign_extend(uint64_t value, uint32_t unused_bits)
 	return (uint64_t)((int64_t)(value << unused_bits) >> unused_bits);
 }
 
-/* A lock that never matches, for columns that have no quick way. */
+/* A lock that never matches, for columns that have no direct read. */
 static const uint32_t never = 1;
 
 static void forget(struct column *column)
@@ -89,39 +95,71 @@ static uint64_t time_since(const volatile struct perf_event_mmap_page *page, uin
 	       ((ticks & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
 }
 
-/* The kernel's protocol: everything between two equal looks at the lock belongs together. */
-static bool sample_page(struct column *column, struct pms_reading *now)
+/*
+ * Everything between two equal readings of the lock belongs together. If the page has no clock,
+ * @now holds a fresh result of read(), whose time is kept.
+ */
+static bool sample_page(const struct self *self, struct column *column, struct pms_reading *now)
 {
 	const volatile struct perf_event_mmap_page *page = column->page;
-	uint64_t since_ns;
+	struct pms_reading sample = *now;
 
-	forget(column);
-	if (!page)
-		return false;
 	do {
 		uint32_t index;
 
 		column->sequence = page->lock;
 		index = page->index;
-		if (!page->cap_user_rdpmc || !page->cap_user_time || !pms_has_register(index) ||
-		    page->pmc_width - 1U > 63) {
-			forget(column);
+		if (!page->cap_user_rdpmc || !(page->cap_user_time || self->tick_mult) ||
+		    !pms_has_register(index) || page->pmc_width - 1U > 63)
 			return false;
-		}
 		column->number = index - 1;
 		column->unused_bits = 64 - page->pmc_width;
-		column->tick_mult = page->time_mult;
-		column->tick_shift = page->time_shift;
+		column->tick_mult = self->tick_mult ?: page->time_mult;
+		column->tick_shift = self->tick_mult ? TICK_SHIFT : page->time_shift;
 		column->count_base = page->offset;
-		now->raw = column->count_base +
-			   sign_extend(pms_read_register(index - 1), column->unused_bits);
+		sample.raw = column->count_base +
+			     sign_extend(pms_read_register(index - 1), column->unused_bits);
 		column->ticks = pms_read_ticks();
-		since_ns = time_since(page, column->ticks);
-		now->enabled_ns = page->time_enabled + since_ns;
-		now->running_ns = page->time_running + since_ns;
+		if (!self->tick_mult)
+			sample.enabled_ns = page->time_enabled + time_since(page, column->ticks);
+		else if (sample.enabled_ns < page->time_enabled)
+			sample.enabled_ns = page->time_enabled;
+		sample.running_ns = sample.enabled_ns - (page->time_enabled - page->time_running);
 	} while (page->lock != column->sequence);
 	column->lock = &page->lock;
+	*now = sample;
 	return true;
+}
+
+/*
+ * Without a stable scheduler clock, as in most virtual machines, the page does not give the length
+ * of a tick. Measure it, over 128 times as long as it takes to read the clock; the lock shows that
+ * the thread stayed on one CPU. Returns 0 if that fails.
+ */
+static uint64_t measure_tick(const volatile struct perf_event_mmap_page *page)
+{
+	for (int tries = 0; tries < 4; tries++) {
+		uint32_t sequence = page->lock;
+		uint64_t before = pms_read_ticks(), start_ns = pms_now_ns(),
+			 start = pms_read_ticks();
+		uint64_t slack = start - before, end_ns = start_ns, end = start;
+		bool ticking = true;
+
+		for (int i = 0; i < 128; i++) {
+			uint64_t last_ns = end_ns;
+
+			before = end;
+			end_ns = pms_now_ns();
+			end = pms_read_ticks();
+			ticking &= end_ns > last_ns;
+		}
+		/* An interrupt in the first or last reading would spoil the result. */
+		slack += end - before;
+		if (ticking && page->lock == sequence && end - start > 32 * slack)
+			return pmustat_count_muldiv(end_ns - start_ns, 1 << TICK_SHIFT,
+						    end - start);
+	}
+	return 0;
 }
 
 static struct column *column_of(struct self *self, const struct pms_counter *counter)
@@ -133,47 +171,36 @@ static struct column *column_of(struct self *self, const struct pms_counter *cou
 static int sample_group(struct self *self, const struct pms_counter *counter,
 			struct pms_reading *now)
 {
+	int sampled =
+		self->tick_mult ? pms_perf_sample(self->perf, counter, now) : counter->members;
 	int direct = 0;
 
-	for (size_t i = 0; direct < counter->members; i++) {
+	for (size_t i = 0; sampled > 0 && direct < counter->members; i++) {
+		struct column *column = column_of(self, &counter[i]);
+
 		if (counter[i].fd < 0)
 			continue;
-		if (!column_of(self, &counter[i])->page ||
-		    !sample_page(column_of(self, &counter[i]), &now[i]))
+		if (!column->page || !sample_page(self, column, &now[i]))
 			break;
 		direct++;
 	}
 	if (direct == counter->members)
 		return direct;
-	for (size_t i = 0; direct; i++) {
-		direct -= counter[i].fd >= 0;
+	for (size_t i = 0, left = counter->members; left; i++) {
+		left -= counter[i].fd >= 0;
 		forget(column_of(self, &counter[i]));
 	}
-	return pms_perf_sample(self->perf, counter, now);
+	return self->tick_mult ? sampled : pms_perf_sample(self->perf, counter, now);
 }
 
-/* Work out a value since the start, and what the quick way needs to go on from here. */
-static void settle(struct column *column, const struct pms_reading *start,
-		   const struct pms_reading *now, pmustat_value *value)
+/* Work out a value since the start, and what a direct read needs to go on from here. */
+static void rebase(struct column *column, const struct pms_reading *now, pmustat_value *value)
 {
-	/* The page's clock and read()'s differ by a hair; the time without a counter does not. */
-	uint64_t lost_ns =
-		(now->enabled_ns - now->running_ns) - (start->enabled_ns - start->running_ns);
-	uint64_t enabled_ns =
-		now->enabled_ns > start->enabled_ns ? now->enabled_ns - start->enabled_ns : 0;
-	uint64_t raw = now->raw - start->raw;
-
-	if (!lost_ns) {
-		*value = (pmustat_value){ raw, raw,	      enabled_ns, enabled_ns,
-					  0,   PMUSTAT_EXACT, false,	  column->note };
-		column->count_base -= start->raw;
-		column->time_base_ns = enabled_ns;
-		return;
-	}
-	forget(column);
-	pms_value_set(value, raw, enabled_ns, enabled_ns > lost_ns ? enabled_ns - lost_ns : 0);
-	if (!value->reason)
-		value->reason = column->note;
+	pms_value_between(value, &column->start, now, column->note);
+	column->count_base -= column->start.raw;
+	column->time_base_ns = value->enabled_ns;
+	if (value->status)
+		forget(column);
 }
 
 static int read_groups(struct self *self, pmustat_value *values, size_t count, bool restart)
@@ -194,9 +221,9 @@ static int read_groups(struct self *self, pmustat_value *values, size_t count, b
 		if (sampled < 0)
 			return sampled;
 		if (sampled && restart)
-			counter->last = perf->delta[i];
+			self->column[column].start = counter->last = perf->delta[i];
 		if (sampled)
-			settle(&self->column[column], &counter->last, &perf->delta[i], value);
+			rebase(&self->column[column], &perf->delta[i], value);
 		else
 			pms_value_none(value, PMUSTAT_NOT_COUNTED, pms_lost_pin);
 	}
@@ -219,6 +246,7 @@ static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_valu
 						 size_t count)
 {
 	const struct pms_counter *counter = self->perf->counter;
+	const struct column *column = self->column;
 	uint64_t *word = self->perf->words, time_ns;
 	ssize_t size = (3 + counter->members) * sizeof(*word);
 
@@ -227,25 +255,24 @@ static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_valu
 	 * with none between. Anything unusual, such as time without a counter, is read again.
 	 */
 	if (!self->one_read || read(counter->fd, word, size) != size ||
-	    word[1] - word[2] != counter->last.enabled_ns - counter->last.running_ns)
+	    word[1] - word[2] != column->start.enabled_ns - column->start.running_ns)
 		return read_groups(self, values, count, false);
-	time_ns = word[1] - counter->last.enabled_ns;
+	time_ns = word[1] - column->start.enabled_ns;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t raw = word[3 + i] - counter[i].last.raw;
+		uint64_t raw = word[3 + i] - column[i].start.raw;
 
 		values[i] = (pmustat_value){ .count = raw,
 					     .raw = raw,
 					     .enabled_ns = time_ns,
 					     .running_ns = time_ns,
-					     .reason = self->column[i].note };
+					     .reason = column[i].note };
 	}
 	return 0;
 }
 
 /* Store the counts since the start. @count is at least 1. */
-static int self_read(void *state, pmustat_value *values, size_t count)
+static inline int read_columns(struct self *self, pmustat_value *values, size_t count)
 {
-	struct self *self = state;
 	const struct column *column = self->column;
 	pmustat_value *value = values;
 	size_t left = count;
@@ -272,6 +299,18 @@ static int self_read(void *state, pmustat_value *values, size_t count)
 	return 0;
 }
 
+static int read_several(void *self, pmustat_value *values, size_t count)
+{
+	return read_columns(self, values, count);
+}
+
+/* With no loop, the commonest read is a few instructions shorter. */
+static int read_one(void *self, pmustat_value *values, size_t count)
+{
+	(void)count;
+	return read_columns(self, values, 1);
+}
+
 static void self_close(void *state)
 {
 	struct self *self = state;
@@ -294,7 +333,8 @@ int pms_perf_direct(void *state, struct pms_direct *direct)
 	if (!self ||
 	    !(self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch))))
 		return -ENOMEM;
-	*direct = (struct pms_direct){ self_read, self, self_start, self_close };
+	*direct = (struct pms_direct){ columns == 1 ? read_one : read_several, self, self_start,
+				       self_close };
 	self->perf = perf;
 	for (size_t i = 0; i < columns; i++) {
 		forget(&self->column[i]);
@@ -302,14 +342,17 @@ int pms_perf_direct(void *state, struct pms_direct *direct)
 	}
 	for (size_t i = 0; PMS_HAVE_REGISTERS && i < perf->counter_count; i++) {
 		const struct pms_counter *counter = &perf->counter[i];
-		void *page;
+		const struct perf_event_mmap_page *page;
 
 		if (counter->fd < 0 || !counter->part->pmu || !counter->part->pmu->core)
 			continue;
 		/* Past the limit on locked memory there is no page, and read() serves. */
 		page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, counter->fd, 0);
-		if (page != MAP_FAILED)
-			self->column[counter->part->event->column].page = page;
+		if (page == MAP_FAILED)
+			continue;
+		column_of(self, counter)->page = page;
+		if (page->cap_user_rdpmc && !page->cap_user_time && !self->tick_mult)
+			self->tick_mult = measure_tick(page);
 	}
 	self->one_read = is_one_read(self);
 	return 0;
