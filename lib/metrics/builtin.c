@@ -3,6 +3,8 @@
 #include "metrics/builtin.h"
 
 /* clang-format off */
+#define PER_CPU_SECOND(name, unit, what, event) \
+	METRIC(name, NULL, unit, what " per second of CPU time", event " * 1e9 / task\\-clock")
 #define WATTS(event) IN_UNIT(event) " / duration_time"
 
 static const struct pms_definition general[] = {
@@ -36,6 +38,25 @@ static const struct pms_definition general[] = {
 	PART("itlb_loads_are_hits", "strcmp_cpuid_str(AuthenticAMD-2[3-9]-[0-9A-F]+) | "
 				    "strcmp_cpuid_str(HygonGenuine-24-[0-9A-F]+) | "
 				    INTEL("2[AD]|3[ACDEF]|4[567EF]|5[56E]|6[AC]|7[DE]|8[CDE]|9E|A[567]")),
+
+	/* The names that perf gives to its default figures after Linux 6.12. */
+	METRIC("CPUs_utilized", NULL, "1CPUs", "CPU time per second",
+	       "task\\-clock / 1e9 / duration_time"),
+	PER_CPU_SECOND("cs_per_second", "1cs/sec", "Context switches", "context\\-switches"),
+	PER_CPU_SECOND("migrations_per_second", "1migrations/sec", "Migrations", "cpu\\-migrations"),
+	PER_CPU_SECOND("page_faults_per_second", "1faults/sec", "Page faults", "page\\-faults"),
+	PER_CPU_SECOND("branch_frequency", "1e-6M/sec", "Branches", "branches"),
+	PER_CPU_SECOND("cycles_frequency", "1e-9GHz", "Cycles of all kinds of core", "cycles"),
+	METRIC("insn_per_cycle", NULL, "1instructions", "The same as ipc", "ipc"),
+	METRIC("frontend_cycles_idle", NULL, NULL, "Fraction of cycles stalled in the front end",
+	       "stalled\\-cycles\\-frontend / cycles"),
+	METRIC("backend_cycles_idle", NULL, NULL, "Fraction of cycles stalled in the back end",
+	       "stalled\\-cycles\\-backend / cycles"),
+	METRIC("stalled_cycles_per_instruction", NULL, NULL,
+	       "Cycles that the worse end stalled, for each instruction",
+	       "max(stalled\\-cycles\\-frontend, stalled\\-cycles\\-backend) / instructions"),
+	METRIC("l1_prefetch_miss_rate", NULL, "100%", "Share of prefetches that missed level 1",
+	       "L1\\-dcache\\-prefetch\\-misses / L1\\-dcache\\-prefetches"),
 
 	METRIC("bus_utilisation", "bus", "100%", "Share of an Arm core's bus slots that carried an access",
 	       "@bus_access@ / (#bus_slots * @bus_cycles@)"),

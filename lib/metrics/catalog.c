@@ -155,14 +155,27 @@ size_t pms_next_group(const char **groups)
 
 struct pms_unit pms_unit_of(const struct pms_definition *definition)
 {
-	struct pms_unit unit = { .name = definition->text.scale_unit ? definition->text.scale_unit
-								     : "" };
+	struct pms_unit unit;
 
-	if (pms_parse_double(unit.name, &unit.name, &unit.scale) < 0)
-		unit.scale = 1;
-	unit.name += strspn(unit.name, " ");
+	if (pms_parse_scale_unit(definition->text.scale_unit ? definition->text.scale_unit : "",
+				 &unit.scale, &unit.name) < 0)
+		return (struct pms_unit){ .name = "" };
 	unit.percent = unit.name[0] == '%' || !strncasecmp(unit.name, "percent", strlen("percent"));
 	return unit;
+}
+
+int pms_check_unit(const struct pms_definition *definition, pmustat_error *error)
+{
+	const struct pms_vendor_metric *text = &definition->text;
+
+	if (pms_unit_of(definition).scale != 0)
+		return 0;
+	pms_error_set(
+		error, -EINVAL, false,
+		"%.256s: metric '%.80s' has the ScaleUnit '%.64s', whose factor is 0 or ambiguous",
+		text->file, text->name, text->scale_unit);
+	pms_remedy(error, "write one number with a decimal point and no separators, as in 0.5MB");
+	return -EINVAL;
 }
 
 int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,

@@ -87,7 +87,7 @@ bool pms_catalog_offers(const struct pms_catalog *catalog, const struct pms_defi
 size_t pms_next_group(const char **groups);
 
 struct pms_unit {
-	double scale;
+	double scale; /* 0 if it cannot be read */
 	const char *name;
 	bool percent;
 };
@@ -98,6 +98,9 @@ struct pms_unit pms_unit_of(const struct pms_definition *definition);
 /* Put "FILE: metric 'NAME', character N of its formula: " before the message. Returns its code. */
 int pms_locate_error(const struct pms_definition *definition, const char *formula, size_t offset,
 		     int code, pmustat_error *error);
+
+/* -EINVAL, with the file and the cause, if the ScaleUnit cannot be read. */
+int pms_check_unit(const struct pms_definition *definition, pmustat_error *error);
 
 int pms_load_built_in(struct pms_catalog *catalog);
 int pms_load_metric_file(struct pms_catalog *catalog, const char *path, pmustat_error *error);

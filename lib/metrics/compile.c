@@ -372,7 +372,8 @@ static int add_cpuid_match(struct compiler *compiler, const char *pattern, pmust
 		ret = pms_cpuid_matches(pattern, id);
 	if (ret < 0)
 		return cannot_look_up("the model of CPU", ret, error);
-	compiler->result->per_core = true;
+	/* Built-in formulas also ask in order to tell memory controllers apart. */
+	compiler->result->per_core |= current(compiler)->origin != PMS_BUILT_IN;
 	if (!id && current(compiler)->origin != PMS_BUILT_IN)
 		return add_missing(compiler,
 				   "its formula depends on the model of CPU, which is unknown; "
@@ -422,6 +423,8 @@ static int compile(struct compiler *compiler, pmustat_error *error)
 	int ret = keep(compiler, add_metric(compiler, result->definition, error), &result->formula,
 		       error);
 
+	if (!ret)
+		ret = pms_check_unit(result->definition, error);
 	compiler->in_threshold = true;
 	if (!ret && owner->text.threshold) {
 		ret = keep(compiler, parse(compiler, owner, owner->text.threshold, error),

@@ -56,7 +56,8 @@ struct pms_intel_metrics {
 int pms_intel_metrics_index(struct pms_intel_metrics *metrics, const struct pms_json *json,
 			    pms_json_value *list);
 
-/* Add the expression, threshold and unit of one of those, in perf's language, to @strings. */
+/* Add the expression, threshold, groups and unit of one of those, in perf's language, to @strings.
+ */
 void pms_intel_metric(struct pms_entry *entry, const struct pms_intel_metrics *metrics,
 		      struct pms_buffer *strings, struct pms_table_metric *metric);
 

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Where Intel's own files differ from perf's: free-running counters, and metrics' formulas. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "tables/entry.h"
-
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define DIGITS "0123456789"
-#define WORD LETTERS DIGITS "_."
+#include "tables/formula.h"
+#include "tables/tables.h"
 
 /* Real formulas have up to 90 aliases. */
 #define ALIAS_LIMIT 1024
@@ -131,39 +130,55 @@ static void write_constant(struct formula *formula, const char *name)
 	if (known || !pms_parse_double(name, NULL, &number))
 		pms_buffer_printf(formula->text, "%s", known ? known : name);
 	else
-		pms_buffer_printf(formula->text, "#%.*s", (int)strspn(name, WORD), name);
+		pms_buffer_printf(formula->text, "#%.*s", (int)strspn(name, PMS_WORD), name);
 }
 
 /* Write the term for a qualifier such as "c1", if that is what it is. */
 static bool write_term(struct pms_buffer *text, const char *qualifier, bool uncore, bool first)
 {
-	const char *const terms[][2] = {
-		{ "c", uncore ? "thresh" : "cmask" },
-		{ "e", "edge" },
-		{ "i", "inv" },
-		{ "eq", "eq" },
-		{ "u", "umask" },
-		{ "ocr_msr_val=", "offcore_rsp" },
+	/* Linux has a box's two filter registers in the halves of config1. */
+	const struct {
+		const char *prefix, *term;
+		unsigned int shift;
+	} terms[] = {
+		{ "c", uncore ? "thresh" : "cmask", 0 },
+		{ "e", "edge", 0 },
+		{ "i", "inv", 0 },
+		{ "eq", "eq", 0 },
+		{ "u", "umask", 0 },
+		{ "ocr_msr_val=", "offcore_rsp", 0 },
+		{ "opc=", "filter_opc", 0 },
+		{ "tid=", "filter_tid", 0 },
+		{ "filter1=", "config1", 32 },
 	};
 	uint64_t value;
 
+	if (!strcmp(qualifier, "percore")) {
+		pms_buffer_printf(text, "%spercore\\=1", first ? "@" : "\\,");
+		return true;
+	}
 	for (size_t i = 0; i < PMS_COUNT(terms); i++) {
-		if (!pms_starts_with(qualifier, terms[i][0]) ||
-		    pms_parse_u64(qualifier + strlen(terms[i][0]), &value) < 0)
+		if (!pms_starts_with(qualifier, terms[i].prefix) ||
+		    pms_parse_u64(qualifier + strlen(terms[i].prefix), &value) < 0 ||
+		    value > UINT64_MAX >> terms[i].shift)
 			continue;
-		pms_buffer_printf(text, "%s%s\\=%s", first ? "@" : "\\,", terms[i][1],
-				  qualifier + strlen(terms[i][0]));
+		pms_buffer_printf(
+			text, value > 9 || terms[i].shift ? "%s%s\\=%#" PRIx64 : "%s%s\\=%" PRIu64,
+			first ? "@" : "\\,", terms[i].term, value << terms[i].shift);
 		return true;
 	}
 	return false;
 }
 
 /* "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known is passed on, to be refused. */
-static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers)
+static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers,
+			    bool one_unit)
 {
-	static const char *const modes[][2] = { { "SUP", "k" }, { "USER", "u" } };
+	static const char *const modes[][2] = { { "SUP", "k" },
+						{ "USER", "u" },
+						{ "retire_latency", "R" } };
 	const char *modifier = NULL, *unknown = NULL;
-	bool has_terms = false, one_unit = false;
+	bool has_terms = false;
 
 	pms_buffer_printf(text, "(%s", name);
 	for (const char *qualifier; (qualifier = strsep(&qualifiers, ":"));) {
@@ -180,13 +195,14 @@ static void write_qualified(struct pms_buffer *text, const char *name, char *qua
 	}
 	if (has_terms || modifier || unknown)
 		pms_buffer_printf(text, "%s%s%.*s", has_terms ? "@" : ":", modifier ? modifier : "",
-				  unknown ? (int)strspn(unknown, WORD) : 0, unknown ? unknown : "");
+				  unknown ? (int)strspn(unknown, PMS_WORD) : 0,
+				  unknown ? unknown : "");
 	if (one_unit)
 		pms_buffer_printf(text, " / source_count(%s)", name);
 	pms_buffer_printf(text, ")");
 }
 
-static void write_event(struct formula *formula, const char *name)
+static void write_event(struct formula *formula, const char *name, bool one_unit)
 {
 	/* Linux publishes the fields of the PERF_METRICS register as events. */
 	static const char *const published[][2] = {
@@ -203,11 +219,11 @@ static void write_event(struct formula *formula, const char *name)
 	const char *known = translate(published, PMS_COUNT(published), name);
 	char copy[256], *qualifiers = copy;
 
-	if (known || !strchr(name, ':')) {
+	if (known || (!one_unit && !strchr(name, ':'))) {
 		pms_buffer_printf(formula->text, "%s", known ? known : name);
 	} else if (snprintf(copy, sizeof(copy), "%s", name) < (int)sizeof(copy)) {
 		name = strsep(&qualifiers, ":");
-		write_qualified(formula->text, name, qualifiers);
+		write_qualified(formula->text, name, qualifiers, one_unit);
 	} else {
 		pms_entry_fail(formula->entry, "the name of the event '%.64s' is too long", name);
 	}
@@ -221,7 +237,7 @@ static void write_metric(struct formula *formula, const char *legacy_name)
 			compare_names);
 	const char *name = found ? found->name : legacy_name;
 
-	pms_buffer_printf(formula->text, "%.*s", (int)strspn(name, WORD), name);
+	pms_buffer_printf(formula->text, "%.*s", (int)strspn(name, PMS_WORD), name);
 }
 
 /* The field @key of the item in the list @list_key whose Alias is @word; or NULL. */
@@ -247,44 +263,43 @@ static const char *meaning(struct formula *formula, const char *list_key, const 
 	return NULL;
 }
 
-static void write_word(struct formula *formula, const char *word)
+static size_t write_word(void *context, const char *word, const char *rest)
 {
+	struct formula *formula = context;
 	const char *event = meaning(formula, "Events", "Name", word);
 	const char *constant = event ? NULL : meaning(formula, "Constants", "Name", word);
 	const char *metric = meaning(formula, "ThresholdMetrics", "Value", word);
+	/* a[0] is the first unit's count, as with :one_unit. Intel uses both only for clocks. */
+	bool one_unit = event && pms_starts_with(rest, "[0]");
 
 	if (event)
-		write_event(formula, event);
+		write_event(formula, event, one_unit);
 	else if (metric)
 		write_metric(formula, metric);
 	else if (constant || known_constant(formula, word))
 		write_constant(formula, constant ? constant : word);
 	else
 		pms_buffer_printf(formula->text, "%s", word);
+	return one_unit ? strlen("[0]") : 0;
 }
 
 static pms_string write_formula(struct formula *formula)
 {
-	const char *at = pms_json_text(formula->entry->own.json, formula->object, "Formula");
-	pms_string start = formula->text->size;
+	return pms_rewrite_formula(
+		formula->text, pms_json_text(formula->entry->own.json, formula->object, "Formula"),
+		write_word, formula);
+}
 
-	if (!at || !*at)
-		return 0;
-	while (*at) {
-		size_t length = strspn(at, WORD);
-		char word[64];
+static pms_string write_groups(const struct pms_entry *entry, struct pms_buffer *strings)
+{
+	const char *groups = pms_entry_text(entry, "MetricGroup");
+	const char *parent = pms_entry_text(entry, "ParentCategory");
+	pms_string start = strings->size;
 
-		/* A word that starts with a digit is a number, such as 1e9. */
-		if (length && length < sizeof(word) && !strchr(DIGITS ".", *at)) {
-			snprintf(word, sizeof(word), "%.*s", (int)length, at);
-			write_word(formula, word);
-		} else {
-			length += !length;
-			pms_buffer_add(formula->text, at, length);
-		}
-		at += length;
-	}
-	pms_buffer_add(formula->text, "", 1);
+	if (!parent)
+		return pms_buffer_string(strings, groups);
+	pms_buffer_printf(strings, "%s;%s" PMS_CHILDREN_SUFFIX, groups ? groups : "", parent);
+	pms_buffer_add(strings, "", 1);
 	return start;
 }
 
@@ -295,6 +310,7 @@ void pms_intel_metric(struct pms_entry *entry, const struct pms_intel_metrics *m
 	const char *unit = pms_entry_text(entry, "UnitOfMeasure");
 	char scale_unit[64];
 
+	metric->groups = write_groups(entry, strings);
 	metric->expression = write_formula(&formula);
 	formula.object = pms_json_member(entry->own.json, entry->own.value, "Threshold");
 	metric->threshold = write_formula(&formula);

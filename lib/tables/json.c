@@ -187,22 +187,32 @@ pms_json_value *pms_json_item(const struct pms_json *json, pms_json_value *array
 	return json->call.json_object_array_get_idx(array, index);
 }
 
+bool pms_json_next(const struct pms_json *json, pms_json_value *object,
+		   struct pms_json_cursor *cursor)
+{
+	const struct lh_table *members = json->call.json_object_get_object(object);
+	const struct lh_entry *member = cursor->place;
+
+	member = member ? member->next : members ? members->head : NULL;
+	if (member)
+		*cursor =
+			(struct pms_json_cursor){ member, lh_entry_k(member), lh_entry_v(member) };
+	return member;
+}
+
 pms_json_value *pms_json_member(const struct pms_json *json, pms_json_value *object,
 				const char *key)
 {
-	const struct lh_table *members = json->call.json_object_get_object(object);
 	pms_json_value *value = json->call.json_object_object_get(object, key);
 
-	for (const struct lh_entry *member = members ? members->head : NULL; member && !value;
-	     member = member->next)
-		if (pms_same_key(lh_entry_k(member), key))
-			value = lh_entry_v(member);
+	for (struct pms_json_cursor member = { 0 }; !value && pms_json_next(json, object, &member);)
+		if (pms_same_key(member.key, key))
+			value = member.value;
 	return value;
 }
 
-const char *pms_json_text(const struct pms_json *json, pms_json_value *object, const char *key)
+const char *pms_json_string(const struct pms_json *json, pms_json_value *value)
 {
-	pms_json_value *value = pms_json_member(json, object, key);
 	enum pms_json_kind kind = pms_json_kind(json, value);
 
 	if (kind != PMS_JSON_STRING && kind != PMS_JSON_SCALAR)
@@ -254,8 +264,19 @@ pms_json_value *pms_json_member(const struct pms_json *json, pms_json_value *obj
 	return NULL;
 }
 
-const char *pms_json_text(const struct pms_json *json, pms_json_value *object, const char *key)
+bool pms_json_next(const struct pms_json *json, pms_json_value *object,
+		   struct pms_json_cursor *cursor)
+{
+	return false;
+}
+
+const char *pms_json_string(const struct pms_json *json, pms_json_value *value)
 {
 	return NULL;
 }
 #endif
+
+const char *pms_json_text(const struct pms_json *json, pms_json_value *object, const char *key)
+{
+	return pms_json_string(json, pms_json_member(json, object, key));
+}

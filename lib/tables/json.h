@@ -42,6 +42,18 @@ pms_json_value *pms_json_item(const struct pms_json *json, pms_json_value *array
 pms_json_value *pms_json_member(const struct pms_json *json, pms_json_value *object,
 				const char *key);
 
+/* Step through an object's members in order, from all zero. False at the end. */
+struct pms_json_cursor {
+	const void *place;
+	const char *key;
+	pms_json_value *value;
+};
+bool pms_json_next(const struct pms_json *json, pms_json_value *object,
+		   struct pms_json_cursor *cursor);
+
+/* The text of a string or a scalar. */
+const char *pms_json_string(const struct pms_json *json, pms_json_value *value);
+
 /* The text of a member that is a string or a scalar. */
 const char *pms_json_text(const struct pms_json *json, pms_json_value *object, const char *key);
 

@@ -107,11 +107,12 @@ static const char *unit_of_role(const char *role)
 	return NULL;
 }
 
-/* Intel's other types, such as "offcore", describe bit fields and latencies rather than events. */
+/* Intel's other types, such as "offcore", describe bit fields rather than events. */
 static bool lists_events(const char *type)
 {
 	return !strcasecmp(type, "core") || !strcasecmp(type, "hybridcore") ||
-	       !strncasecmp(type, "uncore", strlen("uncore")) || !strcasecmp(type, "metrics");
+	       !strncasecmp(type, "uncore", strlen("uncore")) || !strcasecmp(type, "metrics") ||
+	       pms_same_key(type, "retire latency");
 }
 
 static int add_file(struct reading *map, const char *const *column, const char *path)

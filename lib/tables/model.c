@@ -9,6 +9,7 @@
 #include "host/cpuid.h"
 #include "tables/entry.h"
 #include "tables/mapfile.h"
+#include "tables/tables.h"
 
 struct standard {
 	const char *name;
@@ -94,6 +95,23 @@ static uint16_t add_unit(struct reader *reader, struct pms_entry *entry, const c
 	return unit;
 }
 
+static void add_latency(struct reader *reader, struct pms_entry *entry, const char *event,
+			const char *key)
+{
+	struct pms_buffer *strings = &reader->builder.strings;
+	struct pms_table_metric metric = { .expression = add_field(reader, entry, key) };
+	char pmu[PMS_UNIT_SIZE];
+
+	if (!metric.expression)
+		return;
+	pms_entry_pmu(entry, pmu);
+	metric.unit = add_unit(reader, entry, pmu);
+	metric.name = strings->size;
+	pms_buffer_printf(strings, "%s" PMS_LATENCY_SUFFIX, event);
+	pms_buffer_add(strings, "", 1);
+	pms_buffer_add(&reader->builder.metrics, &metric, sizeof(metric));
+}
+
 static void add_event(struct reader *reader, struct pms_entry *entry)
 {
 	const char *scale_unit = pms_entry_text(entry, "ScaleUnit"), *rest;
@@ -119,6 +137,7 @@ static void add_event(struct reader *reader, struct pms_entry *entry)
 	event.description = add_description(reader, entry);
 	event.scale_unit = pms_buffer_string(strings, scale_unit);
 	pms_buffer_add(&reader->builder.events, &event, sizeof(event));
+	add_latency(reader, entry, pms_entry_text(entry, "EventName"), "RetirementLatencyMean");
 }
 
 static void add_metric(struct reader *reader, struct pms_entry *entry, const struct list *list)
@@ -132,11 +151,11 @@ static void add_metric(struct reader *reader, struct pms_entry *entry, const str
 		reader->file = pms_buffer_string(&reader->builder.strings, list->path);
 	metric.file = reader->file;
 	metric.name = add_field(reader, entry, "MetricName");
-	metric.groups = add_field(reader, entry, "MetricGroup");
 	metric.description = add_description(reader, entry);
 	if (list->metrics) {
 		pms_intel_metric(entry, list->metrics, &reader->builder.strings, &metric);
 	} else {
+		metric.groups = add_field(reader, entry, "MetricGroup");
 		metric.expression = add_field(reader, entry, "MetricExpr");
 		metric.threshold = add_field(reader, entry, "MetricThreshold");
 		metric.constraint = add_field(reader, entry, "MetricConstraint");
@@ -186,7 +205,24 @@ static int add_list(struct reader *reader, const struct list *list)
 	return 0;
 }
 
-/* perf's files are an array; Intel's are an object with one in "Events" or "Metrics". */
+static int add_latencies(struct reader *reader, const struct list *list)
+{
+	for (struct pms_json_cursor member = { 0 };
+	     pms_json_next(list->json, list->value, &member);) {
+		struct pms_entry entry = { .own = { list->json, member.value },
+					   .unit = list->input->unit,
+					   .from_intel = true };
+
+		add_latency(reader, &entry, member.key, "MEAN");
+		if (entry.problem[0])
+			return pms_fail(reader->error, -EINVAL, "%s: %.64s: %s", list->path,
+					member.key, entry.problem);
+	}
+	return 0;
+}
+
+/* perf's files are an array; Intel's are an object with "Events", "Metrics" or latencies in "Data".
+ */
 static int add_document(struct reader *reader, struct list *list)
 {
 	pms_json_value *root = pms_json_root(list->json);
@@ -197,6 +233,9 @@ static int add_document(struct reader *reader, struct list *list)
 	list->value = list->from_intel ? pms_json_member(list->json, root, "Events") : root;
 	if (pms_json_kind(list->json, list->value) == PMS_JSON_ARRAY)
 		return add_list(reader, list);
+	list->value = pms_json_member(list->json, root, "Data");
+	if (pms_json_kind(list->json, list->value) == PMS_JSON_OBJECT)
+		return add_latencies(reader, list);
 	list->value = pms_json_member(list->json, root, "Metrics");
 	if (pms_json_kind(list->json, list->value) != PMS_JSON_ARRAY)
 		return pms_fail(reader->error, -EINVAL,

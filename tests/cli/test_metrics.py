@@ -191,6 +191,13 @@ def test_file_defines_groups_and_overrides_built_ins(system, metric_file):
     assert "other_cpus_event" in results["elsewhere"]["reason"]
 
 
+@pytest.mark.parametrize("key", ["scaleUnit", "SCALEUNIT", "scale_unit", "Scale Unit"])
+def test_keys_are_read_however_they_are_spelled(system, metric_file, key):
+    line = replayed(*system, *metric_file(x={"metricExpr": "a", key: " 0.5 MB "}),
+                    counts={"a": 6})["x"]
+    assert (line["value"], line["metric-unit"]) == (3, "MB")
+
+
 def test_a_file_alone_means_all_of_its_metrics(system, metric_file):
     results = replayed(*system, *metric_file(x="a", y="2*b"), counts={"a": 1, "b": 3})
     assert values(results) == {"x": 1, "y": 6}
@@ -242,6 +249,10 @@ def test_shared_parts_are_compiled_once(system, metric_file):
     ({"x": "(" * 5000 + "1" + ")" * 5000}, "character 402 of its formula: the formula is nested"),
     ({"x": "m0", **{f"m{i}": f"m{i + 1}" for i in range(5000)}}, "nested more than 100 deep"),
     ({"x": "#nope"}, "no literal #nope"),
+    *(({"x": {"MetricExpr": "1", "ScaleUnit": unit}}, f"the ScaleUnit '{unit}'")
+      for unit in ("0,5MB", "1,000 KB", "1 000KB", "1.000.000B", "0MB")),
+    *(({"x": {"MetricExpr": "1", key: "2"}}, f"the unknown key {key}")
+      for key in ("ScaleUnits", "Scale", "MetricTreshold")),
     ({"x": "1", "y": {}}, "entry 2 has no MetricExpr"),
     ({"x": {"MetricExpr": ["1"]}}, "entry 1 needs a string for MetricExpr"),
 ])

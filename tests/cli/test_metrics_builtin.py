@@ -280,6 +280,27 @@ def test_memory_bandwidth_of_other_vendors(tmp_path, pmu, instances, counts, exp
     assert len(planned) == len(counts) * len(instances.split(" "))
 
 
+def test_a_hybrid_machine_has_one_memory_bandwidth(tmp_path):
+    system = machine(tmp_path, cpu_core=intel_pmu(cpus="0"), cpu_atom=intel_pmu(cpus="1", type=10),
+                     uncore_imc_free_running_0=uncore(1, data_read=1, data_write=2))
+    assert list(replayed(*system, "--cpuid", "GenuineIntel-6-97-2", "-M", "memory_bandwidth")) == [
+        "memory_bandwidth"]
+
+
+def test_perfs_names_for_its_default_figures(arm):
+    counts = {"task-clock": 5 * 10**8, "duration_time": 2 * 10**9, "context-switches": 1,
+              "cpu-migrations": 2, "page-faults": 3, "branches": 4 * 10**6, "cycles": 10**9,
+              "instructions": 2 * 10**9, "stalled-cycles-frontend": 10**8,
+              "stalled-cycles-backend": 3 * 10**8, "L1-dcache-prefetches": 8,
+              "L1-dcache-prefetch-misses": 2}
+    expected = {"CPUs_utilized": 0.25, "cs_per_second": 2, "migrations_per_second": 4,
+                "page_faults_per_second": 6, "branch_frequency": 8, "cycles_frequency": 2,
+                "insn_per_cycle": 2, "frontend_cycles_idle": 0.1, "backend_cycles_idle": 0.3,
+                "stalled_cycles_per_instruction": 0.15, "l1_prefetch_miss_rate": 25}
+    results = replayed(*arm, "-M", ",".join(expected), counts=counts)
+    assert {name: line["value"] for name, line in results.items()} == approx(expected)
+
+
 def test_amds_core_power(tmp_path):
     system = machine(tmp_path, power_core=uncore(2 ** -32, **{"energy-core": 1}))
     counts = {"power_core/energy-core/": 90 << 32, "duration_time": 2_000_000_000}

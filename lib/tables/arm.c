@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* Reading Arm's telemetry specifications. */
+#include "tables/arm.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "tables/formula.h"
+#include "tables/tables.h"
+
+#define MIDR_PART(midr) ((midr) >> 4 & 0xfff)
+
+struct translation {
+	const struct pms_json *json;
+	struct pms_buffer *text;
+};
+
+/* The value at the end of a path of keys from the root; the path ends with NULL. */
+static pms_json_value *at_path(const struct pms_json *json, const char *const *keys)
+{
+	pms_json_value *value = pms_json_root(json);
+
+	while (*keys)
+		value = pms_json_member(json, value, *keys++);
+	return value;
+}
+
+#define AT(json, ...) at_path(json, (const char *const[]){ __VA_ARGS__, NULL })
+
+bool pms_arm_describes(const struct pms_json *json, const char *id)
+{
+	const char *text = pms_json_string(json, AT(json, "product_configuration", "part_num"));
+	uint64_t part, midr;
+
+	if (!id || !text || pms_parse_u64(text, &part) < 0)
+		return true;
+	/* Arm's V3AE has the specification of V3. */
+	return !pms_parse_u64(id, &midr) &&
+	       (MIDR_PART(midr) == part || (MIDR_PART(midr) == 0xd83 && part == 0xd84));
+}
+
+const char *pms_arm_product(const struct pms_json *json)
+{
+	const char *name = pms_json_string(json, AT(json, "product_configuration", "product_name"));
+
+	return name ? name : "another core";
+}
+
+/* Events go by their codes, since sysfs names only the commonest. */
+static size_t write_word(void *context, const char *word, const char *rest)
+{
+	const struct translation *to = context;
+	const char *text = pms_json_string(to->json, AT(to->json, "events", word, "code"));
+	uint64_t code;
+
+	(void)rest;
+	if (text && !pms_parse_u64(text, &code))
+		pms_buffer_printf(to->text, "@event=%#" PRIx64 ",name=%s@", code, word);
+	else
+		pms_buffer_printf(to->text, "%s", word);
+	return 0;
+}
+
+static bool lists(const struct pms_json *json, pms_json_value *object, const char *key,
+		  const char *name)
+{
+	pms_json_value *list = pms_json_member(json, object, key);
+
+	for (size_t i = 0; i < pms_json_count(json, list); i++) {
+		const char *item = pms_json_string(json, pms_json_item(json, list, i));
+
+		if (item && !strcmp(item, name))
+			return true;
+	}
+	return false;
+}
+
+static pms_string write_groups(const struct pms_json *json, const char *name,
+			       struct pms_buffer *text)
+{
+	pms_json_value *groups = AT(json, "groups", "metrics");
+	pms_json_value *tree =
+		AT(json, "methodologies", "topdown_methodology", "decision_tree", "metrics");
+	pms_string start = text->size;
+
+	for (struct pms_json_cursor group = { 0 }; pms_json_next(json, groups, &group);)
+		if (lists(json, group.value, "metrics", name))
+			pms_buffer_printf(text, "%s;", group.key);
+	for (size_t i = 0; i < pms_json_count(json, tree); i++) {
+		pms_json_value *node = pms_json_item(json, tree, i);
+		const char *parent = pms_json_text(json, node, "name");
+
+		if (parent && lists(json, node, "next_items", name))
+			pms_buffer_printf(text, "%s" PMS_CHILDREN_SUFFIX ";", parent);
+	}
+	pms_buffer_add(text, "", 1);
+	return start;
+}
+
+void pms_arm_metric(const struct pms_json *json, const struct pms_json_cursor *member,
+		    struct pms_buffer *strings, struct pms_table_metric *metric)
+{
+	struct translation to = { json, strings };
+
+	metric->name = pms_buffer_string(strings, member->key);
+	metric->description =
+		pms_buffer_string(strings, pms_json_text(json, member->value, "description"));
+	metric->scale_unit =
+		pms_buffer_string(strings, pms_json_text(json, member->value, "units"));
+	metric->groups = write_groups(json, member->key, strings);
+	metric->expression = pms_rewrite_formula(
+		strings, pms_json_text(json, member->value, "formula"), write_word, &to);
+}
