@@ -35,7 +35,7 @@ static int open_feed(struct exporter *exporter, pmustat_plan *plan,
 	if (options.off_core_only && (ret == -EOPNOTSUPP || ret == -EACCES))
 		return 0;
 	exporter->feed_count++;
-	if (ret < 0 || pmustat_meter_read(feed->meter, &feed->older, &error) < 0)
+	if (ret < 0 || pmustat_meter_read(feed->meter, &feed->older.total, &error) < 0)
 		return fail_with(&error, NULL);
 	return 0;
 }
@@ -90,15 +90,15 @@ int exporter_open(struct exporter *exporter, struct request *request)
 		return EXIT_OWN;
 
 	/* A second meter takes counters of its own, so it counts only what the first cannot see. */
-	top = pmustat_snapshot_row(exporter->feed[0].older, 0);
+	top = pmustat_snapshot_row(exporter->feed[0].older.total, 0);
 	whole = exporter->exposition.whole = top && top->cgroup_id == ROOT_CGROUP_ID;
-	if ((!whole || lacks_some(exporter->feed[0].older)) &&
+	if ((!whole || lacks_some(exporter->feed[0].older.total)) &&
 	    open_feed(exporter, request->plan,
 		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS,
 						      .off_core_only = whole }))
 		return EXIT_OWN;
-	log_refusals(exporter->feed[0].older, exporter->feed[exporter->feed_count - 1].older,
-		     defaults);
+	log_refusals(exporter->feed[0].older.total,
+		     exporter->feed[exporter->feed_count - 1].older.total, defaults);
 	return series_of_plan(request->plan, &exporter->exposition.list);
 }
 
@@ -126,22 +126,28 @@ static int read_feed(struct exporter *exporter, struct feed *feed, struct readin
 {
 	int ret = read_totals(exporter, feed, &reading->total, error);
 
-	if (ret < 0 || !has_metrics(feed))
+	if (ret < 0)
 		return ret;
-	if (feed->newer && pmustat_snapshot_time_ns(reading->total) >=
-				   pmustat_snapshot_time_ns(feed->newer) + SHORTEST_WINDOW_NS) {
-		pmustat_snapshot_free(feed->older);
+	if (feed->newer.time_ns &&
+	    pmustat_snapshot_time_ns(reading->total) >= feed->newer.time_ns + SHORTEST_WINDOW_NS) {
+		pmustat_snapshot_free(feed->older.total);
 		feed->older = feed->newer;
-		feed->newer = NULL;
+		feed->newer = (struct earlier){ 0 };
 	}
-	return pmustat_snapshot_difference(reading->total, feed->older, &reading->recent, error);
+	reading->since_ns = feed->older.time_ns;
+	if (!has_metrics(feed))
+		return 0;
+	return pmustat_snapshot_difference(reading->total, feed->older.total, &reading->recent,
+					   error);
 }
 
 static void put_away(struct feed *feed, struct reading *reading)
 {
-	if (has_metrics(feed) && !feed->newer)
-		feed->newer = reading->total;
-	else
+	if (reading->total && !feed->newer.time_ns) {
+		feed->newer.time_ns = pmustat_snapshot_time_ns(reading->total);
+		feed->newer.total = has_metrics(feed) ? reading->total : NULL;
+	}
+	if (reading->total != feed->newer.total)
 		pmustat_snapshot_free(reading->total);
 	pmustat_snapshot_free(reading->recent);
 }
@@ -230,8 +236,8 @@ void exporter_close(struct exporter *exporter)
 	while (exporter->feed_count) {
 		struct feed *feed = &exporter->feed[--exporter->feed_count];
 
-		pmustat_snapshot_free(feed->older);
-		pmustat_snapshot_free(feed->newer);
+		pmustat_snapshot_free(feed->older.total);
+		pmustat_snapshot_free(feed->newer.total);
 		pmustat_close(feed->meter);
 	}
 	exposition_free(&exporter->exposition);

@@ -10,8 +10,11 @@
 
 struct feed {
 	pmustat_meter *meter;
-	/* Totals at two earlier scrapes, kept only for metrics. They cover the time since older. */
-	pmustat_snapshot *older, *newer;
+	/* Two earlier scrapes. Metrics and statuses cover the time since the older. */
+	struct earlier {
+		uint64_t time_ns;	 /* 0 if there is none */
+		pmustat_snapshot *total; /* kept only for metrics */
+	} older, newer;
 };
 
 /* Start from all zero, but for exposition.removed.keep_ns. */

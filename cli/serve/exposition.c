@@ -123,12 +123,20 @@ static const pmustat_value *final_value(const struct removed_cgroup *cgroup,
 	return !series->event->machine && !series->event->level && has_number(value) ? value : NULL;
 }
 
+/* A gap belongs to the time in which it happened, and marks no later scrape. */
+static enum pmustat_status recent_status(const struct reading *reading, const struct series *series,
+					 size_t row)
+{
+	return pmustat_snapshot_status_since(reading->total, row, series->index, reading->since_ns);
+}
+
 typedef void sample_writer(const struct scrape *scrape, const struct series *series,
-			   const pmustat_value *value);
+			   const pmustat_value *value, enum pmustat_status status);
 
 static void end_count(const struct scrape *scrape, const struct series *series,
-		      const pmustat_value *value)
+		      const pmustat_value *value, enum pmustat_status status)
 {
+	(void)status;
 	out_char(scrape->out, '}');
 	out_count(scrape->out, series, value->count);
 }
@@ -142,12 +150,16 @@ static inline void expose_cgroups(const struct scrape *scrape, const struct seri
 	const pmustat_value *value;
 
 	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->total); row++) {
+		enum pmustat_status status = PMUSTAT_EXACT;
+
 		value = cgroup_value(scrape, series, row);
-		if (!value || (unless_exact && value->status == PMUSTAT_EXACT))
+		if (!value ||
+		    (unless_exact &&
+		     !(value->status && (status = recent_status(scrape->cgroups, series, row)))))
 			continue;
 		begin_sample(scrape->out, family);
 		out_row_labels(scrape, row);
-		end_sample(scrape, series, value);
+		end_sample(scrape, series, value, status);
 	}
 	for (; gone; gone = gone->next) {
 		value = final_value(gone, series);
@@ -155,7 +167,7 @@ static inline void expose_cgroups(const struct scrape *scrape, const struct seri
 			continue;
 		begin_sample(scrape->out, family);
 		out_bytes(scrape->out, gone->labels, gone->labels_length);
-		end_sample(scrape, series, value);
+		end_sample(scrape, series, value, value->status);
 	}
 }
 
@@ -255,10 +267,10 @@ static uint64_t share_of(const pmustat_value *value)
 }
 
 static void end_share(const struct scrape *scrape, const struct series *series,
-		      const pmustat_value *value)
+		      const pmustat_value *value, enum pmustat_status status)
 {
 	out_label(scrape->out, ",event=", series->source);
-	out_label(scrape->out, ",status=", pmustat_status_name(value->status));
+	out_label(scrape->out, ",status=", pmustat_status_name(status));
 	out_text(scrape->out, "} ");
 	out_decimal(scrape->out, share_of(value), SHARE_DECIMALS);
 	out_char(scrape->out, '\n');
@@ -327,7 +339,7 @@ enum fact {
 static const struct family facts[FACT_COUNT] = {
 	{ "pmustat_event_available", "1 if the event is counted; 0 if not, and it has no series.",
 	  0 },
-	{ "pmustat_event_info", "The status of the event, and why if it is not exact.", 0 },
+	{ "pmustat_event_info", "The status of the event since an earlier scrape, and why.", 0 },
 	{ "pmustat_event_measured_ratio",
 	  "Share of the time since the start that the event had a counter.", 0 },
 	{ "pmustat_event_enabled_seconds_total",
@@ -340,19 +352,21 @@ static const struct family facts[FACT_COUNT] = {
 static void expose_fact(const struct scrape *scrape, const struct series *series, enum fact fact,
 			struct family *family)
 {
-	const pmustat_value *value =
-		series->event->machine ? NULL : first_value(scrape->cgroups, series);
+	const struct reading *reading = scrape->cgroups;
+	const pmustat_value *value = series->event->machine ? NULL : first_value(reading, series);
 	struct out *out = scrape->out;
 
 	if (!value || (!has_number(value) && has_number(first_value(scrape->machine, series))))
-		value = first_value(scrape->machine, series);
+		value = first_value(reading = scrape->machine, series);
 	if (fact != FACT_AVAILABLE && (!value || (fact != FACT_STATUS && !has_number(value))))
 		return;
 	begin_sample(out, family);
 	out_label(out, "{event=", series->source);
 	if (fact == FACT_STATUS) {
-		out_label(out, ",status=", pmustat_status_name(value->status));
-		out_label(out, ",reason=", value->reason);
+		enum pmustat_status status = recent_status(reading, series, 0);
+
+		out_label(out, ",status=", pmustat_status_name(status));
+		out_label(out, ",reason=", status == value->status ? value->reason : NULL);
 	}
 	out_text(out, "} ");
 	if (fact == FACT_AVAILABLE || fact == FACT_STATUS)

@@ -11,6 +11,7 @@
 struct reading {
 	pmustat_snapshot *total;  /* since the start */
 	pmustat_snapshot *recent; /* of the last while, for metrics; NULL if there are none */
+	uint64_t since_ns;	  /* when that while began; statuses are about it too */
 };
 
 /* Start from all zero, and fill in the first four. The rest is memory that scrapes share. */

@@ -13,12 +13,15 @@ static int compare_rows(const void *a, const void *b)
 }
 
 static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, size_t row,
-		     const pmustat_value *before)
+		     const pmustat_value *before, uint64_t since_ns)
 {
 	for (size_t column = 0; column < result->grid.columns; column++) {
 		pmustat_value *value = pms_grid_at(&result->grid, row, column);
 
 		*value = *pms_grid_at(&later->grid, row, column);
+		if (pms_value_has_number(value))
+			pms_value_restate(
+				value, pmustat_snapshot_status_since(later, row, column, since_ns));
 		if (before && !pmustat_plan_event(later->plan, column)->level)
 			pms_value_subtract(value, &before[column]);
 	}
@@ -50,7 +53,8 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 			bsearch(&key, sorted, count, sizeof(*sorted), compare_rows);
 
 		fill_row(result, later, row,
-			 match ? pmustat_snapshot_values(earlier, *match - earlier->row) : NULL);
+			 match ? pmustat_snapshot_values(earlier, *match - earlier->row) : NULL,
+			 earlier->time_ns);
 	}
 	free(sorted);
 	pms_snapshot_find_self(result);

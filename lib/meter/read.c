@@ -121,11 +121,9 @@ static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forke
 	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
 		pms_value_degrade(&grid->value[i], PMUSTAT_PARTIAL, pms_forked_reason);
 	add_since_start(meter, grid);
-	for (size_t i = 0; keep && i < scope->subject_count; i++)
-		if (pms_totals_add(&meter->totals, scope->plan, &scope->subject[i],
-				   pms_grid_at(grid, i * scope->place_count, 0),
-				   scope->place_count) < 0)
-			return pms_no_memory(error);
+	if (keep &&
+	    pms_totals_add(&meter->totals, scope, grid, meter->read_ns - meter->start_ns) < 0)
+		return pms_no_memory(error);
 	return 0;
 }
 
@@ -166,11 +164,13 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 	if (!snapshot)
 		return pms_no_memory(error);
 	ret = collect(meter, &snapshot->grid, forked, cumulative || meter->totals.used, error);
+	snapshot->time_ns = meter->read_ns - meter->start_ns;
+	if (!ret && cumulative && pms_totals_date(&meter->totals, &meter->scope, snapshot) < 0)
+		ret = pms_no_memory(error);
 	if (ret < 0) {
 		pmustat_snapshot_free(snapshot);
 		return ret;
 	}
-	snapshot->time_ns = meter->read_ns - meter->start_ns;
 	snapshot->elapsed_ns = meter->totals_ns;
 	if (!cumulative) {
 		pms_totals_clear(&meter->totals);

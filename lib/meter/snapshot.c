@@ -175,7 +175,9 @@ double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot)
 
 void pmustat_snapshot_free(pmustat_snapshot *snapshot)
 {
-	if (snapshot)
-		free(snapshot->spread);
+	if (!snapshot)
+		return;
+	free(snapshot->spread);
+	free(snapshot->lapses);
 	free(snapshot);
 }

@@ -5,11 +5,17 @@
 
 #include "sources/source.h"
 
+/* The times of the last reads at which a total's interval was an estimate, and fell short; or 0. */
+struct pms_lapses {
+	uint64_t scaled_ns, partial_ns;
+};
+
 struct pmustat_snapshot {
 	const pmustat_plan *plan;
 	struct pms_grid grid;
 	struct pmustat_row *row;
-	double *spread; /* like the grid; NULL unless it is a mean */
+	double *spread;		   /* like the grid; NULL unless it is a mean */
+	struct pms_lapses *lapses; /* like the grid; NULL unless it holds totals */
 	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' labels */

@@ -3,19 +3,31 @@
 #ifndef LIB_METER_TOTALS_H
 #define LIB_METER_TOTALS_H
 
-#include "sources/source.h"
+#include "meter/snapshot.h"
+
+struct pms_total {
+	pmustat_value value;
+	struct pms_lapses lapses;
+	/* Of intervals too short for a turn on a counter, which a later one is to estimate. */
+	uint64_t owed_ns, owed_count;
+};
 
 /* All zero is empty. Each subject has a block of rows, at its slot. */
 struct pms_totals {
-	pmustat_value *value;
+	struct pms_total *total;
 	uint64_t *key;
-	size_t value_capacity, key_capacity;
+	size_t total_capacity, key_capacity;
 	bool used;
 };
 
-/* Add @rows of @values to the subject's totals, and replace them with those. */
-int pms_totals_add(struct pms_totals *totals, const pmustat_plan *plan,
-		   const struct pms_subject *subject, pmustat_value *values, size_t rows);
+/* Add the scope's last interval, which ended at @time_ns, and replace its values with the totals.
+ */
+int pms_totals_add(struct pms_totals *totals, const struct pms_scope *scope,
+		   const struct pms_grid *grid, uint64_t time_ns);
+
+/* Give a snapshot of the totals their lapses. */
+int pms_totals_date(const struct pms_totals *totals, const struct pms_scope *scope,
+		    pmustat_snapshot *snapshot);
 
 /* Empty them, but keep the memory. */
 void pms_totals_clear(struct pms_totals *totals);

@@ -71,6 +71,13 @@ void pms_value_add(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint
 	pms_value_merge(value, &reading);
 }
 
+void pms_value_restate(pmustat_value *value, enum pmustat_status status)
+{
+	if (status != value->status)
+		value->reason = NULL;
+	value->status = status;
+}
+
 static uint64_t less(uint64_t value, uint64_t part)
 {
 	return value > part ? value - part : 0;

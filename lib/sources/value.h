@@ -52,6 +52,9 @@ void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const c
 /* Add an interval to a total, which never loses its number. A @level replaces it instead. */
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level);
 
+/* Give a value that has a number another status that has one, when more is known about it. */
+void pms_value_restate(pmustat_value *value, enum pmustat_status status);
+
 /* Take an earlier total from a later one, which keeps its status unless it never ran between. */
 void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier);
 

@@ -75,6 +75,13 @@ double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_snapshot *earlier,
 				pmustat_snapshot **difference, pmustat_error *error);
 
+/*
+ * The status of what a total gained after @time_ns, the time of an earlier snapshot. The total's
+ * own is the worst since the start. The row and the column must exist.
+ */
+enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapshot, size_t row,
+						  size_t column, uint64_t time_ns);
+
 void pmustat_snapshot_free(pmustat_snapshot *snapshot);
 
 #endif

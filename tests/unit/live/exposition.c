@@ -32,9 +32,13 @@ static pmustat_snapshot *two_cgroups(uint64_t id, uint64_t root_count, uint64_t 
 	pmustat_snapshot *snapshot = pms_snapshot_new(plan, 2, 0);
 
 	assert_non_null(snapshot);
-	snapshot->row[0] =
-		(struct pmustat_row){ .cgroup = "/", .cgroup_id = 1, .parent = PMUSTAT_NO_ROW };
-	snapshot->row[1] = (struct pmustat_row){ .cgroup = "/a", .cgroup_id = id, .depth = 1 };
+	snapshot->row[0] = (struct pmustat_row){ .kind = PMUSTAT_ROW_CGROUP,
+						 .key = 1,
+						 .parent = PMUSTAT_NO_ROW };
+	snapshot->row[1] =
+		(struct pmustat_row){ .kind = PMUSTAT_ROW_CGROUP, .key = id, .depth = 1 };
+	pms_row_set_label(&snapshot->row[0], "/", 0);
+	pms_row_set_label(&snapshot->row[1], "/a", 1);
 	for (size_t column = 0; column < 2; column++) {
 		pms_value_set(pms_grid_at(&snapshot->grid, 0, column), root_count, 0, 0);
 		pms_value_set(pms_grid_at(&snapshot->grid, 1, column), child_count, 0, 0);
@@ -119,6 +123,72 @@ static void a_counter_never_falls(void **state)
 	free(text);
 }
 
+/* Add an interval of the first event to the totals of a whole target. */
+static pmustat_snapshot *after(struct pms_totals *totals, uint64_t *time_ms, uint64_t length_ms,
+			       uint64_t raw, uint64_t running_ms)
+{
+	struct pms_subject whole = { .parent = PMUSTAT_NO_ROW };
+	struct pms_scope scope = { .plan = plan,
+				   .place_count = 1,
+				   .subject = &whole,
+				   .subject_count = 1,
+				   .interval_ns = length_ms * 1000000 };
+	pmustat_snapshot *snapshot = pms_snapshot_new(plan, 1, 0);
+
+	assert_non_null(snapshot);
+	snapshot->row[0] = (struct pmustat_row){ .parent = PMUSTAT_NO_ROW };
+	snapshot->time_ns = (*time_ms += length_ms) * 1000000;
+	pms_value_set(snapshot->grid.value, raw, scope.interval_ns, running_ms * 1000000);
+	assert_int_equal(pms_totals_add(totals, &scope, &snapshot->grid, snapshot->time_ns), 0);
+	assert_int_equal(pms_totals_date(totals, &scope, snapshot), 0);
+	return snapshot;
+}
+
+static void assert_total(pmustat_snapshot *snapshot, uint64_t count, enum pmustat_status status)
+{
+	assert_int_equal(pmustat_snapshot_values(snapshot, 0)->count, count);
+	assert_int_equal(pmustat_snapshot_values(snapshot, 0)->status, status);
+	pmustat_snapshot_free(snapshot);
+}
+
+/* The event happens 10 times in a millisecond throughout. */
+static void a_moment_without_a_turn_is_estimated_later(void **state)
+{
+	struct pms_totals totals = { 0 };
+	uint64_t time_ms = 0;
+
+	(void)state;
+	assert_total(after(&totals, &time_ms, 2, 0, 0), 0, PMUSTAT_NOT_COUNTED);
+	assert_total(after(&totals, &time_ms, 1000, 5000, 500), 10020, PMUSTAT_SCALED);
+	assert_total(after(&totals, &time_ms, 50, 0, 0), 10020, PMUSTAT_PARTIAL);
+	assert_total(after(&totals, &time_ms, 1000, 5000, 500), 20520, PMUSTAT_SCALED);
+	pms_totals_free(&totals);
+}
+
+static void a_gap_marks_only_the_time_that_holds_it(void **state)
+{
+	pmustat_snapshot *snapshot[4], *between;
+	struct pms_totals totals = { 0 };
+	uint64_t time_ms = 0;
+
+	(void)state;
+	snapshot[0] = after(&totals, &time_ms, 1000, 10000, 1000);
+	snapshot[1] = after(&totals, &time_ms, 1000, 0, 0);
+	snapshot[2] = after(&totals, &time_ms, 1000, 5000, 500);
+	snapshot[3] = after(&totals, &time_ms, 1000, 10000, 1000);
+	for (size_t i = 0; i < 3; i++) {
+		static const enum pmustat_status since[] = { PMUSTAT_PARTIAL, PMUSTAT_SCALED,
+							     PMUSTAT_EXACT };
+
+		assert_int_equal(
+			pmustat_snapshot_difference(snapshot[3], snapshot[i], &between, NULL), 0);
+		assert_total(between, i < 2 ? 20000 : 10000, since[i]);
+		pmustat_snapshot_free(snapshot[i]);
+	}
+	assert_total(snapshot[3], 30000, PMUSTAT_PARTIAL);
+	pms_totals_free(&totals);
+}
+
 static void the_cap_holds_even_if_more_cgroups_have_numbers(void **state)
 {
 	char *text = exposed(two_cgroups(7, 30, 20), 1);
@@ -135,8 +205,8 @@ static void assert_difference(uint64_t id, uint64_t child_count)
 	pmustat_snapshot *earlier = two_cgroups(7, 100, 40), *later = two_cgroups(id, 300, 50),
 			 *between;
 
-	earlier->time_ns = 1000;
-	later->time_ns = 3500;
+	earlier->time_ns = earlier->elapsed_ns = 1000;
+	later->time_ns = later->elapsed_ns = 3500;
 	assert_int_equal(pmustat_snapshot_difference(earlier, later, &between, NULL), -EINVAL);
 	assert_int_equal(pmustat_snapshot_difference(later, earlier, &between, NULL), 0);
 	pmustat_snapshot_free(earlier);
@@ -162,6 +232,8 @@ int main(void)
 		cmocka_unit_test(an_estimate_comes_with_its_share),
 		cmocka_unit_test(occupancy_is_a_gauge_and_what_has_no_number_has_no_series),
 		cmocka_unit_test(a_counter_never_falls),
+		cmocka_unit_test(a_moment_without_a_turn_is_estimated_later),
+		cmocka_unit_test(a_gap_marks_only_the_time_that_holds_it),
 		cmocka_unit_test(the_cap_holds_even_if_more_cgroups_have_numbers),
 		cmocka_unit_test(a_difference_matches_cgroups_by_id_and_keeps_levels),
 	};
