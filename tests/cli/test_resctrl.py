@@ -45,6 +45,15 @@ def test_sparse_domains_add_up_by_socket(tmp_path):
     assert results(read(tmp_path, "--per-socket")) == [(21, "exact"), (300, "exact")]
 
 
+def test_the_nodes_of_a_cache_are_read_in_its_place(tmp_path):
+    resctrl = tree(tmp_path, {".": {0: 999, 1: 999}}, caches=(0, 1))
+    write_tree(resctrl, {f"mon_data/mon_L3_0{node // 2}/mon_sub_L3_0{node}/llc_occupancy": 10 ** node
+                         for node in range(4)})
+    assert results(read(tmp_path, "--per-socket")) == [(1111, "exact")]
+    shutil.rmtree(tmp_path / "sys/devices")
+    assert [row["count"] for row in read(tmp_path, "--per-cache")] == [11, 1100]
+
+
 def test_domains_without_known_cpus_still_get_a_row(tmp_path):
     tree(tmp_path, {".": {0: 1, 1: 20, 2: 300}})
     shutil.rmtree(tmp_path / "sys/devices")
@@ -65,6 +74,7 @@ def test_anything_but_a_number_is_a_reason_and_never_zero(tmp_path, text, word):
 @pytest.mark.parametrize("before, after, expected", [
     (688128, 688128, (0, "exact")), (688128, 700000, (11872, "exact")),
     (688128, 0, (0, "partial")), ("Unavailable", 688128, (0, "partial")),
+    (688128, 688128 + 2 ** 50, (0, "partial")), ("Unassigned", 4096, (4096, "partial")),
     (688128, "Error", (None, "not-counted"))])
 def test_bandwidth_is_a_difference_that_starts_again_after_a_fall_or_a_word(
         tmp_path, before, after, expected):

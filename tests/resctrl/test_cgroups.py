@@ -3,6 +3,25 @@
 from tests.resctrl.reports import TOTAL, Output, one, pick, result
 
 STEPS = {
+    # Ids for the top and four more; the fifth waits until one is reused, with 8 units left on it.
+    "reused_id": """
+        echo 0 >$FAKE/follow
+        echo 6400 >$R/info/L3_MON/max_threshold_occupancy
+        for n in $(seq 8); do mkdir $R/mon_groups/other$n; done
+        spawn top/old/job 1; old=$pid
+        spawn top/old 1
+        spawn top/new 1
+        spawn top/new/first 1; first=$pid
+        watch -G top -e llc_occupancy
+        fake hold $old 0 8
+        expect '"/top/old"' '"exact"'
+        kill -KILL $old; wait $old || true; rmdir $C/top/old/job
+        mark removed
+        mkdir $C/top/new/second; spawn top/new/second 1
+        await has_line 1 '"/top/new"' 'earlier user'
+        await has_line 1 '"/top/old"' 'passed on'
+        stop
+    """,
     "moves": """
         spawn top/a 2; a=$pid; fake hold $a 0 1
         spawn top/b 2; b=$pid; fake hold $b 1 20
@@ -153,3 +172,13 @@ def test_quiet_intervals_write_nothing_to_resctrl(roomy):
                     for call in roomy["quiet"].ok().stdout.splitlines() if "(" in call)
     # Three groups are made, six threads written, six reports printed, and the groups removed.
     assert kinds == "mmm" + "w" * 6 + "o" * 6 + "uuu"
+
+
+def test_the_ancestors_that_a_reused_id_skews_are_never_exact(roomy):
+    output = Output(roomy["reused_id"])
+    rows = [row for report in output.reports("removed") for row in report]
+    for cgroup, truth in ("/top", 8), ("/top/old", 8), ("/top/new", 0):
+        assert {result(row)[0] for row in pick(rows, cgroup=cgroup, status="exact")} <= {truth}
+    assert (8, "partial") in map(result, pick(rows, cgroup="/top/new"))
+    assert (0, "partial") in map(result, pick(rows, cgroup="/top/old"))
+    assert not any("earlier user" in row.get("reason", "") for row in pick(rows, cgroup="/top"))

@@ -41,6 +41,26 @@ STEPS = {
         sh -c "echo \\$\\$ >$R/mon_groups/other/tasks
                exec pmustat --json -e llc_occupancy cat /proc/self/cpu_resctrl_groups" 2>&1
     """,
+    # The guest is x86, and only says that it is Arm.
+    "mpam": """
+        mkdir $R/gold
+        spawn top/plain 1; plain=$pid; fake hold $pid 0 1
+        spawn top/gold 1; gold=$pid; fake hold $pid 0 20; echo $pid >$R/gold/tasks
+        echo 2 >$R/gold/cpus_list
+        watch -G top -e llc_occupancy
+        note x86 $(where $plain)
+        kill -INT $watcher; wait $watcher || true
+
+        echo >$R/gold/cpus_list
+        echo aarch64 >arch; mount --bind arch /proc/sys/kernel/arch
+        watch -G top -e llc_occupancy
+        umount /proc/sys/kernel/arch
+        note no_cpus $(where $plain)
+        echo 2 >$R/gold/cpus_list
+        expect '"/top/gold"' '"exact"'; mark cpus
+        note cpus $(where $plain) $(where $gold)
+        stop
+    """,
     "removed_under_us": """
         spawn top 1; fake hold $pid 0 8
         watch -G top -e llc_occupancy
@@ -128,6 +148,16 @@ def test_a_command_keeps_the_groups_that_it_inherits(roomy):
     step = roomy["command_in_groups"]
     assert "res:gold\nmon:pmustat-" in step.stdout and "res:/\nmon:other\n" in step.stdout
     assert [row["status"] for row in Output(step).rows] == ["exact", "partial"]
+
+
+def test_under_mpam_root_threads_keep_the_class_of_their_cpu(roomy):
+    output = Output(roomy["mpam"])
+    assert output.notes == {"x86": "res:/ mon:pmustat", "no_cpus": "res:/ mon:pmustat",
+                            "cpus": "res:/ mon: res:gold mon:pmustat"}
+    assert result(one(output.at("cpus"), cgroup="/top/gold")) == (20, "exact")
+    for cgroup in "/top", "/top/plain":
+        row = one(output.at("cpus"), cgroup=cgroup)
+        assert row["status"] == "partial" and "allocation class" in row["reason"]
 
 
 def test_a_group_that_somebody_removes_is_made_again(roomy):

@@ -269,7 +269,7 @@ int pms_resctrl_cgroups_open(struct pms_tracker *tracker, struct pms_scope *scop
 					 .cgroups = scope->cgroups,
 					 .notify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC) };
 	tracker->target = &self->target;
-	pms_changes_open(&tracker->changes, tracker->fs);
+	pms_changes_open(&tracker->changes, &tracker->groups);
 	pms_cgroups_keep_deep(scope->cgroups);
 	ret = pms_cgroups_scan(scope->cgroups, pms_cgroups_root(scope->cgroups));
 	if (ret < 0)

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,15 +23,19 @@ static bool proc_tells_groups(const struct pms_resctrl *fs)
 
 	return readlinkat(fs->root_fd, "proc/self", self, sizeof(self) - 1) > 0 &&
 	       strtol(self, NULL, 10) == getpid() &&
-	       pms_exists(fs->root_fd, "proc/self/cpu_resctrl_groups");
+	       pms_exists(fs->root_fd, "proc/self/cpu_resctrl_groups") > 0;
 }
 
-void pms_changes_open(struct pms_changes *changes, const struct pms_resctrl *fs)
+void pms_changes_open(struct pms_changes *changes, const struct pms_resctrl_groups *groups)
 {
+	const struct pms_resctrl *fs = groups->fs;
+
+	changes->groups = groups;
+	changes->proc_tells_groups = proc_tells_groups(fs);
 	changes->notify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	changes->load_fd = openat(fs->root_fd, "proc/loadavg", O_RDONLY | O_CLOEXEC);
 	changes->open = true;
-	if (changes->notify_fd < 0 || changes->load_fd < 0 || !proc_tells_groups(fs))
+	if (changes->notify_fd < 0 || changes->load_fd < 0)
 		pms_changes_close(changes);
 }
 
@@ -55,16 +60,43 @@ static int read_last_pid(const struct pms_changes *changes)
 }
 
 /* Our own writes are reported too, which costs one more look after each change. */
+static void take_events(struct pms_changes *changes)
+{
+	alignas(struct inotify_event) char buffer[4096];
+	const struct inotify_event *event;
+	ssize_t length;
+
+	while ((length = read(changes->notify_fd, buffer, sizeof(buffer))) > 0) {
+		changes->stale = true;
+		for (char *at = buffer; at < buffer + length; at += sizeof(*event) + event->len) {
+			event = (const struct inotify_event *)at;
+			changes->removed_any |=
+				event->mask & IN_Q_OVERFLOW ||
+				(event->mask & IN_DELETE && event->mask & IN_ISDIR &&
+				 !pms_groups_is_our_name(changes->groups, event->name));
+		}
+	}
+}
+
+bool pms_changes_take_removals(struct pms_changes *changes)
+{
+	bool removed_any;
+
+	take_events(changes);
+	removed_any = changes->removed_any;
+	changes->removed_any = false;
+	return removed_any;
+}
+
 bool pms_changes_only_forks(struct pms_changes *changes)
 {
-	bool changed = changes->stale;
-	char events[4096];
+	bool changed;
 
 	if (!changes->open)
 		return false;
+	take_events(changes);
+	changed = changes->stale || !changes->proc_tells_groups;
 	changes->stale = false;
-	while (read(changes->notify_fd, events, sizeof(events)) > 0)
-		changed = true;
 	changes->old_pid = changes->last_pid;
 	changes->last_pid = read_last_pid(changes);
 	return !changed && changes->old_pid && changes->last_pid >= changes->old_pid &&
@@ -93,6 +125,7 @@ static bool watch_group(const struct pms_changes *changes, const struct pms_resc
 /* Somebody else's group may have been made again under its old name, so it is added each time. */
 void pms_changes_watch(struct pms_changes *changes, struct pms_resctrl_groups *groups)
 {
+	changes->unwatched = false;
 	for (size_t i = 0; changes->open && i < groups->count; i++) {
 		struct pms_resctrl_group *group = groups->group[i];
 
@@ -101,5 +134,6 @@ void pms_changes_watch(struct pms_changes *changes, struct pms_resctrl_groups *g
 		changes->stale |= !group->watched;
 		group->watched = watch_group(changes, groups->fs, group);
 		changes->stale |= !group->watched;
+		changes->unwatched |= !group->watched && pms_resctrl_is_control(group);
 	}
 }

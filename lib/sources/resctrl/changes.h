@@ -13,15 +13,19 @@
 
 /* While it is all zero, every check reports a change. */
 struct pms_changes {
+	const struct pms_resctrl_groups *groups;
 	bool open;
-	bool stale; /* the next check reports a change */
+	bool proc_tells_groups;
+	bool removed_any; /* of other people's groups */
+	bool unwatched;	  /* a control group could not be watched */
+	bool stale;	  /* the next check reports a change */
 	int notify_fd, load_fd;
 	int old_pid, last_pid; /* the newest thread at the last two checks */
 	unsigned int checks;
 };
 
 /* If this fails, as when the user has no inotify instance left, every check reports a change. */
-void pms_changes_open(struct pms_changes *changes, const struct pms_resctrl *fs);
+void pms_changes_open(struct pms_changes *changes, const struct pms_resctrl_groups *groups);
 void pms_changes_close(struct pms_changes *changes);
 
 /* Whether nothing has happened since the last call, but for the threads made after @old_pid. */
@@ -31,6 +35,9 @@ static inline void pms_changes_assume(struct pms_changes *changes)
 {
 	changes->stale = true;
 }
+
+/* Whether somebody else has removed a group since the last call. */
+bool pms_changes_take_removals(struct pms_changes *changes);
 
 /* Watch the groups that are in the table now. */
 void pms_changes_watch(struct pms_changes *changes, struct pms_resctrl_groups *groups);

@@ -16,7 +16,6 @@
 #include "base/text.h"
 #include "sources/resctrl/caveat.h"
 
-#define DOMAIN_PREFIX "mon_L3_"
 #define LOCK_POLL_MS 5
 
 const char *pms_resctrl_event_name(enum pms_event_kind kind)
@@ -56,6 +55,7 @@ static int read_features(struct pms_resctrl *fs)
 	char text[4096], *rest = text;
 	int ret = pms_read_text(fs->fd, "info/L3_MON/mon_features", text, sizeof(text));
 
+	fs->has_filters = ret >= 0 && strstr(text, "_config");
 	for (const char *word; ret >= 0 && (word = strsep(&rest, " \t\r\n"));)
 		for (int kind = PMS_EVENT_OCCUPANCY; kind <= PMS_EVENT_LOCAL_BYTES; kind++)
 			if (!strcmp(word, pms_resctrl_event_name(kind)))
@@ -63,25 +63,83 @@ static int read_features(struct pms_resctrl *fs)
 	return ret;
 }
 
+/* The number in a name such as "mon_L3_08", or -1. */
+static int number_after(const char *prefix, const char *name)
+{
+	uint64_t number;
+
+	return pms_starts_with(name, prefix) && !pms_parse_u64(name + strlen(prefix), &number) &&
+			       number <= INT_MAX
+		       ? (int)number
+		       : -1;
+}
+
+static int add_domain(struct pms_resctrl *fs, const char *name, int cache, int node)
+{
+	if (!name || pms_grow(&fs->domain, &fs->domain_capacity, fs->domain_count + 1,
+			      sizeof(*fs->domain)) < 0)
+		return -ENOMEM;
+	fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache, node };
+	return 0;
+}
+
+/* An L3's own files silently leave out a node that gives no number, so its nodes are read. */
+static int add_cache(struct pms_resctrl *fs, const char *name, int cache)
+{
+	size_t before = fs->domain_count;
+	struct pms_names names;
+	char path[PATH_MAX];
+	int ret;
+
+	snprintf(path, sizeof(path), "mon_data/%s", name);
+	ret = pms_list_dir(&fs->arena, fs->fd, path, &names);
+	for (size_t i = 0; !ret && i < names.count; i++) {
+		int node = number_after("mon_sub_L3_", names.name[i]);
+
+		if (node >= 0)
+			ret = add_domain(fs,
+					 pms_arena_printf(&fs->arena, "%s/%s", name, names.name[i]),
+					 cache, node);
+	}
+	if (pms_transient(ret) || fs->domain_count > before)
+		return ret;
+	return add_domain(fs, name, cache, -1);
+}
+
 static int read_domains(struct pms_resctrl *fs)
 {
 	struct pms_names names;
 	int ret = pms_list_dir(&fs->arena, fs->fd, "mon_data", &names);
 
-	if (ret < 0 || !names.count)
-		return ret;
-	fs->domain = pms_arena_alloc(&fs->arena, names.count, sizeof(*fs->domain));
-	if (!fs->domain)
-		return -ENOMEM;
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.name[i];
-		uint64_t cache;
+	for (size_t i = 0; !ret && i < names.count; i++) {
+		int cache = number_after("mon_L3_", names.name[i]);
 
-		if (pms_starts_with(name, DOMAIN_PREFIX) &&
-		    !pms_parse_u64(name + strlen(DOMAIN_PREFIX), &cache) && cache <= INT_MAX)
-			fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache };
+		if (cache >= 0)
+			ret = add_cache(fs, names.name[i], cache);
 	}
-	return 0;
+	return ret;
+}
+
+/* Any of these files may be absent. Only a transient failure is returned. */
+static int read_limits(struct pms_resctrl *fs)
+{
+	int modes = pms_exists(fs->fd, "info/L3_MON/mbm_assign_mode");
+	char arch[32] = "";
+	int ret = pms_transient(modes);
+
+	if (!ret)
+		ret = pms_transient(pms_read_u64(fs->fd, "info/L3_MON/num_rmids", &fs->id_count));
+	if (!ret)
+		ret = pms_transient(pms_read_u64(fs->fd, "info/L3_MON/max_threshold_occupancy",
+						 &fs->threshold_bytes));
+	if (!ret)
+		ret = pms_transient(
+			pms_read_text(fs->root_fd, "proc/sys/kernel/arch", arch, sizeof(arch)));
+	fs->mpam = pms_starts_with(arch, "aarch64");
+	fs->has_mbm_event = modes > 0;
+	/* MPAM has that mode too, but counts all traffic whatever its filter files say. */
+	fs->has_filters |= fs->has_mbm_event && !fs->mpam;
+	return ret;
 }
 
 int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *error)
@@ -95,14 +153,12 @@ int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *
 	ret = fs->fd < 0 ? fs->fd : read_features(fs);
 	if (ret >= 0)
 		ret = read_domains(fs);
+	if (!ret)
+		ret = read_limits(fs);
 	if (ret < 0 && ret != -ENOENT)
 		return pms_fail_system(error, ret, "cannot read " PMS_RESCTRL_PATH);
 	if (!fs->domain_count)
 		return explain_absence(fs, error);
-
-	/* Without these two, groups can still be read; they stay 0. */
-	pms_read_u64(fs->fd, "info/L3_MON/num_rmids", &fs->id_count);
-	pms_read_u64(fs->fd, "info/L3_MON/max_threshold_occupancy", &fs->threshold_bytes);
 
 	fs->live = !fstatfs(fs->fd, &system) && system.f_type == RDTGROUP_SUPER_MAGIC;
 	if (fs->live && !getrlimit(RLIMIT_NOFILE, &limit))
@@ -113,6 +169,7 @@ int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *
 void pms_resctrl_close(struct pms_resctrl *fs)
 {
 	pms_close(fs->fd);
+	free(fs->domain);
 	pms_arena_free(&fs->arena);
 }
 
@@ -158,6 +215,20 @@ void pms_resctrl_keep(const struct pms_resctrl *fs, int *fd)
 	*fd = -1;
 }
 
+const char *pms_resctrl_domain_value(const struct pms_resctrl *fs, size_t channel, const char *line)
+{
+	for (const char *at = line;; at++) {
+		char *end;
+
+		if (strtol(at, &end, 10) == fs->domain[channel % fs->domain_count].cache &&
+		    *end == '=')
+			return end + 1;
+		at += strcspn(at, ";\n");
+		if (*at != ';')
+			return NULL;
+	}
+}
+
 static unsigned int parse_reading(const char *text, uint64_t *bytes)
 {
 	if (!pms_parse_u64(text, bytes))
@@ -178,7 +249,7 @@ unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, si
 	if (*fd < 0) {
 		snprintf(text, sizeof(text), "%s/mon_data/%s/%s", path,
 			 fs->domain[channel % fs->domain_count].name,
-			 pms_resctrl_event_name(fs->event[channel / fs->domain_count]));
+			 pms_resctrl_event_name(pms_resctrl_kind(fs, channel)));
 		*fd = openat(fs->fd, text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 		if (*fd < 0)
 			return PMS_CAVEAT_UNREADABLE;

@@ -9,9 +9,11 @@
 #define PMS_RESCTRL_ENABLE "if the CPU has it, boot with rdt=cmt,mbmtotal,mbmlocal"
 #define PMS_RESCTRL_EVENTS 3
 
+/* An L3, or with sub-NUMA clustering one node of it. */
 struct pms_resctrl_domain {
-	const char *name; /* of its directory in mon_data */
+	const char *name; /* of its directory below mon_data */
 	int cache;
+	int node; /* -1 for a whole L3 */
 };
 
 /* A channel is one of the chosen events in one domain: event * domain_count + domain. */
@@ -20,11 +22,14 @@ struct pms_resctrl {
 	int root_fd; /* the host's */
 	int fd;
 	bool live;	       /* not a copy in plain files */
+	bool mpam;	       /* Arm's */
+	bool has_filters;      /* on the bandwidth events */
+	bool has_mbm_event;    /* that mode is offered, though perhaps not chosen */
 	unsigned int features; /* a bit for each enum pms_event_kind */
 	uint64_t id_count;
 	uint64_t threshold_bytes; /* below this, the kernel reuses an id */
 	struct pms_resctrl_domain *domain;
-	size_t domain_count;
+	size_t domain_count, domain_capacity;
 
 	enum pms_event_kind event[PMS_RESCTRL_EVENTS];
 	size_t event_count;
@@ -36,10 +41,27 @@ static inline size_t pms_resctrl_channels(const struct pms_resctrl *fs)
 	return fs->event_count * fs->domain_count;
 }
 
+static inline enum pms_event_kind pms_resctrl_kind(const struct pms_resctrl *fs, size_t channel)
+{
+	return fs->event[channel / fs->domain_count];
+}
+
 static inline bool pms_resctrl_is_level(const struct pms_resctrl *fs, size_t channel)
 {
-	return fs->event[channel / fs->domain_count] == PMS_EVENT_OCCUPANCY;
+	return pms_resctrl_kind(fs, channel) == PMS_EVENT_OCCUPANCY;
 }
+
+static inline bool pms_resctrl_counts_traffic(const struct pms_resctrl *fs)
+{
+	return fs->event_count > 1 || fs->event[0] != PMS_EVENT_OCCUPANCY;
+}
+
+/* In a line such as "0=0x7f;1=0x15", the value for @channel's domain; or NULL. */
+const char *pms_resctrl_domain_value(const struct pms_resctrl *fs, size_t channel,
+				     const char *line);
+
+/* filters.c: 0, or the caveat that AMD's event filters put on each channel now. */
+void pms_resctrl_read_filters(const struct pms_resctrl *fs, unsigned int *caveat);
 
 /* The name of the event's files, or NULL if it is not one of resctrl's. */
 const char *pms_resctrl_event_name(enum pms_event_kind kind);

@@ -165,6 +165,23 @@ int pms_groups_locate(const struct pms_resctrl_groups *groups, int tid,
 	return 0;
 }
 
+int pms_groups_any_cpus(const struct pms_resctrl_groups *groups)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < groups->count; i++) {
+		const struct pms_resctrl_group *group = groups->group[i];
+		char path[PATH_MAX], cpus[8];
+
+		if (group == groups->root || !pms_resctrl_is_control(group))
+			continue;
+		snprintf(path, sizeof(path), "%s/cpus_list", group->path);
+		ret = pms_read_text(groups->fs->fd, path, cpus, sizeof(cpus));
+		ret = ret > 0 || ret == -EFBIG ? 1 : pms_transient(ret);
+	}
+	return ret;
+}
+
 static int open_tasks(const struct pms_resctrl_groups *groups,
 		      const struct pms_resctrl_group *group, int mode)
 {

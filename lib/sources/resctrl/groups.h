@@ -7,12 +7,15 @@
 #include "sources/resctrl/fs.h"
 
 struct pms_resctrl_counter {
-	uint64_t raw;	    /* the last number in the file */
-	uint64_t bytes;	    /* that level, or the traffic since the sample before */
-	uint64_t residue;   /* of a level: the most that may be left from before it was ours */
-	unsigned int fault; /* the caveat that left the last sample without a number */
-	bool reset;	    /* @bytes is 0 for want of a baseline */
-	bool recovered;	    /* from a fault in the sample before */
+	uint64_t reading;     /* just read from the file */
+	uint64_t raw;	      /* the last number, from which traffic is counted */
+	uint64_t before_fall; /* @raw before the last sample, if that was a fall; or 0 */
+	uint64_t bytes;	      /* the level, or the traffic since the sample before */
+	uint64_t residue;     /* of a level: the most that may be left from its last user */
+	unsigned int fault;   /* the caveat that left the last sample without a number */
+	unsigned int caveats; /* about the number, otherwise */
+	bool was_faulty;      /* in the sample before */
+	bool has_baseline;    /* in @raw */
 	int fd;
 };
 
@@ -23,11 +26,17 @@ struct pms_resctrl_group {
 	bool listed, watched;
 	bool gained_member;    /* of a control group, since the last sample */
 	uint64_t refused_tick; /* of a control group: when it last had no id for us */
+	uint64_t sampled_ns;
 	int tasks_fd;
 
 	/* Of our own: the id of the monitor tree that it serves, or 0 while it is spare. */
 	uint32_t id;
 	struct pms_resctrl_group *next_of_id;
+
+	/* residue.c: the monitor that it counts for, and the one whose lines its residue is. */
+	uint32_t holder, residue_of;
+	bool mixed_residue;   /* some may be anybody's */
+	bool residue_matters; /* its absence makes a reading partial, or may yet */
 
 	struct pms_resctrl_counter counter[]; /* by channel */
 };
@@ -75,8 +84,13 @@ int pms_groups_threads(const struct pms_resctrl_groups *groups, struct pms_resct
 int pms_groups_locate(const struct pms_resctrl_groups *groups, int tid,
 		      struct pms_resctrl_group **group);
 
+/* 1 if a control group other than the root has CPUs, whose threads take its class; 0; or -errno. */
+int pms_groups_any_cpus(const struct pms_resctrl_groups *groups);
+
 /* Whether pms_groups_remove_orphans() would try to remove anything. */
 bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups);
+
+bool pms_groups_is_our_name(const struct pms_resctrl_groups *groups, const char *name);
 
 /* These need the exclusive lock. */
 

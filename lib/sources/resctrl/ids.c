@@ -1,16 +1,39 @@
 // SPDX-License-Identifier: MIT
 /* Which monitors ask for ids, and the monitor groups that implement each id. */
+#include <sys/param.h>
+
 #include "sources/resctrl/tracker.h"
 
 /* Rotation needs one group for the top cgroup and one to pass round. */
 #define GROUPS_TO_ROTATE 2
 
 /* How many more we may take. An eighth, and at least one, is left for others; they may overdraw. */
-static int64_t ids_to_spare(const struct pms_tracker *tracker)
+static int64_t monitor_ids_to_spare(const struct pms_tracker *tracker)
 {
 	int64_t all = tracker->monitors.occupancy.id_count;
 
-	return all - (int64_t)tracker->groups.count - (all < 8 ? 1 : all / 8);
+	return all - (int64_t)tracker->groups.count - MAX(all / 8, 1);
+}
+
+/* The same for bandwidth counters, in groups. Others are left enough for one group at least. */
+static int64_t counters_to_spare(const struct pms_mbm_counters *counters)
+{
+	int64_t each = __builtin_popcount(counters->needed);
+	int64_t spare = counters->free - MAX(counters->all / 8, 2);
+
+	if (!each)
+		return INT32_MAX;
+	return spare < 0 ? -1 : spare / each;
+}
+
+static int64_t ids_to_spare(const struct pms_tracker *tracker)
+{
+	return MIN(monitor_ids_to_spare(tracker), counters_to_spare(&tracker->ids.counters));
+}
+
+int pms_ids_refresh(struct pms_tracker *tracker)
+{
+	return pms_mbm_counters_read(&tracker->ids.counters, &tracker->groups);
 }
 
 int pms_ids_reserve(struct pms_tracker *tracker, size_t count)
@@ -39,22 +62,41 @@ static struct pms_resctrl_group *find_spare(const struct pms_tracker *tracker,
 	for (size_t i = 0; i < tracker->groups.count; i++) {
 		struct pms_resctrl_group *group = tracker->groups.group[i];
 
-		if (group->own && !group->id && (!control || group->control == control))
+		if (group->own && !group->id && group->control == control)
 			return group;
 	}
 	return NULL;
 }
 
+/* Without counters, our group would hide its threads' traffic from everybody. */
+static int make_counted_group(struct pms_tracker *tracker, struct pms_resctrl_group *control,
+			      struct pms_resctrl_group **group)
+{
+	struct pms_mbm_counters *counters = &tracker->ids.counters;
+	int each = __builtin_popcount(counters->needed);
+	int ret = counters->free < each ? -ENOBUFS
+					: pms_groups_make(&tracker->groups, control, group);
+
+	if (ret < 0)
+		return ret;
+	ret = pms_mbm_counters_assign(counters, tracker->fs, *group);
+	if (ret < 0)
+		pms_groups_remove(&tracker->groups, *group);
+	else
+		counters->free -= each;
+	return ret;
+}
+
 static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 					    struct pms_resctrl_group *control)
 {
-	struct pms_resctrl_group *group;
+	struct pms_resctrl_group *group = NULL;
 
 	if (control->refused_tick == tracker->tick.count)
 		return NULL;
-	tracker->ids.refusal = pms_groups_make(&tracker->groups, control, &group);
-	if (tracker->ids.refusal == -ENOMEM)
-		pms_tracker_fail(tracker, -ENOMEM);
+	tracker->ids.refusal = make_counted_group(tracker, control, &group);
+	if (pms_transient(tracker->ids.refusal))
+		pms_tracker_fail(tracker, tracker->ids.refusal);
 	if (tracker->ids.refusal) {
 		control->refused_tick = tracker->tick.count;
 		return NULL;
@@ -62,8 +104,11 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 
 	/* Its traffic starts at 0, though some hardware will not say so until there is any. */
 	pms_groups_sample(&tracker->groups, group);
-	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
+	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
 		group->counter[channel].fault = 0;
+		group->counter[channel].has_baseline = true;
+	}
+	pms_residue_start(tracker, group);
 	return group;
 }
 
@@ -88,13 +133,10 @@ static struct pms_resctrl_group *extend(struct pms_tracker *tracker, uint32_t id
 	if (!group && (essential || spare > 0))
 		group = make_group(tracker, control);
 	else if (!group)
-		tracker->ids.refusal = -ENOSPC;
+		tracker->ids.refusal = monitor_ids_to_spare(tracker) > 0 ? -ENOBUFS : -ENOSPC;
 	if (!group)
 		return NULL;
 
-	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
-		if (pms_resctrl_is_level(tracker->fs, channel))
-			group->counter[channel].residue = group->counter[channel].raw;
 	group->id = id;
 	group->next_of_id = tracker->ids.groups_of_id[id];
 	tracker->ids.groups_of_id[id] = group;
@@ -111,14 +153,32 @@ struct pms_resctrl_group *pms_ids_group(struct pms_tracker *tracker, uint32_t id
 	return group ? group : extend(tracker, id, pms_tracker_holder(tracker, id), control);
 }
 
+/* A spare group stays while its residue matters, to see that drain, unless ids are wanted. */
+static bool is_surplus(const struct pms_tracker *tracker, const struct pms_resctrl_group *group)
+{
+	return group->own && !group->id &&
+	       (!group->residue_matters || tracker->monitors.package.waiting.count ||
+		ids_to_spare(tracker) <= 0);
+}
+
 void pms_ids_trim(struct pms_tracker *tracker)
 {
-	struct pms_resctrl_group *group;
+	bool any = false;
 
-	if (!find_spare(tracker, NULL) || !pms_tracker_lock(tracker))
+	for (size_t i = 0; i < tracker->groups.count; i++)
+		any |= is_surplus(tracker, tracker->groups.group[i]);
+	if (!any || !pms_tracker_lock(tracker))
 		return;
-	while ((group = find_spare(tracker, NULL)))
+	for (size_t i = tracker->groups.count; i--;) {
+		struct pms_resctrl_group *group = tracker->groups.group[i];
+
+		if (!is_surplus(tracker, group))
+			continue;
+		if (group->residue_matters)
+			pms_tally_note_path(tracker, group->residue_of, PMS_ROOT,
+					    PMS_CAVEAT_LINES_LEFT);
 		pms_groups_remove(&tracker->groups, group);
+	}
 }
 
 void pms_ids_vanished(void *context, struct pms_resctrl_group *group)
@@ -155,8 +215,11 @@ static void release(void *context, uint32_t package, uint32_t id)
 	struct pms_tracker *tracker = context;
 
 	(void)package;
-	for (struct pms_resctrl_group *at = tracker->ids.groups_of_id[id]; at; at = at->next_of_id)
+	for (struct pms_resctrl_group *at = tracker->ids.groups_of_id[id]; at;
+	     at = at->next_of_id) {
 		at->id = 0;
+		pms_residue_start(tracker, at);
+	}
 	tracker->ids.groups_of_id[id] = NULL;
 }
 

@@ -27,21 +27,32 @@ static struct flock byte_lock(short type, uint64_t token)
 	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = token, .l_len = 1 };
 }
 
+/* 0 if no pmustat made a group of this name. */
+static uint64_t token_of(const char *name)
+{
+	char token[17];
+	int end = 0;
+
+	if (sscanf(name, "pmustat-%*[0-9]-%16[0-9a-f]-%*[0-9]%n", token, &end) != 1 || name[end] ||
+	    strlen(token) != 16)
+		return 0;
+	return strtoull(token, NULL, 16);
+}
+
+bool pms_groups_is_our_name(const struct pms_resctrl_groups *groups, const char *name)
+{
+	return groups->token && token_of(name) == groups->token;
+}
+
 static bool is_orphan(const struct pms_resctrl_groups *groups,
 		      const struct pms_resctrl_group *group)
 {
-	char token[17];
 	struct flock lock;
-	int end = 0;
 
 	if (group->own || pms_resctrl_is_control(group) || !groups->fs->live)
 		return false;
-	if (sscanf(strrchr(group->path, '/'), "/pmustat-%*[0-9]-%16[0-9a-f]-%*[0-9]%n", token,
-		   &end) != 1 ||
-	    strrchr(group->path, '/')[end] || strlen(token) != 16)
-		return false;
-	lock = byte_lock(F_WRLCK, strtoull(token, NULL, 16));
-	return !fcntl(groups->fs->fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK;
+	lock = byte_lock(F_WRLCK, token_of(strrchr(group->path, '/') + 1));
+	return lock.l_start && !fcntl(groups->fs->fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK;
 }
 
 bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups)

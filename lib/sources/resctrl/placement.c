@@ -105,7 +105,13 @@ static bool place(struct pms_tracker *tracker, struct pms_member *member, bool n
 		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_FOREIGN);
 		return false;
 	}
-	to = destination(tracker, member);
+	if (tracker->placement.keep_root_threads &&
+	    member->group->control == tracker->groups.root) {
+		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_CPU_CLASS);
+		to = tracker->groups.root;
+	} else {
+		to = destination(tracker, member);
+	}
 	return to != member->group && move(tracker, member, to, note_moves);
 }
 
@@ -164,8 +170,18 @@ static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_fork
 	return ret < 0 ? ret : again;
 }
 
+/*
+ * A thread of the root group takes the class of the CPU that it runs on. On x86 it still does in a
+ * monitor group; under MPAM it does not. It may change its CPUs at any time, so all such threads
+ * are left out if any CPU has a class.
+ */
 int pms_placement_settle(struct pms_tracker *tracker, bool note_moves, bool only_forks)
 {
+	int classes = tracker->fs->mpam ? pms_groups_any_cpus(&tracker->groups) : 0;
+
+	if (classes < 0)
+		return classes;
+	tracker->placement.keep_root_threads = classes;
 	pms_tally_end_standing(tracker);
 	tracker->placement.last_strays.count = 0;
 	for (int pass = 1;; pass++) {

@@ -12,7 +12,20 @@ struct extent {
 	bool divided;			 /* between places */
 };
 
-static int measure(struct pms_scope *scope, int cache, struct extent *extent, pmustat_error *error)
+/* Nodes are told apart only where it matters, so that a copy of resctrl need not describe them. */
+static bool is_in(const struct pms_scope *scope, const struct pms_cpu_place *where,
+		  const struct pms_resctrl_domain *domain)
+{
+	enum pmustat_split split = scope->options.split;
+	bool by_node = scope->options.cpus || split == PMUSTAT_SPLIT_NODE ||
+		       split == PMUSTAT_SPLIT_CORE || split == PMUSTAT_SPLIT_CPU;
+
+	return where->cache == domain->cache &&
+	       (!by_node || domain->node < 0 || where->node == domain->node);
+}
+
+static int measure(struct pms_scope *scope, const struct pms_resctrl_domain *domain,
+		   struct extent *extent, pmustat_error *error)
 {
 	const struct pms_cpuset *online = &scope->cpus;
 	int ret = scope->options.cpus ? pms_online_cpus(scope->host, &online, error) : 0;
@@ -23,9 +36,11 @@ static int measure(struct pms_scope *scope, int cache, struct extent *extent, pm
 	pms_for_each_cpu(cpu, online) {
 		struct pms_cpu_place where;
 
-		if (pms_cpu_place(scope->host, cpu, &where) < 0)
-			return pms_no_memory(error);
-		if (where.cache != cache)
+		ret = pms_cpu_place(scope->host, cpu, &where);
+		if (ret < 0)
+			return pms_fail_system(error, ret, "cannot read the topology of CPU %d",
+					       cpu);
+		if (!is_in(scope, &where, domain))
 			continue;
 		if (!pms_cpuset_has(&scope->cpus, cpu))
 			extent->uncounted++;
@@ -84,7 +99,7 @@ int pms_resctrl_places(struct pms_resctrl *fs, struct pms_scope *scope, size_t *
 		return 0;
 	for (size_t i = 0; i < fs->domain_count; i++) {
 		struct extent extent;
-		int ret = measure(scope, fs->domain[i].cache, &extent, error);
+		int ret = measure(scope, &fs->domain[i], &extent, error);
 
 		if (ret < 0)
 			return ret;
@@ -96,7 +111,10 @@ int pms_resctrl_places(struct pms_resctrl *fs, struct pms_scope *scope, size_t *
 					fs->domain[i].cache);
 		if (!fits(split, &extent))
 			return too_fine(error);
-		if (!extent.counted && add_place(scope, fs->domain[i].cache, &extent, error) < 0)
+		if (!extent.counted && kept && fs->domain[kept - 1].cache == fs->domain[i].cache)
+			extent.place = place_of_domain[kept - 1];
+		else if (!extent.counted &&
+			 add_place(scope, fs->domain[i].cache, &extent, error) < 0)
 			return -ENOMEM;
 		place_of_domain[kept] = extent.place;
 		fs->domain[kept++] = fs->domain[i];

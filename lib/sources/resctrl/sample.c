@@ -1,74 +1,130 @@
 // SPDX-License-Identifier: MIT
 /* Sampling a group's counters, and the whole machine's. */
-#include "sources/resctrl/groups.h"
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "sources/resctrl/mbm_event.h"
+
+/*
+ * An AMD counter that was Unavailable starts again from 0. Linux before 6.18, unless it has the
+ * backport, takes that for a wrap and adds about 2^50 bytes. No L3 moves 16 TB a second.
+ */
+#define FALSE_WRAP_BYTES (UINT64_C(1) << 48)
+#define MOST_BYTES_PER_NS 16000
+
+static void read_group(const struct pms_resctrl *fs, struct pms_resctrl_group *group)
+{
+	for (size_t channel = 0; channel < pms_resctrl_channels(fs); channel++) {
+		struct pms_resctrl_counter *counter = &group->counter[channel];
+
+		counter->was_faulty = counter->fault;
+		counter->fault =
+			pms_resctrl_read(fs, group->path, channel, &counter->fd, &counter->reading);
+	}
+}
+
+/* The kernel's total carries on across a fault, so the last number is still the baseline. */
+static void count_traffic(struct pms_resctrl_counter *counter, uint64_t elapsed_ns)
+{
+	bool came_back = counter->before_fall && counter->reading >= counter->before_fall;
+	uint64_t baseline = came_back ? counter->before_fall : counter->raw;
+	uint64_t bytes = counter->reading - baseline;
+
+	/* The kernel corrects for wraps, so a fall is never one. */
+	counter->before_fall = counter->reading < baseline ? baseline : 0;
+	if (counter->before_fall || (counter->was_faulty && !counter->has_baseline) ||
+	    (bytes >= FALSE_WRAP_BYTES && bytes / MOST_BYTES_PER_NS > elapsed_ns)) {
+		counter->caveats = PMS_CAVEAT_RESET;
+		return;
+	}
+	counter->bytes = bytes;
+	if (counter->was_faulty || came_back)
+		counter->caveats = PMS_CAVEAT_RESUMED;
+}
+
+static void update(struct pms_resctrl_counter *counter, bool level, uint64_t elapsed_ns)
+{
+	counter->bytes = counter->caveats = 0;
+	if (counter->fault == PMS_CAVEAT_UNASSIGNED) {
+		/* A counter starts from 0 when it is assigned. */
+		counter->raw = 0;
+		counter->has_baseline = true;
+	}
+	if (counter->fault)
+		return;
+	if (level) {
+		counter->bytes = counter->reading;
+		counter->residue = MIN(counter->residue, counter->reading);
+	} else {
+		count_traffic(counter, elapsed_ns);
+	}
+	counter->raw = counter->reading;
+	counter->has_baseline = true;
+}
+
+static uint64_t take_elapsed_ns(struct pms_resctrl_group *group)
+{
+	uint64_t before_ns = group->sampled_ns;
+
+	group->sampled_ns = pms_now_ns();
+	return group->sampled_ns - before_ns;
+}
 
 void pms_groups_sample(const struct pms_resctrl_groups *groups, struct pms_resctrl_group *group)
 {
-	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++) {
-		struct pms_resctrl_counter *counter = &group->counter[channel];
-		bool was_faulty = counter->fault;
-		uint64_t raw = 0;
+	uint64_t elapsed_ns = take_elapsed_ns(group);
 
-		counter->fault =
-			pms_resctrl_read(groups->fs, group->path, channel, &counter->fd, &raw);
-		counter->recovered = was_faulty && !counter->fault;
-		counter->reset = false;
-		counter->bytes = 0;
-		if (counter->fault)
-			continue;
-		if (pms_resctrl_is_level(groups->fs, channel)) {
-			counter->bytes = raw;
-			if (raw < counter->residue)
-				counter->residue = raw;
-		} else if (was_faulty || raw < counter->raw) {
-			/* The kernel corrects for wraps, so a fall is never one. */
-			counter->reset = true;
-		} else {
-			counter->bytes = raw - counter->raw;
-		}
-		counter->raw = raw;
-	}
+	read_group(groups->fs, group);
+	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++)
+		update(&group->counter[channel], pms_resctrl_is_level(groups->fs, channel),
+		       elapsed_ns);
 }
 
 /*
- * A control group's figure includes its monitor groups, and silently leaves out any that gives no
- * number. When one comes back, or moves in from another control group, all its traffic since it was
- * made comes with it: that interval's difference is then too large by an unknown amount.
+ * A control group's figure includes all that its monitor groups have ever counted, and silently
+ * leaves out any that gives no number. Its baseline follows, so that only new traffic is counted.
  */
-static void check_member(const struct pms_resctrl_groups *groups,
-			 const struct pms_resctrl_group *group, struct pms_tally *tally)
+static void update_member(const struct pms_resctrl *fs, struct pms_resctrl_group *group,
+			  struct pms_tally *tally)
 {
-	const struct pms_resctrl_group *control = group->control;
+	uint64_t elapsed_ns = take_elapsed_ns(group);
 
-	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++) {
-		const struct pms_resctrl_counter *counter = &group->counter[channel];
+	for (size_t channel = 0; channel < pms_resctrl_channels(fs); channel++) {
+		struct pms_resctrl_counter *counter = &group->counter[channel];
 		struct pms_resctrl_counter *whole = &group->control->counter[channel];
+		uint64_t included = counter->was_faulty ? 0 : counter->raw;
 
-		tally[channel].caveats |= counter->fault;
-		if (pms_resctrl_is_level(groups->fs, channel))
-			continue;
-		if (counter->reset)
-			tally[channel].caveats |= PMS_CAVEAT_RESET;
-		if (counter->recovered || (control->gained_member && groups->lost_any))
-			whole->bytes = 0;
+		update(counter, pms_resctrl_is_level(fs, channel), elapsed_ns);
+		tally[channel].caveats |= counter->fault | counter->caveats;
+		if (!counter->fault)
+			whole->raw += counter->raw - counter->bytes;
+		whole->raw -= MIN(included, whole->raw);
 	}
 }
 
-static void add_control(const struct pms_resctrl_groups *groups, struct pms_resctrl_group *control,
-			struct pms_tally *tally)
+static void update_control(const struct pms_resctrl_groups *groups,
+			   struct pms_resctrl_group *control, struct pms_tally *tally)
 {
-	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++) {
-		const struct pms_resctrl_counter *counter = &control->counter[channel];
-		struct pms_tally part = { .bytes = counter->bytes,
-					  .caveats = counter->fault,
-					  .counted = !counter->fault };
+	uint64_t elapsed_ns = take_elapsed_ns(control);
 
-		if (counter->reset)
-			part.caveats |= PMS_CAVEAT_RESET;
-		if (groups->lost_any && !pms_resctrl_is_level(groups->fs, channel))
-			part.caveats |= PMS_CAVEAT_VANISHED;
-		pms_tally_add(&tally[channel], &part);
+	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++) {
+		struct pms_resctrl_counter *counter = &control->counter[channel];
+		bool level = pms_resctrl_is_level(groups->fs, channel);
+
+		update(counter, level, elapsed_ns);
+		if (groups->lost_any && !level) {
+			counter->caveats |= PMS_CAVEAT_VANISHED;
+			counter->before_fall = 0;
+			/* It may have been moved here, with all its earlier traffic. */
+			if (control->gained_member)
+				counter->bytes = 0;
+		}
+		pms_tally_add(&tally[channel],
+			      &(struct pms_tally){ .bytes = counter->bytes,
+						   .caveats = counter->fault | counter->caveats,
+						   .counted = !counter->fault });
 	}
+	pms_mbm_check_control(groups->fs, control, tally);
 	control->gained_member = false;
 }
 
@@ -77,13 +133,13 @@ void pms_groups_sample_machine(struct pms_resctrl_groups *groups, uint64_t elaps
 			       struct pms_tally *tally)
 {
 	for (size_t i = 0; i < groups->count; i++) {
-		pms_groups_sample(groups, groups->group[i]);
+		read_group(groups->fs, groups->group[i]);
 		if (!pms_resctrl_is_control(groups->group[i]))
-			check_member(groups, groups->group[i], tally);
+			update_member(groups->fs, groups->group[i], tally);
 	}
 	for (size_t i = 0; i < groups->count; i++)
 		if (pms_resctrl_is_control(groups->group[i]))
-			add_control(groups, groups->group[i], tally);
+			update_control(groups, groups->group[i], tally);
 	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++)
 		if (tally[channel].counted)
 			tally[channel].measured_ns += elapsed_ns;

@@ -4,9 +4,6 @@
 
 #include "sources/resctrl/tracker.h"
 
-/* A residue is worth a mention while it may be more than this part of the reading. */
-#define RESIDUE_PARTS 20
-
 int pms_tally_reserve(struct pms_tracker *tracker, size_t count)
 {
 	struct pms_tallies *all = &tracker->tallies;
@@ -15,7 +12,11 @@ int pms_tally_reserve(struct pms_tracker *tracker, size_t count)
 		all->samples =
 			pms_arena_alloc(&tracker->fs->arena, tracker->monitors.occupancy.id_count,
 					sizeof(*all->samples));
-	if (!all->samples ||
+	if (!all->filter)
+		all->filter =
+			pms_arena_alloc(&tracker->fs->arena, pms_resctrl_channels(tracker->fs),
+					sizeof(*all->filter));
+	if (!all->samples || !all->filter ||
 	    pms_grow(&all->tally, &all->tally_capacity, count,
 		     pms_resctrl_channels(tracker->fs) * sizeof(*all->tally)) ||
 	    pms_grow(&all->caveats, &all->caveats_capacity, count, sizeof(*all->caveats)) ||
@@ -85,7 +86,7 @@ static unsigned int caveats_of_threads(const struct pms_tracker *tracker, uint32
 	unsigned int caveats = noted->standing | (tracker->unsettled ? PMS_CAVEAT_LOCKED : 0);
 
 	if (!level)
-		return caveats | noted->fresh;
+		return caveats | (noted->fresh & ~PMS_CAVEAT_LINES_LEFT);
 	return tracker->tick.now_ns < noted->recent_until_ns ? caveats | noted->recent : caveats;
 }
 
@@ -105,6 +106,8 @@ static unsigned int caveats_of_reading(const struct pms_tracker *tracker, uint32
 		/* The root's id is part of a reported figure only if the machine is reported. */
 		if (tracker->machine || pms_tracker_view(tracker, monitor).sched_id)
 			return PMS_CAVEAT_WAITING;
+		if (tracker->ids.refusal == -ENOBUFS)
+			return PMS_CAVEAT_NO_COUNTER;
 		return tracker->ids.refusal == -EBUSY ? PMS_CAVEAT_DRAINING : PMS_CAVEAT_NO_ID;
 	default:
 		return reading->error;
@@ -137,17 +140,12 @@ static void add_channel(struct pms_tracker *tracker, size_t channel, uint64_t el
 /* Caveats about counters that did give a number, of which the core knows nothing. */
 static void add_counter_caveats(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
 {
-	uint32_t holder = pms_tracker_holder(tracker, group->id);
-
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
-		const struct pms_resctrl_counter *counter = &group->counter[channel];
-		struct pms_tally *tally = &pms_tally_of(tracker, holder)[channel];
+		unsigned int caveats = group->counter[channel].caveats;
 
-		if (tally->counted && counter->residue > tally->bytes / RESIDUE_PARTS)
-			tally->caveats |= PMS_CAVEAT_RESIDUE;
-		for (uint32_t at = holder; counter->reset && at != PMS_ROOT;
+		for (uint32_t at = group->holder; caveats && at != PMS_ROOT;
 		     at = pms_tracker_parent(tracker, at))
-			pms_tally_of(tracker, at)[channel].caveats |= PMS_CAVEAT_RESET;
+			pms_tally_of(tracker, at)[channel].caveats |= caveats;
 	}
 }
 
@@ -163,9 +161,10 @@ static void add_target(struct pms_tracker *tracker, uint64_t elapsed_ns)
 	pmustat_occupancy_age(&tracker->monitors.occupancy, 0);
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
 		add_channel(tracker, channel, elapsed_ns);
-	for (size_t i = 0; i < tracker->groups.count; i++)
-		if (tracker->groups.group[i]->id)
-			add_counter_caveats(tracker, tracker->groups.group[i]);
+	for (size_t i = 0; i < tracker->groups.count; i++) {
+		pms_residue_tally(tracker, tracker->groups.group[i]);
+		add_counter_caveats(tracker, tracker->groups.group[i]);
+	}
 	for (uint32_t monitor = 1; monitor < tracker->monitors.tree.used; monitor++)
 		tracker->tallies.caveats[monitor].fresh = 0;
 }
@@ -178,6 +177,30 @@ static void clear_levels(struct pms_tracker *tracker)
 					   monitor < tracker->monitors.tree.used;
 		     monitor++)
 			pms_tally_of(tracker, monitor)[channel] = (struct pms_tally){ 0 };
+}
+
+static void add_filter_caveats(struct pms_tracker *tracker)
+{
+	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
+		unsigned int caveat = tracker->tallies.filter[channel];
+
+		for (uint32_t monitor = 0; caveat && monitor < tracker->monitors.tree.used;
+		     monitor++)
+			if (pms_tally_of(tracker, monitor)[channel].counted)
+				pms_tally_of(tracker, monitor)[channel].caveats |= caveat;
+	}
+}
+
+static void add_machine(struct pms_tracker *tracker, uint64_t elapsed_ns)
+{
+	const struct pms_resctrl *fs = tracker->fs;
+	bool unwatched = fs->live && (!tracker->changes.open || tracker->changes.unwatched);
+	struct pms_tally *tally = pms_tally_of(tracker, PMS_ROOT);
+
+	pms_groups_sample_machine(&tracker->groups, elapsed_ns, tally);
+	for (size_t channel = 0; unwatched && channel < pms_resctrl_channels(fs); channel++)
+		if (!pms_resctrl_is_level(fs, channel))
+			tally[channel].caveats |= PMS_CAVEAT_UNWATCHED;
 }
 
 void pms_tally_start(struct pms_tracker *tracker)
@@ -193,10 +216,16 @@ void pms_tally_sample(struct pms_tracker *tracker)
 	tracker->tallies.sampled_ns = tracker->tick.now_ns;
 	clear_levels(tracker);
 	if (tracker->machine)
-		pms_groups_sample_machine(groups, elapsed_ns, pms_tally_of(tracker, PMS_ROOT));
+		add_machine(tracker, elapsed_ns);
 	for (size_t i = 0; !tracker->machine && i < groups->count; i++)
 		if (groups->group[i]->own)
 			pms_groups_sample(groups, groups->group[i]);
 	if (tracker->target)
 		add_target(tracker, elapsed_ns);
+	if (!tracker->fs->has_filters)
+		return;
+	/* A filter spoils the interval if it was set at either end. */
+	add_filter_caveats(tracker);
+	pms_resctrl_read_filters(tracker->fs, tracker->tallies.filter);
+	add_filter_caveats(tracker);
 }

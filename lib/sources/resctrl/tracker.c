@@ -105,6 +105,7 @@ int pms_tracker_add(struct pms_tracker *tracker, uint32_t parent, uint32_t *moni
 
 void pms_tracker_remove(struct pms_tracker *tracker, uint32_t monitor)
 {
+	pms_residue_remove_monitor(tracker, monitor);
 	pmustat_occupancy_remove(&tracker->monitors.occupancy, monitor);
 	reset_monitor(tracker, monitor);
 }
@@ -124,6 +125,9 @@ bool pms_tracker_lock(struct pms_tracker *tracker)
 		if (tracker->tick.failure)
 			return false;
 		pms_groups_remove_orphans(&tracker->groups);
+		tracker->tick.failure = pms_ids_refresh(tracker);
+		if (tracker->tick.failure)
+			return false;
 		tracker->tick.lock = PMS_EXCLUSIVE_HELD;
 		tracker->tick.now_ns = pms_now_ns();
 	}
@@ -184,6 +188,19 @@ static int rotate(struct pms_tracker *tracker, bool for_read)
 	return ret;
 }
 
+/* A monitor group that came and went since the last tick took its traffic with it. */
+static int follow_machine(struct pms_tracker *tracker)
+{
+	int ret =
+		tracker->tick.lock == PMS_EXCLUSIVE_HELD ? 0 : pms_groups_refresh(&tracker->groups);
+
+	if (ret < 0 || !tracker->changes.open || !pms_resctrl_counts_traffic(tracker->fs))
+		return ret;
+	pms_changes_watch(&tracker->changes, &tracker->groups);
+	tracker->groups.lost_any |= pms_changes_take_removals(&tracker->changes);
+	return 0;
+}
+
 int pms_tracker_tick(struct pms_tracker *tracker, bool for_read)
 {
 	int ret = 0;
@@ -198,8 +215,8 @@ int pms_tracker_tick(struct pms_tracker *tracker, bool for_read)
 	if (tracker->tick.lock == PMS_UNLOCKED &&
 	    !pms_resctrl_lock(tracker->fs, LOCK_SH, tracker->tick.wait_ms))
 		tracker->tick.lock = PMS_EXCLUSIVE_REFUSED;
-	if (!ret && tracker->machine && tracker->tick.lock != PMS_EXCLUSIVE_HELD)
-		ret = pms_groups_refresh(&tracker->groups);
+	if (!ret && tracker->machine)
+		ret = follow_machine(tracker);
 	tracker->tick.now_ns = pms_now_ns();
 	if (!ret)
 		pms_tally_sample(tracker);
@@ -217,6 +234,8 @@ static int start_machine(struct pms_tracker *tracker)
 	const char *reason;
 	int ret;
 
+	if (tracker->fs->live && pms_resctrl_counts_traffic(tracker->fs))
+		pms_changes_open(&tracker->changes, &tracker->groups);
 	begin(tracker, READ_WAIT_MS);
 	ret = pms_groups_refresh(&tracker->groups);
 	if (!ret && pms_groups_any_orphan(&tracker->groups) &&

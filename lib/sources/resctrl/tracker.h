@@ -14,6 +14,7 @@
 
 #include "sources/resctrl/changes.h"
 #include "sources/resctrl/groups.h"
+#include "sources/resctrl/mbm_event.h"
 #include "sources/resctrl/members.h"
 
 #define PMS_ROOT PMUSTAT_MONITOR_ROOT
@@ -66,6 +67,7 @@ struct pms_tick {
 struct pms_ids {
 	struct pms_resctrl_group **groups_of_id;
 	int refusal; /* why the last group could not be made */
+	struct pms_mbm_counters counters;
 
 	struct pms_demand {
 		bool has_threads, populated; /* the second includes its subtree */
@@ -85,10 +87,11 @@ struct pms_locator {
 /* placement.c. A stray is a thread in one of our groups that is not a member. */
 struct pms_placement {
 	struct pms_members strays, last_strays;
+	bool keep_root_threads;	 /* out of our groups, for the sake of their allocation class */
 	uint64_t placed_boot_ns; /* when the members were last known to be alive */
 };
 
-/* tally.c. All is by monitor, but for @samples, which is by id. */
+/* tally.c. @samples is by id; the first three arrays are by monitor. */
 struct pms_tallies {
 	struct pms_tally *tally; /* by channel too, since the last read */
 	struct pms_caveats {
@@ -101,6 +104,7 @@ struct pms_tallies {
 	struct pmustat_occupancy_reading *readings;
 	size_t tally_capacity, caveats_capacity, readings_capacity;
 	struct pmustat_occupancy_sample *samples;
+	unsigned int *filter; /* by channel: the caveat of its filter at the last sample */
 	uint64_t sampled_ns;
 };
 
@@ -173,6 +177,9 @@ extern const struct pmustat_occupancy_ops pms_ids_ops;
 int pms_ids_reserve(struct pms_tracker *tracker, size_t count);
 void pms_ids_reset(struct pms_tracker *tracker, uint32_t monitor);
 
+/* Learn what others have left us, once the lock is held. */
+int pms_ids_refresh(struct pms_tracker *tracker);
+
 /* Ask for ids for the monitors that have threads, given where those are. */
 void pms_ids_grant(struct pms_tracker *tracker);
 
@@ -183,6 +190,15 @@ struct pms_resctrl_group *pms_ids_group(struct pms_tracker *tracker, uint32_t id
 /* Give the kernel back the groups that no id has. */
 void pms_ids_trim(struct pms_tracker *tracker);
 void pms_ids_vanished(void *context, struct pms_resctrl_group *group);
+
+/* residue.c: lines that are left on an id when it changes hands. */
+
+/* All that is on @group now, which is new or has lost its id, is residue. */
+void pms_residue_start(const struct pms_tracker *tracker, struct pms_resctrl_group *group);
+void pms_residue_remove_monitor(struct pms_tracker *tracker, uint32_t monitor);
+
+/* After a sample, add the caveats of one of our groups to the tallies. */
+void pms_residue_tally(struct pms_tracker *tracker, struct pms_resctrl_group *group);
 
 /* locate.c: where threads are. */
 
