@@ -32,9 +32,10 @@ static unsigned long mask_of_names(char *text)
 	return mask;
 }
 
-static void read_event(const struct pms_resctrl *fs, size_t first, unsigned int *caveat)
+static void read_event(const struct pms_resctrl *fs, size_t index, unsigned int *caveat)
 {
-	enum pms_event_kind kind = pms_resctrl_kind(fs, first);
+	enum pms_event_kind kind = fs->event[index];
+	size_t first = index * fs->domain_count;
 	unsigned long usual = kind == PMS_EVENT_TOTAL_BYTES ? ALL_TRAFFIC : LOCAL_TRAFFIC;
 	const char *event = pms_resctrl_event_name(kind);
 	unsigned long mask = usual;
@@ -66,7 +67,7 @@ static void read_event(const struct pms_resctrl *fs, size_t first, unsigned int 
 
 void pms_resctrl_read_filters(const struct pms_resctrl *fs, unsigned int *caveat)
 {
-	for (size_t first = 0; first < pms_resctrl_channels(fs); first += fs->domain_count)
-		if (!pms_resctrl_is_level(fs, first))
-			read_event(fs, first, caveat);
+	for (size_t i = 0; i < fs->event_count; i++)
+		if (fs->event[i] != PMS_EVENT_OCCUPANCY)
+			read_event(fs, i, caveat);
 }
