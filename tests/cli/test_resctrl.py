@@ -47,8 +47,8 @@ def test_sparse_domains_add_up_by_socket(tmp_path):
 
 def test_the_nodes_of_a_cache_are_read_in_its_place(tmp_path):
     resctrl = tree(tmp_path, {".": {0: 999, 1: 999}}, caches=(0, 1))
-    write_tree(resctrl, {f"mon_data/mon_L3_0{node // 2}/mon_sub_L3_0{node}/llc_occupancy": 10 ** node
-                         for node in range(4)})
+    write_tree(resctrl / "mon_data", {
+        f"mon_L3_0{node // 2}/mon_sub_L3_0{node}/llc_occupancy": 10 ** node for node in range(4)})
     assert results(read(tmp_path, "--per-socket")) == [(1111, "exact")]
     shutil.rmtree(tmp_path / "sys/devices")
     assert [row["count"] for row in read(tmp_path, "--per-cache")] == [11, 1100]

@@ -14,7 +14,8 @@ FILL = "".join(f"fake set {node} 0 1 {units}\n" for node, units in enumerate(HEL
 MACHINE = FILL + "pmustat --json -e llc_occupancy {} true 2>&1"
 
 STEPS = {
-    **{options: MACHINE.format(options) for options in ("-a --per-node", "-a --per-cache", "-C 1-2")},
+    **{options: MACHINE.format(options)
+       for options in ("-a --per-node", "-a --per-cache", "-C 1-2")},
     "word": FILL + """
         fake set 1 0 1 0x4000000000000000
         note kernel $(cat $R/mon_data/mon_L3_00/llc_occupancy)
