@@ -85,6 +85,7 @@ def commands(files: Iterable[Path]) -> dict[str, list[Command]]:
         "shellcheck": once("shellcheck", filter(_is_script, paths)),
         "flake8": once("/usr/bin/flake8", python),
         "mypy": once(f"/usr/bin/mypy --cache-dir={BUILD}/mypy", filter(_is_typed, python)),
+        "layers": once("/usr/bin/python3 -m tests.lint.layers", c),
         "clang-tidy": [command for path in c if path.suffix != ".h" for command in _tidy(path)],
     }
 

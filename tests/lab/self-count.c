@@ -4,10 +4,12 @@
  * of JSON for each event, with the counts between two reads around the loop ("loop") and around
  * nothing ("read"), and between start and stop around the loop ("whole"). Each is the least of
  * several tries, because a timer interrupt may land in any one; "most" is the greatest of them all.
+ * "enabled_ns" is of the last start and stop, and "clock_ns" the same by the system's clock.
  */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <pmustat/pmustat.h>
 
@@ -16,7 +18,7 @@
 #define MAX_EVENTS 16
 
 struct tally {
-	uint64_t loop, read, whole, most;
+	uint64_t loop, read, whole, most, enabled_ns, clock_ns;
 	enum pmustat_status status;
 };
 
@@ -28,10 +30,19 @@ static void note(struct tally *tally, uint64_t *least, uint64_t count)
 		tally->most = count;
 }
 
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
 static int try_once(pmustat_meter *meter, size_t events, unsigned long iterations,
 		    struct tally *tally)
 {
 	pmustat_value first[MAX_EVENTS], second[MAX_EVENTS], third[MAX_EVENTS], whole[MAX_EVENTS];
+	uint64_t clock_ns;
 	int ret = pmustat_start(meter);
 
 	ret |= pmustat_read(meter, first, events);
@@ -40,9 +51,11 @@ static int try_once(pmustat_meter *meter, size_t events, unsigned long iteration
 	ret |= pmustat_read(meter, third, events);
 	ret |= pmustat_stop(meter, whole, events);
 
+	clock_ns = now_ns();
 	ret |= pmustat_start(meter);
 	loop(iterations);
 	ret |= pmustat_stop(meter, whole, events);
+	clock_ns = now_ns() - clock_ns;
 	if (ret)
 		return ret;
 
@@ -50,6 +63,8 @@ static int try_once(pmustat_meter *meter, size_t events, unsigned long iteration
 		note(&tally[i], &tally[i].read, second[i].count - first[i].count);
 		note(&tally[i], &tally[i].loop, third[i].count - second[i].count);
 		note(&tally[i], &tally[i].whole, whole[i].count);
+		tally[i].enabled_ns = whole[i].enabled_ns;
+		tally[i].clock_ns = clock_ns;
 		tally[i].status = pmustat_status_worse(tally[i].status, whole[i].status);
 	}
 	return 0;
@@ -76,8 +91,10 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; i < events && !ret; i++)
 		printf("{\"loop\":%" PRIu64 ",\"read\":%" PRIu64 ",\"whole\":%" PRIu64
-		       ",\"most\":%" PRIu64 ",\"status\":\"%s\"}\n",
+		       ",\"most\":%" PRIu64 ",\"enabled_ns\":%" PRIu64 ",\"clock_ns\":%" PRIu64
+		       ",\"status\":\"%s\"}\n",
 		       tally[i].loop, tally[i].read, tally[i].whole, tally[i].most,
+		       tally[i].enabled_ns, tally[i].clock_ns,
 		       pmustat_status_name(tally[i].status));
 	pmustat_close(meter);
 	return ret != 0;
