@@ -1,1 +1,1 @@
-lib_sources += files('access.c', 'capture.c', 'checks.c', 'events.c', 'pmus.c')
+lib_sources += files('access.c', 'assignments.c', 'capture.c', 'checks.c', 'events.c', 'pmus.c')

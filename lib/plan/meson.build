@@ -1,3 +1,2 @@
-lib_sources += files('arrange.c', 'assignments.c', 'bundles.c', 'counters.c', 'demand.c', 'fit.c',
-                     'groups.c', 'index.c', 'passes.c', 'plan.c', 'require.c', 'rotation.c',
-                     'trial.c')
+lib_sources += files('arrange.c', 'bundles.c', 'counters.c', 'demand.c', 'fit.c', 'groups.c',
+                     'index.c', 'passes.c', 'plan.c', 'require.c', 'rotation.c', 'trial.c')
