@@ -15,7 +15,7 @@ static int add_row(struct rows *rows, enum row_kind kind, size_t index, const ch
 {
 	rows->row[rows->count] =
 		(struct row){ .kind = kind, .index = index, .noisy = kind != ROW_PEAK_MEMORY };
-	return set_text(&rows->row[rows->count++].asked, name);
+	return set_text(&rows->row[rows->count++].name, name);
 }
 
 static bool follows_scheduling(const struct pmustat_event_info *event)
@@ -60,7 +60,7 @@ int rows_of_plan(struct rows *rows, const pmustat_plan *plan)
 void rows_free(struct rows *rows)
 {
 	for (size_t i = 0; i < rows->count; i++)
-		free(rows->row[i].asked);
+		free(rows->row[i].name);
 	free(rows->row);
 }
 
@@ -98,7 +98,7 @@ static int begin_series(struct series *series, const pmustat_plan *plan, const s
 	} else {
 		unit = pmustat_plan_metric(plan, row->index)->unit;
 	}
-	return set_text(&series->name, row->asked) ? EXIT_OWN : set_text(&series->unit, unit);
+	return set_text(&series->name, row->name) ? EXIT_OWN : set_text(&series->unit, unit);
 }
 
 static int copy_names(struct names *names, const struct texts *texts)
@@ -172,8 +172,6 @@ static int add_event(struct series *series, const pmustat_snapshot *snapshot, si
 		pmustat_plan_event(pmustat_snapshot_plan(snapshot), column);
 	const pmustat_value *value = &pmustat_snapshot_values(snapshot, 0)[column];
 
-	if (strcmp(series->name, event->name) != 0 && set_text(&series->name, event->name))
-		return EXIT_OWN;
 	return add(series, (double)value->count * (event->clock ? 1 : event->scale), value->status,
 		   value->reason);
 }

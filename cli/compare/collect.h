@@ -16,8 +16,8 @@ enum row_kind {
 /* Every measured command has one series for each row, in the same order. */
 struct row {
 	enum row_kind kind;
-	size_t index;	     /* among the plan's events or metrics */
-	char *asked;	     /* its name before a meter added ":u" */
+	size_t index; /* among the plan's events or metrics */
+	char *name;
 	const char *generic; /* or NULL */
 	bool noisy;	     /* other work on the machine can multiply its value in a single run */
 };

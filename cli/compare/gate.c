@@ -95,15 +95,15 @@ enum match {
 static enum match match(const struct gate *gate, const struct row *row)
 {
 	size_t length = strlen(gate->name);
-	bool begins = !strncasecmp(gate->name, row->asked, length);
+	bool begins = !strncasecmp(gate->name, row->name, length);
 
-	if (begins && !row->asked[length])
+	if (begins && !row->name[length])
 		return MATCH_EXACT;
-	/* Without privilege, the report shows the name with a ":u" that was not asked for. */
+	/* A gate that was copied from an ordinary user's report also works for root. */
 	if (length > 2 && !strcmp(gate->name + length - 2, ":u") &&
-	    strlen(row->asked) == length - 2 && !strncasecmp(gate->name, row->asked, length - 2))
+	    strlen(row->name) == length - 2 && !strncasecmp(gate->name, row->name, length - 2))
 		return MATCH_LOOSE;
-	if ((begins && row->asked[length] == ':') ||
+	if ((begins && (row->name[length] == ':' || (length && row->name[length - 1] == '/'))) ||
 	    (row->generic && !strcasecmp(gate->name, row->generic)))
 		return MATCH_LOOSE;
 	return MATCH_NONE;

@@ -146,6 +146,8 @@ int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
 	if (plan->passes)
 		return 0;
 	ret = pms_plan_check_bundles(plan, error);
+	if (!ret)
+		ret = pms_plan_choose_modes(plan, error);
 	if (!ret && pms_plan_arrange(plan, &passes) < 0)
 		ret = pms_no_memory(error);
 	if (!ret)

@@ -12,6 +12,9 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core,
 /* Refuse a {} that cannot run, dissolve a weak one, and give top-down events their leader. */
 int pms_plan_check_bundles(pmustat_plan *plan, pmustat_error *error);
 
+/* Give up kernel mode, and add ":u" to the name, for the events that may not count it. */
+int pms_plan_choose_modes(pmustat_plan *plan, pmustat_error *error);
+
 /* Make the passes and groups. This and the steps below return 0 or -ENOMEM. */
 int pms_plan_arrange(pmustat_plan *plan, unsigned int *passes);
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -290,6 +291,42 @@ static void a_meter_follows_a_fork(void **state)
 	}
 }
 
+static long paranoid(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "r");
+	char text[16] = "";
+
+	assert_non_null(fgets(text, sizeof(text), file));
+	fclose(file);
+	return strtol(text, NULL, 10);
+}
+
+/* The name is right for this user, whoever that is, before any meter is opened. */
+static bool name_is_final(void *unused)
+{
+	pmustat_host *host;
+	pmustat_plan *plan;
+	pmustat_meter *meter;
+	const char *name;
+
+	(void)unused;
+	if ((!geteuid() && setuid(65534)) || pmustat_host_open(NULL, &host, NULL) ||
+	    pmustat_plan_new(host, NULL, &plan, NULL) ||
+	    pmustat_plan_add_events(plan, "page-faults", NULL) || pmustat_plan_finish(plan, NULL))
+		return false;
+	name = pmustat_plan_event(plan, 0)->name;
+	if (pmustat_meter_open(plan, NULL, &meter, NULL))
+		return !strcmp(name, "page-faults") && paranoid() > 2;
+	return pmustat_plan_event(plan, 0)->name == name &&
+	       !strcmp(name, paranoid() < 2 ? "page-faults" : "page-faults:u");
+}
+
+static void a_meter_leaves_its_plan_alone(void **state)
+{
+	(void)state;
+	assert_in_child(name_is_final, NULL);
+}
+
 static int count_own_shares(void *right, const struct pmustat_region *region)
 {
 	if (region->tid == getpid())
@@ -353,6 +390,7 @@ int main(void)
 		cmocka_unit_test(snapshots_and_reads_take_nothing_from_each_other),
 		cmocka_unit_test(a_pause_is_left_out),
 		cmocka_unit_test(a_meter_follows_a_fork),
+		cmocka_unit_test(a_meter_leaves_its_plan_alone),
 		cmocka_unit_test(regions_follow_a_fork),
 		cmocka_unit_test(a_cancelled_thread_holds_up_nobody),
 	};

@@ -32,14 +32,14 @@ int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error);
 /* Add the cache and TLB events of perf stat's -d, given @level times. */
 int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_error *error);
 
-/* Pack the events into groups; nothing can be added afterwards. Opening a meter implies it. */
+/* Pack the events into groups; the plan does not change afterwards. Opening a meter implies it. */
 int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error);
 
 /* How many runs give every group counters of its own. Needs a finished plan. */
 unsigned int pmustat_plan_passes(const pmustat_plan *plan);
 
 struct pmustat_event_info {
-	const char *name;    /* gains ":u" when a meter may count only user mode */
+	const char *name;    /* gains ":u" at the finish, if only user mode may count */
 	const char *unit;    /* of count * scale; may be empty */
 	const char *generic; /* perf's portable name for it, such as "cycles"; or NULL */
 	double scale;

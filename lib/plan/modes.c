@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* Falling back to user mode where this process may not count the kernel. */
+#include "base/text.h"
+#include "events/open.h"
+#include "plan/steps.h"
+
+#define USER_ONLY (PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV)
+
+/* The kernel checks the modes before it rejects a target of no task and no CPU, so this is cheap.
+ */
+static bool is_denied(unsigned int flags)
+{
+	struct pms_encoding encoding = pms_user_dummy;
+	int fd;
+
+	encoding.flags = flags;
+	fd = pms_open_encoding(&encoding,
+			       &(struct pms_open){ .pid = -1, .cpu = -1, .group_fd = -1 });
+	pms_close(fd);
+	return fd == -EACCES;
+}
+
+/* Returns 1 if @part is left with user mode, or 0, or -errno. */
+static int fall_back(struct pms_part *part)
+{
+	struct pms_encoding encoding = part->encoding;
+	int fd;
+
+	if ((encoding.flags & (PMS_MODES_CHOSEN | PMS_EXCLUDE_KERNEL)) ||
+	    pms_needs_kernel_mode(&encoding) || (part->pmu && part->pmu->uncore))
+		return 0;
+	/* Other PMUs may be missing, or unable to tell the modes apart. */
+	if (!pms_part_is_software(part) && !(part->pmu && part->pmu->core)) {
+		fd = pms_open_lenient(
+			&encoding,
+			&(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
+		pms_close(fd);
+		part->has_no_pmu = fd == -ENOENT && !part->pmu;
+		if (fd < 0)
+			return pms_is_exhaustion(fd) ? fd : 0;
+	}
+	part->encoding.flags |= USER_ONLY;
+	return 1;
+}
+
+static int mark_user_only(pmustat_plan *plan, struct pms_event *event)
+{
+	struct pmustat_event_info *info = &event->info;
+	const char *name = pms_arena_printf(&plan->arena, "%s%s", info->name,
+					    pms_ends_with(info->name, "/") ? "u" : ":u");
+
+	if (!name)
+		return -ENOMEM;
+	info->name = name;
+	info->exclude_kernel = true;
+	event->reason = "user mode only; counting the kernel too needs CAP_PERFMON, or "
+			"kernel.perf_event_paranoid at most 1";
+	return 0;
+}
+
+int pms_plan_choose_modes(pmustat_plan *plan, pmustat_error *error)
+{
+	if (!is_denied(0) || is_denied(USER_ONLY))
+		return 0;
+	for (size_t i = 0; i < plan->events.count; i++) {
+		struct pms_event *event = plan->events.event[i];
+
+		for (struct pms_part *part = event->parts; part && !event->status;
+		     part = part->next) {
+			int ret = fall_back(part);
+
+			/* A clock runs in both modes whatever it is told. */
+			if (ret > 0 && !event->info.exclude_kernel && !event->info.clock)
+				ret = mark_user_only(plan, event);
+			if (ret < 0) {
+				part->encoding.flags &= ~USER_ONLY;
+				return pms_fail_system(error, ret, "cannot try %s",
+						       event->info.name);
+			}
+		}
+	}
+	return 0;
+}
