@@ -88,7 +88,7 @@ static int list(const struct pmustat_hw *pmu, uint32_t index, struct pmustat_hw_
 		return PMUSTAT_HW_NO_EVENT;
 	name->number = index;
 	read_name(index, name->text);
-	/* A repeated name leads to its first bearer, so it is no name for the others. */
+	/* A repeated name finds its first condition, so the later ones are listed without it. */
 	if (name->text[0] && find(pmu, name->text, &first) == 0 && first != index)
 		name->text[0] = '\0';
 	return 0;

@@ -7,7 +7,7 @@
 
 void pms_hw_clear(struct pmustat_hw *pmu)
 {
-	/* Volatile, lest the loop become a call to memset(). */
+	/* Volatile, so that the loop does not become a call to memset(). */
 	volatile unsigned char *bytes = (volatile unsigned char *)pmu;
 
 	for (size_t i = 0; i < sizeof(*pmu); i++)
@@ -68,7 +68,7 @@ static void copy_demand(struct pmustat_demand *to, const struct pmustat_demand *
 	to->paired = from->paired;
 }
 
-/* Place a newcomer, as placements[0], and with @repack the other events after it. */
+/* Place a new event, as placements[0], and with @repack the other events after it. */
 static bool plan(const struct pmustat_hw *pmu, const struct pmustat_demand *newcomer, bool repack,
 		 struct pmustat_placement *placements)
 {

@@ -4,7 +4,7 @@
  *
  *   translate  Fill in a request, or refuse it. Touches no register.
  *   attach     Program an event's counter; it counts at once if the PMU is running.
- *   detach     Quieten the counter for good, keeping its last value for a read.
+ *   detach     Stop the counter and its interrupt, keeping its last value for a read.
  *
  * The last two are called with interrupts masked; the other operations mask them themselves.
  */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Changes under the journal. Each one first saves how to undo it, and strikes that out only when it
+ * Changes under the journal. Each one first saves how to undo it, and clears that note only when it
  * is over. So undo notes that are found while the lock is free come from a process that died.
  */
 #include "sources/imc/control.h"
@@ -19,16 +19,16 @@ struct pmustat_imc_lease {
 	struct batch batch;
 };
 
-static void strike_undo(pmustat_imc *imc, size_t chip)
+static void clear_undo(pmustat_imc *imc, size_t chip)
 {
-	pms_imc_strike(&imc->journal, PMS_IMC_UNDO_MODE, chip);
-	pms_imc_strike(&imc->journal, PMS_IMC_UNDO_RUN, chip);
-	pms_imc_strike(&imc->journal, PMS_IMC_HOLDER, chip);
-	pms_imc_strike(&imc->journal, PMS_IMC_LEASED_MODE, chip);
+	pms_imc_journal_clear(&imc->journal, PMS_IMC_UNDO_MODE, chip);
+	pms_imc_journal_clear(&imc->journal, PMS_IMC_UNDO_RUN, chip);
+	pms_imc_journal_clear(&imc->journal, PMS_IMC_HOLDER, chip);
+	pms_imc_journal_clear(&imc->journal, PMS_IMC_LEASED_MODE, chip);
 }
 
 /* After an undo. Returns a change that could not be undone, which stays in the journal; or NULL. */
-static const struct pmustat_imc_change *strike_undone(pmustat_imc *imc, const struct batch *batch)
+static const struct pmustat_imc_change *clear_undone(pmustat_imc *imc, const struct batch *batch)
 {
 	const struct pmustat_imc_change *stuck = NULL;
 
@@ -36,7 +36,7 @@ static const struct pmustat_imc_change *strike_undone(pmustat_imc *imc, const st
 		if (batch->change[i].undo_result)
 			stuck = &batch->change[i];
 		else
-			strike_undo(imc, batch->change[i].chip);
+			clear_undo(imc, batch->change[i].chip);
 	}
 	return stuck;
 }
@@ -55,7 +55,7 @@ static int undo(pmustat_imc *imc, struct batch *batch, pmustat_error *error)
 
 	imc->debugfs.fault.code = 0;
 	pmustat_imc_undo(&imc->debugfs.port, batch->change, batch->count);
-	stuck = strike_undone(imc, batch);
+	stuck = clear_undone(imc, batch);
 	ret = pms_imc_save(&imc->debugfs, &imc->journal, error);
 	if (stuck) {
 		ret = pms_imc_explain(&imc->debugfs, stuck->chip, stuck->undo_result, error);
@@ -103,14 +103,14 @@ static int busy(pmustat_imc *imc, pmustat_error *error)
 	return ret;
 }
 
-static void end_turn(pmustat_imc *imc)
+static void end_change(pmustat_imc *imc)
 {
 	pms_imc_unlock(imc->lock_fd);
 	imc->lock_fd = -1;
 }
 
-/* Follow with end_turn(), whatever the result. */
-static int begin_turn(pmustat_imc *imc, pmustat_error *error)
+/* Follow with end_change(), whatever the result. */
+static int begin_change(pmustat_imc *imc, pmustat_error *error)
 {
 	int ret = pms_imc_lock(imc->debugfs.host, error);
 
@@ -127,8 +127,8 @@ int pms_imc_recover(pmustat_imc *imc, pmustat_error *error)
 
 	if (ret < 0 || !imc->journal.chips[PMS_IMC_HOLDER] || pms_imc_is_locked(imc->debugfs.host))
 		return ret;
-	ret = begin_turn(imc, error);
-	end_turn(imc);
+	ret = begin_change(imc, error);
+	end_change(imc);
 	return ret == -EBUSY ? 0 : ret;
 }
 
@@ -153,16 +153,19 @@ static int apply(pmustat_imc *imc, struct batch *batch, bool lease, pmustat_erro
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct pmustat_imc_change *change = &batch->change[i];
 
-		pms_imc_jot(&imc->journal, PMS_IMC_UNDO_MODE, change->chip, change->before.mode);
-		pms_imc_jot(&imc->journal, PMS_IMC_UNDO_RUN, change->chip, change->before.run);
-		pms_imc_jot(&imc->journal, PMS_IMC_HOLDER, change->chip, getpid());
+		pms_imc_journal_set(&imc->journal, PMS_IMC_UNDO_MODE, change->chip,
+				    change->before.mode);
+		pms_imc_journal_set(&imc->journal, PMS_IMC_UNDO_RUN, change->chip,
+				    change->before.run);
+		pms_imc_journal_set(&imc->journal, PMS_IMC_HOLDER, change->chip, getpid());
 		if (lease)
-			pms_imc_jot(&imc->journal, PMS_IMC_LEASED_MODE, change->chip, change->mode);
+			pms_imc_journal_set(&imc->journal, PMS_IMC_LEASED_MODE, change->chip,
+					    change->mode);
 	}
 	ret = pms_imc_save(&imc->debugfs, &imc->journal, error);
 	if (ret < 0 || !pmustat_imc_apply(&imc->debugfs.port, batch->change, batch->count))
 		return ret;
-	stuck = strike_undone(imc, batch);
+	stuck = clear_undone(imc, batch);
 	/* If this fails, the next run repeats the undo, which does no harm. */
 	pms_imc_save(&imc->debugfs, &imc->journal, NULL);
 	ret = explain_failure(imc, batch, error);
@@ -171,10 +174,12 @@ static int apply(pmustat_imc *imc, struct batch *batch, bool lease, pmustat_erro
 	return ret;
 }
 
-typedef void bookkeeper(struct pms_imc_journal *journal, const struct pmustat_imc_change *change);
+typedef void journal_writer(struct pms_imc_journal *journal,
+			    const struct pmustat_imc_change *change);
 
-/* Make a change that outlasts the process. One save swaps its undo notes for what @book notes. */
-static int commit(pmustat_imc *imc, struct batch *batch, bookkeeper *book, pmustat_error *error)
+/* Make a change that outlasts the process. One save swaps its undo notes for what @record notes. */
+static int commit(pmustat_imc *imc, struct batch *batch, journal_writer *record,
+		  pmustat_error *error)
 {
 	struct pms_imc_journal applied;
 	int ret = apply(imc, batch, false, error);
@@ -183,8 +188,8 @@ static int commit(pmustat_imc *imc, struct batch *batch, bookkeeper *book, pmust
 		return ret;
 	applied = imc->journal;
 	for (size_t i = 0; i < batch->count; i++) {
-		strike_undo(imc, batch->change[i].chip);
-		book(&imc->journal, &batch->change[i]);
+		clear_undo(imc, batch->change[i].chip);
+		record(&imc->journal, &batch->change[i]);
 	}
 	ret = pms_imc_save(&imc->debugfs, &imc->journal, error);
 	if (ret < 0) {
@@ -198,16 +203,16 @@ static void keep_first(struct pms_imc_journal *journal, enum pms_imc_note note, 
 		       uint64_t before, uint64_t after)
 {
 	if (!pms_imc_noted(journal, note, chip))
-		pms_imc_jot(journal, note, chip, before);
+		pms_imc_journal_set(journal, note, chip, before);
 	if (journal->value[note][chip] == after)
-		pms_imc_strike(journal, note, chip);
+		pms_imc_journal_clear(journal, note, chip);
 }
 
 /*
  * Only what was asked for is noted. The kernel starts and stops the engine as events come and go,
  * and restoring a mode must not stop counts that began since it was set.
  */
-static void book_change(struct pms_imc_journal *journal, const struct pmustat_imc_change *change)
+static void record_change(struct pms_imc_journal *journal, const struct pmustat_imc_change *change)
 {
 	size_t chip = change->chip;
 
@@ -216,65 +221,66 @@ static void book_change(struct pms_imc_journal *journal, const struct pmustat_im
 	if (change->set_run) {
 		keep_first(journal, PMS_IMC_FIRST_RUN, chip, change->before.run, change->run);
 		if (change->run == PMUSTAT_IMC_PAUSED)
-			pms_imc_jot(journal, PMS_IMC_HAND_PAUSED, chip, true);
+			pms_imc_journal_set(journal, PMS_IMC_HAND_PAUSED, chip, true);
 		else
-			pms_imc_strike(journal, PMS_IMC_HAND_PAUSED, chip);
+			pms_imc_journal_clear(journal, PMS_IMC_HAND_PAUSED, chip);
 	}
 }
 
-static void book_restore(struct pms_imc_journal *journal, const struct pmustat_imc_change *change)
+static void record_restore(struct pms_imc_journal *journal, const struct pmustat_imc_change *change)
 {
 	for (int note = 0; note < PMS_IMC_NOTE_COUNT; note++)
-		pms_imc_strike(journal, note, change->chip);
+		pms_imc_journal_clear(journal, note, change->chip);
 }
 
-static void for_chosen(const pmustat_imc *imc, struct pmustat_imc_change wish, struct batch *batch)
+static void for_chosen(const pmustat_imc *imc, struct pmustat_imc_change request,
+		       struct batch *batch)
 {
 	batch->count = 0;
-	for (wish.chip = 0; wish.chip < imc->debugfs.chips.count; wish.chip++)
-		if (imc->chosen & PMS_IMC_BIT(wish.chip))
-			batch->change[batch->count++] = wish;
+	for (request.chip = 0; request.chip < imc->debugfs.chips.count; request.chip++)
+		if (imc->chosen & PMS_IMC_BIT(request.chip))
+			batch->change[batch->count++] = request;
 }
 
-static int change_chosen(pmustat_imc *imc, struct pmustat_imc_change wish, pmustat_error *error)
+static int change_chosen(pmustat_imc *imc, struct pmustat_imc_change request, pmustat_error *error)
 {
 	struct batch batch;
-	int ret = begin_turn(imc, error);
+	int ret = begin_change(imc, error);
 
-	for_chosen(imc, wish, &batch);
+	for_chosen(imc, request, &batch);
 	if (!ret)
-		ret = commit(imc, &batch, book_change, error);
-	end_turn(imc);
+		ret = commit(imc, &batch, record_change, error);
+	end_change(imc);
 	return ret;
 }
 
 int pmustat_imc_pause(pmustat_imc *imc, pmustat_error *error)
 {
-	struct pmustat_imc_change wish = { .set_run = true, .run = PMUSTAT_IMC_PAUSED };
+	struct pmustat_imc_change request = { .set_run = true, .run = PMUSTAT_IMC_PAUSED };
 
-	return change_chosen(imc, wish, error);
+	return change_chosen(imc, request, error);
 }
 
 int pmustat_imc_resume(pmustat_imc *imc, pmustat_error *error)
 {
-	struct pmustat_imc_change wish = { .set_run = true, .run = PMUSTAT_IMC_RUNNING };
+	struct pmustat_imc_change request = { .set_run = true, .run = PMUSTAT_IMC_RUNNING };
 
-	return change_chosen(imc, wish, error);
+	return change_chosen(imc, request, error);
 }
 
 int pmustat_imc_set(pmustat_imc *imc, unsigned int mode, pmustat_error *error)
 {
-	struct pmustat_imc_change wish = { .set_mode = true, .mode = mode };
+	struct pmustat_imc_change request = { .set_mode = true, .mode = mode };
 	int ret = pmustat_imc_mode_parse(pms_imc_label(mode).text, &mode, error);
 
-	return ret < 0 ? ret : change_chosen(imc, wish, error);
+	return ret < 0 ? ret : change_chosen(imc, request, error);
 }
 
 int pmustat_imc_restore(pmustat_imc *imc, pmustat_error *error)
 {
 	const struct pms_imc_journal *journal = &imc->journal;
 	struct batch batch = { .count = 0 };
-	int ret = begin_turn(imc, error);
+	int ret = begin_change(imc, error);
 	uint64_t chips = imc->chosen & pms_imc_restorable(journal);
 
 	for (size_t chip = 0; chip < imc->debugfs.chips.count; chip++)
@@ -287,18 +293,18 @@ int pmustat_imc_restore(pmustat_imc *imc, pmustat_error *error)
 				.run = journal->value[PMS_IMC_FIRST_RUN][chip],
 			};
 	if (!ret && chips)
-		ret = commit(imc, &batch, book_restore, error);
-	end_turn(imc);
+		ret = commit(imc, &batch, record_restore, error);
+	end_change(imc);
 	return ret;
 }
 
 static int start_lease(pmustat_imc_lease *lease, unsigned int mode, pmustat_error *error)
 {
-	struct pmustat_imc_change wish = { .set_mode = true, .mode = mode };
+	struct pmustat_imc_change request = { .set_mode = true, .mode = mode };
 	pmustat_imc *imc = lease->imc;
-	int ret = begin_turn(imc, error);
+	int ret = begin_change(imc, error);
 
-	for_chosen(imc, wish, &lease->batch);
+	for_chosen(imc, request, &lease->batch);
 	if (!ret)
 		ret = pms_imc_lock_for_long(imc->debugfs.host, imc->lock_fd, error);
 	return ret < 0 ? ret : apply(imc, &lease->batch, true, error);

@@ -55,7 +55,7 @@ int pms_imc_diagnose(pmustat_host *host, int code, pmustat_error *error)
 		return ret;
 	for (size_t i = 0; i < pmus->count; i++)
 		nest |= pms_imc_is_nest(&pmus->pmu[i]);
-	/* What cannot be cured comes first. A tree with no PMUs at all may hold just the files. */
+	/* Causes with no remedy come first. A tree with no PMUs at all may hold just the files. */
 	if (!nest && (pmus->count || code == -ENOENT))
 		return no_nest_pmus(error);
 	if (is_locked_down(host))

@@ -6,7 +6,7 @@
 #include "host/check.h"
 #include "sources/source.h"
 
-/* Counts nothing: it marks the values of nest events that a pause or a debug mode has spoiled. */
+/* Counts nothing: it marks the values of nest events that a pause or a debug mode has affected. */
 extern const struct pms_source pms_imc_source;
 
 void pms_imc_checks(struct pms_checker *checker);

@@ -40,7 +40,7 @@ static bool parse_note(char *line, const struct pms_imc_chips *chips,
 			continue;
 		if (value > notes[note].most || pms_imc_noted(journal, note, chip))
 			return false;
-		pms_imc_jot(journal, note, chip, value);
+		pms_imc_journal_set(journal, note, chip, value);
 		return true;
 	}
 	return false;

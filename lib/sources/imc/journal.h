@@ -44,15 +44,15 @@ static inline bool pms_imc_noted_as(const struct pms_imc_journal *journal, enum 
 	return pms_imc_noted(journal, note, chip) && journal->value[note][chip] == value;
 }
 
-static inline void pms_imc_jot(struct pms_imc_journal *journal, enum pms_imc_note note, size_t chip,
-			       uint64_t value)
+static inline void pms_imc_journal_set(struct pms_imc_journal *journal, enum pms_imc_note note,
+				       size_t chip, uint64_t value)
 {
 	journal->chips[note] |= PMS_IMC_BIT(chip);
 	journal->value[note][chip] = value;
 }
 
-static inline void pms_imc_strike(struct pms_imc_journal *journal, enum pms_imc_note note,
-				  size_t chip)
+static inline void pms_imc_journal_clear(struct pms_imc_journal *journal, enum pms_imc_note note,
+					 size_t chip)
 {
 	journal->chips[note] &= ~PMS_IMC_BIT(chip);
 }

@@ -133,25 +133,25 @@ static int open_marker(struct pms_scope *scope, void **state, pmustat_error *err
 	return 0;
 }
 
-/* The worst finding among @chips; but spoiled only if all of them are. */
+/* The worst finding among @chips; but wholly off only if all of them are. */
 static struct pms_imc_finding combine(const struct marker *marker, uint64_t chips)
 {
-	struct pms_imc_finding worst = { PMS_IMC_SOUND, NULL };
-	bool all_spoiled = true;
+	struct pms_imc_finding worst = { PMS_IMC_UNAFFECTED, NULL };
+	bool all_off = true;
 
 	if (!marker->watch.imc)
-		return (struct pms_imc_finding){ PMS_IMC_NOTEWORTHY, marker->unchecked };
+		return (struct pms_imc_finding){ PMS_IMC_REMARK, marker->unchecked };
 	for (size_t chip = 0; chip < marker->watch.imc->debugfs.chips.count; chip++) {
 		const struct pms_imc_finding *finding = &marker->watch.finding[chip];
 
 		if (!(chips & PMS_IMC_BIT(chip)))
 			continue;
-		all_spoiled &= finding->harm == PMS_IMC_SPOILED;
-		if (finding->harm > worst.harm)
+		all_off &= finding->impact == PMS_IMC_WHOLLY_OFF;
+		if (finding->impact > worst.impact)
 			worst = *finding;
 	}
-	if (worst.harm == PMS_IMC_SPOILED && !all_spoiled)
-		worst.harm = PMS_IMC_DISTURBED;
+	if (worst.impact == PMS_IMC_WHOLLY_OFF && !all_off)
+		worst.impact = PMS_IMC_PARTLY_OFF;
 	return worst;
 }
 
@@ -159,9 +159,9 @@ static void mark(pmustat_value *value, struct pms_imc_finding finding)
 {
 	enum pmustat_status status = PMUSTAT_EXACT;
 
-	if (finding.harm == PMS_IMC_SPOILED && !value->raw)
+	if (finding.impact == PMS_IMC_WHOLLY_OFF && !value->raw)
 		status = PMUSTAT_NOT_COUNTED;
-	else if (finding.harm >= PMS_IMC_DISTURBED)
+	else if (finding.impact >= PMS_IMC_PARTLY_OFF)
 		status = PMUSTAT_PARTIAL;
 	pms_value_degrade(value, status, finding.reason);
 }
@@ -175,12 +175,12 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 	if (marker->watch.imc)
 		pms_imc_watch_update(&marker->watch);
 	for (size_t row = 0; row < grid->rows; row++) {
-		/* A value that cannot be traced to its chips answers for them all. */
+		/* A value that cannot be traced to its chips gets the findings of them all. */
 		bool traced = marker->chips && row < scope->place_count;
 		struct pms_imc_finding finding =
 			combine(marker, traced ? marker->chips[row] : UINT64_MAX);
 
-		for (size_t column = 0; finding.harm && column < grid->columns; column++)
+		for (size_t column = 0; finding.impact && column < grid->columns; column++)
 			if (nest_pmu(scope, column))
 				mark(pms_grid_at(grid, row, column), finding);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeping the journal, and taking turns. */
+/* Keeping the journal, and the lock on changes. */
 #include "sources/imc/store.h"
 
 #include <fcntl.h>
@@ -92,7 +92,7 @@ static bool is_taken(int fd, off_t byte)
 	return !fcntl(fd, F_OFD_GETLK, &range) && range.l_type != F_UNLCK;
 }
 
-static int wait_for_turn(int fd)
+static int wait_for_lock(int fd)
 {
 	uint64_t deadline_ns = pms_now_ns() + PATIENCE_NS;
 	int ret;
@@ -116,7 +116,7 @@ int pms_imc_lock(const pmustat_host *host, pmustat_error *error)
 						  folders[i], error);
 	/* Whoever could read the file could lock it, and so shut root out. */
 	fd = openat(host->root_fd, LOCK, O_RDWR | O_CREAT | OPEN_FLAGS, 0600);
-	ret = fd < 0 ? pms_errno() : wait_for_turn(fd);
+	ret = fd < 0 ? pms_errno() : wait_for_lock(fd);
 	if (!ret)
 		return fd;
 	pms_close(fd);

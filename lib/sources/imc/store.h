@@ -22,7 +22,7 @@ int pms_imc_save(const struct pms_imc_debugfs *debugfs, const struct pms_imc_jou
  */
 int pms_imc_lock(const pmustat_host *host, pmustat_error *error);
 
-/* Tell those who come for the lock not to wait. */
+/* Mark the lock as a lease, so that others do not wait for it. */
 int pms_imc_lock_for_long(const pmustat_host *host, int fd, pmustat_error *error);
 
 /* Accepts a negative @fd. */

@@ -29,7 +29,7 @@ void pms_imc_watch_open(struct pms_imc_watch *watch, pmustat_imc *imc)
 	watch->notify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	if (watch->notify_fd < 0 || inotify_add_watch(watch->notify_fd, path, IN_MODIFY) < 0) {
 		pms_fail_system(&error, pms_errno(), "cannot watch %s", path);
-		watch->blind = pms_imc_unchecked(host, &error);
+		watch->unwatched = pms_imc_unchecked(host, &error);
 	}
 }
 
@@ -47,7 +47,7 @@ static uint64_t take_writes(const struct pms_imc_watch *watch)
 	uint64_t written = 0;
 	ssize_t length;
 
-	while (!watch->blind && (length = read(watch->notify_fd, buffer, sizeof(buffer))) > 0) {
+	while (!watch->unwatched && (length = read(watch->notify_fd, buffer, sizeof(buffer))) > 0) {
 		for (char *at = buffer; at < buffer + length; at += sizeof(*event) + event->len) {
 			unsigned int id;
 			int chip = -1;
@@ -75,10 +75,10 @@ static bool is_own_lease(const struct pms_imc_journal *journal, size_t chip, uin
 	       pms_imc_noted_as(journal, PMS_IMC_HOLDER, chip, getpid());
 }
 
-#define FINDING(harm, ...) ((struct pms_imc_finding){ harm, pms_reason(host, __VA_ARGS__) })
+#define FINDING(impact, ...) ((struct pms_imc_finding){ impact, pms_reason(host, __VA_ARGS__) })
 
-static struct pms_imc_finding judge(const struct pms_imc_watch *watch, size_t chip,
-				    const struct pmustat_imc_state *now, bool written)
+static struct pms_imc_finding check_state(const struct pms_imc_watch *watch, size_t chip,
+					  const struct pmustat_imc_state *now, bool written)
 {
 	const struct pms_imc_journal *journal = &watch->imc->journal;
 	const struct pmustat_imc_state *last = &watch->last[chip];
@@ -87,36 +87,36 @@ static struct pms_imc_finding judge(const struct pms_imc_watch *watch, size_t ch
 	bool paused = now->run == PMUSTAT_IMC_PAUSED;
 	bool changed =
 		written || now->mode != last->mode || paused != (last->run == PMUSTAT_IMC_PAUSED);
-	enum pms_imc_harm harm = changed ? PMS_IMC_DISTURBED : PMS_IMC_SPOILED;
+	enum pms_imc_impact impact = changed ? PMS_IMC_PARTLY_OFF : PMS_IMC_WHOLLY_OFF;
 
 	if (paused)
-		return FINDING(harm, "the nest counters of chip %u are paused; %s", id,
+		return FINDING(impact, "the nest counters of chip %u are paused; %s", id,
 			       "run `pmustat imc resume`");
 	if (now->mode != PMUSTAT_IMC_PRODUCTION && !is_own_lease(journal, chip, now->mode))
 		return FINDING(
-			harm,
+			impact,
 			"chip %u is in debug mode %s, where production events may not count; "
 			"run `pmustat imc set production`, or ask for it with --imc-mode",
 			id, pms_imc_label(now->mode).text);
 	if (changed)
-		return FINDING(harm,
+		return FINDING(impact,
 			       "chip %u was paused, resumed or switched in mode during the count",
 			       id);
 	/* The status lags behind the kernel's resume, so one look proves nothing. */
 	if (is_stalled(last) && is_stalled(now))
-		return FINDING(harm,
+		return FINDING(impact,
 			       "the microcode of chip %u is not running; count for longer, or %s",
 			       id, PMS_IMC_FIRMWARE_REMEDY);
 	if (now->mode != PMUSTAT_IMC_PRODUCTION)
-		return FINDING(PMS_IMC_NOTEWORTHY,
+		return FINDING(PMS_IMC_REMARK,
 			       "counted in debug mode %s: an event may not mean what its name says",
 			       pms_imc_label(now->mode).text);
 	if (pms_imc_noted(journal, PMS_IMC_HAND_PAUSED, chip))
-		return FINDING(PMS_IMC_NOTEWORTHY,
+		return FINDING(PMS_IMC_REMARK,
 			       "chip %u was paused by hand, but opening a nest event resumed it",
 			       id);
-	return (struct pms_imc_finding){ watch->blind ? PMS_IMC_NOTEWORTHY : PMS_IMC_SOUND,
-					 watch->blind };
+	return (struct pms_imc_finding){ watch->unwatched ? PMS_IMC_REMARK : PMS_IMC_UNAFFECTED,
+					 watch->unwatched };
 }
 
 void pms_imc_watch_update(struct pms_imc_watch *watch)
@@ -131,13 +131,12 @@ void pms_imc_watch_update(struct pms_imc_watch *watch)
 
 		if (pms_imc_state(debugfs, chip, &now, &error) < 0) {
 			watch->finding[chip] = (struct pms_imc_finding){
-				written & PMS_IMC_BIT(chip) ? PMS_IMC_DISTURBED
-							    : PMS_IMC_NOTEWORTHY,
+				written & PMS_IMC_BIT(chip) ? PMS_IMC_PARTLY_OFF : PMS_IMC_REMARK,
 				pms_imc_unchecked(debugfs->host, &error)
 			};
 			continue;
 		}
-		watch->finding[chip] = judge(watch, chip, &now, written & PMS_IMC_BIT(chip));
+		watch->finding[chip] = check_state(watch, chip, &now, written & PMS_IMC_BIT(chip));
 		watch->last[chip] = now;
 	}
 }

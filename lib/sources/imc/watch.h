@@ -6,22 +6,22 @@
 #include "sources/imc/control.h"
 
 /* Best first. */
-enum pms_imc_harm {
-	PMS_IMC_SOUND,
-	PMS_IMC_NOTEWORTHY, /* the count stands, with a remark */
-	PMS_IMC_DISTURBED,  /* it may fall short */
-	PMS_IMC_SPOILED,    /* the chip was paused, or in the wrong mode, the whole time */
+enum pms_imc_impact {
+	PMS_IMC_UNAFFECTED,
+	PMS_IMC_REMARK,	    /* the count stands, with a remark */
+	PMS_IMC_PARTLY_OFF, /* it may fall short */
+	PMS_IMC_WHOLLY_OFF, /* the chip was paused, or in the wrong mode, the whole time */
 };
 
 struct pms_imc_finding {
-	enum pms_imc_harm harm;
-	const char *reason; /* NULL if sound */
+	enum pms_imc_impact impact;
+	const char *reason; /* NULL if unaffected */
 };
 
 struct pms_imc_watch {
 	pmustat_imc *imc;
 	int notify_fd;
-	const char *blind; /* why writes cannot be seen, or NULL */
+	const char *unwatched; /* why writes cannot be seen, or NULL */
 	struct pmustat_imc_state last[PMS_IMC_CHIP_LIMIT];
 	struct pms_imc_finding finding[PMS_IMC_CHIP_LIMIT];
 };
