@@ -36,8 +36,8 @@ static int list_entry(const struct walk *walk, struct pmustat_entry *entry,
 }
 
 /* It can be counted if any kind of core has it. */
-static void try_hardware(const struct walk *walk, const struct pms_generic *generic,
-			 struct pmustat_entry *entry)
+static int try_hardware(const struct walk *walk, const struct pms_generic *generic,
+			struct pmustat_entry *entry)
 {
 	const struct pms_pmus *pmus = walk->pmus;
 	const char *remedy;
@@ -48,11 +48,15 @@ static void try_hardware(const struct walk *walk, const struct pms_generic *gene
 	}
 	for (size_t i = 0; !walk->host->sysroot && i < pmus->core_count && (!i || entry->status);
 	     i++) {
-		struct pms_part part = { .pmu = pmus->core[i], .encoding.type = generic->type };
+		struct pms_part part = { .pmu = pmus->core[i] };
+		int ret = pms_generic_encoding(part.pmu, generic->type, generic->config,
+					       &part.encoding);
 
-		part.encoding.config[0] = pms_generic_config(part.pmu, generic->config);
+		if (ret < 0)
+			return ret;
 		entry->status = pms_explain_alone(walk->host, &part, &entry->reason);
 	}
+	return 0;
 }
 
 static int list_generic(const struct walk *walk, const struct pms_generic *generic)
@@ -60,6 +64,7 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 	struct pmustat_entry entry = { .name = generic->name,
 				       .alias = generic->alias[0] ? generic->alias : NULL };
 	struct pms_encoding encoding = { .type = generic->type, .config = { generic->config } };
+	int ret;
 
 	entry.kind = pms_is_resctrl_kind(generic->kind)	   ? "Cache monitoring event"
 		     : generic->kind != PMS_EVENT_PERF	   ? "Tool event"
@@ -72,8 +77,9 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 		entry.status = pms_resctrl_offers(walk->host, generic->kind, &entry.reason);
 	if (generic->kind != PMS_EVENT_PERF)
 		return walk->visit(walk->context, &entry);
-	if (pms_generic_is_hardware(generic))
-		try_hardware(walk, generic, &entry);
+	ret = pms_generic_is_hardware(generic) ? try_hardware(walk, generic, &entry) : 0;
+	if (ret < 0)
+		return ret;
 	return list_entry(walk, &entry,
 			  pms_needs_kernel_mode(&encoding) ? PMS_ACCESS_KERNEL : PMS_ACCESS_USER);
 }
@@ -123,13 +129,25 @@ static bool has_at(const struct pms_names *names, size_t likely, const char *nam
 	       pms_names_find(names, name);
 }
 
+/* POWER's hypervisor describes each of its events in a file. Returns 0 or a transient failure. */
+static int read_description(const struct pms_pmu *pmu, const char *event, char *text, size_t size,
+			    struct pmustat_entry *entry)
+{
+	int ret = strcmp(pmu->name, "hv_24x7")
+			  ? 0
+			  : pms_pmu_read(pmu, "event_descs", event, text, size);
+
+	entry->description = ret > 0 ? text : NULL;
+	return pms_transient(ret);
+}
+
 /* Numbered instances of an uncore unit are counted together, and so listed once. */
 static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 {
 	const struct pms_pmu *first = walk->pmus->pmu, *last = first + walk->pmus->count - 1;
 	bool follows = pmu > first && same_unit(pmu, pmu - 1), merged;
 	const struct pms_names *names;
-	char unit[NAME_MAX + 1], name[1024];
+	char unit[NAME_MAX + 1], name[1024], description[1024];
 	int ret = pms_sysfs_alias_names(pmu, &names);
 
 	merged = follows || (pmu < last && same_unit(pmu, pmu + 1));
@@ -147,6 +165,9 @@ static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 		snprintf(unit, sizeof(unit), "%.*s",
 			 merged && !pmu->core ? (int)unit_length(pmu) : NAME_MAX, pmu->name);
 		ret = format_name(name, sizeof(name), unit, pmu, names->name[i]);
+		if (!ret)
+			ret = read_description(pmu, names->name[i], description,
+					       sizeof(description), &entry);
 		if (!ret)
 			ret = list_entry(walk, &entry, access_for(pmu));
 	}

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "events/arm.h"
+#include "events/open.h"
+
 #define HARDWARE(config) PMS_EVENT_PERF, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
 #define SOFTWARE(config) PMS_EVENT_PERF, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
 
@@ -161,6 +164,37 @@ uint64_t pms_generic_config(const struct pms_pmu *pmu, uint64_t config)
 {
 	return pmu->host->pmus->core_count > 1 ? config | (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT
 					       : config;
+}
+
+/* Before Linux 6.6, Arm's driver knows no generic event that names its PMU. */
+static int probe_extended_type(struct pms_pmu *pmu)
+{
+	struct pms_encoding cycles = pms_user_dummy;
+	int fd;
+
+	cycles.type = PERF_TYPE_HARDWARE;
+	cycles.config[0] = pms_generic_config(pmu, PERF_COUNT_HW_CPU_CYCLES);
+	fd = pms_open_encoding(&cycles,
+			       &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
+	pms_close(fd);
+	pmu->host->extended_known = !pms_transient(fd);
+	pmu->host->extended_type = fd != -ENOENT;
+	return pms_transient(fd);
+}
+
+int pms_generic_encoding(struct pms_pmu *pmu, uint32_t type, uint64_t config,
+			 struct pms_encoding *encoding)
+{
+	pmustat_host *host = pmu->host;
+	int ret;
+
+	*encoding = (struct pms_encoding){ .type = type,
+					   .config = { pms_generic_config(pmu, config) },
+					   .flags = host->mediated ? PMS_EXCLUDE_GUEST : 0 };
+	if (!pmu->arm || host->pmus->core_count == 1 || host->sysroot)
+		return 0;
+	ret = host->extended_known ? 0 : probe_extended_type(pmu);
+	return ret < 0 || host->extended_type ? ret : pms_arm_map_generic(pmu, encoding);
 }
 
 const char *pms_generic_name(struct pms_arena *arena, const struct pms_generic *generic)

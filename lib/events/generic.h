@@ -25,6 +25,10 @@ bool pms_generic_is_hardware(const struct pms_generic *generic);
 /* The config of a hardware or cache event on one core PMU, which a hybrid machine must be told. */
 uint64_t pms_generic_config(const struct pms_pmu *pmu, uint64_t config);
 
+/* Encode a hardware or cache event for one core PMU. Returns 0 or a transient failure. */
+int pms_generic_encoding(struct pms_pmu *pmu, uint32_t type, uint64_t config,
+			 struct pms_encoding *encoding);
+
 /* The one spelling that pmustat_event_info.generic gives for an encoding, or NULL. */
 const char *pms_generic_name(struct pms_arena *arena, const struct pms_generic *generic);
 

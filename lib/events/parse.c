@@ -134,23 +134,34 @@ static const char *take_given_name(struct pms_terms *terms)
 	return name && *name ? name : NULL;
 }
 
+static int finish_part(const struct pms_spec *spec, struct pms_part *part)
+{
+	unsigned int *flags = &part->encoding.flags;
+	int ret = pms_arm_read_events(part);
+
+	/* While an event that includes guests is open, no guest with a mediated PMU can start. */
+	if (part->pmu && part->pmu->core && spec->host->mediated && !(*flags & PMS_GUESTS_CHOSEN))
+		*flags |= PMS_EXCLUDE_GUEST;
+	return ret < 0 ? pms_pmu_fail(part->pmu, ret, spec->error) : 0;
+}
+
 static int finish_event(struct parser *parser, struct pms_event *event, const char *name,
 			const char *modifiers)
 {
 	struct pms_spec *spec = &parser->spec;
 	const char *group = parser->group_modifiers;
 
-	for (const struct pms_part *part = event->parts; part; part = part->next) {
-		int ret = pms_arm_read_events(part);
-
-		if (ret < 0)
-			return pms_pmu_fail(part->pmu, ret, spec->error);
-	}
 	if (event->kind == PMS_EVENT_PERF) {
 		pms_modifiers_apply(event, modifiers, group);
 		event->bundle = parser->bundle;
 	} else if (*modifiers) {
 		return fail_at(parser, spec->offset, "this event takes no modifiers");
+	}
+	for (struct pms_part *part = event->parts; part; part = part->next) {
+		int ret = finish_part(spec, part);
+
+		if (ret < 0)
+			return ret;
 	}
 	if (name)
 		event->info.name = name;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finding what a name means: a generic event, a sysfs one, a raw one or a vendor one. */
 #include <ctype.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <search.h>
 #include <stdlib.h>
@@ -115,14 +116,16 @@ static int add_alias(void *context, const struct pms_alias *alias)
 }
 
 static int add_core_part(struct pms_spec *spec, struct pms_event *event, struct pms_pmu *pmu,
-			 struct pms_encoding encoding, bool hybrid)
+			 struct pms_encoding encoding)
 {
-	int ret;
+	int ret = 0;
 
-	if (hybrid && encoding.type == PERF_TYPE_RAW)
+	if (pmu && encoding.type != PERF_TYPE_RAW)
+		ret = pms_generic_encoding(pmu, encoding.type, encoding.config[0], &encoding);
+	else if (pmu && (spec->host->pmus->core_count > 1 || !strcmp(pmu->name, "cpum_cf")))
 		encoding.type = pmu->type;
-	else if (hybrid)
-		encoding.config[0] = pms_generic_config(pmu, encoding.config[0]);
+	if (ret < 0)
+		return pms_pmu_fail(pmu, ret, spec->error);
 	ret = pms_terms_encode(pmu, NULL, &spec->terms, &encoding, spec->error);
 	if (ret < 0)
 		return ret == -ENOENT ? -EINVAL : ret;
@@ -139,11 +142,10 @@ static int add_on_cores(struct pms_spec *spec, struct pms_event *event, struct p
 	if (!event || ret < 0)
 		return ret;
 	if (!pmus->core_count)
-		return add_core_part(spec, event, NULL, encoding, false);
+		return add_core_part(spec, event, NULL, encoding);
 	for (size_t i = 0; !ret && i < pmus->core_count; i++)
 		if ((!only || pmus->core[i] == only) && !is_excluded(spec, pmus->core[i]))
-			ret = add_core_part(spec, event, pmus->core[i], encoding,
-					    pmus->core_count > 1);
+			ret = add_core_part(spec, event, pmus->core[i], encoding);
 	return ret;
 }
 
@@ -182,7 +184,7 @@ static int add_generic(struct pms_spec *spec, const struct pms_generic *generic,
 	if (pms_generic_is_hardware(generic))
 		return add_on_cores(spec, event, only, encoding);
 	if (generic->kind == PMS_EVENT_PERF)
-		return add_core_part(spec, event, NULL, encoding, false);
+		return add_core_part(spec, event, NULL, encoding);
 	return pms_terms_encode(NULL, NULL, &spec->terms, &encoding, spec->error) ? -EINVAL : 0;
 }
 
@@ -222,6 +224,25 @@ static int try_term_as_name(struct lookup *lookup, struct pms_term *term, const 
 	return ret;
 }
 
+/* How perf's own tables spell a generic event. Returns 1 if @term is not of this kind. */
+static int resolve_legacy_term(struct pms_spec *spec, struct pms_pmu *pmu, struct pms_term *term)
+{
+	bool cache = !strcasecmp(term->name, "legacy-cache-config");
+	struct pms_encoding encoding = { .type = cache ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE };
+	int ret;
+
+	if (!pmu->core || (!cache && strcasecmp(term->name, "legacy-hardware-config") != 0))
+		return 1;
+	if (!term->value || pms_parse_u64(term->value, &encoding.config[0]) < 0 ||
+	    encoding.config[0] > UINT32_MAX)
+		return pms_fail(spec->error, -EINVAL, "the term '%s' needs a 32-bit number",
+				term->name);
+	term->used = true;
+	ret = add_on_cores(spec, event_for(spec, pmu), pmu, encoding);
+	term->used = false;
+	return ret;
+}
+
 static int resolve_on_pmu(struct pms_spec *spec, struct pms_pmu *pmu)
 {
 	struct lookup lookup = { .spec = spec, .only = pmu, .offset = -1 };
@@ -230,6 +251,9 @@ static int resolve_on_pmu(struct pms_spec *spec, struct pms_pmu *pmu)
 	for (size_t i = 0; !ret && !lookup.found && i < spec->terms.count; i++) {
 		const char *name;
 
+		ret = resolve_legacy_term(spec, pmu, &spec->terms.term[i]);
+		if (ret <= 0)
+			return ret;
 		ret = named_by(pmu, &spec->terms.term[i], &name);
 		if (ret < 0)
 			return pms_pmu_fail(pmu, ret, spec->error);
@@ -239,8 +263,28 @@ static int resolve_on_pmu(struct pms_spec *spec, struct pms_pmu *pmu)
 	return ret || lookup.found ? ret : add_alias(&lookup, &(struct pms_alias){ .pmu = pmu });
 }
 
+/* Whether @name is a second name of @pmu. Returns 1, 0 or a transient failure. */
+static int is_second_name(struct pms_pmu *pmu, const char *name)
+{
+	char alias[NAME_MAX + 1];
+	int ret;
+
+	if (!strcasecmp(name, "default_core")) {
+		ret = pms_pmu_load(pmu);
+		return ret < 0 ? pms_transient(ret) : pmu->core;
+	}
+	/* ARC's PMU has had two names, and a command written for either works on both. */
+	if (pms_starts_with(pmu->name, "arc_"))
+		return !strcasecmp(name, "arc_pct") || !strcasecmp(name, "arc_pmu");
+	/* Intel's units keep the uncore_type_N_M that they had before Linux knew the CPU. */
+	if (strncasecmp(name, "uncore_", strlen("uncore_")) != 0)
+		return 0;
+	ret = pms_pmu_read(pmu, ".", "alias", alias, sizeof(alias));
+	return ret > 0 ? !strcasecmp(alias, name) : pms_transient(ret);
+}
+
 /* PMU/TERMS/. Returns 1 if no PMU has that name. */
-static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus)
+static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus, bool by_second_name)
 {
 	const char *head = spec->head;
 	struct pms_pmu *exact = NULL;
@@ -253,11 +297,14 @@ static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus)
 		pms_spec_respell(spec, spec->offset, exact->name);
 	for (size_t i = 0; i < pmus->count; i++) {
 		struct pms_pmu *pmu = &pmus->pmu[i];
-		int ret;
+		int ret = by_second_name ? is_second_name(pmu, head)
+			  : exact	 ? pmu == exact
+					 : pms_pmu_matches(pmu, head);
 
-		if (exact ? pmu != exact : !pms_pmu_matches(pmu, head))
+		if (!ret)
 			continue;
-		ret = pms_pmu_load(pmu);
+		if (ret > 0)
+			ret = pms_pmu_load(pmu);
 		if (ret < 0)
 			return pms_pmu_fail(pmu, ret, spec->error);
 		if (is_excluded(spec, pmu))
@@ -268,22 +315,6 @@ static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus)
 			return failure;
 	}
 	return spec->events->count > spec->first ? 0 : failure;
-}
-
-/* ARC's PMU has had two names, and a command written for either works on both. */
-static int resolve_on_arc(struct pms_spec *spec, const struct pms_pmus *pmus)
-{
-	char *head = spec->head, other[] = "arc_pct";
-	int ret;
-
-	if (!strcasecmp(head, other))
-		memcpy(other, "arc_pmu", sizeof(other));
-	else if (strcasecmp(head, "arc_pmu") != 0)
-		return 1;
-	spec->head = other;
-	ret = resolve_on_pmus(spec, pmus);
-	spec->head = head;
-	return ret;
 }
 
 static int resolve_bare_name(struct pms_spec *spec, const struct pms_pmus *pmus)
@@ -324,9 +355,9 @@ static int resolve_with_pmus(struct pms_spec *spec)
 
 	if (ret < 0)
 		return ret;
-	ret = spec->has_terms ? resolve_on_pmus(spec, pmus) : 1;
+	ret = spec->has_terms ? resolve_on_pmus(spec, pmus, false) : 1;
 	if (ret > 0 && spec->has_terms)
-		ret = resolve_on_arc(spec, pmus);
+		ret = resolve_on_pmus(spec, pmus, true);
 	if (ret > 0)
 		ret = resolve_bare_name(spec, pmus);
 	if (ret > 0) {
@@ -340,14 +371,15 @@ static int resolve_with_pmus(struct pms_spec *spec)
 int pms_resolve(struct pms_spec *spec)
 {
 	struct pms_generic generic;
-	int ret = 1;
+	int ret = pms_strip_pseudo_pmu(spec, &generic);
 
+	if (ret)
+		return ret < 0 ? ret : add_generic(spec, &generic, NULL);
 	if (pms_generic_find(spec->head, &generic)) {
 		pms_spec_respell(spec, spec->offset, generic.name);
 		return add_generic(spec, &generic, NULL);
 	}
-	if (strchr(spec->head, ':'))
-		ret = pms_resolve_tracepoint(spec);
+	ret = strchr(spec->head, ':') ? pms_resolve_tracepoint(spec) : 1;
 	if (ret > 0)
 		ret = resolve_with_pmus(spec);
 	tdestroy(spec->families, free);

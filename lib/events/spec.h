@@ -46,6 +46,12 @@ int pms_resolve(struct pms_spec *spec);
 /* The same for SYSTEM:NAME, with globs. Returns 1 if none is found. */
 int pms_resolve_tracepoint(struct pms_spec *spec);
 
+/*
+ * For software/NAME/ and tool/NAME/, fill in @generic and return 1. Otherwise return 0 or -ENOMEM,
+ * having turned tracepoint/SYSTEM:NAME/ into SYSTEM:NAME.
+ */
+int pms_strip_pseudo_pmu(struct pms_spec *spec, struct pms_generic *generic);
+
 /* If tracefs cannot be read, append an event that says so; otherwise return 1. */
 int pms_unreadable_tracepoint(struct pms_spec *spec);
 

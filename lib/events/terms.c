@@ -58,7 +58,7 @@ bool pms_parse_raw(const char *text, uint64_t *config)
 static bool is_for_sampling(const char *name)
 {
 	return !strcasecmp(name, "period") || !strcasecmp(name, "freq") ||
-	       !strcasecmp(name, "metric-id");
+	       !strcasecmp(name, "metric-id") || !strcasecmp(name, "ratio-to-prev");
 }
 
 static int find_format(struct pms_pmu *pmu, const char *name, struct pms_format *format)

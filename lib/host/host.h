@@ -21,6 +21,8 @@ struct pmustat_host {
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
 	bool guest_known, guest;
+	bool mediated_known, mediated;	    /* valid after pms_core_pmus() */
+	bool extended_known, extended_type; /* see pms_generic_encoding() */
 
 	struct pms_reason *reasons[256]; /* a hash table */
 	struct pms_arena reason_arena;

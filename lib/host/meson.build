@@ -1,2 +1,2 @@
 lib_sources += files('alias.c', 'check.c', 'cpuid.c', 'host.c', 'pmu.c', 'policy.c', 'tasks.c',
-                     'topology.c', 'tracefs.c')
+                     'topology.c', 'tracefs.c', 'uncore.c')

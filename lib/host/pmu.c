@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "host/cpuid.h"
+#include "host/policy.h"
 
 int pms_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error)
 {
@@ -112,8 +113,12 @@ static int load_files(struct pms_pmu *pmu, const char **file)
 
 	*file = "cpus";
 	ret = load_cpus(pmu, *file);
-	/* The PMU that raw events go to is a core PMU whatever its name, as ARC's is. */
-	pmu->core = !ret || type == PERF_TYPE_RAW || has_core_name(pmu->name);
+	/*
+	 * The PMU that raw events go to is a core PMU whatever its name, as ARC's is.
+	 * The exception is s390's, which only samples.
+	 */
+	pmu->core = !ret || (type == PERF_TYPE_RAW && strcmp(pmu->name, "cpum_sf") != 0) ||
+		    has_core_name(pmu->name);
 	return ret == -ENOENT ? 0 : ret;
 }
 
@@ -166,6 +171,8 @@ static int identify_core(struct pms_pmu *pmu)
 	pmu->has_slots = ret > 0;
 	if (!pms_transient(ret))
 		ret = pms_read_cpuid(pmu->host, pmu->cpus, &pmu->cpuid);
+	if (!pms_transient(ret) && !pmu->arm)
+		ret = pms_read_mediation(pmu->host);
 	pmu->intel =
 		pms_starts_with(pmu->name, "cpu_") || (!strcmp(pmu->name, "cpu") && pmu->cpuid &&
 						       pms_starts_with(pmu->cpuid, "GenuineIntel"));

@@ -48,6 +48,23 @@ int pms_nmi_watchdog_is_on(pmustat_host *host)
 	return ret < 0 ? pms_transient(ret) : on != 0;
 }
 
+int pms_read_mediation(pmustat_host *host)
+{
+	static const char *const paths[] = { "sys/module/kvm_intel/parameters/enable_mediated_pmu",
+					     "sys/module/kvm_amd/parameters/enable_mediated_pmu" };
+
+	for (size_t i = 0; !host->mediated_known && i < PMS_COUNT(paths); i++) {
+		char text[8];
+		int ret = pms_read_text(host->root_fd, paths[i], text, sizeof(text));
+
+		if (pms_transient(ret))
+			return ret;
+		host->mediated |= ret > 0 && *text == 'Y';
+	}
+	host->mediated_known = true;
+	return 0;
+}
+
 /* Returns 1, 0 or a transient failure. */
 static int is_guest(pmustat_host *host)
 {

@@ -19,6 +19,9 @@ bool pms_seccomp_blocks(void);
 /* Returns 1, 0 or a transient failure. */
 int pms_nmi_watchdog_is_on(pmustat_host *host);
 
+/* Set host->mediated if KVM hands the core PMU to its guests. Returns 0 or a transient failure. */
+int pms_read_mediation(pmustat_host *host);
+
 /* Why there is no core PMU, and what to do about it. */
 void pms_why_no_pmu(pmustat_host *host, const char **cause, const char **remedy);
 

@@ -239,6 +239,25 @@ int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
 	return 0;
 }
 
+int pms_cpu_neighbours(pmustat_host *host, const struct pms_cpuset *set, int cpu,
+		       enum pms_domain domain, struct pms_cpuset *result)
+{
+	struct pms_cpu_place own, other;
+	int ret = pms_cpu_place(host, cpu, &own);
+
+	*result = (struct pms_cpuset){ 0 };
+	for (int each = -1; !ret && (each = pms_cpuset_next(set, each)) >= 0;) {
+		ret = pms_cpu_place(host, each, &other);
+		if (!ret && other.socket == own.socket &&
+		    (domain < PMS_DIE || other.die == own.die) &&
+		    (domain < PMS_CACHE || other.cache == own.cache) &&
+		    (domain < PMS_CORE || other.core == own.core) &&
+		    (domain < PMS_CPU || each == cpu))
+			pms_cpuset_add(result, each);
+	}
+	return ret;
+}
+
 struct core {
 	int socket, die, id;
 	int key; /* as in struct pms_cpu_place */

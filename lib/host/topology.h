@@ -28,4 +28,16 @@ int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result);
  */
 int pms_cpu_core(pmustat_host *host, int cpu);
 
+enum pms_domain {
+	PMS_SOCKET,
+	PMS_DIE,
+	PMS_CACHE,
+	PMS_CORE,
+	PMS_CPU
+};
+
+/* Put in @result the CPUs of @set that share a @domain with @cpu. Returns 0 or -errno. */
+int pms_cpu_neighbours(pmustat_host *host, const struct pms_cpuset *set, int cpu,
+		       enum pms_domain domain, struct pms_cpuset *result);
+
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host/topology.h"
+#include "host/uncore.h"
 #include "sources/perf/perf.h"
 
 /* For the standard streams, system files, and a command's pipes. */
@@ -172,79 +173,45 @@ static int open_on_task(struct pms_perf *perf, int tid, size_t place)
 	return ret;
 }
 
-enum domain {
-	SOCKET,
-	DIE,
-	CACHE,
-	CORE,
-	CPU
-};
-
-static bool shares(pmustat_host *host, const struct pms_cpu_place *own, int cpu, enum domain domain)
+/* Narrow the group's @cpus to one node, since a node's row must not hold the others' traffic. */
+static int choose_node(struct pms_scope *scope, const struct pms_group *group,
+		       struct pms_cpuset *cpus)
 {
-	struct pms_cpu_place other;
+	int ret = pms_uncore_node(group->pmu, cpus);
 
-	return !pms_cpu_place(host, cpu, &other) && other.socket == own->socket &&
-	       (domain < DIE || other.die == own->die) &&
-	       (domain < CACHE || other.cache == own->cache) &&
-	       (domain < CORE || other.core == own->core);
+	for (const struct pms_part *part = group->leader; !ret && part; part = part->next_in_group)
+		if (pms_scope_wants(scope, part->event))
+			pms_scope_refuse(
+				scope, part->event, PMUSTAT_UNSUPPORTED,
+				"its PMU counts for several NUMA nodes, and cannot be divided among them; use --per-socket");
+	return ret < 0 ? ret : 0;
 }
 
-/* Downwards, since a die's CPUs have numbers that are close together. */
-static bool is_first_on_die(pmustat_host *host, const struct pms_cpuset *set, int cpu)
+/* An uncore unit counts if any of its CPUs was asked for, in the row of that one. */
+static int open_uncore(struct pms_perf *perf, const struct pms_group *group, int cpu)
 {
-	struct pms_cpu_place own;
+	struct pms_scope *scope = perf->scope;
+	bool by_node = scope->options.split == PMUSTAT_SPLIT_NODE;
+	bool per_package = group->leader->event->per_package;
+	struct pms_cpuset own = { 0 }, cpus;
+	const struct pms_cpuset *among = &own;
+	int row_cpu = -1, ret = 0;
 
-	if (pms_cpu_place(host, cpu, &own) < 0)
-		return true;
-	while (cpu--)
-		if (pms_cpuset_has(set, cpu) && shares(host, &own, cpu, DIE))
-			return false;
-	return true;
-}
-
-/* The first CPU of @set after @after that shares a @domain with @cpu; or -1. */
-static int next_neighbour(pmustat_host *host, const struct pms_cpuset *set, int cpu,
-			  enum domain domain, int after)
-{
-	struct pms_cpu_place own;
-
-	if (pms_cpu_place(host, cpu, &own) < 0)
-		return after < cpu && pms_cpuset_has(set, cpu) ? cpu : -1;
-	while ((after = pms_cpuset_next(set, after)) >= 0)
-		if (shares(host, &own, after, domain) && (domain < CPU || after == cpu))
-			return after;
-	return -1;
-}
-
-/* A CPU of a cpumask stands for the widest domain in which it is the only one. */
-static enum domain domain_of(pmustat_host *host, const struct pms_cpuset *mask, int cpu)
-{
-	enum domain domain = SOCKET;
-
-	while (domain < CPU && (next_neighbour(host, mask, cpu, domain, -1) != cpu ||
-				next_neighbour(host, mask, cpu, domain, cpu) >= 0))
-		domain++;
-	return domain;
-}
-
-/* The CPU whose row takes what the group counts on @cpu; -1 if it is not opened there. */
-static int reporting_cpu(const struct pms_perf *perf, const struct pms_group *group, int cpu)
-{
-	const struct pms_scope *scope = perf->scope;
-	const struct pms_cpuset *own = is_uncore(group) ? group->pmu->cpus : &scope->cpus;
-
-	if ((!perf->on_cpus && !is_uncore(group)) || !counts_on(group, cpu) ||
-	    !pms_cpuset_has(own, cpu))
-		return -1;
-	if (group->leader->event->per_package && !is_first_on_die(scope->host, own, cpu))
-		return -1;
-	if (pms_cpuset_has(&scope->cpus, cpu))
-		return cpu;
-	/* An uncore unit counts for any of its CPUs that was asked for. */
-	return next_neighbour(
-		scope->host, &scope->cpus, cpu,
-		group->leader->event->per_package ? DIE : domain_of(scope->host, own, cpu), -1);
+	pms_cpuset_add(&own, cpu);
+	cpus = own;
+	/* Reading every CPU's topology is slow, and usually the cpumask's own CPU will do. */
+	if (by_node || !pms_cpuset_has(&scope->cpus, cpu))
+		ret = pms_online_cpus(scope->host, &among, NULL);
+	if (!ret && (among != &own || (per_package && pms_cpuset_count(group->pmu->cpus) > 1)))
+		ret = pms_uncore_cpus(group->pmu, cpu, per_package, among, &cpus);
+	if (!ret && by_node)
+		ret = choose_node(scope, group, &cpus);
+	if (ret < 0)
+		return ret;
+	pms_for_each_cpu(each, &cpus)
+		if (row_cpu < 0 && pms_cpuset_has(&scope->cpus, each))
+			row_cpu = each;
+	return row_cpu < 0 ? 0 : open_group(perf, group, -1, cpu, scope->place_of_cpu[row_cpu]);
 }
 
 static int open_on_cpu(struct pms_perf *perf, int cpu)
@@ -253,11 +220,14 @@ static int open_on_cpu(struct pms_perf *perf, int cpu)
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < scope->plan->group_count; i++) {
-		int row_cpu = reporting_cpu(perf, scope->plan->group[i], cpu);
+		const struct pms_group *group = scope->plan->group[i];
 
-		if (row_cpu >= 0)
-			ret = open_group(perf, scope->plan->group[i], -1, cpu,
-					 scope->place_of_cpu[row_cpu]);
+		if (!counts_on(group, cpu))
+			continue;
+		if (is_uncore(group))
+			ret = open_uncore(perf, group, cpu);
+		else if (perf->on_cpus && pms_cpuset_has(&scope->cpus, cpu))
+			ret = open_group(perf, group, -1, cpu, scope->place_of_cpu[cpu]);
 	}
 	return ret;
 }
