@@ -1,2 +1,2 @@
-lib_sources += files('cpuset.c', 'error.c', 'files.c', 'lazy.c', 'memory.c', 'mishap.c', 'replace.c',
+lib_sources += files('cpuset.c', 'error.c', 'files.c', 'lazy.c', 'memory.c', 'replace.c',
                      'text.c')

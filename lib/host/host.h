@@ -4,7 +4,6 @@
 #define LIB_HOST_HOST_H
 
 #include "base/files.h"
-#include "base/mishap.h"
 
 struct pmustat_host {
 	struct pms_arena arena;
@@ -12,7 +11,6 @@ struct pmustat_host {
 	const char *sysroot; /* NULL on the live machine */
 	const char *cpuid;   /* from the options, or NULL */
 	const char *tables_dir;
-	pmustat_error mishap;
 
 	/* Each is filled by the module that it belongs to, once a read has succeeded. */
 	struct pms_pmus *pmus;

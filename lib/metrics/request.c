@@ -189,13 +189,11 @@ static int add(pmustat_plan *plan, const char *list, unsigned int levels, pmusta
 		return ret;
 	first = metrics->count;
 	last = metrics->catalog.from[PMS_FROM_USER].last;
-	ret = pms_heeding(&plan->host->mishap, error,
-			  list ? add_list(metrics, list, error)
-			       : pms_metrics_append_topdown(metrics, levels, error));
+	ret = list ? add_list(metrics, list, error)
+		   : pms_metrics_append_topdown(metrics, levels, error);
 	/* The plan's events change only now that everything is known to compile. */
 	for (size_t i = first; !ret && i < metrics->count; i++)
-		ret = pms_heeding(&plan->host->mishap, error,
-				  pms_metric_bind(plan, metrics->metric[i], error));
+		ret = pms_metric_bind(plan, metrics->metric[i], error);
 	if (ret < 0) {
 		pms_metrics_truncate(metrics, first);
 		pms_catalog_withdraw(&metrics->catalog, last);
@@ -217,15 +215,14 @@ int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_erro
 {
 	int ret = prepare(plan, error);
 
-	return ret < 0 ? ret
-		       : pms_heeding(&plan->host->mishap, error,
-				     pms_load_metric_file(&plan->metrics->catalog, path, error));
+	return ret < 0 ? ret : pms_load_metric_file(&plan->metrics->catalog, path, error);
 }
 
 static int expect_target(struct pms_catalog *catalog, const struct pmustat_meter_options *meter,
 			 pmustat_error *error)
 {
 	struct pms_cpuset *cpus = pms_arena_alloc(&catalog->arena, 1, sizeof(*cpus));
+	int ret;
 
 	if (!cpus)
 		return pms_no_memory(error);
@@ -233,9 +230,11 @@ static int expect_target(struct pms_catalog *catalog, const struct pmustat_meter
 	catalog->cpus = meter->cpus && !pms_cpuset_parse(meter->cpus, cpus) ? cpus : NULL;
 	catalog->on_cpus =
 		meter->target == PMUSTAT_TARGET_CPUS || meter->target == PMUSTAT_TARGET_CGROUPS;
-	catalog->whole_cores = meter->target == PMUSTAT_TARGET_CPUS &&
-			       pms_covers_whole_cores(catalog->host, meter->cpus);
-	return 0;
+	ret = meter->target == PMUSTAT_TARGET_CPUS
+		      ? pms_covers_whole_cores(catalog->host, meter->cpus)
+		      : 0;
+	catalog->whole_cores = ret > 0;
+	return ret < 0 ? pms_fail_system(error, ret, "cannot read the CPUs' topology") : 0;
 }
 
 int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
