@@ -70,6 +70,7 @@ struct pms_event {
 	size_t column;
 	enum pms_event_kind kind;
 	struct pms_part *parts; /* only perf events have any; their counts are added */
+	const char *tracepoint; /* SYSTEM:NAME, if it is one */
 	bool per_package;
 	unsigned int bundle; /* events written in one {} share a number other than 0 */
 	bool loose_bundle;   /* its bundle is a wish, as a metric's is, and not all or nothing */

@@ -59,7 +59,8 @@ static int add_tracepoint(void *context, const char *system, const char *name)
 		return spec->events->count >= PMS_EVENT_LIMIT ? -E2BIG : -ENOMEM;
 	part->event->info.name = pms_arena_printf(spec->arena, "%s:%s%s", system, name,
 						  spec->label + strlen(spec->head));
-	return part->event->info.name ? 0 : -ENOMEM;
+	part->event->tracepoint = pms_arena_printf(spec->arena, "%s:%s", system, name);
+	return part->event->info.name && part->event->tracepoint ? 0 : -ENOMEM;
 }
 
 static int refuse(struct pms_spec *spec, int code)

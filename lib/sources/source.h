@@ -43,6 +43,8 @@ struct pms_scope {
 		enum pmustat_status status;
 		const char *reason;
 		const struct pms_source *source;
+		bool follows_task; /* it is counted for the task that it concerns, not the running
+				      one */
 	} * verdict;
 
 	int epoll_fd;

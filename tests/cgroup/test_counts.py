@@ -53,12 +53,36 @@ def test_faults_and_switches_equal_perfs(method, top, meter, background):
 
 
 @pytest.mark.parametrize("cpus", [(CPUS[0], CPUS[0]), (CPUS[0], CPUS[-1])], ids=["one", "two"])
-def test_cpu_time_is_that_of_cpu_stat_under_heavy_switching(bpf, top, cpus):
+def test_cpu_time_is_that_of_cpu_stat_under_heavy_switching(method, top, cpus):
     a, b = (top / "a").make(), (top / "b").make()
     rounds = 60000 if cpus[0] == cpus[1] else 10000  # waking another CPU takes far longer
-    rows = bpf.counts("-e", "task-clock", "-G", top, WORK, "rally", rounds,
-                      cpus[0], a.directory, cpus[1], b.directory)
+    rows = method.counts("-e", "task-clock", "-G", top, WORK, "rally", rounds,
+                         cpus[0], a.directory, cpus[1], b.directory)
     for cgroup in (top, a, b):
+        assert rows[cgroup.name]["count"] == pytest.approx(cgroup.cpu_ns(), rel=0.02)
+
+
+def test_a_clock_without_bpf_is_partial_where_cpu_stat_cannot_serve(fallback, top, home, meter):
+    busy, idle = (top / "busy").make(), (top / "idle").make()
+    rows = fallback.counts("-e", "task-clock", "-G", top, "-C", CPUS[0],
+                           "taskset", "-c", CPUS[0], *visit(home, 100, busy))
+    assert (rows[busy.name]["status"], rows[idle.name]["status"]) == ("partial", "exact")
+
+    reader = meter(fallback, "task-clock", top)
+    fault(home, 100, busy)
+    busy.remove()
+    rows = reader.read()
+    assert (rows[top.name].status, rows[busy.name].status) == ("exact", "partial")
+    assert rows[top.name].count >= rows[busy.name].count > 0
+
+
+def test_run_time_by_tracepoint_is_that_of_cpu_stat(bpf, top):
+    """The scheduler often updates a task's run time from the CPU of another."""
+    a, b = (top / "a").make(), (top / "b").make()
+    rows = bpf.counts("-e", "sched:sched_stat_runtime", "-G", top, WORK, "rally", 3000,
+                      CPUS[0], a.directory, CPUS[-1], b.directory)
+    for cgroup in (top, a, b):
+        assert rows[cgroup.name]["status"] == "exact"
         assert rows[cgroup.name]["count"] == pytest.approx(cgroup.cpu_ns(), rel=0.02)
 
 

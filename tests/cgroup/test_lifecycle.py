@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.cgroup.tools import fault, visit, wait_for
+from tests.cgroup.tools import WORK, fault, visit, wait_for
 from tests.support.product import json_lines
 
 
@@ -102,6 +102,14 @@ def test_without_a_row_it_is_in_its_ancestor_until_one_is_free(method, top, home
     assert (rows[first.name].count, rows[first.name].own) == (faults, 0)
 
 
+def test_cgroups_that_leave_no_row_are_noted_on_the_one_that_has_their_counts(method, top, home):
+    parent = (top / "parent").make()
+    rows = method.counts("-e", "page-faults", "-G", top, "--max-cgroups", 2,
+                         WORK, "churn", home.directory, 5, 10, parent.directory)
+    assert rows[parent.name]["status"] == "exact" and rows[parent.name]["self"] >= 50
+    assert "came and went" in rows[parent.name]["reason"] and "reason" not in rows[top.name]
+
+
 def test_tops_beyond_the_rows_are_not_counted(method, top, meter):
     reader = meter(method, "page-faults", (top / "a").make(), (top / "b").make(), rows=1)
     assert sorted(row.status for row in reader.rows()) == ["exact", "not-counted"]
@@ -138,6 +146,23 @@ def test_five_thousand_cgroups_under_a_limit_of_1024_descriptors(method, top, ho
         assert (rows[-1]["cgroup"], rows[-1]["count"]) == (last.name, int(done.stdout))
     else:
         assert rows[-1]["status"] == "in-ancestor" and "descriptors" in rows[-1]["reason"]
+
+
+def test_few_descriptors_fold_cgroups_and_too_few_get_a_limit_that_works(fallback, top):
+    def run(limit, events):
+        return fallback.run("stat", "--json", "-e", events, "-G", top, "-C", 0, "true",
+                            before=["prlimit", f"--nofile={limit}:{limit}", "setpriv",
+                                    "--bounding-set=-sys_resource"], status=None)
+
+    for number in range(30):
+        (top / f"c{number}").make()
+    statuses = [row["status"] for row in json_lines(run(64, "cs,faults").stderr)]
+    assert (statuses[0], statuses[-1]) == ("exact", "in-ancestor")
+
+    many = ",".join(f"software/config=2,name=f{number}/" for number in range(70))
+    refused = run(64, many)
+    assert refused.returncode == 125
+    assert run(re.search(r"ulimit -n (\d+)", refused.stderr)[1], many).returncode == 0
 
 
 def test_descriptors_do_not_depend_on_the_cgroups(bpf, top, meter):

@@ -9,6 +9,11 @@ static struct bpf_map *find_map(const struct pms_bpf *bpf, const char *name)
 	return bpf->lib.bpf_object__find_map_by_name(bpf->object, name);
 }
 
+static struct bpf_program *find_program(const struct pms_bpf *bpf, const char *name)
+{
+	return bpf->lib.bpf_object__find_program_by_name(bpf->object, name);
+}
+
 static uint64_t map_bytes(const struct pms_bpf_map *map)
 {
 	return map->entries * map->value_bytes;
@@ -58,6 +63,8 @@ static int load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec)
 						  spec->constants_size);
 	for (size_t i = 0; !ret && i < spec->map_count; i++)
 		ret = set_size(bpf, &spec->maps[i]);
+	for (const char *const *name = spec->unused; !ret && name && *name; name++)
+		ret = bpf->lib.bpf_program__set_autoload(find_program(bpf, *name), false);
 	if (!ret)
 		ret = bpf->lib.bpf_object__load(bpf->object);
 	for (size_t i = 0; !ret && i < spec->map_count; i++)
@@ -120,8 +127,7 @@ void pms_bpf_unload(struct pms_bpf *bpf)
 
 int pms_bpf_program(const struct pms_bpf *bpf, const char *name)
 {
-	return bpf->lib.bpf_program__fd(
-		bpf->lib.bpf_object__find_program_by_name(bpf->object, name));
+	return bpf->lib.bpf_program__fd(find_program(bpf, name));
 }
 
 int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *tracepoint)

@@ -15,8 +15,9 @@
 	X(bpf_map__set_value_size) X(bpf_map_delete_elem) X(bpf_map_lookup_and_delete_elem) \
 	X(bpf_map_update_elem) X(bpf_object__close) X(bpf_object__find_map_by_name) \
 	X(bpf_object__find_program_by_name) X(bpf_object__load) X(bpf_object__open_mem) \
-	X(bpf_prog_test_run_opts) X(bpf_program__fd) X(bpf_raw_tracepoint_open) \
-	X(libbpf_set_print) X(ring_buffer__consume) X(ring_buffer__free) X(ring_buffer__new)
+	X(bpf_prog_test_run_opts) X(bpf_program__fd) X(bpf_program__set_autoload) \
+	X(bpf_raw_tracepoint_open) X(libbpf_set_print) X(ring_buffer__consume) \
+	X(ring_buffer__free) X(ring_buffer__new)
 /* clang-format on */
 
 /* A compiled object. The build makes one, pms_NAME_image, from each NAME.bpf.c. */
@@ -43,7 +44,8 @@ struct pms_bpf_spec {
 	size_t constants_size;
 	struct pms_bpf_map *maps; /* must last until the object is unloaded */
 	size_t map_count;
-	const char *smaller; /* the remedy for maps that take too much memory */
+	const char *const *unused; /* programs not to load; ends with NULL, or is NULL */
+	const char *smaller;	   /* the remedy for maps that take too much memory */
 };
 
 /* All zero is an object that is not loaded. */

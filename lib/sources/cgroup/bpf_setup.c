@@ -6,12 +6,16 @@
 
 #include "sources/cgroup/by_bpf.h"
 
-/* With many partitions, spare slots for cgroups yet to be made take no more than this. */
+/* With many partitions, free slots for cgroups yet to be made take no more than this. */
 #define FREE_SLOT_BYTES (64 << 20)
 
 /* What the program counts by itself, or PMS_WORD_COUNTER. */
-static enum pms_charge_word built_in(const struct pms_encoding *encoding)
+static enum pms_charge_word built_in(const struct pms_part *part)
 {
+	const struct pms_encoding *encoding = &part->encoding;
+
+	if (pms_charge_find_stat(part->event->tracepoint) >= 0)
+		return PMS_WORD_STAT;
 	if (encoding->type != PERF_TYPE_SOFTWARE)
 		return PMS_WORD_COUNTER;
 	if (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
@@ -38,28 +42,25 @@ static int try_counters(struct pms_by_bpf *source)
 	struct pms_cgroup_counter *counter = source->counters.counter;
 	int ret = 0;
 
-	for (size_t i = 0; i < source->counters.count; i++) {
-		if (built_in(&counter[i].part->encoding) == PMS_WORD_COUNTER)
-			continue;
-		counter[i].state = PMS_COUNTER_BUILT_IN;
-		counter[i].leader = i;
-	}
+	for (size_t i = 0; i < source->counters.count; i++)
+		if (built_in(counter[i].part) != PMS_WORD_COUNTER)
+			counter[i].state = PMS_COUNTER_BUILT_IN;
 	pms_for_each_cpu(cpu, &source->scope->cpus)
 		for (size_t i = 0; i < source->counters.count && !ret; i++)
 			if (counter[i].state == PMS_COUNTER_UNTRIED &&
-			    pms_cgroup_counter_runs_on(&counter[i], cpu))
+			    pms_cgroup_counter_covers(&counter[i], cpu))
 				ret = open_on(source, cpu);
-	return ret;
+	return ret ? ret : pms_cgroup_counters_refuse_unopened(&source->counters);
 }
 
 static int lay_out(struct pms_by_bpf *source, struct pms_charge_config *config)
 {
-	*config = (struct pms_charge_config){ .partitions = source->scope->place_count,
-					      .width = 1,
+	*config = (struct pms_charge_config){ .partitions = source->partitions,
+					      .width = PMS_CHARGE_FIRST_WORD,
 					      .word = { PMS_WORD_UNUSED } };
 	for (size_t i = 0; i < source->counters.count; i++) {
 		struct pms_cgroup_counter *counter = &source->counters.counter[i];
-		enum pms_charge_word word = built_in(&counter->part->encoding);
+		enum pms_charge_word word = built_in(counter->part);
 
 		/* The clock is the time of every counter that brings none of its own. */
 		if (!source->timed || !source->counters.counter[counter->leader].multiplexes)
@@ -70,6 +71,15 @@ static int lay_out(struct pms_by_bpf *source, struct pms_charge_config *config)
 		if (config->width + 3 > PMS_CHARGE_WORDS)
 			return -E2BIG;
 		counter->word = config->width;
+		if (word == PMS_WORD_STAT) {
+			__u32 *shared = &config->stat_word[pms_charge_find_stat(
+				counter->part->event->tracepoint)];
+
+			counter->word = *shared = *shared ? *shared : config->width;
+		}
+		/* The idle task takes no page faults, but its interrupts run code. */
+		config->idle_counts |= word == PMS_WORD_COUNTER &&
+				       counter->part->encoding.type != PERF_TYPE_SOFTWARE;
 		if (counter->multiplexes) {
 			config->word[config->width++] =
 				source->timed ? PMS_WORD_TIMED_COUNTER : PMS_WORD_CLOCKED_COUNTER;
@@ -96,14 +106,50 @@ static uint32_t count_slots(const struct pms_by_bpf *source, const struct pms_ch
 	return needed > usual ? needed : usual;
 }
 
+static bool are_alike(const struct pms_by_bpf *source, int cpu, int other)
+{
+	if (source->scope->place_of_cpu[cpu] != source->scope->place_of_cpu[other])
+		return false;
+	for (size_t i = 0; i < source->counters.count; i++)
+		if (pms_cgroup_counter_covers(&source->counters.counter[i], cpu) !=
+		    pms_cgroup_counter_covers(&source->counters.counter[i], other))
+			return false;
+	return true;
+}
+
+static int partition_cpus(struct pms_by_bpf *source, unsigned int cpu_count)
+{
+	struct pms_scope *scope = source->scope;
+
+	source->partition_of_cpu =
+		pms_arena_alloc(&scope->arena, cpu_count, sizeof(*source->partition_of_cpu));
+	source->cpu_of_partition =
+		pms_arena_alloc(&scope->arena, cpu_count, sizeof(*source->cpu_of_partition));
+	if (!source->partition_of_cpu || !source->cpu_of_partition)
+		return -ENOMEM;
+	pms_for_each_cpu(cpu, &scope->cpus) {
+		uint32_t i = 0;
+
+		while (i < source->partitions &&
+		       !are_alike(source, cpu, source->cpu_of_partition[i]))
+			i++;
+		if (i == source->partitions)
+			source->cpu_of_partition[source->partitions++] = cpu;
+		source->partition_of_cpu[cpu] = i;
+	}
+	return 0;
+}
+
 static int make_tables(struct pms_by_bpf *source, unsigned int cpu_count)
 {
 	struct pms_scope *scope = source->scope;
 	size_t count = source->counters.count;
 
+	if (partition_cpus(source, cpu_count) < 0)
+		return -ENOMEM;
 	source->waited_ns =
 		pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->waited_ns));
-	source->coverage = pms_arena_alloc(&scope->arena, scope->place_count * count,
+	source->coverage = pms_arena_alloc(&scope->arena, source->partitions * count,
 					   sizeof(*source->coverage));
 	source->fds = pms_arena_alloc(&scope->arena, cpu_count * count, sizeof(*source->fds));
 	if (source->fds)
@@ -119,13 +165,13 @@ static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, p
 	if (lay_out(source, &config) < 0)
 		return pms_fail(error, -E2BIG, "there are too many events for the BPF program");
 	config.slots = count_slots(source, &config);
-	return pms_charge_load(&config, cpu_count, &source->charge, error);
+	config.cpus = cpu_count;
+	return pms_charge_load(&config, &source->charge, error);
 }
 
 int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
 {
 	unsigned int cpu_count = 0;
-	bool multiplexes = false;
 	int ret;
 
 	pms_for_each_cpu(cpu, &source->scope->cpus)
@@ -135,12 +181,10 @@ int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
 		ret = try_counters(source);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot open the events");
-	for (size_t i = 0; i < source->counters.count; i++)
-		multiplexes |= source->counters.counter[i].multiplexes;
 
 	/* Some kernels refuse the call that gives a counter's times, and only loading tells. */
 	ret = load(source, cpu_count, true, error);
-	if (ret == -EINVAL && multiplexes)
+	if (ret == -EINVAL && source->counters.multiplexing_groups)
 		ret = load(source, cpu_count, false, error);
 	return ret;
 }

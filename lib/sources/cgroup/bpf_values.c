@@ -5,9 +5,22 @@
 
 #include "sources/cgroup/by_bpf.h"
 
+/* A group gets its turn within this time, even at 100 ticks a second, unless it is starved. */
+#define TURN_NS UINT64_C(10000000)
+
+static const char moved_late[] =
+	"a task was moved while it ran, and was charged to its old cgroup until that was noticed; moves are exact where cgroup2 has the perf_event controller";
+
+/* One multiplexed counter in one subtree. */
+struct pms_bpf_estimate {
+	uint64_t count;
+	uint64_t sample_count, sample_ns; /* what was measured, leaving out slivers */
+	uint64_t brief_ns, starved_ns;	  /* time that count does not cover yet */
+};
+
 /* One counter in one partition. Offsets count words from the start of a cgroup's slot. */
 struct column {
-	size_t clock, count, enabled, waited;
+	size_t clock, moved, count, enabled, waited;
 	bool timed, missed;
 };
 
@@ -22,71 +35,120 @@ static uint64_t running_ns(const struct column *column, const uint64_t *slot)
 }
 
 /*
- * Each cgroup's own count is scaled by its own times, and a subtree is the sum of the results, so
- * a parent is never less than its children. Time in which a cgroup never met the counter is valued
- * at the rate of the smallest subtree around it that did.
+ * A cgroup's own count is scaled by its own times, but never from a sliver. One that ran briefly
+ * missed the counter by chance. One that ran for many turns and still missed it was starved.
+ */
+static void estimate_own(const struct pms_cgroup_counters *counters, const struct column *column,
+			 const uint64_t *own, struct pms_bpf_estimate *estimate)
+{
+	uint64_t raw = own[column->count], enabled = own[column->enabled];
+	uint64_t running = running_ns(column, own);
+
+	if (!pms_cgroup_is_sliver(counters, enabled, running)) {
+		estimate->count += pmustat_count_scale(raw, enabled, running);
+		estimate->sample_count += raw;
+		estimate->sample_ns += running;
+		return;
+	}
+	estimate->count += raw;
+	if (enabled < TURN_NS * counters->multiplexing_groups)
+		estimate->brief_ns += enabled - running;
+	else
+		estimate->starved_ns += enabled - running;
+}
+
+/*
+ * A subtree is the sum of its cgroups' estimates, so a parent is never less than its children. Time
+ * that was missed by chance is valued at the rate of the smallest subtree around it that has one.
+ * Starved time is not, until it is under a hundredth of a subtree.
  */
 static void estimate(struct pms_by_bpf *source, const uint64_t *slots, const struct column *column)
 {
 	const struct pms_cgroups *cgroups = source->cgroups;
-	const struct pmustat_monitor_tree *tree = &cgroups->tree;
 	const size_t words = pms_charge_slot_words(source->charge);
 
-	for (uint32_t key = 0; key < tree->used; key++)
-		source->estimate[key] = (struct pms_bpf_estimate){ 0 };
+	memset(source->estimate, 0, cgroups->tree.used * sizeof(*source->estimate));
 	pms_for_each_cgroup_up(key, cgroups) {
-		const uint64_t *total = source->totals + (size_t)key * words;
-		struct pms_bpf_estimate *mine = &source->estimate[key];
+		const uint64_t enabled = source->totals[key * words + column->enabled];
+		struct pms_bpf_estimate *mine = &source->estimate[key], *above;
 
-		if (cgroups->slots[key] != PMUSTAT_SLOT_NONE) {
-			const uint64_t *own = slots + (size_t)cgroups->slots[key] * words;
-
-			mine->count += pmustat_count_scale(own[column->count], own[column->enabled],
-							   running_ns(column, own));
-			if (!running_ns(column, own))
-				mine->unseen_ns += own[column->enabled];
+		if (cgroups->slots[key] != PMUSTAT_SLOT_NONE)
+			estimate_own(&source->counters, column, slots + cgroups->slots[key] * words,
+				     mine);
+		if (mine->starved_ns <= enabled / 100) {
+			mine->brief_ns += mine->starved_ns;
+			mine->starved_ns = 0;
 		}
-		if (running_ns(column, total)) {
-			mine->count += pmustat_count_muldiv(mine->unseen_ns, total[column->count],
-							    running_ns(column, total));
-			mine->unseen_ns = 0;
+		if (mine->brief_ns &&
+		    !pms_cgroup_is_sliver(&source->counters, enabled, mine->sample_ns)) {
+			mine->count += pmustat_count_muldiv(mine->brief_ns, mine->sample_count,
+							    mine->sample_ns);
+			mine->brief_ns = 0;
 		}
 		if (key == PMUSTAT_MONITOR_ROOT)
 			break;
-		source->estimate[tree->monitors[key].parent].count += mine->count;
-		source->estimate[tree->monitors[key].parent].unseen_ns += mine->unseen_ns;
+		above = &source->estimate[cgroups->tree.monitors[key].parent];
+		above->count += mine->count;
+		above->sample_count += mine->sample_count;
+		above->sample_ns += mine->sample_ns;
+		above->brief_ns += mine->brief_ns;
+		above->starved_ns += mine->starved_ns;
 	}
 }
 
-static void measure(const struct pms_by_bpf *source, const struct column *column, size_t key,
-		    pmustat_value *value)
+static void measure_timed(const struct pms_bpf_estimate *estimate, const struct column *column,
+			  const uint64_t *total, pmustat_value *value)
+{
+	uint64_t raw = total[column->count], running = running_ns(column, total);
+
+	pms_value_set(value, raw, total[column->enabled], running);
+	if (value->status != PMUSTAT_SCALED)
+		return;
+	value->count = estimate->count;
+	if (!raw && !estimate->sample_ns)
+		pms_value_set(value, 0, total[column->enabled], 0);
+	else if (estimate->brief_ns || estimate->starved_ns)
+		pms_value_degrade(value, PMUSTAT_PARTIAL, PMS_SLIVER);
+}
+
+static void measure(const struct pms_by_bpf *source, const struct pms_cgroup_counter *counter,
+		    const struct column *column, size_t key, pmustat_value *value)
 {
 	const uint64_t *total = source->totals + key * pms_charge_slot_words(source->charge);
 	uint64_t raw = total[column->count], clock = total[column->clock];
+	pmustat_value part;
 
-	if (column->timed) {
-		pms_value_set(value, raw, total[column->enabled], running_ns(column, total));
-		if (value->status == PMUSTAT_SCALED)
-			value->count = source->estimate[key].count;
-	} else {
-		pms_value_set(value, raw, clock, clock);
+	if (counter->state == PMS_COUNTER_REFUSED) {
+		pms_cgroup_counter_miss(counter, clock, value);
+		return;
 	}
+	if (column->timed)
+		measure_timed(&source->estimate[key], column, total, &part);
+	else
+		pms_value_set(&part, raw, clock, clock);
 	if (column->missed && (raw || clock || column->timed))
-		pms_value_miss(value, PMUSTAT_PARTIAL, PMS_CPU_MISSED);
+		pms_value_degrade(&part, PMUSTAT_PARTIAL, PMS_CPU_MISSED);
+	if (total[column->moved])
+		pms_value_degrade(&part, PMUSTAT_PARTIAL, moved_late);
+	if (source->shortfall)
+		pms_value_degrade(&part, PMUSTAT_PARTIAL, source->shortfall);
+	pms_value_merge(value, &part);
 }
 
 static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
 			const struct pms_grid *grid, size_t partition, size_t index)
 {
+	const struct pms_scope *scope = source->scope;
 	const struct pms_cgroups *cgroups = source->cgroups;
 	const struct pms_cgroup_counter *counter = &source->counters.counter[index];
 	const struct pms_cgroup_counter *leader = &source->counters.counter[counter->leader];
 	const struct pms_bpf_coverage *coverage =
 		source->coverage + partition * source->counters.count;
-	const size_t start = partition * source->charge->config.width,
-		     partitions = source->charge->config.partitions;
+	const size_t start = partition * source->charge->config.width;
+	const int cpu = source->cpu_of_partition[partition];
 	const struct column column = {
 		.clock = start,
+		.moved = start + PMS_CHARGE_MOVED_WORD,
 		.count = start + counter->word,
 		.enabled = start + leader->word + 1,
 		.waited = start + leader->word + 2,
@@ -94,7 +156,7 @@ static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
 		.missed = coverage[index].missed || coverage[counter->leader].missed,
 	};
 
-	if (!coverage[index].applies)
+	if (!pms_cgroup_counter_covers(counter, cpu))
 		return;
 	if (column.timed && (source->totals[column.waited] || !source->timed))
 		estimate(source, slots, &column);
@@ -103,18 +165,13 @@ static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
 		const struct pms_cgroup_node *node =
 			(const struct pms_cgroup_node *)cgroups->report[i];
 		pmustat_value *value =
-			pms_grid_at(grid, i * partitions + partition, counter->part->event->column);
-		size_t key = node->cgroup.key;
-		bool has_slot = cgroups->slots[key] != PMUSTAT_SLOT_NONE;
-		pmustat_value part;
+			pms_grid_at(grid, i * scope->place_count + scope->place_of_cpu[cpu],
+				    counter->part->event->column);
+		bool has_slot = cgroups->slots[node->cgroup.key] != PMUSTAT_SLOT_NONE;
 
-		if (has_slot) {
-			measure(source, &column, key, &part);
-			pms_value_merge(value, &part);
-			if (source->shortfall)
-				pms_value_miss(value, PMUSTAT_PARTIAL, source->shortfall);
-		}
-		if (!has_slot || node->late)
+		if (has_slot)
+			measure(source, counter, &column, node->cgroup.key, value);
+		if (!has_slot || node->late || node->hides)
 			pms_cgroup_explain_slot(cgroups, node, PMS_NO_SLOT_LEFT, value);
 	}
 }

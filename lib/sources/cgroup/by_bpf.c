@@ -21,6 +21,10 @@ static int on_change(void *context, void *record, size_t size)
 	int ret;
 
 	(void)size;
+	if (!change->id) {
+		pms_charge_flush(source->charge, change->slot, source->bank, true);
+		return 0;
+	}
 	if (!node)
 		return 0;
 	if (!change->parent_id) {
@@ -45,14 +49,14 @@ static int feed(void *context, pmustat_error *error)
 	bool lost = __atomic_exchange_n(&source->charge->shared->changes_lost, 0, __ATOMIC_SEQ_CST);
 	int ret = pms_charge_drain(source->charge);
 
-	source->cgroups->stale |= lost;
+	if (lost)
+		pms_cgroups_lose_changes(source->cgroups);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot follow new cgroups") : 0;
 }
 
 /* Give slots to the cgroups that the kernel could not give one when they were made. */
-static int assign_slots(void *state, pmustat_error *error)
+static int assign_slots(struct pms_by_bpf *source, pmustat_error *error)
 {
-	struct pms_by_bpf *source = state;
 	struct pms_cgroups *cgroups = source->cgroups;
 	struct pms_cgroup_node *node;
 
@@ -66,8 +70,17 @@ static int assign_slots(void *state, pmustat_error *error)
 			return pms_fail_system(error, ret, "cannot give %s a row", node->text);
 		pms_cgroups_set_slot(cgroups, node, slot);
 		node->late = source->started;
+		source->assigned = true;
 	}
 	return 0;
+}
+
+static int service(void *state, pmustat_error *error)
+{
+	struct pms_by_bpf *source = state;
+
+	pms_rotation_service(source->rotation);
+	return assign_slots(source, error);
 }
 
 static void close_source(void *state)
@@ -77,6 +90,7 @@ static void close_source(void *state)
 
 	if (cgroups->feed)
 		pms_cgroups_follow(cgroups, NULL, NULL);
+	pms_rotation_close(source->rotation);
 	pms_charge_unload(source->charge);
 	pms_for_each_cpu(cpu, &source->scope->cpus)
 		if (source->fds)
@@ -100,7 +114,7 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 	if (ret < 0)
 		return ret;
 	pms_for_each_cpu(cpu, &scope->cpus) {
-		source->charge->cpus[cpu].partition = scope->place_of_cpu[cpu];
+		source->charge->cpus[cpu].partition = source->partition_of_cpu[cpu];
 		ret = pms_by_bpf_attach_counters(source, cpu);
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot give BPF the events of CPU %d",
@@ -109,8 +123,17 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 	ret = pms_charge_attach(source->charge, on_change, source, error);
 	if (ret >= 0)
 		ret = pms_scope_watch(scope, ret, error);
+	if (!ret)
+		ret = pms_rotation_open(&source->counters, source->charge, &source->rotation,
+					error);
 	if (ret < 0)
 		return ret;
+	for (size_t i = 0; i < source->counters.count; i++) {
+		const struct pms_event *event = source->counters.counter[i].part->event;
+
+		scope->verdict[event->column].follows_task =
+			pms_charge_find_stat(event->tracepoint) >= 0;
+	}
 	source->resume_hook_until_ns = pms_now_ns() + RESUME_HOOK_NS;
 	pms_charge_watch_resumes(source->charge, true);
 	pms_cgroups_follow(source->cgroups, feed, source);
@@ -130,11 +153,10 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 		uint64_t *waited_ns = &source->waited_ns[cpu * count + i];
 		struct pms_reading now;
 
-		if (!pms_cgroup_counter_runs_on(counter, cpu))
+		if (counter->state != PMS_COUNTER_ACCEPTED ||
+		    !pms_cgroup_counter_covers(counter, cpu))
 			continue;
-		coverage->applies = true;
-		coverage->missed |= state->unreadable[!source->bank][counter->word] ||
-				    (missed && counter->state != PMS_COUNTER_BUILT_IN);
+		coverage->missed |= state->unreadable[!source->bank][counter->word] || missed;
 		if (fds[i] < 0 || read(fds[i], &now, sizeof(now)) != sizeof(now))
 			continue;
 		coverage->waited |= now.enabled_ns - now.running_ns != *waited_ns;
@@ -151,6 +173,7 @@ static int flush_cpu(struct pms_by_bpf *source, int cpu)
 
 	if (ret < 0 && ret != -ENXIO)
 		return ret;
+	pms_charge_gather(source->charge, cpu, !source->bank);
 	note_coverage(source, cpu, unplugged && !ret);
 	if (ret < 0)
 		state->counting = true;
@@ -159,6 +182,7 @@ static int flush_cpu(struct pms_by_bpf *source, int cpu)
 
 	/* It is back, and needs new counters. */
 	state->unplugged = false;
+	pms_rotation_forget_cpu(source->rotation, cpu);
 	pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
 	ret = pms_by_bpf_attach_counters(source, cpu);
 	if (!ret)
@@ -184,14 +208,18 @@ static int flush(struct pms_by_bpf *source)
 	struct pms_scope *scope = source->scope;
 
 	memset(source->coverage, 0,
-	       scope->place_count * source->counters.count * sizeof(*source->coverage));
+	       source->partitions * source->counters.count * sizeof(*source->coverage));
 	source->bank = !source->bank;
 	pms_for_each_cpu(cpu, &scope->cpus) {
-		int ret = flush_cpu(source, cpu);
+		int ret = 0;
 
+		if (source->assigned || !pms_charge_skip(source->charge, cpu, source->bank))
+			ret = flush_cpu(source, cpu);
 		if (ret < 0)
 			return ret;
 	}
+	source->assigned = false;
+	pms_rotation_restart(source->rotation);
 	source->shortfall = pms_cgroups_missed_cpus(scope);
 	if (__atomic_exchange_n(&source->charge->shared->too_deep, 0, __ATOMIC_RELAXED))
 		source->shortfall = "a task ran too far below any cgroup with counts of its own";
@@ -218,7 +246,7 @@ static int recycle(struct pms_by_bpf *source, uint64_t *slots)
 		if (slot == PMUSTAT_SLOT_NONE)
 			continue;
 		memset(slots + slot * words, 0, words * sizeof(uint64_t));
-		cgroups->node[key]->late = false;
+		pms_cgroup_end_interval(cgroups->node[key]);
 		if (!is_removed(cgroups, key))
 			continue;
 		cgroups->slots[key] = PMUSTAT_SLOT_NONE;
@@ -243,7 +271,7 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot collect the counts of every CPU");
 
-	slots = pms_charge_gather(source->charge, !source->bank);
+	slots = pms_charge_slots(source->charge, !source->bank);
 	ret = pms_by_bpf_fill(source, slots, grid);
 	if (!ret)
 		ret = recycle(source, slots);
@@ -254,23 +282,24 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 }
 
 const struct pms_cgroup_method pms_by_bpf_method = { sizeof(struct pms_by_bpf), start, read_source,
-						     assign_slots, close_source };
+						     service, close_source };
 
 int pms_bpf_probe(pmustat_error *error)
 {
 	struct pms_charge_config config = {
+		.cpus = 1,
 		.slots = 1,
 		.partitions = 1,
-		.width = 4,
-		.word = { PMS_WORD_CLOCK, PMS_WORD_TIMED_COUNTER, PMS_WORD_ENABLED,
-			  PMS_WORD_WAITED },
+		.width = PMS_CHARGE_FIRST_WORD + 3,
+		.word = { PMS_WORD_CLOCK, [PMS_CHARGE_FIRST_WORD] = PMS_WORD_TIMED_COUNTER,
+			  PMS_WORD_ENABLED, PMS_WORD_WAITED },
 	};
 	struct pms_charge *charge = NULL;
-	bool timed = pms_charge_load(&config, 1, &charge, error) == 0;
+	bool timed = pms_charge_load(&config, &charge, error) == 0;
 	int ret;
 
-	config.word[1] = PMS_WORD_CLOCKED_COUNTER;
-	ret = timed ? 0 : pms_charge_load(&config, 1, &charge, error);
+	config.word[PMS_CHARGE_FIRST_WORD] = PMS_WORD_CLOCKED_COUNTER;
+	ret = timed ? 0 : pms_charge_load(&config, &charge, error);
 	pms_charge_unload(charge);
 	return ret < 0 ? ret : timed;
 }

@@ -5,11 +5,12 @@
 
 #include "sources/cgroup/counters.h"
 #include "sources/cgroup/program.h"
+#include "sources/cgroup/rotation.h"
 #include "sources/cgroup/slots.h"
 
 /* How one counter fared in one partition during an interval. */
 struct pms_bpf_coverage {
-	bool applies, missed;
+	bool missed;
 	bool waited; /* by its descriptor's times, where they are read */
 };
 
@@ -19,9 +20,16 @@ struct pms_by_bpf {
 	struct pms_cgroups *cgroups;
 	struct pms_charge *charge;
 	bool timed; /* the kernel tells the program how long a counter has run */
+	struct pms_rotation *rotation;
 	bool started;
+	bool assigned; /* a cgroup that may be running has got a slot since the last flush */
 	uint64_t resume_hook_until_ns; /* unless it turns out to be needed */
 	unsigned int bank;	       /* that the kernel is writing */
+
+	/* A partition is the CPUs of one place that have the same counters: one kind of core. */
+	uint32_t *partition_of_cpu;
+	int *cpu_of_partition; /* any one of them */
+	uint32_t partitions;
 
 	/* By CPU and counter. A descriptor is kept only while its times must be read here. */
 	int *fds;
@@ -31,9 +39,7 @@ struct pms_by_bpf {
 	const char *shortfall;		   /* why every count of this interval is partial */
 	uint64_t *totals;		   /* by cgroup key, like the slots */
 	size_t totals_capacity;
-	struct pms_bpf_estimate {
-		uint64_t count, unseen_ns;
-	} * estimate; /* by cgroup key */
+	struct pms_bpf_estimate *estimate; /* by cgroup key */
 	size_t estimate_capacity;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Counting cgroups without BPF: each has its own perf events on each CPU, which count its subtree.
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -11,19 +12,19 @@
 #include "sources/cgroup/methods.h"
 #include "sources/cgroup/slots.h"
 
-/* Left for the rest of the process. */
+/* Left for the rest of the process, unless that is over a quarter of its limit. */
 #define SPARE_DESCRIPTORS 48
 
 #define NO_DESCRIPTORS \
 	"without BPF each cgroup needs descriptors of its own, and they ran out; see pmustat info"
 #define SWITCHING_MISSED \
-	"without BPF, time spent switching between cgroups is left out; see pmustat info"
+	"without BPF or the cgroup's cpu.stat, time spent switching between cgroups is left out; see pmustat info"
 
 #define UNTIMED "the kernel has not timed this cgroup yet, so multiplexing would go unnoticed"
 
 /* One cgroup's events. */
 struct events {
-	int *fds;		  /* by CPU, in the scope's order, and counter */
+	int *fds;		  /* by CPU, in the scope's order, and counter; then cpu.stat */
 	struct pms_reading *last; /* likewise */
 	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
 };
@@ -41,7 +42,8 @@ struct by_perf {
 	struct events *events; /* by slot */
 	size_t events_capacity;
 	bool full; /* of descriptors */
-	bool started;
+	bool use_cpu_stat;
+	bool tried, started;
 
 	uint64_t *below; /* like the grid: the sum of each row's children */
 	size_t below_capacity;
@@ -59,12 +61,45 @@ static void close_events(struct by_perf *source, uint32_t slot)
 	*events = (struct events){ 0 };
 }
 
+/* A clock in place of each refused counter shows whether the cgroup ran where that cannot count. */
+static int open_clocks(const struct by_perf *source, const struct pms_open *how, int *fds)
+{
+	const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
+					    .config = { PERF_COUNT_SW_CPU_CLOCK } };
+
+	for (size_t i = 0; i < source->counters.count; i++) {
+		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
+
+		if (counter->state != PMS_COUNTER_REFUSED ||
+		    !pms_cgroup_counter_covers(counter, how->cpu) ||
+		    !pms_scope_wants(source->scope, counter->part->event))
+			continue;
+		fds[i] = pms_open_encoding(&clock, how);
+		if (pms_is_exhaustion(fds[i]))
+			return fds[i];
+	}
+	return 0;
+}
+
+/* The kernel hands out the lowest free number, so a high one means that few are left. */
+static bool leaves_too_few(const struct by_perf *source, const int *fds)
+{
+	struct rlimit limit;
+	rlim_t spare;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	spare = limit.rlim_cur / 4 < SPARE_DESCRIPTORS ? limit.rlim_cur / 4 : SPARE_DESCRIPTORS;
+	for (size_t i = 0; i < source->fd_count; i++)
+		if (fds[i] >= 0 && fds[i] + spare >= limit.rlim_cur)
+			return true;
+	return false;
+}
+
 static int open_events(struct by_perf *source, struct events *events, int directory_fd)
 {
 	struct pms_open how = {
 		.pid = directory_fd, .group_fd = -1, .cgroup = true, .group_read = true
 	};
-	struct rlimit limit;
 	int *fds;
 
 	fds = events->fds = calloc(source->fd_count, sizeof(*events->fds));
@@ -80,17 +115,23 @@ static int open_events(struct by_perf *source, struct events *events, int direct
 
 		how.cpu = cpu;
 		ret = pms_cgroup_counters_open(&source->counters, &how, fds);
+		if (!ret)
+			ret = open_clocks(source, &how, fds);
 		if (ret < 0)
 			return ret;
 		fds += source->counters.count;
 	}
-
-	/* The kernel hands out the lowest free number, so a high one means that few are left. */
-	getrlimit(RLIMIT_NOFILE, &limit);
-	for (size_t i = 0; i < source->fd_count; i++)
-		if (events->fds[i] >= 0 &&
-		    (rlim_t)events->fds[i] + SPARE_DESCRIPTORS >= limit.rlim_cur)
-			return -EMFILE;
+	if (source->use_cpu_stat) {
+		*fds = openat(directory_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+		if (*fds < 0 ? pms_transient(pms_errno()) : 0)
+			return pms_errno();
+		pms_read_cpu_stat(*fds, &events->last[source->fd_count - 1].raw);
+	}
+	if (leaves_too_few(source, events->fds))
+		return -EMFILE;
+	if (!source->tried && pms_cgroup_counters_refuse_unopened(&source->counters) < 0)
+		return -ENOMEM;
+	source->tried = true;
 	return 0;
 }
 
@@ -164,7 +205,11 @@ static int prepare(struct by_perf *source)
 	if (!ring)
 		return -ENOMEM;
 	pmustat_slot_pool_init(&source->pool, ring, 0, limit);
-	source->fd_count = cpus * source->counters.count;
+	/* cpu.stat is for all CPUs together, and cgroup v1 keeps it in another hierarchy. */
+	if (!source->cgroups->mount->v1 && !scope->options.cpus && scope->place_count == 1)
+		for (size_t i = 0; i < source->counters.count; i++)
+			source->use_cpu_stat |= source->counters.counter[i].part->event->info.clock;
+	source->fd_count = cpus * source->counters.count + source->use_cpu_stat;
 	source->cells = scope->place_count * scope->plan->events.count;
 	source->buffer = pms_arena_alloc(&scope->arena, PMS_GROUP_WORDS(source->counters.count),
 					 sizeof(uint64_t));
@@ -186,9 +231,14 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 		ret = assign_slots(source, error);
 	if (ret < 0 || !source->full || source->pool.available < source->pool.capacity)
 		return ret;
-	ret = pms_fail(error, -EMFILE, "without BPF, each cgroup needs %zu descriptors",
-		       source->fd_count);
-	pms_remedy(error, "raise the limit with ulimit -n, or see pmustat info about BPF");
+	ret = pms_fail(
+		error, -EMFILE,
+		"without BPF, each cgroup needs %zu file descriptors, and there are too few for even one",
+		source->fd_count);
+	pms_remedy(error,
+		   "raise the limit with `ulimit -n %zu` or more, or see pmustat info about BPF",
+		   source->fd_count + pms_cpuset_count(&scope->cpus) +
+			   (size_t)2 * SPARE_DESCRIPTORS);
 	return ret;
 }
 
@@ -204,6 +254,23 @@ static uint64_t less_idle(const struct by_perf *source, uint64_t clock_ns, uint6
 {
 	return source->started && (int64_t)(clock_ns - idle_ns - last_ns) < 0 ? last_ns
 									      : clock_ns - idle_ns;
+}
+
+static void add_reading(const struct by_perf *source, const struct pms_reading *delta,
+			bool multiplexes, pmustat_value *value)
+{
+	pmustat_value part;
+
+	pms_value_set(&part, delta->raw, delta->enabled_ns,
+		      multiplexes ? delta->running_ns : delta->enabled_ns);
+	if (part.status == PMUSTAT_SCALED &&
+	    pms_cgroup_is_sliver(&source->counters, delta->enabled_ns, delta->running_ns)) {
+		part.count = part.raw;
+		pms_value_degrade(&part, PMUSTAT_PARTIAL, PMS_SLIVER);
+	}
+	if (multiplexes && delta->raw && !delta->enabled_ns)
+		pms_value_degrade(&part, PMUSTAT_PARTIAL, UNTIMED);
+	pms_value_merge(value, &part);
 }
 
 /* Add one group's progress on one CPU to @values, a row of the grid. */
@@ -227,15 +294,69 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 		now = pms_group_reading(source->buffer, counter[i].position);
 		if (idle_ns && counter[i].part->event->info.clock)
 			now.raw = less_idle(source, now.raw, *idle_ns, last[i].raw);
-		pms_value_add(value, now.raw - last[i].raw, now.enabled_ns - last[i].enabled_ns,
-			      counter[leader].multiplexes ? now.running_ns - last[i].running_ns
-							  : now.enabled_ns - last[i].enabled_ns);
-		if (counter[leader].multiplexes && now.raw != last[i].raw &&
-		    now.enabled_ns == last[i].enabled_ns)
-			pms_value_miss(value, PMUSTAT_PARTIAL, UNTIMED);
+		add_reading(source,
+			    &(struct pms_reading){ now.raw - last[i].raw,
+						   now.enabled_ns - last[i].enabled_ns,
+						   now.running_ns - last[i].running_ns },
+			    counter[leader].multiplexes, value);
 		last[i] = now;
-		if (counter[i].part->event->info.clock && !value->reason)
-			value->reason = SWITCHING_MISSED;
+	}
+}
+
+static void read_refused(const struct by_perf *source, const struct pms_cgroup_counter *counter,
+			 int fd, struct pms_reading *last, pmustat_value *value)
+{
+	struct pms_reading now;
+
+	if (pms_group_read(fd, true, 1, source->buffer) != 1) {
+		pms_value_miss(value, PMUSTAT_NOT_COUNTED, counter->reason);
+		return;
+	}
+	now = pms_group_reading(source->buffer, 0);
+	pms_cgroup_counter_miss(counter, now.raw - last->raw, value);
+	*last = now;
+}
+
+static void read_cpu(const struct by_perf *source, const struct pms_cgroup_node *node, int cpu,
+		     const int *fds, struct pms_reading *last, pmustat_value *values)
+{
+	for (size_t i = 0; i < source->counters.count; i++) {
+		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
+
+		if (!pms_cgroup_counter_covers(counter, cpu) ||
+		    !pms_scope_wants(source->scope, counter->part->event))
+			continue;
+		if (counter->state == PMS_COUNTER_REFUSED)
+			read_refused(source, counter, fds[i], &last[i],
+				     &values[counter->part->event->column]);
+		else if (counter->leader == i)
+			read_group(source, i, fds[i], last,
+				   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
+				   values);
+	}
+}
+
+/* A cgroup's own clock stops while the CPU switches to or from it. The scheduler's does not. */
+static void correct_clocks(const struct by_perf *source, struct events *events,
+			   pmustat_value *values)
+{
+	const size_t columns = source->scope->plan->events.count, at = source->fd_count - 1;
+	uint64_t now_ns, time_ns = 0;
+	bool known = source->use_cpu_stat && !pms_read_cpu_stat(events->fds[at], &now_ns);
+
+	if (known) {
+		time_ns = now_ns - events->last[at].raw;
+		events->last[at].raw = now_ns;
+	}
+	for (size_t i = 0; i < source->cells; i++) {
+		const struct pms_event *event = source->scope->plan->events.event[i % columns];
+
+		if (event->kind != PMS_EVENT_PERF || !event->info.clock || values[i].absent)
+			continue;
+		if (known)
+			pms_value_set(&values[i], time_ns, time_ns, time_ns);
+		else if (values[i].count)
+			pms_value_degrade(&values[i], PMUSTAT_PARTIAL, SWITCHING_MISSED);
 	}
 }
 
@@ -244,28 +365,31 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 {
 	const struct pms_scope *scope = source->scope;
 	const uint32_t slot = source->cgroups->slots[node->cgroup.key];
+	pmustat_value *values = pms_grid_at(grid, node->position * scope->place_count, 0);
 	size_t at = 0;
 
-	pms_for_each_cpu(cpu, &scope->cpus) {
-		pmustat_value *values = pms_grid_at(
-			grid, node->position * scope->place_count + scope->place_of_cpu[cpu], 0);
+	if (slot != PMUSTAT_SLOT_NONE) {
+		struct events *events = &source->events[slot];
 
+		pms_for_each_cpu(cpu, &scope->cpus) {
+			read_cpu(source, node, cpu, &events->fds[at], &events->last[at],
+				 &values[scope->place_of_cpu[cpu] * grid->columns]);
+			at += source->counters.count;
+		}
+		if (!holds_idle_task(node))
+			correct_clocks(source, events, values);
+	}
+	pms_for_each_cpu(cpu, &scope->cpus) {
 		for (size_t i = 0; i < source->counters.count; i++) {
 			const struct pms_cgroup_counter *counter = &source->counters.counter[i];
 
-			if (counter->state != PMS_COUNTER_ACCEPTED ||
-			    !pms_cgroup_counter_runs_on(counter, cpu))
-				continue;
-			if (slot != PMUSTAT_SLOT_NONE && counter->leader == i)
-				read_group(source, i, source->events[slot].fds[at + i],
-					   &source->events[slot].last[at],
-					   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
-					   values);
-			pms_cgroup_explain_slot(source->cgroups, node,
-						source->full ? NO_DESCRIPTORS : PMS_NO_SLOT_LEFT,
-						&values[counter->part->event->column]);
+			if (pms_cgroup_counter_covers(counter, cpu))
+				pms_cgroup_explain_slot(
+					source->cgroups, node,
+					source->full ? NO_DESCRIPTORS : PMS_NO_SLOT_LEFT,
+					&values[scope->place_of_cpu[cpu] * grid->columns +
+						counter->part->event->column]);
 		}
-		at += source->counters.count;
 	}
 }
 
@@ -298,7 +422,7 @@ static void finish_cgroup(struct by_perf *source, const struct pms_cgroup_node *
 
 		if (source->scope->plan->events.event[i % grid->columns]->kind != PMS_EVENT_PERF)
 			continue;
-		if (!value->absent && pmustat_status_has_number(value->status)) {
+		if (pms_value_has_number(value)) {
 			cover_children(value, known, &source->events[slot].lead[i]);
 			known = value->count;
 			if (shortfall)
@@ -334,7 +458,7 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 		uint32_t *slot = &cgroups->slots[node->cgroup.key];
 
 		finish_cgroup(source, node, grid, shortfall);
-		node->late = false;
+		pms_cgroup_end_interval(node);
 		if (!node->cgroup.removed || *slot == PMUSTAT_SLOT_NONE)
 			continue;
 		close_events(source, *slot);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 // In the kernel: charge each slice of a CPU's counts to one slot, and give slots to new cgroups.
-#include "sources/cgroup/charge.h"
 #include "sources/bpf/kernel.bpf.h"
+
+#include "sources/cgroup/charge.h"
 
 #define HOTPLUG_OFFLINE 0
 #define ROOT_CGROUP_ID 1
@@ -127,6 +128,13 @@ static __always_inline bool is_idle(struct pms_charge_cpu *cpu, __u64 task)
 	return task == cpu->idle_task;
 }
 
+static __always_inline __u64 *slot_words(const struct pms_charge_cpu *cpu, __u32 slot)
+{
+	__u32 key = (cpu->bank * config.slots + slot) * config.partitions + cpu->partition;
+
+	return slot == PMS_CHARGE_NO_SLOT ? NULL : bpf_map_lookup_elem(&pms_slots, &key);
+}
+
 /* Move the counts in a delta to their slot, to make way for the running one. */
 SEPARATE int pms_evict(__u32 key)
 {
@@ -136,8 +144,7 @@ SEPARATE int pms_evict(__u32 key)
 
 	if (!delta || !cpu)
 		return 0;
-	key = (cpu->bank * config.slots + (__u32)delta->slot) * config.partitions + cpu->partition;
-	slot = bpf_map_lookup_elem(&pms_slots, &key);
+	slot = slot_words(cpu, delta->slot);
 	if (!slot)
 		return 0;
 	for (__u32 i = 0; i < config.width; i++) {
@@ -245,7 +252,7 @@ SEPARATE int pms_end_slice(__u64 stamped)
 
 	if (config.word[0] == PMS_WORD_CLOCK)
 		delta->word[0] += time_slice(cpu, stamped);
-	for (__u32 i = 1; i < config.width; i++)
+	for (__u32 i = PMS_CHARGE_FIRST_WORD; i < config.width; i++)
 		read_word(cpu, number, delta, i);
 	return 0;
 }
@@ -270,76 +277,160 @@ static __always_inline void switch_to(struct pms_charge_cpu *cpu, __u64 task, __
 		cpu->cgroup_switches += cached->id != cpu->id;
 	}
 	if (!ended && (cached->slot != cpu->slot ||
-		       (cached->slot != PMS_CHARGE_NO_SLOT && idle != cpu->idle)))
+		       (cached->slot != PMS_CHARGE_NO_SLOT && idle != cpu->idle))) {
+		cpu->charging = 1;
 		pms_end_slice(stamped && idle ? cpu->task : stamped);
+	}
 	cpu->task = task;
+	cpu->cgroup = cgroup;
 	cpu->id = cached->id;
 	cpu->slot = cached->slot;
 	cpu->idle = idle;
 }
 
+/* Add to a word of a slot directly, from outside a slice. */
+SEPARATE int pms_add(__u32 slot, __u32 word, __u64 amount)
+{
+	__u32 number;
+	struct pms_charge_cpu *cpu = this_cpu(&number);
+	__u64 *words = cpu ? slot_words(cpu, slot) : NULL;
+
+	if (!words || word >= config.width)
+		return 0;
+	cpu->charging = 1;
+	__sync_fetch_and_add(&words[word], amount);
+	return 0;
+}
+
+/* The running task was moved some time ago, and its slice cannot be divided: mark both sides. */
+SEPARATE int pms_mark_late_move(void)
+{
+	__u32 number;
+	struct pms_charge_cpu *cpu = this_cpu(&number);
+	__u64 mark;
+
+	if (!cpu)
+		return 0;
+	mark = cpu->moved_ns;
+	cpu->moved_ns = 0;
+	if (!cpu->counting || cgroup_of(cpu->task) == cpu->cgroup)
+		return 0;
+	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, mark);
+	switch_to(cpu, cpu->task, 0, false);
+	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, -mark);
+	return 0;
+}
+
+/* Keeps out the hooks and flushes that may interrupt a program which runs with interrupts on. */
+static __always_inline void set_busy(struct pms_charge_cpu *cpu, bool busy)
+{
+	barrier();
+	cpu->busy = busy;
+	barrier();
+}
+
+static __always_inline int flush(struct pms_charge_cpu *cpu, __u32 bank, bool counting)
+{
+	__u64 task = bpf_get_current_task();
+
+	if (cpu->busy)
+		return PMS_CHARGE_AGAIN;
+	set_busy(cpu, true);
+	if (cpu->moved_ns)
+		pms_mark_late_move();
+	cpu->switches += cpu->task != task;
+	pms_end_slice(0);
+	cpu->charging = 0;
+	barrier();
+	cpu->bank = bank;
+	cpu->counting = counting;
+	/* The old slot may be handed on, and must not get even the last instant. */
+	if (counting)
+		switch_to(cpu, task, 0, true);
+	else
+		cpu->slot = PMS_CHARGE_NO_SLOT;
+	if (cpu->slot != PMS_CHARGE_NO_SLOT && (!cpu->idle || config.idle_counts))
+		cpu->charging = 1;
+	set_busy(cpu, false);
+	return 0;
+}
+
 /*
- * Runs at every switch; when a task has been moved, perhaps the running one; and on each CPU before
- * a read. It is one program so that it is verified once. Both tracepoints fire with interrupts
- * off, so a flush never lands in the middle of either.
+ * Runs at every switch, with interrupts off, and on a CPU that is flushed before a read. It is one
+ * program so that the functions that both call are verified once.
  */
 SEC("raw_tp")
 int pms_charge(union pms_charge_cause *cause)
 {
 	__u32 number;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
-	__u64 task, stamped = 0;
 
 	if (!cpu)
 		return 0;
-	if (cause->flush.mark == PMS_CHARGE_FLUSH) {
-		if (cpu->busy)
-			return PMS_CHARGE_AGAIN;
-		cpu->switches += cpu->task != bpf_get_current_task();
-		pms_end_slice(0);
-		cpu->bank = cause->flush.bank;
-		cpu->counting = cause->flush.counting;
-		if (!cpu->counting)
-			cpu->slot = PMS_CHARGE_NO_SLOT;
-	}
+	if (cause->flush.mark == PMS_CHARGE_FLUSH)
+		return flush(cpu, cause->flush.bank, cause->flush.counting);
 	if (!cpu->counting)
 		return 0;
-	if (cause->change.preempted > 1) {
-		task = bpf_get_current_task();
-	} else {
-		task = stamped = cause->change.next;
-		if (cause->change.previous != cpu->task)
-			shared.switch_missed = 1;
-	}
-	/* After a flush the old slot may be handed on, and must not get even the last instant. */
-	switch_to(cpu, task, stamped, cause->flush.mark == PMS_CHARGE_FLUSH);
+	if (cause->change.previous != cpu->task)
+		shared.switch_missed = 1;
+	else if (cpu->moved_ns)
+		pms_mark_late_move();
+	switch_to(cpu, cause->change.next, cause->change.next, false);
 	return 0;
 }
 
 /*
- * Some kernels do not trace every switch. A task that resumes without a traced switch would have
- * its whole slice charged to the one before it, so it begins its own here. Interrupts are on, hence
- * the flag.
+ * Begins a new slice if the running task, or its cgroup, is not the one being charged.
+ *
+ * The first argument is 0 or 1 where a task resumes. Some kernels do not trace every switch, and
+ * the task would have its whole slice charged to the one before it.
+ *
+ * It is larger where the task may have been moved: on the CPU that moved something, and in a call
+ * from another CPU. The perf_event controller makes such a call to the CPU of each task it moves.
  */
 SEC("raw_tp")
-int pms_resume(void *argument __attribute__((unused)))
+int pms_catch_up(__u64 *argument)
 {
 	__u32 number;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
 	__u64 task = bpf_get_current_task();
+	bool resumed = argument[0] <= 1;
 
-	if (!cpu || cpu->task == task)
+	if (!cpu || resumed == (cpu->task == task) || cpu->busy)
 		return 0;
-	cpu->busy = 1;
-	barrier();
-	if (cpu->counting && cpu->task != task) {
-		shared.resumed = 1;
-		switch_to(cpu, task, task, false);
+	if (!resumed && cgroup_of(task) == cpu->cgroup)
+		return 0;
+	set_busy(cpu, true);
+	if (cpu->counting && resumed == (cpu->task != task)) {
+		if (resumed)
+			shared.resumed = 1;
+		else if (cpu->moved_ns)
+			pms_mark_late_move();
+		switch_to(cpu, task, resumed ? task : 0, false);
 	}
-	barrier();
-	cpu->busy = 0;
+	set_busy(cpu, false);
 	return 0;
 }
+
+/* The time goes to the task that it describes, which is often not the one that is running. */
+SEPARATE int pms_add_stat(__u32 word, __u64 task, __u64 time_ns)
+{
+	__u32 number;
+	struct pms_charge_cpu *cpu = this_cpu(&number);
+	__u64 cgroup = cgroup_of(task);
+
+	return cpu && cpu->counting ? pms_add(find_slot(cgroup, id_of(cgroup)), word, time_ns) : 0;
+}
+
+#define STAT_HOOK(index, name)                                                   \
+	SEC("raw_tp")                                                            \
+	int pms_stat_##name(__u64 *argument)                                     \
+	{                                                                        \
+		pms_add_stat(config.stat_word[index], argument[0], argument[1]); \
+		return 0;                                                        \
+	}
+
+PMS_CHARGE_STATS(STAT_HOOK)
 
 static __always_inline bool send(struct pms_charge_change *change, __u64 name_size)
 {
@@ -348,6 +439,32 @@ static __always_inline bool send(struct pms_charge_change *change, __u64 name_si
 		return true;
 	shared.changes_lost = 1;
 	return false;
+}
+
+SEPARATE int pms_check_cpu(__u32 number)
+{
+	struct pms_charge_change change = { .slot = number };
+	struct pms_charge_cpu *cpu = bpf_map_lookup_elem(&pms_cpus, &number);
+
+	if (!cpu || !cpu->counting || cpu->moved_ns || number == bpf_get_smp_processor_id() ||
+	    cgroup_of(cpu->task) == cpu->cgroup)
+		return 0;
+	cpu->moved_ns = bpf_ktime_get_ns();
+	bpf_ringbuf_output(&pms_changes, &change, offsetof(struct pms_charge_change, name), 0);
+	return 0;
+}
+
+/*
+ * A move is complete. Without the perf_event controller no other CPU has been called, so find those
+ * that still charge the old cgroup. One that is just switching may be flagged too; it checks again.
+ */
+SEC("raw_tp")
+int pms_moved(__u64 *argument)
+{
+	if (is_cgroup2(argument[0]))
+		for (__u32 number = 0; number < config.cpus; number++)
+			pms_check_cpu(number);
+	return 0;
 }
 
 /* No task can join a cgroup before this has run, so its slot is exact from the start. */

@@ -20,9 +20,22 @@
 #define PMS_CHARGE_CACHE_BITS 10
 #define PMS_CHARGE_FREE_BATCH 32
 
+/* The sched_stat_ tracepoints, which give a task and a time, and may fire in another task. */
+#define PMS_CHARGE_STATS(X) X(0, wait) X(1, sleep) X(2, iowait) X(3, blocked) X(4, runtime)
+#define PMS_CHARGE_STAT_COUNT 5
+
+/*
+ * Word 0 of a slot is its clock. Word 1 marks a move that was noticed late: one number is added in
+ * the old cgroup's slot and subtracted in the new one's, so it cancels in a subtree that holds
+ * both.
+ */
+#define PMS_CHARGE_MOVED_WORD 1
+#define PMS_CHARGE_FIRST_WORD 2
+
 enum pms_charge_word {
 	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
 	PMS_WORD_UNUSED,
+	PMS_WORD_STAT, /* added to by a hook of its own */
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
 	PMS_WORD_COUNTER,
@@ -49,10 +62,12 @@ struct pms_charge_offsets {
 
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
 struct pms_charge_config {
-	__u32 slots, partitions, width;
-	__u32 true_wall; /* a clocked counter needs the wall clock at every switch */
+	__u32 cpus, slots, partitions, width;
+	__u32 true_wall;   /* a clocked counter needs the wall clock at every switch */
+	__u32 idle_counts; /* some event can occur while a CPU idles */
 	__u8 word[PMS_CHARGE_WORDS];
-	struct pms_charge_offsets at; /* loading fills this in */
+	__u32 stat_word[PMS_CHARGE_STAT_COUNT]; /* or 0 */
+	struct pms_charge_offsets at;		/* loading fills this in */
 };
 
 struct pms_charge_shared {
@@ -71,11 +86,13 @@ struct pms_charge_entry {
 
 struct pms_charge_cpu {
 	/* Who is charged at the end of this slice. */
-	__u64 task, id;
+	__u64 task, cgroup, id;
 	__u32 slot;
 	__u32 idle;
 
 	__u32 counting, bank, partition, unplugged, busy;
+	__u32 charging; /* it has counted for a slot since the last flush, or is doing so */
+	__u64 moved_ns; /* when another CPU found that the running task had been moved; or 0 */
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
 	__u64 compared_ns;	/* task_ns when the wall clock was last read */
 	__u64 idle_task;
@@ -97,7 +114,7 @@ struct pms_charge_delta {
 	__u64 word[];
 };
 
-/* The program's arguments. A move passes a cgroup's address first, which is neither of these. */
+/* The arguments of pms_charge(). */
 union pms_charge_cause {
 	struct {
 		__u64 preempted; /* 0 or 1 */
@@ -113,7 +130,10 @@ union pms_charge_cause {
 /* The result of a flush that has interrupted the program. */
 #define PMS_CHARGE_AGAIN 1
 
-/* A cgroup was made, or with no parent removed. Only as much of the name is sent as is needed. */
+/*
+ * A cgroup was made, or with no parent removed. Only as much of the name is sent as is needed.
+ * With no id, the CPU numbered @slot is charging the wrong cgroup, and should be flushed.
+ */
 struct pms_charge_change {
 	__u64 id, parent_id;
 	__u32 slot;

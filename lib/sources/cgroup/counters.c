@@ -16,20 +16,24 @@ int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters
 	for (size_t i = 0; i < plan->group_count; i++)
 		for (struct pms_part *part = plan->group[i]->leader; part;
 		     part = part->next_in_group)
-			if (pms_scope_wants(scope, part->event))
-				counters->counter[counters->count++].part = part;
+			if (pms_scope_wants(scope, part->event)) {
+				counters->counter[counters->count] =
+					(struct pms_cgroup_counter){ part,
+								     .leader = counters->count };
+				counters->count++;
+			}
 	return 0;
 }
 
-bool pms_cgroup_counter_runs_on(const struct pms_cgroup_counter *counter, int cpu)
+bool pms_cgroup_counter_covers(const struct pms_cgroup_counter *counter, int cpu)
 {
 	const struct pms_pmu *pmu = counter->part->group->pmu;
 	const struct pms_cpuset *cpus = pms_part_cpus(counter->part);
 
 	/* A software event runs only where the hardware events of its group do. */
-	if (!cpus && pmu && counter->state != PMS_COUNTER_BUILT_IN)
+	if (!cpus && pmu)
 		cpus = pmu->cpus;
-	return counter->state != PMS_COUNTER_REFUSED && (!cpus || pms_cpuset_has(cpus, cpu));
+	return !cpus || pms_cpuset_has(cpus, cpu);
 }
 
 int pms_cgroup_try_event(int directory_fd, int cpu)
@@ -45,15 +49,47 @@ int pms_cgroup_try_event(int directory_fd, int cpu)
 static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_counter *counter,
 		   const struct pms_open *how, int code)
 {
-	struct pms_scope *scope = counters->scope;
-	const char *reason;
-	enum pmustat_status status =
-		pms_explain_refusal(scope->host, counter->part, how, code, &reason);
-
-	if (code == -ENOENT && how->cgroup && pms_cgroup_try_event(how->pid, how->cpu) == -ENOENT)
-		reason = PMS_NO_CONTROLLER;
 	counter->state = PMS_COUNTER_REFUSED;
-	pms_scope_refuse(scope, counter->part->event, status, reason);
+	counter->status = pms_explain_refusal(counters->scope->host, counter->part, how, code,
+					      &counter->reason);
+	if (code == -ENOENT && how->cgroup && pms_cgroup_try_event(how->pid, how->cpu) == -ENOENT)
+		counter->reason = PMS_NO_CONTROLLER;
+}
+
+int pms_cgroup_counters_refuse_unopened(struct pms_cgroup_counters *counters)
+{
+	struct pms_scope *scope = counters->scope;
+	struct pms_cgroup_counter *counter, *end = counters->counter + counters->count;
+	bool *opened = pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*opened));
+
+	if (!opened)
+		return -ENOMEM;
+	for (counter = counters->counter; counter < end; counter++)
+		opened[counter->part->event->column] |= counter->state == PMS_COUNTER_ACCEPTED ||
+							counter->state == PMS_COUNTER_BUILT_IN;
+	for (counter = counters->counter; counter < end; counter++) {
+		const struct pms_event *event = counter->part->event;
+
+		if (opened[event->column])
+			continue;
+		if (counter->state == PMS_COUNTER_REFUSED)
+			pms_scope_refuse(scope, event, counter->status, counter->reason);
+		else if (pms_scope_wants(scope, event))
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
+					 "its PMU serves none of these CPUs");
+	}
+	return 0;
+}
+
+void pms_cgroup_counter_miss(const struct pms_cgroup_counter *counter, uint64_t time_ns,
+			     pmustat_value *value)
+{
+	pmustat_value missed;
+
+	pms_value_set(&missed, 0, time_ns, 0);
+	if (time_ns)
+		missed.reason = counter->reason;
+	pms_value_merge(value, &missed);
 }
 
 /* The first opening decides whether a counter is refused, and in which group it runs. */
@@ -75,8 +111,11 @@ static int open_first(struct pms_cgroup_counters *counters, struct pms_group_ope
 	counter->leader = opener->grouped && fd != opener->how.group_fd ? leader_index : index;
 	leader = &counters->counter[counter->leader];
 	counter->position = leader->members++;
-	leader->multiplexes |=
-		!pms_part_is_software(part) && !(leader->part->encoding.flags & PMS_PINNED);
+	if (!leader->multiplexes && !pms_part_is_software(part) &&
+	    !(leader->part->encoding.flags & PMS_PINNED)) {
+		leader->multiplexes = true;
+		counters->multiplexing_groups++;
+	}
 	return fd;
 }
 
@@ -112,8 +151,8 @@ int pms_cgroup_counters_open(struct pms_cgroup_counters *counters, const struct 
 		const bool known = counter->state == PMS_COUNTER_ACCEPTED;
 		int fd;
 
-		if (counter->state == PMS_COUNTER_BUILT_IN ||
-		    !pms_cgroup_counter_runs_on(counter, how->cpu))
+		if ((!known && counter->state != PMS_COUNTER_UNTRIED) ||
+		    !pms_cgroup_counter_covers(counter, how->cpu))
 			continue;
 		if (counter->part->group != counters->counter[leader].part->group ||
 		    (known && counter->leader == i))

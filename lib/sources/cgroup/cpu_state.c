@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Idle time from /proc/stat, and noticing that a CPU's events have died.
+// CPU time from /proc/stat and cpu.stat, and noticing that a CPU's events have died.
 #include "sources/cgroup/cpu_state.h"
 
 #include <stdlib.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "host/topology.h"
 #include "sources/cgroup/counters.h"
 #include "sources/cgroup/slots.h"
@@ -62,6 +63,19 @@ int pms_cpu_states_read_idle(const struct pms_scope *scope, struct pms_cpu_state
 			states[cpu].idle_ns = (ticks[3] + ticks[4]) * tick_ns;
 	}
 	free(text);
+	return 0;
+}
+
+int pms_read_cpu_stat(int fd, uint64_t *usage_ns)
+{
+	static const char key[] = "usage_usec ";
+	char text[64] = "";
+
+	if (pread(fd, text, sizeof(text) - 1, 0) < 0)
+		return pms_errno();
+	if (!pms_starts_with(text, key))
+		return -EINVAL;
+	*usage_ns = strtoull(text + strlen(key), NULL, 10) * 1000;
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What per-cgroup perf events do not tell about a CPU: that it was idle, or has been offline. */
+/* What per-cgroup perf events do not tell about CPUs: idle and switching time, and hotplug. */
 #ifndef LIB_SOURCES_CGROUP_CPU_STATE_H
 #define LIB_SOURCES_CGROUP_CPU_STATE_H
 
@@ -16,6 +16,9 @@ struct pms_cpu_state *pms_cpu_states_open(struct pms_scope *scope);
 void pms_cpu_states_close(const struct pms_scope *scope, struct pms_cpu_state *states);
 
 int pms_cpu_states_read_idle(const struct pms_scope *scope, struct pms_cpu_state *states);
+
+/* A cgroup's CPU time from its open cpu.stat. Fails once the cgroup has been removed. */
+int pms_read_cpu_stat(int fd, uint64_t *usage_ns);
 
 /* Why some CPU is running uncounted, or NULL. */
 const char *pms_cpu_states_shortfall(const struct pms_scope *scope, struct pms_cpu_state *states);

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 /* Room for about 9,000 changes between two services. */
 #define CHANGE_BYTES (512 << 10)
@@ -25,19 +26,29 @@ enum map {
 	MAPS
 };
 
-static const struct {
+struct hook {
 	const char *tracepoint, *program;
-} hooks[] = {
-	{ "cgroup_mkdir", "pms_mkdir" },  { "cgroup_rmdir", "pms_rmdir" },
-	{ "sched_switch", "pms_charge" }, { "cgroup_attach_task", "pms_charge" },
-	{ "cpuhp_enter", "pms_unplug" },
 };
+
+static const struct hook hooks[] = {
+	{ "cgroup_mkdir", "pms_mkdir" },       { "cgroup_rmdir", "pms_rmdir" },
+	{ "sched_switch", "pms_charge" },      { "cgroup_attach_task", "pms_catch_up" },
+	{ "cgroup_attach_task", "pms_moved" }, { "cpuhp_enter", "pms_unplug" },
+};
+
+#define STAT_HOOK(index, name) { "sched_stat_" #name, "pms_stat_" #name },
+static const struct hook stat_hooks[] = { PMS_CHARGE_STATS(STAT_HOOK) };
+
+/* Where a CPU takes a call from another: from Linux 6.5, then on x86, then on Arm. */
+static const char *const call_tracepoints[] = { "csd_function_entry", "call_function_single_entry",
+						"ipi_entry" };
 
 struct program {
 	struct pms_charge charge; /* first */
 	struct pms_bpf object;
 	struct pms_bpf_map map[MAPS];
-	int hook_fd[PMS_COUNT(hooks)];
+	int hook_fd[PMS_COUNT(hooks) + PMS_COUNT(stat_hooks) + 1];
+	size_t hook_count;
 	int resume_fd, flush_fd;
 };
 
@@ -46,15 +57,10 @@ static struct program *program_of(struct pms_charge *charge)
 	return (struct program *)charge;
 }
 
-static uint64_t *bank_slots(const struct pms_charge *charge, unsigned int bank)
-{
-	return charge->slots + (size_t)bank * charge->config.slots * pms_charge_slot_words(charge);
-}
-
 static void describe_maps(struct program *program)
 {
 	const struct pms_charge_config *config = &program->charge.config;
-	const uint64_t cpus = program->charge.cpu_count, word = sizeof(uint64_t);
+	const uint64_t cpus = config->cpus, word = sizeof(uint64_t);
 	const struct pms_bpf_map maps[MAPS] = {
 		[SHARED] = { ".bss", 1, sizeof(struct pms_charge_shared), .mapped = true },
 		[CPUS] = { "pms_cpus", cpus, sizeof(struct pms_charge_cpu), .mapped = true },
@@ -88,6 +94,7 @@ static int load(struct program *program, pmustat_error *error)
 		{ "kernfs_node", "id", &at->node_id },
 		{ "kernfs_node", "name", &at->node_name },
 	};
+	const char *unused[PMS_COUNT(stat_hooks) + 1] = { 0 };
 	const struct pms_bpf_spec spec = {
 		.image = &pms_charge_image,
 		.fields = fields,
@@ -96,9 +103,13 @@ static int load(struct program *program, pmustat_error *error)
 		.constants_size = sizeof(program->charge.config),
 		.maps = program->map,
 		.map_count = MAPS,
+		.unused = unused,
 		.smaller = "lower --max-cgroups",
 	};
 
+	for (size_t i = 0, count = 0; i < PMS_COUNT(stat_hooks); i++)
+		if (!program->charge.config.stat_word[i])
+			unused[count++] = stat_hooks[i].program;
 	describe_maps(program);
 	return pms_bpf_load(&program->object, &spec, error);
 }
@@ -114,8 +125,8 @@ static int free_all_slots(struct program *program)
 	return ret;
 }
 
-int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_count,
-		    struct pms_charge **charge, pmustat_error *error)
+int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
+		    pmustat_error *error)
 {
 	struct program *program = calloc(1, sizeof(*program));
 	int ret;
@@ -123,8 +134,7 @@ int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_cou
 	if (!program)
 		return pms_no_memory(error);
 	program->charge.config = *config;
-	program->charge.cpu_count = cpu_count;
-	memset(program->hook_fd, -1, sizeof(program->hook_fd));
+
 	program->resume_fd = -1;
 	ret = load(program, error);
 	if (!ret && (ret = free_all_slots(program)) < 0)
@@ -138,7 +148,7 @@ int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_cou
 	program->charge.cpus = program->map[CPUS].memory;
 	program->charge.deltas = program->map[DELTAS].memory;
 	program->charge.slots = program->map[SLOTS].memory;
-	for (unsigned int cpu = 0; cpu < cpu_count; cpu++)
+	for (unsigned int cpu = 0; cpu < config->cpus; cpu++)
 		program->charge.cpus[cpu].slot = PMS_CHARGE_NO_SLOT;
 	*charge = &program->charge;
 	return 0;
@@ -150,11 +160,39 @@ void pms_charge_unload(struct pms_charge *charge)
 
 	if (!program)
 		return;
-	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
+	for (size_t i = 0; i < program->hook_count; i++)
 		pms_close(program->hook_fd[i]);
 	pms_close(program->resume_fd);
 	pms_bpf_unload(&program->object);
 	free(program);
+}
+
+int pms_charge_find_stat(const char *tracepoint)
+{
+	for (size_t i = 0; tracepoint && i < PMS_COUNT(stat_hooks); i++)
+		if (pms_starts_with(tracepoint, "sched:") &&
+		    !strcmp(tracepoint + strlen("sched:"), stat_hooks[i].tracepoint))
+			return i;
+	return -1;
+}
+
+static int attach(struct program *program, const struct hook *hook)
+{
+	int fd = pms_bpf_attach(&program->object, hook->program, hook->tracepoint);
+
+	if (fd >= 0)
+		program->hook_fd[program->hook_count++] = fd;
+	return fd < 0 ? fd : 0;
+}
+
+/* A kernel with none of these still works: pms_moved() then finds the moves, late. */
+static int attach_to_calls(struct program *program)
+{
+	int ret = -ENOENT;
+
+	for (size_t i = 0; ret == -ENOENT && i < PMS_COUNT(call_tracepoints); i++)
+		ret = attach(program, &(struct hook){ call_tracepoints[i], "pms_catch_up" });
+	return ret == -ENOENT ? 0 : ret;
 }
 
 int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
@@ -163,9 +201,13 @@ int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change
 	struct program *program = program_of(charge);
 	int ret = pms_bpf_open_ring(&program->object, &program->map[CHANGES], on_change, context);
 
-	for (size_t i = 0; ret >= 0 && i < PMS_COUNT(hooks); i++)
-		ret = program->hook_fd[i] =
-			pms_bpf_attach(&program->object, hooks[i].program, hooks[i].tracepoint);
+	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
+		ret = attach(program, &hooks[i]);
+	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
+		if (charge->config.stat_word[i])
+			ret = attach(program, &stat_hooks[i]);
+	if (!ret)
+		ret = attach_to_calls(program);
 	return ret < 0 ? pms_bpf_fail(ret, error) : program->map[CHANGES].fd;
 }
 
@@ -177,7 +219,7 @@ void pms_charge_watch_resumes(struct pms_charge *charge, bool wanted)
 		return;
 	pms_close(program->resume_fd);
 	program->resume_fd =
-		wanted ? pms_bpf_attach(&program->object, "pms_resume", "sched_exit_tp") : -1;
+		wanted ? pms_bpf_attach(&program->object, "pms_catch_up", "sched_exit_tp") : -1;
 }
 
 int pms_charge_drain(struct pms_charge *charge)
@@ -216,34 +258,44 @@ int pms_charge_flush(struct pms_charge *charge, int cpu, unsigned int bank, bool
 	return ret;
 }
 
-uint64_t *pms_charge_gather(struct pms_charge *charge, unsigned int bank)
+static bool is_quiet(const struct pms_charge_cpu *state)
+{
+	return !__atomic_load_n(&state->charging, __ATOMIC_SEQ_CST) && !state->moved_ns &&
+	       state->counting && !state->unplugged;
+}
+
+/* A CPU sets its flag before it looks at its bank. So if it is still quiet, it sees the new one. */
+bool pms_charge_skip(struct pms_charge *charge, int cpu, unsigned int bank)
+{
+	struct pms_charge_cpu *state = &charge->cpus[cpu];
+
+	if (!is_quiet(state))
+		return false;
+	__atomic_store_n(&state->bank, bank, __ATOMIC_SEQ_CST);
+	return is_quiet(state);
+}
+
+void pms_charge_gather(struct pms_charge *charge, int cpu, unsigned int bank)
 {
 	const size_t width = charge->config.width, stride = PMS_CHARGE_DELTA_WORDS(width);
-	uint64_t *slots = bank_slots(charge, bank);
+	const size_t first = (size_t)cpu * PMS_CHARGE_CPU_DELTAS + (size_t)bank * PMS_CHARGE_DELTAS;
+	uint64_t *partition = pms_charge_slots(charge, bank) + charge->cpus[cpu].partition * width;
 
-	for (size_t cpu = 0; cpu < charge->cpu_count; cpu++) {
-		uint64_t *next =
-			charge->deltas +
-			(cpu * PMS_CHARGE_CPU_DELTAS + (size_t)bank * PMS_CHARGE_DELTAS) * stride;
-		uint64_t *partition = slots + charge->cpus[cpu].partition * width;
+	for (size_t i = first; i < first + PMS_CHARGE_DELTAS; i++) {
+		struct pms_charge_delta *delta = (void *)(charge->deltas + i * stride);
+		uint64_t *slot = partition + delta->slot * pms_charge_slot_words(charge);
 
-		for (int i = 0; i < PMS_CHARGE_DELTAS; i++, next += stride) {
-			struct pms_charge_delta *delta = (struct pms_charge_delta *)next;
-			uint64_t *slot = partition + delta->slot * pms_charge_slot_words(charge);
-
-			for (size_t word = 0; word < width; word++) {
-				slot[word] += delta->word[word];
-				delta->word[word] = 0;
-			}
+		for (size_t word = 0; word < width; word++) {
+			slot[word] += delta->word[word];
+			delta->word[word] = 0;
 		}
 	}
-	return slots;
 }
 
 void pms_charge_carry(struct pms_charge *charge, unsigned int bank, uint32_t slot)
 {
-	uint64_t *from = bank_slots(charge, bank) + slot * pms_charge_slot_words(charge);
-	uint64_t *to = bank_slots(charge, !bank) + slot * pms_charge_slot_words(charge);
+	uint64_t *from = pms_charge_slots(charge, bank) + slot * pms_charge_slot_words(charge);
+	uint64_t *to = pms_charge_slots(charge, !bank) + slot * pms_charge_slot_words(charge);
 
 	for (size_t i = 0; i < pms_charge_slot_words(charge); i++) {
 		if (from[i])

@@ -9,7 +9,6 @@
 /* The parts that are mapped into this process. */
 struct pms_charge {
 	struct pms_charge_config config;
-	unsigned int cpu_count;
 	struct pms_charge_shared *shared;
 	struct pms_charge_cpu *cpus;
 	uint64_t *deltas;
@@ -21,9 +20,9 @@ static inline size_t pms_charge_slot_words(const struct pms_charge *charge)
 	return (size_t)charge->config.partitions * charge->config.width;
 }
 
-/* Load it for the CPUs numbered below @cpu_count, with every slot free. */
-int pms_charge_load(const struct pms_charge_config *config, unsigned int cpu_count,
-		    struct pms_charge **charge, pmustat_error *error);
+/* Load it for the CPUs numbered below config->cpus, with every slot free. */
+int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
+		    pmustat_error *error);
 void pms_charge_unload(struct pms_charge *charge);
 
 /* Attach the hooks. Returns a descriptor that is readable when cgroups have changed, or -errno. */
@@ -42,8 +41,20 @@ int pms_charge_set_counter(struct pms_charge *charge, int cpu, unsigned int word
 /* Have @cpu charge what it has counted and turn to @bank. -ENXIO if it is offline. */
 int pms_charge_flush(struct pms_charge *charge, int cpu, unsigned int bank, bool counting);
 
-/* Add the deltas of a bank that no CPU is using into its slots, and return those. */
-uint64_t *pms_charge_gather(struct pms_charge *charge, unsigned int bank);
+/* Turn @cpu to @bank without interrupting it, if it has nothing to charge. Else it needs a flush.
+ */
+bool pms_charge_skip(struct pms_charge *charge, int cpu, unsigned int bank);
+
+/* Add the deltas of a bank that @cpu has left into that bank's slots. */
+void pms_charge_gather(struct pms_charge *charge, int cpu, unsigned int bank);
+
+static inline uint64_t *pms_charge_slots(const struct pms_charge *charge, unsigned int bank)
+{
+	return charge->slots + (size_t)bank * charge->config.slots * pms_charge_slot_words(charge);
+}
+
+/* The index of a tracepoint, named as SYSTEM:NAME, among PMS_CHARGE_STATS; or -1. */
+int pms_charge_find_stat(const char *tracepoint);
 
 /* Move what an idle @bank holds for @slot into the other, which is in use. */
 void pms_charge_carry(struct pms_charge *charge, unsigned int bank, uint32_t slot);

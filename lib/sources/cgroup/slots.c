@@ -57,6 +57,8 @@ void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms
 	else if (node->late)
 		pms_value_miss(value, PMUSTAT_PARTIAL,
 			       "the cgroup may have been in use before it got counts of its own");
+	else if (node->hides)
+		pms_value_degrade(value, PMUSTAT_EXACT, node->hides);
 }
 
 const char *pms_cgroups_missed_cpus(const struct pms_scope *scope)

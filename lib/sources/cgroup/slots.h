@@ -8,7 +8,8 @@
 /* How many cgroups there are at and below those asked for, as far as the kernel says. */
 uint64_t pms_cgroups_count(const struct pms_cgroups *cgroups);
 
-/* Finish a value: say why it has no number if @node has no slot, or that its slot came late. */
+/* Finish a value: say why it has no number if @node has no slot, or what its slot lacks or hides.
+ */
 void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *node,
 			     const char *why_no_slot, pmustat_value *value);
 

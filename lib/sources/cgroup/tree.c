@@ -175,6 +175,26 @@ void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *n
 	cgroups->slots[node->cgroup.key] = slot;
 }
 
+void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,
+			       const char *why)
+{
+	while (node && cgroups->slots[node->cgroup.key] == PMUSTAT_SLOT_NONE)
+		node = pms_cgroups_parent(cgroups, node);
+	if (node)
+		node->hides = why;
+}
+
+/* Where the lost changes were is not known, so the note goes on each cgroup that was asked for. */
+void pms_cgroups_lose_changes(struct pms_cgroups *cgroups)
+{
+	cgroups->stale = true;
+	for (struct pms_cgroup_node *node = pms_cgroups_root(cgroups); node;
+	     node = pms_cgroups_next(cgroups, node))
+		if (node->top && node->levels > 1)
+			node->hides =
+				"cgroups came and went faster than they could be followed; those with no row are in an ancestor's own share";
+}
+
 /* Free what is dead at and below @top, unless it still has something to report. */
 static void prune(struct pms_cgroups *cgroups, uint32_t top)
 {
@@ -186,8 +206,13 @@ static void prune(struct pms_cgroups *cgroups, uint32_t top)
 		next = pmustat_monitor_next_up(tree, top, key);
 		if (!node->dead || (node->reported && !node->cgroup.removed) ||
 		    cgroups->slots[key] != PMUSTAT_SLOT_NONE ||
-		    tree->monitors[key].first_child != NONE || !pmustat_monitor_remove(tree, key))
+		    tree->monitors[key].first_child != NONE || key == ROOT)
 			continue;
+		if (node->shown && !node->reported)
+			pms_cgroups_note_unlisted(
+				cgroups, node,
+				PMS_UNLISTED("raise --max-cgroups, or read more often with -I"));
+		pmustat_monitor_remove(tree, key);
 		if (pms_cgroups_find(cgroups, node->cgroup.id) == node)
 			tdelete(node, &cgroups->by_id, compare_ids);
 		cgroups->node[key] = NULL;

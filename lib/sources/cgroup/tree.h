@@ -31,8 +31,10 @@ struct pms_cgroup_node {
 	bool shown;	     /* is in reports */
 	bool dead;	     /* its directory has been removed */
 	bool reported;
-	bool waiting;	 /* for a slot */
-	bool late;	 /* may have run before it got its slot, in this interval */
+	bool waiting; /* for a slot */
+	bool late;    /* may have run before it got its slot, in this interval */
+	const char
+		*hides; /* says that its own share has counts of cgroups that were never reported */
 	size_t position; /* in the report, or that of the nearest ancestor that is there */
 
 	int watch;
@@ -83,6 +85,12 @@ struct pms_cgroups {
 	bool sweep_due;
 };
 
+static inline void pms_cgroup_end_interval(struct pms_cgroup_node *node)
+{
+	node->late = false;
+	node->hides = NULL;
+}
+
 /* Also keep the cgroups below the depth limit: inside, with no levels. Call it while opening. */
 static inline void pms_cgroups_keep_deep(struct pms_cgroups *cgroups)
 {
@@ -125,6 +133,15 @@ int pms_cgroups_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
 
 /* @node and all below it are dead. Those with nothing to report are freed at once. */
 void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
+
+/* A cgroup at or below @node was made and removed with no row, for the reason @why. */
+void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,
+			       const char *why);
+
+/* The kernel's queue of changes has overflowed. */
+void pms_cgroups_lose_changes(struct pms_cgroups *cgroups);
+
+#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
 
 /* Free the cgroups that have been reported for the last time. */
 void pms_cgroups_sweep(struct pms_cgroups *cgroups);

@@ -142,7 +142,8 @@ void pms_watch_drop(struct pms_cgroup_watch *watch, struct pms_cgroup_node *node
 }
 
 /* An event may be out of date, so it only says which name to look at. */
-static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name)
+static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name,
+		   bool made)
 {
 	char directory[PATH_MAX + NAME_MAX + 1];
 	struct pms_cgroup_node *node;
@@ -161,6 +162,10 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 		return 0;
 	if (node)
 		pms_cgroups_mark_dead(cgroups, node);
+	else if (made && !exists && parent->levels > 1)
+		pms_cgroups_note_unlisted(
+			cgroups, parent,
+			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
 	if (!exists)
 		return 0;
 	ret = pms_cgroups_add(cgroups, parent, status.st_ino, name, &node);
@@ -183,9 +188,11 @@ int pms_watch_drain(struct pms_cgroups *cgroups)
 			parent = look_up(&cgroups->watch->by_watch,
 					 &(struct pms_cgroup_node){ .watch = event->wd },
 					 compare_watches);
-			cgroups->stale |= !!(event->mask & IN_Q_OVERFLOW);
+			if (event->mask & IN_Q_OVERFLOW)
+				pms_cgroups_lose_changes(cgroups);
 			if (parent && event->len && (event->mask & IN_ISDIR))
-				ret = look_at(cgroups, parent, event->name);
+				ret = look_at(cgroups, parent, event->name,
+					      event->mask & IN_CREATE);
 		}
 	}
 	return ret;
