@@ -92,7 +92,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	mean->spread = calloc(size + 1, sizeof(*mean->spread));
 	ret = moments && match && mean->spread ? 0 : -ENOMEM;
 	for (size_t i = 0; !ret && i < count; i++) {
-		ret = pms_snapshot_match(mean, runs[i], match);
+		ret = pms_snapshot_match(mean, runs[i], pms_compare_rows_of_runs, match);
 		if (!ret)
 			add_run(mean, moments, runs[i], match);
 		observe(&elapsed, runs[i]->elapsed_ns);

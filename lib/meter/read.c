@@ -135,15 +135,46 @@ static int prepare(pmustat_meter *meter, pmustat_error *error)
 	return (forked ? pms_meter_reopen(meter, error) : 0) ?: list_subjects(meter, error) ?: forked;
 }
 
+/* Read into a snapshot, which also takes over the rows that were removed since the last one. */
+static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_snapshot **result,
+			 pmustat_error *error)
+{
+	struct pms_totals *totals = &meter->totals;
+	pmustat_snapshot *snapshot = pms_snapshot_of_scope(&meter->scope), *whole = snapshot;
+	int ret;
+
+	if (!snapshot)
+		return pms_no_memory(error);
+	ret = collect(meter, &snapshot->grid, forked, keep, error);
+	snapshot->time_ns = meter->read_ns - meter->start_ns;
+	if (!ret && meter->scope.options.cumulative &&
+	    pms_totals_date(totals, &meter->scope, snapshot) < 0)
+		ret = pms_no_memory(error);
+	if (!ret && totals->removed && !(whole = pms_snapshot_overlay(snapshot, totals->removed)))
+		ret = pms_no_memory(error);
+	if (ret < 0 || whole != snapshot)
+		pmustat_snapshot_free(snapshot);
+	if (ret < 0)
+		return ret;
+	pmustat_snapshot_free(totals->removed);
+	totals->removed = NULL;
+	*result = whole;
+	return 0;
+}
+
 int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 {
+	const struct pms_scope *scope = &meter->scope;
 	struct pms_grid *grid = &meter->scratch;
 	int forked = prepare(meter, error);
 
 	if (forked < 0)
 		return forked;
-	grid->columns = meter->scope.plan->events.count;
-	grid->rows = meter->scope.subject_count * meter->scope.place_count;
+	for (size_t i = 0; i < scope->subject_count; i++)
+		if (scope->subject[i].removed)
+			return take_snapshot(meter, forked, true, &meter->totals.removed, error);
+	grid->columns = scope->plan->events.count;
+	grid->rows = scope->subject_count * scope->place_count;
 	if (pms_grow(&grid->value, &meter->scratch_capacity, grid->rows * grid->columns + 1,
 		     sizeof(*grid->value)) < 0)
 		return pms_no_memory(error);
@@ -155,28 +186,17 @@ int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_error *error)
 {
 	bool cumulative = meter->scope.options.cumulative;
-	pmustat_snapshot *snapshot;
-	int forked = prepare(meter, error), ret;
+	int ret = prepare(meter, error);
 
-	if (forked < 0)
-		return forked;
-	snapshot = pms_snapshot_of_scope(&meter->scope);
-	if (!snapshot)
-		return pms_no_memory(error);
-	ret = collect(meter, &snapshot->grid, forked, cumulative || meter->totals.used, error);
-	snapshot->time_ns = meter->read_ns - meter->start_ns;
-	if (!ret && cumulative && pms_totals_date(&meter->totals, &meter->scope, snapshot) < 0)
-		ret = pms_no_memory(error);
-	if (ret < 0) {
-		pmustat_snapshot_free(snapshot);
+	if (ret >= 0)
+		ret = take_snapshot(meter, ret, cumulative || meter->totals.used, result, error);
+	if (ret < 0)
 		return ret;
-	}
-	snapshot->elapsed_ns = meter->totals_ns;
+	(*result)->elapsed_ns = meter->totals_ns;
+	pms_snapshot_find_self(*result);
 	if (!cumulative) {
 		pms_totals_clear(&meter->totals);
 		meter->totals_ns = 0;
 	}
-	pms_snapshot_find_self(snapshot);
-	*result = snapshot;
 	return 0;
 }

@@ -3,6 +3,8 @@
 #ifndef LIB_METER_SNAPSHOT_H
 #define LIB_METER_SNAPSHOT_H
 
+#include <stdlib.h>
+
 #include "sources/source.h"
 
 /* The times of the last reads at which a total's interval was an estimate, and fell short; or 0. */
@@ -43,8 +45,13 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model);
 /* The same with every row that any of @runs has, each below its parent. */
 pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count);
 
+/* @later, with the rows that only @earlier, of the same meter, has. NULL if memory runs out. */
+pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
+				       const pmustat_snapshot *earlier);
+
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
-int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match);
+int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
+		       comparison_fn_t compare, size_t *match);
 
 /* For qsort(): pmustat_row_compare(), and the same for rows that come from different meters. */
 int pms_compare_rows(const void *a, const void *b);

@@ -145,10 +145,13 @@ void pms_totals_clear(struct pms_totals *totals)
 	if (totals->used)
 		memset(totals->key, 0, totals->key_capacity * sizeof(*totals->key));
 	totals->used = false;
+	pmustat_snapshot_free(totals->removed);
+	totals->removed = NULL;
 }
 
 void pms_totals_free(struct pms_totals *totals)
 {
+	pmustat_snapshot_free(totals->removed);
 	free(totals->total);
 	free(totals->key);
 }

@@ -18,6 +18,7 @@ struct pms_totals {
 	uint64_t *key;
 	size_t total_capacity, key_capacity;
 	bool used;
+	pmustat_snapshot *removed; /* has the subjects that left since the last snapshot; or NULL */
 };
 
 /* Add the scope's last interval, which ended at @time_ns, and replace its values with the totals.

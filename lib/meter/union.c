@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lining up the rows of runs, between which rows come and go. */
+/* Lining up the rows of snapshots, between which rows come and go. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,12 +10,12 @@
  * order, so that is nearly always the one at @cursor.
  */
 static size_t claim(const pmustat_snapshot *all, const size_t *match, const struct pmustat_row *row,
-		    size_t cursor)
+		    size_t cursor, comparison_fn_t compare)
 {
 	for (size_t i = 0; i < all->grid.rows; i++) {
 		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
 
-		if (match[at] == PMUSTAT_NO_ROW && !pms_compare_rows_of_runs(&all->row[at], row) &&
+		if (match[at] == PMUSTAT_NO_ROW && !compare(&all->row[at], row) &&
 		    (parent == PMUSTAT_NO_ROW || match[parent] == row->parent))
 			return at;
 	}
@@ -23,18 +23,19 @@ static size_t claim(const pmustat_snapshot *all, const size_t *match, const stru
 }
 
 /* It shows at once that a row is new, which claim() would learn only by trying them all. */
-static struct pmustat_row *sorted_rows(const pmustat_snapshot *all)
+static struct pmustat_row *sorted_rows(const pmustat_snapshot *all, comparison_fn_t compare)
 {
 	struct pmustat_row *sorted = calloc(all->grid.rows + 1, sizeof(*sorted));
 
 	if (sorted) {
 		memcpy(sorted, all->row, all->grid.rows * sizeof(*sorted));
-		qsort(sorted, all->grid.rows, sizeof(*sorted), pms_compare_rows_of_runs);
+		qsort(sorted, all->grid.rows, sizeof(*sorted), compare);
 	}
 	return sorted;
 }
 
-int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run, size_t *match)
+int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
+		       comparison_fn_t compare, size_t *match)
 {
 	struct pmustat_row *sorted = NULL;
 	size_t count = all->grid.rows;
@@ -45,14 +46,13 @@ int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
 		const struct pmustat_row *wanted = &run->row[row];
 		size_t at;
 
-		if (cursor == count || pms_compare_rows_of_runs(&all->row[cursor], wanted)) {
-			if (!sorted && !(sorted = sorted_rows(all)))
+		if (cursor == count || compare(&all->row[cursor], wanted)) {
+			if (!sorted && !(sorted = sorted_rows(all, compare)))
 				return -ENOMEM;
-			if (!bsearch(wanted, sorted, count, sizeof(*sorted),
-				     pms_compare_rows_of_runs))
+			if (!bsearch(wanted, sorted, count, sizeof(*sorted), compare))
 				continue;
 		}
-		at = claim(all, match, wanted, cursor);
+		at = claim(all, match, wanted, cursor, compare);
 		if (at != PMUSTAT_NO_ROW) {
 			match[at] = row;
 			cursor = at + 1;
@@ -117,7 +117,8 @@ static pmustat_snapshot *from_chain(const pmustat_plan *plan, struct link *first
 	return snapshot;
 }
 
-static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run)
+static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run,
+			      comparison_fn_t compare)
 {
 	struct link head = { 0 },
 		    *links = calloc(all->grid.rows + run->grid.rows + 1, sizeof(head));
@@ -125,7 +126,7 @@ static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapsho
 	size_t *match = calloc(all->grid.rows + 1, sizeof(*match));
 	pmustat_snapshot *joined = NULL;
 
-	if (links && of_run && match && !pms_snapshot_match(all, run, match)) {
+	if (links && of_run && match && !pms_snapshot_match(all, run, compare, match)) {
 		for (size_t row = 0; row < all->grid.rows; row++)
 			if (match[row] != PMUSTAT_NO_ROW)
 				of_run[match[row]] = &links[row];
@@ -143,10 +144,47 @@ pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count
 	pmustat_snapshot *all = pms_snapshot_like(runs[0]);
 
 	for (size_t i = 1; all && i < count; i++) {
-		pmustat_snapshot *joined = join(all, runs[i]);
+		pmustat_snapshot *joined = join(all, runs[i], pms_compare_rows_of_runs);
 
 		pmustat_snapshot_free(all);
 		all = joined;
 	}
 	return all;
+}
+
+static int copy_values(pmustat_snapshot *to, const pmustat_snapshot *from)
+{
+	size_t columns = to->grid.columns, *match = calloc(to->grid.rows + 1, sizeof(*match));
+	int ret = match ? pms_snapshot_match(to, from, pms_compare_rows, match) : -ENOMEM;
+
+	for (size_t row = 0; !ret && row < to->grid.rows; row++) {
+		if (match[row] == PMUSTAT_NO_ROW)
+			continue;
+		memcpy(pms_grid_at(&to->grid, row, 0), pms_grid_at(&from->grid, match[row], 0),
+		       columns * sizeof(*to->grid.value));
+		if (to->lapses && from->lapses)
+			memcpy(&to->lapses[row * columns], &from->lapses[match[row] * columns],
+			       columns * sizeof(*to->lapses));
+	}
+	free(match);
+	return ret;
+}
+
+pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
+				       const pmustat_snapshot *earlier)
+{
+	pmustat_snapshot *both = join(later, earlier, pms_compare_rows);
+
+	if (!both)
+		return NULL;
+	both->time_ns = later->time_ns;
+	if (later->lapses)
+		both->lapses =
+			calloc(both->grid.rows * both->grid.columns + 1, sizeof(*both->lapses));
+	if ((later->lapses && !both->lapses) || copy_values(both, earlier) ||
+	    copy_values(both, later)) {
+		pmustat_snapshot_free(both);
+		return NULL;
+	}
+	return both;
 }

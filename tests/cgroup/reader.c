@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * reader EVENTS ROWS CGROUP...: a meter that is read only when told, so that a test decides what
- * happens between two reads. On "r" it prints a snapshot, on "s" it is serviced; "." ends a reply.
+ * happens between two reads. On "r" it prints a snapshot, on "s" it is serviced, and on "p" and "c"
+ * it pauses and continues; "." ends a reply.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -57,6 +58,8 @@ int main(int argc, char **argv)
 			print_snapshot(meter);
 		if (order == 's')
 			check(pmustat_meter_service(meter, &problem));
+		if (order == 'p' || order == 'c')
+			check(pmustat_meter_pause(meter, order == 'p', &problem));
 		puts(".");
 		fflush(stdout);
 	}

@@ -65,6 +65,9 @@ class Reader:
     def service(self):
         self._ask(b"s")
 
+    def pause(self, paused):
+        self._ask(b"p" if paused else b"c")
+
     def rows(self):
         fields = (line.split(" ", 6) for line in self._ask(b"r"))
         return [Row(event, status, int(count), int(own), int(number), removed == "1", path)
