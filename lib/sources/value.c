@@ -21,7 +21,7 @@ void pms_value_none(pmustat_value *value, enum pmustat_status status, const char
 
 void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 {
-	bool had_number = pmustat_status_has_number(into->status);
+	bool had_number;
 
 	if (from->absent)
 		return;
@@ -33,9 +33,15 @@ void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 	into->raw = pmustat_count_add(into->raw, from->raw);
 	into->enabled_ns = pmustat_count_add(into->enabled_ns, from->enabled_ns);
 	into->running_ns = pmustat_count_add(into->running_ns, from->running_ns);
-	if (pmustat_status_is_worse(from->status, into->status) || !into->reason)
+	if (!into->reason)
 		into->reason = from->reason;
-	into->status = pmustat_status_worse(into->status, from->status);
+	if (from->status == into->status)
+		return;
+	had_number = pmustat_status_has_number(into->status);
+	if (pmustat_status_is_worse(from->status, into->status)) {
+		into->status = from->status;
+		into->reason = from->reason;
+	}
 	if (had_number == pmustat_status_has_number(from->status))
 		return;
 	/* An idle piece must not turn "never ran" into a partial 0. */
