@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What stands in the way of counting, found by trying. */
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "describe/access.h"
-#include "events/generic.h"
+#include "describe/counting.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
 #include "plan/trial.h"
@@ -116,53 +113,6 @@ static void check_sharing(struct pms_checker *checker, const struct pms_pmus *pm
 		check_counters(checker, pmus->core[i], watchdog);
 }
 
-/* Some hypervisors accept events and never count them. Returns 1 if it counts, 0 if not. */
-static int counts(struct pms_encoding encoding)
-{
-	int fd = pms_open_lenient(&encoding, &(struct pms_open){ .cpu = -1, .group_fd = -1 });
-	uint64_t reading[3] = { 0 }, start_ns = pms_now_ns();
-
-	if (fd < 0)
-		return fd;
-	/* A hypervisor may start the counter late. */
-	while (!reading[0] && pms_now_ns() - start_ns < 50000000)
-		if (read(fd, reading, sizeof(reading)) < 0)
-			break;
-	close(fd);
-	return reading[0] != 0;
-}
-
-static void check_counting(struct pms_checker *checker, const struct pms_pmus *pmus)
-{
-	struct pms_encoding encoding = { .type = PERF_TYPE_SOFTWARE,
-					 .config = { PERF_COUNT_SW_TASK_CLOCK } };
-	const char *name = pmus->core_count ? "cycles" : "task-clock";
-	int result = pmus->core_count ? -ENOENT : counts(encoding);
-
-	encoding.type = PERF_TYPE_HARDWARE;
-	encoding.flags = PMS_PINNED;
-	for (size_t i = 0; i < pmus->core_count && result <= 0; i++) {
-		encoding.config[0] = pms_generic_config(pmus->core[i], PERF_COUNT_HW_CPU_CYCLES);
-		result = counts(encoding);
-	}
-	/* Cycles often have a counter of their own, so they say little about the others. */
-	encoding.config[0] += PERF_COUNT_HW_INSTRUCTIONS - PERF_COUNT_HW_CPU_CYCLES;
-	if (result > 0 && pmus->core_count && !counts(encoding))
-		pms_check(checker, "counting", false,
-			  "stop the program that has pinned the counters, such as a profiler",
-			  "cycles count, but instructions never get a counter");
-	else if (result > 0)
-		pms_check(checker, "counting", true, NULL, "%s opens and counts", name);
-	else if (!result)
-		pms_check(
-			checker, "counting", false,
-			"a hypervisor or the firmware keeps the counters stopped: change its settings",
-			"%s opens but does not count", name);
-	else
-		pms_check(checker, "counting", false, "see the other checks", "%s does not open",
-			  name);
-}
-
 static void check_tracepoints(struct pms_checker *checker)
 {
 	int fd = pms_tracefs(checker->host);
@@ -194,7 +144,7 @@ int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *
 	if (!access.status[PMS_ACCESS_USER] && pmus->core_count)
 		check_sharing(&checker, pmus);
 	if (!access.status[PMS_ACCESS_USER] && !host->sysroot)
-		check_counting(&checker, pmus);
+		pms_check_counting(&checker, pmus);
 	check_tracepoints(&checker);
 	pms_cgroup_checks(&checker);
 	pms_resctrl_checks(&checker);

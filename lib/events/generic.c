@@ -160,7 +160,8 @@ bool pms_generic_is_hardware(const struct pms_generic *generic)
 	return generic->kind == PMS_EVENT_PERF && generic->type != PERF_TYPE_SOFTWARE;
 }
 
-uint64_t pms_generic_config(const struct pms_pmu *pmu, uint64_t config)
+/* A hybrid machine must be told which PMU is meant. */
+static uint64_t config_on(const struct pms_pmu *pmu, uint64_t config)
 {
 	return pmu->host->pmus->core_count > 1 ? config | (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT
 					       : config;
@@ -173,7 +174,7 @@ static int probe_extended_type(struct pms_pmu *pmu)
 	int fd;
 
 	cycles.type = PERF_TYPE_HARDWARE;
-	cycles.config[0] = pms_generic_config(pmu, PERF_COUNT_HW_CPU_CYCLES);
+	cycles.config[0] = config_on(pmu, PERF_COUNT_HW_CPU_CYCLES);
 	fd = pms_open_encoding(&cycles,
 			       &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
 	pms_close(fd);
@@ -189,7 +190,7 @@ int pms_generic_encoding(struct pms_pmu *pmu, uint32_t type, uint64_t config,
 	int ret;
 
 	*encoding = (struct pms_encoding){ .type = type,
-					   .config = { pms_generic_config(pmu, config) },
+					   .config = { config_on(pmu, config) },
 					   .flags = host->mediated ? PMS_EXCLUDE_GUEST : 0 };
 	if (!pmu->arm || host->pmus->core_count == 1 || host->sysroot)
 		return 0;

@@ -22,9 +22,6 @@ bool pms_generic_at(size_t index, struct pms_generic *generic);
 /* Whether a core PMU counts it. */
 bool pms_generic_is_hardware(const struct pms_generic *generic);
 
-/* The config of a hardware or cache event on one core PMU, which a hybrid machine must be told. */
-uint64_t pms_generic_config(const struct pms_pmu *pmu, uint64_t config);
-
 /* Encode a hardware or cache event for one core PMU. Returns 0 or a transient failure. */
 int pms_generic_encoding(struct pms_pmu *pmu, uint32_t type, uint64_t config,
 			 struct pms_encoding *encoding);

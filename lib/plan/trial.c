@@ -63,10 +63,13 @@ static void restore_displaced(struct pms_encoding member)
 	close(how.group_fd);
 }
 
-static struct pms_encoding generic_on(const struct pms_pmu *pmu, uint32_t event)
+/* If it cannot be encoded just now, it stays generic and may not open. */
+static struct pms_encoding generic_on(struct pms_pmu *pmu, uint32_t event)
 {
-	return (struct pms_encoding){ .type = PERF_TYPE_HARDWARE,
-				      .config = { pms_generic_config(pmu, event) } };
+	struct pms_encoding encoding;
+
+	pms_generic_encoding(pmu, PERF_TYPE_HARDWARE, event, &encoding);
+	return encoding;
 }
 
 /* An event that every general counter can count, and no fixed one. */

@@ -5,7 +5,10 @@
  * faults, on the CPU that MODEL_CPU_100 or MODEL_CPU_101 names; the real kernel supplies the times.
  *
  * Type 102 replays MODEL_READINGS_n for config n: "raw enabled running" again and again, one for
- * each read(). When they run out, read() gives 0 bytes.
+ * each read(). When they run out, read() gives 0 bytes. MODEL_GENERIC_n does the same for generic
+ * hardware event n.
+ *
+ * Type 103 cannot count in guests, and otherwise counts the software event of the same config.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,7 +29,7 @@ static const char *setting(const char *prefix, uint64_t number)
 	return getenv(name);
 }
 
-static long replay(const char *text)
+static long replay(const char *text, const struct perf_event_attr *attr)
 {
 	int fd[2];
 
@@ -37,7 +40,10 @@ static long replay(const char *text)
 
 		for (size_t i = 0; i < 3; i++)
 			reading[i] = strtoull(text, (char **)&text, 10);
-		send(fd[1], reading, sizeof(reading), 0);
+		if (attr->read_format & PERF_FORMAT_GROUP)
+			send(fd[1], (uint64_t[]){ 1, reading[1], reading[2], reading[0] }, 32, 0);
+		else
+			send(fd[1], reading, sizeof(reading), 0);
 	}
 	close(fd[1]);
 	return fd[0];
@@ -59,7 +65,15 @@ long syscall(long number, ...) /* NOLINT(readability-inconsistent-declaration-pa
 		attr = *(struct perf_event_attr *)word[0];
 		word[0] = (long)&attr;
 		if (attr.type == 102)
-			return replay(setting("MODEL_READINGS_", attr.config));
+			return replay(setting("MODEL_READINGS_", attr.config), &attr);
+		if (attr.type == PERF_TYPE_HARDWARE && setting("MODEL_GENERIC_", attr.config))
+			return replay(setting("MODEL_GENERIC_", attr.config), &attr);
+		if (attr.type == 103 && !attr.exclude_guest) {
+			errno = EOPNOTSUPP;
+			return -1;
+		}
+		if (attr.type == 103)
+			attr.type = PERF_TYPE_SOFTWARE;
 		cpu = setting("MODEL_CPU_",
 			      attr.type == PERF_TYPE_HARDWARE ? attr.config >> 32 : attr.type);
 		if (cpu && (int)word[2] >= 0 && (int)word[2] != strtol(cpu, NULL, 10)) {
