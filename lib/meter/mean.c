@@ -48,7 +48,7 @@ static uint64_t rounded_mean(uint64_t sum, size_t count)
 	return sum / count + (sum % count >= (count + 1) / 2);
 }
 
-/* A cgroup that a run did not have counted nothing in it, for the events of that run's pass. */
+/* A cgroup that is missing from a run counts as 0 there, for the events of that run's pass. */
 static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run,
 		    const size_t *match)
 {

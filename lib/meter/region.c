@@ -48,7 +48,7 @@ struct pmustat_regions {
 	pmustat_plan *plan; /* with a host of its own */
 	size_t columns;
 
-	/* The lock is over these, and the plan and its host. */
+	/* The lock protects these, the plan and its host. */
 	struct pms_arena arena;
 	struct thread *threads;
 	struct region root;
@@ -98,12 +98,12 @@ static int compare_keys(const void *a, const void *b)
 	return strcmp(x->name, y->name);
 }
 
-static void leave_alone(void *node)
+static void free_nothing(void *node)
 {
 	(void)node;
 }
 
-/* Its shares stay, in the arena. */
+/* The thread's shares are in the arena, and outlive it. */
 static void end_thread(void *state)
 {
 	struct thread *thread = state;
@@ -114,7 +114,7 @@ static void end_thread(void *state)
 		thread->next->link = thread->link;
 	pmustat_close(thread->meter);
 	unlock();
-	tdestroy(thread->shares, leave_alone);
+	tdestroy(thread->shares, free_nothing);
 	free(thread);
 }
 
@@ -200,7 +200,7 @@ static int follow_fork(struct thread *thread)
 	int ret = 0;
 
 	lock();
-	tdestroy(thread->shares, leave_alone);
+	tdestroy(thread->shares, free_nothing);
 	thread->shares = NULL;
 	for (unsigned int i = 0; !ret && i < thread->depth; i++) {
 		struct share *share = new_share(thread, parent, thread->open[i]->key.name);
@@ -291,7 +291,7 @@ int pmustat_region_end(pmustat_regions *regions, const char *name)
 	return 0;
 }
 
-/* Opening the caller's own meter now brings any failure to where there is an error to fill in. */
+/* Open the caller's meter now, because pmustat_region_begin() cannot explain a failure. */
 static int prepare(pmustat_regions *regions, pmustat_error *error)
 {
 	const struct pms_events *events = &regions->plan->events;
@@ -377,7 +377,7 @@ void pmustat_regions_close(pmustat_regions *regions)
 		next = thread->next;
 		end_thread(thread);
 	}
-	tdestroy(regions->names, leave_alone);
+	tdestroy(regions->names, free_nothing);
 	pms_arena_free(&regions->arena);
 	pms_lone_plan_free(regions->plan);
 	free(regions);

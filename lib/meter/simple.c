@@ -49,7 +49,7 @@ int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count)
 {
 	const struct pms_unforked *here = meter->here;
 
-	/* A count of 0 wraps, and so takes the other way. */
+	/* A count of 0 wraps round, and so fails this test. */
 	if (count - 1 < here->direct_columns)
 		return here->direct.read(here->direct.state, values, count);
 	return read_any(meter, values, count);

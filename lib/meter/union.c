@@ -6,11 +6,11 @@
 #include "meter/snapshot.h"
 
 /*
- * Give @row of a run a free row of @all that has the same parent. Runs list their rows in the same
- * order, so that is nearly always the one at @cursor.
+ * Find @row, under the same parent, among the unmatched rows of @all. Runs list their rows in the
+ * same order, so that is nearly always the one at @cursor.
  */
-static size_t claim(const pmustat_snapshot *all, const size_t *match, const struct pmustat_row *row,
-		    size_t cursor, comparison_fn_t compare)
+static size_t find_unmatched(const pmustat_snapshot *all, const size_t *match,
+			     const struct pmustat_row *row, size_t cursor, comparison_fn_t compare)
 {
 	for (size_t i = 0; i < all->grid.rows; i++) {
 		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
@@ -22,7 +22,7 @@ static size_t claim(const pmustat_snapshot *all, const size_t *match, const stru
 	return PMUSTAT_NO_ROW;
 }
 
-/* It shows at once that a row is new, which claim() would learn only by trying them all. */
+/* A binary search of these shows that a row is new; find_unmatched() would have to try them all. */
 static struct pmustat_row *sorted_rows(const pmustat_snapshot *all, comparison_fn_t compare)
 {
 	struct pmustat_row *sorted = calloc(all->grid.rows + 1, sizeof(*sorted));
@@ -52,7 +52,7 @@ int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
 			if (!bsearch(wanted, sorted, count, sizeof(*sorted), compare))
 				continue;
 		}
-		at = claim(all, match, wanted, cursor, compare);
+		at = find_unmatched(all, match, wanted, cursor, compare);
 		if (at != PMUSTAT_NO_ROW) {
 			match[at] = row;
 			cursor = at + 1;
@@ -69,7 +69,7 @@ struct link {
 	size_t index;
 };
 
-/* @links has room for the rows of both, and @of_run says which stands for each row of @run. */
+/* Link the rows of both in order. @of_run has the link of each row of @run that @all has too. */
 static void chain(struct link *head, struct link *links, struct link **of_run,
 		  const pmustat_snapshot *all, const pmustat_snapshot *run)
 {
@@ -89,7 +89,7 @@ static void chain(struct link *head, struct link *links, struct link **of_run,
 
 		if (of_run[row])
 			continue;
-		/* It must not come between the row before it and what lies below that. */
+		/* Insert it after the whole subtree of the row before it. */
 		while (last->next && last->next->row->depth > run->row[row].depth)
 			last = last->next;
 		*link = (struct link){ &run->row[row],

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading own events through their mmap pages, or one read() for each group. */
+/* Reading the calling thread's events through their mmap pages, or one read() for each group. */
 #include <pmustat/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
