@@ -49,6 +49,9 @@ encryption and no authentication.
 	Export this cgroup and all below it, instead of the whole tree. May be
 	repeated. The machine's series then take counters of their own.
 
+*-C*, *--cpu* _CPUS_
+	Count only on these CPUs, such as 0-3,8. Every series then covers only those.
+
 *--depth* _N_
 	Fold cgroups more than _N_ levels down into their ancestors.
 

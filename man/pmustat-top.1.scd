@@ -60,6 +60,9 @@ privilege is missing, and *n/a* that the machine cannot count it.
 *-G*, *--cgroup* _PATH_
 	Show this cgroup and all below it, instead of the whole tree. May be repeated.
 
+*-C*, *--cpu* _CPUS_
+	Count only on these CPUs, such as 0-3,8.
+
 *-I*, *--interval* _MS_
 	The time between refreshes. The default is 1000.
 

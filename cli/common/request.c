@@ -106,6 +106,9 @@ int request_option(struct request *request, const char *verb, int code, char **a
 		return texts_add(&request->metric_files, optarg);
 	case OPTION_COUNTERS:
 		return set_number("--counters", 1, 64, 0, &request->plan_options.counters);
+	case 'C':
+		meter->cpus = optarg;
+		return 0;
 	case 'G':
 		return add_cgroup(request, optarg);
 	case OPTION_DEPTH:

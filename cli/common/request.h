@@ -18,7 +18,7 @@ enum {
 };
 
 /* clang-format off */
-/* Pieces for a verb's getopt_long() table, with the letters "e:M:" and "G:", and for its help. */
+/* Pieces for a verb's getopt_long() table, with the letters "e:M:C:G:", and for its help. */
 #define SYSTEM_OPTIONS \
 	{ "sysroot", required_argument, NULL, OPTION_SYSROOT }, \
 	{ "cpuid", required_argument, NULL, OPTION_CPUID }, \
@@ -37,6 +37,8 @@ enum {
 	"  -M, --metrics METRICS    metrics (see `pmustat list --metrics`), or NAME=FORMULA\n" \
 	"      --metric-file FILE   read metric definitions from FILE\n" \
 	"      --counters N         use at most N general counters per core PMU\n"
+#define CPU_OPTION { "cpu", required_argument, NULL, 'C' }
+#define CPU_HELP "  -C, --cpu CPUS           only these CPUs, such as 0-3,8\n"
 #define CGROUP_OPTIONS \
 	{ "cgroup", required_argument, NULL, 'G' }, \
 	{ "depth", required_argument, NULL, OPTION_DEPTH }, \

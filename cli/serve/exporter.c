@@ -85,6 +85,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	options.cgroup_limit = exporter->exposition.limit =
 		options.cgroup_limit ?: DEFAULT_CGROUP_LIMIT;
 	exporter->exposition.removed.limit = options.cgroup_limit;
+	exporter->cpus = options.cpus;
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
 	if (open_feed(exporter, request->plan, options))
 		return EXIT_OWN;
@@ -95,6 +96,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	if ((!whole || lacks_some(exporter->feed[0].older.total)) &&
 	    open_feed(exporter, request->plan,
 		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS,
+						      .cpus = options.cpus,
 						      .off_core_only = whole }))
 		return EXIT_OWN;
 	log_refusals(exporter->feed[0].older.total,
@@ -186,6 +188,12 @@ static void expose_self(struct exporter *exporter, struct out *out)
 	out_family(out, "pmustat_build_info", "The version of pmustat.");
 	out_label(out, "pmustat_build_info{version=", pmustat_version());
 	out_text(out, "} 1\n");
+	if (exporter->cpus) {
+		out_family(out, "pmustat_exporter_cpus_info",
+			   "Every count covers only these CPUs.");
+		out_label(out, "pmustat_exporter_cpus_info{cpus=", exporter->cpus);
+		out_text(out, "} 1\n");
+	}
 	out_single(out, "pmustat_exporter_scrapes_total", "Scrapes before this one.",
 		   exporter->scrapes, 0);
 	out_single(out, "pmustat_exporter_scrape_cpu_seconds_total",

@@ -25,6 +25,7 @@ struct exporter {
 	struct exposition exposition;
 	bool folding;
 	uint64_t start_time_ns, scrapes, scrape_cpu_ns;
+	const char *cpus;   /* of -C, or NULL */
 	char problem[1100]; /* why the last read failed; empty if it did not */
 };
 

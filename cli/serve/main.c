@@ -26,7 +26,7 @@ static const char help[] =
 	"; :PORT is every address\n"
 	"      --timeout SECONDS    time for a client to ask and take its answer (default 10)\n"
 	"      --keep-removed SECONDS  serve a removed cgroup's final counts this long (300)\n" WHAT_HELP
-		CGROUP_HELP SYSTEM_HELP "\n"
+		CPU_HELP CGROUP_HELP SYSTEM_HELP "\n"
 	"By default it counts CPU time, switches, migrations, faults, cycles, instructions, cache\n"
 	"and branch misses, cache occupancy and memory traffic, for at most 2000 cgroups.\n";
 
@@ -52,13 +52,14 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 		{ "keep-removed", required_argument, NULL, OPTION_KEEP_REMOVED },
 		{ "help", no_argument, NULL, 'h' },
 		WHAT_OPTIONS,
+		CPU_OPTION,
 		CGROUP_OPTIONS,
 		SYSTEM_OPTIONS,
 		{ 0 },
 	};
 	int code, status = 0;
 
-	while (!status && (code = getopt_long(argc, argv, ":e:M:G:h", options, NULL)) != -1) {
+	while (!status && (code = getopt_long(argc, argv, ":e:M:C:G:h", options, NULL)) != -1) {
 		if (code == OPTION_LISTEN)
 			serve->address = optarg;
 		else if (code == OPTION_TIMEOUT)

@@ -241,6 +241,10 @@ static void draw_title(const struct top *top, const struct layout *layout)
 		 view->table.by_cpu ? "CPU" : "cgroup", count == 1 ? "" : "s",
 		 view->own ? "own share" : "subtree totals", (double)top->interval_ms / 1000);
 	put(&pen, A_NORMAL, view->table.snapshot ? text : "  measuring");
+	if (top->request.meter_options.cpus) {
+		put(&pen, A_NORMAL, "  on CPUs ");
+		put(&pen, look.key, top->request.meter_options.cpus);
+	}
 	if (view->filter[0]) {
 		put(&pen, A_NORMAL, "  filter: ");
 		put(&pen, look.key, view->filter);

@@ -27,7 +27,7 @@ static const char help[] =
 	"Watch the cgroup tree live. Press ? for the keys.\n"
 	"\n"
 	"  -I, --interval MS        time between refreshes (default 1000)\n"
-	"      --ascii              draw with ASCII only, whatever the locale\n" WHAT_HELP
+	"      --ascii              draw with ASCII only, whatever the locale\n" WHAT_HELP CPU_HELP
 		CGROUP_HELP SYSTEM_HELP "\n"
 	"By default it shows what the machine can count of CPU time, IPC, cache and branch miss\n"
 	"rates, cache occupancy, memory bandwidth, switches and faults.\n";
@@ -43,13 +43,14 @@ static int parse_options(struct top *top, struct flags *flags, int argc, char **
 		{ "ascii", no_argument, NULL, OPTION_ASCII },
 		{ "help", no_argument, NULL, 'h' },
 		WHAT_OPTIONS,
+		CPU_OPTION,
 		CGROUP_OPTIONS,
 		SYSTEM_OPTIONS,
 		{ 0 },
 	};
 	int code, status = 0;
 
-	while (!status && (code = getopt_long(argc, argv, ":e:M:G:I:h", options, NULL)) != -1) {
+	while (!status && (code = getopt_long(argc, argv, ":e:M:C:G:I:h", options, NULL)) != -1) {
 		if (code == 'I')
 			status = parse_number("-I", optarg, 10, 3600000, &top->interval_ms);
 		else if (code == OPTION_ASCII)
