@@ -5,28 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct derived_rule {
-	char event[24], divisor[24];
-	char unit[28];
-	unsigned int factor, decimals;
-};
-
-static const struct derived_rule busy = { "", "", "CPUs utilized", 1, 3 };
-static const struct derived_rule frequency = { "cycles", "", "GHz", 1, 3 };
-static const struct derived_rule rate = { "", "", "/sec", 1000000000, 3 };
-static const struct derived_rule ratios[] = {
-	{ "instructions", "cycles", "insn per cycle", 1, 2 },
-	{ "stalled-cycles-frontend", "cycles", "% frontend cycles idle", 100, 2 },
-	{ "stalled-cycles-backend", "cycles", "% backend cycles idle", 100, 2 },
-	{ "branch-misses", "branches", "% of all branches", 100, 2 },
-	{ "cache-misses", "cache-references", "% of all cache refs", 100, 2 },
-	{ "L1-dcache-load-misses", "L1-dcache-loads", "% of all L1-dcache loads", 100, 2 },
-	{ "L1-icache-load-misses", "L1-icache-loads", "% of all L1-icache loads", 100, 2 },
-	{ "LLC-load-misses", "LLC-loads", "% of all LLC loads", 100, 2 },
-	{ "dTLB-load-misses", "dTLB-loads", "% of all dTLB loads", 100, 2 },
-	{ "iTLB-load-misses", "iTLB-loads", "% of all iTLB loads", 100, 2 },
-};
-
 static bool is(const struct pmustat_event_info *event, const char *generic)
 {
 	return event->generic && !strcmp(event->generic, generic);
@@ -52,7 +30,7 @@ static bool alike(const struct pmustat_event_info *a, const struct pmustat_event
 	       pmu_length(a) == pmu_length(b) && !strncmp(a->name, b->name, pmu_length(a));
 }
 
-/* The first column of each sort of generic event. There are few sorts, however many columns. */
+/* The first column of each distinct generic event. These are few, however many columns. */
 struct divisors {
 	const pmustat_plan *plan;
 	size_t *column, count;
@@ -83,13 +61,25 @@ static void collect_divisors(struct divisors *divisors)
 static struct derivation find_ratio(const struct divisors *divisors,
 				    const struct pmustat_event_info *event)
 {
-	const size_t *column;
+	const struct pmustat_ratio *ratio =
+		event->generic ? pmustat_ratio_of(event->generic) : NULL;
+	const size_t *column = ratio ? find_divisor(divisors, ratio->divisor, event) : NULL;
 
-	for (size_t i = 0; i < sizeof(ratios) / sizeof(*ratios); i++)
-		if (is(event, ratios[i].event) &&
-		    (column = find_divisor(divisors, ratios[i].divisor, event)))
-			return (struct derivation){ &ratios[i], *column };
-	return (struct derivation){ 0 };
+	if (!column)
+		return (struct derivation){ 0 };
+	return (struct derivation){ ratio->caption, *ratio->caption == '%' ? 100 : 1, 2, *column,
+				    false };
+}
+
+static struct derivation per_cpu_time(const struct pmustat_event_info *event, size_t clock)
+{
+	if (*event->unit || event->scale != 1 || event->level || event->machine)
+		return (struct derivation){ 0 };
+	/* The clock covers every mode and kind of core, so only such cycles give a frequency. */
+	if (is(event, "cycles") && !event->exclude_user && !event->exclude_kernel &&
+	    !pmu_length(event))
+		return (struct derivation){ "GHz", 1, 3, clock, false };
+	return (struct derivation){ "/sec", 1000000000, 3, clock, true };
 }
 
 struct derivation *derivations_of(const pmustat_plan *plan)
@@ -105,17 +95,12 @@ struct derivation *derivations_of(const pmustat_plan *plan)
 		clock++;
 	for (size_t i = 0; derivation && i < count; i++) {
 		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
-		/* Cycles of one mode, or of one kind of core, over all the time are no frequency.
-		 */
-		bool whole = !event->exclude_user && !event->exclude_kernel && !pmu_length(event);
 
-		derivation[i] = is_cpu_time(event) ? (struct derivation){ &busy, i }
-						   : find_ratio(&divisors, event);
-		if (!derivation[i].rule && clock < count && !*event->unit && event->scale == 1 &&
-		    !event->level && !event->machine)
-			derivation[i] = (struct derivation){
-				is(event, frequency.event) && whole ? &frequency : &rate, clock
-			};
+		derivation[i] = is_cpu_time(event)
+					? (struct derivation){ "CPUs utilized", 1, 3, i, false }
+					: find_ratio(&divisors, event);
+		if (!derivation[i].unit && clock < count)
+			derivation[i] = per_cpu_time(event, clock);
 	}
 	free(divisors.column);
 	return derivation;
@@ -125,17 +110,17 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	    uint64_t elapsed_ns, struct derived *derived)
 {
 	static const char rates[][6] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	const struct derived_rule *rule = derivation[column].rule;
-	const pmustat_value *above = &values[column], *below = &values[derivation[column].divisor];
-	uint64_t divisor = rule == &busy ? elapsed_ns : below->count;
+	const struct derivation *rule = &derivation[column];
+	const pmustat_value *above = &values[column], *below = &values[rule->divisor];
+	uint64_t divisor = above == below ? elapsed_ns : below->count;
 
-	if (!rule || !divisor || !pmustat_status_about(above->status)->complete ||
+	if (!rule->unit || !divisor || !pmustat_status_about(above->status)->complete ||
 	    !pmustat_status_about(below->status)->complete)
 		return false;
 	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
 				     rule->unit, rule->decimals, above->status || below->status };
 	for (size_t i = 1;
-	     rule == &rate && derived->value >= 1000 && i < sizeof(rates) / sizeof(*rates); i++) {
+	     rule->rate && derived->value >= 1000 && i < sizeof(rates) / sizeof(*rates); i++) {
 		derived->value /= 1000;
 		derived->unit = rates[i];
 	}

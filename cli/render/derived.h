@@ -5,10 +5,12 @@
 
 #include <pmustat/pmustat.h>
 
-/* How a column's figure is worked out. */
+/* A column's figure is its count, times the factor, over the divisor's. */
 struct derivation {
-	const struct derived_rule *rule; /* NULL if it has none */
-	size_t divisor;			 /* a column */
+	const char *unit; /* NULL if it has no figure */
+	unsigned int factor, decimals;
+	size_t divisor; /* a column; its own stands for the elapsed time */
+	bool rate;	/* large values get a prefix */
 };
 
 struct derived {

@@ -14,7 +14,8 @@ enum pms_origin {
 };
 
 struct pms_definition {
-	struct pms_vendor_metric text; /* one that was typed has no file */
+	struct pms_vendor_metric text;	   /* one that was typed has no file */
+	const struct pmustat_ratio *ratio; /* if it is a built-in one of those */
 	enum pms_origin origin;
 	int offset;	  /* of a typed formula in the text that is being added, or -1 */
 	bool hidden;	  /* a part of built-in metrics, with no use of its own */

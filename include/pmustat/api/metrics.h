@@ -70,6 +70,15 @@ struct pmustat_metric_value {
 void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t index, bool self,
 			     struct pmustat_metric_value *value);
 
+/* The built-in metric that divides one generic event by another, to show beside the first. */
+struct pmustat_ratio {
+	const char *event, *divisor; /* as pmustat_event_info.generic */
+	const char *caption; /* such as "insn per cycle"; if it starts with %, show a percentage */
+};
+
+/* NULL if @generic has none. */
+const struct pmustat_ratio *pmustat_ratio_of(const char *generic);
+
 /* As pmustat_host_events(), for metrics and their groups. */
 int pmustat_host_metrics(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
 			 void *context, pmustat_error *error);
