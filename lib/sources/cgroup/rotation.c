@@ -68,19 +68,21 @@ int pms_rotation_open(const struct pms_cgroup_counters *counters, const struct p
 	return pms_scope_watch(counters->scope, rotation->timer_fd, error);
 }
 
-/* A software leader moves to the PMU of its first hardware member, and stays when that is closed.
+/*
+ * A software member joins the PMU of its hardware leader, and stays there when that is closed.
+ * The other way round would also work, but before Linux 6.2 it waits for an RCU grace period.
  */
 static int open_spacer(int cpu, const struct pms_part *hardware)
 {
 	struct pms_open how = { .pid = -1, .cpu = cpu, .group_fd = -1, .disabled = true };
-	int member;
+	int fd;
 
-	how.group_fd = pms_open_encoding(&pms_user_dummy, &how);
+	how.group_fd = pms_open_encoding(&hardware->encoding, &how);
 	if (how.group_fd < 0)
 		return -1;
-	member = pms_open_encoding(&hardware->encoding, &how);
-	close(member < 0 ? how.group_fd : member);
-	return member < 0 ? -1 : how.group_fd;
+	fd = pms_open_encoding(&pms_user_dummy, &how);
+	close(how.group_fd);
+	return fd;
 }
 
 /*
