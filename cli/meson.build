@@ -1,7 +1,7 @@
 cli_include = include_directories('.')
 common_sources = files('common/deferred_close.c', 'common/escape.c', 'common/fail.c',
                        'common/layout.c', 'common/number.c', 'common/out.c', 'common/process.c',
-                       'common/request.c', 'common/runner.c', 'common/tasks.c')
+                       'common/request.c', 'common/runner.c')
 render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'render/json.c',
                        'render/metrics.c', 'render/plan.c', 'render/reasons.c', 'render/report.c',
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')

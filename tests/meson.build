@@ -17,10 +17,12 @@ if cmocka.found()
   # It needs a kernel that lets this user count, which the cli suite checks first.
   test_programs += executable('library', 'cli/library.c', dependencies: [pmustat_dep, cmocka],
                               build_by_default: false)
+  test_programs += executable('commands', 'cli/commands.c', build_by_default: false,
+                              dependencies: [pmustat_dep, cmocka])
 endif
 
 # Workloads with known counts, one source file each. Sanitizers would spoil the counts.
-foreach name : ['cgroup_work', 'crowd', 'imc_writes', 'loop', 'sandbox', 'service', 'store',
+foreach name : ['cgroup_work', 'crowd', 'family', 'imc_writes', 'loop', 'sandbox', 'service', 'store',
                 'touch', 'visit']
   test_programs += executable(name, 'workloads' / name + '.c', dependencies: threads,
                               override_options: ['b_sanitize=none'], build_by_default: false,

@@ -15,7 +15,6 @@
 enum {
 	POLL_SIGNALS,
 	POLL_METER,
-	POLL_TASK,
 	POLL_CALLER,
 	POLL_COUNT
 };
@@ -34,7 +33,12 @@ void runner_close(struct runner *runner)
 int run_fork(struct run *run, char *const *argv, const int *stdio)
 {
 	struct pmustat_command_options options = {
-		.size = sizeof(options), .argv = argv, .stdio = stdio, .prepare = restore_process
+		.size = sizeof(options),
+		.argv = argv,
+		.stdio = stdio,
+		.prepare = restore_process,
+		.adopt_orphans = true,
+		.wait_children = run->runner->wait_children,
 	};
 
 	return pmustat_command_new(&options, &run->command, &run->error);
@@ -44,8 +48,6 @@ int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_opt
 {
 	options.size = sizeof(options);
 	options.command = run->command;
-	if (!run->command)
-		tasks_init(&run->tasks, options.ids, options.id_count);
 	return pmustat_meter_open(plan, &options, &run->meter, &run->error);
 }
 
@@ -57,17 +59,13 @@ int run_exec(struct run *run)
 	return ret;
 }
 
-static void signal_command(const struct run *run, int number)
-{
-	kill(pmustat_command_pid(run->command), number);
-}
-
 static void forward_signal(const struct run *run, const struct signalfd_siginfo *info)
 {
 	if (run->runner->signal && run->runner->second_signal_kills)
-		signal_command(run, SIGKILL);
-	else if (!is_from_keyboard(info))
-		signal_command(run, (int)info->ssi_signo);
+		pmustat_command_kill(run->command, SIGKILL);
+	else /* 0 sends nothing, but ends a wait for its children. */
+		pmustat_command_kill(run->command,
+				     is_from_keyboard(info) ? 0 : (int)info->ssi_signo);
 }
 
 /* Returns 0 if the run is over, -EAGAIN if it is not, or another -errno. */
@@ -90,9 +88,7 @@ static int take_signals(struct run *run)
 
 static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
 {
-	uint64_t wake_ns = earlier(deadline_ns, tasks_next_check_ns(&run->tasks));
-
-	if (poll_until(fds, POLL_COUNT, wake_ns, NULL) >= 0 || errno == EINTR)
+	if (poll_until(fds, POLL_COUNT, deadline_ns, NULL) >= 0 || errno == EINTR)
 		return 0;
 	run->error = (pmustat_error){ .code = -errno, .offset = -1 };
 	snprintf(run->error.message, sizeof(run->error.message), "cannot wait: %s",
@@ -104,11 +100,10 @@ enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct poll
 {
 	int meter_fd = run->meter ? pmustat_meter_fd(run->meter) : -1;
 
-	while (!tasks_have_exited(&run->tasks)) {
+	while (run->command || !pmustat_meter_target_exited(run->meter)) {
 		struct pollfd fds[POLL_COUNT] = {
 			[POLL_SIGNALS] = { run->runner->signal_fd, POLLIN, 0 },
 			[POLL_METER] = { meter_fd, POLLIN, 0 },
-			[POLL_TASK] = { tasks_fd(&run->tasks), POLLIN, 0 },
 			[POLL_CALLER] = also ? *also : (struct pollfd){ .fd = -1 },
 		};
 		int ret;
@@ -132,11 +127,13 @@ int run_terminate(struct run *run)
 {
 	enum run_event event;
 
-	signal_command(run, SIGTERM);
+	pmustat_command_kill(run->command, SIGTERM);
+	if (!pmustat_command_wait(run->command, false, &run->outcome, NULL))
+		return 0;
 	event = run_wait(run, clock_ns(CLOCK_MONOTONIC) + GRACE_NS, NULL);
 	if (event != RUN_DEADLINE)
 		return event == RUN_FAILED ? run->error.code : 0;
-	signal_command(run, SIGKILL);
+	pmustat_command_kill(run->command, SIGKILL);
 	return pmustat_command_wait(run->command, true, &run->outcome, &run->error);
 }
 
@@ -148,7 +145,6 @@ int run_report_error(const struct run *run)
 
 void run_close(struct run *run)
 {
-	tasks_close(&run->tasks);
 	pmustat_close(run->meter);
 	pmustat_command_free(run->command);
 }

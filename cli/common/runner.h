@@ -5,11 +5,11 @@
 
 #include "common/clock.h"
 #include "common/deferred_close.h"
-#include "common/tasks.h"
 
 /* What lasts from one run to the next. Start from all zero. */
 struct runner {
 	bool second_signal_kills; /* the command gets SIGKILL in its place */
+	bool wait_children;	  /* a command ends with the last process that it started */
 	int signal;		  /* the last one that asked this process to stop, or 0 */
 	int signal_fd;
 	struct deferred_close tracepoints;
@@ -27,7 +27,6 @@ struct run {
 	struct runner *runner;
 	pmustat_command *command;
 	pmustat_meter *meter;
-	struct tasks tasks; /* with no command, the run ends when these have exited */
 	struct pmustat_outcome outcome;
 	pmustat_error error;
 	bool exec_failed;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/escape.h"
@@ -30,7 +31,7 @@ void launcher_close(struct launcher *launcher)
 	for (size_t i = 0; i < sizeof(fd) / sizeof(*fd); i++)
 		if (fd[i] >= 0)
 			close(fd[i]);
-	pmustat_close(launcher->first_meter);
+	run_close(&launcher->first_run);
 	runner_close(&launcher->runner);
 	/* From here on, a signal may simply end us. */
 	restore_process(NULL);
@@ -106,7 +107,8 @@ static bool counts_only_the_command(const pmustat_plan *plan)
 	const struct pmustat_event_info *event;
 
 	for (size_t i = 0; (event = pmustat_plan_event(plan, i)); i++)
-		if (event->machine || event->level)
+		if (event->machine || event->level ||
+		    (event->generic && !strncmp(event->generic, "mbm_", 4)))
 			return false;
 	return true;
 }
@@ -122,10 +124,10 @@ static void keep_events_open(struct launcher *launcher, struct run *run, unsigne
 		return;
 	launcher->passes_seen = pass;
 	deferred_close_add(&launcher->runner.tracepoints, run->meter);
-	if (pass == 1 && pmustat_meter_fd(run->meter) < 0 &&
-	    counts_only_the_command(launcher->plan)) {
-		launcher->first_meter = run->meter;
+	if (pass == 1 && counts_only_the_command(launcher->plan)) {
+		launcher->first_run = *run;
 		run->meter = NULL;
+		run->command = NULL;
 	}
 }
 
@@ -134,6 +136,7 @@ int launch(struct launcher *launcher, struct compare_run *result)
 	const int stdio[] = { launcher->null_fd, launcher->null_fd, launcher->stderr_fd[1] };
 	struct pmustat_meter_options options = {
 		.target = PMUSTAT_TARGET_COMMAND,
+		.thorough = launcher->thorough,
 		.pass = pmustat_plan_passes(launcher->plan) > 1 ? result->pass : 0,
 	};
 	struct run run = { .runner = &launcher->runner };

@@ -11,11 +11,12 @@
 struct launcher {
 	pmustat_plan *plan;
 	bool ignore_failure;
+	bool thorough; /* as in pmustat_meter_options */
 	struct runner runner;
 	int null_fd, stderr_fd[2];
 	char stderr_ring[STDERR_KEPT];
-	size_t stderr_length;	    /* all that this run has written */
-	pmustat_meter *first_meter; /* kept open, never read again */
+	size_t stderr_length; /* all that this run has written */
+	struct run first_run; /* kept open, never read again */
 	unsigned int passes_seen;
 	/* Called before any message, to take progress off the screen. */
 	void (*before_message)(void);

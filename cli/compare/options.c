@@ -23,6 +23,7 @@ const char compare_usage[] =
 	"  -w, --warmup N           first run each command N times unmeasured (1)\n"
 	"      --shell              run the commands with sh -c\n"
 	"      --ignore-failure     carry on when a command's exit status is not 0\n"
+	"      --wait-children      count until all that a command started has exited too\n"
 	"      --fail-above NAME=N% exit 1 if NAME is shown to have risen by more; may be repeated\n"
 	"      --save FILE          keep every run's values\n"
 	"      --baseline FILE      compare with the runs that were saved in FILE\n"
@@ -35,6 +36,7 @@ enum {
 	OPTION_BUDGET = OPTION_VERB,
 	OPTION_SHELL,
 	OPTION_IGNORE_FAILURE,
+	OPTION_WAIT_CHILDREN,
 	OPTION_FAIL_ABOVE,
 	OPTION_SAVE,
 	OPTION_BASELINE,
@@ -49,6 +51,7 @@ static const struct option known[] = {
 	{ "warmup", required_argument, NULL, 'w' },
 	{ "shell", no_argument, NULL, OPTION_SHELL },
 	{ "ignore-failure", no_argument, NULL, OPTION_IGNORE_FAILURE },
+	{ "wait-children", no_argument, NULL, OPTION_WAIT_CHILDREN },
 	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 	{ "save", required_argument, NULL, OPTION_SAVE },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
@@ -94,6 +97,9 @@ static int take_option(struct compare_options *options, int code, char **argv)
 		return 0;
 	case OPTION_IGNORE_FAILURE:
 		options->ignore_failure = true;
+		return 0;
+	case OPTION_WAIT_CHILDREN:
+		options->wait_children = true;
 		return 0;
 	case OPTION_FAIL_ABOVE:
 		return gates_add(&options->gates, optarg);

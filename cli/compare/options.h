@@ -24,7 +24,7 @@ struct compare_options {
 	struct gates gates;
 	const char *save, *baseline;
 	enum style style;
-	bool shell, ignore_failure, help;
+	bool shell, ignore_failure, wait_children, help;
 };
 
 extern const char compare_usage[];

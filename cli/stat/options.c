@@ -36,6 +36,7 @@ const char stat_usage[] =
 	"      --interval-count N   stop after N reports\n"
 	"  -D, --delay MS           start counting after MS milliseconds\n"
 	"      --timeout MS         stop after MS milliseconds\n"
+	"      --wait-children      go on until all that COMMAND started has exited too\n"
 	"  -r, --repeat N           run N times; show the mean and its standard error\n"
 	"Output, on stderr:\n"
 	"  -x, --field-separator SEP   perf's columns\n"
@@ -59,6 +60,7 @@ enum {
 	OPTION_STRICT,
 	OPTION_TIMEOUT,
 	OPTION_TOPDOWN,
+	OPTION_WAIT_CHILDREN,
 	OPTION_SPLIT, /* plus the split */
 };
 
@@ -110,6 +112,7 @@ static const struct option long_options[] = {
 	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
 	/* clang-format off */
 	FORMAT_OPTIONS(FORMAT_OPTION)
+	{ "wait-children", no_argument, NULL, OPTION_WAIT_CHILDREN },
 	{ 0 },
 	/* clang-format on */
 };
@@ -182,6 +185,7 @@ static bool take_plain_option(struct stat_options *options, int code)
 		{ OPTION_PASSES, &options->passes, NULL },
 		{ OPTION_PLAN, &options->plan_only, NULL },
 		{ OPTION_STRICT, &meter->strict, NULL },
+		{ OPTION_WAIT_CHILDREN, &options->wait_children, NULL },
 		{ 'C', NULL, &meter->cpus },
 		{ 'o', NULL, &options->output },
 		{ OPTION_EACH_CGROUP, NULL, &meter->cgroup_patterns },
@@ -267,6 +271,8 @@ static int check_timing(const struct stat_options *options)
 
 	if (options->interval_count && !options->interval_ms)
 		return fail("--interval-count needs -I");
+	if (options->wait_children && !options->command)
+		return fail("--wait-children needs a command");
 	if (options->append && !options->output)
 		return fail("--append needs -o");
 	if (several_runs && options->interval_ms)

@@ -14,7 +14,7 @@ struct stat_options {
 	int *ids;
 	uint64_t interval_ms, interval_count, delay_ms, timeout_ms, repeats;
 	unsigned int details;
-	bool all_cpus, append, passes, plan_only, help;
+	bool all_cpus, append, passes, plan_only, wait_children, help;
 };
 
 /* Start from all zero. Returns 0, or EXIT_OWN after a message. */

@@ -123,6 +123,7 @@ static int measure(struct session *session)
 	pmustat_error error;
 	int status;
 
+	session->runner.wait_children = session->options->wait_children;
 	if (runner_open(&session->runner))
 		return EXIT_OWN;
 	status = run_all(session, &results);

@@ -13,4 +13,11 @@ int pms_modifiers_check(const char *text, int offset, pmustat_error *error);
 /* Apply an event's own modifiers together with its group's; both have been checked. */
 void pms_modifiers_apply(struct pms_event *event, const char *own, const char *group);
 
+/*
+ * Why the kernel would accept the event's modifiers and give a count that is not what they ask for;
+ * or NULL. @with_idle is whether the target includes idle CPUs.
+ */
+const char *pms_modifiers_refusal(pmustat_host *host, const struct pms_event *event,
+				  bool with_idle);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -18,6 +19,16 @@ union attribute {
 const struct pms_encoding pms_user_dummy = { .type = PERF_TYPE_SOFTWARE,
 					     .config = { PERF_COUNT_SW_DUMMY },
 					     .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+
+/* Each record ends with its time, by the clock of pms_now_ns(). */
+static void ask_for_sideband(struct perf_event_attr *attr)
+{
+	attr->task = attr->comm = attr->comm_exec = attr->mmap = 1;
+	attr->sample_id_all = attr->use_clockid = attr->watermark = 1;
+	attr->sample_type = PERF_SAMPLE_TIME;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->wakeup_watermark = 4096;
+}
 
 int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how)
 {
@@ -39,6 +50,9 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->disabled = how->disabled;
 	attr->inherit = how->inherit;
 	attr->enable_on_exec = how->on_exec;
+	attr->remove_on_exec = how->until_exec;
+	if (how->sideband)
+		ask_for_sideband(attr);
 	attr->pinned = leader && (flags & PMS_PINNED);
 	attr->exclusive = leader && (flags & PMS_EXCLUSIVE);
 	attr->exclude_user = !!(flags & PMS_EXCLUDE_USER);

@@ -165,7 +165,7 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 	}
 	if (name)
 		event->info.name = name;
-	else if (event->bundle && strpbrk(group, "ukhGHI"))
+	else if (event->bundle && !event->info.clock && strpbrk(group, "ukhGHI"))
 		event->info.name =
 			pms_arena_printf(spec->arena, "%s%s%s", event->info.name,
 					 *modifiers || spec->has_terms ? "" : ":", group);

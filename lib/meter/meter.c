@@ -161,6 +161,14 @@ int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error)
 	return ret;
 }
 
+bool pmustat_meter_target_exited(pmustat_meter *meter)
+{
+	for (size_t i = 0; i < meter->open_count; i++)
+		if (meter->open[i].source->ended)
+			return meter->open[i].source->ended(meter->open[i].state);
+	return false;
+}
+
 void pmustat_meter_slow_fds(const pmustat_meter *meter, void (*visit)(void *context, int fd),
 			    void *context)
 {

@@ -6,6 +6,7 @@
 
 #include "host/topology.h"
 #include "meter/meter.h"
+#include "sources/command.h"
 
 static const struct pmustat_row anywhere = {
 	.cpu = -1,
@@ -40,7 +41,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 				"the meter's target, split or pass is out of range");
 	if (target != PMUSTAT_TARGET_COMMAND)
 		options->command = NULL;
-	else if (!options->command || !pmustat_command_pid(options->command))
+	else if (!options->command || options->command->started_ns || options->command->reaped)
 		return pms_fail(error, -EINVAL, "the meter needs a command that is still held");
 	if (options->split == PMUSTAT_SPLIT_THREAD && target != PMUSTAT_TARGET_PROCESSES &&
 	    target != PMUSTAT_TARGET_THREADS && target != PMUSTAT_TARGET_CPUS) {

@@ -1,30 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* Deciding which events a meter cannot count, and whether that is fatal. */
-#include "events/open.h"
+#include "events/modifiers.h"
 #include "meter/meter.h"
-
-/* A tracepoint may fire with user-mode registers, as those of system calls do. */
-static bool is_always_zero(const struct pms_event *event)
-{
-	return event->info.exclude_kernel && event->parts &&
-	       event->parts->encoding.type == PERF_TYPE_SOFTWARE &&
-	       pms_needs_kernel_mode(&event->parts->encoding);
-}
 
 void pms_scope_reject_unsupported(struct pms_scope *scope)
 {
 	bool divided = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
 		       scope->options.split == PMUSTAT_SPLIT_THREAD;
+	bool with_idle = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
+			 (scope->options.target == PMUSTAT_TARGET_CPUS && !divided);
+	const char *ignored;
 
 	for (size_t i = 0; i < scope->plan->events.count; i++) {
 		const struct pms_event *event = scope->plan->events.event[i];
 
 		if (event->status)
 			pms_scope_refuse(scope, event, event->status, event->reason);
-		else if (is_always_zero(event))
-			pms_scope_refuse(
-				scope, event, PMUSTAT_UNSUPPORTED,
-				"it happens only in the kernel, so in user mode it would always be 0; drop the :u");
+		else if ((ignored = pms_modifiers_refusal(scope->host, event, with_idle)))
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED, ignored);
 		else if (event->info.machine && divided)
 			pms_scope_refuse(
 				scope, event, PMUSTAT_UNSUPPORTED,

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Starting a command in two steps, and reaping it. */
+/* Starting a command in two steps. */
 #include "sources/command.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,13 +16,30 @@
 
 /* What the child says just before its exec, and again if that fails. */
 struct message {
-	uint64_t time_ns, switches;
+	uint64_t time_ns;
 	int64_t code;
+	struct pms_usage usage;
 };
 
-static uint64_t switches_in(const struct rusage *usage)
+/*
+ * The end of a pipe shows that the child has made its exec, so no other child may inherit the
+ * writing end. Forks wait while the parent has it.
+ */
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_forks(void)
 {
-	return (uint64_t)usage->ru_nvcsw + (uint64_t)usage->ru_nivcsw;
+	pthread_mutex_lock(&fork_lock);
+}
+
+static void unlock_forks(void)
+{
+	pthread_mutex_unlock(&fork_lock);
+}
+
+static void guard_forks(void)
+{
+	pthread_atfork(lock_forks, unlock_forks, unlock_forks);
 }
 
 /* execvp() would hand a file that is not a program to the shell. */
@@ -94,13 +111,34 @@ static _Noreturn void be_child(const struct pmustat_command_options *options,
 		options->prepare(options->context);
 	if (!message.code) {
 		getrusage(RUSAGE_SELF, &usage);
-		message.switches = switches_in(&usage);
+		pms_usage_add(&message.usage, &usage);
 		message.time_ns = pms_now_ns();
 		tell(command->news[1], &message);
 		message.code = exec_in_path(options->argv);
 	}
 	tell(command->news[1], &message);
 	_exit(127);
+}
+
+static int start_child(const struct pmustat_command_options *options, pmustat_command *command)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	int ret, cancel_state;
+
+	pthread_once(&once, guard_forks);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	lock_forks();
+	command->pid =
+		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : _Fork();
+	if (!command->pid) {
+		close(command->go[1]);
+		be_child(options, command);
+	}
+	ret = command->pid < 0 ? pms_errno() : 0;
+	close_end(&command->news[1]);
+	unlock_forks();
+	pthread_setcancelstate(cancel_state, NULL);
+	return ret;
 }
 
 int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **result,
@@ -119,15 +157,12 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 		return pms_no_memory(error);
 	command->name = memcpy(command + 1, given.argv[0], strlen(given.argv[0]));
 	command->go[0] = command->go[1] = command->news[0] = command->news[1] = -1;
-	command->pid =
-		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : _Fork();
-	if (!command->pid) {
-		close(command->go[1]);
-		be_child(&given, command);
-	}
-	if (command->pid < 0)
-		ret = pms_fail_system(error, pms_errno(), "cannot start '%s'", command->name);
-	close_end(&command->news[1]);
+	command->faults_fd = command->early_fd = -1;
+	command->waits_for_children = given.wait_children;
+	if (given.adopt_orphans || given.wait_children)
+		ret = pms_command_adopt(command, error);
+	if (!ret && (ret = start_child(&given, command)) < 0)
+		ret = pms_fail_system(error, ret, "cannot start '%s'", command->name);
 	if (ret < 0)
 		pmustat_command_free(command);
 	else
@@ -153,7 +188,7 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 	while (!ret && TEMP_FAILURE_RETRY(read(command->news[0], &message, sizeof(message))) > 0) {
 		ret = (int)-message.code;
 		command->started_ns = message.time_ns;
-		command->early_switches = message.switches;
+		command->early = message.usage;
 	}
 	close_pipes(command);
 	if (!ret)
@@ -167,37 +202,11 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 	return ret;
 }
 
-static uint64_t to_ns(struct timeval time)
+void pmustat_command_kill(pmustat_command *command, int signal)
 {
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
-int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_outcome *outcome,
-			 pmustat_error *error)
-{
-	struct rusage usage;
-	int status, signal, pid;
-
-	if (command->pid) {
-		pid = TEMP_FAILURE_RETRY(wait4(command->pid, &status, block ? 0 : WNOHANG, &usage));
-		if (pid <= 0)
-			return pms_fail_system(error, pid ? pms_errno() : -EAGAIN,
-					       "cannot wait for '%s'", command->name);
-		command->ended_ns = pms_now_ns();
-		command->pid = 0;
-		signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-		command->outcome = (struct pmustat_outcome){
-			.status = signal ? 128 + signal : WEXITSTATUS(status),
-			.signal = signal,
-			.elapsed_ns = command->ended_ns - command->started_ns,
-			.user_ns = to_ns(usage.ru_utime),
-			.system_ns = to_ns(usage.ru_stime),
-			.peak_bytes = (uint64_t)usage.ru_maxrss * 1024,
-			.switches = switches_in(&usage) - command->early_switches,
-		};
-	}
-	*outcome = command->outcome;
-	return 0;
+	command->waits_for_children = false;
+	if (!command->reaped)
+		kill(command->pid, signal);
 }
 
 void pmustat_command_free(pmustat_command *command)
@@ -205,9 +214,13 @@ void pmustat_command_free(pmustat_command *command)
 	if (!command)
 		return;
 	close_pipes(command);
-	if (command->pid > 0) {
+	if (command->pid > 0 && !command->reaped) {
 		kill(command->pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
 	}
+	pms_task_tree_free(command->tree);
+	pms_close(command->faults_fd);
+	pms_close(command->early_fd);
+	free(command->strangers.tid);
 	free(command);
 }

@@ -3,10 +3,17 @@
 #ifndef LIB_SOURCES_COMMAND_H
 #define LIB_SOURCES_COMMAND_H
 
-#include <pmustat/pmustat.h>
+#include <sys/resource.h>
+
+#include "sources/tasks/tree.h"
+
+/* A sum of rusages. */
+struct pms_usage {
+	uint64_t user_ns, system_ns, peak_bytes, switches, faults;
+};
 
 struct pmustat_command {
-	int pid; /* 0 once it is reaped */
+	int pid;
 	/*
 	 * Pipes to the child and from it; a kernel may have no sockets. Each writer also holds the
 	 * reading end, so that neither can get SIGPIPE.
@@ -14,8 +21,38 @@ struct pmustat_command {
 	int go[2], news[2];
 	char *name;
 	uint64_t started_ns, ended_ns; /* 0 until then */
-	uint64_t early_switches;       /* before its exec */
+	struct pms_usage early;	       /* before it called exec */
+	struct pms_usage usage;	       /* of what has been reaped */
 	struct pmustat_outcome outcome;
+	bool reaped; /* its first process */
+
+	bool adopts, waits_for_children;
+	struct pms_tids strangers; /* the caller's earlier children, in order */
+	bool mixed;		   /* the usage has orphans that may be the strangers' */
+
+	/* From pms_command_follow(). Each may be missing. */
+	struct pms_task_tree *tree;
+	int faults_fd;	  /* its tasks' faults in user mode, and their time, from the exec */
+	int early_fd;	  /* its time up to the exec */
+	uint64_t held_ns; /* its CPU time before that event was opened */
+
+	/* Once it has ended. */
+	struct pms_reading counted; /* by faults_fd */
+	uint64_t cpu_ns;	    /* by its rusage, from the exec */
+	size_t children;	    /* processes that still ran, if it adopts */
+	bool outlived;		    /* by tasks that were being counted */
+	bool end_unknown;	    /* it ended at some time before ended_ns */
 };
+
+void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
+
+/* Become the parent of its orphans, before it is forked. */
+int pms_command_adopt(pmustat_command *command, pmustat_error *error);
+
+/* Follow the tasks of a held command, as far as the kernel allows. A second call does nothing. */
+void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough);
+
+/* Read faults_fd or early_fd; all zero if it is missing. */
+struct pms_reading pms_command_read(int fd);
 
 #endif

@@ -28,13 +28,32 @@ struct pms_subject *pms_scope_list(struct pms_scope *scope, enum pmustat_row_kin
 	return scope->subject;
 }
 
-int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error)
+static int watch(struct pms_scope *scope, int fd, uint32_t events, pmustat_error *error)
 {
-	struct epoll_event event = { .events = EPOLLIN };
+	struct epoll_event event = { .events = events };
 
 	if (scope->epoll_fd < 0)
 		scope->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (scope->epoll_fd < 0 || epoll_ctl(scope->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0)
 		return pms_fail_system(error, pms_errno(), "cannot watch a descriptor");
 	return 0;
+}
+
+int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error)
+{
+	return watch(scope, fd, EPOLLIN, error);
+}
+
+int pms_scope_watch_changes(struct pms_scope *scope, int fd, pmustat_error *error)
+{
+	return watch(scope, fd, EPOLLIN | EPOLLET, error);
+}
+
+/* Any that are left over ask for another service. */
+void pms_scope_clear_changes(const struct pms_scope *scope)
+{
+	struct epoll_event events[64];
+
+	if (scope->epoll_fd >= 0)
+		epoll_wait(scope->epoll_fd, events, PMS_COUNT(events), 0);
 }

@@ -65,6 +65,13 @@ struct pms_subject *pms_scope_list(struct pms_scope *scope, enum pmustat_row_kin
 /* Have the meter serviced whenever @fd is readable. */
 int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error);
 
+/*
+ * The same each time that @fd is woken, for one that stays readable once it has hung up. The
+ * service then calls pms_scope_clear_changes() first.
+ */
+int pms_scope_watch_changes(struct pms_scope *scope, int fd, pmustat_error *error);
+void pms_scope_clear_changes(const struct pms_scope *scope);
+
 /* Values by row, then column. They arrive absent. */
 struct pms_grid {
 	pmustat_value *value;
@@ -121,6 +128,9 @@ struct pms_source {
 
 	/* Fill in @direct, or leave it. Asked only if no other source is open. Returns -ENOMEM. */
 	int (*direct)(void *state, struct pms_direct *direct);
+
+	/* As pmustat_meter_target_exited(). */
+	bool (*ended)(void *state);
 
 	/* As pmustat_meter_slow_fds(). */
 	void (*slow_fds)(void *state, void (*visit)(void *context, int fd), void *context);

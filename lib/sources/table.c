@@ -3,13 +3,15 @@
 #include "sources/source.h"
 
 /* Within a stage they are opened in this order and read in the reverse, so the cheapest go last. */
-#define SOURCES(X)                                                              \
-	X(pms_cgroup_rows_source) /* the live tree of cgroups */                \
-	X(pms_imc_source)	  /* marks the values of POWER's nest events */ \
-	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */    \
-	X(pms_cgroup_source)	  /* perf events in cgroups */                  \
-	X(pms_perf_source)	  /* perf events on tasks and CPUs */           \
-	X(pms_behalf_source)	  /* tracepoints that fire in another task */   \
+#define SOURCES(X)                                                                     \
+	X(pms_cgroup_rows_source) /* the live tree of cgroups */                       \
+	X(pms_command_source)	  /* marks what a command's values leave out */        \
+	X(pms_attached_source)	  /* the same for running tasks, and sees them exit */ \
+	X(pms_imc_source)	  /* marks the values of POWER's nest events */        \
+	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
+	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
+	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
+	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \
 	X(pms_tool_source)	  /* elapsed time, and what a command's rusage holds */
 
 #define DECLARE(name) extern const struct pms_source name;

@@ -88,8 +88,7 @@ static void read_usage(const struct tool *tool, const struct pms_event *event, p
 							     : outcome->switches,
 		      cpu_ns, cpu_ns);
 	if (event->kind == PMS_EVENT_PERF)
-		value->reason =
-			"from rusage, which has the command and the children that it waited for";
+		value->reason = "from the command's rusage";
 }
 
 static int tool_read(void *state, const struct pms_grid *grid, pmustat_error *error)

@@ -53,8 +53,8 @@ def test_a_table(sweep):
 
 @pytest.mark.parametrize("mode", [[], ["-r", 3], ["-I", 3_600_000]], ids=["once", "-r", "-I"])
 def test_a_command(sweep, mode):
-    sweep("-j", "-e", f"{{task-clock:u,{STORES}}},cs:u", *mode, *STORE,
-          judge=reporting({("task-clock:u",): None, (STORES,): 100, ("cs:u",): None}, "event"))
+    sweep("-j", "-e", f"{{task-clock,{STORES}}},cs:u", *mode, *STORE,
+          judge=reporting({("task-clock",): None, (STORES,): 100, ("cs:u",): None}, "event"))
 
 
 def test_an_output_file_is_kept_emptied_or_whole(sweep, tmp_path):

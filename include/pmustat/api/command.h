@@ -12,6 +12,14 @@ struct pmustat_command_options {
 	/* Runs in the child after the fork, to undo signal masks or limits; async-signal-safe. */
 	void (*prepare)(void *context);
 	void *context;
+	/*
+	 * Make the caller a child subreaper for good, so that the outcome has the command's orphans
+	 * too. pmustat_command_wait() then reaps every child of the caller that has exited: use it
+	 * only where nothing else waits for one.
+	 */
+	bool adopt_orphans;
+	bool wait_children; /* that too, and the command ends with the last process that it started
+			     */
 };
 
 struct pmustat_outcome {
@@ -25,6 +33,8 @@ struct pmustat_outcome {
 /* Fork. The child does nothing until pmustat_command_run(). SIGCHLD must not be ignored. */
 int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **result,
 			pmustat_error *error);
+
+/* It stays the same after the wait, when another process may come to have it. */
 int pmustat_command_pid(const pmustat_command *command);
 
 /* Let it exec. Fails with the errno of the exec: -ENOENT if there is no such program. */
@@ -33,6 +43,12 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error);
 /* Reap it. Unless @block is set, returns -EAGAIN while it runs. */
 int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_outcome *outcome,
 			 pmustat_error *error);
+
+/*
+ * Send it @signal, which may be 0, unless it has been reaped. Its children are no longer waited
+ * for, so the next pmustat_command_wait() may succeed with no further SIGCHLD.
+ */
+void pmustat_command_kill(pmustat_command *command, int signal);
 
 /* Kills and reaps a child that is still there. */
 void pmustat_command_free(pmustat_command *command);

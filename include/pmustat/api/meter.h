@@ -45,6 +45,11 @@ struct pmustat_meter_options {
 	bool cumulative;	     /* snapshots hold totals since the start, which never fall */
 	bool strict;		     /* fail if any event cannot be counted */
 	bool off_core_only;	     /* leave out the perf events that are not uncore ones */
+	/*
+	 * Check every exec for a program that the kernel stops counting, however many CPUs and
+	 * threads there are, or else give partial values. @strict implies it.
+	 */
+	bool thorough;
 };
 
 /*
@@ -65,10 +70,18 @@ int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error)
 
 /*
  * A descriptor that is readable when the meter needs pmustat_meter_service(), or -1 if it never
- * does. A meter that is only read stays correct, but follows cgroups and shares out ids later.
+ * does. A meter that is only read stays correct, but follows cgroups and shares out ids later,
+ * and may lose track of tasks that fork a lot: their values are then partial.
  */
 int pmustat_meter_fd(const pmustat_meter *meter);
 int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error);
+
+/*
+ * Whether all the processes or threads of the target have exited; false for other targets. Ask
+ * after each service. Once it has said so, values are partial while tasks that they started still
+ * run.
+ */
+bool pmustat_meter_target_exited(pmustat_meter *meter);
 
 /*
  * Visit the descriptors that the kernel is slow to close: one for each tracepoint. A program that

@@ -36,11 +36,10 @@ struct pms_perf {
 	struct pms_site *site;
 	size_t site_count, site_capacity;
 
-	bool on_cpus;	 /* the target is CPUs, not tasks */
-	bool by_cpu;	 /* tasks are counted on each CPU separately */
-	bool time_stays; /* see perf_confine.c */
-	bool unsettled;	 /* threads were starting all through the attach */
-	int entry_fd;	 /* counts a command's faults, to show that counting outlived its exec */
+	bool on_cpus;		      /* the target is CPUs, not tasks */
+	bool by_cpu;		      /* tasks are counted on each CPU separately */
+	bool time_stays;	      /* see perf_confine.c */
+	bool unsettled;		      /* threads were starting all through the attach */
 	struct pms_refusal *refusals; /* by group */
 
 	/* Room for a read. */

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Reading perf counters into rows. */
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "host/topology.h"
-#include "sources/command.h"
 #include "sources/perf/perf.h"
 
 const char pms_lost_pin[] =
@@ -178,42 +175,6 @@ static void mark_partial(const struct pms_perf *perf, const struct pms_grid *gri
 					       reason);
 }
 
-/* The kernel takes every event off a task whose exec raises its privileges, and says nothing. */
-static bool lost_at_exec(const struct pms_perf *perf)
-{
-	const pmustat_command *command = perf->scope->options.command;
-	struct pms_reading faults;
-	struct stat file;
-	char path[32];
-
-	if (perf->entry_fd < 0 || !command->started_ns ||
-	    read(perf->entry_fd, &faults, sizeof(faults)) != sizeof(faults) || faults.raw)
-		return false;
-	if (command->ended_ns)
-		return true;
-	/* The exec may just be unfinished. Such a task's files change their owner or group. */
-	snprintf(path, sizeof(path), "/proc/%d/stat", command->pid);
-	return !stat(path, &file) && (file.st_uid != geteuid() || file.st_gid != getegid());
-}
-
-static void mark_lost(const struct pms_perf *perf, const struct pms_grid *grid)
-{
-	static const char reason[] =
-		"the kernel stops counting a program that is set-user-ID, set-group-ID or "
-		"unreadable, or has file capabilities; put sudo before pmustat, or use -a";
-
-	for (size_t row = 0; row < grid->rows; row++) {
-		for (size_t column = 0; column < grid->columns; column++) {
-			const struct pms_event *event = perf->scope->plan->events.event[column];
-			pmustat_value *value = pms_grid_at(grid, row, column);
-
-			if (event->parts && !event->info.machine && !value->absent)
-				*value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED,
-							  .reason = reason };
-		}
-	}
-}
-
 int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error)
 {
 	struct pms_perf *perf = state;
@@ -224,8 +185,6 @@ int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot read a counter");
 	}
-	if (lost_at_exec(perf))
-		mark_lost(perf, grid);
 	if (perf->unsettled)
 		mark_partial(perf, grid,
 			     "threads kept starting during the attach, so some may be missing");

@@ -9,7 +9,6 @@ static void perf_close(void *state)
 	struct pms_perf *perf = state;
 
 	pms_perf_close_sites(perf);
-	pms_close(perf->entry_fd);
 	free(perf->counter);
 	free(perf->site);
 	free(perf);
@@ -89,24 +88,6 @@ static int make_room_to_read(struct pms_perf *perf)
 	return perf->words && perf->delta && perf->stay_ns && perf->running_ns ? 0 : -ENOMEM;
 }
 
-/* No program reaches its first instruction without a fault in user mode. */
-static int open_entry(const struct pmustat_meter_options *options)
-{
-	static const struct pms_encoding faults = { .type = PERF_TYPE_SOFTWARE,
-						    .config = { PERF_COUNT_SW_PAGE_FAULTS },
-						    .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
-
-	if (!options->command)
-		return -1;
-	return pms_open_encoding(&faults,
-				 &(struct pms_open){ .pid = pmustat_command_pid(options->command),
-						     .cpu = -1,
-						     .group_fd = -1,
-						     .disabled = true,
-						     .on_exec = true,
-						     .inherit = !options->no_inherit });
-}
-
 static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
@@ -120,7 +101,6 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	if (!perf)
 		return pms_no_memory(error);
 	perf->scope = scope;
-	perf->entry_fd = open_entry(options);
 	perf->on_cpus = options->target == PMUSTAT_TARGET_CPUS && !by_thread;
 	perf->by_cpu = !perf->on_cpus && (options->cpus || (options->split && !by_thread));
 	if (!perf->on_cpus) {

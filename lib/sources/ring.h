@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading perf's ring buffers of side-band records, which end with their time: see pms_open. */
+#ifndef LIB_SOURCES_RING_H
+#define LIB_SOURCES_RING_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct pms_ring {
+	int fd; /* of its event, which the caller closes */
+	struct perf_event_mmap_page *page;
+	size_t size; /* of the data */
+	uint64_t head, tail;
+	uint64_t next_ns; /* the time of the record at the tail */
+};
+
+/*
+ * Map a ring of @size bytes, a power of two that is rounded up to a page. With 0 it takes no
+ * records, and only makes poll() on @fd wait for the event's tasks to exit. Returns 0 or -errno.
+ */
+int pms_ring_map(struct pms_ring *ring, int fd, size_t size);
+void pms_ring_unmap(struct pms_ring *ring);
+
+/* The record is valid during the call. */
+typedef void pms_record_visitor(void *context, const struct perf_event_header *record,
+				uint64_t time_ns);
+
+/*
+ * Take the records of all the rings up to now, in order of time, so that a task's records come in
+ * the order in which it made them on whichever CPUs. Returns false if any may have been lost.
+ */
+bool pms_rings_drain(struct pms_ring *ring, size_t count, pms_record_visitor *visit, void *context);
+
+#endif

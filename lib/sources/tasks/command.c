@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* The source that follows a command, to complete its values or to mark what they leave out. */
+#include "sources/command.h"
+
+#include "sources/tasks/marks.h"
+
+#define MS_NS UINT64_C(1000000)
+
+struct followed {
+	struct pms_scope *scope;
+	bool in_pieces; /* it was read while it ran */
+};
+
+static int command_open(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	pmustat_command *command = scope->options.command;
+	struct followed *followed;
+
+	if (!command)
+		return 0;
+	followed = pms_arena_alloc(&scope->arena, 1, sizeof(*followed));
+	if (!followed)
+		return pms_no_memory(error);
+	followed->scope = scope;
+	*state = followed;
+	pms_command_follow(command, scope->host, pms_is_thorough(scope));
+	return pms_watch_tree(scope, command->tree, error);
+}
+
+static int command_service(void *state, pmustat_error *error)
+{
+	struct pms_scope *scope = ((struct followed *)state)->scope;
+
+	(void)error;
+	pms_scope_clear_changes(scope);
+	if (scope->options.command->tree)
+		pms_task_tree_drain(scope->options.command->tree);
+	return 0;
+}
+
+/* No program reaches its first instruction without a fault in user mode. */
+static bool was_never_counted(const pmustat_command *command)
+{
+	return command->faults_fd >= 0 &&
+	       (command->ended_ns ? !command->counted.raw
+				  : command->tree && command->tree->root_dropped &&
+					    !pms_command_read(command->faults_fd).raw);
+}
+
+/* Whether the records would have shown any task that was dropped. */
+static bool was_followed(const struct pms_task_tree *tree)
+{
+	return tree && !tree->overflowed && (tree->whole || !tree->forked);
+}
+
+/*
+ * Where they would not, rusage still has such a task. It also has the time of each exit, and faults
+ * that the kernel took itself, but those alone come to much less than this.
+ */
+static bool usage_shows_more(const pmustat_command *command)
+{
+	uint64_t counted_ns = command->counted.enabled_ns, faults = command->counted.raw;
+
+	return command->cpu_ns > 3 * counted_ns + 5 * MS_NS ||
+	       (command->cpu_ns > counted_ns + counted_ns / 3 + MS_NS &&
+		command->usage.faults - command->early.faults > faults + faults / 2);
+}
+
+/* The counters have children that nobody waited for, and rusage does not. */
+static bool usage_shows_less(const pmustat_command *command)
+{
+	return (!command->tree || command->tree->forked) &&
+	       (command->counted.raw > command->usage.faults - command->early.faults ||
+		command->counted.enabled_ns > 2 * command->cpu_ns + 10 * MS_NS);
+}
+
+static const char *why_outlived(const struct pms_scope *scope)
+{
+	size_t count = scope->options.command->children;
+
+	if (!count)
+		return "processes that the command started still ran when it ended; "
+		       "--wait-children waits for them";
+	return pms_reason(scope->host,
+			  "%zu process%s that the command started still ran when it ended; "
+			  "--wait-children waits for %s",
+			  count, count > 1 ? "es" : "", count > 1 ? "them" : "it");
+}
+
+/* A task's events go before its memory does, so only rusage has the time that freeing it takes. */
+static void complete_clocks(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	const pmustat_command *command = scope->options.command;
+
+	if (scope->options.split || scope->options.cpus || scope->options.no_inherit ||
+	    command->mixed)
+		return;
+	for (size_t column = 0; column < grid->columns; column++) {
+		pmustat_value *value = pms_grid_at(grid, 0, column);
+
+		if (scope->plan->events.event[column]->info.clock &&
+		    pms_origin_of(scope, column) == PMS_FROM_COUNTER && !value->absent &&
+		    value->status == PMUSTAT_EXACT && value->count < command->cpu_ns)
+			value->count = command->cpu_ns;
+	}
+}
+
+static void mark_never_counted(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	const char *reason = pms_why_dropped(scope, scope->options.command->tree);
+
+	for (size_t row = 0; row < grid->rows; row++) {
+		for (size_t column = 0; column < grid->columns; column++) {
+			pmustat_value *value = pms_grid_at(grid, row, column);
+
+			if (pms_origin_of(scope, column) == PMS_FROM_COUNTER && !value->absent)
+				pms_value_none(value, PMUSTAT_NOT_COUNTED, reason);
+		}
+	}
+}
+
+static void mark_dropped(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	const pmustat_command *command = scope->options.command;
+	const struct pms_task_tree *tree = command->tree;
+	bool alone = scope->options.no_inherit;
+
+	if (was_never_counted(command))
+		mark_never_counted(scope, grid);
+	else if (tree && (alone ? tree->root_dropped : tree->dropped))
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
+	else if (alone || was_followed(tree))
+		return;
+	else if (pms_is_thorough(scope))
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
+	else if (command->ended_ns && command->faults_fd >= 0 && usage_shows_more(command))
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER,
+				 pms_reason(scope->host, "the command's rusage shows more work: %s",
+					    pms_why_dropped(scope, NULL)));
+}
+
+static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	const pmustat_command *command = scope->options.command;
+
+	if (command->end_unknown)
+		pms_mark_partial(scope, grid, PMS_FROM_CLOCK,
+				 "the command had ended some time before pmustat could see that");
+	if (scope->options.no_inherit) {
+		if (!command->tree || command->tree->forked)
+			pms_mark_partial(scope, grid, PMS_FROM_USAGE,
+					 "rusage cannot leave out threads and children");
+		return;
+	}
+	if (command->outlived || command->children)
+		pms_mark_partial(scope, grid,
+				 command->outlived
+					 ? PMS_FROM_USAGE | PMS_FROM_COUNTER | PMS_FROM_MONITOR
+					 : PMS_FROM_USAGE,
+				 why_outlived(scope));
+	else if (command->mixed)
+		pms_mark_partial(scope, grid, PMS_FROM_USAGE,
+				 "the command's orphans cannot be told from those of processes "
+				 "that were running already");
+	else if (usage_shows_less(command))
+		pms_mark_partial(scope, grid, PMS_FROM_USAGE,
+				 "rusage leaves out children that their parent did not wait for");
+}
+
+static int command_read(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct followed *followed = state;
+	const struct pms_scope *scope = followed->scope;
+	const pmustat_command *command = scope->options.command;
+
+	(void)error;
+	if (!command->started_ns)
+		return 0;
+	if (command->tree && !command->ended_ns)
+		pms_task_tree_drain(command->tree);
+	if (command->ended_ns && !followed->in_pieces)
+		complete_clocks(scope, grid);
+	followed->in_pieces = true;
+	mark_dropped(scope, grid);
+	if (command->ended_ns)
+		mark_end(scope, grid);
+	return 0;
+}
+
+const struct pms_source pms_command_source = {
+	.stage = PMS_STAGE_ANNOTATE,
+	.open = command_open,
+	.read = command_read,
+	.service = command_service,
+};

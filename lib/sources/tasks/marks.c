@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* Marking the values that leave out some of a target's tasks. */
+#include "sources/tasks/marks.h"
+
+const char pms_unfollowed[] =
+	"not every exec could be checked for a program that the kernel stops counting: "
+	"records came too fast, or descriptors or locked memory ran out";
+
+enum pms_origin pms_origin_of(const struct pms_scope *scope, size_t column)
+{
+	const struct pms_event *event = scope->plan->events.event[column];
+	const struct pms_source *source = scope->verdict[column].source;
+
+	if (event->info.machine || event->info.level || !source)
+		return PMS_FROM_ELSEWHERE;
+	if (event->kind == PMS_EVENT_DURATION)
+		return PMS_FROM_CLOCK;
+	if (source->stage == PMS_STAGE_STAND_IN)
+		return PMS_FROM_USAGE;
+	return event->parts ? PMS_FROM_COUNTER : PMS_FROM_MONITOR;
+}
+
+void pms_mark_partial(const struct pms_scope *scope, const struct pms_grid *grid,
+		      unsigned int origins, const char *reason)
+{
+	for (size_t column = 0; column < grid->columns; column++)
+		for (size_t row = 0; (pms_origin_of(scope, column) & origins) && row < grid->rows;
+		     row++)
+			pms_value_degrade(pms_grid_at(grid, row, column), PMUSTAT_PARTIAL, reason);
+}
+
+int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pmustat_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && tree && i < tree->ring_count; i++)
+		if (tree->ring[i].size)
+			ret = pms_scope_watch_changes(scope, tree->ring[i].fd, error);
+	return ret;
+}
+
+const char *pms_why_dropped(const struct pms_scope *scope, const struct pms_task_tree *tree)
+{
+	bool named = tree && tree->dropped;
+
+	return pms_reason(scope->host,
+			  "%s%s%sthe kernel stops counting a program that is set-user-ID, "
+			  "set-group-ID or unreadable, or has file capabilities; run pmustat "
+			  "as its owner (put sudo before pmustat), or use -a",
+			  named ? "'" : "", named ? tree->program : "",
+			  named ? "' is missing: " : "");
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/* A command's end: reaping it and its orphans, and finding what it used and when it ended. */
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "events/open.h"
+#include "sources/command.h"
+
+#define MS_NS UINT64_C(1000000)
+
+/* Only a task that outlives the command, and so keeps the rings open, makes a wait this long. */
+#define POLL_MS 20
+
+static uint64_t to_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
+void pms_usage_add(struct pms_usage *sum, const struct rusage *usage)
+{
+	uint64_t peak_bytes = (uint64_t)usage->ru_maxrss * 1024;
+
+	sum->user_ns += to_ns(usage->ru_utime);
+	sum->system_ns += to_ns(usage->ru_stime);
+	sum->switches += (uint64_t)usage->ru_nvcsw + (uint64_t)usage->ru_nivcsw;
+	sum->faults += (uint64_t)usage->ru_minflt + (uint64_t)usage->ru_majflt;
+	if (sum->peak_bytes < peak_bytes)
+		sum->peak_bytes = peak_bytes;
+}
+
+/* A child that was cloned with no exit signal is not for wait(). */
+static bool can_wait_for(idtype_t type, int id)
+{
+	siginfo_t child;
+
+	return !waitid(type, id, &child, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* The caller may have children already: from the shell that became it, or from an earlier run. */
+int pms_command_adopt(pmustat_command *command, pmustat_error *error)
+{
+	bool alone = !can_wait_for(P_ALL, 0);
+	int depth = alone ? -1 : pms_proc_depth();
+
+	if (depth >= 0 && pms_tids_add_children(&command->strangers, depth, getpid()) < 0)
+		command->strangers.count = 0;
+	pms_tids_sort(&command->strangers);
+	command->adopts = (alone || command->strangers.count) && !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (command->adopts || !command->waits_for_children)
+		return 0;
+	return pms_fail(error, -EOPNOTSUPP, "cannot wait for the children of '%s': %s",
+			command->name,
+			alone || command->strangers.count
+				? "this process may not become a subreaper"
+				: "this process has others, and /proc does not list them");
+}
+
+void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough)
+{
+	static const struct pms_encoding faults = { .type = PERF_TYPE_SOFTWARE,
+						    .config = { PERF_COUNT_SW_PAGE_FAULTS },
+						    .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+	struct pms_open early = { .pid = command->pid, .cpu = -1, .group_fd = -1 }, later = early;
+	struct timespec held;
+	clockid_t clock;
+
+	if (command->faults_fd >= 0)
+		return;
+	early.until_exec = later.disabled = later.on_exec = later.inherit = true;
+	command->faults_fd = pms_open_encoding(&faults, &later);
+	if (command->faults_fd < 0)
+		return;
+	command->early_fd = pms_open_encoding(&pms_user_dummy, &early);
+	if (!clock_getcpuclockid(command->pid, &clock) && !clock_gettime(clock, &held))
+		command->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
+	command->tree = pms_task_tree_of_command(host, command->pid, thorough);
+}
+
+/* The processes below the caller, but for the strangers and theirs. 0 if /proc does not tell. */
+static size_t count_children(const pmustat_command *command)
+{
+	struct pms_tids below = { 0 };
+	int depth = pms_proc_depth();
+	size_t count = 0, own;
+
+	if (depth >= 0)
+		pms_tids_add_children(&below, depth, getpid());
+	own = below.count;
+	for (size_t i = 0; i < below.count; i++) {
+		if (i < own && (pms_tids_have(&command->strangers, below.tid[i]) ||
+				!can_wait_for(P_PID, below.tid[i])))
+			continue;
+		count++;
+		if (command->waits_for_children)
+			break;
+		pms_tids_add_children(&below, depth, below.tid[i]);
+	}
+	free(below.tid);
+	return count;
+}
+
+static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)
+{
+	if (pms_tids_remove(&command->strangers, pid))
+		return;
+	pms_usage_add(&command->usage, usage);
+	if (pid != command->pid || command->reaped) {
+		command->mixed |= command->strangers.tid != NULL;
+		return;
+	}
+	command->reaped = true;
+	command->outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	command->outcome.status =
+		WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* Returns 0 if the command has ended, -EAGAIN if it has not, or another -errno. */
+static int reap(pmustat_command *command)
+{
+	struct rusage usage;
+	int status, pid;
+
+	while ((pid = wait4(command->adopts ? -1 : command->pid, &status, WNOHANG, &usage)) > 0) {
+		take_exit(command, pid, status, &usage);
+		if (!command->adopts)
+			break;
+	}
+	if (!command->reaped)
+		return pid ? pms_errno() : -EAGAIN;
+	if (!pid && command->waits_for_children &&
+	    (!command->strangers.count || count_children(command)))
+		return -EAGAIN;
+	command->ended_ns = pms_now_ns();
+	command->children = pid ? 0 : count_children(command);
+	return 0;
+}
+
+/* Sleep until there may be something to reap, and keep the rings from filling meanwhile. */
+static void sleep_on(pmustat_command *command)
+{
+	bool empty = !command->tree || pms_task_tree_wait_empty(command->tree, POLL_MS);
+	siginfo_t child;
+
+	if (command->tree)
+		pms_task_tree_drain(command->tree);
+	if (empty)
+		waitid(command->adopts ? P_ALL : P_PID, command->pid, &child, WEXITED | WNOWAIT);
+}
+
+struct pms_reading pms_command_read(int fd)
+{
+	struct pms_reading reading;
+
+	if (fd < 0 || read(fd, &reading, sizeof(reading)) != sizeof(reading))
+		return (struct pms_reading){ 0 };
+	return reading;
+}
+
+static uint64_t less(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+/* The first part of the exec, which drops the caller's memory, is not the command's work. */
+static void find_cpu_time(pmustat_command *command)
+{
+	uint64_t early_ns = command->held_ns + pms_command_read(command->early_fd).enabled_ns;
+
+	if (early_ns < command->early.user_ns + command->early.system_ns)
+		early_ns = command->early.user_ns + command->early.system_ns;
+	command->counted = pms_command_read(command->faults_fd);
+	command->cpu_ns = less(command->usage.user_ns + command->usage.system_ns, early_ns);
+}
+
+static uint64_t delay_ns(const struct pms_sighting *record)
+{
+	return less(record->seen_ns, record->time_ns);
+}
+
+/*
+ * A task's exit is recorded before its memory and files are released, which may sleep, so the time
+ * of the wait is the better end for a caller that was there to see the record. For one that was
+ * stopped or busy, it is the record's time, plus the CPU time that came after such records.
+ */
+static void correct_end(pmustat_command *command)
+{
+	const struct pms_task_tree *tree = command->tree;
+	bool all = command->waits_for_children;
+	const struct pms_sighting *last = all ? &tree->last_exit : &tree->root_exit;
+	bool known = !tree->overflowed &&
+		     (all ? !tree->dropped && (tree->whole || !tree->forked)
+			  : !tree->root_dropped && (tree->whole || !tree->threaded));
+	uint64_t end_ns = last->time_ns + less(command->cpu_ns, command->counted.enabled_ns);
+
+	if (!known) {
+		command->end_unknown = delay_ns(&tree->latest) > 100 * MS_NS &&
+				       command->ended_ns < tree->latest.seen_ns + 5 * MS_NS;
+	} else if (delay_ns(last) > 5 * MS_NS && end_ns < command->ended_ns) {
+		command->ended_ns = end_ns;
+	}
+}
+
+static void conclude(pmustat_command *command)
+{
+	struct pmustat_outcome *outcome = &command->outcome;
+
+	find_cpu_time(command);
+	command->outlived = command->children;
+	if (command->tree) {
+		command->outlived = !pms_task_tree_wait_empty(command->tree, 0);
+		pms_task_tree_drain(command->tree);
+		correct_end(command);
+	}
+	outcome->elapsed_ns = command->ended_ns - command->started_ns;
+	outcome->user_ns = command->usage.user_ns;
+	outcome->system_ns = command->usage.system_ns;
+	outcome->peak_bytes = command->usage.peak_bytes;
+	outcome->switches = command->usage.switches - command->early.switches;
+}
+
+int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_outcome *outcome,
+			 pmustat_error *error)
+{
+	int ret;
+
+	if (!command->ended_ns) {
+		while ((ret = reap(command)) == -EAGAIN && block)
+			sleep_on(command);
+		if (ret < 0)
+			return pms_fail_system(error, ret, "cannot wait for '%s'", command->name);
+		conclude(command);
+	}
+	*outcome = command->outcome;
+	return 0;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* What the records of a tree of tasks show. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "sources/tasks/tree.h"
+
+struct task_record {
+	struct perf_event_header header;
+	int32_t pid, ppid, tid, ptid;
+};
+
+/* A mapping's record starts with the same two numbers. */
+struct comm_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	char name[];
+};
+
+/* One drain. What it finds stands only if no record was lost. */
+struct drain {
+	struct pms_task_tree *tree;
+	uint64_t now_ns;
+	bool dropped, root_dropped, no_memory;
+};
+
+static struct pms_exec *exec_of(const struct pms_task_tree *tree, int tid)
+{
+	for (size_t i = 0; i < tree->exec_count; i++)
+		if (tree->exec[i].tid == tid)
+			return &tree->exec[i];
+	return NULL;
+}
+
+static void begin_exec(struct drain *drain, const struct comm_record *comm)
+{
+	struct pms_task_tree *tree = drain->tree;
+	struct pms_exec *exec;
+
+	/* A thread that started during the attach may have two events. */
+	if (exec_of(tree, comm->tid))
+		return;
+	if (pms_grow(&tree->exec, &tree->exec_capacity, tree->exec_count + 1, sizeof(*exec)) < 0) {
+		drain->no_memory = true;
+		return;
+	}
+	exec = &tree->exec[tree->exec_count++];
+	*exec = (struct pms_exec){ .tid = comm->tid };
+	memcpy(exec->name, comm->name, strnlen(comm->name, sizeof(exec->name) - 1));
+}
+
+static void end_exec(struct pms_task_tree *tree, struct pms_exec *exec)
+{
+	if (exec)
+		*exec = tree->exec[--tree->exec_count];
+}
+
+/*
+ * Every exec maps its program. When it leaves the task unfit to be traced, the kernel first takes
+ * away the task's events, and records that as an exit.
+ */
+static void take_exit(struct drain *drain, const struct task_record *task)
+{
+	struct pms_task_tree *tree = drain->tree;
+	struct pms_exec *exec = exec_of(tree, task->tid);
+
+	tree->last_exit = tree->latest;
+	if (task->pid == tree->root)
+		tree->root_exit = tree->latest;
+	if (!exec)
+		return;
+	if (!tree->dropped && !drain->dropped)
+		memcpy(tree->program, exec->name, sizeof(exec->name));
+	drain->dropped = true;
+	drain->root_dropped |= task->pid == tree->root;
+	end_exec(tree, exec);
+}
+
+static void take_record(void *context, const struct perf_event_header *record, uint64_t time_ns)
+{
+	const struct task_record *task = (const void *)record;
+	const struct comm_record *comm = (const void *)record;
+	struct drain *drain = context;
+	struct pms_task_tree *tree = drain->tree;
+
+	tree->latest = (struct pms_sighting){ time_ns, drain->now_ns };
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+		tree->forked = true;
+		tree->threaded |= task->pid == tree->root;
+		break;
+	case PERF_RECORD_COMM:
+		if ((record->misc & PERF_RECORD_MISC_COMM_EXEC) && time_ns > tree->blind_ns)
+			begin_exec(drain, comm);
+		break;
+	case PERF_RECORD_MMAP:
+		end_exec(tree, exec_of(tree, comm->tid));
+		break;
+	case PERF_RECORD_EXIT:
+		take_exit(drain, task);
+		break;
+	default:
+		break;
+	}
+}
+
+void pms_task_tree_drain(struct pms_task_tree *tree)
+{
+	struct drain drain = { .tree = tree, .now_ns = pms_now_ns() };
+
+	pthread_mutex_lock(&tree->lock);
+	if (pms_rings_drain(tree->ring, tree->ring_count, take_record, &drain) &&
+	    !drain.no_memory) {
+		tree->dropped |= drain.dropped;
+		tree->root_dropped |= drain.root_dropped;
+	} else {
+		/* An exec whose mapping was lost would look like one that had none. */
+		tree->overflowed = true;
+		tree->exec_count = 0;
+		tree->blind_ns = pms_now_ns();
+	}
+	pthread_mutex_unlock(&tree->lock);
+}

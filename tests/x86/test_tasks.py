@@ -1,0 +1,65 @@
+"""Instructions of whole trees of tasks, on both kernels: none is lost without a sign."""
+
+import pytest
+
+from tests.lab import x86
+from tests.support.product import json_lines
+
+STAT = "pmustat stat --json -e instructions:u,duration_time"
+MILLION = "loop 1000000"  # two million instructions
+STARTUP = 400_000  # at most, for each process
+
+STEPS = {
+    "set-up": """
+        sysctl -w kernel.perf_event_paranoid=2
+        cp /usr/bin/family /usr/bin/set-uid; chown nobody /usr/bin/set-uid
+        chmod 4755 /usr/bin/set-uid
+        cp /usr/bin/family /usr/bin/unreadable; chmod 711 /usr/bin/unreadable""",
+    "ordinary": f"su nobody -c '{STAT} family fork {{ fork {{ {MILLION} }} }} "
+                f"thread {{ {MILLION} }} vfork {{ exec /usr/bin/family {MILLION} }} join gather'",
+    "set-uid": f"{STAT} family fork {{ exec /usr/bin/set-uid {MILLION} }} wait",
+    "unreadable": f"su nobody -c '{STAT} env unreadable {MILLION}'",
+    "first thread only": f"su nobody -c '{STAT} --sysroot / env unreadable {MILLION}'",
+    "attached": f"mkfifo go; family await 0 fork {{ exec /usr/bin/set-uid }} wait <go & "
+                f"{STAT} -p $! family tell 1 outlast $! >go",
+    "outlived": f"{STAT} family fork {{ survive nap 500 }}",
+    "waited for": f"{STAT} --wait-children family fork {{ survive {MILLION} }}",
+    "main thread": f"family thread {{ nap 100000 }} nap 1000 leave & {STAT} -t $!; kill $!",
+    "stopped": f"{STAT} sh -c 'kill -STOP $PPID' & sleep 2; kill -CONT $!; wait -n || wait $!",
+    "teardown": "pmustat stat --json -e task-clock,user_time,system_time family keep 20000",
+    "foreign proc": f"mkfifo went; unshare -pf sh -c 'family await 0 {MILLION} <went & "
+                    f"{STAT} -p $! family tell 1 outlast $! >went'",
+}
+
+
+@pytest.fixture(scope="module", params=["6.1", "6.12"])
+def rows(request):
+    steps = x86.boot("spr", STEPS, series=request.param, smp=2)
+    return {name: json_lines(step.ok().stderr) for name, step in steps.items()}
+
+
+@pytest.mark.parametrize("name, loops, processes", [("ordinary", 3, 4), ("waited for", 1, 2),
+                                                    ("foreign proc", 1, 1)])
+def test_every_task_is_counted(rows, name, loops, processes):
+    row = rows[name][0]
+    assert row["status"] == "exact" and 0 < row["count"] - loops * 2_000_000 < processes * STARTUP
+
+
+@pytest.mark.parametrize("name, reason", [
+    ("set-uid", "'set-uid' is missing"), ("unreadable", "'unreadable' is missing"),
+    ("first thread only", "'unreadable' is missing"), ("attached", "'set-uid' is missing"),
+    ("outlived", "1 process ")])
+def test_what_is_missing_is_said(rows, name, reason):
+    assert rows[name][0]["status"] == "partial" and reason in rows[name][0]["reason"]
+
+
+@pytest.mark.parametrize("name, longest_s", [("main thread", 10), ("stopped", 1)])
+def test_the_run_ends_with_its_target(rows, name, longest_s):
+    """The guest's clock counts instructions, whatever the host's load."""
+    duration = rows[name][1]
+    assert duration["status"] == "exact" and duration["count"] < longest_s * 1e9
+
+
+def test_task_clock_has_the_freeing_of_memory(rows):
+    clock, user, system = rows["teardown"]
+    assert clock["raw"] < clock["count"] <= user["count"] + system["count"] < clock["count"] * 1.03
