@@ -16,7 +16,7 @@
 int baseline_load(const char *path, struct record *record);
 int baseline_read(FILE *file, const char *name, struct record *record);
 
-/* Find out before the runs whether saving is bound to fail. */
+/* Find out before the runs whether saving is certain to fail. */
 int baseline_check_path(const char *path);
 
 /* An earlier file is replaced whole or not at all. */

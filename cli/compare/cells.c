@@ -44,7 +44,7 @@ const char *row_unit(const struct analysis *analysis, size_t row)
 }
 
 /* At least @digits significant digits, and every digit before the point. */
-static void spell(char *text, double value, int digits, bool sign, const char *suffix)
+static void format_amount(char *text, double value, int digits, bool sign, const char *suffix)
 {
 	const char *plus = sign && value > 0 ? "+" : "";
 	char number[NUMBER_SIZE];
@@ -74,27 +74,27 @@ static void draw(char *text, const size_t *bin, bool unicode)
 			      (unicode ? blocks : marks)[(8 * bin[i] + tallest - 1) / tallest]);
 }
 
-static void spell_change(struct cell_text *text, const struct change *change,
-			 struct measure measure)
+static void format_change(struct cell_text *text, const struct change *change,
+			  struct measure measure)
 {
 	const struct interval *range =
 		change->percent_bounded ? &change->percent : &change->absolute;
 	char low[PIECE_SIZE], high[PIECE_SIZE];
 
-	spell(text->field[FIELD_CHANGE], change->absolute.value / measure.divisor, 3, true,
-	      measure.suffix);
+	format_amount(text->field[FIELD_CHANGE], change->absolute.value / measure.divisor, 3, true,
+		      measure.suffix);
 	if (change->has_percent)
-		spell(text->field[FIELD_PERCENT], change->percent.value, 3, true, "%");
+		format_amount(text->field[FIELD_PERCENT], change->percent.value, 3, true, "%");
 	if (change->percent_bounded)
 		measure = (struct measure){ 1, "%" };
-	spell(low, range->low / measure.divisor, 3, true, measure.suffix);
-	spell(high, range->high / measure.divisor, 3, true, measure.suffix);
+	format_amount(low, range->low / measure.divisor, 3, true, measure.suffix);
+	format_amount(high, range->high / measure.divisor, 3, true, measure.suffix);
 	snprintf(text->field[FIELD_INTERVAL], FIELD_SIZE, "%s to %s", low, high);
 	snprintf(text->field[FIELD_VERDICT], FIELD_SIZE, "%s", verdict_name(change->verdict));
 }
 
-void spell_cell(struct cell_text *text, const struct analysis *analysis, size_t row, size_t entrant,
-		bool unicode)
+void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row,
+		 size_t entrant, bool unicode)
 {
 	const struct cell *cell = cell_at(analysis, row, entrant);
 	struct measure measure = measure_of(analysis, row);
@@ -105,13 +105,13 @@ void spell_cell(struct cell_text *text, const struct analysis *analysis, size_t 
 			 pmustat_status_name(cell->status));
 		return;
 	}
-	spell(text->field[FIELD_CENTRE], cell->summary.centre / measure.divisor, 4, false,
-	      measure.suffix);
-	spell(stpcpy(text->field[FIELD_SPREAD], unicode ? "±" : "+-"),
-	      cell->summary.spread / measure.divisor, 2, false, "");
+	format_amount(text->field[FIELD_CENTRE], cell->summary.centre / measure.divisor, 4, false,
+		      measure.suffix);
+	format_amount(stpcpy(text->field[FIELD_SPREAD], unicode ? "±" : "+-"),
+		      cell->summary.spread / measure.divisor, 2, false, "");
 	draw(text->field[FIELD_PICTURE], cell->bin, unicode);
 	if (cell->has_change)
-		spell_change(text, &cell->change, measure);
+		format_change(text, &cell->change, measure);
 	if (cell->outliers.finding)
 		snprintf(text->field[FIELD_VERDICT], FIELD_SIZE, "%s, but for %zu high run%s",
 			 verdict_name(cell->change.verdict), cell->outliers.count,
@@ -135,7 +135,8 @@ void describe_outliers(char *text, const struct analysis *analysis, size_t row, 
 
 	if (found->old_mean != 0)
 		measure = (struct measure){ fabs(found->old_mean) / 100, "%" };
-	spell(change, (found->mean - found->old_mean) / measure.divisor, 3, true, measure.suffix);
+	format_amount(change, (found->mean - found->old_mean) / measure.divisor, 3, true,
+		      measure.suffix);
 	snprintf(text, OUTLIERS_TEXT_SIZE,
 		 "%zu of %zu runs are far higher (against %zu of %zu), and change the mean by %s",
 		 found->count, cell->sample.count, found->old_count,

@@ -25,8 +25,8 @@ struct cell_text {
 
 extern const char *const field_headings[FIELDS];
 
-void spell_cell(struct cell_text *text, const struct analysis *analysis, size_t row, size_t entrant,
-		bool unicode);
+void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row,
+		 size_t entrant, bool unicode);
 
 /* The unit that the row's name must be shown with, as its numbers lack it; may be empty. */
 const char *row_unit(const struct analysis *analysis, size_t row);

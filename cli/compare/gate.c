@@ -230,7 +230,7 @@ static int conclude_cell(const struct analysis *analysis, size_t row, size_t ent
 
 	if (!cell->limit && !cell->open_limit)
 		return 0;
-	spell_cell(&text, analysis, row, entrant, false);
+	format_cell(&text, analysis, row, entrant, false);
 	if (cell->outliers.finding)
 		describe_outliers(why, analysis, row, entrant);
 	else

@@ -38,7 +38,7 @@ static void write_line(struct out *out, const struct analysis *analysis, size_t 
 	const char *unit = row_unit(analysis, row);
 	struct cell_text text;
 
-	spell_cell(&text, analysis, row, entrant, true);
+	format_cell(&text, analysis, row, entrant, true);
 	out_text(out, "| ");
 	if (!entrant) {
 		write_escaped(out, row_series(analysis, row)->name);

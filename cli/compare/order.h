@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whose turn it is. */
+/* The order in which the commands run. */
 #ifndef CLI_COMPARE_ORDER_H
 #define CLI_COMPARE_ORDER_H
 
@@ -8,8 +8,8 @@
 #define MOST_COMMANDS 64
 
 /*
- * In every @count rounds each command takes each place once. The cast is shuffled for each such
- * block, so that nothing periodic in the machine can keep step with one command.
+ * In every @count rounds each command takes each place once. The commands are shuffled for each
+ * such block, so that nothing periodic in the machine can keep step with one command.
  */
 struct order {
 	size_t count;

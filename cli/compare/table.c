@@ -63,7 +63,7 @@ static void write_row(struct table *table, size_t row)
 		char number[NUMBER_SIZE];
 		struct cell_text text;
 
-		spell_cell(&text, analysis, row, i, table->unicode);
+		format_cell(&text, analysis, row, i, table->unicode);
 		format_u64(number, i + 1);
 		write_fields(table, number, &text,
 			     table->bold && cell->change.verdict != VERDICT_SAME);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The pieces of a row that every format spells alike. */
+/* The pieces of a row that are the same in every format. */
 #ifndef CLI_RENDER_CELL_H
 #define CLI_RENDER_CELL_H
 

@@ -37,7 +37,7 @@ static void expose_descriptors(struct out *out)
 	while ((entry = readdir(folder)))
 		count += entry->d_name[0] != '.';
 	closedir(folder);
-	/* One of them was the folder's. */
+	/* One of them is the descriptor of that directory. */
 	out_single(out, "process_open_fds", "Descriptors that the exporter has open.", count - 1,
 		   0);
 	if (!getrlimit(RLIMIT_NOFILE, &limit))

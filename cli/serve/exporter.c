@@ -15,7 +15,7 @@
 	"cpu-clock,context-switches,cpu-migrations,page-faults,cycles,instructions," \
 	"cache-references,cache-misses,branch-misses,llc_occupancy,mbm_total_bytes"
 
-/* Two servers that scrape a moment apart must not leave each other only that moment. */
+/* Metrics cover at least this long, even if two servers scrape a moment apart. */
 #define SHORTEST_WINDOW_NS (4 * NS_PER_SECOND)
 
 /* Of a hierarchy's real root. The root of a cgroup namespace has the path "/" too. */
@@ -50,7 +50,7 @@ static bool lacks_some(const pmustat_snapshot *first)
 	return false;
 }
 
-/* That a machine lacks some of the defaults is no news; the rest is for someone to put right. */
+/* Log the events that are refused, except for defaults that the machine lacks. */
 static void log_refusals(const pmustat_snapshot *cgroups, const pmustat_snapshot *machine,
 			 bool defaults)
 {
@@ -143,7 +143,7 @@ static int read_feed(struct exporter *exporter, struct feed *feed, struct readin
 					   error);
 }
 
-static void put_away(struct feed *feed, struct reading *reading)
+static void release_reading(struct feed *feed, struct reading *reading)
 {
 	if (reading->total && !feed->newer.time_ns) {
 		feed->newer.time_ns = pmustat_snapshot_time_ns(reading->total);
@@ -155,7 +155,7 @@ static void put_away(struct feed *feed, struct reading *reading)
 }
 
 /* Log a failure when it begins, not at every scrape. */
-static void note_outcome(struct exporter *exporter, const pmustat_error *error)
+static void record_problem(struct exporter *exporter, const pmustat_error *error)
 {
 	if (error && !exporter->problem[0])
 		fail_with(error, NULL);
@@ -211,7 +211,7 @@ bool exporter_scrape(struct exporter *exporter, struct out *out)
 
 	for (size_t i = 0; i < exporter->feed_count && !ret; i++)
 		ret = read_feed(exporter, &exporter->feed[i], &reading[i], &error);
-	note_outcome(exporter, ret ? &error : NULL);
+	record_problem(exporter, ret ? &error : NULL);
 	if (!ret) {
 		removed_expire(&exporter->exposition.removed, clock_ns(CLOCK_MONOTONIC));
 		expose(&exporter->exposition, out, reading, &reading[exporter->feed_count - 1]);
@@ -219,13 +219,13 @@ bool exporter_scrape(struct exporter *exporter, struct out *out)
 		expose_self(exporter, out);
 	}
 	for (size_t i = 0; i < exporter->feed_count; i++)
-		put_away(&exporter->feed[i], &reading[i]);
+		release_reading(&exporter->feed[i], &reading[i]);
 	exporter->scrapes++;
 	exporter->scrape_cpu_ns += clock_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns;
 	return !ret;
 }
 
-void exporter_tidy(struct exporter *exporter)
+void exporter_collect(struct exporter *exporter)
 {
 	pmustat_error error;
 	int ret = 0;
@@ -236,7 +236,7 @@ void exporter_tidy(struct exporter *exporter)
 		ret = read_totals(exporter, &exporter->feed[i], &snapshot, &error);
 		pmustat_snapshot_free(snapshot);
 	}
-	note_outcome(exporter, ret ? &error : NULL);
+	record_problem(exporter, ret ? &error : NULL);
 }
 
 void exporter_close(struct exporter *exporter)

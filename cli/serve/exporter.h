@@ -35,8 +35,8 @@ int exporter_open(struct exporter *exporter, struct request *request);
 /* Read the meters and write every series. Returns false if that left a problem. */
 bool exporter_scrape(struct exporter *exporter, struct out *out);
 
-/* Read and write nothing: only a read frees what removed cgroups hold. */
-void exporter_tidy(struct exporter *exporter);
+/* Read the meters with no output: only a read frees the rows of removed cgroups. */
+void exporter_collect(struct exporter *exporter);
 
 void exporter_close(struct exporter *exporter);
 

@@ -20,7 +20,7 @@ struct scrape {
 	const struct reading *cgroups, *machine;
 };
 
-/* A family whose heading waits for its first sample, so that what has none leaves no trace. */
+/* The heading of a family is written with its first sample, so an empty family has none. */
 struct family {
 	const char *name, *help;
 	size_t name_length;
@@ -35,7 +35,7 @@ static void begin_sample(struct out *out, struct family *family)
 	out_bytes(out, family->name, family->name_length);
 }
 
-/* Spell each cgroup's labels once for all its series. */
+/* Format each cgroup's labels once for all its series. */
 static int prepare_labels(struct exposition *exposition, const pmustat_snapshot *snapshot)
 {
 	size_t rows = pmustat_snapshot_row_count(snapshot);
@@ -78,7 +78,7 @@ static bool has_number(const pmustat_value *value)
 	return value && !value->absent && pmustat_status_has_number(value->status);
 }
 
-/* A removed cgroup is served from the queue of those. */
+/* A removed cgroup is served from the queue in removed.c. */
 static bool is_listed(const pmustat_snapshot *snapshot, const struct series *series, size_t row)
 {
 	const struct pmustat_row *about = pmustat_snapshot_row(snapshot, row);
@@ -214,7 +214,7 @@ static void end_metric(struct out *out, const char *before, const struct series 
 	out_printf(out, "} %.9g\n", value->value * series->factor);
 }
 
-/* Of all CPUs, that would be their idle time too. */
+/* On whole CPUs, a clock includes idle time. */
 static bool uses_cpu_time(const struct reading *reading, const struct series *series)
 {
 	const pmustat_plan *plan = pmustat_snapshot_plan(reading->total);

@@ -2,7 +2,7 @@
 /*
  * The web server. libevent 2.1 limits neither the number of connections nor their whole time, so
  * both are kept here. A connection carries one request. When something runs out, it is taken from
- * the oldest holder rather than refused to the newcomer, so that stalled clients block nobody.
+ * the oldest client rather than refused to a new one, so that stalled clients block nobody.
  */
 #include "serve/http.h"
 
@@ -32,7 +32,7 @@ struct answer {
 
 struct client {
 	struct http *http;
-	struct evhttp_connection *connection; /* NULL if this place is free */
+	struct evhttp_connection *connection; /* NULL if this slot is free */
 	struct event *deadline;
 	struct answer *answer;
 	uint64_t serial;
@@ -91,7 +91,7 @@ static struct client *make_room(struct http *http)
 	for (struct client *client = http->client; client < http->client + MAX_CLIENTS; client++) {
 		if (!client->connection)
 			return client;
-		/* One that has asked for nothing goes before one that is taking its answer. */
+		/* Drop a client that has sent no request before one that is being answered. */
 		if (!client->answer == !oldest->answer ? client->serial < oldest->serial
 						       : !client->answer)
 			oldest = client;
@@ -100,7 +100,7 @@ static struct client *make_room(struct http *http)
 	return oldest;
 }
 
-/* Runs before the newcomer is first read, once libevent has made a connection of it. */
+/* Runs before a new client is first read, once libevent has made a connection of it. */
 static void on_welcome(evutil_socket_t fd, short what, void *context)
 {
 	struct http *http = context;
@@ -125,7 +125,7 @@ static void on_welcome(evutil_socket_t fd, short what, void *context)
 	bufferevent_decref(newcomer);
 }
 
-/* One is accepted for each turn of the loop, so a crowd cannot push out those not yet heard. */
+/* Accept one for each turn of the loop, so that a burst cannot evict clients not yet read. */
 static struct bufferevent *on_accept(struct event_base *base, void *context)
 {
 	struct http *http = context;
@@ -178,7 +178,8 @@ static void reply_line(struct evhttp_request *request, int status, const char *l
 	reply(request, status, PLAIN_TEXT);
 }
 
-/* One that nobody reads; or in a rush the newest, to share; or else the oldest, made free. */
+/* An unused one; else the newest, shared, if all are recent; else the oldest, with its clients
+ * dropped. */
 static struct answer *choose_answer(struct http *http)
 {
 	struct answer *oldest = http->answer, *newest = http->answer;

@@ -12,7 +12,7 @@
  */
 int listen_on(const char *address);
 
-/* Tell the user where the socket can be reached, which with port 0 is news. */
+/* Print the address that was bound, with the port that the kernel chose for port 0. */
 void announce(int fd);
 
 #endif

@@ -8,8 +8,8 @@
 #include "serve/http.h"
 #include "serve/listen.h"
 
-#define TIDY_SECONDS 5
-#define MOST_EVENTS 4 /* signals, tidying and two meters */
+#define COLLECT_SECONDS 5
+#define MOST_EVENTS 4 /* signals, a timer and two meters */
 
 enum {
 	OPTION_LISTEN = OPTION_VERB,
@@ -40,7 +40,7 @@ struct serve {
 	struct event_base *base;
 	struct event *event[MOST_EVENTS];
 	size_t event_count;
-	uint64_t scrapes_when_tidied;
+	uint64_t scrapes_when_collected;
 	int status;
 };
 
@@ -84,17 +84,17 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
 		event_base_loopbreak(serve->base);
 }
 
-static void on_tidy(evutil_socket_t fd, short what, void *context)
+static void on_collect(evutil_socket_t fd, short what, void *context)
 {
 	struct serve *serve = context;
 
 	(void)fd, (void)what;
-	if (serve->exporter.scrapes == serve->scrapes_when_tidied)
-		exporter_tidy(&serve->exporter);
-	serve->scrapes_when_tidied = serve->exporter.scrapes;
+	if (serve->exporter.scrapes == serve->scrapes_when_collected)
+		exporter_collect(&serve->exporter);
+	serve->scrapes_when_collected = serve->exporter.scrapes;
 }
 
-/* A meter that cannot follow its target would serve wrong numbers: leave it to a supervisor. */
+/* A meter that cannot follow its target would give wrong numbers: exit, to be restarted. */
 static void on_meter(evutil_socket_t fd, short what, void *context)
 {
 	struct serve *serve = context;
@@ -112,7 +112,8 @@ static void on_meter(evutil_socket_t fd, short what, void *context)
 }
 
 /* With no descriptor, @call runs every @period. */
-static bool watch(struct serve *serve, int fd, event_callback_fn call, const struct timeval *period)
+static bool add_event(struct serve *serve, int fd, event_callback_fn call,
+		      const struct timeval *period)
 {
 	struct event *event =
 		event_new(serve->base, fd, EV_PERSIST | (fd < 0 ? 0 : EV_READ), call, serve);
@@ -123,16 +124,16 @@ static bool watch(struct serve *serve, int fd, event_callback_fn call, const str
 	return !event_add(event, period);
 }
 
-static bool watch_all(struct serve *serve, int signals)
+static bool add_events(struct serve *serve, int signals)
 {
 	for (size_t i = 0; i < serve->exporter.feed_count; i++) {
 		int fd = pmustat_meter_fd(serve->exporter.feed[i].meter);
 
-		if (fd >= 0 && !watch(serve, fd, on_meter, NULL))
+		if (fd >= 0 && !add_event(serve, fd, on_meter, NULL))
 			return false;
 	}
-	return watch(serve, signals, on_signal, NULL) &&
-	       watch(serve, -1, on_tidy, &(struct timeval){ .tv_sec = TIDY_SECONDS });
+	return add_event(serve, signals, on_signal, NULL) &&
+	       add_event(serve, -1, on_collect, &(struct timeval){ .tv_sec = COLLECT_SECONDS });
 }
 
 static int run_loop(struct serve *serve, int listener, int signals)
@@ -143,7 +144,7 @@ static int run_loop(struct serve *serve, int listener, int signals)
 	if (!serve->base)
 		return fail("cannot make an event loop");
 	http = http_open(serve->base, listener, serve->timeout_s, &serve->exporter);
-	if (http && watch_all(serve, signals)) {
+	if (http && add_events(serve, signals)) {
 		announce(listener);
 		if (event_base_dispatch(serve->base) < 0)
 			serve->status = fail("the event loop failed");

@@ -112,7 +112,7 @@ static void name_metric(struct series *series, const struct pmustat_metric_info 
 	add_unit(series, metric->unit);
 }
 
-/* A gauge must not pass for a counter, a part of a histogram, or the exporter's own series. */
+/* A gauge must not be named like a counter, a part of a histogram, or the exporter's own series. */
 static void avoid_reserved_names(struct series *series)
 {
 	static const char *const reserved[] = { "total", "count", "sum", "bucket",

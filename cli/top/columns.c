@@ -172,7 +172,7 @@ const char *column_read(const struct column *column, const pmustat_snapshot *sna
 	return value->reason;
 }
 
-/* Three digits and a prefix. A small rate keeps a decimal, so that it does not pass for none. */
+/* Three digits and a prefix. A small rate keeps a decimal, so that it does not show as 0. */
 static void format_scaled(char *text, const char *mark, double value, double step)
 {
 	const char *prefix = step == 1000 ? " kMGTPE" : " KMGTPE";

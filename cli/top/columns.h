@@ -53,7 +53,7 @@ const char *column_read(const struct column *column, const pmustat_snapshot *sna
 /* At most seven ASCII characters, which show the status without the help of colour. */
 void cell_format(char *text, const struct column *column, const struct cell *cell);
 
-/* What the mark of a status means, for a legend; NULL if it needs no telling. */
+/* What the mark of a status means, for a legend; NULL if it needs none. */
 const char *status_legend(enum pmustat_status status);
 
 #endif

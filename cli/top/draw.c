@@ -51,7 +51,7 @@ static int fit_columns(struct layout *layout, int room)
 	return room;
 }
 
-/* Room goes to short names, the sorted column, a short history, more columns, and then to more. */
+/* Space goes first to short names, then the sorted column, a short history and other columns. */
 static void plan_layout(struct layout *layout, const struct view *view)
 {
 	int name =
@@ -187,7 +187,8 @@ static float peak_of(const struct layout *layout, struct node *node, float peak)
 	return peak;
 }
 
-/* Zero is blank, so that busy rows stand out. Never in reverse, which would hang the bars. */
+/* Zero is blank, so that busy rows stand out. Never in reverse video, which would invert the bars.
+ */
 static void draw_spark(const struct layout *layout, struct pen *pen, struct node *node)
 {
 	float peak = peak_of(layout, node, layout->least_peak);

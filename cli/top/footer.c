@@ -83,7 +83,7 @@ static void draw_keys(const struct top *top, struct pen pen)
 	}
 }
 
-/* Why a cell of the selected row is not exact; the sorted column has the first word. */
+/* Why a cell of the selected row is not exact; the sorted column is tried first. */
 static bool put_reason(const struct view *view, struct pen *pen)
 {
 	const struct columns *columns = view->table.columns;

@@ -91,7 +91,7 @@ static void fold(struct view *view, wint_t key)
 	}
 }
 
-/* The name comes before the first column, and the ends meet. */
+/* The name comes before the first column, and the order wraps around. */
 static void shift_sort(struct view *view, int step)
 {
 	int places = (int)view->table.columns->count + 1;
@@ -106,7 +106,7 @@ static int command(struct top *top, wint_t key)
 	bool tree = view == &top->cgroups;
 
 	if (key == 'c' || (key == ESCAPE && !tree))
-		return watch_switch(top);
+		return sample_switch(top);
 	if (key == 'q' || key == 'Q')
 		top->done = true;
 	else if (key == '?')
@@ -136,7 +136,7 @@ static int command(struct top *top, wint_t key)
 
 int take_key(struct top *top, wint_t key, bool special)
 {
-	/* While a filter is typed, the arrows still move, and their synonyms are letters of it. */
+	/* While a filter is typed, the arrow keys still move, but h, j, k and l are text. */
 	bool typed = top->editing && (!special || key == KEY_ENTER || key == KEY_BACKSPACE);
 	int ret = 0;
 
@@ -152,5 +152,5 @@ int take_key(struct top *top, wint_t key, bool special)
 		return 0;
 	else
 		ret = command(top, key);
-	return ret ?: watch_arrange(top);
+	return ret ?: sample_arrange(top);
 }

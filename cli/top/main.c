@@ -99,7 +99,7 @@ static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 		if (!ret && stale)
 			ret = take_keys(top);
 		if (!ret && clock_ns(CLOCK_MONOTONIC) >= top->due_ns) {
-			ret = watch_refresh(top);
+			ret = sample_refresh(top);
 			stale = true;
 		}
 	}
@@ -130,8 +130,8 @@ static int run(struct top *top, bool ascii)
 
 	if (signals < 0)
 		return EXIT_OWN;
-	status = terminal_check() ?: watch_start(top) ?: show(top, signals, ascii);
-	watch_stop(top);
+	status = terminal_check() ?: sample_start(top) ?: show(top, signals, ascii);
+	sample_stop(top);
 	return status;
 }
 

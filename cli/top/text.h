@@ -13,10 +13,10 @@ struct pen {
 /* A pen for the whole of line @y; it writes nothing if the line is off the screen. */
 struct pen pen_at(int y);
 
-/* Write @text; if it does not fit, without its end. */
+/* Write @text, cutting off its end if it does not fit. */
 void put(struct pen *pen, attr_t attributes, const char *text);
 
-/* The same, but without its middle, for names differ at either end. */
+/* The same, but cutting out its middle, since names differ at either end. */
 void put_name(struct pen *pen, attr_t attributes, const char *text);
 
 /* Write spaces up to column @x. */

@@ -23,16 +23,16 @@ struct top {
 	pmustat_error error;
 };
 
-/* watch.c: sampling. */
+/* sample.c. */
 
 /* Plan, open the first meter and choose the columns. Returns 0, or fails with a message. */
-int watch_start(struct top *top);
+int sample_start(struct top *top);
 /* Read the meter, and unless paused show what it counted. */
-int watch_refresh(struct top *top);
+int sample_refresh(struct top *top);
 /* Go from the tree to the selected cgroup's CPUs, or back. */
-int watch_switch(struct top *top);
-int watch_arrange(struct top *top);
-void watch_stop(struct top *top);
+int sample_switch(struct top *top);
+int sample_arrange(struct top *top);
+void sample_stop(struct top *top);
 
 /* keys.c: @special tells one of ncurses's KEY_ codes from a character. */
 int take_key(struct top *top, wint_t key, bool special);

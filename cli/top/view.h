@@ -22,7 +22,7 @@ struct view {
 
 /*
  * List the lines again, after any change to the table or the settings. A selected node that is no
- * longer listed hands the selection on. Returns false if memory ran out.
+ * longer listed passes the selection to another. Returns false if memory ran out.
  */
 bool view_arrange(struct view *view);
 
@@ -32,7 +32,7 @@ void view_move(struct view *view, long lines);
 /* Scroll no more than it takes to show the selection in @height lines. */
 void view_reveal(struct view *view, size_t height);
 
-/* Folds hide nothing from a filter. */
+/* While a filter is set, no node is folded. */
 static inline bool view_is_folded(const struct view *view, const struct node *node)
 {
 	return node->folded && node->has_children && !view->filter[0];

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The meter behind the screen. There is only ever one, so that views do not compete for counters.
- */
+/* Sampling for top. Only one meter is open at a time, so that views do not compete for counters. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +9,7 @@
 #include "common/fail.h"
 #include "top/top.h"
 
-/* Long enough to mean something, short enough not to be waited for. */
+/* The first interval is short, so that the screen fills quickly. */
 #define FIRST_INTERVAL_MS 250
 
 static int no_memory(struct top *top)
@@ -45,7 +44,7 @@ static int open_view(struct top *top, struct view *view)
 	return ret;
 }
 
-int watch_start(struct top *top)
+int sample_start(struct top *top)
 {
 	bool defaults = request_is_empty(&top->request);
 	pmustat_snapshot *first;
@@ -65,13 +64,13 @@ int watch_start(struct top *top)
 	return status;
 }
 
-int watch_arrange(struct top *top)
+int sample_arrange(struct top *top)
 {
 	return view_arrange(top->view) ? 0 : no_memory(top);
 }
 
 /* Reading goes on during a pause: only a read frees the rows of removed cgroups. */
-int watch_refresh(struct top *top)
+int sample_refresh(struct top *top)
 {
 	pmustat_snapshot *snapshot;
 	int ret = pmustat_meter_read(top->meter, &snapshot, &top->error);
@@ -83,10 +82,10 @@ int watch_refresh(struct top *top)
 		pmustat_snapshot_free(snapshot);
 		return 0;
 	}
-	return table_update(&top->view->table, snapshot) ? watch_arrange(top) : no_memory(top);
+	return table_update(&top->view->table, snapshot) ? sample_arrange(top) : no_memory(top);
 }
 
-int watch_switch(struct top *top)
+int sample_switch(struct top *top)
 {
 	const struct node *selected = top->cgroups.table.selected;
 
@@ -105,7 +104,7 @@ int watch_switch(struct top *top)
 	return open_view(top, &top->cgroups);
 }
 
-void watch_stop(struct top *top)
+void sample_stop(struct top *top)
 {
 	view_clear(&top->cgroups);
 	view_clear(&top->cpus);
