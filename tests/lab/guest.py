@@ -119,6 +119,8 @@ class Guest:
 
 
 def _results(names: list[str], console: str) -> dict[str, Step]:
+    # POWER's firmware logs to the console whenever it likes, even in the middle of a report.
+    console = re.sub(r"\[ *\d+\.\d+,\d\] .*\n", "", console)
     report = re.compile(r"^@@ (\d+) (\S*) (\S*) @@$", re.MULTILINE)
     steps = [Step(int(status), *(base64.b64decode(text).decode(errors="surrogateescape")
                                  for text in texts))

@@ -33,9 +33,9 @@ STEPS = {
         $STAT,nest_mcs01/PM_MCS01_BYTES/ --imc-mode production -- sh -c 'echo 1234 > imc_mode_0'
         state""",
     "sockets": """idle
-        $STAT --per-socket -- sh -c 'echo 1234 > imc_mode_1'""",
-    "production": "idle; $STAT -- true",
-    "normal": "imc_writes 0 $LEASE -- cat imc_cmd_0 imc_mode_0 imc_mode_1; state",
+        $STAT --per-socket -- sh -c 'echo 1234 > imc_mode_1; sleep 1'""",
+    "production": "idle; $STAT -- sleep 1",
+    "normal": "imc_writes 0 $LEASE -- sh -c 'cat imc_cmd_0 imc_mode_[01]; sleep 1'; state",
     "failed": "$LEASE -- sh -c 'exit 3' || echo exit $?; state",
     "missing": "$LEASE -- no-such-command || echo exit $?; state",
     "sigterm": "$LEASE -- sh -c 'kill $PPID; exec sleep 600' || echo exit $?; state",
@@ -46,10 +46,10 @@ STEPS = {
         pmustat stat -e task-clock true; state""",
     "rivals": """$LEASE -- sh -c "pmustat imc set pcie; pmustat imc restore; $LEASE true
         pmustat imc --json"; state""",
-    "debug mode": "$STAT -- true; $STAT -C 0 -- true",
+    "debug mode": "$STAT -- true; $STAT -C 0 -- sleep 1",
     "paused": """idle
         $STAT -C 0 -- sh -c "pmustat imc pause --chip 0; $STAT -C 0 true"
-        $STAT -C 0 -- true""",
+        $STAT -C 0 -- sleep 1""",
     "brief pause": "idle; $STAT -- sh -c 'echo 2 > imc_cmd_1; echo 1 > imc_cmd_1'",
     "core and thread": """pmustat stat --json -a -e core_imc/CPM_CYCLES/ true
         pmustat stat --json -e thread_imc/CPM_CYCLES/ true""",
@@ -62,6 +62,7 @@ STEPS = {
     # Only a reboot ends lockdown, so this comes last.
     "lockdown": """mount -t securityfs securityfs /sys/kernel/security
         echo integrity > /sys/kernel/security/lockdown
+        $STAT -- sleep 1
         ! pmustat imc pause""",
 }
 
@@ -166,7 +167,12 @@ def test_list_and_info_show_the_counters(steps):
 
 def test_user_who_cannot_see_the_mode_is_told_so(steps):
     row, = counts(steps["user"])
-    assert "would go unseen" in row["reason"]
+    assert row["status"] == "partial" and "would go unseen" in row["reason"]
+
+
+def test_count_is_exact_when_lockdown_keeps_everybody_from_the_controls(steps):
+    row, = counts(steps["lockdown"])
+    assert row["status"] == "exact" and "lockdown" in row["reason"]
 
 
 @pytest.mark.parametrize("name, message", [("user", "only root"), ("lockdown", "lockdown"),

@@ -24,7 +24,7 @@ def measure(machine, *words):
 
 
 def statuses(machine):
-    return [row["status"] for row in measure(machine, "true")]
+    return [row["status"] for row in measure(machine, "sleep", 1)]
 
 
 def test_chip_is_found_by_package_id_and_a_spoiled_zero_is_no_number(machine):
@@ -32,6 +32,11 @@ def test_chip_is_found_by_package_id_and_a_spoiled_zero_is_no_number(machine):
     assert statuses(machine) == ["exact", "exact"]
     machine.put(8, mode=3)
     assert statuses(machine) == ["partial", "not-counted"]
+
+
+def test_a_zero_from_less_than_a_collection_period_is_partial(machine):
+    _, still, duration = measure(machine, "-e", "duration_time", "true")
+    assert still["status"] == ("partial" if duration["count"] < 10 ** 9 else "exact")
 
 
 def test_every_chip_answers_for_a_cpu_that_is_on_none(machine):

@@ -7,11 +7,14 @@
 #include "sources/imc/imc.h"
 #include "sources/imc/watch.h"
 
+/* The microcode collects the counters at least this often. */
+#define LONGEST_PERIOD_NS 1000000000
+
 struct marker {
 	struct pms_scope *scope;
 	uint64_t *chips; /* by place: the set that its CPUs are on; NULL if that is not known */
-	const char *unchecked;	    /* why there is no watch, or NULL */
-	struct pms_imc_watch watch; /* all zero if there is none */
+	struct pms_imc_finding unchecked; /* if there is no watch */
+	struct pms_imc_watch watch;	  /* all zero if there is none */
 };
 
 /* The index of a CPU's chip, -ENOMEM, or -ENOENT. On POWER a package id is a chip id. */
@@ -120,7 +123,11 @@ static int open_marker(struct pms_scope *scope, void **state, pmustat_error *err
 		return pms_no_memory(error);
 	marker->scope = scope;
 	if (open_recovered(scope->host, &imc, &why) < 0) {
-		marker->unchecked = pms_imc_unchecked(scope->host, &why);
+		/* Under lockdown nobody can write the controls either. */
+		marker->unchecked =
+			(struct pms_imc_finding){ why.code == -EPERM ? PMS_IMC_REMARK
+								     : PMS_IMC_PARTLY_OFF,
+						  pms_imc_unchecked(scope->host, &why) };
 	} else {
 		pms_imc_watch_open(&marker->watch, imc);
 		if (scope->options.split != PMUSTAT_SPLIT_THREAD &&
@@ -140,7 +147,7 @@ static struct pms_imc_finding combine(const struct marker *marker, uint64_t chip
 	bool all_off = true;
 
 	if (!marker->watch.imc)
-		return (struct pms_imc_finding){ PMS_IMC_REMARK, marker->unchecked };
+		return marker->unchecked;
 	for (size_t chip = 0; chip < marker->watch.imc->debugfs.chips.count; chip++) {
 		const struct pms_imc_finding *finding = &marker->watch.finding[chip];
 
@@ -155,7 +162,7 @@ static struct pms_imc_finding combine(const struct marker *marker, uint64_t chip
 	return worst;
 }
 
-static void mark(pmustat_value *value, struct pms_imc_finding finding)
+static void mark(pmustat_value *value, struct pms_imc_finding finding, uint64_t interval_ns)
 {
 	enum pmustat_status status = PMUSTAT_EXACT;
 
@@ -163,7 +170,12 @@ static void mark(pmustat_value *value, struct pms_imc_finding finding)
 		status = PMUSTAT_NOT_COUNTED;
 	else if (finding.impact >= PMS_IMC_PARTLY_OFF)
 		status = PMUSTAT_PARTIAL;
-	pms_value_degrade(value, status, finding.reason);
+	if (status == PMUSTAT_EXACT && !value->raw && interval_ns < LONGEST_PERIOD_NS)
+		pms_value_degrade(
+			value, PMUSTAT_PARTIAL,
+			"nest counters may be collected only once a second; count for longer");
+	else if (finding.reason)
+		pms_value_degrade(value, status, finding.reason);
 }
 
 static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *error)
@@ -180,9 +192,9 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 		struct pms_imc_finding finding =
 			combine(marker, traced ? marker->chips[row] : UINT64_MAX);
 
-		for (size_t column = 0; finding.impact && column < grid->columns; column++)
+		for (size_t column = 0; column < grid->columns; column++)
 			if (nest_pmu(scope, column))
-				mark(pms_grid_at(grid, row, column), finding);
+				mark(pms_grid_at(grid, row, column), finding, scope->interval_ns);
 	}
 	return 0;
 }

@@ -14,8 +14,9 @@
 
 const char *pms_imc_unchecked(pmustat_host *host, const pmustat_error *error)
 {
-	return pms_reason(host, "a pause or a debug mode of the nest counters would go unseen: %s",
-			  error->message);
+	return pms_reason(host,
+			  "a pause or a debug mode of the nest counters would go unseen: %s%s%s",
+			  error->message, *error->remedy ? "; " : "", error->remedy);
 }
 
 void pms_imc_watch_open(struct pms_imc_watch *watch, pmustat_imc *imc)
@@ -107,6 +108,8 @@ static struct pms_imc_finding check_state(const struct pms_imc_watch *watch, siz
 		return FINDING(impact,
 			       "the microcode of chip %u is not running; count for longer, or %s",
 			       id, PMS_IMC_FIRMWARE_REMEDY);
+	if (watch->unwatched)
+		return (struct pms_imc_finding){ PMS_IMC_PARTLY_OFF, watch->unwatched };
 	if (now->mode != PMUSTAT_IMC_PRODUCTION)
 		return FINDING(PMS_IMC_REMARK,
 			       "counted in debug mode %s: an event may not mean what its name says",
@@ -115,8 +118,7 @@ static struct pms_imc_finding check_state(const struct pms_imc_watch *watch, siz
 		return FINDING(PMS_IMC_REMARK,
 			       "chip %u was paused by hand, but opening a nest event resumed it",
 			       id);
-	return (struct pms_imc_finding){ watch->unwatched ? PMS_IMC_REMARK : PMS_IMC_UNAFFECTED,
-					 watch->unwatched };
+	return (struct pms_imc_finding){ PMS_IMC_UNAFFECTED, NULL };
 }
 
 void pms_imc_watch_update(struct pms_imc_watch *watch)
@@ -131,8 +133,7 @@ void pms_imc_watch_update(struct pms_imc_watch *watch)
 
 		if (pms_imc_state(debugfs, chip, &now, &error) < 0) {
 			watch->finding[chip] = (struct pms_imc_finding){
-				written & PMS_IMC_BIT(chip) ? PMS_IMC_PARTLY_OFF : PMS_IMC_REMARK,
-				pms_imc_unchecked(debugfs->host, &error)
+				PMS_IMC_PARTLY_OFF, pms_imc_unchecked(debugfs->host, &error)
 			};
 			continue;
 		}
