@@ -4,7 +4,7 @@ test_programs = examples
 # A unit is a folder's worth of cmocka programs; each folder adds its own to unit_tests as
 # [name, sources, arguments for executable()].
 unit_tests = []
-foreach folder : ['compare', 'core', 'hw', 'imc', 'live', 'metrics', 'monitor', 'occupancy', 'text']
+foreach folder : ['compare', 'core', 'hw', 'imc', 'live', 'metrics', 'monitor', 'occupancy', 'sources', 'text']
   subdir('unit' / folder)
 endforeach
 

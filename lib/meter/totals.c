@@ -65,20 +65,20 @@ static void add_count(struct pms_total *total, pmustat_value *value, const struc
 static struct pms_total *totals_of(struct pms_totals *totals, const struct pms_subject *subject,
 				   size_t size)
 {
-	size_t slot = subject->slot;
+	size_t index = subject->index;
 	struct pms_total *total;
 
-	if (pms_grow(&totals->key, &totals->key_capacity, slot + 1, sizeof(*totals->key)) < 0 ||
-	    pms_grow(&totals->total, &totals->total_capacity, (slot + 1) * size + 1,
+	if (pms_grow(&totals->key, &totals->key_capacity, index + 1, sizeof(*totals->key)) < 0 ||
+	    pms_grow(&totals->total, &totals->total_capacity, (index + 1) * size + 1,
 		     sizeof(*total)) < 0)
 		return NULL;
-	total = &totals->total[slot * size];
+	total = &totals->total[index * size];
 	/* Stored plus one, so that a block that was never used matches no key. */
-	for (size_t i = 0; i < size && totals->key[slot] != subject->key + 1; i++) {
+	for (size_t i = 0; i < size && totals->key[index] != subject->key + 1; i++) {
 		total[i] = (struct pms_total){ 0 };
 		pms_value_clear(&total[i].value);
 	}
-	totals->key[slot] = subject->key + 1;
+	totals->key[index] = subject->key + 1;
 	return total;
 }
 
@@ -112,7 +112,7 @@ int pms_totals_date(const struct pms_totals *totals, const struct pms_scope *sco
 		return -ENOMEM;
 	snapshot->lapses = lapses;
 	for (size_t i = 0; i < scope->subject_count; i++) {
-		const struct pms_total *total = &totals->total[scope->subject[i].slot * size];
+		const struct pms_total *total = &totals->total[scope->subject[i].index * size];
 
 		for (size_t cell = 0; cell < size; cell++, total++, lapses++) {
 			*lapses = total->lapses;

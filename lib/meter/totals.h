@@ -12,7 +12,7 @@ struct pms_total {
 	uint64_t owed_ns, owed_count;
 };
 
-/* All zero is empty. Each subject has a block of rows, at its slot. */
+/* All zero is empty. Each subject has a block of rows, at its index. */
 struct pms_totals {
 	struct pms_total *total;
 	uint64_t *key;

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,19 +94,41 @@ static void close_pipes(pmustat_command *command)
 	}
 }
 
+/* The child may not call malloc(). Returns only on failure, with the errno. */
+static int exec_wrapped(char *words, size_t size, char *const *argv)
+{
+	size_t count = 0, argc = 0;
+	char **all;
+
+	if (!size)
+		return exec_in_path(argv);
+	while (argv[argc])
+		argc++;
+	all = mmap(NULL, (size + argc + 1) * sizeof(*all), PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (all == MAP_FAILED)
+		return errno;
+	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
+		all[count++] = words + at;
+	memcpy(all + count, argv, (argc + 1) * sizeof(*all));
+	return exec_in_path(all);
+}
+
 static _Noreturn void be_child(const struct pmustat_command_options *options,
 			       const pmustat_command *command)
 {
 	struct message message = { 0 };
 	struct rusage usage;
-	char go;
+	char words[PIPE_BUF];
+	ssize_t size;
 
 	for (int i = 0; options->stdio && i < 3; i++)
 		if (options->stdio[i] >= 0 &&
 		    (dup2(options->stdio[i], i) < 0 || fcntl(i, F_SETFD, 0) < 0))
 			message.code = errno;
 	/* The end of the file means that the parent has died or changed its mind. */
-	if (TEMP_FAILURE_RETRY(read(command->go[0], &go, 1)) != 1)
+	size = TEMP_FAILURE_RETRY(read(command->go[0], words, sizeof(words)));
+	if (size < 1)
 		_exit(127);
 	if (options->prepare)
 		options->prepare(options->context);
@@ -114,7 +137,7 @@ static _Noreturn void be_child(const struct pmustat_command_options *options,
 		pms_usage_add(&message.usage, &usage);
 		message.time_ns = pms_now_ns();
 		tell(command->news[1], &message);
-		message.code = exec_in_path(options->argv);
+		message.code = exec_wrapped(words, size - 1, options->argv);
 	}
 	tell(command->news[1], &message);
 	_exit(127);
@@ -175,13 +198,30 @@ int pmustat_command_pid(const pmustat_command *command)
 	return command->pid;
 }
 
+int pms_command_wrap(pmustat_command *command, const char *const *words)
+{
+	char *at = command->wrapper;
+	size_t size = 0;
+
+	for (size_t i = 0; words[i]; i++)
+		size += strlen(words[i]) + 1;
+	if (command->wrapper_size + size >= sizeof(command->wrapper))
+		return -E2BIG;
+	memmove(at + size, at, command->wrapper_size);
+	command->wrapper_size += size;
+	for (size_t i = 0; words[i]; i++)
+		at = stpcpy(at, words[i]) + 1;
+	return 0;
+}
+
 int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 {
 	struct message message = { 0 };
 	int ret;
 
 	command->started_ns = pms_now_ns();
-	ret = write(command->go[1], "", 1) < 0 ? pms_errno() : 0;
+	ret = write(command->go[1], command->wrapper, command->wrapper_size + 1) < 0 ? pms_errno()
+										     : 0;
 	/* A successful exec closes the other end. Waking any sooner could preempt the child. */
 	if (!ret)
 		poll(&(struct pollfd){ .fd = command->news[0] }, 1, -1);

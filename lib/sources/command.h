@@ -3,6 +3,7 @@
 #ifndef LIB_SOURCES_COMMAND_H
 #define LIB_SOURCES_COMMAND_H
 
+#include <limits.h>
 #include <sys/resource.h>
 
 #include "sources/tasks/tree.h"
@@ -20,6 +21,8 @@ struct pmustat_command {
 	 */
 	int go[2], news[2];
 	char *name;
+	char wrapper[PIPE_BUF]; /* words that each end with NUL; sent in one write to release it */
+	size_t wrapper_size;
 	uint64_t started_ns, ended_ns; /* 0 until then */
 	struct pms_usage early;	       /* before it called exec */
 	struct pms_usage usage;	       /* of what has been reaped */
@@ -43,6 +46,9 @@ struct pmustat_command {
 	bool outlived;		    /* by tasks that were being counted */
 	bool end_unknown;	    /* it ended at some time before ended_ns */
 };
+
+/* Put @words, which end with NULL, in front of a held command's. Returns 0 or -E2BIG. */
+int pms_command_wrap(pmustat_command *command, const char *const *words);
 
 void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
 

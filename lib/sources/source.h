@@ -11,7 +11,7 @@ struct pms_subject {
 	uint64_t key;
 	const char *label;		  /* or NULL; valid until the subjects are next listed */
 	size_t label_length, name_offset; /* its name is the end of its label */
-	size_t slot;			  /* small, and its own for as long as it is listed */
+	size_t index;			  /* small, and its own for as long as it is listed */
 	size_t parent;			  /* an earlier subject, or PMUSTAT_NO_ROW */
 	unsigned int depth;
 	bool removed; /* listed for the last time */
@@ -101,8 +101,9 @@ enum pms_stage {
 /* Only open is required. The scope outlives the source. */
 struct pms_source {
 	/*
-	 * Start counting, and leave *state NULL if there is nothing to do. A command is still held.
-	 * An event that cannot be counted is refused, not an error.
+	 * Start counting, and leave *state NULL if there is nothing to do. A command is still held,
+	 * and pms_command_wrap() can run it under another program. An event that cannot be counted
+	 * is refused, not an error.
 	 */
 	int (*open)(struct pms_scope *scope, void **state, pmustat_error *error);
 

@@ -104,8 +104,7 @@ int pmustat_start(pmustat_meter *meter);
 /*
  * Store the counts since the start for the first @count columns, over all rows. On the calling
  * thread this takes no lock and no memory, and no system call where the kernel lets it read the
- * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop(). A cgroup that this
- * call finds removed has no row in the next snapshot, though its ancestors keep its counts.
+ * counters. -EINVAL if the plan has fewer columns, or after pmustat_stop().
  */
 int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
 

@@ -36,7 +36,7 @@ static int list_rows(void *state, pmustat_error *error)
 			.label = cgroup->path,
 			.label_length = cgroup->path_length,
 			.name_offset = above + (above && cgroup->path[above] == '/'),
-			.slot = cgroup->key,
+			.index = cgroup->key,
 			.parent = parent,
 			.depth = cgroup->depth,
 			.removed = cgroup->removed,

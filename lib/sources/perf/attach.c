@@ -59,7 +59,7 @@ static int make_thread_rows(struct pms_scope *scope, int depth, const struct pms
 		subject[i] = (struct pms_subject){ .key = tids->tid[i],
 						   .label = pms_arena_strdup(&scope->arena, name),
 						   .label_length = strlen(name),
-						   .slot = i,
+						   .index = i,
 						   .parent = PMUSTAT_NO_ROW };
 		if (!subject[i].label)
 			return -ENOMEM;

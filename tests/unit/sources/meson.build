@@ -1,0 +1,1 @@
+unit_tests += [['wrap', files('wrap.c'), {'dependencies': [cmocka, internal_dep]}]]
