@@ -192,7 +192,8 @@ static int visit_event(struct view *view, const struct pms_event *event,
 	int ret = 0;
 
 	for (struct pms_part *part = event->parts; !ret && part; part = part->next)
-		ret = visit_part(view, part, visit, context);
+		if (!part->missing || part == event->parts)
+			ret = visit_part(view, part, visit, context);
 	if (event->parts)
 		return ret;
 	assignment.reason = event->reason;

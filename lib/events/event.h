@@ -37,6 +37,7 @@ struct pms_part {
 	struct pms_encoding encoding;
 	uint64_t counter_mask, fixed_mask; /* as in struct pms_alias */
 	bool fixed_only;
+	bool missing;	 /* its kind of core lacks the event, or is offline */
 	bool has_no_pmu; /* sysfs shows none for it, and the kernel has agreed */
 
 	/* Set by the plan. */
@@ -72,6 +73,7 @@ struct pms_event {
 	struct pms_part *parts; /* only perf events have any; their counts are added */
 	const char *tracepoint; /* SYSTEM:NAME, if it is one */
 	bool per_package;
+	bool on_any_core;    /* its name is not tied to one kind of core */
 	unsigned int bundle; /* events written in one {} share a number other than 0 */
 	bool loose_bundle;   /* its bundle is a wish, as a metric's is, and not all or nothing */
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */

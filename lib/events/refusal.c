@@ -91,6 +91,8 @@ static const char *why_unsupported(pmustat_host *host, const struct pms_part *pa
 		pms_why_no_pmu(host, &cause, &remedy);
 		return pms_reason(host, "%s; %s", cause, remedy);
 	}
+	if (pms_pmu_is_offline(part->pmu))
+		return pms_reason(host, "%s has no CPU that is online", pmu);
 	if (code == -ENOENT)
 		return pms_reason(host, "%s has no such event", pmu);
 	if (code == -EINVAL && is_on(part, "thread_imc") && (how->pid < 0 || how->cgroup))
@@ -133,7 +135,7 @@ enum pmustat_status pms_explain_alone(pmustat_host *host, const struct pms_part 
 {
 	struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
 	struct pms_encoding encoding = part->encoding;
-	int fd = pms_open_lenient(&encoding, &how);
+	int fd = part->missing ? -ENOENT : pms_open_lenient(&encoding, &how);
 
 	pms_close(fd);
 	*reason = NULL;

@@ -108,6 +108,7 @@ static int add_alias(void *context, const struct pms_alias *alias)
 	part->counter_mask = alias->counter_mask;
 	part->fixed_mask = alias->fixed_mask;
 	part->fixed_only = alias->fixed_only;
+	part->event->on_any_core = !lookup->only && !spec->core;
 	part->event->per_package = alias->per_package;
 	part->event->info.level = alias->level;
 	part->event->info.scale = alias->scale ? alias->scale : 1;

@@ -54,6 +54,12 @@ int pms_pmu_load(struct pms_pmu *pmu);
 /* Fill in @error for a failure to load or read the PMU, and return @code. */
 int pms_pmu_fail(const struct pms_pmu *pmu, int code, pmustat_error *error);
 
+/* Whether it has a list of CPUs that is empty, as cpu_atom's is on a chip without small cores. */
+static inline bool pms_pmu_is_offline(const struct pms_pmu *pmu)
+{
+	return pmu && pmu->cpus && pms_cpuset_next(pmu->cpus, -1) < 0;
+}
+
 /* Whether @name means this PMU: itself, a glob, or a name less "uncore_" and its number. */
 bool pms_pmu_matches(const struct pms_pmu *pmu, const char *name);
 

@@ -129,7 +129,8 @@ int pms_metrics_append(struct pms_metrics *metrics, const struct pms_compiled *r
 	}
 	ret = 1;
 	for (size_t i = 0; ret > 0 && i < pmus->core_count; i++)
-		ret = append_for_core(metrics, request, pmus->core[i], error);
+		if (!pms_pmu_is_offline(pmus->core[i]))
+			ret = append_for_core(metrics, request, pmus->core[i], error);
 	return ret < 0 ? ret : 0;
 }
 

@@ -194,7 +194,8 @@ int pms_metrics_append_topdown(struct pms_metrics *metrics, unsigned int levels,
 		ret = pms_catalog_load(&metrics->catalog, PMS_BUILT_IN, error);
 	for (size_t i = 0; !ret && (!i || i < pmus->core_count); i++) {
 		tree.core = pmus->core_count ? pmus->core[i] : NULL;
-		ret = add_tree(&tree);
+		if (!pms_pmu_is_offline(tree.core))
+			ret = add_tree(&tree);
 	}
 	return !ret && levels > 1 && !tree.has_branches ? refuse_depth(&tree, first) : ret;
 }

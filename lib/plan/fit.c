@@ -51,8 +51,8 @@ void pms_load_add_bundle(struct pms_load *load, const pmustat_plan *plan, unsign
 
 bool pms_cannot_open(struct pms_part *part)
 {
-	return is_on_core(part) && !part->pmu->host->sysroot && !pms_needs_slots(part) &&
-	       !pms_trial_opens(part);
+	return part->missing || (is_on_core(part) && !part->pmu->host->sysroot &&
+				 !pms_needs_slots(part) && !pms_trial_opens(part));
 }
 
 unsigned int pms_group_rank(struct pms_part *part)
@@ -127,7 +127,7 @@ static uint64_t hash_encoding(const struct pms_encoding *encoding)
 
 static void add_candidate(struct candidate *group, struct pms_part *part)
 {
-	/* Where the kernel can be asked, the allocator only spares it the hopeless questions. */
+	/* Where the kernel can be asked, the allocator only rules out what cannot fit. */
 	group->demand[group->demands++] =
 		part->pmu->host->sysroot ? pms_demand(part) : pms_loosest_demand(part);
 	group->encoding[group->encodings++] = part->encoding;

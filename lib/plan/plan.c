@@ -41,9 +41,19 @@ void pmustat_plan_free(pmustat_plan *plan)
 
 int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, pmustat_error *error)
 {
+	size_t first = plan->events.count;
+	int ret;
+
 	if (plan->passes)
 		return pms_fail(error, -EBUSY, "nothing can be added to a plan that is finished");
-	return pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
+	ret = pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
+	for (size_t i = first; !ret && i < plan->events.count; i++) {
+		if (pms_plan_match_cores(plan, plan->events.event[i]) < 0) {
+			plan->events.count = first;
+			ret = pms_no_memory(error);
+		}
+	}
+	return ret;
 }
 
 static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_error *error)
@@ -175,7 +185,7 @@ bool pms_plan_same_group(const pmustat_plan *plan, size_t a, size_t b)
 	const struct pms_part *x = plan->events.event[a]->parts, *y = plan->events.event[b]->parts;
 
 	for (; x && y; x = x->next, y = y->next)
-		if (x->group != y->group)
+		if (x->group != y->group && x->trial != PMS_REFUSED && y->trial != PMS_REFUSED)
 			return false;
 	return !x && !y;
 }

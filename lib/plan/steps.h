@@ -9,6 +9,9 @@
 int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core,
 		   pmustat_error *error);
 
+/* Drop parts for kinds of core that are offline, and add ones for those that lack the event. */
+int pms_plan_match_cores(pmustat_plan *plan, struct pms_event *event);
+
 /* Refuse a {} that cannot run, dissolve a weak one, and give top-down events their leader. */
 int pms_plan_check_bundles(pmustat_plan *plan, pmustat_error *error);
 

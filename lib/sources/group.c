@@ -13,6 +13,8 @@ static int open_part(const struct pms_group_opener *opener, struct pms_part *par
 {
 	struct pms_part readable = *part;
 
+	if (part->missing)
+		return -ENOENT;
 	if (opener->direct_read && part->pmu && part->pmu->core &&
 	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
 		int fd = pms_open_part(opener->host, &readable, how);
