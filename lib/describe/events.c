@@ -73,8 +73,12 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 							   : "Hardware cache event";
 	if (!pms_list_selects(&entry, walk->pattern))
 		return 0;
-	if (pms_is_resctrl_kind(generic->kind))
-		entry.status = pms_resctrl_offers(walk->host, generic->kind, &entry.reason);
+	ret = pms_is_resctrl_kind(generic->kind)
+		      ? pms_resctrl_offers(walk->host, generic->kind, &entry.reason)
+		      : 0;
+	if (ret < 0)
+		return ret;
+	entry.status = ret;
 	if (generic->kind != PMS_EVENT_PERF)
 		return walk->visit(walk->context, &entry);
 	ret = pms_generic_is_hardware(generic) ? try_hardware(walk, generic, &entry) : 0;

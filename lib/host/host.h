@@ -20,6 +20,7 @@ struct pmustat_host {
 	void (*close_tables)(struct pms_tables *tables);
 	bool guest_known, guest;
 	bool mediated_known, mediated;	    /* valid after pms_core_pmus() */
+	bool captured_watchdog;		    /* the same: a sysroot's NMI watchdog is on */
 	bool extended_known, extended_type; /* see pms_generic_encoding() */
 
 	struct pms_reason *reasons[256]; /* a hash table */

@@ -173,6 +173,10 @@ static int identify_core(struct pms_pmu *pmu)
 		ret = pms_read_cpuid(pmu->host, pmu->cpus, &pmu->cpuid);
 	if (!pms_transient(ret) && !pmu->arm)
 		ret = pms_read_mediation(pmu->host);
+	if (!pms_transient(ret) && pmu->host->sysroot) {
+		ret = pms_nmi_watchdog_is_on(pmu->host);
+		pmu->host->captured_watchdog = ret > 0;
+	}
 	pmu->intel =
 		pms_starts_with(pmu->name, "cpu_") || (!strcmp(pmu->name, "cpu") && pmu->cpuid &&
 						       pms_starts_with(pmu->cpuid, "GenuineIntel"));

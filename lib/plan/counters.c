@@ -2,7 +2,6 @@
 /* How many counters a plan may use: those that are free, within its limits. */
 #include "plan/counters.h"
 
-#include "host/policy.h"
 #include "plan/demand.h"
 
 struct pms_plan_pmu *pms_plan_pmu(pmustat_plan *plan, const struct pms_pmu *pmu)
@@ -34,9 +33,7 @@ static void assume(pmustat_plan *plan, struct pms_pmu *pmu, struct pms_plan_pmu 
 	bool intel = pmu->intel;
 	struct pms_counter_use *use = &known->use;
 
-	if (!known->probed)
-		known->watchdog =
-			(intel || pms_is_amd(pmu)) && pms_nmi_watchdog_is_on(plan->host) > 0;
+	known->watchdog = (intel || pms_is_amd(pmu)) && plan->host->captured_watchdog;
 	use->total = named >> 4 ? 64 - __builtin_clzll(named) : intel ? 4 : 6;
 	use->free = use->total - (known->watchdog && !intel);
 	use->fixed_taken = known->watchdog && intel ? PMS_INTEL_CYCLE_COUNTER : 0;

@@ -112,7 +112,8 @@ static int parse(struct pms_json *json, const char *name, const char *data, size
 				PMS_JSON_DEPTH_LIMIT);
 	if (problem != json_tokener_success)
 		return fail_at(name, data, end, json->call.json_tokener_error_desc(problem), error);
-	return 0;
+	/* json-c also gives null when it cannot make a locale. */
+	return json->root || data[strspn(data, " \t\r\n")] == 'n' ? 0 : pms_no_memory(error);
 }
 
 int pms_json_parse(const char *name, const char *data, size_t length, struct pms_json **result,

@@ -325,7 +325,9 @@ int pms_tables(pmustat_host *host, struct pms_tables **result, pmustat_error *er
 		release(tables);
 		*tables = (struct pms_tables){ .host = host };
 		tables->problem.code = find_tables(tables);
-		tables->searched = !pms_transient(tables->problem.code);
+		/* dlopen() does not say whether a library is missing or memory ran out. */
+		tables->searched =
+			!pms_transient(tables->problem.code) && tables->problem.code != -ELIBACC;
 		/* Callers take -ENOENT for a name that is unknown, and carry on. */
 		if (tables->problem.code == -ENOENT)
 			tables->problem.code = -EINVAL;

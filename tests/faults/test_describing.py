@@ -1,11 +1,12 @@
 """Verbs that only read: they say what they would have said, or fail."""
 
+import subprocess
 import tarfile
 
 import pytest
 
 from tests.support.machines import INTEL_FORMAT, cpus, machine, pmu
-from tests.support.product import pmustat
+from tests.support.product import BUILD, TOP, pmustat
 from tests.support.tables import write_tables
 
 TABLES = {"x86/mapfile.csv": "GenuineIntel-6-1,v1,one,core",
@@ -54,6 +55,18 @@ def test_looking_names_up(sweep, server, tree, index, imported, words):
     if imported:
         pmustat("tables", "import", tree)
     sweep(*words, *server, *([] if imported else ["--tables", tree]), spare=JSON)
+
+
+def test_a_host_works_again_after_a_passing_failure(sweep, server, tree, tmp_path, request):
+    program = tmp_path / "retry"
+    subprocess.run(["gcc", f"-I{TOP}/include", TOP / "tests/faults/retry.c",
+                    BUILD / "lib/libpmustat.a", "-o", program], check=True)
+
+    def judge(outcome):
+        if not (outcome.refused and "drought" in request.node.name):
+            assert outcome.stdout.splitlines() == [
+                "cpu 0 0", "cpu 211 0", "uncore_imc_0 4 0", "uncore_imc_1 4 0"], outcome.stdout
+    sweep(server[1], tree, program=program, judge=judge, spare=JSON)
 
 
 @pytest.mark.parametrize("packed", [False, True], ids=["folder", "tarball"])

@@ -57,7 +57,7 @@ void pms_cgroup_checks(struct pms_checker *checker)
 	pmustat_error error;
 
 	if (pms_cgroup_mounts(checker->host, &arena, &mount, &error) < 0) {
-		pms_check(checker, "cgroups", false, error.remedy, "%s", error.message);
+		pms_check_error(checker, "cgroups", &error);
 	} else {
 		pms_check(checker, "cgroups", true, NULL, "%s at %s",
 			  mount->v1 ? "cgroup v1 (perf_event)" : "cgroup2", mount->point);

@@ -7,8 +7,7 @@
 #include "sources/resctrl/mbm_event.h"
 #include "sources/resctrl/resctrl.h"
 
-enum pmustat_status pms_resctrl_offers(pmustat_host *host, enum pms_event_kind kind,
-				       const char **reason)
+int pms_resctrl_offers(pmustat_host *host, enum pms_event_kind kind, const char **reason)
 {
 	enum pmustat_status status;
 	struct pms_resctrl fs;
@@ -22,7 +21,7 @@ enum pmustat_status pms_resctrl_offers(pmustat_host *host, enum pms_event_kind k
 		status = pms_resctrl_has(&fs, kind, reason);
 	}
 	pms_resctrl_close(&fs);
-	return status;
+	return pms_transient(ret) ? ret : (int)status;
 }
 
 static void check_features(struct pms_checker *checker, const struct pms_resctrl *fs)

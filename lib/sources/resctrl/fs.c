@@ -35,12 +35,16 @@ const char *pms_resctrl_event_name(enum pms_event_kind kind)
 /* The kernel makes the mount point only on a CPU that has something to put there. */
 static int explain_absence(const struct pms_resctrl *fs, pmustat_error *error)
 {
+	int mounted = fs->fd < 0 ? 0 : pms_exists(fs->fd, "info");
+
+	if (mounted < 0)
+		return pms_fail_system(error, mounted, "cannot read " PMS_RESCTRL_PATH);
 	if (fs->fd < 0) {
 		pms_fail(error, -ENODEV, "this machine has no resctrl file system");
 		pms_remedy(error,
 			   "it needs Intel RDT, AMD PQoS or Arm MPAM, which virtual machines "
 			   "rarely pass on, and a kernel built with resctrl");
-	} else if (!pms_exists(fs->fd, "info")) {
+	} else if (!mounted) {
 		pms_fail(error, -ENODEV, "resctrl is not mounted");
 		pms_remedy(error, "as root, run: mount -t resctrl resctrl " PMS_RESCTRL_PATH);
 	} else {

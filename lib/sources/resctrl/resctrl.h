@@ -9,9 +9,8 @@
 /* PMS_EVENT_OCCUPANCY, PMS_EVENT_TOTAL_BYTES and PMS_EVENT_LOCAL_BYTES, on any target. */
 extern const struct pms_source pms_resctrl_source;
 
-/* PMUSTAT_EXACT if this machine offers such an event; otherwise why not. */
-enum pmustat_status pms_resctrl_offers(pmustat_host *host, enum pms_event_kind kind,
-				       const char **reason);
+/* PMUSTAT_EXACT if this machine offers such an event; otherwise why not, or a transient failure. */
+int pms_resctrl_offers(pmustat_host *host, enum pms_event_kind kind, const char **reason);
 
 void pms_resctrl_checks(struct pms_checker *checker);
 
