@@ -28,6 +28,11 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *--topdown*
 	Show where the cycles go, as four bars.
 
+*--td-level* _N_
+	Draw *--topdown* as a tree down to level _N_, or with 0 to the last. Only the
+	shares over their thresholds are opened, and a sentence names the bottleneck.
+	Levels below the first need the vendor's tables.
+
 *--counters* _N_
 	Use at most _N_ general counters on each core PMU.
 

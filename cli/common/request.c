@@ -38,8 +38,8 @@ int parse_number(const char *option, const char *text, uint64_t least, uint64_t 
 	return 0;
 }
 
-static int set_number(const char *option, uint64_t least, uint64_t most, unsigned int add,
-		      unsigned int *field)
+int set_number(const char *option, uint64_t least, uint64_t most, unsigned int add,
+	       unsigned int *field)
 {
 	uint64_t number = 0;
 
@@ -147,7 +147,7 @@ int request_open_plan(struct request *request)
 
 	request->meter_options.size = sizeof(request->meter_options);
 	request->plan_options.size = sizeof(request->plan_options);
-	if (request->metric_files.count && !request->metrics.count &&
+	if (request->metric_files.count && !request->metrics.count && !request->topdown &&
 	    texts_add(&request->metrics, "all"))
 		return EXIT_OWN;
 	if (request_open_host(request))
@@ -155,14 +155,18 @@ int request_open_plan(struct request *request)
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
 	/* For CPUs this reads the topology, which only metrics need. */
-	if ((request->metrics.count || request->meter_options.target != PMUSTAT_TARGET_CPUS) &&
+	if ((request->metrics.count || request->topdown ||
+	     request->meter_options.target != PMUSTAT_TARGET_CPUS) &&
 	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
 		return fail_with(&error, NULL);
 	if (add_each(request->plan, &request->events, pmustat_plan_add_events) ||
-	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics) ||
-	    add_each(request->plan, &request->metrics, pmustat_plan_add_metrics))
+	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics))
 		return EXIT_OWN;
-	return 0;
+	/* Before -M, which may name some of its metrics, so that the tree stays in one piece. */
+	if (request->topdown &&
+	    pmustat_plan_add_topdown(request->plan, request->topdown_levels, &error) < 0)
+		return fail_with(&error, NULL);
+	return add_each(request->plan, &request->metrics, pmustat_plan_add_metrics);
 }
 
 void request_free(struct request *request)

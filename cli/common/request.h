@@ -60,6 +60,8 @@ struct request {
 	struct pmustat_plan_options plan_options;
 	struct pmustat_meter_options meter_options; /* -G sets the target and the cgroups */
 	struct texts events, metrics, metric_files, cgroups;
+	bool topdown;
+	unsigned int topdown_levels; /* 0 for all */
 	pmustat_host *host;
 	pmustat_plan *plan;
 };
@@ -73,7 +75,8 @@ int request_option(struct request *request, const char *verb, int code, char **a
 /* Whether the user named nothing to count, so that the verb's defaults apply. */
 static inline bool request_is_empty(const struct request *request)
 {
-	return !request->events.count && !request->metrics.count && !request->metric_files.count;
+	return !request->events.count && !request->metrics.count && !request->metric_files.count &&
+	       !request->topdown;
 }
 
 /* Refuse whatever getopt_long() left over. */
@@ -92,6 +95,10 @@ void request_free(struct request *request);
 /* The whole number that was given to @option, from @least to @most. */
 int parse_number(const char *option, const char *text, uint64_t least, uint64_t most,
 		 uint64_t *value);
+
+/* The same for optarg, stored with @add added. */
+int set_number(const char *option, uint64_t least, uint64_t most, unsigned int add,
+	       unsigned int *field);
 
 int texts_add(struct texts *texts, const char *text);
 

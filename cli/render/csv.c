@@ -107,7 +107,7 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	out_text(out, ",,,,,");
 	out_fixed(out, has_number ? 100 * value->measured : 0, 2);
 	out_text(out, ",,");
-	end(record, value->status, value->reason ?: info->upper_bound ? "an upper bound" : NULL);
+	end(record, value->status, record->conclusion ?: value->reason ?: info->upper_bound ? "an upper bound" : NULL);
 }
 
 const struct format csv_format = {

@@ -27,6 +27,7 @@ struct record {
 	const char *label; /* as row_label() */
 	const struct pmustat_row_kind_info *kind;
 	char place[PLACE_SIZE];
+	const char *conclusion; /* while the metric in hand is top-down's bottleneck */
 };
 
 struct format {

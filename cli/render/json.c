@@ -113,6 +113,11 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	json_real_or_null(&json, "value", has_number, value->value);
 	json_string(&json, "metric-unit", info->unit);
 	out_fixed(json_value(&json, "pcnt-running"), has_number ? 100 * value->measured : 0, 2);
+	if (info->topdown_level)
+		json_u64(&json, "level", info->topdown_level);
+	if (info->topdown_parent)
+		json_string(&json, "parent", info->topdown_parent->name);
+	json_optional(&json, "conclusion", record->conclusion);
 	if (info->upper_bound)
 		json_string(&json, "bound", "upper");
 	if (value->threshold)

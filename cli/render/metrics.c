@@ -14,11 +14,15 @@ struct lines {
 	bool has_remark; /* the current line */
 };
 
-static void write_name(struct lines *lines, struct layout *layout,
-		       const struct pmustat_metric_info *info)
+static void write_name(struct lines *lines, struct layout *layout, size_t index)
 {
-	layout_cell(layout, &lines->unit, info->unit);
-	layout_cell(layout, &lines->name, info->name);
+	const struct pmustat_metric_info *info = pmustat_plan_metric(lines->plan, index);
+	char guide[TOPDOWN_GUIDE_SIZE];
+
+	topdown_guide(lines->plan, index, guide);
+	layout_cell(layout, &lines->unit, info->topdown_level && info->share ? "%" : info->unit);
+	layout_cell(layout, &lines->name, guide);
+	layout_append(layout, info->name);
 	if (!info->pmu)
 		return;
 	layout_append(layout, " [");
@@ -99,37 +103,29 @@ static void write_remarks(struct lines *lines, const struct pmustat_metric_info 
 		write_inputs(lines, info);
 }
 
-static void write_line(struct lines *lines, size_t metric, bool bar,
-		       struct pmustat_metric_value *value)
+static void write_line(struct lines *lines, const struct metric_walk *walk)
 {
-	const struct pmustat_metric_info *info = pmustat_plan_metric(lines->plan, metric);
+	const struct pmustat_metric_value *value = &walk->value;
 	struct layout *layout = &lines->table->layout;
 
-	pmustat_snapshot_metric(lines->record->snapshot, lines->record->index, metric, false,
-				value);
-	if (value->absent)
-		return;
-	write_number(lines, info, value);
-	write_name(lines, layout, info);
-	if (bar && pmustat_status_has_number(value->status) && !value->implausible)
+	write_number(lines, walk->info, value);
+	write_name(lines, layout, walk->index);
+	if (walk->info->topdown_level && pmustat_status_has_number(value->status) &&
+	    !value->implausible)
 		out_bar(layout_rest(layout), value->value);
-	write_remarks(lines, info, value);
+	write_remarks(lines, walk->info, value);
 	layout_end_line(layout);
 }
 
-static void write_topdown(struct lines *lines, const size_t shares[TOPDOWN_SHARES])
+static void write_conclusion(struct lines *lines, const struct metric_walk *walk)
 {
-	struct pmustat_metric_value values[TOPDOWN_SHARES];
-	const char *verdict;
+	struct conclusion conclusion;
 
-	for (int i = 0; i < TOPDOWN_SHARES; i++)
-		write_line(lines, shares[i], true, &values[i]);
-	verdict = topdown_verdict(values);
-	if (!verdict)
+	if (!topdown_conclude(walk, &conclusion))
 		return;
 	table_begin_line(lines->table, "", 0);
 	layout_cell(&lines->table->layout, &lines->unit, "");
-	layout_cell(&lines->table->layout, &lines->name, verdict);
+	layout_cell(&lines->table->layout, &lines->name, conclusion.text);
 	layout_end_line(&lines->table->layout);
 }
 
@@ -142,15 +138,16 @@ void render_metrics(struct table *table)
 			       .plan = pmustat_snapshot_plan(table->record->snapshot),
 			       .unit = { 1, 4, false },
 			       .name = { 1, 0, false } };
-	size_t count = pmustat_plan_metric_count(lines.plan), shares[TOPDOWN_SHARES];
-	struct pmustat_metric_value value;
+	const struct metric_walk start = { .snapshot = table->record->snapshot,
+					   .row = table->record->index };
+	size_t count = pmustat_plan_metric_count(lines.plan);
 
 	for (size_t i = 0; i < count; i++)
-		write_name(&lines, &(struct layout){ 0 }, pmustat_plan_metric(lines.plan, i));
-	for (size_t i = 0; i < count; i++) {
-		if (!report->topdown || !find_topdown(lines.plan, i, shares))
-			write_line(&lines, i, false, &value);
-		else if (i == shares[0])
-			write_topdown(&lines, shares);
+		write_name(&lines, &(struct layout){ 0 }, i);
+	for (struct metric_walk walk = start; next_metric(&walk);) {
+		if (!walk.value.absent)
+			write_line(&lines, &walk);
+		if (walk.ends_topdown)
+			write_conclusion(&lines, &walk);
 	}
 }

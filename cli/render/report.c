@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "render/format.h"
+#include "render/topdown.h"
 
 bool record_seek(struct record *record, size_t index)
 {
@@ -20,11 +21,29 @@ bool record_seek(struct record *record, size_t index)
 	return true;
 }
 
+static void write_metrics(struct record *record)
+{
+	const struct format *format = record->report->format;
+	struct metric_walk walk = { .snapshot = record->snapshot, .row = record->index };
+	struct conclusion conclusion;
+
+	while (next_metric(&walk)) {
+		if (!walk.value.absent)
+			format->metric(record, walk.info, &walk.value);
+		if (walk.ends_topdown && record->report->conclusions &&
+		    topdown_conclude(&walk, &conclusion)) {
+			record->conclusion = conclusion.text;
+			format->metric(record, &conclusion.info, &conclusion.value);
+			record->conclusion = NULL;
+		}
+	}
+}
+
 void write_records(struct record *record)
 {
 	const struct format *format = record->report->format;
 	const pmustat_plan *plan = pmustat_snapshot_plan(record->snapshot);
-	size_t columns = pmustat_plan_event_count(plan), metrics = pmustat_plan_metric_count(plan);
+	size_t columns = pmustat_plan_event_count(plan);
 
 	if (format->heading && !record->report->started) {
 		record_seek(record, 0);
@@ -34,13 +53,7 @@ void write_records(struct record *record)
 		for (size_t i = 0; i < columns; i++)
 			if (!record->values[i].absent)
 				format->count(record, i, pmustat_plan_event(plan, i));
-		for (size_t i = 0; i < metrics; i++) {
-			struct pmustat_metric_value value;
-
-			pmustat_snapshot_metric(record->snapshot, row, i, false, &value);
-			if (!value.absent)
-				format->metric(record, pmustat_plan_metric(plan, i), &value);
-		}
+		write_metrics(record);
 	}
 }
 

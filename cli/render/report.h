@@ -12,11 +12,11 @@ struct report {
 	const struct format *format;
 	const char *separator;
 	enum pmustat_split split;
-	bool intervals; /* each snapshot is one of a series */
-	bool repeated;	/* snapshots are means, with a spread */
-	bool topdown;
-	bool ungrouped; /* no commas between thousands */
-	bool started;	/* the heading has been written */
+	bool intervals;	  /* each snapshot is one of a series */
+	bool repeated;	  /* snapshots are means, with a spread */
+	bool conclusions; /* formats for programs and for many rows name the bottleneck too */
+	bool ungrouped;	  /* no commas between thousands */
+	bool started;	  /* the heading has been written */
 
 	/* The reasons that the table has given already, which a series gives only once. */
 	const char *explained[32];

@@ -39,6 +39,14 @@ static void begin(const struct record *record)
 		write_decimal(record, record->row->cpu_count, 0);
 }
 
+/* Many parsers only split, so free text is kept from needing quotes. */
+static void remove_separators(char *text, const char *separator)
+{
+	for (char *at = text; *at; at++)
+		if (*at == *separator || *at == '"')
+			*at = *separator == ' ' ? '_' : ' ';
+}
+
 /* There is no column for a status, so it goes where perf has free text: in the metric's unit. */
 static void write_remark(const struct record *record, const pmustat_value *value)
 {
@@ -52,10 +60,7 @@ static void write_remark(const struct record *record, const pmustat_value *value
 	snprintf(remark, sizeof(remark), "%s%s%s", pmustat_status_name(value->status),
 		 has_number && value->reason ? ": " : "",
 		 has_number && value->reason ? value->reason : "");
-	/* Many parsers only split, so this text is kept from needing quotes. */
-	for (char *at = remark; *at; at++)
-		if (*at == *separator || *at == '"')
-			*at = *separator == ' ' ? '_' : ' ';
+	remove_separators(remark, separator);
 	out_csv(record->out, remark, separator);
 }
 
@@ -117,6 +122,11 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 		 value->status == PMUSTAT_SCALED    ? " (scaled)"
 		 : value->status == PMUSTAT_PARTIAL ? " (partial)"
 						    : "");
+	if (record->conclusion) {
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), ": %s",
+			 record->conclusion);
+		remove_separators(text, record->report->separator);
+	}
 	out_csv(record->out, text, record->report->separator);
 	out_char(record->out, '\n');
 }

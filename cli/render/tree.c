@@ -6,6 +6,7 @@
 
 #include "common/escape.h"
 #include "render/table.h"
+#include "render/topdown.h"
 
 #define NOTE_SIZE 24
 #define CELL_SIZE (NUMBER_SIZE + 2 * NOTE_SIZE)
@@ -53,6 +54,22 @@ static bool is_shown(const struct tree *tree, size_t index)
 	       !(event->optional && !first->absent && first->status == PMUSTAT_UNSUPPORTED);
 }
 
+/* A share below top-down's first level gets a column if some row opens its parent. */
+static bool is_opened(const struct tree *tree, size_t index)
+{
+	if (!pmustat_plan_metric(tree->plan, index)->topdown_parent)
+		return true;
+	for (size_t row = 0; row < tree->rows; row++) {
+		struct metric_walk walk = { .snapshot = tree->snapshot, .row = row };
+
+		while (walk.next < index && next_metric(&walk))
+			;
+		if (walk.next == index)
+			return true;
+	}
+	return false;
+}
+
 static void choose_columns(struct tree *tree)
 {
 	for (size_t i = 0; i < pmustat_plan_event_count(tree->plan); i++) {
@@ -66,6 +83,8 @@ static void choose_columns(struct tree *tree)
 	for (size_t i = 0; i < pmustat_plan_metric_count(tree->plan); i++) {
 		const struct pmustat_metric_info *metric = pmustat_plan_metric(tree->plan, i);
 
+		if (!is_opened(tree, i))
+			continue;
 		tree->column[tree->column_count++] = (struct column){ .name = metric->name,
 								      .unit = metric->unit,
 								      .pmu = metric->pmu,
@@ -203,6 +222,23 @@ static void write_label(struct tree *tree, unsigned int depth, bool has_next, co
 	out_plain(out, name);
 }
 
+static void write_conclusions(struct tree *tree, size_t row)
+{
+	struct conclusion conclusion;
+
+	for (struct metric_walk walk = { .snapshot = tree->snapshot, .row = row };
+	     next_metric(&walk);) {
+		if (!walk.ends_topdown || !topdown_conclude(&walk, &conclusion))
+			continue;
+		out_text(tree->layout.out, "  # ");
+		if (conclusion.info.pmu) {
+			out_plain(tree->layout.out, conclusion.info.pmu);
+			out_text(tree->layout.out, ": ");
+		}
+		out_plain(tree->layout.out, conclusion.text);
+	}
+}
+
 static void write_row(struct tree *tree, size_t index)
 {
 	const struct pmustat_row *row = row_at(tree, index);
@@ -211,6 +247,8 @@ static void write_row(struct tree *tree, size_t index)
 	write_label(tree, row->depth, tree->branch[index].has_next, row->name);
 	if (row->removed)
 		out_text(tree->layout.out, "  (removed)");
+	if (tree->report->conclusions)
+		write_conclusions(tree, index);
 	layout_end_line(&tree->layout);
 	tree->continues[row->depth] = tree->branch[index].has_next;
 	if (!tree->branch[index].has_children || !tree->kind->tree)

@@ -20,6 +20,7 @@ const char stat_usage[] =
 	"What:\n" WHAT_HELP
 	"  -d, --detailed           add cache and TLB events; up to three times\n"
 	"      --topdown            where the cycles go, as four bars\n"
+	"      --td-level N         the same as a tree, down to level N (0: all)\n"
 	"      --passes             run COMMAND once for each group, for exact counts\n"
 	"      --imc-mode MODE      put POWER's nest counters in this mode meanwhile\n"
 	"Where:\n"
@@ -58,6 +59,7 @@ enum {
 	OPTION_PLAN,
 	OPTION_REFUSED,
 	OPTION_STRICT,
+	OPTION_TD_LEVEL,
 	OPTION_TIMEOUT,
 	OPTION_TOPDOWN,
 	OPTION_WAIT_CHILDREN,
@@ -107,6 +109,7 @@ static const struct option long_options[] = {
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	/* perf's --table would otherwise pass for short for --tables. */
 	{ "table", no_argument, NULL, OPTION_REFUSED },
+	{ "td-level", required_argument, NULL, OPTION_TD_LEVEL },
 	{ "tid", required_argument, NULL, 't' },
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
@@ -236,8 +239,13 @@ static int take_option(struct stat_options *options, int code, char **argv)
 		options->details++;
 		return 0;
 	case OPTION_TOPDOWN:
-		options->report.topdown = true;
-		return texts_add(&options->request.metrics, "topdown");
+		options->request.topdown = true;
+		if (!options->report.conclusions)
+			options->request.topdown_levels = 1;
+		return 0;
+	case OPTION_TD_LEVEL:
+		options->request.topdown = options->report.conclusions = true;
+		return set_number("--td-level", 0, 8, 0, &options->request.topdown_levels);
 	default:
 		return take_plain_option(options, code)
 			       ? 0

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
  * stat's report, from counts that a test chooses, so that formulas can be checked for CPUs that are
- * not at hand. It takes stat's options for what to count, with -a, -C, -j and -T (--topdown), and
- * then pairs of an event's name and "RAW[,ENABLED,RUNNING]". Any other event's count is made from
- * its encoding and the seed of -s, so that it is the same under every spelling.
+ * not at hand. It takes stat's options for what to count, with -a, -C, -j, -c (--csv), -x (as -x,),
+ * -T (--topdown) and -L (--td-level), and then pairs of an event's name and
+ * "RAW[,ENABLED,RUNNING]". Any other event's count is made from its encoding and the seed of -s, so
+ * that it is the same under every spelling.
  */
 #include <stdlib.h>
 #include <strings.h>
@@ -62,27 +63,37 @@ static int replay(const pmustat_plan *plan, struct report *report, char **pairs)
 	return finish_output(report->out, "the report");
 }
 
+static void set_topdown(struct request *request, struct report *report, const char *levels)
+{
+	request->topdown = true;
+	request->topdown_levels = levels ? strtoul(levels, NULL, 10) : 1;
+	report->conclusions = levels;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct option options[] = { SYSTEM_OPTIONS, WHAT_OPTIONS, { 0 } };
 	static struct out out;
-	struct report report = { .format = &table_format, .out = &out };
+	struct report report = { .format = &table_format, .out = &out, .separator = "," };
 	struct request request = { 0 };
 	pmustat_error error;
 	int code, status = 0;
 
 	out_init(&out, STDOUT_FILENO);
-	while (!status && (code = getopt_long(argc, argv, "+:e:M:jTs:aC:", options, NULL)) != -1) {
+	while (!status &&
+	       (code = getopt_long(argc, argv, "+:e:M:cjxTL:s:aC:", options, NULL)) != -1) {
 		if (code == 'a' || code == 'C')
 			request.meter_options = (struct pmustat_meter_options){
 				.target = PMUSTAT_TARGET_CPUS, .cpus = code == 'C' ? optarg : NULL
 			};
-		else if (code == 'j')
-			report.format = &json_format;
+		else if (code == 'c' || code == 'j' || code == 'x')
+			report.format = code == 'c'   ? &csv_format
+					: code == 'j' ? &json_format
+						      : &separated_format;
 		else if (code == 's')
 			seed = strtoull(optarg, NULL, 10);
-		else if (code == 'T')
-			report.topdown = true;
+		else if (code == 'T' || code == 'L')
+			set_topdown(&request, &report, code == 'L' ? optarg : NULL);
 		else
 			status = request_option(&request, "stat", code, argv);
 	}
