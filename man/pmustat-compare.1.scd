@@ -49,6 +49,10 @@ counters, it is run once for each pass.
 *--ignore-failure*
 	Carry on whatever a command's exit status is, unless a signal killed it.
 
+*--wait-children*
+	End each run when every process that the command started has exited. Without it, a run that
+	leaves one behind is *partial*.
+
 *--fail-above* _NAME_=_LIMIT_[,...]
 	Exit with 1 if the whole interval of a change in _NAME_ is above _LIMIT_: a
 	percentage such as 5% or, except for times and sizes, an amount. Likewise

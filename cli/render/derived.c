@@ -114,6 +114,9 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	const pmustat_value *above = &values[column], *below = &values[rule->divisor];
 	uint64_t divisor = above == below ? elapsed_ns : below->count;
 
+	/* A command's clock also has the end of each exit, in which no cycles were counted. */
+	if (rule->unit && !strcmp(rule->unit, "GHz") && below->status == PMUSTAT_EXACT)
+		divisor = below->raw;
 	if (!rule->unit || !divisor || !pmustat_status_about(above->status)->complete ||
 	    !pmustat_status_about(below->status)->complete)
 		return false;

@@ -107,6 +107,25 @@ struct sample {
 	bool self;
 };
 
+/* A command's clock also has the end of each exit, in which the other events no longer count. */
+static bool needs_raw_clock(const struct pms_program *program, const struct sample *sample,
+			    const struct pms_input_node *from)
+{
+	struct pms_event *const *event = sample->plan->events.event;
+	const pmustat_value *count = &sample->counts[from->column];
+
+	if (count->count == count->raw || count->status != PMUSTAT_EXACT ||
+	    from->op != PMS_OP_COUNT || !event[from->column]->info.clock)
+		return false;
+	for (size_t i = 0; i < program->input_count; i++) {
+		const struct pms_event *other = event[program->input[i].column];
+
+		if (other->parts && !pms_part_is_software(other->parts))
+			return true;
+	}
+	return false;
+}
+
 static double run(const struct pms_program *program, const struct sample *sample)
 {
 	struct pms_metrics *metrics = sample->plan->metrics;
@@ -120,6 +139,9 @@ static double run(const struct pms_program *program, const struct sample *sample
 						   sample->plan->events.event[from->column],
 						   sample->row)
 				: input_value(from, &sample->counts[from->column], sample->self);
+		if (needs_raw_clock(program, sample, from))
+			metrics->values[from->node] =
+				(double)sample->counts[from->column].raw * from->factor;
 	}
 	return pms_expr_run(&program->expr, metrics->values);
 }

@@ -22,13 +22,13 @@ int pms_ring_map(struct pms_ring *ring, int fd, size_t size)
 	page = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED)
 		return pms_errno();
-	*ring = (struct pms_ring){ .fd = fd, .page = page, .size = size };
+	*ring = (struct pms_ring){ .fd = fd, .owner = getpid(), .page = page, .size = size };
 	return 0;
 }
 
 void pms_ring_unmap(struct pms_ring *ring)
 {
-	if (ring->page)
+	if (ring->page && ring->owner == getpid())
 		munmap(ring->page, getpagesize() + ring->size);
 	ring->page = NULL;
 }
@@ -100,6 +100,8 @@ bool pms_rings_drain(struct pms_ring *ring, size_t count, pms_record_visitor *vi
 	uint64_t now_ns = pms_now_ns();
 	bool whole = true;
 
+	if (count && ring->owner != getpid())
+		return false;
 	for (size_t i = 0; i < count; i++) {
 		ring[i].head = read_head(&ring[i]);
 		look_ahead(&ring[i]);

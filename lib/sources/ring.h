@@ -9,7 +9,8 @@
 #include <stdint.h>
 
 struct pms_ring {
-	int fd; /* of its event, which the caller closes */
+	int fd;	   /* of its event, which the caller closes */
+	int owner; /* the process that has the mapping, which a fork does not copy */
 	struct perf_event_mmap_page *page;
 	size_t size; /* of the data */
 	uint64_t head, tail;

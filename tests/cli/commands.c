@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -69,7 +70,17 @@ static void a_reaped_command_keeps_its_pid_and_takes_no_signal(void **state)
 	pmustat_command_free(command);
 }
 
-/* With a wait that blocks, and a meter that is never serviced. */
+static pmustat_plan *faults_plan(pmustat_host **host)
+{
+	pmustat_plan *plan = NULL;
+
+	assert_int_equal(pmustat_host_open(NULL, host, NULL), 0);
+	assert_int_equal(pmustat_plan_new(*host, NULL, &plan, NULL), 0);
+	assert_int_equal(pmustat_plan_add_events(plan, "page-faults", NULL), 0);
+	return plan;
+}
+
+/* With a wait that blocks, and a meter that is not serviced meanwhile. */
 static pmustat_value faults_of(struct pmustat_command_options options)
 {
 	struct pmustat_meter_options target = { .size = sizeof(target),
@@ -79,17 +90,15 @@ static pmustat_value faults_of(struct pmustat_command_options options)
 	struct pmustat_outcome outcome;
 	pmustat_meter *meter = NULL;
 	pmustat_host *host = NULL;
-	pmustat_plan *plan = NULL;
+	pmustat_plan *plan = faults_plan(&host);
 	pmustat_value value;
 
-	assert_int_equal(pmustat_host_open(NULL, &host, NULL), 0);
-	assert_int_equal(pmustat_plan_new(host, NULL, &plan, NULL), 0);
-	assert_int_equal(pmustat_plan_add_events(plan, "page-faults", NULL), 0);
 	assert_int_equal(pmustat_meter_open(plan, &target, &meter, NULL), 0);
 	assert_int_equal(pmustat_command_run(target.command, NULL), 0);
 	assert_int_equal(pmustat_command_wait(target.command, true, &outcome, NULL), 0);
 	assert_int_equal(pmustat_read(meter, &value, 1), 0);
 	pmustat_command_free(target.command);
+	assert_int_equal(pmustat_meter_service(meter, NULL), 0);
 	pmustat_close(meter);
 	pmustat_plan_free(plan);
 	pmustat_host_close(host);
@@ -133,6 +142,31 @@ static void or_is_waited_for(void **state)
 	assert_in_range(value.count, 3000, 3300);
 }
 
+static void a_forked_child_may_read_a_meter_of_another_process(void **state)
+{
+	const int id = getppid();
+	struct pmustat_meter_options target = { .size = sizeof(target),
+						.target = PMUSTAT_TARGET_PROCESSES,
+						.ids = &id,
+						.id_count = 1 };
+	pmustat_host *host = NULL;
+	pmustat_plan *plan = faults_plan(&host);
+	pmustat_meter *meter = NULL;
+	pmustat_value value;
+	int pid, status;
+
+	(void)state;
+	assert_int_equal(pmustat_meter_open(plan, &target, &meter, NULL), 0);
+	pid = fork();
+	if (!pid)
+		_exit(pmustat_read(meter, &value, 1) || !pmustat_status_has_number(value.status));
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	assert_int_equal(status, 0);
+	pmustat_close(meter);
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -141,6 +175,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_blocking_wait_keeps_up_with_the_records),
 		cmocka_unit_test(a_child_that_outlives_the_command_is_partial),
 		cmocka_unit_test(or_is_waited_for),
+		cmocka_unit_test(a_forked_child_may_read_a_meter_of_another_process),
 	};
 
 	family = argv[argc - 1];

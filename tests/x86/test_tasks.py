@@ -27,6 +27,8 @@ STEPS = {
     "main thread": f"family thread {{ nap 100000 }} nap 1000 leave & {STAT} -t $!; kill $!",
     "stopped": f"{STAT} sh -c 'kill -STOP $PPID' & sleep 2; kill -CONT $!; wait -n || wait $!",
     "teardown": "pmustat stat --json -e task-clock,user_time,system_time family keep 20000",
+    "frequency": "for work in 'keep 20000' 'touch 20000'; do "
+                 "pmustat stat --json -e cycles,task-clock -M frequency family $work; done",
     "foreign proc": f"mkfifo went; unshare -pf sh -c 'family await 0 {MILLION} <went & "
                     f"{STAT} -p $! family tell 1 outlast $! >went'",
 }
@@ -63,3 +65,12 @@ def test_the_run_ends_with_its_target(rows, name, longest_s):
 def test_task_clock_has_the_freeing_of_memory(rows):
     clock, user, system = rows["teardown"]
     assert clock["raw"] < clock["count"] <= user["count"] + system["count"] < clock["count"] * 1.03
+
+
+def test_that_time_does_not_lower_the_frequency(rows):
+    """`keep` leaves its pages for the exit to free, and `touch` frees them itself."""
+    kept, freed = ([row["value"] for row in rows["frequency"] if "metric" in row][index]
+                   for index in (0, 1))
+    beside = [float(row["metric-value"]) for row in rows["frequency"]
+              if row.get("event") == "cycles"]
+    assert [kept, *beside] == pytest.approx([freed] * 3, rel=0.01)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "host/tasks.h"
 #include "sources/cgroup/tree.h"
 #include "sources/resctrl/places.h"
 #include "sources/resctrl/resctrl.h"
@@ -98,6 +99,11 @@ static int prepare(struct source *source, pmustat_error *error)
 	if (ret < 0) {
 		status = pms_resctrl_status(ret);
 		reason = pms_reason_from(scope->host, &cause);
+	} else if ((scope->options.command || scope->options.id_count) && !scope->host->sysroot &&
+		   pms_proc_depth()) {
+		status = PMUSTAT_UNSUPPORTED;
+		reason = "following tasks needs this PID namespace's own /proc; mount it, as "
+			 "`unshare --mount-proc` does";
 	} else if (scope->options.target != PMUSTAT_TARGET_CPUS) {
 		status = pms_resctrl_writable(fs, &reason);
 	}

@@ -8,7 +8,8 @@
 
 struct followed {
 	struct pms_scope *scope;
-	bool in_pieces; /* it was read while it ran */
+	struct pms_task_tree *tree; /* the command's, or NULL */
+	bool in_pieces;		    /* it was read while it ran */
 };
 
 static int command_open(struct pms_scope *scope, void **state, pmustat_error *error)
@@ -24,18 +25,26 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 	followed->scope = scope;
 	*state = followed;
 	pms_command_follow(command, scope->host, pms_is_thorough(scope));
+	followed->tree = command->tree;
+	if (followed->tree)
+		followed->tree->users++;
 	return pms_watch_tree(scope, command->tree, error);
 }
 
 static int command_service(void *state, pmustat_error *error)
 {
-	struct pms_scope *scope = ((struct followed *)state)->scope;
+	struct followed *followed = state;
 
 	(void)error;
-	pms_scope_clear_changes(scope);
-	if (scope->options.command->tree)
-		pms_task_tree_drain(scope->options.command->tree);
+	pms_scope_clear_changes(followed->scope);
+	if (followed->tree)
+		pms_task_tree_drain(followed->tree);
 	return 0;
+}
+
+static void command_close(void *state)
+{
+	pms_task_tree_free(((struct followed *)state)->tree);
 }
 
 /* No program reaches its first instruction without a fault in user mode. */
@@ -192,4 +201,5 @@ const struct pms_source pms_command_source = {
 	.open = command_open,
 	.read = command_read,
 	.service = command_service,
+	.close = command_close,
 };

@@ -31,7 +31,7 @@ static void close_events(struct pms_task_tree *tree)
 
 void pms_task_tree_free(struct pms_task_tree *tree)
 {
-	if (!tree)
+	if (!tree || --tree->users)
 		return;
 	close_events(tree);
 	pthread_mutex_destroy(&tree->lock);
@@ -46,7 +46,9 @@ static struct pms_task_tree *new_tree(int root)
 	struct pms_task_tree *tree = malloc(sizeof(*tree));
 
 	if (tree)
-		*tree = (struct pms_task_tree){ .lock = PTHREAD_MUTEX_INITIALIZER, .root = root };
+		*tree = (struct pms_task_tree){ .lock = PTHREAD_MUTEX_INITIALIZER,
+						.users = 1,
+						.root = root };
 	return tree;
 }
 

@@ -31,6 +31,7 @@ struct pms_exec {
 
 struct pms_task_tree {
 	pthread_mutex_t lock; /* a meter and a wait may drain it from two threads */
+	unsigned int users;   /* a meter may be serviced after its command is freed */
 	struct pollfd *event; /* once an event's tasks have exited, fd holds its complement */
 	struct pms_ring *ring;
 	size_t event_count, event_capacity, ring_count, ring_capacity;
@@ -61,6 +62,7 @@ void pms_task_tree_drain(struct pms_task_tree *tree);
 /* Whether every task has exited or been dropped. Returns early if there are records to drain. */
 bool pms_task_tree_wait_empty(struct pms_task_tree *tree, int timeout_ms);
 
+/* Frees it once its last user has done so. */
 void pms_task_tree_free(struct pms_task_tree *tree);
 
 #endif
