@@ -200,9 +200,12 @@ static int visit_event(struct view *view, const struct pms_event *event,
 	assignment.pmu = event->kind == PMS_EVENT_PERF	     ? "tracepoint"
 			 : event->kind >= PMS_EVENT_DURATION ? "tool"
 							     : "resctrl";
-	if (pms_is_resctrl_kind(event->kind))
-		assignment.status =
-			pms_resctrl_offers(view->plan->host, event->kind, &assignment.reason);
+	ret = pms_is_resctrl_kind(event->kind)
+		      ? pms_resctrl_offers(view->plan->host, event->kind, &assignment.reason)
+		      : 0;
+	if (ret < 0)
+		return ret;
+	assignment.status = ret;
 	assignment.share = !assignment.status;
 	return visit(context, &assignment);
 }
@@ -219,5 +222,5 @@ int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *vis
 	for (size_t i = 0; !ret && i < plan->events.count; i++)
 		ret = visit_event(&view, plan->events.event[i], visit, context);
 	pms_arena_free(&view.arena);
-	return ret == -ENOMEM ? pms_no_memory(error) : ret;
+	return pms_transient(ret) ? pms_fail_system(error, ret, "cannot describe the plan") : ret;
 }

@@ -11,7 +11,7 @@
 #include "events/open.h"
 #include "host/tracefs.h"
 
-#define SUPPORTED "ukhGHIpPDeWS"
+#define SUPPORTED "ukhGHIpPDeWSX"
 #define REFUSED "bR"
 
 static const char only_in_kernel[] =
@@ -165,4 +165,13 @@ const char *pms_modifiers_refusal(pmustat_host *host, const struct pms_event *ev
 	if ((flags & PMS_EXCLUDE_IDLE) && with_idle && (software || !ON_POWER))
 		return "it would go on counting while a CPU is idle; drop the :I";
 	return why_wrong_modes(host, part, probe);
+}
+
+bool pms_misses_guests(const struct pms_event *event)
+{
+	for (const struct pms_part *part = event->parts; part; part = part->next)
+		if ((part->encoding.flags & (PMS_EXCLUDE_GUEST | PMS_GUESTS_CHOSEN)) ==
+		    PMS_EXCLUDE_GUEST)
+			return true;
+	return false;
 }

@@ -20,4 +20,7 @@ void pms_modifiers_apply(struct pms_event *event, const char *own, const char *g
 const char *pms_modifiers_refusal(pmustat_host *host, const struct pms_event *event,
 				  bool with_idle);
 
+/* Whether guests are left out because the host cannot count them, not by the user's choice. */
+bool pms_misses_guests(const struct pms_event *event);
+
 #endif

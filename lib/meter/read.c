@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading a meter's sources, into a snapshot or to keep for later. */
 #include "base/clock.h"
+#include "events/modifiers.h"
 #include "meter/meter.h"
 #include "sources/command.h"
 
@@ -21,6 +22,19 @@ static void advance_clock(pmustat_meter *meter)
 	meter->read_ns += meter->scope.interval_ns;
 }
 
+/* Whole CPUs and running tasks may well hold a guest; a command or the caller seldom does. */
+static void mark_guests_missed(const struct pms_scope *scope, const struct pms_grid *grid,
+			       size_t column)
+{
+	enum pmustat_target target = scope->options.target;
+	bool own = target == PMUSTAT_TARGET_COMMAND || target == PMUSTAT_TARGET_SELF;
+
+	for (size_t row = 0; row < grid->rows; row++)
+		pms_value_degrade(
+			pms_grid_at(grid, row, column), own ? PMUSTAT_EXACT : PMUSTAT_PARTIAL,
+			"virtual machines are left out, since this host's PMU cannot count in them; add :H to ask for the host alone");
+}
+
 static void add_verdict(const struct pms_scope *scope, const struct pms_grid *grid, size_t column)
 {
 	const struct pms_event *event = scope->plan->events.event[column];
@@ -39,6 +53,8 @@ static void add_verdict(const struct pms_scope *scope, const struct pms_grid *gr
 		else if (!value->reason)
 			value->reason = note;
 	}
+	if (pms_misses_guests(event))
+		mark_guests_missed(scope, grid, column);
 }
 
 static int list_subjects(pmustat_meter *meter, pmustat_error *error)

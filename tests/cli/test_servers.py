@@ -73,6 +73,28 @@ def test_a_unit_counts_for_its_associated_cpus(tmp_path, chosen, expected):
     assert on_tape(*system, "-C", chosen, "-e", "arm_dsu/ticks/", key="") == {None: expected}
 
 
+@pytest.mark.parametrize("module, setting, event, excluded", [
+    ("kvm_intel", "Y", "cycles", ["guest"]), ("kvm_amd", "Y", "cpu/event=1/", ["guest"]),
+    ("kvm_intel", "N", "cycles", []), ("kvm_intel", "Y", "cycles:GH", []),
+    ("kvm_intel", "Y", "page-faults", [])])
+def test_core_events_let_guests_with_a_mediated_pmu_start(tmp_path, module, setting, event,
+                                                          excluded):
+    system = machine(tmp_path, pmu("cpu", 4, FORMAT),
+                     {f"sys/module/{module}/parameters/enable_mediated_pmu": setting})
+    assert stat(*system, "--plan", "-e", event)[0]["exclude"] == excluded
+
+
+@needs_root
+@pytest.mark.plain_build
+@pytest.mark.parametrize("target, status", [([], "exact"), (["-a"], "partial")])
+def test_a_count_that_had_to_leave_guests_out_says_so(tmp_path, target, status):
+    system = machine(tmp_path, pmu("host", 103, FORMAT))
+    plain, chosen = stat(*system, *target, "-e", "host/event=2/,host/event=2/H", "true",
+                         env=PRELOAD)
+    assert plain["status"] == status and "virtual machines are left out" in plain["reason"]
+    assert chosen["status"] == "exact" and not chosen.get("reason")
+
+
 def test_the_sampling_pmu_of_s390_is_no_kind_of_core(tmp_path):
     system = machine(tmp_path, pmu("cpum_sf", 4, FORMAT), pmu("cpum_cf", 8, FORMAT))
     assert encodings(*system, "-e", "instructions,r20") == [("cpum_cf", 0, "0x1"),
@@ -107,7 +129,7 @@ def test_info_notices_a_pmu_that_counts_too_little(tmp_path, cycles, instruction
 
 @pytest.mark.parametrize("new, old", [
     ("software/page-faults,name=x/u", "page-faults:u"), ("Software/task-clock/", "task-clock"),
-    ("default_core/event=0x3c/", "cpu/event=0x3c/"), ("cpu/event=1,ratio-to-prev=0.5/", "r1"),
+    ("default_core/event=0x3c/", "cpu/event=0x3c/"), ("cpu/event=1,ratio-to-prev=0.5/X", "r1"),
     ("cpu/legacy-hardware-config=1/", "instructions"),
     ("cpu/legacy-cache-config=0x10002/", "LLC-load-misses"),
     ("uncore_type_6_1/event=4/", "uncore_imc_1/event=4/")])
