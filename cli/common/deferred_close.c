@@ -1,71 +1,80 @@
 // SPDX-License-Identifier: MIT
-/* Closing tracepoints in the background. */
+/*
+ * Only the last close of an event is slow, and a descriptor that waits in a Unix socket keeps it
+ * open. Once the socket waits in itself too, only the kernel's garbage collector can free it
+ * (net/unix/garbage.c), which since Linux 6.9 runs in a worker. So no process of ours outlives the
+ * run, to keep the caller's cgroup from being removed.
+ */
 #include "common/deferred_close.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-/* If there is no room to keep one, closing it merely takes its time. */
-static void keep(void *context, int fd)
-{
-	struct deferred_close *list = context;
-	int *grown = reallocarray(list->fd, list->count + 1, sizeof(*grown));
+/* The kernel's SCM_MAX_FD. */
+#define BATCH_SIZE 253
 
-	if (!grown)
-		return;
-	list->fd = grown;
-	grown[list->count] = fcntl(fd, F_DUPFD_CLOEXEC, 3);
-	list->count += grown[list->count] >= 0;
+struct batch {
+	struct deferred_close *list;
+	size_t count;
+	int fd[BATCH_SIZE];
+};
+
+static void send_fds(int sender, const int *fd, size_t count)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(BATCH_SIZE * sizeof(int))];
+	} control = { .bytes = { 0 } };
+	struct msghdr message = { .msg_iov = &(struct iovec){ &(char){ 0 }, 1 },
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = CMSG_SPACE(count * sizeof(int)) };
+
+	control.header.cmsg_level = SOL_SOCKET;
+	control.header.cmsg_type = SCM_RIGHTS;
+	control.header.cmsg_len = CMSG_LEN(count * sizeof(int));
+	memcpy(CMSG_DATA(&control.header), fd, count * sizeof(int));
+	sendmsg(sender, &message, MSG_DONTWAIT);
+}
+
+static void send_batch(struct batch *batch)
+{
+	struct deferred_close *list = batch->list;
+	int pair[2];
+
+	if (!list->open && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
+		*list = (struct deferred_close){ true, pair[0], pair[1] };
+	if (list->open)
+		send_fds(list->sender, batch->fd, batch->count);
+	batch->count = 0;
+}
+
+static void add_fd(void *context, int fd)
+{
+	struct batch *batch = context;
+
+	batch->fd[batch->count++] = fd;
+	if (batch->count == BATCH_SIZE)
+		send_batch(batch);
 }
 
 void deferred_close_add(struct deferred_close *list, const pmustat_meter *meter)
 {
-	pmustat_meter_slow_fds(meter, keep, list);
-}
+	struct batch batch = { .list = list };
 
-static int compare_fds(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
-static void close_span(int first, int end)
-{
-	if (first < end && close_range(first, end - 1, 0) < 0)
-		for (int fd = first; fd < end && fd < sysconf(_SC_OPEN_MAX); fd++)
-			close(fd);
-}
-
-/* The last close is the slow one, so this waits for the parent to have closed its copies. */
-static _Noreturn void outlive_parent(struct deferred_close *list, const int *gate)
-{
-	int next = STDIN_FILENO + 1;
-	char nothing;
-
-	dup2(gate[0], STDIN_FILENO);
-	qsort(list->fd, list->count, sizeof(int), compare_fds);
-	for (size_t i = 0; i < list->count; i++) {
-		close_span(next, list->fd[i]);
-		next = list->fd[i] + 1;
-	}
-	close_span(next, __INT_MAX__);
-	setsid();
-	_exit(chdir("/") || read(STDIN_FILENO, &nothing, 1));
+	pmustat_meter_slow_fds(meter, add_fd, &batch);
+	if (batch.count)
+		send_batch(&batch);
 }
 
 void deferred_close_finish(struct deferred_close *list)
 {
-	int gate[2];
-	bool gated = list->count && !pipe(gate);
-
-	if (gated && !fork())
-		outlive_parent(list, gate);
-	for (size_t i = 0; i < list->count; i++)
-		close(list->fd[i]);
-	if (gated) {
-		close(gate[0]);
-		close(gate[1]);
-	}
-	free(list->fd);
-	*list = (struct deferred_close){ 0 };
+	if (!list->open)
+		return;
+	send_fds(list->sender, &list->receiver, 1);
+	close(list->receiver);
+	/* Releasing a socket starts the collector, so this one goes last. */
+	close(list->sender);
+	list->open = false;
 }

@@ -1,23 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* Leaving the slow closing of tracepoints until after the prompt is back. */
+/* Leaving the kernel to close tracepoints, which takes it tens of milliseconds for each. */
 #ifndef CLI_COMMON_DEFERRED_CLOSE_H
 #define CLI_COMMON_DEFERRED_CLOSE_H
 
 #include <pmustat/pmustat.h>
 
-/* All zero is empty. */
+/* All zero is empty. If a step fails, the tracepoints are closed at once, which is only slower. */
 struct deferred_close {
-	int *fd;
-	size_t count;
+	bool open;
+	int sender, receiver;
 };
 
 /* Keep the meter's tracepoints registered, so that closing it, and opening the next, is quick. */
 void deferred_close_add(struct deferred_close *list, const pmustat_meter *meter);
 
-/*
- * Hand them to a detached process, which holds nothing else and ends when the kernel has
- * unregistered them. That takes tens of milliseconds for each.
- */
+/* Call when the meters have been closed. */
 void deferred_close_finish(struct deferred_close *list);
 
 #endif
