@@ -2,6 +2,7 @@
 /* Users' text in JSON, in CSV and on a terminal. */
 #include "common/escape.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 size_t utf8_length(const char *text)
@@ -21,6 +22,20 @@ size_t utf8_length(const char *text)
 	    (byte[0] == 0xf0 && byte[1] < 0x90) || (byte[0] == 0xf4 && byte[1] > 0x8f))
 		return 0;
 	return length;
+}
+
+int utf8_width(const char *text, size_t length, wchar_t *wide)
+{
+	static locale_t utf8;
+	locale_t before;
+	int width;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0) ?: LC_GLOBAL_LOCALE;
+	before = uselocale(utf8);
+	width = mbrtowc(wide, text, length, &(mbstate_t){ 0 }) == length ? wcwidth(*wide) : -1;
+	uselocale(before);
+	return width;
 }
 
 static bool has_byte_below(uint64_t word, unsigned char limit)
@@ -92,18 +107,23 @@ void out_json(struct out *out, const char *text)
 	out_char(out, '"');
 }
 
-/* Spell the next character for a terminal, in at most four bytes and a NUL. */
+/* Write the next character for a terminal, in at most four bytes and a NUL. @width may be NULL. */
 static size_t next_plain(const char **text, char *spelling, int *width)
 {
 	size_t length = utf8_length(*text);
+	int cells = 1;
 
 	if (!length || is_control(*text)) {
-		*width += 4;
+		if (width)
+			*width += 4;
 		return sprintf(spelling, "\\x%02x", (unsigned char)*(*text)++);
 	}
 	memcpy(spelling, *text, length);
+	if (width && length > 1)
+		cells = utf8_width(*text, length, &(wchar_t){ 0 });
+	if (width)
+		*width += cells < 0 ? 1 : cells;
 	*text += length;
-	*width += 1;
 	return length;
 }
 
@@ -111,7 +131,6 @@ void out_csv(struct out *out, const char *text, const char *separator)
 {
 	size_t length = ordinary_length(text);
 	bool quoted = strstr(text, separator) || (text[length] && strpbrk(text, "\"\r\n"));
-	int width = 0;
 
 	if (!quoted && !text[length]) {
 		out_bytes(out, text, length);
@@ -127,7 +146,7 @@ void out_csv(struct out *out, const char *text, const char *separator)
 		if (*text == '\n' || *text == '\t')
 			out_char(out, *text++);
 		else
-			out_bytes(out, spelling, next_plain(&text, spelling, &width));
+			out_bytes(out, spelling, next_plain(&text, spelling, NULL));
 	}
 	if (quoted)
 		out_char(out, '"');
@@ -157,11 +176,10 @@ int plain_width(const char *text)
 void copy_plain(char *to, size_t size, const char *text)
 {
 	size_t used = 0;
-	int width = 0;
 
 	while (*text) {
 		char spelling[5];
-		size_t length = next_plain(&text, spelling, &width);
+		size_t length = next_plain(&text, spelling, NULL);
 
 		if (used + length >= size)
 			break;

@@ -3,6 +3,8 @@
 #ifndef CLI_COMMON_ESCAPE_H
 #define CLI_COMMON_ESCAPE_H
 
+#include <wchar.h>
+
 #include "common/out.h"
 
 /*
@@ -19,10 +21,10 @@ void out_json(struct out *out, const char *text);
  */
 void out_csv(struct out *out, const char *text, const char *separator);
 
-/* For a terminal: control characters become \xNN too. Returns the number of characters. */
+/* For a terminal: control characters become \xNN too. Returns the width in terminal cells. */
 int out_plain(struct out *out, const char *text);
 
-/* The number of characters that out_plain() would write. */
+/* The width that out_plain() would return. */
 int plain_width(const char *text);
 
 /* out_plain() into @size bytes, cut short between characters if need be. */
@@ -30,5 +32,8 @@ void copy_plain(char *to, size_t size, const char *text);
 
 /* The length of the valid UTF-8 character at @text, or 0. */
 size_t utf8_length(const char *text);
+
+/* Decode that character, and return its wcwidth(), whatever the process's locale is. */
+int utf8_width(const char *text, size_t length, wchar_t *wide);
 
 #endif

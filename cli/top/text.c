@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The one way by which text reaches the screen. */
+/* All text reaches the screen through this file. */
 #include "top/text.h"
 
 #include <wchar.h>
@@ -12,7 +12,8 @@ struct glyph {
 	int width;
 };
 
-/* Characters without width are refused too, but for accents: some turn a line's direction. */
+/* Zero-width characters other than accents are escaped too: some reverse the direction of a line.
+ */
 static struct glyph next_glyph(const char **text)
 {
 	unsigned char byte = **text;
@@ -21,10 +22,7 @@ static struct glyph next_glyph(const char **text)
 
 	if (byte >= 0x80) {
 		length = look.unicode ? utf8_length(*text) : 0;
-		if (length && mbrtowc(glyph.text, *text, length, &(mbstate_t){ 0 }) == length)
-			glyph.width = wcwidth(glyph.text[0]);
-		else
-			glyph.width = -1;
+		glyph.width = length ? utf8_width(*text, length, glyph.text) : -1;
 	}
 	if (byte < ' ' || byte == 0x7f || glyph.width < 0 ||
 	    (!glyph.width && !iswctype(glyph.text[0], wctype("combining")))) {
