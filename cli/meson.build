@@ -1,7 +1,8 @@
 cli_include = include_directories('.')
 common_sources = files('common/deferred_close.c', 'common/escape.c', 'common/fail.c',
-                       'common/layout.c', 'common/number.c', 'common/out.c', 'common/process.c',
-                       'common/request.c', 'common/runner.c')
+                       'common/group_signal.c', 'common/layout.c', 'common/number.c',
+                       'common/out.c', 'common/process.c', 'common/request.c', 'common/runner.c',
+                       'common/stall.c')
 render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'render/json.c',
                        'render/metrics.c', 'render/plan.c', 'render/reasons.c', 'render/report.c',
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')
@@ -9,8 +10,8 @@ libcli = static_library('cli', common_sources, render_sources, include_directori
                         dependencies: pmustat_dep)
 cli_dep = declare_dependency(link_with: libcli, include_directories: cli_include,
                              dependencies: pmustat_dep)
-cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c', 'stat/options.c',
-                    'stat/run.c', 'stat/stat.c')
+cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c', 'stat/backlog.c',
+                    'stat/input.c', 'stat/options.c', 'stat/run.c', 'stat/stat.c')
 
 # Verbs that link other libraries are programs of their own, so that they cannot slow the rest.
 # Each folder adds itself to verb_programs as [verb, sources, dependencies].

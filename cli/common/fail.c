@@ -61,7 +61,10 @@ int fail_with(const pmustat_error *error, const char *input)
 
 int finish_output(struct out *out, const char *what)
 {
-	return out_flush(out) ? fail("cannot write to %s: %s", what, strerror(-out->error)) : 0;
+	if (!out_flush(out))
+		return 0;
+	return fail("cannot write to %s: %s", what,
+		    out->error == OUT_STALLED ? "nothing is reading it" : strerror(-out->error));
 }
 
 int print_text(const char *text)

@@ -3,29 +3,52 @@
 #include "common/out.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static int write_all(struct out *out, const char *data, size_t length)
+#include "common/stall.h"
+
+static ssize_t write_once(int fd, const char *data, size_t length)
+{
+	ssize_t written = write(fd, data, length);
+
+	return written >= 0 ? written : errno == EINTR || errno == EAGAIN ? 0 : -errno;
+}
+
+ssize_t write_briefly(int fd, const char *data, size_t length)
+{
+	ssize_t written;
+
+	stall_guard_begin(fd);
+	written = write_once(fd, data, length);
+	stall_guard_end();
+	return written;
+}
+
+int out_write_all(struct out *out, const char *data, size_t length)
 {
 	while (length) {
-		ssize_t written = write(out->fd, data, length);
+		ssize_t written;
 
-		if (written < 0 && errno != EINTR)
-			return -errno;
-		if (written > 0) {
-			data += written;
-			length -= written;
-		}
+		stall_guard_begin(out->fd);
+		while (!(written = write_once(out->fd, data, length)))
+			poll(&(struct pollfd){ out->fd, POLLOUT, 0 }, 1, -1);
+		if (stall_guard_end())
+			return OUT_STALLED;
+		if (written < 0)
+			return (int)written;
+		data += written;
+		length -= written;
 	}
 	return 0;
 }
 
 void out_init(struct out *out, int fd)
 {
-	out->drain = write_all;
+	out->drain = out_write_all;
 	out->context = NULL;
 	out->fd = fd;
 	out->error = 0;

@@ -3,10 +3,15 @@
 #ifndef CLI_COMMON_OUT_H
 #define CLI_COMMON_OUT_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
+
+/* The error when this process was asked to stop, and its reader took nothing more. */
+#define OUT_STALLED (-EAGAIN)
 
 struct out {
 	/* Takes each full buffer; returns 0 or -errno. */
@@ -21,13 +26,18 @@ struct out {
 /* Write to a descriptor. For another sink, set drain and context afterwards. */
 void out_init(struct out *out, int fd);
 
+/* The drain that out_init() sets. It waits for the reader, even if the file is non-blocking. */
+int out_write_all(struct out *out, const char *data, size_t length);
+
+/* With signals blocked, wait at most a tenth of a second. Returns the bytes written, or -errno. */
+ssize_t write_briefly(int fd, const char *data, size_t length);
+
 /* Returns out->error. */
 int out_flush(struct out *out);
 
 void out_spill(struct out *out, const char *data, size_t length);
 
-/* Where to write up to @size bytes, no more than the buffer holds; then add their number to used.
- */
+/* Room for @size bytes, at most the size of the buffer. Add what is written to out->used. */
 static inline char *out_room(struct out *out, size_t size)
 {
 	if (size > sizeof(out->buffer) - out->used)

@@ -16,6 +16,8 @@ static struct {
 	sigset_t mask;
 } before;
 
+static volatile sig_atomic_t asked_to_stop;
+
 static void raise_descriptor_limit(void)
 {
 	struct rlimit raised;
@@ -51,6 +53,7 @@ static int catch_signals(void)
 	before.children_ignored = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 	blocked = caught;
 	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
 	before.signals_caught = !sigprocmask(SIG_BLOCK, &blocked, &before.mask);
 	fd = !before.signals_caught ? -1 : signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return fd < 0 ? -errno : fd;
@@ -66,13 +69,47 @@ int prepare_process(void)
 	return fd;
 }
 
+bool are_signals_blocked(void)
+{
+	return before.signals_caught;
+}
+
+static bool has_stop_signal(const sigset_t *set)
+{
+	return sigismember(set, SIGINT) || sigismember(set, SIGTERM) || sigismember(set, SIGQUIT) ||
+	       sigismember(set, SIGHUP);
+}
+
+bool is_asked_to_stop(void)
+{
+	sigset_t pending;
+
+	return asked_to_stop || (!sigpending(&pending) && has_stop_signal(&pending));
+}
+
+size_t read_signals(int fd, struct signalfd_siginfo *info, size_t most)
+{
+	ssize_t length = read(fd, info, most * sizeof(*info));
+	size_t count = 0;
+
+	for (ssize_t i = 0; i < length / (ssize_t)sizeof(*info); i++) {
+		sigset_t taken;
+
+		if (info[i].ssi_signo == SIGCHLD)
+			continue;
+		sigemptyset(&taken);
+		sigaddset(&taken, (int)info[i].ssi_signo);
+		asked_to_stop |= has_stop_signal(&taken);
+		info[count++] = info[i];
+	}
+	return count;
+}
+
 int take_stop_signal(int fd)
 {
-	struct signalfd_siginfo caught;
+	struct signalfd_siginfo info;
 
-	if (read(fd, &caught, sizeof(caught)) != sizeof(caught) || caught.ssi_signo == SIGCHLD)
-		return 0;
-	return (int)caught.ssi_signo;
+	return read_signals(fd, &info, 1) ? (int)info.ssi_signo : 0;
 }
 
 bool is_from_keyboard(const struct signalfd_siginfo *info)

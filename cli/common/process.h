@@ -4,19 +4,28 @@
 #define CLI_COMMON_PROCESS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/signalfd.h>
 
 /*
- * Raise the soft limit on descriptors to the hard one. Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD and
- * SIGPIPE, and unless they are ignored SIGHUP, SIGUSR1, SIGUSR2 and SIGALRM, so that the machine's
- * state can always be restored. Returns a signalfd for all but SIGPIPE; negative after a message.
+ * Raise the soft limit on descriptors to the hard one. Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD,
+ * SIGPIPE and SIGXFSZ, and unless they are ignored SIGHUP, SIGUSR1, SIGUSR2 and SIGALRM, so that
+ * the machine's state can always be restored. Returns a signalfd for all but SIGPIPE and SIGXFSZ;
+ * negative after a message.
  */
 int prepare_process(void);
+bool are_signals_blocked(void);
+
+/* Whether SIGINT, SIGTERM, SIGQUIT or SIGHUP has come, read or not. A signal handler may ask. */
+bool is_asked_to_stop(void);
+
+/* Read up to @most signals from that descriptor, and return how many there are besides SIGCHLD. */
+size_t read_signals(int fd, struct signalfd_siginfo *info, size_t most);
 
 /* The signal waiting on that descriptor, if it asks to stop; otherwise 0. */
 int take_stop_signal(int fd);
 
-/* What comes from the keyboard has reached the command already; the rest must be passed on. */
+/* The terminal sends such a signal to the whole process group. */
 bool is_from_keyboard(const struct signalfd_siginfo *info);
 
 /* For pmustat_command_options.prepare: the command starts as if none of this had happened. */

@@ -11,6 +11,8 @@
 #include "common/process.h"
 
 #define GRACE_NS (2 * NS_PER_SECOND)
+/* A shorter command is spared the cost of forking the listeners for group signals. */
+#define LISTEN_AFTER_NS (10 * NS_PER_MS)
 
 enum {
 	POLL_SIGNALS,
@@ -27,6 +29,7 @@ int runner_open(struct runner *runner)
 
 void runner_close(struct runner *runner)
 {
+	group_signal_stop(&runner->group);
 	deferred_close_finish(&runner->tracepoints);
 }
 
@@ -40,14 +43,19 @@ int run_fork(struct run *run, char *const *argv, const int *stdio)
 		.adopt_orphans = true,
 		.wait_children = run->runner->wait_children,
 	};
+	int ret = pmustat_command_new(&options, &run->command, &run->error);
 
-	return pmustat_command_new(&options, &run->command, &run->error);
+	run->signal_predates = is_asked_to_stop();
+	return ret;
 }
 
 int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_options options)
 {
 	options.size = sizeof(options);
 	options.command = run->command;
+	/* Any other target might count the listeners' forks. */
+	if (run->command && options.target != PMUSTAT_TARGET_COMMAND)
+		group_signal_start(&run->runner->group);
 	return pmustat_meter_open(plan, &options, &run->meter, &run->error);
 }
 
@@ -56,7 +64,17 @@ int run_exec(struct run *run)
 	int ret = run->command ? pmustat_command_run(run->command, &run->error) : 0;
 
 	run->exec_failed = ret < 0;
+	if (run->command && !run->runner->group.started)
+		run->listen_ns = clock_ns(CLOCK_MONOTONIC) + LISTEN_AFTER_NS;
 	return ret;
+}
+
+static bool has_reached_command(const struct run *run, const struct signalfd_siginfo *info)
+{
+	if (run->signal_predates)
+		return false;
+	return is_from_keyboard(info) || (group_signal_received(&run->runner->group, info) &&
+					  getpgid(pmustat_command_pid(run->command)) == getpgrp());
 }
 
 static void forward_signal(const struct run *run, const struct signalfd_siginfo *info)
@@ -65,18 +83,16 @@ static void forward_signal(const struct run *run, const struct signalfd_siginfo 
 		pmustat_command_kill(run->command, SIGKILL);
 	else /* 0 sends nothing, but ends a wait for its children. */
 		pmustat_command_kill(run->command,
-				     is_from_keyboard(info) ? 0 : (int)info->ssi_signo);
+				     has_reached_command(run, info) ? 0 : (int)info->ssi_signo);
 }
 
 /* Returns 0 if the run is over, -EAGAIN if it is not, or another -errno. */
 static int take_signals(struct run *run)
 {
 	struct signalfd_siginfo info[8];
-	ssize_t length = read(run->runner->signal_fd, info, sizeof(info));
+	size_t count = read_signals(run->runner->signal_fd, info, sizeof(info) / sizeof(*info));
 
-	for (ssize_t i = 0; i < length / (ssize_t)sizeof(*info); i++) {
-		if (info[i].ssi_signo == SIGCHLD)
-			continue;
+	for (size_t i = 0; i < count; i++) {
 		if (run->command)
 			forward_signal(run, &info[i]);
 		run->runner->signal = (int)info[i].ssi_signo;
@@ -88,7 +104,12 @@ static int take_signals(struct run *run)
 
 static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
 {
-	if (poll_until(fds, POLL_COUNT, deadline_ns, NULL) >= 0 || errno == EINTR)
+	if (run->listen_ns && clock_ns(CLOCK_MONOTONIC) >= run->listen_ns) {
+		group_signal_start(&run->runner->group);
+		run->listen_ns = 0;
+	}
+	if (poll_until(fds, POLL_COUNT, earlier(deadline_ns, run->listen_ns ?: NEVER), NULL) >= 0 ||
+	    errno == EINTR)
 		return 0;
 	run->error = (pmustat_error){ .code = -errno, .offset = -1 };
 	snprintf(run->error.message, sizeof(run->error.message), "cannot wait: %s",

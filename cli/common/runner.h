@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/deferred_close.h"
+#include "common/group_signal.h"
 
 /* What lasts from one run to the next. Start from all zero. */
 struct runner {
@@ -12,6 +13,7 @@ struct runner {
 	bool wait_children;	  /* a command ends with the last process that it started */
 	int signal;		  /* the last one that asked this process to stop, or 0 */
 	int signal_fd;
+	struct group_signal group;
 	struct deferred_close tracepoints;
 };
 
@@ -30,6 +32,8 @@ struct run {
 	struct pmustat_outcome outcome;
 	pmustat_error error;
 	bool exec_failed;
+	bool signal_predates; /* one came before the fork, so the command did not get it */
+	uint64_t listen_ns;   /* when to start runner->group, or 0 */
 };
 
 /* Calls that return an int give 0, or -errno with run->error filled. They print nothing. */

@@ -17,6 +17,8 @@ int launcher_open(struct launcher *launcher)
 	launcher->runner.second_signal_kills = true;
 	if (runner_open(&launcher->runner))
 		return EXIT_OWN;
+	/* Started now, the listeners cannot disturb a run. */
+	group_signal_start(&launcher->runner.group);
 	launcher->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (launcher->null_fd < 0 || pipe2(launcher->stderr_fd, O_CLOEXEC) < 0 ||
 	    fcntl(launcher->stderr_fd[0], F_SETFL, O_NONBLOCK) < 0)

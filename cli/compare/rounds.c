@@ -10,6 +10,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/out.h"
 #include "compare/launch.h"
 #include "compare/order.h"
 #include "compare/words.h"
@@ -35,11 +36,20 @@ struct schedule {
 
 static bool progress_on_screen;
 
+static void write_progress(const char *text)
+{
+	struct out out;
+
+	out_init(&out, STDERR_FILENO);
+	out_printf(&out, "\r%s\033[K", text);
+	out_flush(&out);
+	progress_on_screen = *text;
+}
+
 static void clear_progress(void)
 {
 	if (progress_on_screen)
-		fputs("\r\033[K", stderr);
-	progress_on_screen = false;
+		write_progress("");
 }
 
 static double elapsed_s(const struct schedule *schedule)
@@ -51,7 +61,7 @@ static double elapsed_s(const struct schedule *schedule)
 static void show_progress(struct schedule *schedule, const char *stage, size_t done, size_t total)
 {
 	uint64_t now_ns = schedule->shows_progress ? clock_ns(CLOCK_MONOTONIC) : 0;
-	char left[32] = "";
+	char left[32] = "", line[128];
 
 	if (!now_ns || (done && now_ns - schedule->drawn_ns < REDRAW_NS))
 		return;
@@ -59,10 +69,10 @@ static void show_progress(struct schedule *schedule, const char *stage, size_t d
 	if (done)
 		snprintf(left, sizeof(left), ", %.0f s left",
 			 ceil(elapsed_s(schedule) / (double)done * (double)(total - done)));
-	fprintf(stderr, "\r[%-20.*s] %s %zu of %s%zu%s\033[K", (int)(20 * done / total),
-		"####################", stage, done + 1,
-		schedule->options->runs || !strcmp(stage, "warm-up") ? "" : "about ", total, left);
-	progress_on_screen = true;
+	snprintf(line, sizeof(line), "[%-20.*s] %s %zu of %s%zu%s", (int)(20 * done / total),
+		 "####################", stage, done + 1,
+		 schedule->options->runs || !strcmp(stage, "warm-up") ? "" : "about ", total, left);
+	write_progress(line);
 }
 
 static void forget_round(struct schedule *schedule)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/out.h"
 #include "common/request.h"
 
 #define BACKLOG 512
@@ -100,13 +101,16 @@ void announce(int fd)
 	struct sockaddr_storage address = { 0 };
 	socklen_t size = sizeof(address);
 	struct endpoint at;
+	struct out out;
 
 	if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 ||
 	    getnameinfo((struct sockaddr *)&address, size, at.host, sizeof(at.host), at.port,
 			sizeof(at.port), NI_NUMERICHOST | NI_NUMERICSERV))
 		return;
-	if (address.ss_family == AF_INET6)
-		dprintf(STDOUT_FILENO, "Serving http://[%s]:%s/metrics\n", at.host, at.port);
-	else
-		dprintf(STDOUT_FILENO, "Serving http://%s:%s/metrics\n", at.host, at.port);
+	out_init(&out, STDOUT_FILENO);
+	out_printf(&out,
+		   address.ss_family == AF_INET6 ? "Serving http://[%s]:%s/metrics\n"
+						 : "Serving http://%s:%s/metrics\n",
+		   at.host, at.port);
+	out_flush(&out);
 }

@@ -50,6 +50,8 @@ int open_output(struct session *session)
 		}
 	}
 	out_init(&session->out, fd);
+	if (options->interval_ms && !options->plan_only)
+		backlog_attach(&session->backlog, &session->out);
 	options->report.out = &session->out;
 	session->output_open = true;
 	return 0;
@@ -80,31 +82,72 @@ static int read_meter(struct session *session, struct run *run, struct stat_run 
 	return finish_output(&session->out, output_name(session));
 }
 
-/* Returns whether there is anything left to count, with *status set if not. */
-static bool wait_for_delay(const struct stat_options *options, struct run *run, int *status)
+/* run_wait(), feeding the command its input meanwhile. A failure gets its message here. */
+static enum run_event wait_until(struct session *session, struct run *run, uint64_t deadline_ns)
 {
-	enum run_event event =
-		run_wait(run, clock_ns(CLOCK_MONOTONIC) + options->delay_ms * NS_PER_MS, NULL);
+	enum run_event event;
+
+	do {
+		struct pollfd input = input_poll(&session->input);
+
+		event = run_wait(run, deadline_ns, &input);
+		if (event == RUN_FAILED)
+			run_report_error(run);
+	} while (event == RUN_READY && !input_feed(&session->input));
+	return event == RUN_READY ? RUN_FAILED : event;
+}
+
+/*
+ * Ticks are whole periods from the start. Those that pass while the reader is behind are skipped,
+ * so the next report covers their time too and the backlog stays short.
+ */
+static enum run_event wait_for_tick(struct session *session, struct run *run, uint64_t start_ns,
+				    uint64_t end_ns)
+{
+	const struct pollfd writable = { session->out.fd, POLLOUT, 0 };
+	uint64_t period_ns = session->options->interval_ms * NS_PER_MS, now_ns;
+
+	while (session->backlog.length) {
+		enum run_event event = run_wait(run, end_ns, &writable);
+
+		if (event == RUN_FAILED)
+			run_report_error(run);
+		if (event != RUN_READY)
+			return event;
+		backlog_send(&session->backlog, &session->out);
+	}
+	now_ns = clock_ns(CLOCK_MONOTONIC);
+	return wait_until(session, run,
+			  earlier(now_ns - (now_ns - start_ns) % period_ns + period_ns, end_ns));
+}
+
+/* Returns RUN_DEADLINE if counting has started. */
+static enum run_event wait_for_delay(struct session *session, struct run *run)
+{
+	enum run_event event = wait_until(
+		session, run, clock_ns(CLOCK_MONOTONIC) + session->options->delay_ms * NS_PER_MS);
 	int ret = event == RUN_DEADLINE ? pmustat_start(run->meter) : 0;
 
 	if (event == RUN_ENDED)
 		fail("nothing was counted: the run ended within the delay of -D");
-	else if (event == RUN_FAILED)
-		*status = run_report_error(run);
-	else if (ret < 0)
-		*status = fail("cannot start counting: %s", strerror(-ret));
-	return event == RUN_DEADLINE && !ret;
+	if (ret < 0)
+		fail("cannot start counting: %s", strerror(-ret));
+	return ret < 0 ? RUN_FAILED : event;
 }
 
 /* Counting has stopped, with @status, while the command still runs. */
-static int end_command(const struct stat_options *options, struct run *run, int status)
+static int end_command(struct session *session, struct run *run, int status, uint64_t end_ns)
 {
-	bool counted = options->request.meter_options.target == PMUSTAT_TARGET_COMMAND;
+	bool counted = session->options->request.meter_options.target == PMUSTAT_TARGET_COMMAND;
 
-	/* Our own failure must not cut the user's work short. */
-	if (status && counted)
-		pmustat_command_wait(run->command, true, &run->outcome, NULL);
-	else if (run_terminate(run) < 0)
+	/* Our own failure must not cut the user's work short, unless it was to feed it. */
+	if (status && counted && input_poll(&session->input).fd < 0) {
+		pmustat_close(run->meter);
+		run->meter = NULL;
+		if (run_wait(run, end_ns, NULL) == RUN_ENDED)
+			return status;
+	}
+	if (run_terminate(run) < 0)
 		return run_report_error(run);
 	if (!counted)
 		run->outcome.status = 0;
@@ -114,36 +157,32 @@ static int end_command(const struct stat_options *options, struct run *run, int 
 static int count(struct session *session, struct run *run, struct stat_run *result)
 {
 	const struct stat_options *options = session->options;
-	uint64_t period_ns = options->interval_ms * NS_PER_MS, reports = 0, start_ns, end_ns;
-	enum run_event event;
-	int status = 0;
+	enum run_event event = options->delay_ms ? wait_for_delay(session, run) : RUN_DEADLINE;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), reports = 0;
+	uint64_t end_ns = options->timeout_ms ? start_ns + options->timeout_ms * NS_PER_MS : NEVER;
+	int status = event == RUN_FAILED ? EXIT_OWN : 0;
 
-	if (options->delay_ms && !wait_for_delay(options, run, &status))
-		return status;
-	start_ns = clock_ns(CLOCK_MONOTONIC);
-	end_ns = options->timeout_ms ? start_ns + options->timeout_ms * NS_PER_MS : NEVER;
-	for (uint64_t tick_ns = period_ns ? start_ns + period_ns : NEVER;;) {
-		event = run_wait(run, earlier(tick_ns, end_ns), NULL);
-		status = event == RUN_FAILED ? run_report_error(run)
-					     : read_meter(session, run, result);
-		if (status || event == RUN_ENDED || tick_ns >= end_ns || !period_ns ||
-		    ++reports == options->interval_count)
-			break;
-		/* Ticks are whole periods from the start; missed ones are skipped. */
-		tick_ns +=
-			(clock_ns(CLOCK_MONOTONIC) - tick_ns) / period_ns * period_ns + period_ns;
+	for (bool last = false; event == RUN_DEADLINE && !status && !last;) {
+		event = options->interval_ms ? wait_for_tick(session, run, start_ns, end_ns)
+					     : wait_until(session, run, end_ns);
+		last = clock_ns(CLOCK_MONOTONIC) >= end_ns || ++reports == options->interval_count;
+		status = event == RUN_FAILED ? EXIT_OWN : read_meter(session, run, result);
 	}
-	return event == RUN_ENDED || !run->command ? status : end_command(options, run, status);
+	return event == RUN_ENDED || !run->command ? status
+						   : end_command(session, run, status, end_ns);
 }
 
 static int open_run(struct session *session, struct run *run, unsigned int pass)
 {
 	struct stat_options *options = session->options;
 	struct pmustat_meter_options meter_options = options->request.meter_options;
+	int stdio[] = { -1, -1, -1 };
 
+	if (input_begin(&session->input, &stdio[STDIN_FILENO]))
+		return EXIT_OWN;
 	meter_options.pass = pass;
 	/* The command is forked first, so that it never holds a copy of the lease's lock. */
-	if ((options->command && run_fork(run, options->command, NULL) < 0) ||
+	if ((options->command && run_fork(run, options->command, stdio) < 0) ||
 	    (options->imc_mode && !session->lease &&
 	     pmustat_imc_lease_take(options->request.host, options->imc_mode, &session->lease,
 				    &run->error) < 0) ||
@@ -157,6 +196,8 @@ int run_once(struct session *session, struct stat_run *result)
 	struct run run = { .runner = &session->runner };
 	int status = open_run(session, &run, result->pass);
 
+	if (!status && result->first)
+		deferred_close_add(&session->runner.tracepoints, run.meter);
 	if (!status)
 		status = open_output(session);
 	if (!status && run_exec(&run) < 0)
@@ -166,8 +207,7 @@ int run_once(struct session *session, struct stat_run *result)
 	if (!status)
 		status = count(session, &run, result);
 	result->outcome = run.outcome;
-	if (run.meter && result->first)
-		deferred_close_add(&session->runner.tracepoints, run.meter);
 	run_close(&run);
+	input_end(&session->input);
 	return status;
 }

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* One run: open the meter, let the command go, count, and close. */
+/* One run: open the meter, start the command, count, and close. */
 #ifndef CLI_STAT_RUN_H
 #define CLI_STAT_RUN_H
 
 #include "common/runner.h"
+#include "stat/backlog.h"
+#include "stat/input.h"
 #include "stat/options.h"
 
 /* What lasts from one run to the next. */
@@ -11,7 +13,9 @@ struct session {
 	struct stat_options *options;
 	struct out out;
 	bool output_open;
-	bool output_stale; /* it still holds an earlier result */
+	bool output_stale;	/* it still holds an earlier result */
+	struct backlog backlog; /* of -I */
+	struct input input;
 	struct runner runner;
 	pmustat_imc_lease *lease;
 };
@@ -26,7 +30,7 @@ struct stat_run {
 
 /* These three return 0, or an exit status after a message. */
 
-/* Open the file of -o, once, and leave it whole: a mistake must not cost an earlier result. */
+/* Open the file of -o, once, without emptying it: a mistake must not cost an earlier result. */
 int open_output(struct session *session);
 int empty_output(struct session *session);
 

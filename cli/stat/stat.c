@@ -70,6 +70,8 @@ static int run_all(struct session *session, struct results *results)
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
+	if (runs > 1 && options->command)
+		status = input_open(&session->input);
 	while (!status && results->runs < runs && !session->runner.signal) {
 		struct stat_run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
 					.first = results->runs < passes };
@@ -129,6 +131,13 @@ static int measure(struct session *session)
 	status = run_all(session, &results);
 	if (pmustat_imc_lease_return(session->lease, &error) < 0)
 		status = fail_with(&error, NULL);
+	if (session->output_open && session->options->interval_ms) {
+		bool reported = session->out.error && status;
+
+		backlog_detach(&session->backlog, &session->out);
+		if (!reported && finish_output(&session->out, output_name(session)))
+			status = EXIT_OWN;
+	}
 	if (results.count && write_report(session, &results))
 		status = EXIT_OWN;
 	if (results.failures && results.runs > 1 && !session->runner.signal)

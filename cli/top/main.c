@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/process.h"
+#include "common/stall.h"
 #include "top/terminal.h"
 #include "top/top.h"
 
@@ -85,8 +86,11 @@ static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 						  { signals, POLLIN, 0 },
 						  { pmustat_meter_fd(top->meter), POLLIN, 0 } };
 
-		if (stale)
+		if (stale) {
+			stall_guard_begin(STDOUT_FILENO);
 			draw(top);
+			stall_guard_end();
+		}
 		stale = poll_until(fds, POLL_COUNT, top->due_ns, while_waiting) < 0 ||
 			fds[POLL_KEYS].revents;
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/stall.h"
 
 #define ESCAPE_DELAY_MS 25
 
@@ -22,7 +23,7 @@ static SCREEN *screen;
 static struct {
 	struct termios modes;
 	char codes[256];
-} way_back;
+} saved;
 
 static const struct look ascii_look = {
 	.branch = "|-",
@@ -62,9 +63,9 @@ static const char *capability(const char *name)
 
 static void on_fatal_signal(int number)
 {
-	tcsetattr(STDIN_FILENO, TCSANOW, &way_back.modes);
-	if (write(STDOUT_FILENO, way_back.codes, strlen(way_back.codes)) < 0)
-		way_back.codes[0] = '\0';
+	tcsetattr(STDIN_FILENO, TCSANOW, &saved.modes);
+	if (write(STDOUT_FILENO, saved.codes, strlen(saved.codes)) < 0)
+		saved.codes[0] = '\0';
 	raise(number);
 }
 
@@ -73,9 +74,9 @@ static void remember_codes(void)
 {
 	char *pad, *end;
 
-	snprintf(way_back.codes, sizeof(way_back.codes), "%s%s%s%s", capability("sgr0"),
+	snprintf(saved.codes, sizeof(saved.codes), "%s%s%s%s", capability("sgr0"),
 		 capability("cnorm"), capability("rmkx"), capability("rmcup"));
-	while ((pad = strstr(way_back.codes, "$<")) && (end = strchr(pad, '>')))
+	while ((pad = strstr(saved.codes, "$<")) && (end = strchr(pad, '>')))
 		memmove(pad, end + 1, strlen(end + 1) + 1);
 }
 
@@ -131,7 +132,7 @@ int terminal_open(bool ascii)
 {
 	/* Characters only: numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");
-	tcgetattr(STDIN_FILENO, &way_back.modes);
+	tcgetattr(STDIN_FILENO, &saved.modes);
 	screen = newterm(NULL, stdout, stdin);
 	if (!screen || !*capability("cup")) {
 		terminal_close();
@@ -155,8 +156,12 @@ void terminal_close(void)
 {
 	if (!screen)
 		return;
+	stall_guard_begin(STDOUT_FILENO);
 	endwin();
-	way_back.codes[0] = '\0';
+	stall_guard_end();
+	/* ncurses restores the modes through its output, which may have been given up. */
+	tcsetattr(STDIN_FILENO, TCSANOW, &saved.modes);
+	saved.codes[0] = '\0';
 	delscreen(screen);
 	screen = NULL;
 }
