@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "describe/access.h"
+#include "events/arc.h"
 #include "events/generic.h"
 #include "events/match.h"
 #include "events/terms.h"
@@ -52,7 +53,11 @@ static int try_hardware(const struct walk *walk, const struct pms_generic *gener
 		int ret = pms_generic_encoding(part.pmu, generic->type, generic->config,
 					       &part.encoding);
 
-		if (ret < 0)
+		if (!ret)
+			ret = pms_arc_find_condition(&part);
+		if (ret == -ENOENT)
+			part.missing = true;
+		else if (ret < 0)
 			return ret;
 		entry->status = pms_explain_alone(walk->host, &part, &entry->reason);
 	}

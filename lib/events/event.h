@@ -19,6 +19,7 @@ enum pms_flag {
 	PMS_WEAK = 1 << 8,
 	PMS_MODES_CHOSEN = 1 << 9,   /* the user gave u, k or h */
 	PMS_GUESTS_CHOSEN = 1 << 10, /* the user gave G or H */
+	PMS_RELOAD = 1 << 11,	     /* have an interrupt reload the counter, if there is one */
 };
 
 /* What perf_event_open() is told. A breakpoint's address and length are config[1] and [2]. */

@@ -53,6 +53,9 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->remove_on_exec = how->until_exec;
 	if (how->sideband)
 		ask_for_sideband(attr);
+	/* The driver takes its interrupt at every half range, but this period never ends. */
+	if (flags & PMS_RELOAD)
+		attr->sample_period = UINT64_C(1) << 62;
 	attr->pinned = leader && (flags & PMS_PINNED);
 	attr->exclusive = leader && (flags & PMS_EXCLUSIVE);
 	attr->exclude_user = !!(flags & PMS_EXCLUDE_USER);
@@ -76,11 +79,21 @@ bool pms_needs_kernel_mode(const struct pms_encoding *encoding)
 							 config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
+static int open_with_any_interrupt(struct pms_encoding *encoding, const struct pms_open *how)
+{
+	int fd = pms_open_encoding(encoding, how);
+
+	if (fd != -EOPNOTSUPP || !(encoding->flags & PMS_RELOAD))
+		return fd;
+	encoding->flags &= ~PMS_RELOAD;
+	return pms_open_encoding(encoding, how);
+}
+
 /* Apple's PMU cannot count in guests, and refuses an event that does not say so. */
 static int open_on_any_host(struct pms_encoding *encoding, const struct pms_open *how)
 {
+	int fd = open_with_any_interrupt(encoding, how);
 	struct pms_encoding host_only = *encoding;
-	int fd = pms_open_encoding(encoding, how);
 
 	if (fd != -EOPNOTSUPP || (encoding->flags & (PMS_GUESTS_CHOSEN | PMS_EXCLUDE_GUEST)))
 		return fd;

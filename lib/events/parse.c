@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "events/arc.h"
 #include "events/arm.h"
 #include "events/modifiers.h"
 #include "events/spec.h"
@@ -150,6 +151,7 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 {
 	struct pms_spec *spec = &parser->spec;
 	const char *group = parser->group_modifiers;
+	int ret;
 
 	if (event->kind == PMS_EVENT_PERF) {
 		pms_modifiers_apply(event, modifiers, group);
@@ -158,11 +160,13 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 		return fail_at(parser, spec->offset, "this event takes no modifiers");
 	}
 	for (struct pms_part *part = event->parts; part; part = part->next) {
-		int ret = finish_part(spec, part);
-
+		ret = finish_part(spec, part);
 		if (ret < 0)
 			return ret;
 	}
+	ret = pms_arc_adjust(event);
+	if (ret < 0)
+		return pms_pmu_fail(event->parts->pmu, ret, spec->error);
 	if (name)
 		event->info.name = name;
 	else if (event->bundle && !event->info.clock && strpbrk(group, "ukhGHI"))

@@ -176,6 +176,11 @@ struct pms_counter_use pms_trial_counters(struct pms_pmu *pmu, bool pinned)
 	use.free = use.total = largest.opened;
 	while (use.free && !pms_trial_runs(pmu, group, use.free, pinned))
 		use.free--;
+	/* ARC's driver opens a group of any size, so only those that can run show the total. */
+	if (largest.opened == PMS_GENERAL_LIMIT)
+		for (use.total = use.free; use.total < PMS_GENERAL_LIMIT &&
+					   pms_trial_runs(pmu, group, use.total + 1, true);)
+			use.total++;
 	if ((pmu->arm || pmu->intel) &&
 	    fixed_is_taken(pmu, group, use.free, PERF_COUNT_HW_CPU_CYCLES, pinned))
 		use.fixed_taken = pmu->arm ? PMS_ARM_CYCLE_COUNTER : PMS_INTEL_CYCLE_COUNTER;

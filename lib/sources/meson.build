@@ -1,4 +1,5 @@
-lib_sources += files('behalf.c', 'command.c', 'group.c', 'ring.c', 'scope.c', 'table.c', 'tool.c', 'value.c')
+lib_sources += files('arc.c', 'behalf.c', 'command.c', 'group.c', 'ring.c', 'scope.c',
+                     'table.c', 'tool.c', 'value.c')
 
 foreach source : ['bpf', 'cgroup', 'imc', 'perf', 'resctrl', 'tasks']
   subdir(source)

@@ -8,6 +8,7 @@
 	X(pms_command_source)	  /* marks what a command's values leave out */        \
 	X(pms_attached_source)	  /* the same for running tasks, and sees them exit */ \
 	X(pms_imc_source)	  /* marks the values of POWER's nest events */        \
+	X(pms_arc_source)	  /* marks what an ARC core cannot get right */        \
 	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \

@@ -1,6 +1,7 @@
 """Compiling the freestanding code, for real targets and for the register models."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from tests.lab.cache import run
@@ -25,10 +26,13 @@ def boot(cpu: str, **variables: object) -> str:
                    *(f"{name}={value}" for name, value in variables.items()), timeout=600)
 
 
-def run_on_models(*arguments: Path | str) -> str:
-    """What a program prints when it is built for this host, with the drivers on the models."""
+def run_on_models(*arguments: Path | str, words: Sequence[object] = ()) -> str:
+    """What a program prints when it is built for this host, with the drivers on the models.
+
+    ARGUMENTS go to the compiler, and WORDS to the program.
+    """
     with tempfile.TemporaryDirectory() as out:
         run("gcc", "-DPMUSTAT_EXTERNAL_REGISTERS", f"-I{TOP}/include", *arguments,
             *TOP.glob("tests/models/*.c"), BUILD / "core/libpmustat-drivers.a",
             BUILD / "core/libpmustat-core.a", "-o", f"{out}/program")
-        return run(f"{out}/program", timeout=600)
+        return run(f"{out}/program", *words, timeout=600)
