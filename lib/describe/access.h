@@ -17,7 +17,7 @@ struct pms_access {
 	const char *reason[PMS_ACCESS_KINDS];
 };
 
-/* Everything is allowed on a made-up machine, where nothing can be tried. */
+/* Under a sysroot nothing can be tried, and everything is taken as allowed. */
 void pms_access_find(pmustat_host *host, struct pms_access *access);
 
 #endif

@@ -47,7 +47,7 @@ struct family {
 	size_t column;
 };
 
-/* Coarser than same_family(), but an order. */
+/* Orders names with their hex digits left out, so PMUs of one family compare equal. */
 static int compare_families(const void *left, const void *right)
 {
 	const struct family *a = left, *b = right;
@@ -95,7 +95,7 @@ static int add_alias(void *context, const struct pms_alias *alias)
 		return 0;
 	lookup->found = true;
 	if (lookup->offset >= 0)
-		pms_spec_respell(spec, lookup->offset, alias->name);
+		pms_spec_fix_case(spec, lookup->offset, alias->name);
 	/* Whether the machine is hybrid matters to everything that handles a core event. */
 	if (alias->pmu->core && (ret = pms_core_pmus(spec->host, &pmus, spec->error)) < 0)
 		return ret;
@@ -215,7 +215,7 @@ static int try_term_as_name(struct lookup *lookup, struct pms_term *term, const 
 	if (!ret && !lookup->found && lookup->only->core && pms_generic_find(name, &generic) &&
 	    pms_generic_is_hardware(&generic)) {
 		lookup->found = true;
-		pms_spec_respell(spec, lookup->offset, generic.name);
+		pms_spec_fix_case(spec, lookup->offset, generic.name);
 		ret = add_generic(spec, &generic, lookup->only);
 	}
 	lookup->offset = -1;
@@ -295,7 +295,7 @@ static int resolve_on_pmus(struct pms_spec *spec, const struct pms_pmus *pmus, b
 		if (!strcasecmp(pmus->pmu[i].name, head))
 			exact = &pmus->pmu[i];
 	if (exact)
-		pms_spec_respell(spec, spec->offset, exact->name);
+		pms_spec_fix_case(spec, spec->offset, exact->name);
 	for (size_t i = 0; i < pmus->count; i++) {
 		struct pms_pmu *pmu = &pmus->pmu[i];
 		int ret = by_second_name ? is_second_name(pmu, head)
@@ -333,7 +333,7 @@ static int resolve_bare_name(struct pms_spec *spec, const struct pms_pmus *pmus)
 	return 1;
 }
 
-/* Where one name gave events on several units, each says which. */
+/* If one name gave events on several kinds of unit, add the unit to each label. */
 static int name_families(struct pms_spec *spec)
 {
 	for (size_t i = spec->first; i < spec->events->count; i++) {
@@ -377,7 +377,7 @@ int pms_resolve(struct pms_spec *spec)
 	if (ret)
 		return ret < 0 ? ret : add_generic(spec, &generic, NULL);
 	if (pms_generic_find(spec->head, &generic)) {
-		pms_spec_respell(spec, spec->offset, generic.name);
+		pms_spec_fix_case(spec, spec->offset, generic.name);
 		return add_generic(spec, &generic, NULL);
 	}
 	ret = strchr(spec->head, ':') ? pms_resolve_tracepoint(spec) : 1;

@@ -43,7 +43,7 @@ struct pms_part *pms_spec_part(struct pms_spec *spec, struct pms_event *event, s
 	return part;
 }
 
-void pms_spec_respell(struct pms_spec *spec, int offset, const char *name)
+void pms_spec_fix_case(struct pms_spec *spec, int offset, const char *name)
 {
 	char *at = spec->label + (offset - spec->offset);
 

@@ -38,7 +38,7 @@ struct pms_part *pms_spec_part(struct pms_spec *spec, struct pms_event *event, s
 int pms_spec_failure(const struct pms_spec *spec);
 
 /* Correct the label's letter case at @offset in the user's text to that of @name. */
-void pms_spec_respell(struct pms_spec *spec, int offset, const char *name);
+void pms_spec_fix_case(struct pms_spec *spec, int offset, const char *name);
 
 /* Append the events that the spec stands for, without their modifiers. */
 int pms_resolve(struct pms_spec *spec);

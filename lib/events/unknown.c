@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What to say about a name that means nothing. */
+/* The error for an unknown event, with the nearest known name. */
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "events/tracepoint.h"
 #include "tables/tables.h"
 
-static int offer_tracepoint(void *context, const char *system, const char *name)
+static int suggest_tracepoint(void *context, const char *system, const char *name)
 {
 	char full[256];
 
@@ -17,13 +17,13 @@ static int offer_tracepoint(void *context, const char *system, const char *name)
 	return 0;
 }
 
-static int offer_alias(void *context, const struct pms_alias *alias)
+static int suggest_alias(void *context, const struct pms_alias *alias)
 {
 	pms_suggest(context, alias->name);
 	return 0;
 }
 
-static void offer_names(struct pms_spec *spec, struct pms_suggestion *suggestion)
+static void suggest_names(struct pms_spec *spec, struct pms_suggestion *suggestion)
 {
 	struct pms_pmus *pmus = spec->host->pmus;
 	const struct pms_names *names;
@@ -43,9 +43,9 @@ static void offer_names(struct pms_spec *spec, struct pms_suggestion *suggestion
 				pms_suggest(suggestion, names->name[j]);
 	}
 	if (strchr(spec->head, ':'))
-		pms_tracepoints(spec->host, "*", "*", offer_tracepoint, suggestion);
+		pms_tracepoints(spec->host, "*", "*", suggest_tracepoint, suggestion);
 	else if (!suggestion->best[0])
-		pms_vendor_aliases(spec->host, offer_alias, suggestion, NULL);
+		pms_vendor_aliases(spec->host, suggest_alias, suggestion, NULL);
 }
 
 int pms_unknown_event(struct pms_spec *spec)
@@ -56,7 +56,7 @@ int pms_unknown_event(struct pms_spec *spec)
 	/* Finding a suggestion is the slow part, and metrics probe for names with no error. */
 	if (!spec->error)
 		return -ENOENT;
-	offer_names(spec, &suggestion);
+	suggest_names(spec, &suggestion);
 	if (!strchr(spec->head, ':') && !spec->has_terms &&
 	    (!suggestion.best[0] || strpbrk(spec->head, "._")))
 		advice = pms_vendor_advice(spec->host);

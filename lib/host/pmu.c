@@ -154,7 +154,7 @@ int pms_pmu_fail(const struct pms_pmu *pmu, int code, pmustat_error *error)
 	return pms_fail_system(error, code, "cannot read /" PMS_PMU_DIR "/%s", pmu->name);
 }
 
-/* Read all that the planner asks of a core PMU, so that its questions cannot fail. */
+/* Read what the planner uses of a core PMU, so that planning needs no file. */
 static int identify_core(struct pms_pmu *pmu)
 {
 	const struct pms_format *format;
@@ -198,7 +198,7 @@ int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *e
 	for (size_t i = 0; i < pmus->count; i++) {
 		struct pms_pmu *pmu = &pmus->pmu[i];
 
-		/* Servers have hundreds of these, and their name says what they are. */
+		/* These are never core PMUs, and a server has hundreds: skip reading them. */
 		if (pms_starts_with(pmu->name, "uncore_"))
 			continue;
 		ret = pms_pmu_load(pmu);

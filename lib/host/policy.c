@@ -33,7 +33,7 @@ bool pms_is_privileged(void)
 		(data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN)));
 }
 
-/* Unknown flags are the first thing that the kernel checks, so only a filter answers otherwise. */
+/* The kernel rejects unknown flags first, with EINVAL; any other error comes from a filter. */
 bool pms_seccomp_blocks(void)
 {
 	return prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0 &&

@@ -56,7 +56,7 @@ struct scan {
 	struct pms_cpuset *online;
 };
 
-/* A CPU that cannot be taken offline has no file to say so. */
+/* A CPU that cannot be taken offline has no file "online". */
 static int add_if_online(void *context, const char *name, unsigned char type)
 {
 	const struct scan *scan = context;
@@ -79,7 +79,7 @@ int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online)
 		ret = pms_walk_dir(host->root_fd, CPU_DIR, add_if_online,
 				   &(struct scan){ host, online });
 	}
-	/* A made-up machine that says nothing of CPUs has those that its events are opened on. */
+	/* A sysroot with no CPU directory takes the live machine's CPUs. */
 	if (ret == -ENOENT && host->sysroot)
 		ret = pms_cpuset_read(AT_FDCWD, "/" CPU_DIR "/online", online);
 	return !ret && pms_cpuset_next(online, -1) < 0 ? -EINVAL : ret;
@@ -166,7 +166,7 @@ static int cache_of(const pmustat_host *host, int cpu, int socket)
 	}
 }
 
-static int place_node(void *context, const char *name, unsigned char type)
+static int read_node(void *context, const char *name, unsigned char type)
 {
 	pmustat_host *host = context;
 	int node = number_after(name, "node"), ret;
@@ -199,7 +199,7 @@ static int read_nodes(pmustat_host *host, struct pms_topology *topology)
 	if (!topology->place)
 		return -ENOMEM;
 	/* A kernel without NUMA has no such directory, and one node. */
-	ret = pms_transient(pms_walk_dir(host->root_fd, NODE_DIR, place_node, host));
+	ret = pms_transient(pms_walk_dir(host->root_fd, NODE_DIR, read_node, host));
 	topology->nodes_read = !ret;
 	return ret;
 }

@@ -49,7 +49,7 @@ static void watch_source(struct writer *writer, struct pms_watch *watch)
 	end_watch(writer, watch);
 }
 
-/* The folder's own time shows a file that was added. */
+/* Adding a file changes the folder's modification time. */
 static void watch_model(struct writer *writer, const struct pms_model *model,
 			struct pms_watch *watch)
 {
@@ -191,7 +191,7 @@ int pms_index_save(const char *path, const struct pms_buffer *index, pmustat_err
 	return ret;
 }
 
-/* The usual places are ours whatever is in them. Elsewhere a slip must not cost a file. */
+/* Refuse to overwrite a file that is not an index, unless it is empty or the system's. */
 static int check_destination(const char *path, pmustat_error *error)
 {
 	char magic[sizeof(PMS_INDEX_MAGIC)] = "";
@@ -201,7 +201,7 @@ static int check_destination(const char *path, pmustat_error *error)
 
 	if (!*path)
 		return pms_fail(error, -EINVAL, "the name of the index is empty");
-	/* Whatever could not be looked at may be somebody's file. */
+	/* After a transient failure the file may exist. */
 	if (stat(path, &status))
 		return pms_transient(-errno)
 			       ? pms_fail_system(error, pms_errno(), "cannot look at %s", path)

@@ -19,7 +19,7 @@
  */
 #define PMS_INDEX_VERSION 4
 
-/* The files that something was made from, and a hash of their sizes and times before that. */
+/* Source files, and a hash of their sizes and times from just before they were read. */
 struct pms_watch {
 	uint64_t stamp;
 	pms_string paths; /* below the source, each ending in a newline */

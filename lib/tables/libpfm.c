@@ -24,7 +24,7 @@
 	X(pfm_get_event_info) X(pfm_get_event_attr_info)
 /* clang-format on */
 
-/* The library's own state is the process's, so this is too. It is constant once loaded. */
+/* Global, as libpfm4's own state is. It is constant once loaded. */
 static struct {
 	LIBPFM_CALLS(PMS_LAZY_FIELD)
 } libpfm;
@@ -65,7 +65,7 @@ static void load(void)
 }
 
 /*
- * libpfm4 looks at the CPU that it runs on, so it is right for a made-up machine only if its own
+ * libpfm4 looks at the CPU that it runs on, so it is right for a sysroot only if its own
  * variable names the model. With no core PMU, nothing that it knows could be counted.
  */
 static struct pms_pmus *usable_pmus(pmustat_host *host)
@@ -121,7 +121,7 @@ static struct pms_pmu *pmu_of_type(pmustat_host *host, const pfm_pmu_info_t *uni
 				return pmus->core[i];
 		return type == PERF_TYPE_RAW ? first_core(host, pmus) : NULL;
 	}
-	/* A type that libpfm4 found in the live sysfs means nothing on a made-up machine. */
+	/* A type that libpfm4 found in the live sysfs means nothing on a sysroot. */
 	for (size_t i = 0; i < pmus->count && !host->sysroot; i++)
 		if (!pms_pmu_load(&pmus->pmu[i]) && pmus->pmu[i].type == type && !pmus->pmu[i].core)
 			return &pmus->pmu[i];
@@ -165,7 +165,7 @@ static bool event_info(int number, pfm_event_info_t *event)
 	return libpfm.pfm_get_event_info(number, PFM_OS_NONE, event) == PFM_SUCCESS;
 }
 
-/* Left to itself, libpfm4 gives only the first box of an uncore unit, and the count is short. */
+/* Ask for each box of an uncore unit: a bare name gives only the first. */
 int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *visit, void *context,
 		     pmustat_error *error)
 {

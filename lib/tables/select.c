@@ -264,7 +264,7 @@ static int use_index(struct pms_tables *tables, int fd, const struct stat *statu
 	return is_unusable(ret) ? use_source(tables, ret, named) : ret;
 }
 
-/* A path that nobody @named may be missing, or in a home that this process cannot enter. */
+/* A default path may be missing or unreadable; one that the user @named may not. */
 static int use_path(struct pms_tables *tables, const char *path, bool named)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), ret;

@@ -87,7 +87,7 @@ static int read_entries(struct tarball *tarball)
 	struct archive_entry *entry;
 	int ret = 0;
 
-	/* Each is named, because some of the others work by starting a program. */
+	/* Enable only these filters: some of libarchive's others run an external program. */
 	tarball->call.archive_read_support_filter_xz(archive);
 	tarball->call.archive_read_support_filter_gzip(archive);
 	tarball->call.archive_read_support_filter_bzip2(archive);
@@ -101,7 +101,7 @@ static int read_entries(struct tarball *tarball)
 
 		if (result == ARCHIVE_EOF)
 			break;
-		/* A warning is about a name that the locale cannot spell. */
+		/* ARCHIVE_WARN means a file name that the locale cannot encode. */
 		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
 			return unreadable(tarball);
 		ret = keep_entry(tarball, entry);

@@ -31,7 +31,7 @@ int pms_tree_from_folder(struct pms_tree *tree, const char *path, pmustat_error 
 int pms_tree_from_tarball(struct pms_tree *tree, const char *path, pmustat_error *error);
 void pms_tree_free(struct pms_tree *tree);
 
-/* For those two. The tree must own @data. */
+/* Helpers for the two readers above. The tree must own @data. */
 bool pms_tree_wants(const char *path);
 int pms_tree_add(struct pms_tree *tree, const char *path, const char *data, size_t size,
 		 pmustat_error *error);
