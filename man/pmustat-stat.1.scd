@@ -74,7 +74,8 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 	Start, or stop, counting after this long.
 
 *-r*, *--repeat* _N_
-	Run _N_ times, and show the mean with its standard error.
+	Run _N_ times, and show the mean with its standard error. Each run gets the
+	same standard input, if that is a file or a pipe.
 
 # OUTPUT
 
