@@ -24,7 +24,7 @@ TIMED_EVENTS = "{" + ",".join(["msr/tsc/"] * 4) + "}"
 LONGEST_LIST = 120_000
 BPF, PLAIN = "perf 6.12, BPF", "perf 6.12"
 BPFTOOL = "/usr/sbin/bpftool"
-PER_CPU_MAPS = ("pms_cpus", "pms_tallies", "pms_counters")
+PER_CPU_MAPS = ("pms_cpus", "pms_deltas", "pms_counters")
 CPU = min(os.sched_getaffinity(0))
 
 

@@ -167,12 +167,12 @@ def test_a_thousand_brief_cgroups_with_eight_rows_lose_nothing(method, top, home
         assert read[top.name]["count"] == read[top.name]["self"] + read[parent.name]["count"]
 
 
-def test_more_busy_cgroups_than_a_cpu_has_tallies(bpf, top, home):
-    many = [(top / f"c{number}").make() for number in range(200)]
+def test_more_busy_cgroups_than_a_cpu_has_deltas(bpf, top, home):
+    many = [(top / f"c{number}").make() for number in range(300)]
     done = bpf.run("stat", "--json", "-e", "page-faults", "-G", top, "taskset", "-c", CPUS[0],
-                   *visit(home, 7, *many, rounds=3), timeout=300)
+                   *visit(home, 7, *many, rounds=2), timeout=300)
     total, *each = [row["count"] for row in json_lines(done.stderr)]
-    assert total == sum(each) == int(done.stdout) and min(each) >= 21
+    assert total == sum(each) == int(done.stdout) and min(each) >= 14
 
 
 def test_each_cpu_and_socket_has_its_own_share(method, top, home):

@@ -12,6 +12,14 @@
 #define ARRIVED(slot) ((__u64)(slot) << 1 | 1)
 #define HAS_ARRIVED(step) ((step)&1)
 
+/* What a CPU is doing with interrupts on. Whatever interrupts that must keep out. */
+enum busy {
+	FREE,
+	FLUSHING,
+	RESUMING,
+	MOVING
+};
+
 const volatile struct pms_charge_config config SEC(".rodata");
 volatile struct pms_charge_shared shared;
 
@@ -21,6 +29,7 @@ MAP(pms_slots, BPF_MAP_TYPE_ARRAY, 4, 0, BPF_F_MMAPABLE);  /* by bank, slot and 
 MAP(pms_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0); /* by CPU and word */
 MAP(pms_entries, BPF_MAP_TYPE_HASH, 8, sizeof(struct pms_charge_entry), 0);
 MAP(pms_free_slots, BPF_MAP_TYPE_STACK, 0, 4, 0);
+MAP(pms_programs, BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 0); /* pms_charge() alone */
 MAP(pms_changes, BPF_MAP_TYPE_RINGBUF, 0, 0, 0);
 
 static __always_inline struct pms_charge_cpu *this_cpu(__u32 *number)
@@ -145,6 +154,7 @@ SEPARATE int pms_evict(__u32 key)
 	if (!delta || !cpu)
 		return 0;
 	slot = slot_words(cpu, delta->slot);
+	delta->slot = cpu->slot;
 	if (!slot)
 		return 0;
 	for (__u32 i = 0; i < config.width; i++) {
@@ -152,7 +162,6 @@ SEPARATE int pms_evict(__u32 key)
 			__sync_fetch_and_add(&slot[i], delta->word[i]);
 		delta->word[i] = 0;
 	}
-	delta->slot = cpu->slot;
 	return 0;
 }
 
@@ -288,6 +297,17 @@ static __always_inline void switch_to(struct pms_charge_cpu *cpu, __u64 task, __
 	cpu->idle = idle;
 }
 
+/* The same for the rare callers, so that it is verified once for them all. */
+SEPARATE int pms_switch_to(__u64 task, __u64 stamped, __u32 ended)
+{
+	__u32 number;
+	struct pms_charge_cpu *cpu = this_cpu(&number);
+
+	if (cpu)
+		switch_to(cpu, task, stamped, ended);
+	return 0;
+}
+
 /* Add to a word of a slot directly, from outside a slice. */
 SEPARATE int pms_add(__u32 slot, __u32 word, __u64 amount)
 {
@@ -316,13 +336,12 @@ SEPARATE int pms_mark_late_move(void)
 	if (!cpu->counting || cgroup_of(cpu->task) == cpu->cgroup)
 		return 0;
 	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, mark);
-	switch_to(cpu, cpu->task, 0, false);
+	pms_switch_to(cpu->task, 0, false);
 	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, -mark);
 	return 0;
 }
 
-/* Keeps out the hooks and flushes that may interrupt a program which runs with interrupts on. */
-static __always_inline void set_busy(struct pms_charge_cpu *cpu, bool busy)
+static __always_inline void set_busy(struct pms_charge_cpu *cpu, enum busy busy)
 {
 	barrier();
 	cpu->busy = busy;
@@ -335,7 +354,7 @@ static __always_inline int flush(struct pms_charge_cpu *cpu, __u32 bank, bool co
 
 	if (cpu->busy)
 		return PMS_CHARGE_AGAIN;
-	set_busy(cpu, true);
+	set_busy(cpu, FLUSHING);
 	if (cpu->moved_ns)
 		pms_mark_late_move();
 	cpu->switches += cpu->task != task;
@@ -346,18 +365,34 @@ static __always_inline int flush(struct pms_charge_cpu *cpu, __u32 bank, bool co
 	cpu->counting = counting;
 	/* The old slot may be handed on, and must not get even the last instant. */
 	if (counting)
-		switch_to(cpu, task, 0, true);
+		pms_switch_to(task, 0, true);
 	else
 		cpu->slot = PMS_CHARGE_NO_SLOT;
 	if (cpu->slot != PMS_CHARGE_NO_SLOT && (!cpu->idle || config.idle_counts))
 		cpu->charging = 1;
-	set_busy(cpu, false);
+	set_busy(cpu, FREE);
+	return 0;
+}
+
+/* An interrupt may have done this since pms_catch_up() looked. */
+static __always_inline int catch_up(struct pms_charge_cpu *cpu, bool resumed)
+{
+	__u64 task = bpf_get_current_task();
+
+	if (cpu->counting && resumed == (cpu->task != task)) {
+		if (resumed)
+			shared.resumed = 1;
+		else if (cpu->moved_ns)
+			pms_mark_late_move();
+		pms_switch_to(task, resumed ? task : 0, false);
+	}
+	set_busy(cpu, FREE);
 	return 0;
 }
 
 /*
- * Runs at every switch, with interrupts off, and on a CPU that is flushed before a read. It is one
- * program so that the functions that both call are verified once.
+ * Runs at every switch, with interrupts off; on a CPU that is flushed before a read; and as the
+ * tail call of pms_catch_up(). It is one program so that what all three call is verified once.
  */
 SEC("raw_tp")
 int pms_charge(union pms_charge_cause *cause)
@@ -369,6 +404,8 @@ int pms_charge(union pms_charge_cause *cause)
 		return 0;
 	if (cause->flush.mark == PMS_CHARGE_FLUSH)
 		return flush(cpu, cause->flush.bank, cause->flush.counting);
+	if (cpu->busy)
+		return catch_up(cpu, cpu->busy == RESUMING);
 	if (!cpu->counting)
 		return 0;
 	if (cause->change.previous != cpu->task)
@@ -400,15 +437,9 @@ int pms_catch_up(__u64 *argument)
 		return 0;
 	if (!resumed && cgroup_of(task) == cpu->cgroup)
 		return 0;
-	set_busy(cpu, true);
-	if (cpu->counting && resumed == (cpu->task != task)) {
-		if (resumed)
-			shared.resumed = 1;
-		else if (cpu->moved_ns)
-			pms_mark_late_move();
-		switch_to(cpu, task, resumed ? task : 0, false);
-	}
-	set_busy(cpu, false);
+	set_busy(cpu, resumed ? RESUMING : MOVING);
+	bpf_tail_call(argument, &pms_programs, 0);
+	set_busy(cpu, FREE);
 	return 0;
 }
 
@@ -525,16 +556,25 @@ int pms_unplug(__u64 *argument)
 	return 0;
 }
 
+/* Free up to 16 slots, from just below @end downwards. Returns the lowest. */
+SEPARATE int pms_free_16(__u32 end)
+{
+#pragma nounroll
+	for (int i = 0; i < 16 && end; i++) {
+		end--;
+		bpf_map_push_elem(&pms_free_slots, &end, 0);
+	}
+	return end;
+}
+
 /* Called, never attached: free a batch of the slots just below argument[0]. */
 SEC("raw_tp")
 int pms_free_batch(__u64 *argument)
 {
-	__u32 slot = argument[0];
+	__u32 end = argument[0];
 
 #pragma nounroll
-	for (int i = 0; i < PMS_CHARGE_FREE_BATCH && slot; i++) {
-		slot--;
-		bpf_map_push_elem(&pms_free_slots, &slot, 0);
-	}
+	for (int i = 0; i < PMS_CHARGE_FREE_BATCH / 16; i++)
+		end = pms_free_16(end);
 	return 0;
 }

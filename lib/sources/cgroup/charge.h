@@ -14,11 +14,11 @@
 
 #define PMS_CHARGE_NO_SLOT 0xffffffffU
 #define PMS_CHARGE_WORDS 192
-#define PMS_CHARGE_DELTAS 64
+#define PMS_CHARGE_DELTAS 256
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
 #define PMS_CHARGE_CPU_DELTAS (2 * PMS_CHARGE_DELTAS + 16)
 #define PMS_CHARGE_CACHE_BITS 10
-#define PMS_CHARGE_FREE_BATCH 32
+#define PMS_CHARGE_FREE_BATCH 256
 
 /* The sched_stat_ tracepoints, which give a task and a time, and may fire in another task. */
 #define PMS_CHARGE_STATS(X) X(0, wait) X(1, sleep) X(2, iowait) X(3, blocked) X(4, runtime)
@@ -110,7 +110,7 @@ struct pms_charge_cpu {
 #define PMS_CHARGE_DELTA_WORDS(width) (1 + (width) + 2)
 
 struct pms_charge_delta {
-	__u64 slot;
+	__u64 slot; /* PMS_CHARGE_NO_SLOT once the library has emptied it */
 	__u64 word[];
 };
 

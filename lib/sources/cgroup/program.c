@@ -22,6 +22,7 @@ enum map {
 	COUNTERS,
 	ENTRIES,
 	FREE_SLOTS,
+	PROGRAMS,
 	CHANGES,
 	MAPS
 };
@@ -49,7 +50,7 @@ struct program {
 	struct pms_bpf_map map[MAPS];
 	int hook_fd[PMS_COUNT(hooks) + PMS_COUNT(stat_hooks) + 1];
 	size_t hook_count;
-	int resume_fd, flush_fd;
+	int resume_fd, charge_fd;
 };
 
 static struct program *program_of(struct pms_charge *charge)
@@ -71,6 +72,7 @@ static void describe_maps(struct program *program)
 		[COUNTERS] = { "pms_counters", .entries = cpus * config->width },
 		[ENTRIES] = { "pms_entries", .entries = config->slots },
 		[FREE_SLOTS] = { "pms_free_slots", .entries = config->slots },
+		[PROGRAMS] = { "pms_programs", .entries = 1 },
 		[CHANGES] = { "pms_changes", .entries = CHANGE_BYTES },
 	};
 
@@ -143,7 +145,7 @@ int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **
 		pms_charge_unload(&program->charge);
 		return ret;
 	}
-	program->flush_fd = pms_bpf_program(&program->object, "pms_charge");
+	program->charge_fd = pms_bpf_program(&program->object, "pms_charge");
 	program->charge.shared = program->map[SHARED].memory;
 	program->charge.cpus = program->map[CPUS].memory;
 	program->charge.deltas = program->map[DELTAS].memory;
@@ -160,8 +162,9 @@ void pms_charge_unload(struct pms_charge *charge)
 
 	if (!program)
 		return;
-	for (size_t i = 0; i < program->hook_count; i++)
-		pms_close(program->hook_fd[i]);
+	/* Last first: removing the earlier of two hooks on a tracepoint waits for RCU. */
+	while (program->hook_count)
+		pms_close(program->hook_fd[--program->hook_count]);
 	pms_close(program->resume_fd);
 	pms_bpf_unload(&program->object);
 	free(program);
@@ -201,6 +204,9 @@ int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change
 	struct program *program = program_of(charge);
 	int ret = pms_bpf_open_ring(&program->object, &program->map[CHANGES], on_change, context);
 
+	if (!ret)
+		ret = program->object.lib.bpf_map_update_elem(
+			program->map[PROGRAMS].fd, &(uint32_t){ 0 }, &program->charge_fd, BPF_ANY);
 	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
 		ret = attach(program, &hooks[i]);
 	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
@@ -246,7 +252,7 @@ int pms_charge_flush(struct pms_charge *charge, int cpu, unsigned int bank, bool
 	int ret;
 
 	do
-		ret = pms_bpf_run(&program->object, program->flush_fd, cpu, &flush, sizeof(flush));
+		ret = pms_bpf_run(&program->object, program->charge_fd, cpu, &flush, sizeof(flush));
 	while (ret == PMS_CHARGE_AGAIN);
 
 	/* Nothing runs there, so its state can be set from here. */
@@ -283,8 +289,12 @@ void pms_charge_gather(struct pms_charge *charge, int cpu, unsigned int bank)
 
 	for (size_t i = first; i < first + PMS_CHARGE_DELTAS; i++) {
 		struct pms_charge_delta *delta = (void *)(charge->deltas + i * stride);
-		uint64_t *slot = partition + delta->slot * pms_charge_slot_words(charge);
+		uint64_t *slot;
 
+		if (delta->slot == PMS_CHARGE_NO_SLOT)
+			continue;
+		slot = partition + delta->slot * pms_charge_slot_words(charge);
+		delta->slot = PMS_CHARGE_NO_SLOT;
 		for (size_t word = 0; word < width; word++) {
 			slot[word] += delta->word[word];
 			delta->word[word] = 0;
