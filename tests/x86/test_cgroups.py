@@ -30,7 +30,14 @@ MULTIPLEXED = f"chrt -f 2 {STAT} -G t -e {','.join(RIVALS)}"
 ONE_CPU_STEPS = {
     "make": f"{MAKE}\n{CONTROLLER}; echo 4 > /proc/sys/kernel/sched_rr_timeslice_ms",
     "bpf": f"{MULTIPLEXED} {IN_STEP}",
-    "unserviced": f"{MULTIPLEXED} sh -c \"kill -STOP \\$PPID; {IN_STEP}; kill -CONT \\$PPID\"",
+    # A stopped pmustat shifts nothing, but it may have done so just before it was stopped.
+    "unserviced": f"""
+        for try in 1 2 3 4 5 6 7 8; do
+            {MULTIPLEXED} -o out sh -c "kill -STOP \\$PPID; {IN_STEP}; kill -CONT \\$PPID"
+            [ $(grep -c '"/t".*partial' out) != 2 ] || break
+        done
+        cat out
+    """,
     "no schedstats": f"{STAT} -a -e sched:sched_stat_wait,task-clock true",
     "waiting": f"""
         echo 1 > /proc/sys/kernel/sched_schedstats
