@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "events/arm.h"
 
 /* config3 follows the 128 bytes that Linux 6.1 knows, and its headers cannot name it. */
@@ -121,27 +120,19 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how)
 	return fd == -EINVAL && encoding->type >= PERF_TYPE_MAX && how->group_fd < 0 ? -EACCES : fd;
 }
 
-int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how)
+int pms_open_part(struct pms_part *part, const struct pms_open *how)
 {
-	struct pmustat_event_info *info = &part->event->info;
+	struct pms_encoding encoding = part->encoding;
 	int fd = part->has_no_pmu || pms_arm_lacks(part) ? -ENOENT
-							 : pms_open_lenient(&part->encoding, how);
-	const char *name;
+							 : pms_open_lenient(&encoding, how);
 
 	/* Asking again, for each thread or each run, would only take time. */
 	part->has_no_pmu = fd == -ENOENT && !part->pmu && !pms_part_is_software(part);
-	if (fd < 0 || !(part->encoding.flags & PMS_EXCLUDE_KERNEL) || info->exclude_kernel ||
-	    info->clock)
-		return fd;
-	name = pms_arena_printf(&host->arena, "%s%s", info->name,
-				pms_ends_with(info->name, "/") ? "u" : ":u");
-	if (!name) {
+	/* Privilege was lost after the plan was finished, and the event's name promises more. */
+	if (fd >= 0 && (encoding.flags & ~part->encoding.flags & PMS_EXCLUDE_KERNEL) &&
+	    !part->event->info.clock) {
 		close(fd);
-		return -ENOMEM;
+		return -EACCES;
 	}
-	info->name = name;
-	info->exclude_kernel = true;
-	part->event->reason = "user mode only; counting the kernel too needs CAP_PERFMON, or "
-			      "kernel.perf_event_paranoid at most 1";
 	return fd;
 }

@@ -33,8 +33,8 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
  */
 int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how);
 
-/* The same for a part, whose event is renamed with ":u" if it loses kernel mode. */
-int pms_open_part(pmustat_host *host, struct pms_part *part, const struct pms_open *how);
+/* The same for a part, which keeps the modes that its plan chose. */
+int pms_open_part(struct pms_part *part, const struct pms_open *how);
 
 /* Whether @code says that this process is out of something, rather than refusing one event. */
 static inline bool pms_is_exhaustion(int code)

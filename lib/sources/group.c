@@ -17,12 +17,12 @@ static int open_part(const struct pms_group_opener *opener, struct pms_part *par
 		return -ENOENT;
 	if (opener->direct_read && part->pmu && part->pmu->core &&
 	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
-		int fd = pms_open_part(opener->host, &readable, how);
+		int fd = pms_open_part(&readable, how);
 
 		if (fd >= 0)
 			return fd;
 	}
-	return pms_open_part(opener->host, part, how);
+	return pms_open_part(part, how);
 }
 
 int pms_group_add(struct pms_group_opener *opener, struct pms_part *part)
