@@ -38,13 +38,14 @@ struct pmustat_command {
 	int faults_fd;	  /* its tasks' faults in user mode, and their time, from the exec */
 	int early_fd;	  /* its time up to the exec */
 	uint64_t held_ns; /* its CPU time before that event was opened */
+	struct pms_reading counted; /* by faults_fd, if has_counted */
+	bool has_counted;
 
 	/* Once it has ended. */
-	struct pms_reading counted; /* by faults_fd */
-	uint64_t cpu_ns;	    /* by its rusage, from the exec */
-	size_t children;	    /* processes that still ran, if it adopts */
-	bool outlived;		    /* by tasks that were being counted */
-	bool end_unknown;	    /* it ended at some time before ended_ns */
+	uint64_t cpu_ns;  /* by its rusage, from the exec */
+	size_t children;  /* processes that still ran, if it adopts */
+	bool outlived;	  /* by tasks that were being counted */
+	bool end_unknown; /* it ended at some time before ended_ns */
 };
 
 /* Put @words, which end with NULL, in front of a held command's. Returns 0 or -E2BIG. */
@@ -58,7 +59,7 @@ int pms_command_adopt(pmustat_command *command, pmustat_error *error);
 /* Follow the tasks of a held command, as far as the kernel allows. A second call does nothing. */
 void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough);
 
-/* Read faults_fd or early_fd; all zero if it is missing. */
-struct pms_reading pms_command_read(int fd);
+/* Read faults_fd into counted. The wait does so at the end. */
+void pms_command_update(pmustat_command *command);
 
 #endif

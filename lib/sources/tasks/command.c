@@ -48,12 +48,11 @@ static void command_close(void *state)
 }
 
 /* No program reaches its first instruction without a fault in user mode. */
-static bool was_never_counted(const pmustat_command *command)
+static bool was_never_counted(pmustat_command *command)
 {
-	return command->faults_fd >= 0 &&
-	       (command->ended_ns ? !command->counted.raw
-				  : command->tree && command->tree->root_dropped &&
-					    !pms_command_read(command->faults_fd).raw);
+	if (!command->ended_ns && command->tree && command->tree->root_dropped)
+		pms_command_update(command);
+	return command->has_counted && !command->counted.raw;
 }
 
 /* Whether the records would have shown any task that was dropped. */
@@ -134,7 +133,7 @@ static void mark_dropped(const struct pms_scope *scope, const struct pms_grid *g
 	const struct pms_task_tree *tree = command->tree;
 	bool alone = scope->options.no_inherit;
 
-	if (was_never_counted(command))
+	if (was_never_counted(scope->options.command))
 		mark_never_counted(scope, grid);
 	else if (tree && (alone ? tree->root_dropped : tree->dropped))
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
@@ -142,7 +141,7 @@ static void mark_dropped(const struct pms_scope *scope, const struct pms_grid *g
 		return;
 	else if (pms_is_thorough(scope))
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
-	else if (command->ended_ns && command->faults_fd >= 0 && usage_shows_more(command))
+	else if (command->ended_ns && command->has_counted && usage_shows_more(command))
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER,
 				 pms_reason(scope->host, "the command's rusage shows more work: %s",
 					    pms_why_dropped(scope, NULL)));

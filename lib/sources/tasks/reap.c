@@ -150,13 +150,15 @@ static void sleep_on(pmustat_command *command)
 		waitid(command->adopts ? P_ALL : P_PID, command->pid, &child, WEXITED | WNOWAIT);
 }
 
-struct pms_reading pms_command_read(int fd)
+/* Leaves @reading alone if the event is missing or cannot be read. */
+static bool read_event(int fd, struct pms_reading *reading)
 {
-	struct pms_reading reading;
+	return fd >= 0 && read(fd, reading, sizeof(*reading)) == sizeof(*reading);
+}
 
-	if (fd < 0 || read(fd, &reading, sizeof(reading)) != sizeof(reading))
-		return (struct pms_reading){ 0 };
-	return reading;
+void pms_command_update(pmustat_command *command)
+{
+	command->has_counted = read_event(command->faults_fd, &command->counted);
 }
 
 static uint64_t less(uint64_t a, uint64_t b)
@@ -167,11 +169,13 @@ static uint64_t less(uint64_t a, uint64_t b)
 /* The first part of the exec, which drops the caller's memory, is not the command's work. */
 static void find_cpu_time(pmustat_command *command)
 {
-	uint64_t early_ns = command->held_ns + pms_command_read(command->early_fd).enabled_ns;
+	struct pms_reading early = { 0 };
+	uint64_t early_ns =
+		read_event(command->early_fd, &early) ? command->held_ns + early.enabled_ns : 0;
 
 	if (early_ns < command->early.user_ns + command->early.system_ns)
 		early_ns = command->early.user_ns + command->early.system_ns;
-	command->counted = pms_command_read(command->faults_fd);
+	pms_command_update(command);
 	command->cpu_ns = less(command->usage.user_ns + command->usage.system_ns, early_ns);
 }
 
