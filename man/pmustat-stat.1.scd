@@ -73,6 +73,10 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *-D*, *--delay* _MS_; *--timeout* _MS_
 	Start, or stop, counting after this long.
 
+*--wait-children*
+	Go on until every process that _COMMAND_ started has exited. Without it, the counts are
+	*partial* if any still runs.
+
 *-r*, *--repeat* _N_
 	Run _N_ times, and show the mean with its standard error. Each run gets the
 	same standard input, if that is a file or a pipe.
@@ -98,7 +102,8 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 	Count nothing: show each event's encoding, group, counter and share of the time.
 
 *--strict*
-	Fail unless every event and metric can be counted.
+	Fail unless every event and metric can be counted. Check every exec for a set-ID or
+	unreadable program, which the kernel stops counting, however many CPUs there are.
 
 # EXIT STATUS
 

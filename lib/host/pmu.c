@@ -183,6 +183,18 @@ static int identify_core(struct pms_pmu *pmu)
 	return pms_transient(ret);
 }
 
+/* Every machine has some of these, and a server hundreds: reading them would slow each start. */
+static bool is_never_core(const char *name)
+{
+	static const char known[][12] = { "breakpoint", "kprobe",     "msr",   "power",
+					  "software",	"tracepoint", "uprobe" };
+
+	for (size_t i = 0; i < PMS_COUNT(known); i++)
+		if (!strcmp(name, known[i]))
+			return true;
+	return pms_starts_with(name, "uncore_");
+}
+
 int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *error)
 {
 	int ret = pms_pmus(host, result, error);
@@ -198,8 +210,7 @@ int pms_core_pmus(pmustat_host *host, struct pms_pmus **result, pmustat_error *e
 	for (size_t i = 0; i < pmus->count; i++) {
 		struct pms_pmu *pmu = &pmus->pmu[i];
 
-		/* These are never core PMUs, and a server has hundreds: skip reading them. */
-		if (pms_starts_with(pmu->name, "uncore_"))
+		if (is_never_core(pmu->name))
 			continue;
 		ret = pms_pmu_load(pmu);
 		if (!ret && pmu->core) {
