@@ -151,8 +151,8 @@ static void follow_largest(const struct metric_walk *tree, struct conclusion *co
 		name_in_words(share.info, words, sizeof(words));
 		snprintf(text + strlen(text), sizeof(conclusion->text) - strlen(text),
 			 ", %s %s (%.0f%%)",
-			 share.info->topdown_level == 2 ? "chiefly" : "and within that", words,
-			 share.value.value);
+			 share.info->topdown_level == 2 ? "in particular" : "and within that",
+			 words, share.value.value);
 		name_share(conclusion, &share);
 	}
 	snprintf(text + strlen(text), sizeof(conclusion->text) - strlen(text), ".");

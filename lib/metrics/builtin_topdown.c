@@ -105,7 +105,10 @@ const struct pms_definition pms_topdown_metrics[] = {
 	/* One thread has half of the slots, and all of them while the other thread is halted. */
 	PART("skylake_slots", "2 * @event=0x3c@ * (1 + @event=0x3c,umask=0x2@ / @event=0x3c,umask=0x1@) "
 			      "if skylake & #core_wide < 1 else " IN_UNIT("@topdown-total-slots@")),
-	PART("skylake_recovery", IF_LISTED("@topdown-recovery-bubbles@",
+	/* From Skylake on, Intel's INT_MISC.RECOVERY_CYCLES has no cmask, and the kernel's has. */
+	PART("skylake_recovery", "(2 * @event=0xd,umask=0x1,any=1@ if #smt_on else "
+				 "4 * @event=0xd,umask=0x1@) if " INTEL("[4589]E|55|A[56]") " else "
+				 IF_LISTED("@topdown-recovery-bubbles@",
 					   IN_UNIT("@topdown-recovery-bubbles@")) "0"),
 	PART("skylake_frontend_bound", IN_UNIT("@topdown-fetch-bubbles@") " / skylake_slots"),
 	PART("skylake_bad_speculation", "(@topdown-slots-issued@ - @topdown-slots-retired@ + "

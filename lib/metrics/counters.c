@@ -3,6 +3,7 @@
 #include "metrics/counters.h"
 
 #include "host/topology.h"
+#include "host/uncore.h"
 
 static bool is_in(int wanted, int own)
 {
@@ -21,6 +22,28 @@ static bool row_has_cpu(pmustat_host *host, const struct pmustat_row *row, int c
 	       (row->core < 0 || row->core == pms_cpu_core(host, cpu));
 }
 
+/* Whether the target takes in the part's counter on @cpu. An uncore one serves other CPUs too. */
+static bool is_in_target(const struct pms_catalog *catalog, const struct pms_part *part, int cpu)
+{
+	struct pms_cpuset served;
+
+	if (!catalog->cpus || pms_cpuset_has(catalog->cpus, cpu))
+		return true;
+	return part->pmu && part->pmu->uncore &&
+	       !pms_uncore_cpus(part->pmu, cpu, part->event->per_package, catalog->cpus, &served) &&
+	       pms_cpuset_next(&served, -1) >= 0;
+}
+
+bool pms_cpus_narrow(const struct pms_catalog *catalog, const struct pms_event *event)
+{
+	for (const struct pms_part *part = event->parts; part && event->info.machine;
+	     part = part->next)
+		pms_for_each_cpu(cpu, part->pmu->cpus)
+			if (!is_in_target(catalog, part, cpu))
+				return true;
+	return false;
+}
+
 unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pms_event *event,
 			      const struct pmustat_row *row)
 {
@@ -33,7 +56,7 @@ unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pm
 		return 0;
 	for (const struct pms_part *part = event->parts; part; part = part->next)
 		pms_for_each_cpu(cpu, pms_part_cpus(part) ? pms_part_cpus(part) : online)
-			count += (!catalog->cpus || pms_cpuset_has(catalog->cpus, cpu)) &&
-				 row_has_cpu(catalog->host, row, cpu);
+			count += row_has_cpu(catalog->host, row, cpu) &&
+				 is_in_target(catalog, part, cpu);
 	return count;
 }

@@ -10,4 +10,7 @@
 unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pms_event *event,
 			      const struct pmustat_row *row);
 
+/* Whether -C leaves out some of an uncore event's counters. */
+bool pms_cpus_narrow(const struct pms_catalog *catalog, const struct pms_event *event);
+
 #endif

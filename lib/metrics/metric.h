@@ -36,6 +36,7 @@ struct pms_metric {
 		PMS_MANY_GROUPS,
 		PMS_MANY_PASSES
 	} timing;
+	bool narrowed;	  /* it is defined for the whole machine, and -C leaves some of that out */
 	bool mixed_modes; /* sets a count of some modes against CPU time, which has all */
 };
 

@@ -48,6 +48,16 @@ static bool mixes_modes(const pmustat_plan *plan, const struct pms_metric *metri
 					  strpbrk(metric->compiled.modifiers, "ukhGH")));
 }
 
+static bool is_narrowed(const pmustat_plan *plan, const struct pms_metric *metric)
+{
+	for (size_t i = 0; i < metric->info.input_count; i++)
+		if (metric->compiled.definition->origin == PMS_BUILT_IN &&
+		    pms_cpus_narrow(&plan->metrics->catalog,
+				    plan->events.event[metric->info.inputs[i]]))
+			return true;
+	return false;
+}
+
 /* The worst of the inputs. */
 static void combine_statuses(const struct pms_metric *metric, const pmustat_value *counts,
 			     struct pmustat_metric_value *value)
@@ -219,10 +229,18 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	if (metric->timing == PMS_TIMING_UNKNOWN) {
 		find_timing(plan, metric);
 		metric->mixed_modes = mixes_modes(plan, metric);
+		metric->narrowed = is_narrowed(plan, metric);
 	}
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
+	/* A row of one socket or CPU does not claim to be the whole machine. */
+	if (metric->narrowed && sample.row->cpu < 0 && sample.row->socket < 0 &&
+	    sample.row->node < 0 && pmustat_status_about(value->status)->complete) {
+		value->status = PMUSTAT_PARTIAL;
+		value->reason =
+			"-C leaves out part of the machine; use -a, or --per-socket for each socket's own figure";
+	}
 	if (value->absent || !pmustat_status_has_number(value->status))
 		return;
 	result = run(&metric->formula, &sample);

@@ -202,9 +202,12 @@ static void write_qualified(struct pms_buffer *text, const char *name, char *qua
 	pms_buffer_printf(text, ")");
 }
 
+#define ENERGY(domain, joules) \
+	"(power@energy-" domain "@ * event_scale(power@energy-" domain "@) / " joules ")"
+
 static void write_event(struct formula *formula, const char *name, bool one_unit)
 {
-	/* Linux publishes the fields of the PERF_METRICS register as events. */
+	/* Linux publishes the fields of PERF_METRICS as events, and energy in a unit of its own. */
 	static const char *const published[][2] = {
 		{ "TOPDOWN.SLOTS:perf_metrics", "slots" },
 		{ "PERF_METRICS.RETIRING", "topdown\\-retiring" },
@@ -215,6 +218,9 @@ static void write_event(struct formula *formula, const char *name, bool one_unit
 		{ "PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict" },
 		{ "PERF_METRICS.FETCH_LATENCY", "topdown\\-fetch\\-lat" },
 		{ "PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound" },
+		{ "UNC_PKG_ENERGY_STATUS", ENERGY("pkg", "61e-6") },
+		{ "FREERUN_PKG_ENERGY_STATUS", ENERGY("pkg", "61e-6") },
+		{ "FREERUN_DRAM_ENERGY_STATUS", ENERGY("ram", "15.6e-6") },
 	};
 	const char *known = translate(published, PMS_COUNT(published), name);
 	char copy[256], *qualifiers = copy;

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from tests.support.access import needs_counting
+from tests.support.machines import cpus
 from tests.support.metrics import by_name, replay, replayed
 from tests.support.product import json_lines, pmustat, stat, write_tree
 from tests.support.tables import write_tables
@@ -299,6 +300,15 @@ def test_perfs_names_for_its_default_figures(arm):
                 "stalled_cycles_per_instruction": 0.15, "l1_prefetch_miss_rate": 25}
     results = replayed(*arm, "-M", ",".join(expected), counts=counts)
     assert {name: line["value"] for name, line in results.items()} == approx(expected)
+
+
+@pytest.mark.parametrize("target, status", [
+    (["-a"], "exact"), (["-C", "1,3"], "exact"), (["-C", "0-1"], "partial")])
+def test_a_figure_for_the_machine_is_partial_if_cpus_leave_a_socket_out(tmp_path, target, status):
+    system = machine(tmp_path, power=uncore(1, **{"energy-pkg": 2}) | {"cpumask": "0,2"})
+    write_tree(tmp_path, cpus({cpu: (cpu // 2, 0, cpu, 0) for cpu in range(4)}))
+    line = replayed(*system, *target, "-M", "package_power")["package_power"]
+    assert line["status"] == status and ("-C" in line.get("reason", "")) == (status == "partial")
 
 
 def test_amds_core_power(tmp_path):

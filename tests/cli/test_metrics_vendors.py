@@ -50,6 +50,16 @@ def test_uncore_filters(intel, qualifiers, config, config1):
             for line in plan if "config" in line] == [(config, config1)] * 2
 
 
+def test_energy_is_in_the_unit_that_intels_formula_expects(intel):
+    options = intel("(a * 61 + 15.6 * b) / 1e6", "FREERUN_PKG_ENERGY_STATUS",
+                    "FREERUN_DRAM_ENERGY_STATUS")
+    events = {"energy-pkg": "config=2", "energy-pkg.scale": 2 ** -32,
+              "energy-ram": "config=3", "energy-ram.scale": 2 ** -32}
+    machine(options[1], pmu("power", 30, events=events, cpumask=0))
+    joules = {"power/energy-pkg/": 100 << 32, "power/energy-ram/": 20 << 32}
+    assert replayed(*options, counts=joules)["m"]["value"] == pytest.approx(120)
+
+
 def test_a_mean_retirement_latency_makes_an_estimate(intel):
     line = replayed(*intel("a * b", "WORK.DONE", "WORK.DONE:retire_latency"),
                     counts={"WORK.DONE": 4})["m"]

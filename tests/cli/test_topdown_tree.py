@@ -18,8 +18,8 @@ TREE = {"frontend_bound": (None, 15, 10), "fetch_latency": ("frontend_bound", 5,
         "dram_bound": ("memory_bound", 10, 22), "mem_latency": ("dram_bound", 10, 4),
         "core_bound": ("backend_bound", 20, 15), "divider": ("core_bound", 5, 9)}
 COUNTS = {name: size for name, (_, _, size) in TREE.items()}
-SENTENCE = ("The bottleneck is the back end (45% of the slots), chiefly memory bound (30%), "
-            "and within that dram bound (22%).")
+SENTENCE = ("The bottleneck is the back end (45% of the slots), in particular memory bound "
+            "(30%), and within that dram bound (22%).")
 
 
 def system(root, thresholds=True):
@@ -59,16 +59,16 @@ def test_only_the_branches_over_their_thresholds_are_opened(tmp_path):
 def test_the_level_limits_the_tree_and_its_events(tmp_path):
     names, sentence = drawn(system(tmp_path), 2)
     assert names[4:] == ["|- tma_memory_bound", "`- tma_core_bound"]
-    assert sentence.endswith("chiefly memory bound (30%).")
+    assert sentence.endswith("in particular memory bound (30%).")
     plan = pmustat(*system(tmp_path), "--plan", "--td-level", 2).stderr
     assert "core_bound.count" in plan and "dram_bound.count" not in plan
 
 
 @pytest.mark.parametrize("changes, sentence", [
     ({"frontend_bound": 17, "retiring": 75, "backend_bound": 3},
-     "The bottleneck is the front end (17% of the slots), chiefly fetch latency (8%)."),
+     "The bottleneck is the front end (17% of the slots), in particular fetch latency (8%)."),
     ({"retiring": 80, "backend_bound": 5}, "The bottleneck is the amount of useful work (80% of "
-                                           "the slots), chiefly heavy operations (30%)."),
+                                           "the slots), in particular heavy operations (30%)."),
     ({"retiring": 67, "backend_bound": 18}, "There is no clear bottleneck"),
     ({"memory_bound": 300}, "The bottleneck is the back end (45% of the slots)."),
     ({"backend_bound": 90}, "no conclusion")])
@@ -112,7 +112,7 @@ def test_arms_file_gives_the_tree(tmp_path):
         "methodologies": {"topdown_methodology": {"decision_tree": {"metrics": [
             {"name": "backend_bound", "next_items": [*shares][4:] + ["A_Group"]}]}}}}})
     report = pmustat("--metric-file", tmp_path / "arm.json", "--td-level", 2, "true").stderr
-    assert "back end (50% of the slots), chiefly backend mem bound (80%)." in report
+    assert "back end (50% of the slots), in particular backend mem bound (80%)." in report
 
 
 def test_deeper_levels_without_tables_say_how_to_get_them(tmp_path):
