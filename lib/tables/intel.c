@@ -153,10 +153,6 @@ static bool write_term(struct pms_buffer *text, const char *qualifier, bool unco
 	};
 	uint64_t value;
 
-	if (!strcmp(qualifier, "percore")) {
-		pms_buffer_printf(text, "%spercore\\=1", first ? "@" : "\\,");
-		return true;
-	}
 	for (size_t i = 0; i < PMS_COUNT(terms); i++) {
 		if (!pms_starts_with(qualifier, terms[i].prefix) ||
 		    pms_parse_u64(qualifier + strlen(terms[i].prefix), &value) < 0 ||
@@ -170,7 +166,10 @@ static bool write_term(struct pms_buffer *text, const char *qualifier, bool unco
 	return false;
 }
 
-/* "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known is passed on, to be refused. */
+/*
+ * "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known is passed on, to be refused. So is
+ * :percore, the count of both threads of a core: perf's term of that name does not give it.
+ */
 static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers,
 			    bool one_unit)
 {
