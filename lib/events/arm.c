@@ -15,8 +15,11 @@
 #define SW_INCR 0x00
 #define CHAIN 0x1e
 #define HIDDEN (UINT64_C(1) << SW_INCR | UINT64_C(1) << CHAIN)
-/* KVM gives a guest 0 for caps/slots, and so hides the three STALL_SLOT events. They still count.
+/*
+ * KVM gives a guest 0 for caps/slots, and so hides the three STALL_SLOT events, which still count.
+ * It does show STALL, which came with them.
  */
+#define STALL 0x3c
 #define STALL_SLOTS (UINT64_C(7) << 0x3d)
 #define PC_WRITE_RETIRED 0x0c
 #define BR_RETIRED 0x21
@@ -44,6 +47,7 @@ static int read_missing(struct pms_pmu *pmu, uint64_t *missing)
 {
 	const struct pms_names *names;
 	char text[64];
+	bool has_slots;
 	/* A kernel from before caps/slots does not have a name for every common event. */
 	int ret = pms_pmu_read(pmu, "caps", "slots", text, sizeof(text));
 
@@ -51,7 +55,8 @@ static int read_missing(struct pms_pmu *pmu, uint64_t *missing)
 		ret = pms_sysfs_alias_names(pmu, &names);
 	if (ret < 0 || !names->count)
 		return ret < 0 ? ret : -ENODATA;
-	*missing = strtoul(text, NULL, 0) ? ~HIDDEN : ~(HIDDEN | STALL_SLOTS);
+	has_slots = strtoul(text, NULL, 0);
+	*missing = ~HIDDEN;
 	for (size_t i = 0; i < names->count; i++) {
 		unsigned long number;
 
@@ -62,6 +67,8 @@ static int read_missing(struct pms_pmu *pmu, uint64_t *missing)
 		if (number < COMMON_EVENTS)
 			*missing &= ~(UINT64_C(1) << number);
 	}
+	if (!has_slots && !(*missing >> STALL & 1))
+		*missing &= ~STALL_SLOTS;
 	return 0;
 }
 

@@ -102,10 +102,12 @@ def test_the_sampling_pmu_of_s390_is_no_kind_of_core(tmp_path):
 
 
 @pytest.mark.plain_build
-@pytest.mark.parametrize("slots, event, status", [
-    (0, 0x3d, "exact"), (0, 0x3f, "exact"), (0, 0x3c, "unsupported"), (8, 0x3f, "unsupported")])
-def test_stall_slots_are_tried_where_kvm_hides_them(tmp_path, slots, event, status):
-    system = machine(tmp_path, pmu("armv8_pmuv3_0", TAPE, ARM_FORMAT, ARM_EVENTS,
+@pytest.mark.parametrize("slots, stall, event, status", [
+    (0, True, 0x3d, "exact"), (0, True, 0x3f, "exact"), (0, True, 0x3b, "unsupported"),
+    (8, True, 0x3f, "unsupported"), (0, False, 0x3f, "unsupported")])
+def test_stall_slots_are_tried_where_kvm_hides_them(tmp_path, slots, stall, event, status):
+    events = ARM_EVENTS | ({"stall": "event=0x003c"} if stall else {})
+    system = machine(tmp_path, pmu("armv8_pmuv3_0", TAPE, ARM_FORMAT, events,
                                    {"slots": f"{slots:#010x}"}, cpus="0"))
     rows = stat(*system, "-e", f"armv8_pmuv3_0/event={event}/,duration_time", "true",
                 env=PRELOAD | {f"MODEL_READINGS_{event}": "0 0 0 5 9 9"})
