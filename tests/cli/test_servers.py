@@ -8,6 +8,7 @@ import pytest
 from tests.support.access import needs_root
 from tests.support.machines import ARM_EVENTS, ARM_FORMAT, DEVICES, cpus, machine, pmu
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload, write_tree
+from tests.support.tables import write_tables
 
 FORMAT = {"event": "config:0-7"}
 PRELOAD = os.environ | {"LD_PRELOAD": str(workload("pmu_preload.so"))}
@@ -148,6 +149,22 @@ def test_tool_events_and_tracepoints_are_named_through_their_pmus():
     rows = stat("-e", "tool/duration_time/,tracepoint/sched:sched_process_exe*/", "env", "true")
     assert rows[0]["unit"] == "ns" and rows[0]["count"] > 0
     assert (rows[1]["event"], rows[1]["count"]) == ("sched:sched_process_exec", 2)
+
+
+@pytest.mark.plain_build
+def test_intels_energy_registers_come_from_the_power_pmu(tmp_path):
+    energy = {"energy-pkg": "event=3", "energy-pkg.scale": 0.5,
+              "energy-ram": "event=1", "energy-ram.scale": 0.25}
+    tables = write_tables(tmp_path / "perfmon", {
+        "mapfile.csv": "GenuineIntel-6-8F,V1,/SPR/m.json,metrics",
+        "SPR/m.json": {"Metrics": [{
+            "MetricName": "Joules", "Formula": "(a * 61 + 15.6 * b) / 1000000",
+            "Events": [{"Name": "FREERUN_PKG_ENERGY_STATUS", "Alias": "a"},
+                       {"Name": "FREERUN_DRAM_ENERGY_STATUS", "Alias": "b"}]}]}})
+    rows = stat(*machine(tmp_path / "machine", pmu("power", TAPE, FORMAT, energy, cpumask=0)),
+                "--cpuid", SPR, "--tables", tables, "-a", "-M", "joules", "true",
+                env=PRELOAD | {f"MODEL_READINGS_{n}": f"0 0 0 {1 << n} 9 9" for n in (1, 3)})
+    assert [row["value"] for row in rows if "metric" in row] == [pytest.approx(4.5)]
 
 
 def test_list_describes_the_events_of_powers_hypervisor(tmp_path):
