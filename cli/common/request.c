@@ -147,6 +147,7 @@ int request_open_plan(struct request *request)
 
 	request->meter_options.size = sizeof(request->meter_options);
 	request->plan_options.size = sizeof(request->plan_options);
+	request->plan_options.serviced = true;
 	if (request->metric_files.count && !request->metrics.count && !request->topdown &&
 	    texts_add(&request->metrics, "all"))
 		return EXIT_OWN;

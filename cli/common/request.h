@@ -17,6 +17,9 @@ enum {
 	OPTION_VERB, /* a verb numbers its own from here */
 };
 
+/* The general counters that the default events of top and serve leave to other programs. */
+#define SPARE_COUNTERS 2
+
 /* clang-format off */
 /* Pieces for a verb's getopt_long() table, with the letters "e:M:C:G:", and for its help. */
 #define SYSTEM_OPTIONS \

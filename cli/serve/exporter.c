@@ -10,7 +10,6 @@
 #include "serve/cost.h"
 #include "serve/syntax.h"
 
-/* Five hardware events, which a core with two fixed and four general counters holds at once. */
 #define DEFAULT_EVENTS                                                               \
 	"cpu-clock,context-switches,cpu-migrations,page-faults,cycles,instructions," \
 	"cache-references,cache-misses,branch-misses,llc_occupancy,mbm_total_bytes"
@@ -77,6 +76,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	const struct pmustat_row *top;
 	bool whole;
 
+	request->plan_options.spare = defaults ? SPARE_COUNTERS : 0;
 	if (defaults && texts_add(&request->events, DEFAULT_EVENTS))
 		return EXIT_OWN;
 	if (request_default_cgroup(request) || request_open_plan(request))

@@ -40,6 +40,7 @@ static const struct mark {
 
 int columns_request_defaults(struct request *request)
 {
+	request->plan_options.spare = SPARE_COUNTERS;
 	for (size_t i = 0; i < COUNT(presets); i++)
 		if (texts_add(presets[i].metric ? &request->metrics : &request->events,
 			      presets[i].name))

@@ -182,6 +182,10 @@ int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot open the events");
 
+	/* A group's own times stop between its turns, so there the program keeps the time. */
+	if (pms_any_takes_turns(source->scope))
+		return load(source, cpu_count, false, error);
+
 	/* Some kernels refuse the call that gives a counter's times, and only loading tells. */
 	ret = load(source, cpu_count, true, error);
 	if (ret == -EINVAL && source->counters.multiplexing_groups)

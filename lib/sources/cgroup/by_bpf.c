@@ -75,10 +75,27 @@ static int assign_slots(struct pms_by_bpf *source, pmustat_error *error)
 	return 0;
 }
 
+/* Only the leaders of groups that may multiplex have descriptors here. */
+static void switch_passes(struct pms_by_bpf *source)
+{
+	pms_for_each_cpu(cpu, &source->scope->cpus) {
+		const int *fds = pms_by_bpf_fds(source, cpu);
+
+		for (int enable = 0; enable < 2; enable++)
+			for (size_t i = 0; i < source->counters.count; i++)
+				pms_turns_switch(&source->turns,
+						 source->counters.counter[i].part->group, fds[i],
+						 enable);
+	}
+	pms_turns_wait(&source->turns);
+}
+
 static int service(void *state, pmustat_error *error)
 {
 	struct pms_by_bpf *source = state;
 
+	if (pms_turns_advance(&source->turns))
+		switch_passes(source);
 	pms_rotation_service(source->rotation);
 	return assign_slots(source, error);
 }
@@ -90,6 +107,7 @@ static void close_source(void *state)
 
 	if (cgroups->feed)
 		pms_cgroups_follow(cgroups, NULL, NULL);
+	pms_turns_close(&source->turns);
 	pms_rotation_close(source->rotation);
 	pms_charge_unload(source->charge);
 	pms_for_each_cpu(cpu, &source->scope->cpus)
@@ -123,7 +141,9 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 	ret = pms_charge_attach(source->charge, on_change, source, error);
 	if (ret >= 0)
 		ret = pms_scope_watch(scope, ret, error);
-	if (!ret)
+	if (!ret && pms_any_takes_turns(scope))
+		ret = pms_turns_open(&source->turns, scope, error);
+	else if (!ret)
 		ret = pms_rotation_open(&source->counters, source->charge, &source->rotation,
 					error);
 	if (ret < 0)
@@ -159,7 +179,8 @@ static void note_coverage(struct pms_by_bpf *source, int cpu, bool missed)
 		coverage->missed |= state->unreadable[!source->bank][counter->word] || missed;
 		if (fds[i] < 0 || read(fds[i], &now, sizeof(now)) != sizeof(now))
 			continue;
-		coverage->waited |= now.enabled_ns - now.running_ns != *waited_ns;
+		coverage->waited |= now.enabled_ns - now.running_ns != *waited_ns ||
+				    pms_takes_turns(source->scope, counter->part->group);
 		*waited_ns = now.enabled_ns - now.running_ns;
 	}
 	memset(state->unreadable[!source->bank], 0, PMS_CHARGE_WORDS);

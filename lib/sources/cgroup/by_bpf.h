@@ -7,6 +7,7 @@
 #include "sources/cgroup/program.h"
 #include "sources/cgroup/rotation.h"
 #include "sources/cgroup/slots.h"
+#include "sources/perf/turns.h"
 
 /* How one counter fared in one partition during an interval. */
 struct pms_bpf_coverage {
@@ -21,6 +22,7 @@ struct pms_by_bpf {
 	struct pms_charge *charge;
 	bool timed; /* the kernel tells the program how long a counter has run */
 	struct pms_rotation *rotation;
+	struct pms_turns turns;
 	bool started;
 	bool assigned; /* a cgroup that may be running has got a slot since the last flush */
 	uint64_t resume_hook_until_ns; /* unless it turns out to be needed */

@@ -33,7 +33,6 @@ static bool covers_every_cpu(const struct pms_scope *scope, const struct pms_eve
 	struct pms_cpuset left = scope->cpus;
 
 	for (struct pms_part *part = event->parts; part; part = part->next) {
-		/* The plan does not try an event that is alone in it. */
 		if (!pms_part_cpus(part) || pms_cannot_open(part) || pms_arm_lacks(part))
 			continue;
 		for (size_t i = 0; i < PMS_COUNT(left.word); i++)
@@ -60,14 +59,20 @@ bool pms_perf_needs_stays(const struct pms_perf *perf)
 	return false;
 }
 
+bool pms_perf_counts_on(const struct pms_counter *counter, int cpu)
+{
+	return counter->cpu >= 0 ? cpu == counter->cpu
+				 : pms_cpuset_has(counter->part->group->pmu->cpus, cpu);
+}
+
 static uint64_t stay_of(const struct pms_perf *perf, const struct pms_counter *counter)
 {
 	uint64_t stay_ns = 0;
 
 	if (counter->cpu >= 0)
 		return perf->stay_ns[counter->cpu];
-	pms_for_each_cpu(cpu, counter->part->group->pmu->cpus)
-		if (pms_cpuset_has(&perf->scope->cpus, cpu))
+	pms_for_each_cpu(cpu, &perf->scope->cpus)
+		if (pms_perf_counts_on(counter, cpu))
 			stay_ns += perf->stay_ns[cpu];
 	return stay_ns;
 }
@@ -90,7 +95,7 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 	for (size_t i = 0; i < site->count; i++) {
 		if (counter[i].part)
 			perf->running_ns[counter[i].part->event->column] += delta[i].running_ns;
-		else
+		else if (counter[i].cpu >= 0)
 			perf->stay_ns[counter[i].cpu] = delta[i].running_ns;
 	}
 	for (size_t i = 0; i < site->count; i++) {
@@ -102,7 +107,8 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 		if (!counter[i].part->group->pmu)
 			due_ns = running_ns;
 		else if (perf->time_stays &&
-			 !is_skew(stay_of(perf, &counter[i]), running_ns, skew_ns, interval_ns))
+			 (counter[i].fd < 0 ||
+			  !is_skew(stay_of(perf, &counter[i]), running_ns, skew_ns, interval_ns)))
 			due_ns = stay_of(perf, &counter[i]);
 		else if (!perf->time_stays &&
 			 !is_skew(delta[i].enabled_ns, all_ns, skew_ns, interval_ns))

@@ -4,11 +4,11 @@
 #define LIB_SOURCES_PERF_H
 
 #include "sources/group.h"
-#include "sources/source.h"
+#include "sources/perf/turns.h"
 
 /* One part on one task or CPU. */
 struct pms_counter {
-	struct pms_part *part; /* NULL if it only times a task's stay on a CPU */
+	struct pms_part *part; /* NULL if it only keeps time */
 	int fd;		       /* negative if it is not counting */
 	int cpu;	       /* -1 for any */
 	uint32_t place;
@@ -19,9 +19,15 @@ struct pms_counter {
 	enum pmustat_status status; /* why it is not counting; PMUSTAT_EXACT if its task is gone */
 	const char *reason;
 	struct pms_reading last;
+
+	/* See switch.c. */
+	bool leads;		    /* it is open, and not a member of another's group */
+	uint16_t split_turns;	    /* left in which its members count one at a time */
+	uint32_t clock;		    /* 1 + the site's counter that has its enabled time; or 0 */
+	struct pms_reading watched; /* when it was last seen to run */
 };
 
-/* The counters of one task, or with a tid of -1 of one CPU. Those that time a stay come first. */
+/* The counters of one task, or with a tid of -1 of one CPU. Those that keep time come first. */
 struct pms_site {
 	int tid, cpu;
 	int witness_fd; /* times the task, to show whether its pinned events stopped; or negative */
@@ -36,10 +42,11 @@ struct pms_perf {
 	struct pms_site *site;
 	size_t site_count, site_capacity;
 
-	bool on_cpus;		      /* the target is CPUs, not tasks */
-	bool by_cpu;		      /* tasks are counted on each CPU separately */
-	bool time_stays;	      /* see perf_confine.c */
-	bool unsettled;		      /* threads were starting all through the attach */
+	bool on_cpus;	 /* the target is CPUs, not tasks */
+	bool by_cpu;	 /* tasks are counted on each CPU separately */
+	bool time_stays; /* see perf_confine.c */
+	bool unsettled;	 /* threads were starting all through the attach */
+	struct pms_turns turns;
 	struct pms_refusal *refusals; /* by group */
 
 	/* Room for a read. */
@@ -50,7 +57,7 @@ struct pms_perf {
 
 static inline bool pms_counter_is_pinned(const struct pms_counter *counter)
 {
-	return counter->part && counter->part->group->pmu &&
+	return counter->part && counter->part->group->pmu && !counter->clock &&
 	       (counter->part->group->leader->encoding.flags & PMS_PINNED);
 }
 
@@ -72,6 +79,7 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error);
 
 /* Whether the group's events count only while their task is on certain CPUs. */
 bool pms_perf_confines(const struct pms_perf *perf, const struct pms_group *group);
+bool pms_perf_counts_on(const struct pms_counter *counter, int cpu);
 bool pms_perf_needs_stays(const struct pms_perf *perf);
 
 /* Correct the enabled times in perf->delta for a site with confined counters. */
@@ -84,6 +92,13 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
  */
 int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *counter,
 		    struct pms_reading *now);
+
+/* Start the timer, if any group needs turns. */
+int pms_perf_open_turns(struct pms_perf *perf, pmustat_error *error);
+int pms_perf_service(void *state, pmustat_error *error);
+
+/* Correct the enabled times in perf->delta for counters that were disabled between their turns. */
+void pms_perf_use_clocks(struct pms_perf *perf, const struct pms_site *site);
 
 int pms_perf_read(void *state, const struct pms_grid *grid, pmustat_error *error);
 

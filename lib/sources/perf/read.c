@@ -30,7 +30,8 @@ static bool has_stopped(struct pms_perf *perf, const struct pms_site *site, size
 	struct pms_reading *now = &perf->delta[index];
 	uint64_t enabled_ns = now->enabled_ns, due_ns = begin_ns - site->read_ns;
 
-	if (site->tid >= 0 || !site->read_ns || enabled_ns - counter->last.enabled_ns >= due_ns)
+	if (site->tid >= 0 || counter->clock || !site->read_ns ||
+	    enabled_ns - counter->last.enabled_ns >= due_ns)
 		return false;
 	/* The two clocks may differ a little; a clock that stands still is proof. */
 	while (pms_now_ns() - begin_ns < 2000)
@@ -85,6 +86,17 @@ static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint6
 	return stopped;
 }
 
+/* A counter that could not be opened matters only for the time that its task spent there. */
+static void add_refused(const struct pms_counter *counter, uint64_t due_ns, pmustat_value *value)
+{
+	if (!counter->confined || counter->fd >= 0)
+		pms_value_miss(value, counter->status, counter->reason);
+	else if (due_ns)
+		pms_value_merge(value, &(pmustat_value){ .enabled_ns = due_ns,
+							 .status = PMUSTAT_NOT_COUNTED,
+							 .reason = counter->reason });
+}
+
 static void add_counter(struct pms_counter *counter, const struct pms_reading *delta, bool stopped,
 			uint64_t witness_ns, const struct pms_grid *grid)
 {
@@ -94,7 +106,7 @@ static void add_counter(struct pms_counter *counter, const struct pms_reading *d
 	pmustat_value *value = pms_grid_at(grid, counter->place, event->column);
 
 	if (counter->status) {
-		pms_value_miss(value, counter->status, counter->reason);
+		add_refused(counter, delta->enabled_ns, value);
 	} else if (unpinned && !delta->enabled_ns) {
 		pms_value_miss(value, PMUSTAT_NOT_COUNTED, pms_lost_pin);
 	} else if (stopped && !delta->enabled_ns) {
@@ -137,6 +149,8 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 		site->window_ns = end_ns - begin_ns;
 		site->read_ns = end_ns;
 	}
+	if (perf->turns.scope)
+		pms_perf_use_clocks(perf, site);
 	for (size_t i = 0; i < site->count; i++)
 		if (counter[i].part)
 			add_counter(&counter[i], &perf->delta[i], stopped, witness.enabled_ns,

@@ -77,9 +77,12 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 		.strict = group->strict,
 		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
 	};
+	bool timed = pms_takes_turns(perf->scope, group), waits = timed && group->pass > 1;
 	size_t leader = 0;
 	int ret = 0;
 
+	opener.how.disabled |= waits;
+	opener.how.on_exec &= !waits;
 	/* Software events gain nothing from a group but the single read. */
 	opener.grouped = group->size > 1 && (group->pmu || group->strict || opener.how.group_read);
 	for (struct pms_part *part = group->leader; !ret && part; part = part->next_in_group) {
@@ -93,7 +96,10 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 		counter->part = part;
 		counter->group_read = opener.how.group_read;
 		counter->confined = tid >= 0 && pms_perf_confines(perf, group);
+		counter->clock = timed;
 		counter->fd = pms_group_add(&opener, part);
+		counter->leads =
+			counter->fd >= 0 && (!opener.grouped || counter->fd == opener.how.group_fd);
 		if (pms_is_exhaustion(counter->fd)) {
 			ret = counter->fd;
 		} else if (counter->fd < 0) {
@@ -105,7 +111,7 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 			counter->members = 0;
 		}
 	}
-	return ret ? ret : pms_group_start(&opener);
+	return ret || waits ? ret : pms_group_start(&opener);
 }
 
 static int open_stay(struct pms_perf *perf, int tid, int cpu)
@@ -118,6 +124,12 @@ static int open_stay(struct pms_perf *perf, int tid, int cpu)
 	counter->group_read = how.group_read;
 	counter->fd = pms_open_encoding(&pms_user_dummy, &how);
 	return pms_is_exhaustion(counter->fd) ? counter->fd : 0;
+}
+
+/* Groups that take turns need a clock that never stops, as the first counter of their site. */
+static int open_clock(struct pms_perf *perf, int tid, int cpu)
+{
+	return pms_any_takes_turns(perf->scope) ? open_stay(perf, tid, cpu) : 0;
 }
 
 /*
@@ -151,7 +163,7 @@ static int open_on_task(struct pms_perf *perf, int tid, size_t place)
 {
 	const struct pms_scope *scope = perf->scope;
 	bool own_row = scope->options.split == PMUSTAT_SPLIT_THREAD;
-	int ret = 0;
+	int ret = open_clock(perf, tid, -1);
 
 	for (int cpu = -1;
 	     !ret && perf->time_stays && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
@@ -217,7 +229,8 @@ static int open_uncore(struct pms_perf *perf, const struct pms_group *group, int
 static int open_on_cpu(struct pms_perf *perf, int cpu)
 {
 	const struct pms_scope *scope = perf->scope;
-	int ret = 0;
+	bool counted = perf->on_cpus && pms_cpuset_has(&scope->cpus, cpu);
+	int ret = counted ? open_clock(perf, -1, cpu) : 0;
 
 	for (size_t i = 0; !ret && i < scope->plan->group_count; i++) {
 		const struct pms_group *group = scope->plan->group[i];
@@ -226,7 +239,7 @@ static int open_on_cpu(struct pms_perf *perf, int cpu)
 			continue;
 		if (is_uncore(group))
 			ret = open_uncore(perf, group, cpu);
-		else if (perf->on_cpus && pms_cpuset_has(&scope->cpus, cpu))
+		else if (counted)
 			ret = open_group(perf, group, -1, cpu, scope->place_of_cpu[cpu]);
 	}
 	return ret;

@@ -9,6 +9,7 @@ static void perf_close(void *state)
 	struct pms_perf *perf = state;
 
 	pms_perf_close_sites(perf);
+	pms_turns_close(&perf->turns);
 	free(perf->counter);
 	free(perf->site);
 	free(perf);
@@ -111,6 +112,8 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 		ret = open_cpus(perf, error);
 	if (!ret && (refuse_unopened(perf) < 0 || make_room_to_read(perf) < 0))
 		ret = pms_no_memory(error);
+	if (!ret)
+		ret = pms_perf_open_turns(perf, error);
 	if (ret < 0)
 		perf_close(perf);
 	else
@@ -147,5 +150,6 @@ const struct pms_source pms_perf_source = {
 	.slow_fds = perf_slow_fds,
 	.open = perf_open,
 	.read = pms_perf_read,
+	.service = pms_perf_service,
 	.close = perf_close,
 };

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* The timer that ends each turn. */
+#include "sources/perf/turns.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define SECOND_NS UINT64_C(1000000000)
+#define SHORTEST_NS (SECOND_NS / 250)
+#define LONGEST_NS (SECOND_NS / 10)
+/* Each pass gets about this many turns between two reads. */
+#define ROUNDS 12
+/* A turn is at least this many times as long as the CPU time that switching to it took. */
+#define COST_FACTOR 50
+
+static uint64_t cpu_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+bool pms_any_takes_turns(const struct pms_scope *scope)
+{
+	for (size_t i = 0; i < scope->plan->group_count; i++)
+		if (pms_takes_turns(scope, scope->plan->group[i]))
+			return true;
+	return false;
+}
+
+int pms_turns_open(struct pms_turns *turns, struct pms_scope *scope, pmustat_error *error)
+{
+	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	uint64_t now_ns = pms_now_ns();
+
+	if (fd < 0)
+		return pms_fail_system(error, pms_errno(), "cannot make a timer");
+	*turns = (struct pms_turns){ scope, fd, 0, now_ns, now_ns, cpu_time_ns() };
+	pms_turns_wait(turns);
+	return pms_scope_watch(scope, fd, error);
+}
+
+void pms_turns_close(struct pms_turns *turns)
+{
+	if (turns->scope)
+		close(turns->timer_fd);
+}
+
+bool pms_turns_advance(struct pms_turns *turns)
+{
+	uint64_t expirations;
+
+	if (!turns->scope || read(turns->timer_fd, &expirations, sizeof(expirations)) < 0)
+		return false;
+	turns->number++;
+	turns->began_cpu_ns = cpu_time_ns();
+	return true;
+}
+
+/* The length is random, so that no periodic work meets the same pass every time. */
+void pms_turns_wait(struct pms_turns *turns)
+{
+	const struct pms_scope *scope = turns->scope;
+	uint64_t now_ns = pms_now_ns(),
+		 least_ns = (cpu_time_ns() - turns->began_cpu_ns) * COST_FACTOR;
+	uint64_t span_ns =
+		scope->interval_ns > SHORTEST_NS ? scope->interval_ns : now_ns - turns->opened_ns;
+	uint64_t ns = span_ns / ROUNDS / scope->plan->passes;
+
+	ns = ns < SHORTEST_NS ? SHORTEST_NS : ns > LONGEST_NS ? LONGEST_NS : ns;
+	ns = ns < least_ns ? least_ns : ns;
+	ns = ns / 2 + ns / 1024 * (rand_r(&turns->seed) % 1024);
+	timerfd_settime(turns->timer_fd, 0,
+			&(struct itimerspec){ .it_value = { ns / SECOND_NS, ns % SECOND_NS } },
+			NULL);
+}
+
+void pms_turns_switch(const struct pms_turns *turns, const struct pms_group *group, int fd,
+		      bool enable)
+{
+	bool has_turn = group->pass == 1 + turns->number % turns->scope->plan->passes;
+
+	if (fd >= 0 && pms_takes_turns(turns->scope, group) && has_turn == enable)
+		pms_set_enabled(fd, enable);
+}
+
+void pms_set_enabled(int fd, bool enabled)
+{
+	ioctl(fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
