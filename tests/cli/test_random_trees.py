@@ -72,7 +72,7 @@ class Tree:
         return [kind, "{", *words, *self.random.choice([[], [], ["die"]]), "}"]
 
     def process(self, depth, late, place, hidden):
-        words, lates = self.piece(late, place), self.lates()
+        words = self.piece(late, place)
         words += ["no-zombies"] if self.chance("no-zombies", 0.5) else []
         for _ in range(self.random.randint(1, 5) if depth < 3 and self.starts < 12 else 0):
             kind = self.random.choice(["fork", "fork", "vfork", "thread", "exec", "thread-exec",
@@ -92,11 +92,9 @@ class Tree:
                 words += ["join", "cgroup", self.places[place].directory, *self.piece(late, place)]
             elif kind in ("setsid", "signal"):
                 words += [kind]
-        waits = self.lates() == lates and self.random.random() < 0.5
+        # A late child ends only after the run, so nobody who ends before that may wait for it.
+        waits = (late or "late" not in self.used) and self.random.random() < 0.5
         return words + ["join"] + (["wait"] if waits else [])
-
-    def lates(self):
-        return sum(late for _, late, _ in self.work)
 
     def truth(self, with_late, place=None):
         return sum((does for does, late, where in self.work

@@ -29,6 +29,11 @@ STEPS = {
     "teardown": "pmustat stat --json -e task-clock,user_time,system_time family keep 20000",
     "frequency": "for work in 'keep 20000' 'touch 20000'; do "
                  "pmustat stat --json -e cycles,task-clock -M frequency family $work; done",
+    # The probe is on the program's entry point, which its ELF header gives.
+    "uprobe": f"""
+        echo "p:test/start /usr/bin/family:$(od -An -j24 -N8 -tu8 /usr/bin/family | tr -d ' ')" \\
+            >/sys/kernel/tracing/uprobe_events
+        {STAT} -e test:start:u,test:start:k,syscalls:sys_enter_exit_group:u family""",
     "foreign proc": f"mkfifo went; unshare -pf sh -c 'family await 0 {MILLION} <went & "
                     f"{STAT} -p $! family tell 1 outlast $! >went'",
 }
@@ -74,3 +79,8 @@ def test_that_time_does_not_lower_the_frequency(rows):
     beside = [float(row["metric-value"]) for row in rows["frequency"]
               if row.get("event") == "cycles"]
     assert [kept, *beside] == pytest.approx([freed] * 3, rel=0.01)
+
+
+def test_a_probe_in_user_mode_takes_u_and_refuses_k(rows):
+    assert [(row["count"], row["status"]) for row in rows["uprobe"][2:]] == [
+        (1, "exact"), (None, "unsupported"), (1, "exact")]
