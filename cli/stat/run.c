@@ -144,7 +144,9 @@ static int end_command(struct session *session, struct run *run, int status, uin
 	if (status && counted && input_poll(&session->input).fd < 0) {
 		pmustat_close(run->meter);
 		run->meter = NULL;
-		if (run_wait(run, end_ns, NULL) == RUN_ENDED)
+		/* The wait that failed may have taken its SIGCHLD. */
+		if (!pmustat_command_wait(run->command, false, &run->outcome, NULL) ||
+		    run_wait(run, end_ns, NULL) == RUN_ENDED)
 			return status;
 	}
 	if (run_terminate(run) < 0)
