@@ -18,6 +18,7 @@ threads = dependency('threads')
 subdir('core')
 subdir('lib')
 subdir('cli')
+subdir('simulator')
 
 # The command finds the verbs' programs beside itself, so an installed tree can be moved. It starts
 # 3% sooner with its code and constants in one mapping, as they are by default outside x86.
@@ -27,6 +28,10 @@ executable('pmustat', cli_sources, dependencies: cli_dep, install: true,
 foreach verb : verb_programs
   executable('pmustat-' + verb[0], verb[1], dependencies: [cli_dep, verb[2]], install: true)
 endforeach
+
+if is_variable('simulator')
+  executable('pmustat-simulator', kwargs: simulator, install: true)
+endif
 
 doc_dir = get_option('datadir') / 'doc/pmustat'
 install_subdir('docs', install_dir: doc_dir, install_tag: 'doc')

@@ -40,7 +40,7 @@ int run_fork(struct run *run, char *const *argv, const int *stdio)
 		.argv = argv,
 		.stdio = stdio,
 		.prepare = restore_process,
-		.adopt_orphans = true,
+		.adopt_orphans = !run->runner->side_by_side,
 		.wait_children = run->runner->wait_children,
 	};
 	int ret = pmustat_command_new(&options, &run->command, &run->error);
@@ -86,6 +86,18 @@ static void forward_signal(const struct run *run, const struct signalfd_siginfo 
 				     has_reached_command(run, info) ? 0 : (int)info->ssi_signo);
 }
 
+/* Returns 0 if this command or one beside it has ended, and otherwise as pmustat_command_wait(). */
+static int reap(struct run *run)
+{
+	int ret = -EAGAIN;
+
+	for (struct run *each = run; each && ret == -EAGAIN; each = each->beside) {
+		ret = pmustat_command_wait(each->command, false, &each->outcome, &run->error);
+		each->ended = !ret;
+	}
+	return ret;
+}
+
 /* Returns 0 if the run is over, -EAGAIN if it is not, or another -errno. */
 static int take_signals(struct run *run)
 {
@@ -93,13 +105,13 @@ static int take_signals(struct run *run)
 	size_t count = read_signals(run->runner->signal_fd, info, sizeof(info) / sizeof(*info));
 
 	for (size_t i = 0; i < count; i++) {
-		if (run->command)
-			forward_signal(run, &info[i]);
+		for (const struct run *each = run; each && each->command; each = each->beside)
+			forward_signal(each, &info[i]);
 		run->runner->signal = (int)info[i].ssi_signo;
 	}
 	if (!run->command)
 		return run->runner->signal ? 0 : -EAGAIN;
-	return pmustat_command_wait(run->command, false, &run->outcome, &run->error);
+	return reap(run);
 }
 
 static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
@@ -121,6 +133,9 @@ enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct poll
 {
 	int meter_fd = run->meter ? pmustat_meter_fd(run->meter) : -1;
 
+	/* The SIGCHLD may be gone: one stands for several, and a wait that failed took it. */
+	if (run->command && (run->runner->side_by_side || run->error.code) && !reap(run))
+		return RUN_ENDED;
 	while (run->command || !pmustat_meter_target_exited(run->meter)) {
 		struct pollfd fds[POLL_COUNT] = {
 			[POLL_SIGNALS] = { run->runner->signal_fd, POLLIN, 0 },

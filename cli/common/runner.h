@@ -11,6 +11,7 @@
 struct runner {
 	bool second_signal_kills; /* the command gets SIGKILL in its place */
 	bool wait_children;	  /* a command ends with the last process that it started */
+	bool side_by_side;	  /* several commands run at once, so none can claim an orphan */
 	int signal;		  /* the last one that asked this process to stop, or 0 */
 	int signal_fd;
 	struct group_signal group;
@@ -32,6 +33,9 @@ struct run {
 	struct pmustat_outcome outcome;
 	pmustat_error error;
 	bool exec_failed;
+	bool ended;
+	struct run *beside;   /* a list of other commands that run_wait() is to watch, without their
+				 meters */
 	bool signal_predates; /* one came before the fork, so the command did not get it */
 	uint64_t listen_ns;   /* when to start runner->group, or 0 */
 };
@@ -45,7 +49,8 @@ int run_exec(struct run *run);
 
 enum run_event {
 	RUN_FAILED, /* see run->error */
-	RUN_ENDED,  /* the command has ended; with none, the tasks have or a signal came */
+	RUN_ENDED,  /* the command, or one beside it, has ended; with none, the tasks have or a
+		       signal came */
 	RUN_DEADLINE,
 	RUN_READY, /* the caller's descriptor */
 };

@@ -190,7 +190,7 @@ static int summarise_row(struct analysis *analysis, size_t row)
 static void pair_row(struct analysis *analysis, size_t row)
 {
 	/* After one round, a single value is still as it should be. */
-	bool early = rounds_in(analysis->record, analysis->rows) < LEAST_VALUES;
+	bool early = analysis->record->subject[analysis->record->subject_count - 1].rounds == 1;
 
 	for (size_t i = 0; i < analysis->entrant_count; i++) {
 		const struct entrant *entrant = &analysis->entrant[i];
@@ -225,8 +225,11 @@ static void find_change(struct analysis *analysis, size_t row, size_t entrant)
 	if (!cell->has_change)
 		return;
 	cell->change = change_between(&old->summary, &cell->summary, analysis->tests);
-	if (cell->change.verdict == VERDICT_MORE)
+	if (cell->change.verdict == VERDICT_MORE) {
+		cell->grown_count = functions_grown(&old->series->functions,
+						    &cell->series->functions, cell->grown);
 		return;
+	}
 	outliers = find_outliers(&old->sample, &cell->sample,
 				 NOTABLE_LIFT * fabs(old->summary.centre));
 	if (outliers.finding == OUTLIERS_SHOWN || !analysis->rows->row[row].noisy)

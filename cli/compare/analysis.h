@@ -3,7 +3,10 @@
 #ifndef CLI_COMPARE_ANALYSIS_H
 #define CLI_COMPARE_ANALYSIS_H
 
+#include <string.h>
+
 #include "compare/collect.h"
+#include "compare/functions.h"
 #include "compare/order.h"
 #include "compare/outliers.h"
 #include "compare/statistics.h"
@@ -28,10 +31,12 @@ struct cell {
 	struct sample sample;
 	struct summary summary;
 	struct change change;
-	struct outliers outliers; /* that the verdict leaves out */
-	size_t bin[PICTURE_BINS]; /* a histogram, on an axis that the whole row shares */
-	const char *limit;	  /* the gate that it is above, or NULL */
-	const char *open_limit;	  /* a gate that outliers may have put it above, or NULL */
+	struct outliers outliers;	 /* that the verdict leaves out */
+	size_t bin[PICTURE_BINS];	 /* a histogram, on an axis that the whole row shares */
+	struct growth grown[MOST_GROWN]; /* if a simulated count rose */
+	size_t grown_count;
+	const char *limit;	/* the gate that it is above, or NULL */
+	const char *open_limit; /* a gate that outliers may have put it above, or NULL */
 };
 
 struct analysis {
@@ -62,6 +67,13 @@ static inline const struct cell *base_cell(const struct analysis *analysis, size
 
 /* Whether a baseline, which may be NULL, has several commands and none with this text. */
 bool is_unmatched(const struct record *baseline, const char *command);
+
+/* Whether both were simulated, and not by the same model on the same kind of CPU. */
+static inline bool is_other_simulator(const struct record *baseline, const struct record *record)
+{
+	return baseline && baseline->simulator && record->simulator &&
+	       strcmp(baseline->simulator, record->simulator) != 0;
+}
 
 /* Set rows, record and baseline first. Returns 0, or EXIT_OWN after a message. */
 int analyse(struct analysis *analysis);

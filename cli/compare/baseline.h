@@ -10,17 +10,13 @@
 
 #define BASELINE_FORMAT "pmustat-baseline"
 /* Raise it only for a change that an older reader would misread; new keys need none. */
-#define BASELINE_VERSION 1
+#define BASELINE_VERSION 2
+/* Version 2 adds simulated values. A file without any is version 1, which every release reads. */
+#define BASELINE_COUNTED_VERSION 1
 
 /* These return 0, or EXIT_OWN after a message. Free the record either way. */
 int baseline_load(const char *path, struct record *record);
 int baseline_read(FILE *file, const char *name, struct record *record);
-
-/* Find out before the runs whether saving is certain to fail. */
-int baseline_check_path(const char *path);
-
-/* An earlier file is replaced whole or not at all. */
-int baseline_save(const char *path, const struct record *record);
 
 void baseline_write(struct out *out, const struct record *record);
 

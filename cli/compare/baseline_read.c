@@ -6,6 +6,7 @@
 
 #include "common/fail.h"
 #include "compare/baseline.h"
+#include "compare/functions.h"
 
 /* Above what MOST_VALUES can fill. */
 #define SIZE_LIMIT_MB 512
@@ -141,6 +142,30 @@ static int read_status(const struct reader *reader, json_object *object, struct 
 	return damaged(reader, "status", "a status, such as \"exact\"");
 }
 
+static int read_functions(const struct reader *reader, json_object *object,
+			  struct functions *functions)
+{
+	if (!object)
+		return 0;
+	if (!json_object_is_type(object, json_type_object))
+		return damaged(reader, "functions", "an object");
+	functions->function =
+		allocate(json_object_object_length(object), sizeof(*functions->function));
+	if (!functions->function)
+		return EXIT_OWN;
+	json_object_object_foreach(object, name, count)
+	{
+		struct function *function = &functions->function[functions->count++];
+
+		if (!number_of(count, &function->count))
+			return damaged(reader, "functions", "a number for each name");
+		if (set_text(&function->name, name))
+			return EXIT_OWN;
+	}
+	functions_sort(functions);
+	return 0;
+}
+
 static int read_series(struct reader *reader, json_object *object, struct series *series)
 {
 	json_object *list;
@@ -149,6 +174,7 @@ static int read_series(struct reader *reader, json_object *object, struct series
 	if (read_text(reader, object, "name", &series->name) ||
 	    read_text(reader, object, "unit", &series->unit) ||
 	    read_status(reader, object, series) ||
+	    read_functions(reader, member(object, "functions"), &series->functions) ||
 	    read_list(reader, object, "values", &list, &count))
 		return EXIT_OWN;
 	if (!number_of(member(object, "step"), &series->step) || series->step < 0)
@@ -215,6 +241,7 @@ static int read_record(struct reader *reader, json_object *root, struct record *
 
 	if (check_version(reader, root) || read_text(reader, root, "date", &record->date) ||
 	    read_text(reader, root, "machine", &record->machine) ||
+	    set_text(&record->simulator, text_of(member(root, "simulator"))) ||
 	    read_names(reader, root, "events", &record->events) ||
 	    read_names(reader, root, "metrics", &record->metrics) ||
 	    read_list(reader, root, "commands", &list, &count))

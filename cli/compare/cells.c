@@ -126,6 +126,17 @@ bool row_has_numbers(const struct analysis *analysis, size_t row)
 	return false;
 }
 
+void format_growth(struct growth_text *text, const struct growth *growth)
+{
+	format_amount(text->old, growth->old, 1, false, "");
+	format_amount(text->new, growth->new, 1, false, "");
+	format_amount(text->change, growth->new - growth->old, 1, true, "");
+	if (growth->old > 0)
+		format_amount(text->percent, 100 * (growth->new / growth->old - 1), 3, true, "%");
+	else
+		stpcpy(text->percent, "new");
+}
+
 void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant)
 {
 	const struct cell *cell = cell_at(analysis, row, entrant);

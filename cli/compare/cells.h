@@ -34,6 +34,13 @@ const char *row_unit(const struct analysis *analysis, size_t row);
 /* Whether any command has a number there; the notes explain the other rows. */
 bool row_has_numbers(const struct analysis *analysis, size_t row);
 
+/* A function's rise, as an amount and as a share of its old count. */
+struct growth_text {
+	char old[FIELD_SIZE], new[FIELD_SIZE], change[FIELD_SIZE], percent[FIELD_SIZE];
+};
+
+void format_growth(struct growth_text *text, const struct growth *growth);
+
 /* Such as "5 of 30 runs lie far above the rest (against 0 of 30); the mean changes by +483%". */
 #define OUTLIERS_TEXT_SIZE 256
 void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant);

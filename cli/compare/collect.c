@@ -3,66 +3,15 @@
 #include "compare/collect.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "compare/functions.h"
 
-static int add_row(struct rows *rows, enum row_kind kind, size_t index, const char *name)
-{
-	rows->row[rows->count] =
-		(struct row){ .kind = kind, .index = index, .noisy = kind != ROW_PEAK_MEMORY };
-	return set_text(&rows->row[rows->count++].name, name);
-}
-
-static bool follows_scheduling(const struct pmustat_event_info *event)
-{
-	const char *name = event->generic ?: "";
-
-	return event->clock || event->machine || !strcmp(name, "context-switches") ||
-	       !strcmp(name, "cpu-migrations");
-}
-
-int rows_of_plan(struct rows *rows, const pmustat_plan *plan)
-{
-	const struct pmustat_metric_info *metric;
-	const struct pmustat_event_info *event;
-
-	rows->plan = plan;
-	rows->row = allocate(2 + pmustat_plan_event_count(plan) + pmustat_plan_metric_count(plan),
-			     sizeof(*rows->row));
-	if (!rows->row || add_row(rows, ROW_WALL_TIME, 0, "wall-time") ||
-	    add_row(rows, ROW_PEAK_MEMORY, 0, "peak-memory"))
-		return EXIT_OWN;
-	for (size_t i = 0; (event = pmustat_plan_event(plan, i)); i++) {
-		if (!event->requested)
-			continue;
-		if (add_row(rows, ROW_EVENT, i, event->name))
-			return EXIT_OWN;
-		rows->row[rows->count - 1].generic = event->generic;
-		rows->row[rows->count - 1].noisy = follows_scheduling(event);
-	}
-	for (size_t i = 0; (metric = pmustat_plan_metric(plan, i)); i++) {
-		char name[1024];
-
-		/* A hybrid machine has a metric of one name for each kind of core. */
-		snprintf(name, sizeof(name), "%s%s%s", metric->name, metric->pmu ? ":" : "",
-			 metric->pmu ? metric->pmu : "");
-		if (add_row(rows, ROW_METRIC, i, name))
-			return EXIT_OWN;
-	}
-	return 0;
-}
-
-void rows_free(struct rows *rows)
-{
-	for (size_t i = 0; i < rows->count; i++)
-		free(rows->row[i].name);
-	free(rows->row);
-}
+#define STEADY_SHARE 1e-6
 
 /* The kernel adds each CPU's pages to a process's total in batches (lib/percpu_counter.c). */
 static double memory_step(void)
@@ -112,8 +61,32 @@ static int copy_names(struct names *names, const struct texts *texts)
 	return 0;
 }
 
+/* Give every command a series for each row that it lacks. */
+static int add_series(struct record *record, const struct rows *rows)
+{
+	for (struct subject *subject = record->subject;
+	     subject < record->subject + record->subject_count; subject++) {
+		struct series *series =
+			subject->series_count == rows->count
+				? subject->series
+				: reallocarray(subject->series, rows->count, sizeof(*series));
+
+		if (!series)
+			return fail("out of memory");
+		subject->series = series;
+		while (subject->series_count < rows->count) {
+			size_t next = subject->series_count++;
+
+			series[next] = (struct series){ 0 };
+			if (begin_series(&series[next], rows->plan, &rows->row[next]))
+				return EXIT_OWN;
+		}
+	}
+	return 0;
+}
+
 int record_begin(struct record *record, const struct request *request, const struct rows *rows,
-		 char *const *commands, size_t count)
+		 const struct commands *commands)
 {
 	time_t now = time(NULL);
 	char date[32];
@@ -123,32 +96,13 @@ int record_begin(struct record *record, const struct request *request, const str
 	    set_text(&record->machine, pmustat_host_identity(request->host)) ||
 	    copy_names(&record->events, &request->events) ||
 	    copy_names(&record->metrics, &request->metrics) ||
-	    !(record->subject = allocate(count, sizeof(*record->subject))))
+	    !(record->subject = allocate(commands->count, sizeof(*record->subject))))
 		return EXIT_OWN;
-	record->subject_count = count;
-	for (size_t i = 0; i < count; i++) {
-		struct subject *subject = &record->subject[i];
-
-		if (set_text(&subject->command, commands[i]) ||
-		    !(subject->series = allocate(rows->count, sizeof(*subject->series))))
+	record->subject_count = commands->count;
+	for (size_t i = 0; i < commands->count; i++)
+		if (set_text(&record->subject[i].command, commands->command[i].name))
 			return EXIT_OWN;
-		subject->series_count = rows->count;
-		for (size_t j = 0; j < rows->count; j++)
-			if (begin_series(&subject->series[j], rows->plan, &rows->row[j]))
-				return EXIT_OWN;
-	}
-	return 0;
-}
-
-int subject_reserve(struct subject *subject, const struct rows *rows, size_t rounds)
-{
-	for (size_t i = 0; i < rows->count; i++) {
-		size_t each = rows->row[i].kind < ROW_EVENT ? pmustat_plan_passes(rows->plan) : 1;
-
-		if (series_reserve(&subject->series[i], rounds * each))
-			return EXIT_OWN;
-	}
-	return 0;
+	return add_series(record, rows);
 }
 
 /* A series in which only some runs have a number is partial. */
@@ -166,25 +120,26 @@ static int add(struct series *series, double value, enum pmustat_status status, 
 	return is_news ? set_text(&series->reason, reason) : 0;
 }
 
-static int add_event(struct series *series, const pmustat_snapshot *snapshot, size_t column)
+static int add_event(struct series *series, const pmustat_snapshot *snapshot, size_t row,
+		     size_t column)
 {
 	const struct pmustat_event_info *event =
 		pmustat_plan_event(pmustat_snapshot_plan(snapshot), column);
-	const pmustat_value *value = &pmustat_snapshot_values(snapshot, 0)[column];
+	const pmustat_value *value = &pmustat_snapshot_values(snapshot, row)[column];
 
 	return add(series, (double)value->count * (event->clock ? 1 : event->scale), value->status,
 		   value->reason);
 }
 
 /* One more or less of its smallest input moves a product or a ratio by about this much. */
-static double metric_step(const pmustat_snapshot *snapshot, size_t index, double value)
+static double metric_step(const pmustat_snapshot *snapshot, size_t row, size_t index, double value)
 {
 	const struct pmustat_metric_info *metric =
 		pmustat_plan_metric(pmustat_snapshot_plan(snapshot), index);
 	double step = 0;
 
 	for (size_t i = 0; i < metric->input_count; i++) {
-		uint64_t count = pmustat_snapshot_values(snapshot, 0)[metric->inputs[i]].count;
+		uint64_t count = pmustat_snapshot_values(snapshot, row)[metric->inputs[i]].count;
 
 		if (count)
 			step = fmax(step, fabs(value) / (double)count);
@@ -192,48 +147,156 @@ static double metric_step(const pmustat_snapshot *snapshot, size_t index, double
 	return step;
 }
 
-static int add_metric(struct series *series, const pmustat_snapshot *snapshot, size_t index)
+static int add_metric(struct series *series, const pmustat_snapshot *snapshot, size_t row,
+		      size_t index)
 {
 	struct pmustat_metric_value metric;
 	double step;
 
-	pmustat_snapshot_metric(snapshot, 0, index, false, &metric);
+	pmustat_snapshot_metric(snapshot, row, index, false, &metric);
 	if (!pmustat_status_has_number(metric.status))
 		return add(series, 0, metric.status, metric.reason);
 	if (metric.implausible)
 		return add(series, 0, PMUSTAT_NOT_COUNTED, metric.reason);
 	if (fabs(metric.value) > LARGEST_VALUE)
 		return add(series, 0, PMUSTAT_NOT_COUNTED, "the result is too large to compare");
-	step = metric_step(snapshot, index, metric.value);
+	step = metric_step(snapshot, row, index, metric.value);
 	if (step > 0 && (series->step <= 0 || step < series->step))
 		series->step = step;
 	return add(series, metric.value, metric.status, metric.reason);
 }
 
-int collect(struct subject *subject, const struct rows *rows,
+/* One round of one command. */
+struct round {
+	const struct rows *rows;
+	const struct pmustat_outcome *outcomes;
+	const pmustat_snapshot *split, *total; /* the same unless the meter has a split */
+	size_t found;			       /* the row of the last label that was looked for */
+};
+
+static int add_outcomes(struct series *series, const struct round *round, enum row_kind kind)
+{
+	if (round->rows->simulated)
+		return add(series, 0, PMUSTAT_UNSUPPORTED, "it is not taken from a simulated run");
+	for (size_t pass = 0; pass < pmustat_plan_passes(round->rows->plan); pass++)
+		add(series,
+		    (double)(kind == ROW_WALL_TIME ? round->outcomes[pass].elapsed_ns
+						   : round->outcomes[pass].peak_bytes),
+		    PMUSTAT_EXACT, NULL);
+	return 0;
+}
+
+/* What did not run counted nothing. */
+static int add_absent(struct series *series, const struct rows *rows, const struct row *row)
+{
+	if (row->kind == ROW_METRIC)
+		return add(series, 0, PMUSTAT_NOT_COUNTED, "it did not run every time");
+	return add(series, 0, rows->simulated ? PMUSTAT_SIMULATED : PMUSTAT_EXACT, NULL);
+}
+
+static bool find_label(struct round *round, const char *label)
+{
+	size_t count = pmustat_snapshot_row_count(round->split);
+
+	for (size_t i = 0; i < count; i++, round->found = (round->found + 1) % count)
+		if (!strcmp(pmustat_snapshot_row(round->split, round->found)->label ?: "", label))
+			return true;
+	return false;
+}
+
+static int add_value(struct series *series, struct round *round, const struct row *row)
+{
+	const pmustat_snapshot *snapshot = row->label ? round->split : round->total;
+
+	if (row->kind < ROW_EVENT)
+		return add_outcomes(series, round, row->kind);
+	if (row->label && !find_label(round, row->label))
+		return add_absent(series, round->rows, row);
+	if (row->kind == ROW_METRIC)
+		return add_metric(series, snapshot, row->label ? round->found : 0, row->index);
+	if (round->rows->simulated && !round->rows->labelled &&
+	    functions_take(&series->functions, round->split, row->index))
+		return EXIT_OWN;
+	return add_event(series, snapshot, row->label ? round->found : 0, row->index);
+}
+
+/* A label that first shows in a later round was absent from the earlier ones. */
+static int make_room(struct series *series, const struct rows *rows, const struct row *row,
+		     size_t rounds)
+{
+	size_t each = row->kind < ROW_EVENT ? pmustat_plan_passes(rows->plan) : 1;
+	int status = series_reserve(series, rows->most_rounds * each);
+
+	while (!status && rounds--)
+		status = add_absent(series, rows, row);
+	return status;
+}
+
+static int add_round(struct record *record, struct subject *subject, struct round *round)
+{
+	const struct rows *rows = round->rows;
+
+	for (size_t i = 0; i < rows->count; i++)
+		if (add_value(&subject->series[i], round, &rows->row[i]))
+			return EXIT_OWN;
+	subject->rounds++;
+	for (size_t i = 0; !record->simulator && i < rows->count; i++)
+		if (rows->row[i].kind == ROW_EVENT &&
+		    subject->series[i].status == PMUSTAT_SIMULATED &&
+		    set_text(&record->simulator, subject->series[i].reason))
+			return EXIT_OWN;
+	return 0;
+}
+
+static int add_rows(struct record *record, struct rows *rows, const pmustat_snapshot *snapshot)
+{
+	if (rows_add_labels(rows, snapshot) || add_series(record, rows))
+		return EXIT_OWN;
+	for (struct subject *subject = record->subject;
+	     subject < record->subject + record->subject_count; subject++)
+		for (size_t i = rows->count; i-- && !subject->series[i].room;)
+			if (make_room(&subject->series[i], rows, &rows->row[i], subject->rounds))
+				return EXIT_OWN;
+	return 0;
+}
+
+int collect(struct record *record, size_t command, struct rows *rows,
 	    const struct pmustat_outcome *outcomes, pmustat_snapshot *const *snapshots)
 {
 	unsigned int passes = pmustat_plan_passes(rows->plan);
-	pmustat_snapshot *whole = NULL;
+	pmustat_snapshot *mean = NULL, *sum = NULL;
+	struct round round = { .rows = rows, .outcomes = outcomes };
 	pmustat_error error;
-	int status = 0;
+	int status;
 
-	if (passes > 1 && pmustat_snapshot_mean(snapshots, passes, &whole, &error) < 0)
-		return fail_with(&error, NULL);
-	for (size_t i = 0; !status && i < rows->count; i++) {
-		const struct row *row = &rows->row[i];
-		struct series *series = &subject->series[i];
-
-		if (row->kind == ROW_EVENT)
-			status = add_event(series, whole ? whole : *snapshots, row->index);
-		else if (row->kind == ROW_METRIC)
-			status = add_metric(series, whole ? whole : *snapshots, row->index);
-		for (size_t pass = 0; row->kind < ROW_EVENT && pass < passes; pass++)
-			add(series,
-			    (double)(row->kind == ROW_WALL_TIME ? outcomes[pass].elapsed_ns
-								: outcomes[pass].peak_bytes),
-			    PMUSTAT_EXACT, NULL);
+	if ((passes > 1 && pmustat_snapshot_mean(snapshots, passes, &mean, &error) < 0) ||
+	    (rows->split && pmustat_snapshot_sum(mean ?: *snapshots, &sum, &error) < 0)) {
+		status = fail_with(&error, NULL);
+	} else {
+		round.split = mean ?: *snapshots;
+		round.total = sum ?: round.split;
+		status = add_rows(record, rows, round.split)
+				 ?: add_round(record, &record->subject[command], &round);
 	}
-	pmustat_snapshot_free(whole);
+	pmustat_snapshot_free(mean);
+	pmustat_snapshot_free(sum);
 	return status;
+}
+
+bool subject_is_steady(const struct subject *subject)
+{
+	for (const struct series *series = subject->series;
+	     series < subject->series + subject->series_count; series++)
+		for (size_t i = 1; i < series->count; i++)
+			if (fabs(series->value[i] - series->value[0]) >
+			    STEADY_SHARE * fabs(series->value[0]))
+				return false;
+	return true;
+}
+
+void subject_restart(struct subject *subject)
+{
+	subject->rounds = 0;
+	for (size_t i = 0; i < subject->series_count; i++)
+		subject->series[i].count = 0;
 }

@@ -41,10 +41,12 @@ static const char *read_limit(const char *text, struct gate *gate)
 static const char *read_gate(const char *text, struct gate *gate)
 {
 	const char *equals = text, *end;
-	bool in_terms = false;
+	bool in_terms = false, in_label = false;
 
-	for (; *equals && (in_terms || *equals != '='); equals++)
-		in_terms ^= *equals == '/';
+	for (; *equals && (in_terms || *equals != '='); equals++) {
+		in_label |= *equals == LABEL_MARK && !in_terms;
+		in_terms ^= *equals == '/' && !in_label;
+	}
 	if (!*equals)
 		equals = strrchr(text, '=');
 	end = equals ? read_limit(equals + 1, gate) : NULL;
@@ -92,21 +94,35 @@ enum match {
 	MATCH_EXACT
 };
 
-static enum match match(const struct gate *gate, const struct row *row)
+/* Of the names before any label. */
+static enum match match_names(const char *wanted, size_t length, const struct row *row)
 {
-	size_t length = strlen(gate->name);
-	bool begins = !strncasecmp(gate->name, row->name, length);
+	size_t row_length = row->label ? (size_t)(row->label - 1 - row->name) : strlen(row->name);
+	bool begins = length <= row_length && !strncasecmp(wanted, row->name, length);
 
-	if (begins && !row->name[length])
+	if (begins && length == row_length)
 		return MATCH_EXACT;
 	/* A gate that was copied from an ordinary user's report also works for root. */
-	if (length > 2 && !strcmp(gate->name + length - 2, ":u") &&
-	    strlen(row->name) == length - 2 && !strncasecmp(gate->name, row->name, length - 2))
+	if (length == row_length + 2 && !strncmp(wanted + row_length, ":u", 2) &&
+	    !strncasecmp(wanted, row->name, row_length))
 		return MATCH_LOOSE;
 	if ((begins && (row->name[length] == ':' || (length && row->name[length - 1] == '/'))) ||
-	    (row->generic && !strcasecmp(gate->name, row->generic)))
+	    (row->generic && strlen(row->generic) == length &&
+	     !strncasecmp(wanted, row->generic, length)))
 		return MATCH_LOOSE;
 	return MATCH_NONE;
+}
+
+/* Without a label, a gate is on the total; where there is none, on every label. */
+static enum match match(const struct gate *gate, const struct rows *rows, const struct row *row)
+{
+	const char *mark = rows->labelled ? strchr(gate->name, LABEL_MARK) : NULL;
+
+	if (mark ? !row->label || strcmp(mark + 1, row->label) != 0
+		 : row->label && rows->has_totals)
+		return MATCH_NONE;
+	return match_names(gate->name, mark ? (size_t)(mark - gate->name) : strlen(gate->name),
+			   row);
 }
 
 /* The next row from @from on that a gate covers: those of its very name, or else the near ones. */
@@ -115,9 +131,9 @@ static size_t next_row(const struct gate *gate, const struct rows *rows, size_t 
 	enum match best = MATCH_LOOSE;
 
 	for (size_t i = 0; i < rows->count; i++)
-		if (match(gate, &rows->row[i]) == MATCH_EXACT)
+		if (match(gate, rows, &rows->row[i]) == MATCH_EXACT)
 			best = MATCH_EXACT;
-	while (from < rows->count && match(gate, &rows->row[from]) != best)
+	while (from < rows->count && match(gate, rows, &rows->row[from]) != best)
 		from++;
 	return from;
 }
@@ -129,6 +145,10 @@ int gates_check(const struct gates *gates, const struct rows *rows, const struct
 		size_t row = next_row(gate, rows, 0);
 		const char *unit;
 
+		if (row == rows->count && strchr(gate->name, LABEL_MARK))
+			return fail(
+				"--fail-above names '%s', which the first round did not count; the report without a gate shows the names",
+				gate->name);
 		if (row == rows->count)
 			return fail(
 				"--fail-above names '%s', which is not being compared; add it with "

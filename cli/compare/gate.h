@@ -24,7 +24,7 @@ struct gates {
 int gates_add(struct gates *gates, const char *text);
 void gates_free(struct gates *gates);
 
-/* Before any run: each gate must name a row, in a way that suits its unit. */
+/* Once the rows are known: each gate must name a row, in a way that suits its unit. */
 int gates_check(const struct gates *gates, const struct rows *rows, const struct record *record);
 
 /* After the first round: stop early if a gate will not be able to judge. */

@@ -1,107 +1,133 @@
 // SPDX-License-Identifier: MIT
-/* One run: its input and output, its meter, and its failure. */
+/* Runs: their input and output, their meters, their time limits and their failures. */
 #include "compare/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/fail.h"
 #include "common/process.h"
 
+static int open_jobs(struct launcher *launcher)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	for (struct job *job = launcher->job; launcher->job_count < launcher->options->jobs;
+	     job++) {
+		if (stderr_tail_open(&job->stderr_tail) < 0)
+			return -1;
+		launcher->job_count++;
+		if (epoll_ctl(launcher->stderr_epoll_fd, EPOLL_CTL_ADD, job->stderr_tail.fd[0],
+			      &readable) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int launcher_open(struct launcher *launcher)
 {
-	launcher->null_fd = launcher->stderr_fd[0] = launcher->stderr_fd[1] = -1;
+	launcher->null_fd = launcher->stderr_epoll_fd = -1;
 	launcher->runner.second_signal_kills = true;
-	if (runner_open(&launcher->runner))
+	launcher->runner.side_by_side = launcher->options->jobs > 1;
+	launcher->job = allocate(launcher->options->jobs, sizeof(*launcher->job));
+	if (!launcher->job || runner_open(&launcher->runner))
 		return EXIT_OWN;
 	/* Started now, the listeners cannot disturb a run. */
 	group_signal_start(&launcher->runner.group);
-	launcher->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (launcher->null_fd < 0 || pipe2(launcher->stderr_fd, O_CLOEXEC) < 0 ||
-	    fcntl(launcher->stderr_fd[0], F_SETFL, O_NONBLOCK) < 0)
+	if ((launcher->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0 ||
+	    (launcher->stderr_epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    open_jobs(launcher) < 0)
 		return fail("cannot set up the commands' input and output: %s", strerror(errno));
 	return 0;
 }
 
 void launcher_close(struct launcher *launcher)
 {
-	const int fd[] = { launcher->null_fd, launcher->stderr_fd[0], launcher->stderr_fd[1] };
-
-	for (size_t i = 0; i < sizeof(fd) / sizeof(*fd); i++)
-		if (fd[i] >= 0)
-			close(fd[i]);
+	while (launcher->job_count)
+		stderr_tail_close(&launcher->job[--launcher->job_count].stderr_tail);
+	free(launcher->job);
+	if (launcher->null_fd >= 0)
+		close(launcher->null_fd);
+	if (launcher->stderr_epoll_fd >= 0)
+		close(launcher->stderr_epoll_fd);
 	run_close(&launcher->first_run);
 	runner_close(&launcher->runner);
 	/* From here on, a signal may simply end us. */
 	restore_process(NULL);
 }
 
-/* A pipe's worth at most, since something that the command left behind may never stop writing. */
-static void take_stderr(struct launcher *launcher)
+static int report_error(const struct launcher *launcher, const struct job *job)
 {
-	for (int i = 0; i <= 65536 / STDERR_KEPT; i++) {
-		size_t at = launcher->stderr_length % STDERR_KEPT;
-		ssize_t length =
-			read(launcher->stderr_fd[0], launcher->stderr_ring + at, STDERR_KEPT - at);
-
-		if (length <= 0)
-			return;
-		launcher->stderr_length += length;
-	}
-}
-
-static void show_stderr(const struct launcher *launcher)
-{
-	size_t end = launcher->stderr_length, start = end > STDERR_KEPT ? end - STDERR_KEPT : 0;
-	char line[STDERR_KEPT + 1];
-	size_t length = 0;
-	struct out out;
-
-	out_init(&out, STDERR_FILENO);
-	if (start)
-		out_printf(&out, "  [%zu earlier bytes left out]\n", start);
-	for (size_t at = start; at < end; at++) {
-		char c = launcher->stderr_ring[at % STDERR_KEPT];
-
-		if (c && c != '\n' && c != '\r')
-			line[length++] = c == '\t' ? ' ' : c;
-		if (c != '\n' && at + 1 < end)
-			continue;
-		line[length] = '\0';
-		length = 0;
-		out_text(&out, "  ");
-		out_plain(&out, line);
-		out_char(&out, '\n');
-	}
-	out_flush(&out);
-}
-
-static int report_failure(struct launcher *launcher, const struct compare_run *run)
-{
-	const char *rest = launcher->stderr_length ? "; its stderr:" : ", with nothing on stderr";
+	int status;
 
 	launcher->before_message();
-	if (run->outcome.signal)
-		fail("'%.1024s' was killed by signal %d (%s)%s", run->text, run->outcome.signal,
-		     strsignal(run->outcome.signal), rest);
+	status = run_report_error(&job->run);
+	stderr_tail_show(&job->stderr_tail);
+	return status;
+}
+
+/* @hook is its option, or NULL for a measured command. */
+static int check_outcome(const struct launcher *launcher, const struct job *job, const char *hook)
+{
+	const char *rest = job->stderr_tail.length ? "; its stderr:" : ", with nothing on stderr";
+	const struct pmustat_outcome *outcome = &job->run.outcome;
+
+	if (!outcome->signal && (!outcome->status || (launcher->options->ignore_failure && !hook)))
+		return 0;
+	launcher->before_message();
+	if (outcome->signal)
+		fail("%s%s'%.1024s' was killed by signal %d (%s)%s", hook ?: "", hook ? " " : "",
+		     job->text, outcome->signal, strsignal(outcome->signal), rest);
 	else
-		fail("'%.1024s' failed with status %d%s", run->text, run->outcome.status, rest);
-	show_stderr(launcher);
+		fail("%s%s'%.1024s' failed with status %d%s", hook ?: "", hook ? " " : "",
+		     job->text, outcome->status, rest);
+	stderr_tail_show(&job->stderr_tail);
 	return EXIT_OWN;
 }
 
-static int wait_for_end(struct launcher *launcher, struct run *run)
+static int open_meter(const struct launcher *launcher, struct run *run, unsigned int pass)
 {
-	const struct pollfd stderr_pipe = { launcher->stderr_fd[0], POLLIN, 0 };
-	enum run_event event;
+	const struct compare_options *options = launcher->options;
+	struct pmustat_meter_options meter_options = options->request.meter_options;
 
-	while ((event = run_wait(run, NEVER, &stderr_pipe)) == RUN_READY)
-		take_stderr(launcher);
-	take_stderr(launcher);
-	return event == RUN_FAILED ? run->error.code : 0;
+	meter_options.split = launcher->split;
+	meter_options.thorough = options->gates.count || options->save;
+	meter_options.pass = pmustat_plan_passes(options->request.plan) > 1 ? pass : 0;
+	return run_open_meter(run, options->request.plan, meter_options);
+}
+
+/* Finish with free_job(), even after a failure. */
+static int start_job(struct launcher *launcher, struct job *job, const struct command_line *line,
+		     struct compare_run *result)
+{
+	const struct compare_options *options = launcher->options;
+	const char *input = result ? options->input : NULL;
+	const int stdio[] = { input ? open(input, O_RDONLY | O_CLOEXEC) : launcher->null_fd,
+			      launcher->null_fd, job->stderr_tail.fd[1] };
+	struct run *run = &job->run;
+	bool failed;
+
+	*run = (struct run){ .runner = &launcher->runner };
+	job->text = line->text;
+	job->result = result;
+	job->stderr_tail.length = 0;
+	if (stdio[0] < 0)
+		return fail("cannot read %s: %s", input, strerror(errno));
+	/* A hook may leave a server running. */
+	launcher->runner.wait_children = result && options->wait_children;
+	failed = run_fork(run, line->words, stdio) < 0 ||
+		 (result && open_meter(launcher, run, result->pass) < 0) || run_exec(run) < 0;
+	if (input)
+		close(stdio[0]);
+	job->deadline_ns =
+		result && options->timeout_s > 0
+			? clock_ns(CLOCK_MONOTONIC) + (uint64_t)(options->timeout_s * NS_PER_SECOND)
+			: NEVER;
+	return failed ? report_error(launcher, job) : 0;
 }
 
 static bool counts_only_the_command(const pmustat_plan *plan)
@@ -122,43 +148,123 @@ static bool counts_only_the_command(const pmustat_plan *plan)
  */
 static void keep_events_open(struct launcher *launcher, struct run *run, unsigned int pass)
 {
-	if (!run->meter || pass <= launcher->passes_seen)
+	if (pass <= launcher->passes_seen)
 		return;
 	launcher->passes_seen = pass;
 	deferred_close_add(&launcher->runner.tracepoints, run->meter);
-	if (pass == 1 && counts_only_the_command(launcher->plan)) {
+	if (pass == 1 && !launcher->split &&
+	    counts_only_the_command(launcher->options->request.plan)) {
 		launcher->first_run = *run;
 		run->meter = NULL;
 		run->command = NULL;
 	}
 }
 
-int launch(struct launcher *launcher, struct compare_run *result)
+static void free_job(struct job *job)
 {
-	const int stdio[] = { launcher->null_fd, launcher->null_fd, launcher->stderr_fd[1] };
-	struct pmustat_meter_options options = {
-		.target = PMUSTAT_TARGET_COMMAND,
-		.thorough = launcher->thorough,
-		.pass = pmustat_plan_passes(launcher->plan) > 1 ? result->pass : 0,
-	};
-	struct run run = { .runner = &launcher->runner };
-	bool failed;
+	run_close(&job->run);
+	job->text = NULL;
+}
 
-	launcher->stderr_length = 0;
-	failed = run_fork(&run, result->words, stdio) < 0 ||
-		 run_open_meter(&run, launcher->plan, options) < 0 || run_exec(&run) < 0 ||
-		 wait_for_end(launcher, &run) < 0 ||
-		 pmustat_meter_read(run.meter, &result->snapshot, &run.error) < 0;
-	result->outcome = run.outcome;
-	keep_events_open(launcher, &run, result->pass);
-	run_close(&run);
+static void read_stderr(struct launcher *launcher)
+{
+	for (size_t i = 0; i < launcher->job_count; i++)
+		if (launcher->job[i].text)
+			stderr_tail_read(&launcher->job[i].stderr_tail);
+}
+
+/* Link the jobs that run, and return the one whose time is up first; NULL if none runs. */
+static struct job *link_jobs(struct launcher *launcher)
+{
+	struct job *first = NULL;
+
+	for (struct job *job = launcher->job; job < launcher->job + launcher->job_count; job++)
+		if (job->text && (!first || job->deadline_ns < first->deadline_ns))
+			first = job;
+	if (first)
+		first->run.beside = NULL;
+	for (struct job *job = launcher->job; job < launcher->job + launcher->job_count; job++) {
+		if (!job->text || job == first)
+			continue;
+		job->run.beside = first->run.beside;
+		first->run.beside = &job->run;
+	}
+	return first;
+}
+
+/* Wait for any job to end, which is then *@ended, for the caller to free. */
+static int wait_for_job(struct launcher *launcher, struct job **ended)
+{
+	const struct pollfd stderr_pipes = { launcher->stderr_epoll_fd, POLLIN, 0 };
+	struct job *job = *ended = link_jobs(launcher);
+	enum run_event event;
+
+	while ((event = run_wait(&job->run, job->deadline_ns, &stderr_pipes)) == RUN_READY)
+		read_stderr(launcher);
+	for (size_t i = 0; event == RUN_ENDED && !(*ended)->run.ended; i++)
+		*ended = launcher->job[i].text ? &launcher->job[i] : job;
+	read_stderr(launcher);
 	if (launcher->runner.signal)
 		return 128 + launcher->runner.signal;
-	if (failed) {
-		launcher->before_message();
-		return run_report_error(&run);
+	if (event != RUN_DEADLINE)
+		return event == RUN_FAILED ? report_error(launcher, job) : 0;
+	job->run.beside = NULL;
+	run_terminate(&job->run);
+	launcher->before_message();
+	return fail("'%.1024s' did not end within the %g s of --timeout", job->text,
+		    launcher->options->timeout_s);
+}
+
+int launch_hook(struct launcher *launcher, const struct command *command, enum hook hook)
+{
+	struct job *job = launcher->job;
+	int status;
+
+	if (!command->hook[hook].text)
+		return 0;
+	status = start_job(launcher, job, &command->hook[hook], NULL)
+			 ?: wait_for_job(launcher, &job) ?: check_outcome(launcher, job, hook_options[hook]);
+	free_job(job);
+	return status;
+}
+
+static int finish_run(struct launcher *launcher)
+{
+	struct job *job;
+	int status = wait_for_job(launcher, &job) ?: check_outcome(launcher, job, NULL);
+	struct compare_run *result = job->result;
+
+	if (!status && pmustat_meter_read(job->run.meter, &result->snapshot, &job->run.error) < 0)
+		status = report_error(launcher, job);
+	result->outcome = job->run.outcome;
+	if (!status)
+		keep_events_open(launcher, &job->run, result->pass);
+	free_job(job);
+	return status ?: launch_hook(launcher, result->command, HOOK_CONCLUDE);
+}
+
+int launch(struct launcher *launcher, struct compare_run *runs, size_t count)
+{
+	size_t started = 0, finished = 0;
+	int status = 0;
+
+	while (!status && finished < count) {
+		struct job *job = launcher->job;
+
+		if (started == count || started - finished == launcher->job_count) {
+			status = finish_run(launcher);
+			finished++;
+			continue;
+		}
+		while (job->text)
+			job++;
+		status = launch_hook(launcher, runs[started].command, HOOK_PREPARE)
+				 ?: start_job(launcher, job, &runs[started].command->line,
+					      &runs[started]);
+		started++;
 	}
-	if (run.outcome.signal || (run.outcome.status && !launcher->ignore_failure))
-		return report_failure(launcher, result);
-	return 0;
+	for (size_t i = 0; i < launcher->job_count; i++)
+		if (launcher->job[i].text)
+			free_job(&launcher->job[i]);
+	return status;
 }

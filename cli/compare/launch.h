@@ -1,40 +1,52 @@
 /* SPDX-License-Identifier: MIT */
-/* Running one command once, and counting it. */
+/* Running commands and their hooks, and counting the commands. */
 #ifndef CLI_COMPARE_LAUNCH_H
 #define CLI_COMPARE_LAUNCH_H
 
 #include "common/runner.h"
-
-/* How much of a failing command's stderr is shown: the end. */
-#define STDERR_KEPT 8192
-
-struct launcher {
-	pmustat_plan *plan;
-	bool ignore_failure;
-	bool thorough; /* as in pmustat_meter_options */
-	struct runner runner;
-	int null_fd, stderr_fd[2];
-	char stderr_ring[STDERR_KEPT];
-	size_t stderr_length; /* all that this run has written */
-	struct run first_run; /* kept open, never read again */
-	unsigned int passes_seen;
-	/* Called before any message, to take progress off the screen. */
-	void (*before_message)(void);
-};
+#include "compare/options.h"
+#include "compare/stderr_tail.h"
 
 struct compare_run {
-	const char *text;
-	char **words;
+	const struct command *command;
 	unsigned int pass; /* from 1 */
 	struct pmustat_outcome outcome;
 	pmustat_snapshot *snapshot; /* the caller frees it */
+};
+
+/* Room for one running child. */
+struct job {
+	struct run run;
+	const char *text;	    /* of what runs; NULL if the job is free */
+	struct compare_run *result; /* NULL for a hook */
+	uint64_t deadline_ns;
+	struct stderr_tail stderr_tail;
+};
+
+/* Set the first three, and zero the rest. */
+struct launcher {
+	const struct compare_options *options;
+	enum pmustat_split split;
+	void (*before_message)(void); /* to take progress off the screen */
+
+	struct runner runner;
+	struct job *job;
+	size_t job_count;
+	int null_fd, stderr_epoll_fd;
+	struct run first_run; /* kept open, never read again */
+	unsigned int passes_seen;
 };
 
 /* Returns 0, or EXIT_OWN after a message. Close it either way. */
 int launcher_open(struct launcher *launcher);
 void launcher_close(struct launcher *launcher);
 
-/* Returns 0, 128 plus a signal that asked us to stop, or an exit status after a message. */
-int launch(struct launcher *launcher, struct compare_run *result);
+/* These return 0, 128 plus a signal that asked us to stop, or an exit status after a message. */
+
+/* Make these runs in order, as many at once as there are jobs, with --prepare and --conclude. */
+int launch(struct launcher *launcher, struct compare_run *runs, size_t count);
+
+/* Run the hook, if the command has it. */
+int launch_hook(struct launcher *launcher, const struct command *command, enum hook hook);
 
 #endif

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat compare`: from the options to the report and the exit status. */
+#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 #include "compare/baseline.h"
 #include "compare/report.h"
 #include "compare/rounds.h"
+#include "compare/save.h"
 
 struct session {
 	struct compare_options options;
@@ -37,6 +40,13 @@ static int load_baseline(struct session *session)
 
 	if (baseline_load(session->options.baseline, &session->baseline))
 		return EXIT_OWN;
+	if (!session->baseline.simulator == request->plan_options.simulate)
+		return fail(
+			"%s has %s values, which cannot be compared with %s ones; %s --simulate, or save it again",
+			session->options.baseline,
+			session->baseline.simulator ? "simulated" : "counted",
+			session->baseline.simulator ? "counted" : "simulated",
+			session->baseline.simulator ? "add" : "drop");
 #ifdef __GLIBC__
 	/* What the parser has freed would still count towards each command's peak memory. */
 	malloc_trim(0);
@@ -65,20 +75,43 @@ static int check_commands(const struct session *session)
 {
 	const struct compare_options *options = &session->options;
 
-	for (size_t i = 0; i < options->command_count; i++) {
-		if (!is_unmatched(baseline_of(session), options->command[i]))
+	for (size_t i = 0; i < options->commands.count; i++) {
+		const char *name = options->commands.command[i].name;
+
+		if (!is_unmatched(baseline_of(session), name))
 			continue;
 		if (options->gates.count)
 			return fail(
 				"none of the %zu commands in %s is '%s', so --fail-above has "
 				"nothing to judge it by; give a command as it was saved, such as "
 				"'%s', or save a baseline of one command",
-				session->baseline.subject_count, options->baseline,
-				options->command[i], session->baseline.subject->command);
-		fail("warning: '%s' was not saved, and is compared with '%s'", options->command[i],
+				session->baseline.subject_count, options->baseline, name,
+				session->baseline.subject->command);
+		fail("warning: '%s' was not saved, and is compared with '%s'", name,
 		     session->baseline.subject->command);
 	}
 	return 0;
+}
+
+static bool goes_to_stdout(const char *path)
+{
+	return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+static int check_files(const struct compare_options *options)
+{
+	struct stat input;
+
+	if (options->input &&
+	    (stat(options->input, &input) < 0 || access(options->input, R_OK) < 0))
+		return fail("cannot read %s: %s", options->input, strerror(errno));
+	if (options->input && !S_ISREG(input.st_mode) && !S_ISCHR(input.st_mode))
+		return fail(
+			"--input is read anew by every run, which %s cannot be; save it to a file",
+			options->input);
+	if (options->save && save_check_path(options->save))
+		return EXIT_OWN;
+	return goes_to_stdout(options->output) ? 0 : save_check_path(options->output);
 }
 
 /* Everything that can be refused without running a command. */
@@ -87,34 +120,59 @@ static int prepare(struct session *session)
 	struct compare_options *options = &session->options;
 
 	if ((options->baseline && load_baseline(session)) || check_commands(session) ||
-	    (options->save && baseline_check_path(options->save)) || make_plan(&options->request) ||
-	    rows_of_plan(&session->rows, options->request.plan) ||
-	    record_begin(&session->record, &options->request, &session->rows, options->command,
-			 options->command_count) ||
-	    gates_check(&options->gates, &session->rows, &session->record))
+	    check_files(options) || make_plan(&options->request) ||
+	    rows_of_plan(&session->rows, options->request.plan,
+			 options->request.meter_options.split,
+			 options->request.plan_options.simulate) ||
+	    record_begin(&session->record, &options->request, &session->rows, &options->commands) ||
+	    (!session->rows.labelled &&
+	     gates_check(&options->gates, &session->rows, &session->record)))
 		return EXIT_OWN;
-	if (options->baseline && strcmp(session->baseline.machine, session->record.machine) != 0)
+	if (options->baseline && !session->rows.simulated &&
+	    strcmp(session->baseline.machine, session->record.machine) != 0)
 		fail("warning: the baseline is from a different machine (%s); this one is %s",
 		     session->baseline.machine, session->record.machine);
 	return 0;
 }
 
-static int write_report(const struct compare_options *options, const struct analysis *analysis)
+struct report {
+	const struct compare_options *options;
+	const struct analysis *analysis;
+};
+
+static void write_report(struct out *out, const void *context)
 {
 	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	const struct compare_options *options = ((const struct report *)context)->options;
+	const struct analysis *analysis = ((const struct report *)context)->analysis;
+
+	if (options->style == STYLE_JSON || options->style == STYLE_CSV)
+		report_fields(out, analysis, options->style == STYLE_CSV,
+			      options->request.events.count || analysis->rows->simulated);
+	else if (options->style == STYLE_MARKDOWN)
+		report_markdown(out, analysis);
+	else
+		report_table(out, analysis,
+			     setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8"),
+			     isatty(out->fd) && !(no_colour && *no_colour) && terminal &&
+				     strcmp(terminal, "dumb") != 0);
+}
+
+static int give_report(const struct report *report)
+{
 	struct out out;
 
+	if (!goes_to_stdout(report->options->output))
+		return save_file(report->options->output,
+				 &(struct content){ write_report, report });
 	out_init(&out, STDOUT_FILENO);
-	if (options->style == STYLE_JSON)
-		report_json(&out, analysis, options->request.events.count);
-	else if (options->style == STYLE_MARKDOWN)
-		report_markdown(&out, analysis);
-	else
-		report_table(&out, analysis,
-			     setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8"),
-			     isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && terminal &&
-				     strcmp(terminal, "dumb") != 0);
+	write_report(&out, report);
 	return finish_output(&out, "standard output");
+}
+
+static void write_baseline(struct out *out, const void *record)
+{
+	baseline_write(out, record);
 }
 
 static int conclude(const struct session *session, const struct gates *gates)
@@ -126,7 +184,7 @@ static int conclude(const struct session *session, const struct gates *gates)
 
 	if (!status) {
 		gates_mark(gates, &analysis);
-		status = write_report(&session->options, &analysis);
+		status = give_report(&(struct report){ &session->options, &analysis });
 	}
 	if (!status)
 		status = gates_conclude(gates, &analysis);
@@ -141,7 +199,7 @@ static int compare(struct session *session)
 	int save_status;
 
 	if (status > 128) {
-		if (rounds_in(&session->record, &session->rows) >= LEAST_VALUES)
+		if (session->record.subject->rounds >= LEAST_VALUES)
 			conclude(session, &(struct gates){ 0 });
 		fail("interrupted%s", options->save || options->gates.count
 					      ? "; nothing was saved, and no gate was judged"
@@ -149,7 +207,13 @@ static int compare(struct session *session)
 	}
 	if (status)
 		return status;
-	save_status = options->save ? baseline_save(options->save, &session->record) : 0;
+	if (is_other_simulator(baseline_of(session), &session->record))
+		fail("warning: the baseline is from another simulator: %s; this is %s",
+		     session->baseline.simulator, session->record.simulator);
+	save_status = options->save
+			      ? save_file(options->save,
+					  &(struct content){ write_baseline, &session->record })
+			      : 0;
 	status = conclude(session, &options->gates);
 	return save_status ? save_status : status;
 }

@@ -59,6 +59,29 @@ static void write_line(struct out *out, const struct analysis *analysis, size_t 
 	out_text(out, " |\n");
 }
 
+static void write_grown(struct out *out, const struct analysis *analysis, size_t row,
+			size_t entrant)
+{
+	const struct cell *cell = cell_at(analysis, row, entrant);
+
+	if (!cell->grown_count)
+		return;
+	out_text(out, "| where ");
+	write_escaped(out, row_series(analysis, row)->name);
+	out_printf(out, " grew in %zu | before | after | change | |\n|---|--:|--:|--:|--:|\n",
+		   entrant + 1);
+	for (size_t i = 0; i < cell->grown_count; i++) {
+		struct growth_text text;
+
+		format_growth(&text, &cell->grown[i]);
+		out_text(out, "| ");
+		write_code(out, cell->grown[i].name);
+		out_printf(out, " | %s | %s | %s | %s |\n", text.old, text.new, text.change,
+			   text.percent);
+	}
+	out_char(out, '\n');
+}
+
 void report_markdown(struct out *out, const struct analysis *analysis)
 {
 	out_text(out, "| | command | runs |\n|--:|---|---|\n");
@@ -82,5 +105,8 @@ void report_markdown(struct out *out, const struct analysis *analysis)
 		     i++)
 			write_line(out, analysis, row, i);
 	out_char(out, '\n');
+	for (size_t row = 0; row < analysis->rows->count; row++)
+		for (size_t i = 0; i < analysis->entrant_count; i++)
+			write_grown(out, analysis, row, i);
 	report_notes(out, analysis, &(struct note_style){ "- ", write_escaped });
 }

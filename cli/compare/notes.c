@@ -64,6 +64,15 @@ void report_notes(struct out *out, const struct analysis *analysis, const struct
 	}
 	if (!analysis->baseline)
 		return;
+	if (analysis->baseline->simulator) {
+		if (!is_other_simulator(analysis->baseline, analysis->record))
+			return;
+		out_text(out, style->before);
+		out_text(out, "The baseline is from another simulator: ");
+		style->write(out, analysis->baseline->simulator);
+		out_char(out, '\n');
+		return;
+	}
 	out_text(out, style->before);
 	out_text(out,
 		 "The baseline ran at another time: times can differ with the machine's load.\n");

@@ -3,28 +3,32 @@
 #ifndef CLI_COMPARE_OPTIONS_H
 #define CLI_COMPARE_OPTIONS_H
 
-#include "common/request.h"
+#include "compare/commands.h"
 #include "compare/gate.h"
 
 #define MOST_RUNS 100000
+#define MOST_JOBS 256
 
 enum style {
 	STYLE_TABLE,
 	STYLE_JSON,
+	STYLE_CSV,
 	STYLE_MARKDOWN
 };
 
 struct compare_options {
 	struct request request;
-	char **command;
-	size_t command_count;
+	struct command_templates templates;
+	struct commands commands;
 	uint64_t runs; /* 0 leaves it to the budget */
 	uint64_t warm_ups;
+	uint64_t jobs; /* runs that go on at once */
 	double budget_s;
+	double timeout_s; /* for each run, or 0 */
 	struct gates gates;
-	const char *save, *baseline;
+	const char *save, *baseline, *input, *output;
 	enum style style;
-	bool shell, ignore_failure, wait_children, help;
+	bool ignore_failure, wait_children, help;
 };
 
 extern const char compare_usage[];

@@ -48,6 +48,14 @@ int series_reserve(struct series *series, size_t room)
 	return 0;
 }
 
+void functions_free(struct functions *functions)
+{
+	for (size_t i = 0; i < functions->count; i++)
+		free(functions->function[i].name);
+	free(functions->function);
+	*functions = (struct functions){ 0 };
+}
+
 static void subject_free(struct subject *subject)
 {
 	for (size_t i = 0; i < subject->series_count; i++) {
@@ -56,6 +64,7 @@ static void subject_free(struct subject *subject)
 		free(series->name);
 		free(series->unit);
 		free(series->reason);
+		functions_free(&series->functions);
 		if (series->value)
 			munmap(series->value, series->room * sizeof(*series->value));
 	}
@@ -79,5 +88,6 @@ void record_free(struct record *record)
 	names_free(&record->metrics);
 	free(record->machine);
 	free(record->date);
+	free(record->simulator);
 	*record = (struct record){ 0 };
 }

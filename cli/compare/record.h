@@ -13,6 +13,15 @@
 #define UNIT_TIME "ns"
 #define UNIT_MEMORY "bytes"
 
+/* Each function's own part of a simulated count, in the last run. */
+struct functions {
+	struct function {
+		char *name;
+		double count;
+	} * function; /* by name */
+	size_t count;
+};
+
 /* One event, metric or other figure of one command. */
 struct series {
 	char *name, *unit;
@@ -21,12 +30,14 @@ struct series {
 	char *reason;		    /* or NULL */
 	double *value;		    /* in the order of the runs */
 	size_t count, room;
+	struct functions functions;
 };
 
 struct subject {
 	char *command;
 	struct series *series;
 	size_t series_count;
+	size_t rounds; /* that have been collected; 0 in a baseline */
 };
 
 struct names {
@@ -37,6 +48,7 @@ struct names {
 /* Owns all that it points to. All zero is empty. */
 struct record {
 	char *machine, *date;
+	char *simulator;	      /* that the values are from, or NULL if they were counted */
 	struct names events, metrics; /* as given to -e and -M */
 	struct subject *subject;
 	size_t subject_count;
@@ -53,6 +65,7 @@ int series_reserve(struct series *series, size_t room);
 /* Zeroed memory for @count items, even none; NULL after a message. */
 void *allocate(size_t count, size_t size);
 
+void functions_free(struct functions *functions);
 void record_free(struct record *record);
 
 #endif

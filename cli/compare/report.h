@@ -9,8 +9,8 @@
 void report_table(struct out *out, const struct analysis *analysis, bool unicode, bool bold);
 void report_markdown(struct out *out, const struct analysis *analysis);
 
-/* With @only_asked, wall time and peak memory are left out. */
-void report_json(struct out *out, const struct analysis *analysis, bool only_asked);
+/* JSON or CSV. With @only_asked, wall time and peak memory are left out. */
+void report_fields(struct out *out, const struct analysis *analysis, bool csv, bool only_asked);
 
 struct note_style {
 	const char *before; /* each note */

@@ -11,7 +11,7 @@
  * status after a message. If a signal cut it short, that is 128 plus the signal, and the record
  * holds the whole rounds until then.
  */
-int run_rounds(const struct compare_options *options, const struct rows *rows,
+int run_rounds(const struct compare_options *options, struct rows *rows,
 	       const struct record *baseline, struct record *record);
 
 #endif

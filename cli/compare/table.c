@@ -52,6 +52,25 @@ static void write_row_name(struct out *out, const struct analysis *analysis, siz
 	out_text(out, *unit ? ")\n" : "\n");
 }
 
+/* Below a command's line, in the columns of its change. */
+static void write_grown(struct table *table, const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->grown_count; i++) {
+		struct cell_text text = { 0 };
+		struct growth_text growth;
+
+		format_growth(&growth, &cell->grown[i]);
+		stpcpy(text.field[FIELD_CHANGE], growth.change);
+		stpcpy(text.field[FIELD_PERCENT], growth.percent);
+		layout_cell(&table->layout, &table->number, "");
+		for (int field = 0; field <= FIELD_PERCENT; field++)
+			layout_cell(&table->layout, &table->field[field], text.field[field]);
+		layout_cell(&table->layout, &(struct layout_column){ .gap = 2 }, "in ");
+		layout_append(&table->layout, cell->grown[i].name);
+		layout_end_line(&table->layout);
+	}
+}
+
 static void write_row(struct table *table, size_t row)
 {
 	const struct analysis *analysis = table->analysis;
@@ -72,6 +91,7 @@ static void write_row(struct table *table, size_t row)
 			layout_append(&table->layout, cell->limit);
 		}
 		layout_end_line(&table->layout);
+		write_grown(table, cell);
 	}
 }
 

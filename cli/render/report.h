@@ -15,6 +15,7 @@ struct report {
 	bool intervals;	  /* each snapshot is one of a series */
 	bool repeated;	  /* snapshots are means, with a spread */
 	bool conclusions; /* formats for programs and for many rows name the bottleneck too */
+	bool simulated;	  /* the run's times are the simulator's, and are not shown */
 	bool ungrouped;	  /* no commas between thousands */
 	bool started;	  /* the heading has been written */
 

@@ -188,7 +188,7 @@ static void write_seconds(struct out *out, uint64_t ns, const char *what)
 	out_text(out, what);
 }
 
-static void write_footer(const struct record *record, const struct report_subject *subject)
+static void write_times(const struct record *record, const struct report_subject *subject)
 {
 	double spread = pmustat_snapshot_elapsed_spread(record->snapshot);
 	struct out *out = record->out;
@@ -202,8 +202,14 @@ static void write_footer(const struct record *record, const struct report_subjec
 		write_seconds(out, subject->outcome->user_ns, "user\n");
 		write_seconds(out, subject->outcome->system_ns, "sys\n");
 	}
+}
+
+static void write_footer(const struct record *record, const struct report_subject *subject)
+{
+	if (!record->report->simulated)
+		write_times(record, subject);
 	render_reasons(record->report, record->snapshot);
-	out_char(out, '\n');
+	out_char(record->out, '\n');
 }
 
 const struct format table_format = {

@@ -18,6 +18,7 @@ const char stat_usage[] =
 	"count; with no COMMAND, counting ends at Ctrl-C.\n"
 	"\n"
 	"What:\n" WHAT_HELP
+	"      --simulate           count on a simulated CPU, which needs no PMU and no privilege\n"
 	"  -d, --detailed           add cache and TLB events; up to three times\n"
 	"      --topdown            where the cycles go, as four bars\n"
 	"      --td-level N         the same as a tree, down to level N (0: all)\n"
@@ -63,6 +64,7 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_TOPDOWN,
 	OPTION_WAIT_CHILDREN,
+	OPTION_SIMULATE,
 	OPTION_SPLIT, /* plus the split */
 };
 
@@ -78,6 +80,7 @@ static const struct {
 
 static const struct option long_options[] = {
 	WHAT_OPTIONS,
+	{ "simulate", no_argument, NULL, OPTION_SIMULATE },
 	CGROUP_OPTIONS,
 	SYSTEM_OPTIONS,
 	{ "all-cpus", no_argument, NULL, 'a' },
@@ -188,6 +191,7 @@ static bool take_plain_option(struct stat_options *options, int code)
 		{ OPTION_PASSES, &options->passes, NULL },
 		{ OPTION_PLAN, &options->plan_only, NULL },
 		{ OPTION_STRICT, &meter->strict, NULL },
+		{ OPTION_SIMULATE, &options->request.plan_options.simulate, NULL },
 		{ OPTION_WAIT_CHILDREN, &options->wait_children, NULL },
 		{ 'C', NULL, &meter->cpus },
 		{ 'o', NULL, &options->output },
@@ -281,6 +285,8 @@ static int check_timing(const struct stat_options *options)
 		return fail("--interval-count needs -I");
 	if (options->wait_children && !options->command)
 		return fail("--wait-children needs a command");
+	if (options->request.plan_options.simulate && (options->interval_ms || options->delay_ms))
+		return fail("--simulate counts a whole run, so it takes neither -I nor -D");
 	if (options->append && !options->output)
 		return fail("--append needs -o");
 	if (several_runs && options->interval_ms)
@@ -302,6 +308,7 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 			return EXIT_OWN;
 	options->command = argv[optind] ? argv + optind : NULL;
 	options->report.intervals = options->interval_ms;
+	options->report.simulated = options->request.plan_options.simulate;
 	options->report.repeated = options->repeats > 1;
 	if (options->help)
 		return 0;

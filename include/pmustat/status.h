@@ -17,9 +17,10 @@ enum pmustat_status {
 	PMUSTAT_NOT_COUNTED, /* never got a counter, or the hardware gave no reading */
 	PMUSTAT_DENIED,	     /* needs a privilege */
 	PMUSTAT_UNSUPPORTED, /* this machine cannot count it */
+	PMUSTAT_SIMULATED,   /* from a simulated CPU; only in a plan that asks for one */
 };
 
-#define PMUSTAT_STATUS_COUNT 7
+#define PMUSTAT_STATUS_COUNT 8
 
 struct pmustat_status_info {
 	char name[12];
@@ -40,6 +41,7 @@ static inline const struct pmustat_status_info *pmustat_status_about(enum pmusta
 		{ "not-counted", 40, false, false, false },
 		{ "denied", 50, false, false, true },
 		{ "unsupported", 60, false, false, true },
+		{ "simulated", 5, true, true, false },
 		{ "unknown", 255, false, false, false },
 	};
 	unsigned int index = status;

@@ -60,6 +60,7 @@ enum pms_event_kind {
 	PMS_EVENT_DURATION,
 	PMS_EVENT_USER_TIME,
 	PMS_EVENT_SYSTEM_TIME,
+	PMS_EVENT_SIMULATED,
 };
 
 static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)

@@ -101,10 +101,11 @@ void pms_why_no_pmu(pmustat_host *host, const char **cause, const char **remedy)
 	}
 	if (host->guest) {
 		*cause = "this virtual machine has no PMU";
-		*remedy = "have its hypervisor pass the PMU through, or use bare metal";
+		*remedy =
+			"have its hypervisor pass the PMU through, use bare metal, or try --simulate";
 	} else {
 		*cause = "the kernel found no hardware PMU";
 		*remedy =
-			"look for 'perf' and 'PMU' in dmesg; a guest needs the PMU passed through";
+			"look for 'perf' and 'PMU' in dmesg; a guest needs the PMU passed through; or try --simulate";
 	}
 }

@@ -1,3 +1,4 @@
 lib_sources += files('difference.c', 'mean.c', 'meter.c', 'places.c', 'read.c', 'region.c',
-                     'region_report.c', 'rows.c', 'simple.c', 'snapshot.c', 'totals.c',
+                     'region_report.c', 'rows.c', 'simple.c', 'snapshot.c',
+                     'sum.c', 'totals.c',
                      'union.c', 'verdicts.c')

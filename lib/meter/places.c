@@ -8,7 +8,7 @@
 #include "meter/meter.h"
 #include "sources/command.h"
 
-static const struct pmustat_row anywhere = {
+const struct pmustat_row pms_anywhere = {
 	.cpu = -1,
 	.core = -1,
 	.cache = -1,
@@ -35,7 +35,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 	struct pmustat_meter_options *options = &scope->options;
 	enum pmustat_target target = options->target;
 
-	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_THREAD ||
+	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_FUNCTION ||
 	    options->pass > scope->plan->passes)
 		return pms_fail(error, -EINVAL,
 				"the meter's target, split or pass is out of range");
@@ -50,6 +50,9 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 		pms_remedy(error, "use --per-thread with -p, -t or -a");
 		return -EINVAL;
 	}
+	if (options->split > PMUSTAT_SPLIT_THREAD && !scope->plan->options.simulate)
+		return pms_fail(error, -EINVAL,
+				"rows of programs and functions need a simulated plan");
 	if (target == PMUSTAT_TARGET_PROCESSES || target == PMUSTAT_TARGET_THREADS)
 		return check_ids(options, error);
 	options->id_count = 0;
@@ -105,11 +108,11 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 	struct pms_cpu_place place;
 	int ret;
 
-	*row = anywhere;
+	*row = pms_anywhere;
 	if (split == PMUSTAT_SPLIT_CPU)
 		row->cpu = cpu;
 	if (split == PMUSTAT_SPLIT_NONE || split == PMUSTAT_SPLIT_CPU ||
-	    split == PMUSTAT_SPLIT_THREAD)
+	    split >= PMUSTAT_SPLIT_THREAD)
 		return 0;
 	ret = pms_cpu_place(scope->host, cpu, &place);
 	if (ret < 0)
@@ -133,7 +136,7 @@ static int make_places(struct pms_scope *scope)
 	scope->place = place;
 	if (!place)
 		return -ENOMEM;
-	place[0] = anywhere;
+	place[0] = pms_anywhere;
 	pms_for_each_cpu(cpu, &scope->cpus) {
 		int ret = describe(scope, cpu, &place[count++]);
 

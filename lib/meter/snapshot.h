@@ -23,6 +23,9 @@ struct pmustat_snapshot {
 	char *text; /* unused room for the rows' labels */
 };
 
+/* A row with no CPU, socket or thread. */
+extern const struct pmustat_row pms_anywhere;
+
 /* One block, with absent values and @text_size bytes for labels. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "events/open.h"
+#include "events/simulated.h"
 
 static int by_name_and_core(const void *a, const void *b)
 {
@@ -41,8 +42,10 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 		probe->sources = 1;
 }
 
-static int try_event(pmustat_host *host, struct pms_probe *probe, bool open, pmustat_error *error)
+static int try_event(const struct pms_catalog *catalog, struct pms_probe *probe,
+		     pmustat_error *error)
 {
+	pmustat_host *host = catalog->host;
 	struct pms_arena arena = { 0 };
 	struct pms_events events = { 0 };
 	int ret = pms_events_parse(host, &arena, probe->name, probe->core, &events, error);
@@ -51,10 +54,12 @@ static int try_event(pmustat_host *host, struct pms_probe *probe, bool open, pmu
 		pms_events_prefer_core(&events, 0);
 	if (!ret && events.count != 1)
 		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
+	if (!ret && catalog->simulated)
+		pms_event_simulate(events.event[0]);
 	if (!ret)
 		describe(probe, events.event[0]);
-	if (!ret && open && !probe->status && pms_takes_a_counter(events.event[0]) &&
-	    !events.event[0]->info.machine)
+	if (!ret && catalog->open_events && !probe->status &&
+	    pms_takes_a_counter(events.event[0]) && !events.event[0]->info.machine)
 		probe->status = pms_explain_alone(host, events.event[0]->parts, &probe->reason);
 	free(events.event);
 	pms_arena_free(&arena);
@@ -63,21 +68,22 @@ static int try_event(pmustat_host *host, struct pms_probe *probe, bool open, pmu
 
 int pms_check_event(pmustat_host *host, const char *name, pmustat_error *error)
 {
-	return try_event(host, &(struct pms_probe){ .name = name }, false, error);
+	return try_event(&(struct pms_catalog){ .host = host }, &(struct pms_probe){ .name = name },
+			 error);
 }
 
 /* The first try asks for no error, which saves the search for a similar name. */
 static int fill(const struct pms_catalog *catalog, struct pms_probe *probe)
 {
 	pmustat_host *host = catalog->host;
-	int ret = try_event(host, probe, catalog->open_events, NULL);
+	int ret = try_event(catalog, probe, NULL);
 	pmustat_error error;
 
 	if (!ret || pms_transient(ret))
 		return ret;
 	probe->status = PMUSTAT_UNSUPPORTED;
 	if (ret != -ENOENT)
-		ret = try_event(host, probe, false, &error);
+		ret = try_event(catalog, probe, &error);
 	if (pms_transient(ret))
 		return ret;
 	if (ret < 0 && ret != -ENOENT)

@@ -34,6 +34,7 @@ static int prepare(pmustat_plan *plan, pmustat_error *error)
 	if (!plan->metrics)
 		return pms_no_memory(error);
 	plan->metrics->catalog.host = plan->host;
+	plan->metrics->catalog.simulated = plan->options.simulate;
 	plan->free_metrics = free_metrics;
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "events/simulated.h"
 #include "plan/index.h"
 #include "plan/steps.h"
 #include "plan/trial.h"
@@ -48,7 +49,9 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, p
 		return pms_fail(error, -EBUSY, "nothing can be added to a plan that is finished");
 	ret = pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
 	for (size_t i = first; !ret && i < plan->events.count; i++) {
-		if (pms_plan_match_cores(plan, plan->events.event[i]) < 0) {
+		if (plan->options.simulate) {
+			pms_event_simulate(plan->events.event[i]);
+		} else if (pms_plan_match_cores(plan, plan->events.event[i]) < 0) {
 			plan->events.count = first;
 			ret = pms_no_memory(error);
 		}
@@ -123,9 +126,13 @@ static int add_if_it_opens(pmustat_plan *plan, const char *name, pmustat_error *
 
 int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error)
 {
-	int ret = add(plan, "task-clock,context-switches,cpu-migrations,page-faults,cycles", true,
-		      error);
+	int ret;
 
+	if (plan->options.simulate)
+		return add(plan, "instructions,branches,L1-dcache-loads,L1-dcache-stores", true,
+			   error);
+	ret = add(plan, "task-clock,context-switches,cpu-migrations,page-faults,cycles", true,
+		  error);
 	if (!ret)
 		ret = add_if_it_opens(plan, "stalled-cycles-frontend", error);
 	if (!ret)

@@ -43,15 +43,37 @@ static void guard_forks(void)
 	pthread_atfork(lock_forks, unlock_forks, unlock_forks);
 }
 
-/* execvp() would hand a file that is not a program to the shell. */
-static int exec_in_path(char *const *argv)
+/* A wrapper may be less strict than the kernel about what it runs. Returns 0 or an errno. */
+static int check_program(const char *file)
 {
-	const char *path = getenv("PATH"), *name = argv[0];
+	int fd = access(file, X_OK) < 0 ? -1 : open(file, O_RDONLY | O_CLOEXEC);
+	char magic[4] = "";
+	int code = fd < 0 ? errno : read(fd, magic, sizeof(magic)) < 0 ? EACCES : 0;
+
+	pms_close(fd);
+	return code ?: !memcmp(magic, "\177ELF", 4) || !memcmp(magic, "#!", 2) ? 0 : ENOEXEC;
+}
+
+/* The command's own words start at @own, after any wrapper's. Returns the errno. */
+static int exec_file(char *file, char *const *argv, char **own)
+{
+	int code = own ? check_program(file) : 0;
+
+	if (own)
+		*own = file;
+	return code ?: execv(own ? argv[0] : file, argv) ? errno : 0;
+}
+
+/* execvp() would hand a file that is not a program to the shell. */
+static int exec_in_path(char *const *argv, char **own)
+{
+	const char *path = getenv("PATH");
+	char *name = own ? *own : argv[0];
 	size_t length = strlen(name);
-	int code = ENOENT;
+	int code = ENOENT, failure;
 
 	if (strchr(name, '/') || !length)
-		return execv(name, argv) ? errno : 0;
+		return exec_file(name, argv, own);
 	for (path = path ? path : "/usr/local/bin:/usr/bin:/bin";; path++) {
 		size_t folder = strcspn(path, ":");
 		char file[4096];
@@ -62,10 +84,10 @@ static int exec_in_path(char *const *argv)
 			if (folder)
 				*end++ = '/';
 			memcpy(end, name, length + 1);
-			execv(file, argv);
-			if (errno != ENOENT && errno != ENOTDIR && errno != EACCES)
-				return errno;
-			if (errno == EACCES && !access(file, F_OK))
+			failure = exec_file(file, argv, own);
+			if (failure != ENOENT && failure != ENOTDIR && failure != EACCES)
+				return failure;
+			if (failure == EACCES && !access(file, F_OK))
 				code = EACCES;
 		}
 		path += folder;
@@ -101,7 +123,7 @@ static int exec_wrapped(char *words, size_t size, char *const *argv)
 	char **all;
 
 	if (!size)
-		return exec_in_path(argv);
+		return exec_in_path(argv, NULL);
 	while (argv[argc])
 		argc++;
 	all = mmap(NULL, (size + argc + 1) * sizeof(*all), PROT_READ | PROT_WRITE,
@@ -111,7 +133,7 @@ static int exec_wrapped(char *words, size_t size, char *const *argv)
 	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
 		all[count++] = words + at;
 	memcpy(all + count, argv, (argc + 1) * sizeof(*all));
-	return exec_in_path(all);
+	return exec_in_path(all, all + count);
 }
 
 static _Noreturn void be_child(const struct pmustat_command_options *options,

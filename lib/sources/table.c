@@ -13,6 +13,7 @@
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
 	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \
+	X(pms_simulator_source)	  /* a command on a simulated CPU */                   \
 	X(pms_tool_source)	  /* elapsed time, and what a command's rusage holds */
 
 #define DECLARE(name) extern const struct pms_source name;

@@ -197,7 +197,7 @@ def test_words_are_split_as_sh_splits_them(tmp_path, words):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["true"], "two commands"),
+    ([], "one or more commands"),
     (["true", " "], "empty"),
     (["true", "echo 'a"], "not closed"),
     (["true"] * 65, "at most 64"),

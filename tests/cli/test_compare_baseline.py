@@ -112,7 +112,7 @@ def test_a_partial_count_cannot_pass_a_gate(saved, tmp_path):
 
 
 @pytest.mark.parametrize("edit, message", [
-    (lambda whole, faults: whole.update(version=2), "upgrade"),
+    (lambda whole, faults: whole.update(version=3), "upgrade"),
     (lambda whole, faults: whole.pop("format"), "not a baseline"),
     (lambda whole, faults: whole.update(commands=[]), "at least one"),
     (lambda whole, faults: faults.update(status="fine"), "series[2].status"),

@@ -24,6 +24,8 @@ enum pmustat_split {
 	PMUSTAT_SPLIT_SOCKET,
 	PMUSTAT_SPLIT_NODE,
 	PMUSTAT_SPLIT_THREAD,
+	PMUSTAT_SPLIT_PROGRAM,
+	PMUSTAT_SPLIT_FUNCTION, /* if simulated, every function, without what it called */
 };
 
 struct pmustat_meter_options {

@@ -14,6 +14,11 @@ struct pmustat_plan_options {
 	 * the two limits above; otherwise the kernel runs together all groups that fit.
 	 */
 	bool serviced;
+	/*
+	 * Run commands on a simulated CPU, which needs no PMU and no privilege. Its events have a
+	 * number once the command has ended, and every other event is unsupported.
+	 */
+	bool simulate;
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,

@@ -11,6 +11,8 @@ enum pmustat_row_kind {
 	PMUSTAT_ROW_PLACE, /* the whole target, or its part on some CPUs */
 	PMUSTAT_ROW_THREAD,
 	PMUSTAT_ROW_CGROUP,
+	PMUSTAT_ROW_PROGRAM,
+	PMUSTAT_ROW_FUNCTION,
 };
 
 struct pmustat_row_kind_info {
@@ -66,6 +68,10 @@ uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
  */
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **result,
 			  pmustat_error *error);
+
+/* One row that adds up those that have no parent. */
+int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
+			 pmustat_error *error);
 
 /* The standard error of a mean as a share of it; -1 if it comes from a single run. */
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, size_t column);

@@ -17,7 +17,8 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 	pmustat_command *command = scope->options.command;
 	struct followed *followed;
 
-	if (!command)
+	/* The simulator follows the command's processes itself. */
+	if (!command || scope->plan->options.simulate)
 		return 0;
 	followed = pms_arena_alloc(&scope->arena, 1, sizeof(*followed));
 	if (!followed)

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Changes to valgrind's core, made with the linker's --wrap. With them the simulator is one file
+ * that needs no valgrind to be installed, and reads no debug information that it would not use.
+ */
+#include "simulator.h"
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_libcfile.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+HChar *__real_vgPlain_getenv(const HChar *name);
+HChar *__wrap_vgPlain_getenv(const HChar *name);
+ULong __real_vgPlain_di_notify_mmap(Addr address, Bool own_file, Int fd);
+ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool own_file, Int fd);
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void);
+void __wrap_vgModuleLocal_read_callframe_info_dwarf3(void);
+
+/* The core follows an exec by running its launcher, which is this program itself. */
+HChar *__wrap_vgPlain_getenv(const HChar *name)
+{
+	static HChar own_path[VKI_PATH_MAX], no_folder[] = SIM_NO_FOLDER;
+
+	if (VG_STREQ(name, "VALGRIND_LAUNCHER")) {
+		VG_(readlink)("/proc/self/exe", own_path, sizeof(own_path) - 1);
+		return own_path;
+	}
+	if (VG_STREQ(name, "VALGRIND_LIB"))
+		return no_folder;
+	/* Nothing is fetched from the network. */
+	return VG_STREQ(name, "DEBUGINFOD_URLS") ? NULL : __real_vgPlain_getenv(name);
+}
+
+/* Symbols are needed only to name the program's functions. */
+ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool own_file, Int fd)
+{
+	const NSegment *segment = sim_options.functions ? VG_(am_find_nsegment)(address) : NULL;
+
+	return segment && segment->kind == SkFileC
+		       ? __real_vgPlain_di_notify_mmap(address, own_file, fd)
+		       : 0;
+}
+
+/* Line numbers and tables for unwinding are never needed. */
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)
+{
+}
+
+void __wrap_vgModuleLocal_read_callframe_info_dwarf3(void)
+{
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

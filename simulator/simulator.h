@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The parts of the simulator, a valgrind tool. It has valgrind's library in place of libc. */
+#ifndef SIMULATOR_SIMULATOR_H
+#define SIMULATOR_SIMULATOR_H
+
+#include <pub_tool_basics.h>
+
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_tooliface.h>
+#include <pub_tool_vki.h>
+
+#include "protocol.h"
+
+/* Where the core is told that its own files are. It needs none. */
+#define SIM_NO_FOLDER "/nonexistent/pmustat"
+
+struct sim_options {
+	UInt counters; /* a bit for each enum sim_counter that is wanted */
+	Bool functions;
+	const HChar *report; /* the path to open, in the first program */
+	Int report_fd;	     /* or the descriptor, after an exec */
+	const HChar *argv0;  /* that the exec of this program gave it, or NULL */
+};
+extern struct sim_options sim_options;
+
+/* valgrind runs one thread at a time, so all threads can add to the same counts. */
+struct sim_counts {
+	ULong count[SIM_COUNTERS];
+};
+
+static inline const HChar *sim_base_name(const HChar *path)
+{
+	const HChar *slash = VG_(strrchr)(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* counts.c: the counts that the instruction at @address adds to. They are never freed. */
+struct sim_counts *sim_counts_at(Addr address);
+void sim_counts_clear(void);
+/* Report the counts, and clear them. */
+void sim_counts_report(void);
+
+/* report.c. @counts may be NULL. */
+void sim_report(enum sim_record_kind kind, const struct sim_counts *counts, const HChar *text);
+
+/* cache.c */
+enum sim_access {
+	SIM_FETCH,
+	SIM_LOAD,
+	SIM_STORE
+};
+#define SIM_LINE_BITS 6
+void sim_cache_fetch(struct sim_counts *counts, Addr address, UWord size);
+void sim_cache_load(struct sim_counts *counts, Addr address, UWord size);
+void sim_cache_store(struct sim_counts *counts, Addr address, UWord size);
+void sim_cache_clear(void);
+
+/* branch.c: whether the instruction is a jump, a call or a return, taken or not. */
+Bool sim_is_branch(const UChar *code, UInt length);
+
+/* instrument.c */
+IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+		     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+		     IRType host_word);
+
+/* stack.c: lay the first stack out anew. Returns the entry point if a loader runs first, or 0. */
+Addr sim_stack_rebuild(ThreadId thread);
+
+/* process.c */
+void sim_process_describe(void);
+void sim_process_open(void);
+void sim_process_end(Int status);
+void sim_process_translates(Addr address);
+void sim_process_meets_unknown_instruction(Addr address);
+
+/* Calls of valgrind's core that its headers for tools leave out. */
+Bool VG_(extend_stack)(ThreadId thread, Addr address);
+Int VG_(safe_fd)(Int fd);
+Int VG_(fcntl)(Int fd, Int command, Addr argument);
+Int VG_(access)(const HChar *path, Bool read, Bool write, Bool execute);
+
+#endif

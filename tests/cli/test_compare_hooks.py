@@ -1,0 +1,107 @@
+"""compare's hooks, parameters, names, input and time limit, as hyperfine's users know them."""
+
+import csv
+import io
+
+import pytest
+
+from tests.support.access import needs_counting
+from tests.support.comparing import changes, compare, pages
+
+pytestmark = needs_counting
+
+QUICK = ("-e", "page-faults", "-r", 2, "-w", 0)
+
+
+def say(word):
+    return f"sh -c 'echo {word} >>log'"
+
+
+def logged(folder, *arguments, **options):
+    compare(*QUICK, *arguments, cwd=folder, **options)
+    return (folder / "log").read_text().split()
+
+
+def test_hooks_surround_each_run_and_each_commands_runs(tmp_path):
+    hooks = [word for hook in ("setup", "prepare", "conclude", "cleanup")
+             for word in (f"--{hook}", say(f"{hook}{{x}}"))]
+    assert logged(tmp_path, "-L", "x", "1,2", *hooks, say("run{x}")) == [
+        f"{word}{x}" for x in "12"
+        for word in ["setup", *["prepare", "run", "conclude"] * 2, "cleanup"]]
+
+
+def test_each_command_may_have_its_own_hook(tmp_path):
+    words = logged(tmp_path, "--prepare", say("A"), "--prepare", say("B"), say("a"), say("b"))
+    assert sorted(zip(words[::2], words[1::2])) == [("A", "a")] * 2 + [("B", "b")] * 2
+
+
+def test_hooks_are_not_counted():
+    row, = changes(*QUICK, "--prepare", pages(5000), "--conclude", pages(5000), pages(1000))
+    assert 1000 < row["centre"] < 1200 and row["base-command"] is None and row["change"] is None
+
+
+def test_a_server_that_setup_leaves_running_does_not_spoil_the_counts(tmp_path):
+    row, = changes(*QUICK, "--shell", "--setup", "sleep 60 2>/dev/null & echo $! >pid",
+                   "--cleanup", "kill $(cat pid)", pages(1000), cwd=tmp_path)
+    assert row["status"] == "exact"
+
+
+def test_a_failing_hook_stops_the_comparison_and_cleanup_still_runs(tmp_path):
+    assert logged(tmp_path, "-i", "--prepare", "false", "--cleanup", say("clean"), say("run"),
+                  status=125) == ["clean"]
+
+
+def test_every_run_reads_the_input_from_its_start(tmp_path):
+    (tmp_path / "in").write_text("text\n")
+    assert logged(tmp_path, "--input", "in", "sh -c 'cat >>log'") == ["text"] * 2
+
+
+@pytest.mark.parametrize("arguments, names", [
+    (["-L", "n", "1,2", "true {n}", "echo"], ["echo (n = 1)", "true 2", "echo (n = 2)"]),
+    (["-L", "a", "x,y\\,z", "-L", "b", "1,2", "true {a}{b} {c}"],
+     ["true y,z1 {c}", "true x2 {c}", "true y,z2 {c}"]),
+    (["-P", "n", "-1", "1", "true {n}"], ["true 0", "true 1"]),
+    (["--parameter-scan", "n", "0.3", "0.7", "-D", "0.2", "true {n}"], ["true 0.5", "true 0.7"]),
+    (["-n", "old", "-n", "new", "true", "true"], ["new"]),
+    (["-n", "level {n}", "-L", "n", "1,9", "true {n}"], ["level 9"]),
+])
+def test_parameters_and_names(arguments, names):
+    assert [row["command"] for row in changes(*QUICK, *arguments)] == names
+
+
+def test_a_baseline_is_matched_by_name(tmp_path):
+    compare(*QUICK, "--save", tmp_path / "b", "-n", "x", "-n", "y", pages(1000), pages(2000))
+    row, = changes("-r", 2, "--baseline", tmp_path / "b", "-n", "y", pages(2100))
+    assert row["change"] == pytest.approx(100, abs=5)
+
+
+def test_a_run_over_the_time_limit_is_an_error():
+    assert "0.05 s" in compare("--timeout", "50ms", "sleep 600", status=125).stderr
+    assert changes(*QUICK, "--timeout", "1m", "true")[0]["runs"] == 2
+
+
+def test_csv_has_the_fields_of_json(tmp_path):
+    arguments = (*QUICK, "-n", "old", "-n", 'a,"b"', pages(1000), pages(2000))
+    assert compare("--csv", "-o", tmp_path / "out", *arguments).stdout == ""
+    line, = csv.DictReader(io.StringIO((tmp_path / "out").read_text()))
+    row, = changes(*arguments)
+    assert set(row) <= set(line)
+    assert (line["command"], line["verdict"], line["above"]) == ('a,"b"', "more", "")
+    assert float(line["change"]) == pytest.approx(1000, abs=5)
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["-n", "one", "true", "true"], "once for each"),
+    (["--prepare", "a", "--prepare", "b", "true", "true", "true"], "once, or once for each"),
+    (["--prepare", "sync; true", "true"], "add --shell"),
+    (["-L", "n"], "its values"),
+    (["-P", "n", "9", "1", "true"], "a lowest and a highest"),
+    (["-P", "n", "1", "1000000000", "true"], "at most 64"),
+    (["-D", "2", "true"], "--parameter-scan"),
+    (["--input", "/nonexistent", "true"], "cannot read"),
+    (["-o", "/nonexistent/report", "true"], "cannot save"),
+    (["--timeout", "soon", "true"], "such as 90s"),
+    (["--jobs", "2", "true"], "only simulated"),
+])
+def test_a_mistake_is_named(arguments, message):
+    assert message in compare(*arguments, status=125).stderr
