@@ -38,7 +38,8 @@ bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
 	if (a->kind != b->kind || a->info.scale != b->info.scale)
 		return false;
 	if (!x && !y)
-		return a->kind != PMS_EVENT_PERF || !strcmp(a->info.name, b->info.name);
+		return (a->kind != PMS_EVENT_PERF && a->kind != PMS_EVENT_SIMULATED) ||
+		       !strcmp(a->info.name, b->info.name);
 	for (; x && y; x = x->next, y = y->next)
 		if (!same_encoding(x, y))
 			return false;

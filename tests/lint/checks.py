@@ -34,7 +34,7 @@ def _built_flags() -> dict[Path, Command]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         kept = [f"-I{(BUILD / word[2:]).resolve()}" if word.startswith("-I") else word
                 for word in shlex.split(entry["command"])
-                if word.startswith(("-I", "-D", "-std=", "-ffreestanding"))]
+                if word.startswith(("-I", "-isystem", "-D", "-std=", "-ffreestanding"))]
         flags.setdefault((BUILD / entry["file"]).resolve(), kept)
     return flags
 
