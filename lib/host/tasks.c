@@ -128,10 +128,16 @@ static int walk_threads(struct listing *listing, int proc_id, pms_dir_visitor *v
 	return ret == -ENOENT ? -ESRCH : ret;
 }
 
-int pms_tids_add_process(struct pms_tids *tids, int depth, int pid)
+int pms_tids_add_each(struct pms_tids *tids, int depth, const int *ids, size_t count,
+		      bool processes)
 {
-	return walk_threads(&(struct listing){ tids, depth, 0 }, proc_id_of(depth, pid),
-			    add_thread);
+	struct listing listing = { tids, depth, 0 };
+	int ret = 0;
+
+	for (size_t i = 0; i < count && (!ret || ret == -ESRCH); i++)
+		ret = processes ? walk_threads(&listing, proc_id_of(depth, ids[i]), add_thread)
+				: pms_tids_add(tids, ids[i]);
+	return ret == -ESRCH ? 0 : ret;
 }
 
 /* A namespace beside ours has numbers at our depth too, which lead back to other tasks. */

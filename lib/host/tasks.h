@@ -26,7 +26,9 @@ int pms_pidfd_open(int id, bool thread);
 
 /* These return 0 or -errno; -ESRCH if there is no such process. */
 int pms_tids_add(struct pms_tids *tids, int tid);
-int pms_tids_add_process(struct pms_tids *tids, int depth, int pid);
+/* These threads, or every thread of these @processes; those that have gone are left out. */
+int pms_tids_add_each(struct pms_tids *tids, int depth, const int *ids, size_t count,
+		      bool processes);
 int pms_tids_add_all(struct pms_tids *tids, int depth);
 /* Its child processes; none on a kernel without CONFIG_PROC_CHILDREN. */
 int pms_tids_add_children(struct pms_tids *tids, int depth, int pid);

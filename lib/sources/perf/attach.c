@@ -39,10 +39,9 @@ static int list_threads(const struct pms_perf *perf, int depth, struct pms_tids 
 		ret = pms_tids_add(tids, pmustat_command_pid(options->command));
 	else if (options->target == PMUSTAT_TARGET_SELF)
 		ret = pms_tids_add(tids, 0);
-	for (size_t i = 0; i < options->id_count && (!ret || ret == -ESRCH); i++)
-		ret = options->target == PMUSTAT_TARGET_THREADS
-			      ? pms_tids_add(tids, options->ids[i])
-			      : pms_tids_add_process(tids, depth, options->ids[i]);
+	else
+		ret = pms_tids_add_each(tids, depth, options->ids, options->id_count,
+					options->target == PMUSTAT_TARGET_PROCESSES);
 	pms_tids_sort(tids);
 	return ret < 0 && ret != -ESRCH ? pms_fail_system(error, ret, "cannot list the threads")
 					: 0;

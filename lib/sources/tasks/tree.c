@@ -126,20 +126,6 @@ struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool
 	return NULL;
 }
 
-static int list_threads(const struct pmustat_meter_options *options, int depth,
-			struct pms_tids *tids)
-{
-	int ret = 0;
-
-	tids->count = 0;
-	for (size_t i = 0; i < options->id_count && (!ret || ret == -ESRCH); i++)
-		ret = options->target == PMUSTAT_TARGET_THREADS
-			      ? pms_tids_add(tids, options->ids[i])
-			      : pms_tids_add_process(tids, depth, options->ids[i]);
-	pms_tids_sort(tids);
-	return ret == -ESRCH ? 0 : ret;
-}
-
 /* Unlike a counter, an event that a thread has twice does no harm. */
 static bool follow_threads(struct pms_task_tree *tree, const struct pmustat_meter_options *options,
 			   struct pms_open how, const struct pms_cpuset *cpus, size_t most_threads)
@@ -153,7 +139,9 @@ static bool follow_threads(struct pms_task_tree *tree, const struct pmustat_mete
 	    pms_thread_count(depth, options->ids, options->id_count) > most_threads)
 		return false;
 	for (int round = 0; !ret && more && round < ATTACH_ROUNDS; round++) {
-		ret = list_threads(options, depth, &tids);
+		tids.count = 0;
+		ret = pms_tids_add_each(&tids, depth, options->ids, options->id_count, processes);
+		pms_tids_sort(&tids);
 		more = false;
 		for (size_t i = 0; !ret && i < tids.count; i++) {
 			how.pid = tids.tid[i];
