@@ -130,7 +130,9 @@ static void write_lines(struct record *record)
 		for (size_t i = 0; i < columns; i++) {
 			const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
 
-			if (is_shown(event, &record->values[i]))
+			/* The dozens of events behind --td-level would bury its tree. */
+			if (is_shown(event, &record->values[i]) &&
+			    (event->requested || !record->report->conclusions))
 				write_count(&table, i, event);
 		}
 		if (pmustat_plan_metric_count(plan))

@@ -42,6 +42,7 @@ def counts(**changes):
 def drawn(options, level, **changes):
     """The names beside the bars, and the line below them."""
     lines = replay(*options, "-L", level, counts=counts(**changes)).stdout.splitlines()
+    assert ".count" not in "".join(lines).replace(".count =", "")
     bars = [i for i, line in enumerate(lines) if " % " in line]
     return [lines[i][24:].split("  |#")[0].rstrip() for i in bars], lines[bars[-1] + 1].strip()
 

@@ -39,6 +39,9 @@ def run(request):
     }
     if model == "adl":
         steps["small"] = f"PMUSTAT_TABLES= taskset 2 {STAT} --topdown {LOOP}"
+    if model == "spr":
+        steps["cgroup"] = ("mkdir /sys/fs/cgroup/job; pmustat -G /job --td-level 2 "
+                           f"sh -c 'echo $$ > /sys/fs/cgroup/job/cgroup.procs; exec {LOOP}'")
     if model == "zen4":
         steps["machine"] = f"insmod /lib/modules/rapl.ko; {STAT} -a -M memory,package_power {LOOP}"
     return model, x86.boot(model, steps, smp=1 if model == "skx" else 2)
@@ -75,6 +78,13 @@ def test_the_tree_has_perfs_figures_and_names_the_back_end(run):
         assert any(value == close for value in theirs[name.removeprefix("tma_")]), (line, theirs)
     assert re.search(r"`- \w+ .*\|.*\n(.*\n)* +The bottleneck is the back end \(3\d%",
                      steps["drawn"].ok().stderr)
+
+
+@pytest.mark.parametrize("run", ["spr"], indirect=True)
+def test_a_cgroups_row_has_the_opened_shares_and_the_sentence(run):
+    table = run[1]["cgroup"].ok().stderr
+    assert "tma_memory_bound" in table and "tma_machine_clears" not in table
+    assert re.search(r"/job +# The bottleneck is the back end \(33%.*memory bound \(27%\)", table)
 
 
 @pytest.mark.parametrize("run", ["zen4"], indirect=True)
