@@ -167,8 +167,8 @@ static bool write_term(struct pms_buffer *text, const char *qualifier, bool unco
 }
 
 /*
- * "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known is passed on, to be refused. So is
- * :percore, the count of both threads of a core: perf's term of that name does not give it.
+ * "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known becomes a literal, to be refused. So
+ * does :percore, the count of both threads of a core: perf's term of that name does not give it.
  */
 static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers,
 			    bool one_unit)
@@ -192,10 +192,10 @@ static void write_qualified(struct pms_buffer *text, const char *name, char *qua
 		else
 			unknown = qualifier;
 	}
-	if (has_terms || modifier || unknown)
-		pms_buffer_printf(text, "%s%s%.*s", has_terms ? "@" : ":", modifier ? modifier : "",
-				  unknown ? (int)strspn(unknown, PMS_WORD) : 0,
-				  unknown ? unknown : "");
+	if (has_terms || modifier)
+		pms_buffer_printf(text, "%s%s", has_terms ? "@" : ":", modifier ? modifier : "");
+	if (unknown)
+		pms_buffer_printf(text, " * #%.*s", (int)strspn(unknown, PMS_WORD), unknown);
 	if (one_unit)
 		pms_buffer_printf(text, " / source_count(%s)", name);
 	pms_buffer_printf(text, ")");

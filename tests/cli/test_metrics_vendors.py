@@ -50,6 +50,11 @@ def test_uncore_filters(intel, qualifiers, config, config1):
             for line in plan if "config" in line] == [(config, config1)] * 2
 
 
+def test_a_count_of_both_threads_is_refused(intel):
+    line = replayed(*intel("a / b", "WORK.DONE", "WORK.DONE:percore"))["m"]
+    assert line["status"] == "unsupported" and "percore" in line["reason"]
+
+
 def test_energy_is_in_the_unit_that_intels_formula_expects(intel):
     options = intel("(a * 61 + 15.6 * b) / 1e6", "FREERUN_PKG_ENERGY_STATUS",
                     "FREERUN_DRAM_ENERGY_STATUS")
