@@ -12,8 +12,8 @@ pmustat-info - show the PMUs, and what stands in the way of counting
 
 Shows each PMU with its capabilities, such as Arm's slots, bus_slots and bus_width. Then it tries to
 count, and says how to mend what it meets: no PMU, *kernel.perf_event_paranoid*, a seccomp filter,
-the NMI watchdog holding a counter, a counter that opens and counts little or nothing, and the state of
-tracefs, cgroup counting, resctrl, POWER's nest counters and the vendor tables. A failed check does
+counters that the NMI watchdog or other programs have taken, a counter that opens and counts little or
+nothing, and the state of tracefs, cgroup counting, resctrl, POWER's nest counters and the vendor tables. A failed check does
 not change the exit status.
 
 # OPTIONS

@@ -26,6 +26,7 @@ int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_erro
 /*
  * Say, before adding metrics, what the plan will be opened on. Some vendors' formulas have a more
  * accurate form for targets that cover whole cores; without this call they take the general one.
+ * For tasks, the plan also chooses groups that still run when other programs take counters.
  */
 int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_options *options,
 			       pmustat_error *error);
