@@ -68,6 +68,11 @@ static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)
 	return kind >= PMS_EVENT_OCCUPANCY && kind <= PMS_EVENT_LOCAL_BYTES;
 }
 
+struct pms_event_placement {
+	struct pms_cpuset *cpus; /* the only ones that it is opened on; or NULL */
+	bool per_core; /* with a row for each CPU, a core's count is in its first thread's */
+};
+
 struct pms_event {
 	struct pmustat_event_info info;
 	size_t column;
@@ -75,6 +80,7 @@ struct pms_event {
 	struct pms_part *parts; /* only perf events have any; their counts are added */
 	const char *tracepoint; /* SYSTEM:NAME, if it is one */
 	bool per_package;
+	struct pms_event_placement placement;
 	bool on_any_core;    /* its name is not tied to one kind of core */
 	unsigned int bundle; /* events written in one {} share a number other than 0 */
 	bool loose_bundle;   /* its bundle is a wish, as a metric's is, and not all or nothing */

@@ -7,6 +7,7 @@
 #include "events/arc.h"
 #include "events/arm.h"
 #include "events/modifiers.h"
+#include "events/placement.h"
 #include "events/spec.h"
 
 #define EVENT_LENGTH_LIMIT 2048
@@ -16,6 +17,7 @@ struct parser {
 	struct pms_spec spec;
 	const char *text, *at;
 	const char *group_modifiers;
+	struct pms_event_placement placement; /* of the event at hand */
 	unsigned int bundle;
 };
 
@@ -156,8 +158,11 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 	if (event->kind == PMS_EVENT_PERF) {
 		pms_modifiers_apply(event, modifiers, group);
 		event->bundle = parser->bundle;
+		event->placement = parser->placement;
 	} else if (*modifiers) {
 		return fail_at(parser, spec->offset, "this event takes no modifiers");
+	} else if (parser->placement.cpus || parser->placement.per_core) {
+		return fail_at(parser, spec->offset, "this event takes neither cpu nor percore");
 	}
 	for (struct pms_part *part = event->parts; part; part = part->next) {
 		ret = finish_part(spec, part);
@@ -189,6 +194,8 @@ static int resolve_event(struct parser *parser)
 			      "a ':' is missing here");
 	if (!ret)
 		ret = split_tail(parser, tail, &modifiers);
+	if (!ret)
+		ret = pms_take_placement(spec, &parser->placement);
 	if (ret < 0)
 		return ret;
 	name = take_given_name(&spec->terms);

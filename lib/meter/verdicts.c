@@ -18,6 +18,16 @@ void pms_scope_reject_unsupported(struct pms_scope *scope)
 			pms_scope_refuse(scope, event, event->status, event->reason);
 		else if ((ignored = pms_modifiers_refusal(scope->host, event, with_idle)))
 			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED, ignored);
+		else if (event->placement.cpus &&
+			 (divided || scope->options.target != PMUSTAT_TARGET_CPUS))
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"the term cpu applies to whole CPUs; use -a, or choose a task's CPUs with -C");
+		else if (event->placement.per_core && divided &&
+			 scope->options.split == PMUSTAT_SPLIT_CPU)
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"the term percore does not apply to cgroups; use --per-core");
 		else if (event->info.machine && divided)
 			pms_scope_refuse(
 				scope, event, PMUSTAT_UNSUPPORTED,

@@ -35,7 +35,9 @@ bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
 {
 	const struct pms_part *x = a->parts, *y = b->parts;
 
-	if (a->kind != b->kind || a->info.scale != b->info.scale)
+	if (a->kind != b->kind || a->info.scale != b->info.scale ||
+	    a->placement.cpus != b->placement.cpus ||
+	    a->placement.per_core != b->placement.per_core)
 		return false;
 	if (!x && !y)
 		return (a->kind != PMS_EVENT_PERF && a->kind != PMS_EVENT_SIMULATED) ||

@@ -171,3 +171,28 @@ def test_list_describes_the_events_of_powers_hypervisor(tmp_path):
     system = machine(tmp_path, pmu("hv_24x7", 9, FORMAT, {"PM_A": "event=1"}, cpumask=0),
                      {f"{DEVICES}/hv_24x7/event_descs/PM_A": "Reads of memory"})
     assert "hv_24x7/PM_A/" in pmustat("list", *system, "reads of mem").stdout
+
+
+@pytest.fixture
+def one_core(tmp_path):
+    """CPUs 0 and 1 as the threads of a core."""
+    return machine(tmp_path, cpus({0: (0, 0, 0, 0), 1: (0, 0, 0, 0)}),
+                   pmu("tape", TAPE, FORMAT), pmu("second", 9, FORMAT, cpus=1))
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("term, counts", [
+    ("percore", {"0": 16}), ("percore=0", {"0": 8, "1": 8}), ("cpu=1", {"1": 8}),
+    ("cpu=second", {"1": 8}), ("cpu=0,cpu=1-5", {"0": 8, "1": 8})])
+def test_terms_choose_an_events_cpus_and_rows(one_core, term, counts):
+    options = [*one_core, "-a", "-e", f"tape/event=3,{term}/"]
+    assert on_tape(*options, "-A", key="cpu") == counts
+    assert on_tape(*options, key="cpu") == {None: sum(counts.values())}
+
+
+@pytest.mark.parametrize("event, message", [
+    ("tape/percore=2/", "0 or 1"), ("tape/cpu=none/", "cpu takes a number"),
+    ("tape/cpu/", "cpu takes a number"), ("tape/cpu=1/", "applies to whole CPUs"),
+    ("duration_time/percore/", "neither cpu nor percore")])
+def test_those_terms_are_refused_where_they_mean_nothing(one_core, event, message):
+    assert message in pmustat(*one_core, "-e", event, "true", status=125).stderr

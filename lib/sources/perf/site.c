@@ -68,6 +68,20 @@ static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu
 				  .group_read = tid < 0 || self };
 }
 
+/* The place whose row takes what @event counts on @cpu, which itself has @place; or -errno. */
+static int place_for(const struct pms_scope *scope, const struct pms_event *event, int cpu,
+		     size_t place)
+{
+	struct pms_cpuset threads;
+	int ret;
+
+	if (!event->placement.per_core || scope->options.split != PMUSTAT_SPLIT_CPU ||
+	    event->info.machine)
+		return (int)place;
+	ret = pms_cpu_neighbours(scope->host, &scope->cpus, cpu, PMS_CORE, &threads);
+	return ret < 0 ? ret : scope->place_of_cpu[pms_cpuset_next(&threads, -1)];
+}
+
 static int open_group(struct pms_perf *perf, const struct pms_group *group, int tid, int cpu,
 		      size_t place)
 {
@@ -86,11 +100,16 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 	/* Software events gain nothing from a group but the single read. */
 	opener.grouped = group->size > 1 && (group->pmu || group->strict || opener.how.group_read);
 	for (struct pms_part *part = group->leader; !ret && part; part = part->next_in_group) {
+		const struct pms_cpuset *only = part->event->placement.cpus;
+		int own_place = place_for(perf->scope, part->event, cpu, place);
 		struct pms_counter *counter;
 
-		if (!pms_scope_wants(perf->scope, part->event))
+		if (own_place < 0)
+			return own_place;
+		if (!pms_scope_wants(perf->scope, part->event) ||
+		    (only && !pms_cpuset_has(only, cpu)))
 			continue;
-		counter = add_counter(perf, cpu, place);
+		counter = add_counter(perf, cpu, own_place);
 		if (!counter)
 			return -ENOMEM;
 		counter->part = part;
