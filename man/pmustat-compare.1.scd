@@ -8,9 +8,7 @@ pmustat-compare - show whether commands differ in counts, time or memory
 
 *pmustat compare* [_OPTION_...] '_OLD ARGS_' '_NEW ARGS_'...
 
-*pmustat compare* [_OPTION_...] *--save* _FILE_ '_COMMAND_'...
-
-*pmustat compare* [_OPTION_...] *--baseline* _FILE_ '_COMMAND_'...
+*pmustat compare* [_OPTION_...] [*--save* _FILE_] [*--baseline* _FILE_] '_COMMAND_'...
 
 # DESCRIPTION
 
@@ -32,7 +30,15 @@ counters, it is run once for each pass.
 *-e*, *--event* _EVENTS_; *-M*, *--metrics* _METRICS_
 	Compare these instead of the default events.
 
-*-r*, *--repeat* _N_
+*--simulate*
+	Count on a simulated CPU, which needs no PMU and no privilege. Two runs that
+	agree are enough, and a rise comes with the functions that grew most.
+
+*--jobs* _N_
+	With *--simulate*, make at most _N_ runs at once. The default is one for each
+	CPU, or 1 with *--prepare*, *--conclude* or *--wait-children*.
+
+*-r*, *--repeat*, *--runs* _N_
 	Run each command _N_ times, from 2 to 100000.
 
 *--budget* _SECONDS_
@@ -40,13 +46,38 @@ counters, it is run once for each pass.
 	and at most 10000 times. The default is 3.
 
 *-w*, *--warmup* _N_
-	First run each command _N_ times unmeasured. The default is 1.
+	First run each command _N_ times unmeasured. The default is 1, or 0 with
+	*--simulate*.
+
+*--timeout* _TIME_
+	Fail if a run takes longer: milliseconds, or a time such as 30s or 5m.
+
+*--input* _FILE_
+	Give each run this file as its standard input.
+
+*-s*, *--setup* _COMMAND_; *--cleanup* _COMMAND_
+	Run this before a command's first run, or after its last. The commands then
+	run one after another, instead of taking turns.
+
+*--prepare* _COMMAND_; *--conclude* _COMMAND_
+	Run this before or after each run. None of these four hooks is counted. Give
+	each once, or once for each command.
+
+*-n*, *--command-name* _NAME_
+	Call a command this, in reports and baselines. Give it once for each.
+
+*-L*, *--parameter-list* _NAME_ _VALUE_,...
+	Run each command once for each value, which replaces {_NAME_} in it, its name
+	and its hooks. Several lists give every combination.
+
+*-P*, *--parameter-scan* _NAME_ _LOW_ _HIGH_; *-D*, *--parameter-step-size* _STEP_
+	The same with numbers. The default step is 1.
 
 *--shell*
 	Run the commands with *sh -c*. The shell is counted too. Without it, a
 	command with an unquoted pipe, redirection, variable or glob is refused.
 
-*--ignore-failure*
+*-i*, *--ignore-failure*
 	Carry on whatever a command's exit status is, unless a signal killed it.
 
 *--wait-children*
@@ -65,8 +96,8 @@ counters, it is run once for each pass.
 
 *--baseline* _FILE_
 	Compare each command with the saved one of the same text, or else with the
-	only saved one. If several are saved and none matches, a gate refuses. Warns if the machine differs. Without *-e* or *-M*, those
-	of the baseline apply.
+	only saved one. If several are saved and none matches, a gate refuses. Warns if
+	the machine differs. Without *-e* or *-M*, those of the baseline apply.
 
 *-j*, *--json*
 	Print an object for each event and each command but the first, with *event*,
@@ -74,8 +105,14 @@ counters, it is run once for each pass.
 	an amount, in nanoseconds for clocks. With *-e*, wall time and peak memory
 	are left out.
 
+*--csv*
+	Print the same fields as CSV.
+
 *--markdown*
 	Print tables for a pull request.
+
+*-o*, *--output* _FILE_
+	Write the report to _FILE_, which is replaced whole or not at all.
 
 *--counters*, *--metric-file*, *--sysroot*, *--cpuid*, *--tables*
 	As in *pmustat-stat*(1).
@@ -94,7 +131,7 @@ counters, it is run once for each pass.
 # EXIT STATUS
 
 0 on success, 1 if a gate tripped, 125 if a command failed or on any other
-error, 126 or 127 if a command cannot be run, and 128+_n_ after signal _n_.
+error, 126 or 127 if a command cannot be run, and 128 plus the signal's number after one.
 
 # EXAMPLES
 

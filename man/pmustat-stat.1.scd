@@ -22,6 +22,11 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *-M*, *--metrics* _METRICS_, *--metric-file* _FILE_
 	Metrics by name or group, or defined as _NAME_=_FORMULA_ or in a file.
 
+*--simulate*
+	Run the command on a simulated CPU, which needs no PMU and no privilege. It
+	counts instructions, branches, loads, stores and cache misses in user mode,
+	the same every time. Other events, and times, are not reported.
+
 *-d*, *--detailed*
 	Add cache and TLB events; up to three times.
 

@@ -77,6 +77,9 @@ Every verb that reads the system takes these.
 *PMUSTAT_TABLES*
 	The default for *--tables*. Empty means no tables.
 
+*PMUSTAT_SIMULATOR*
+	The program that *--simulate* runs, instead of the installed one.
+
 # EXIT STATUS
 
 125 is pmustat's own failure. Otherwise *stat* exits with its command's status.

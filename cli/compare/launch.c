@@ -173,16 +173,15 @@ static void read_stderr(struct launcher *launcher)
 			stderr_tail_read(&launcher->job[i].stderr_tail);
 }
 
-/* Link the jobs that run, and return the one whose time is up first; NULL if none runs. */
+/* Link the jobs that run, of which there is at least one, to the one whose time is up first. */
 static struct job *link_jobs(struct launcher *launcher)
 {
-	struct job *first = NULL;
+	struct job *first = launcher->job;
 
 	for (struct job *job = launcher->job; job < launcher->job + launcher->job_count; job++)
-		if (job->text && (!first || job->deadline_ns < first->deadline_ns))
+		if (job->text && (!first->text || job->deadline_ns < first->deadline_ns))
 			first = job;
-	if (first)
-		first->run.beside = NULL;
+	first->run.beside = NULL;
 	for (struct job *job = launcher->job; job < launcher->job + launcher->job_count; job++) {
 		if (!job->text || job == first)
 			continue;

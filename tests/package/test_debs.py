@@ -14,8 +14,9 @@ def field(path, name):
     return run("dpkg-deb", "--field", path, name).strip()
 
 
-def test_four_packages_have_the_products_version(debs, unpacked):
-    assert set(debs) == {"pmustat", "libpmustat0", "libpmustat-dev", "pmustat-tables"}
+def test_the_packages_have_the_products_version(debs, unpacked):
+    assert set(debs) == {"pmustat", "libpmustat0", "libpmustat-dev", "pmustat-simulator",
+                         "pmustat-tables"}
     version = pmustat("--version", program=unpacked.prefix / "bin/pmustat").stdout.split()[1]
     assert {field(path, "Version") for path in debs.values()} == {version}
 
@@ -30,13 +31,20 @@ def test_libraries_that_load_on_first_use_are_declared(debs):
                                                f"{field(path, 'Recommends')}"))
 
 
-def test_only_the_tables_package_holds_the_index_and_its_licence(debs, unpacked):
+def test_the_index_and_the_simulator_have_packages_and_licences_of_their_own(debs, unpacked):
     for name, path in debs.items():
         licence = (unpacked.prefix / "share/doc" / name / "copyright").read_text()
-        is_tables = name == "pmustat-tables"
-        assert (INDEX in run("dpkg-deb", "--contents", path)) == is_tables
-        assert ("GPL-2" in licence, "MIT License" in licence) == (is_tables, not is_tables)
+        contents = run("dpkg-deb", "--contents", path)
+        holds = (INDEX in contents, "bin/pmustat-simulator" in contents)
+        assert holds == (name == "pmustat-tables", name == "pmustat-simulator")
+        assert ("GPL-2" in licence, "MIT License" in licence) == (any(holds), not any(holds))
+    assert field(debs["pmustat-simulator"], "Built-Using").startswith("valgrind (= ")
     assert field(debs["pmustat-tables"], "Built-Using").startswith("linux-6.12 (= ")
+
+
+def test_the_delivered_simulator_counts(delivery):
+    done = pmustat("--simulate", "--json", "true", program=delivery.prefix / "bin/pmustat")
+    assert '"status":"simulated"' in done.stderr
 
 
 def test_packaged_index_gives_vendor_names(unpacked, tmp_path):
