@@ -134,5 +134,8 @@ int pms_open_part(struct pms_part *part, const struct pms_open *how)
 		close(fd);
 		return -EACCES;
 	}
+	/* The values must say that guests were left out: see pms_misses_guests(). */
+	if (encoding.flags & ~part->encoding.flags & PMS_EXCLUDE_GUEST)
+		part->encoding.flags |= PMS_EXCLUDE_GUEST;
 	return fd;
 }
