@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* --csv: a header, and the same columns in every mode. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "common/escape.h"
@@ -18,7 +19,8 @@ static void write_heading(const struct record *record)
 		 "interval,place,cgroup,event,metric,value,unit,count,self,raw,enabled,running,"
 		 "pcnt-running,variance,status,reason");
 	if (has_label_column(record))
-		out_printf(record->out, ",%s", record->kind->name);
+		out_printf(record->out, ",%s%s", record->kind->name,
+			   record->row->has_calls ? ",calls" : "");
 	out_char(record->out, '\n');
 }
 
@@ -57,8 +59,11 @@ static void end(const struct record *record, enum pmustat_status status, const c
 
 	write_text(record->out, pmustat_status_name(status), ',');
 	write_text(record->out, reason, labelled ? ',' : '\n');
-	if (labelled)
-		write_text(record->out, record->label, '\n');
+	if (!labelled)
+		return;
+	write_text(record->out, record->label, record->row->has_calls ? ',' : '\n');
+	if (record->row->has_calls)
+		out_printf(record->out, "%" PRIu64 "\n", record->row->calls);
 }
 
 static void write_count(const struct record *record, size_t column,
@@ -77,7 +82,7 @@ static void write_count(const struct record *record, size_t column,
 	out_char(out, ',');
 	write_text(out, event->unit, ',');
 	write_number(out, has_number, value->count, 0);
-	write_number(out, has_number && record->kind->tree, value->self, 0);
+	write_number(out, has_number && record_has_self(record), value->self, 0);
 	write_number(out, has_number, value->raw, 0);
 	write_number(out, true, value->enabled_ns, 0);
 	write_number(out, true, value->running_ns, 0);

@@ -59,6 +59,11 @@ void write_records(struct record *record);
 /* Make row @index the current one. Returns false past the end. */
 bool record_seek(struct record *record, size_t index);
 
+static inline bool record_has_self(const struct record *record)
+{
+	return record->kind->tree || record->row->has_calls;
+}
+
 /* What perf writes in place of a missing number. */
 static inline const char *missing_number(enum pmustat_status status)
 {

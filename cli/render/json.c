@@ -26,6 +26,8 @@ static struct json begin(const struct record *record, const char *key, const cha
 		json_u64(&json, "aggregate-number", record->row->cpu_count);
 	if (record->label)
 		json_string(&json, record->kind->name, record->label);
+	if (record->row->has_calls)
+		json_u64(&json, "calls", record->row->calls);
 	if (record->row->removed)
 		json_bool(&json, "removed", true);
 	return json;
@@ -80,7 +82,7 @@ static void write_count(const struct record *record, size_t column,
 		json_string(&json, "metric-unit", derived.unit + (derived.unit[0] == '%' ? 2 : 0));
 	}
 	json_u64_or_null(&json, "count", has_number, value->count);
-	if (record->kind->tree)
+	if (record_has_self(record))
 		json_u64_or_null(&json, "self", has_number, value->self);
 	json_u64_or_null(&json, "raw", has_number, value->raw);
 	json_u64(&json, "enabled", value->enabled_ns);

@@ -26,7 +26,7 @@ struct branch {
 struct tree {
 	const struct report *report;
 	struct layout layout;
-	struct layout_column time, place, label;
+	struct layout_column time, place, calls, label;
 	const struct pmustat_row_kind_info *kind;
 	const pmustat_snapshot *snapshot;
 	const pmustat_plan *plan;
@@ -166,12 +166,14 @@ static int format_cell(struct tree *tree, char *text, const struct column *colum
 									 row, own);
 }
 
-static void write_margin(struct tree *tree, const char *time, const char *place)
+static void write_margin(struct tree *tree, const char *time, const char *place, const char *calls)
 {
 	if (tree->report->intervals)
 		layout_ascii(&tree->layout, &tree->time, time, strlen(time));
 	if (tree->report->split)
 		layout_cell(&tree->layout, &tree->place, place);
+	if (row_at(tree, 0)->has_calls)
+		layout_cell(&tree->layout, &tree->calls, calls);
 }
 
 /* A heading is a name, and under it the kind of core or the unit. */
@@ -180,7 +182,7 @@ static void write_headings(struct tree *tree)
 	struct column *column, *end = tree->column + tree->column_count;
 	bool has_units = false;
 
-	write_margin(tree, "time", "");
+	write_margin(tree, "time", "", "calls");
 	for (column = tree->column; column < end; column++) {
 		layout_cell(&tree->layout, &column->layout, column->name);
 		has_units |= column->pmu || *column->unit;
@@ -189,7 +191,7 @@ static void write_headings(struct tree *tree)
 	layout_end_line(&tree->layout);
 	if (!has_units)
 		return;
-	write_margin(tree, "", "");
+	write_margin(tree, "", "", "");
 	for (column = tree->column; column < end; column++)
 		layout_cell(&tree->layout, &column->layout, column->pmu ?: column->unit);
 	layout_end_line(&tree->layout);
@@ -197,12 +199,16 @@ static void write_headings(struct tree *tree)
 
 static void write_cells(struct tree *tree, size_t row, bool own)
 {
-	char place[PLACE_SIZE], text[CELL_SIZE];
+	char place[PLACE_SIZE], text[CELL_SIZE] = "";
 
+	if (row_at(tree, row)->has_calls && !own) {
+		format_u64(text, row_at(tree, row)->calls);
+		format_for_table(text, tree->report, PMUSTAT_EXACT);
+	}
 	/* The first rows have every place, so only they need measuring. */
-	if (tree->layout.out || row < tree->places) {
+	if (tree->layout.out || row < tree->places || *text) {
 		format_place(place, tree->report->split, row_at(tree, row));
-		write_margin(tree, tree->time_text, place);
+		write_margin(tree, tree->time_text, place, text);
 	}
 	for (struct column *column = tree->column; column < tree->column + tree->column_count;
 	     column++)
@@ -239,6 +245,41 @@ static void write_conclusions(struct tree *tree, size_t row)
 	}
 }
 
+static void write_cells_per_call(struct tree *tree, size_t row)
+{
+	write_margin(tree, tree->time_text, "", "");
+	for (struct column *column = tree->column; column < tree->column + tree->column_count;
+	     column++) {
+		const pmustat_value *value =
+			column->metric
+				? NULL
+				: &pmustat_snapshot_values(tree->snapshot, row)[column->index];
+		char text[NUMBER_SIZE] = "";
+
+		if (value && !value->absent && pmustat_status_has_number(value->status)) {
+			format_metric(text,
+				      (double)value->count *
+					      pmustat_plan_event(tree->plan, column->index)->scale /
+					      (double)row_at(tree, row)->calls);
+			format_for_table(text, tree->report, value->status);
+		}
+		layout_cell(&tree->layout, &column->layout, text);
+	}
+}
+
+/* Whether the row has a line for what is its own. */
+static bool has_own_line(const struct tree *tree, size_t row)
+{
+	const pmustat_value *values = pmustat_snapshot_values(tree->snapshot, row);
+
+	for (size_t i = 0; row_at(tree, row)->has_calls && i < pmustat_plan_event_count(tree->plan);
+	     i++)
+		if (pmustat_status_has_number(values[i].status) &&
+		    values[i].self != values[i].count)
+			return true;
+	return tree->branch[row].has_children && tree->kind->tree;
+}
+
 static void write_row(struct tree *tree, size_t index)
 {
 	const struct pmustat_row *row = row_at(tree, index);
@@ -251,20 +292,31 @@ static void write_row(struct tree *tree, size_t index)
 		write_conclusions(tree, index);
 	layout_end_line(&tree->layout);
 	tree->continues[row->depth] = tree->branch[index].has_next;
-	if (!tree->branch[index].has_children || !tree->kind->tree)
+	if (row->calls > 1) {
+		write_cells_per_call(tree, index);
+		write_label(tree, row->depth + 1,
+			    tree->branch[index].has_children || has_own_line(tree, index),
+			    "(per call)");
+		layout_end_line(&tree->layout);
+	}
+	if (!has_own_line(tree, index))
 		return;
 	write_cells(tree, index, true);
-	write_label(tree, row->depth + 1, true, "(own share)");
+	write_label(tree, row->depth + 1, tree->branch[index].has_children,
+		    row->has_calls ? "(self)" : "(own share)");
 	layout_end_line(&tree->layout);
 }
 
 static void measure(struct tree *tree)
 {
 	write_headings(tree);
-	for (size_t row = 0; row < tree->rows; row++)
-		for (int own = 0; own <= (tree->branch[row].has_children && tree->kind->tree);
-		     own++)
-			write_cells(tree, row, own);
+	for (size_t row = 0; row < tree->rows; row++) {
+		write_cells(tree, row, false);
+		if (has_own_line(tree, row))
+			write_cells(tree, row, true);
+		if (row_at(tree, row)->calls > 1)
+			write_cells_per_call(tree, row);
+	}
 }
 
 static void write_tree(struct tree *tree)
@@ -294,6 +346,7 @@ void render_tree(const struct report *report, const pmustat_snapshot *snapshot)
 		.report = report,
 		.time = { GAP, 9, true },
 		.place = { GAP, 0, true },
+		.calls = { GAP, 0, true },
 		.label = { GAP, 0, false },
 		.kind = pmustat_row_kind_about(pmustat_snapshot_row(snapshot, 0)->kind),
 		.snapshot = snapshot,

@@ -55,6 +55,7 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 		fill_row(result, later, row,
 			 match ? pmustat_snapshot_values(earlier, *match - earlier->row) : NULL,
 			 earlier->time_ns);
+		result->row[row].calls -= match ? (*match)->calls : 0;
 	}
 	free(sorted);
 	pms_snapshot_find_self(result);

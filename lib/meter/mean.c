@@ -58,6 +58,7 @@ static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmusta
 		bool missing = match[row] == PMUSTAT_NO_ROW;
 		const pmustat_value *values = pms_grid_at(&run->grid, missing ? 0 : match[row], 0);
 
+		sum->row[row].calls += missing ? 0 : run->row[match[row]].calls;
 		for (size_t column = 0; column < columns; column++) {
 			if (!missing)
 				pms_value_merge(pms_grid_at(&sum->grid, row, column),
@@ -91,6 +92,8 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	match = calloc(mean->grid.rows + 1, sizeof(*match));
 	mean->spread = calloc(size + 1, sizeof(*mean->spread));
 	ret = moments && match && mean->spread ? 0 : -ENOMEM;
+	for (size_t row = 0; row < mean->grid.rows; row++)
+		mean->row[row].calls = 0;
 	for (size_t i = 0; !ret && i < count; i++) {
 		ret = pms_snapshot_match(mean, runs[i], pms_compare_rows_of_runs, match);
 		if (!ret)
@@ -108,11 +111,14 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		size_t numbers = moments[i].count ? moments[i].count : 1;
 
 		value->count = rounded_mean(value->count, numbers);
+		value->self = rounded_mean(value->self, numbers);
 		value->raw = rounded_mean(value->raw, numbers);
 		value->enabled_ns = rounded_mean(value->enabled_ns, numbers);
 		value->running_ns = rounded_mean(value->running_ns, numbers);
 		mean->spread[i] = spread_of(&moments[i]);
 	}
+	for (size_t row = 0; row < mean->grid.rows; row++)
+		mean->row[row].calls = rounded_mean(mean->row[row].calls, count);
 	free(match);
 	free(moments);
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;

@@ -86,8 +86,12 @@ static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmust
 }
 
 /* What happened in a pause took no time and counted nothing. A level is not affected. */
-static void drop_interval(const pmustat_plan *plan, const struct pms_grid *grid)
+static void drop_interval(const struct pms_scope *scope, const struct pms_grid *grid)
 {
+	const pmustat_plan *plan = scope->plan;
+
+	for (size_t i = 0; i < scope->subject_count; i++)
+		scope->subject[i].calls = 0;
 	for (size_t i = 0; i < grid->rows * grid->columns; i++) {
 		pmustat_value *value = &grid->value[i];
 
@@ -131,7 +135,7 @@ static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forke
 	if (ret < 0)
 		return ret;
 	if (meter->paused)
-		drop_interval(scope->plan, grid);
+		drop_interval(scope, grid);
 	else
 		meter->totals_ns += scope->interval_ns;
 	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
@@ -163,6 +167,13 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 		return pms_no_memory(error);
 	ret = collect(meter, &snapshot->grid, forked, keep, error);
 	snapshot->time_ns = meter->read_ns - meter->start_ns;
+	for (size_t row = 0; row < snapshot->grid.rows; row++) {
+		const struct pms_subject *subject =
+			&meter->scope.subject[row / meter->scope.place_count];
+
+		snapshot->row[row].has_calls = subject->has_calls;
+		snapshot->row[row].calls = subject->calls;
+	}
 	if (!ret && meter->scope.options.cumulative &&
 	    pms_totals_date(totals, &meter->scope, snapshot) < 0)
 		ret = pms_no_memory(error);

@@ -94,6 +94,8 @@ int pms_totals_add(struct pms_totals *totals, const struct pms_scope *scope,
 
 		if (!total)
 			return -ENOMEM;
+		if (scope->subject[i].has_calls)
+			scope->subject[i].calls = total->calls += scope->subject[i].calls;
 		for (size_t place = 0; place < scope->place_count; place++)
 			for (size_t column = 0; column < grid->columns; column++, total++, value++)
 				if (!scope->plan->events.event[column]->info.level)

@@ -10,6 +10,7 @@ struct pms_total {
 	struct pms_lapses lapses;
 	/* Of intervals too short for a turn on a counter, which a later one is to estimate. */
 	uint64_t owed_ns, owed_count;
+	uint64_t calls; /* in the first of a subject's block */
 };
 
 /* All zero is empty. Each subject has a block of rows, at its index. */

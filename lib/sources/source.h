@@ -15,6 +15,8 @@ struct pms_subject {
 	size_t parent;			  /* an earlier subject, or PMUSTAT_NO_ROW */
 	unsigned int depth;
 	bool removed; /* listed for the last time */
+	bool has_calls;
+	uint64_t calls; /* since the last read; set by a source's read, as is each value's self */
 };
 
 /*

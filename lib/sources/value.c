@@ -30,6 +30,7 @@ void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 		return;
 	}
 	into->count = pmustat_count_add(into->count, from->count);
+	into->self = pmustat_count_add(into->self, from->self);
 	into->raw = pmustat_count_add(into->raw, from->raw);
 	into->enabled_ns = pmustat_count_add(into->enabled_ns, from->enabled_ns);
 	into->running_ns = pmustat_count_add(into->running_ns, from->running_ns);
@@ -137,6 +138,7 @@ void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)
 	if (!pms_value_has_number(total) || !pms_value_has_number(earlier))
 		return;
 	total->count = less(total->count, earlier->count);
+	total->self = less(total->self, earlier->self);
 	total->raw = less(total->raw, earlier->raw);
 	total->enabled_ns = less(total->enabled_ns, earlier->enabled_ns);
 	total->running_ns = less(total->running_ns, earlier->running_ns);

@@ -25,7 +25,7 @@ enum pmustat_split {
 	PMUSTAT_SPLIT_NODE,
 	PMUSTAT_SPLIT_THREAD,
 	PMUSTAT_SPLIT_PROGRAM,
-	PMUSTAT_SPLIT_FUNCTION, /* if simulated, every function, without what it called */
+	PMUSTAT_SPLIT_FUNCTION, /* those named; if simulated, each one without what it called */
 };
 
 struct pmustat_meter_options {
@@ -52,6 +52,12 @@ struct pmustat_meter_options {
 	 * threads there are, or else give partial values. @strict implies it.
 	 */
 	bool thorough;
+	/*
+	 * For PMUSTAT_SPLIT_FUNCTION: each is [FILE:]SYMBOL, with globs. A row counts a thread from
+	 * entry to return. The target is a command, processes or all CPUs.
+	 */
+	const char *const *functions;
+	size_t function_count;
 };
 
 /*

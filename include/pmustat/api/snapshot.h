@@ -46,6 +46,9 @@ struct pmustat_row {
 	const char *label; /* a thread's name; a cgroup's path, as in /proc/PID/cgroup */
 	const char *name;  /* the end of the label: what it adds to its parent's */
 	enum pmustat_row_kind kind;
+
+	bool has_calls; /* it is code that is entered and left; its values have a self */
+	uint64_t calls;
 };
 
 /* Order the rows of one meter's snapshots by kind, key and place. 0 means the same row. */

@@ -22,7 +22,7 @@ typedef struct pmustat_value {
 	uint64_t raw;	     /* what the counters showed */
 	uint64_t enabled_ns; /* how long the event should have counted */
 	uint64_t running_ns; /* how long it did */
-	uint64_t self;	     /* in a cgroup's row: count less that of its reported children */
+	uint64_t self;	     /* count less that of the reported cgroups or calls within it */
 	enum pmustat_status status;
 	bool absent;	    /* does not apply to this row, as an uncore event on most CPUs */
 	const char *reason; /* why it is not a plain exact count, or NULL; the host owns it */
