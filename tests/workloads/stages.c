@@ -39,6 +39,6 @@ int main(int argc, char **argv)
 	child = fork();
 	parse(&turns);
 	if (!child)
-		execl(argv[0], argv[0], argv[1], argv[2], NULL);
+		execlp(argv[0], argv[0], argv[1], argv[2], NULL);
 	return wait(&status) != child || status;
 }
