@@ -63,6 +63,7 @@ static int make_plan(struct request *request)
 	pmustat_error error;
 
 	request->meter_options.target = PMUSTAT_TARGET_COMMAND;
+	request->plan_options.pass_by_pass = true;
 	if (request_open_plan(request))
 		return EXIT_OWN;
 	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||

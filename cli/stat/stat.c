@@ -49,6 +49,7 @@ static int make_plan(struct stat_options *options)
 	struct request *request = &options->request;
 	pmustat_error error;
 
+	request->plan_options.pass_by_pass = options->passes;
 	if (request_open_plan(request))
 		return EXIT_OWN;
 	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||

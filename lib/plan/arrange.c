@@ -186,6 +186,29 @@ static void time_turns(pmustat_plan *plan, unsigned int passes)
 	}
 }
 
+/* Whether a pinned group would find more counters than an ordinary one. */
+static bool others_use_counters(const pmustat_plan *plan)
+{
+	const struct pms_pmus *pmus = plan->host->pmus;
+
+	for (size_t i = 0; plan->pmu[0].pmu && !plan->host->sysroot && i < pmus->core_count; i++) {
+		struct pms_counter_use ordinary = pms_trial_counters(pmus->core[i], false);
+		struct pms_counter_use pinned = pms_trial_counters(pmus->core[i], true);
+
+		if (ordinary.free != pinned.free || ordinary.fixed_taken != pinned.fixed_taken)
+			return true;
+	}
+	return false;
+}
+
+/* The kernel never gives pinned groups turns, so something else must keep the passes apart. */
+static bool should_pin(const pmustat_plan *plan, unsigned int passes)
+{
+	if (plan->options.pass_by_pass && plan->target == PMS_FOR_TASKS)
+		return plan->pinned_trials || others_use_counters(plan);
+	return pms_plan_wants_pins(plan) && (passes == 1 || needs_timer(plan, passes));
+}
+
 static void pin(pmustat_plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++)
@@ -209,8 +232,7 @@ int pms_plan_arrange(pmustat_plan *plan, unsigned int *passes)
 		return ret;
 	if (needs_timer(plan, result.passes))
 		time_turns(plan, result.passes);
-	/* The kernel never gives pinned groups turns. */
-	if (pms_plan_wants_pins(plan) && (result.passes == 1 || needs_timer(plan, result.passes)))
+	if (should_pin(plan, result.passes))
 		pin(plan);
 	*passes = result.passes;
 	return 0;

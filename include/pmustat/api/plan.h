@@ -15,6 +15,11 @@ struct pmustat_plan_options {
 	 */
 	bool serviced;
 	/*
+	 * Each meter will count one pass, and is to be exact. Where other programs use counters, a
+	 * task's groups are then pinned, in case those programs take more.
+	 */
+	bool pass_by_pass;
+	/*
 	 * Run commands on a simulated CPU, which needs no PMU and no privilege. Its events have a
 	 * number once the command has ended, and every other event is unsupported.
 	 */
