@@ -10,8 +10,8 @@ libcli = static_library('cli', common_sources, render_sources, include_directori
                         dependencies: pmustat_dep)
 cli_dep = declare_dependency(link_with: libcli, include_directories: cli_include,
                              dependencies: pmustat_dep)
-cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c', 'stat/backlog.c',
-                    'stat/input.c', 'stat/options.c', 'stat/run.c', 'stat/stat.c')
+cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c')
+subdir('stat')
 
 # Verbs that link other libraries are programs of their own, so that they cannot slow the rest.
 # Each folder adds itself to verb_programs as [verb, sources, dependencies].

@@ -6,7 +6,20 @@
 #include "common/request.h"
 #include "render/report.h"
 
+struct stat_options;
+
+/* Another program's way of reading the same options. */
+struct stat_dialect {
+	/* Sees each option first, by its letter if it has one. Returns whether it has taken it. */
+	bool (*take_option)(struct stat_options *options, int code);
+	/* After the last option, and before any check. Returns 0, or EXIT_OWN after a message. */
+	int (*adapt)(struct stat_options *options);
+	/* After the default events have been added. Returns 0 or -errno. */
+	int (*add_defaults)(struct stat_options *options, pmustat_error *error);
+};
+
 struct stat_options {
+	const struct stat_dialect *dialect; /* or NULL */
 	struct request request;
 	struct report report;
 	char **command; /* NULL if there is none */

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+/* What each of stat's options does. */
+#include "stat/option_table.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/fail.h"
+#include "render/format.h"
+
+#define MOST_MS UINT64_C(1000000000000)
+
+static int add_ids(struct stat_options *options, int value)
+{
+	enum pmustat_target target = value;
+	struct pmustat_meter_options *meter = &options->request.meter_options;
+	const char *option = target == PMUSTAT_TARGET_THREADS ? "-t" : "-p";
+	/* Lists come from `pgrep -d,`, and just as often from `pidof` or plain `pgrep`. */
+	const char *const gaps = ", \t\r\n";
+	int *ids = reallocarray(options->ids, meter->id_count + strlen(optarg) + 1, sizeof(*ids));
+	size_t before = meter->id_count;
+
+	if (!ids)
+		return fail("out of memory");
+	meter->ids = options->ids = ids;
+	if (meter->id_count && meter->target != target && meter->target != PMUSTAT_TARGET_CGROUPS)
+		return fail("give either -p or -t, not both");
+	meter->target = target;
+	for (const char *at = optarg + strspn(optarg, gaps); *at; at += strspn(at, gaps)) {
+		char word[32];
+		uint64_t id;
+
+		snprintf(word, sizeof(word), "%.*s", (int)strcspn(at, gaps), at);
+		if (parse_number(option, word, 1, INT_MAX, &id))
+			return EXIT_OWN;
+		ids[meter->id_count++] = (int)id;
+		at += strcspn(at, gaps);
+	}
+	return meter->id_count > before ? 0 : fail("%s needs at least one id", option);
+}
+
+static int set_split(struct stat_options *options, int value)
+{
+	enum pmustat_split split = value;
+
+	if (options->report.split && options->report.split != split)
+		return fail("give only one of -A and the --per- options");
+	options->report.split = options->request.meter_options.split = split;
+	return 0;
+}
+
+#define FORMAT_CHOICE(choice, name, has_value, its_code) \
+	if (code == (its_code))                          \
+		format = &choice##_format;
+
+static int set_format(struct stat_options *options, int code)
+{
+	const struct format *format = NULL;
+
+	FORMAT_OPTIONS(FORMAT_CHOICE)
+	if (options->report.format != &table_format && options->report.format != format)
+		return fail("give only one of -x, --csv and --json");
+	options->report.format = format;
+	if (format != &separated_format)
+		return 0;
+	options->report.separator = strcmp(optarg, "\\t") ? optarg : "\t";
+	if (!*optarg || strpbrk(optarg, "0123456789.\"\n"))
+		return fail(
+			"-x needs a separator that no number holds, such as ',' or ';', not '%s'",
+			optarg);
+	return 0;
+}
+
+static int set_topdown(struct stat_options *options, int as_tree)
+{
+	options->request.topdown = true;
+	options->report.conclusions |= as_tree;
+	if (as_tree)
+		return set_number("--td-level", 0, 8, 0, &options->request.topdown_levels);
+	if (!options->report.conclusions)
+		options->request.topdown_levels = 1;
+	return 0;
+}
+
+static int refuse_table(struct stat_options *options, int unused)
+{
+	(void)options;
+	(void)unused;
+	return fail("stat does not support --table; see `pmustat stat --help`");
+}
+
+/* clang-format off */
+/* The offset of a member, which must have this type. NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FIELD(type, member) .field = _Generic(((struct stat_options *)0)->member, \
+					      type: offsetof(struct stat_options, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define SETS(member) no_argument, OPTION_SETS, true, { { FIELD(bool, member) } }
+#define CLEARS(member) no_argument, OPTION_SETS, false, { { FIELD(bool, member) } }
+#define COUNTS(member) no_argument, OPTION_COUNTS, 0, { { FIELD(unsigned int, member) } }
+#define TEXT(member) required_argument, OPTION_TEXT, 0, { { FIELD(const char *, member) } }
+#define NUMBER(member, least, most) \
+	required_argument, OPTION_NUMBER, least, { { FIELD(uint64_t, member), most } }
+#define CALLS(has_arg, function, value) has_arg, OPTION_CALLS, value, { .take = (function) }
+#define SPLIT(split) CALLS(no_argument, set_split, PMUSTAT_SPLIT_##split)
+#define FORMAT(format, name, has_arg, code) \
+	{ name, (code) < 256 ? (char)(code) : 0, CALLS(has_arg, set_format, code) },
+
+const struct stat_option stat_option_table[] = {
+	/* What */
+	{ "simulate", 0, SETS(request.plan_options.simulate) },
+	{ "detailed", 'd', COUNTS(details) },
+	{ "topdown", 0, CALLS(no_argument, set_topdown, false) },
+	{ "td-level", 0, CALLS(required_argument, set_topdown, true) },
+	{ "passes", 0, SETS(passes) },
+	{ "imc-mode", 0, TEXT(imc_mode) },
+
+	/* Where */
+	{ "pid", 'p', CALLS(required_argument, add_ids, PMUSTAT_TARGET_PROCESSES) },
+	{ "tid", 't', CALLS(required_argument, add_ids, PMUSTAT_TARGET_THREADS) },
+	{ "all-cpus", 'a', SETS(all_cpus) },
+	{ "for-each-cgroup", 0, TEXT(request.meter_options.cgroup_patterns) },
+	{ "no-inherit", 'i', SETS(request.meter_options.no_inherit) },
+
+	/* Rows */
+	{ "no-aggr", 'A', SPLIT(CPU) },
+	{ "per-core", 0, SPLIT(CORE) },
+	{ "per-cache", 0, SPLIT(CACHE) },
+	{ "per-die", 0, SPLIT(DIE) },
+	{ "per-socket", 0, SPLIT(SOCKET) },
+	{ "per-node", 0, SPLIT(NODE) },
+	{ "per-thread", 0, SPLIT(THREAD) },
+
+	/* When */
+	{ "interval-print", 'I', NUMBER(interval_ms, 1, MOST_MS) },
+	{ "interval-count", 0, NUMBER(interval_count, 1, MOST_MS) },
+	{ "delay", 'D', NUMBER(delay_ms, 0, MOST_MS) },
+	{ "timeout", 0, NUMBER(timeout_ms, 1, MOST_MS) },
+	{ "wait-children", 0, SETS(wait_children) },
+	{ "repeat", 'r', NUMBER(repeats, 1, 100000) },
+
+	/* Output */
+	FORMAT_OPTIONS(FORMAT)
+	{ "json-output", 0, CALLS(no_argument, set_format, 'j') },
+	{ "output", 'o', TEXT(output) },
+	{ "append", 0, SETS(append) },
+	{ "big-num", 'B', CLEARS(report.ungrouped) },
+	{ "no-big-num", 0, SETS(report.ungrouped) },
+	{ "plan", 0, SETS(plan_only) },
+	{ "strict", 0, SETS(request.meter_options.strict) },
+	{ "help", 'h', SETS(help) },
+	/* perf's --table would otherwise pass for short for --tables. */
+	{ "table", 0, CALLS(no_argument, refuse_table, 0) },
+};
+/* clang-format on */
+
+const size_t stat_option_count = sizeof(stat_option_table) / sizeof(*stat_option_table);
+_Static_assert(sizeof(stat_option_table) <= MOST_STAT_OPTIONS * sizeof(*stat_option_table),
+	       "raise MOST_STAT_OPTIONS");

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+/* stat's --help. */
+#include "stat/options.h"
+
+const char stat_usage[] =
+	"usage: pmustat [stat] [OPTIONS] [[--] COMMAND...]\n"
+	"\n"
+	"Counts COMMAND with its threads and children. With a target, COMMAND only sets how long to\n"
+	"count; with no COMMAND, counting ends at Ctrl-C.\n"
+	"\n"
+	"What:\n" WHAT_HELP
+	"      --simulate           count on a simulated CPU, which needs no PMU and no privilege\n"
+	"  -d, --detailed           add cache and TLB events; up to three times\n"
+	"      --topdown            where the cycles go, as four bars\n"
+	"      --td-level N         the same as a tree, down to level N (0: all)\n"
+	"      --passes             run COMMAND once for each group, for exact counts\n"
+	"      --imc-mode MODE      put POWER's nest counters in this mode meanwhile\n"
+	"Where:\n"
+	"  -p, --pid PIDS           these processes\n"
+	"  -t, --tid TIDS           these threads\n"
+	"  -a, --all-cpus           the whole machine\n"
+	"  -C, --cpu CPUS           these CPUs, such as 0-3,8\n" CGROUP_HELP
+	"      --for-each-cgroup LIST   only these cgroups, by name or regular expression\n"
+	"  -i, --no-inherit         leave out threads and children that start later\n"
+	"  -A, --no-aggr            a row for each CPU; or --per-thread, --per-core, --per-cache,\n"
+	"                           --per-die, --per-socket, --per-node\n"
+	"When:\n"
+	"  -I, --interval-print MS  report every MS milliseconds\n"
+	"      --interval-count N   stop after N reports\n"
+	"  -D, --delay MS           start counting after MS milliseconds\n"
+	"      --timeout MS         stop after MS milliseconds\n"
+	"      --wait-children      go on until all that COMMAND started has exited too\n"
+	"  -r, --repeat N           run N times; show the mean and its standard error\n"
+	"Output, on stderr:\n"
+	"  -x, --field-separator SEP   perf's columns\n"
+	"      --csv                a header, statuses and the same columns in every mode\n"
+	"  -j, --json               one object for each line\n"
+	"  -o, --output FILE        write to FILE; with --append, at its end\n"
+	"      --no-big-num         no commas between thousands\n"
+	"      --plan               count nothing: show the encodings and the groups\n"
+	"      --strict             fail unless every event can be counted\n"
+	"System:\n" SYSTEM_HELP;
