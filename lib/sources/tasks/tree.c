@@ -9,8 +9,6 @@
 #include "events/open.h"
 #include "host/topology.h"
 
-/* Each CPU adds to the start of a command, and to each of its forks. */
-#define COMMAND_CPU_LIMIT 16
 #define ATTACH_EVENT_LIMIT 4096
 
 /* A short process makes about 700 bytes of records. Each page of a ring takes time to set up. */
@@ -113,8 +111,7 @@ struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool
 	how.disabled = how.on_exec = how.inherit = true;
 	presence = how;
 	how.sideband = true;
-	tree->whole = cpus && (thorough || pms_cpuset_count(cpus) <= COMMAND_CPU_LIMIT) &&
-		      !follow_on_each_cpu(tree, how, cpus, size);
+	tree->whole = cpus && !follow_on_each_cpu(tree, how, cpus, size);
 	if (tree->whole)
 		return tree;
 	close_events(tree);
