@@ -18,6 +18,7 @@ static const char usage[] =
 	"       pmustat top                                cgroups, live\n"
 	"       pmustat serve                              a Prometheus exporter\n"
 	"       pmustat imc status|pause|resume|set|restore   POWER's nest counters\n"
+	"       pmustat perf stat|list ...                 perf's flags and output, exactly\n"
 	"       pmustat tables import PATH                 index vendors' event names\n"
 	"\n"
 	"`pmustat VERB --help` gives the options. To count a command that has a verb's name, put --\n"
@@ -41,13 +42,23 @@ static int run_program(int argc, char **argv)
 		    path, strerror(errno), argv[0]);
 }
 
+static int refuse_sampling(int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	return fail(
+		"pmustat counts, and does not sample: use `perf record`, or see where the counts "
+		"go with --function or --per-program");
+}
+
 static const struct {
 	char name[8];
 	int (*run)(int argc, char **argv);
 } verbs[] = {
-	{ "stat", verb_stat },	  { "list", verb_list },      { "info", verb_info },
-	{ "imc", verb_imc },	  { "tables", verb_tables },  { "top", run_program },
-	{ "serve", run_program }, { "compare", run_program },
+	{ "stat", verb_stat },	       { "list", verb_list },	   { "info", verb_info },
+	{ "imc", verb_imc },	       { "tables", verb_tables },  { "top", run_program },
+	{ "serve", run_program },      { "compare", run_program }, { "perf", verb_perf },
+	{ "record", refuse_sampling },
 };
 
 /* Options about the system may come before the verb, which is then moved to the front. */
@@ -73,6 +84,8 @@ int main(int argc, char **argv)
 {
 	char version[64];
 
+	if (!strcmp(program_invocation_short_name, "perf"))
+		return verb_perf(argc, argv);
 	if (argc < 2) {
 		fputs(usage, stderr);
 		return EXIT_OWN;

@@ -12,6 +12,7 @@ cli_dep = declare_dependency(link_with: libcli, include_directories: cli_include
                              dependencies: pmustat_dep)
 cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c')
 subdir('stat')
+subdir('perf')
 
 # Verbs that link other libraries are programs of their own, so that they cannot slow the rest.
 # Each folder adds itself to verb_programs as [verb, sources, dependencies].

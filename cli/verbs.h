@@ -8,5 +8,6 @@ int verb_list(int argc, char **argv);
 int verb_info(int argc, char **argv);
 int verb_imc(int argc, char **argv);
 int verb_tables(int argc, char **argv);
+int verb_perf(int argc, char **argv);
 
 #endif

@@ -18,6 +18,8 @@ struct session {
 	struct input input;
 	struct runner runner;
 	pmustat_imc_lease *lease;
+	struct pmustat_outcome last; /* of the latest run */
+	int first_status;	     /* of the first run that failed, or 0 */
 };
 
 struct stat_run {

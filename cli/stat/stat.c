@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat stat`: from the options to the report and the exit status. */
+#include "stat/stat.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 #include "render/format.h"
-#include "stat/run.h"
 #include "verbs.h"
 
 struct results {
@@ -44,7 +45,14 @@ static bool is_all_uncore(const pmustat_plan *plan)
 	return any;
 }
 
-static int make_plan(struct stat_options *options)
+static int add_defaults(struct stat_options *options, pmustat_error *error)
+{
+	int ret = pmustat_plan_add_defaults(options->request.plan, error);
+
+	return !ret && options->dialect ? options->dialect->add_defaults(options, error) : ret;
+}
+
+int stat_plan(struct stat_options *options)
 {
 	struct request *request = &options->request;
 	pmustat_error error;
@@ -52,7 +60,7 @@ static int make_plan(struct stat_options *options)
 	request->plan_options.pass_by_pass = options->passes;
 	if (request_open_plan(request))
 		return EXIT_OWN;
-	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||
+	if ((request_is_empty(request) && add_defaults(options, &error) < 0) ||
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
 	    pmustat_plan_finish(request->plan, &error) < 0)
 		return fail_with(&error, NULL);
@@ -79,6 +87,7 @@ static int run_all(struct session *session, struct results *results)
 
 		status = run_once(session, &run);
 		results->runs++;
+		session->last = run.outcome;
 		/* An interrupted run would drag down the mean of the whole ones before it. */
 		if (session->runner.signal && results->runs > passes)
 			pmustat_snapshot_free(run.snapshot);
@@ -141,13 +150,15 @@ static int measure(struct session *session)
 	}
 	if (results.count && write_report(session, &results))
 		status = EXIT_OWN;
-	if (results.failures && results.runs > 1 && !session->runner.signal)
+	if (results.failures && results.runs > 1 && !session->runner.signal &&
+	    !session->options->dialect)
 		fail("%zu of %zu runs failed; the first was run %zu, with status %d",
 		     results.failures, results.runs, results.first_failure, results.sum.status);
 	for (size_t i = 0; i < results.count; i++)
 		pmustat_snapshot_free(results.snapshot[i]);
 	free(results.snapshot);
-	return status ? status : results.sum.status;
+	session->first_status = results.sum.status;
+	return status;
 }
 
 static int show_plan(struct session *session)
@@ -162,6 +173,19 @@ static int show_plan(struct session *session)
 	return finish_output(&session->out, output_name(session));
 }
 
+int stat_count(struct session *session)
+{
+	struct stat_options *options = session->options;
+	int status = options->plan_only ? show_plan(session) : measure(session);
+
+	/* Some file systems tell of a full disk only now. */
+	if (session->output_open && options->output && close(session->out.fd) < 0 &&
+	    !session->out.error)
+		status = fail("cannot write to %s: %s", options->output, strerror(errno));
+	runner_close(&session->runner);
+	return status;
+}
+
 int verb_stat(int argc, char **argv)
 {
 	static struct session session;
@@ -171,13 +195,8 @@ int verb_stat(int argc, char **argv)
 	session.options = &options;
 	if (!status && options.help)
 		status = print_text(stat_usage);
-	else if (!status && !(status = make_plan(&options)))
-		status = options.plan_only ? show_plan(&session) : measure(&session);
-	/* Some file systems tell of a full disk only now. */
-	if (session.output_open && options.output && close(session.out.fd) < 0 &&
-	    !session.out.error)
-		status = fail("cannot write to %s: %s", options.output, strerror(errno));
-	runner_close(&session.runner);
+	else if (!status && !(status = stat_plan(&options)))
+		status = stat_count(&session);
 	stat_options_free(&options);
-	return status;
+	return status ?: session.first_status;
 }

@@ -78,6 +78,7 @@ struct pms_event {
 	size_t column;
 	enum pms_event_kind kind;
 	struct pms_part *parts; /* only perf events have any; their counts are added */
+	const char *own_name;	/* without its group's modifiers */
 	const char *tracepoint; /* SYSTEM:NAME, if it is one */
 	bool per_package;
 	struct pms_event_placement placement;

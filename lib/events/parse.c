@@ -172,6 +172,9 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 	ret = pms_arc_adjust(event);
 	if (ret < 0)
 		return pms_pmu_fail(event->parts->pmu, ret, spec->error);
+	event->info.group = parser->bundle;
+	event->info.named = name;
+	event->own_name = name ?: event->info.name;
 	if (name)
 		event->info.name = name;
 	else if (event->bundle && !event->info.clock && strpbrk(group, "ukhGHI"))

@@ -39,6 +39,8 @@ struct pms_part *pms_spec_part(struct pms_spec *spec, struct pms_event *event, s
 	while (*last)
 		last = &(*last)->next;
 	*last = spec->newest = part;
+	if (part == event->parts && (pmu || encoding->type == PERF_TYPE_SOFTWARE))
+		event->info.pmu = pmu ? pmu->name : "software";
 	event->info.machine |= pmu && pmu->uncore;
 	return part;
 }

@@ -88,7 +88,10 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 						   pmustat_status_about(verdict->status)->refused)))
 			worst = verdict;
 	}
-	if (!worst || (any && !scope->options.strict))
+	if (!worst)
+		return 0;
+	if (!scope->options.strict &&
+	    (any || (scope->plan->options.as_perf && worst->status != PMUSTAT_DENIED)))
 		return 0;
 	code = worst->status == PMUSTAT_DENIED ? -EACCES : -EOPNOTSUPP;
 	return pms_fail(error, code, "%scannot count %s (%s): %s",

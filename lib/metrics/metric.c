@@ -59,6 +59,7 @@ static struct pms_metric *new_metric(struct pms_arena *arena, const struct pms_c
 		.unit = unit.name,
 		.pmu = hybrid && compiled->per_core && compiled->core ? compiled->core->name : NULL,
 		.description = definition->text.description,
+		.groups = definition->text.groups,
 		.share = unit.percent,
 		.upper_bound = definition->upper_bound,
 		.status = compiled->status,

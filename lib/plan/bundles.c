@@ -62,6 +62,21 @@ static int refuse_mixed_modes(const char *group, pmustat_error *error)
 	return -EINVAL;
 }
 
+static int give_up_group(pmustat_plan *plan, size_t start, size_t end)
+{
+	for (size_t i = start; i < end; i++) {
+		struct pms_event *event = plan->events.event[i];
+
+		if (!event->bundle)
+			continue;
+		event->bundle = 0;
+		event->parts = NULL;
+		event->status = PMUSTAT_NOT_COUNTED;
+		event->reason = "its group does not fit the counters; split it, or add :W";
+	}
+	return 0;
+}
+
 /* The members of a {} are neighbours. Returns the column after them through @end. */
 static int check_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_error *error)
 {
@@ -85,7 +100,7 @@ static int check_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_er
 		overfull = pms_overfull_pmu_if_pinned(plan, &load);
 		if (overfull && (known || pms_load_lacks_register(&load, overfull))) {
 			explain_too_large(plan, &load, overfull, event[start]->info.name, error);
-			return -ENOSPC;
+			return plan->options.as_perf ? give_up_group(plan, start, *end) : -ENOSPC;
 		}
 	}
 	for (size_t i = start; weak && i < *end; i++) {
@@ -183,7 +198,8 @@ static int check_pairs(const pmustat_plan *plan, pmustat_error *error)
 	for (size_t i = 0; plan->options.counters == 1 && i < plan->events.count; i++) {
 		struct pms_event *event = plan->events.event[i];
 
-		if (pms_is_core_event(event) && pms_takes_pair(pms_demand(event->parts))) {
+		if (event->parts && pms_is_core_event(event) &&
+		    pms_takes_pair(pms_demand(event->parts))) {
 			pms_error_set(error, -ENOSPC, false,
 				      "%s takes a pair of counters, and only one is allowed",
 				      event->info.name);

@@ -52,7 +52,7 @@ static int mark_user_only(pmustat_plan *plan, struct pms_event *event)
 	if (!name)
 		return -ENOMEM;
 	info->name = name;
-	info->exclude_kernel = true;
+	info->exclude_kernel = info->fell_back = true;
 	event->reason = "user mode only; counting the kernel too needs CAP_PERFMON, or "
 			"kernel.perf_event_paranoid at most 1";
 	return 0;

@@ -49,6 +49,8 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, p
 		return pms_fail(error, -EBUSY, "nothing can be added to a plan that is finished");
 	ret = pms_events_parse(plan->host, &plan->arena, text, core, &plan->events, error);
 	for (size_t i = first; !ret && i < plan->events.count; i++) {
+		if (plan->options.as_perf)
+			plan->events.event[i]->info.name = plan->events.event[i]->own_name;
 		if (plan->options.simulate) {
 			pms_event_simulate(plan->events.event[i]);
 		} else if (pms_plan_match_cores(plan, plan->events.event[i]) < 0) {
@@ -126,13 +128,15 @@ static int add_if_it_opens(pmustat_plan *plan, const char *name, pmustat_error *
 
 int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error)
 {
+	bool of_cpus = plan->options.as_perf && plan->target == PMS_FOR_ANY;
 	int ret;
 
 	if (plan->options.simulate)
 		return add(plan, "instructions,branches,L1-dcache-loads,L1-dcache-stores", true,
 			   error);
-	ret = add(plan, "task-clock,context-switches,cpu-migrations,page-faults,cycles", true,
-		  error);
+	ret = add(plan, of_cpus ? "cpu-clock" : "task-clock", true, error);
+	if (!ret)
+		ret = add(plan, "context-switches,cpu-migrations,page-faults,cycles", true, error);
 	if (!ret)
 		ret = add_if_it_opens(plan, "stalled-cycles-frontend", error);
 	if (!ret)

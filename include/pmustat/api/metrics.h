@@ -45,6 +45,7 @@ struct pmustat_metric_info {
 	/* For those of pmustat_plan_add_topdown(): the level from 1, and the metric above. */
 	unsigned int topdown_level;
 	const struct pmustat_metric_info *topdown_parent;
+	const char *groups; /* separated by semicolons; or NULL */
 };
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);

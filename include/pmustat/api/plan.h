@@ -24,6 +24,12 @@ struct pmustat_plan_options {
 	 * number once the command has ended, and every other event is unsupported.
 	 */
 	bool simulate;
+	/*
+	 * Follow perf's conventions. Names leave out their group's modifiers, the default clock of
+	 * CPUs is cpu-clock, a {} that cannot fit is not counted rather than an error, and a meter
+	 * opens even if nothing can be counted, unless a privilege is lacking.
+	 */
+	bool as_perf;
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
@@ -61,6 +67,11 @@ struct pmustat_event_info {
 	/* Which modes it leaves out, for comparing like with like. */
 	bool exclude_user, exclude_kernel;
 	unsigned int pass; /* from 1, in a finished plan */
+
+	const char *pmu;    /* the first that counts it, such as "cpu" or "software"; or NULL */
+	unsigned int group; /* events written in one {} share a number other than 0 */
+	bool named;	    /* the name is that of a name= term */
+	bool fell_back;	    /* it leaves out the kernel only for lack of a privilege */
 };
 
 size_t pmustat_plan_event_count(const pmustat_plan *plan);

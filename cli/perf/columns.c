@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/* perf's names for events, and its figures beside them. */
+#include "perf/columns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool is(const struct pmustat_event_info *event, const char *generic)
+{
+	return event->generic && generic && !strcmp(event->generic, generic);
+}
+
+static bool same_modes(const struct pmustat_event_info *a, const struct pmustat_event_info *b)
+{
+	return a->exclude_user == b->exclude_user &&
+	       (a->exclude_kernel == b->exclude_kernel || a->fell_back);
+}
+
+static bool same_group(const pmustat_plan *plan, size_t column, size_t other)
+{
+	const struct pmustat_event_info *event = pmustat_plan_event(plan, column);
+	const struct pmustat_event_info *member = pmustat_plan_event(plan, other);
+
+	return member && event->group && member->group == event->group;
+}
+
+/* The column of @generic that perf sets against @column: within its group, if it has one. */
+static size_t find_partner(const pmustat_plan *plan, size_t column, const char *generic,
+			   size_t likely)
+{
+	const struct pmustat_event_info *event = pmustat_plan_event(plan, column), *other;
+	bool grouped = same_group(plan, column, column - 1) || same_group(plan, column, column + 1);
+
+	for (size_t i = grouped ? column : likely; grouped && same_group(plan, column, i); i--)
+		likely = i;
+	for (size_t i = likely;
+	     (other = pmustat_plan_event(plan, i)) && (!grouped || same_group(plan, column, i));
+	     i++)
+		if (is(other, generic) && same_modes(event, other) &&
+		    (other->clock || other->pmu == event->pmu))
+			return i;
+	return NO_COLUMN;
+}
+
+/* perf gives a rate to every event that has no ratio of its own, and to no other. */
+static void follow_perf(const pmustat_plan *plan, size_t column, size_t clock,
+			struct derivation *derivation)
+{
+	const struct pmustat_event_info *event = pmustat_plan_event(plan, column);
+	bool has_ratio =
+		event->generic && (is(event, "cycles") || pmustat_ratio_of(event->generic));
+
+	if (!derivation->unit && clock != NO_COLUMN && event->scale == 1 && !event->level)
+		*derivation = (struct derivation){ "/sec", 1000000000, 3, clock, true };
+	if (!derivation->unit || derivation->divisor == column)
+		return;
+	derivation->divisor =
+		find_partner(plan, column, pmustat_plan_event(plan, derivation->divisor)->generic,
+			     derivation->divisor);
+	if (derivation->divisor == NO_COLUMN || (derivation->rate && has_ratio))
+		*derivation = (struct derivation){ 0 };
+}
+
+unsigned int perf_topdown_level(const struct pmustat_metric_info *metric)
+{
+	return metric->groups && strstr(metric->groups, "TopdownL2") ? 2 : 1;
+}
+
+struct placing {
+	const pmustat_plan *plan;
+	size_t *beside; /* the column of each metric */
+	bool grouped;
+};
+
+static int compare_metrics(const void *left, const void *right, void *context)
+{
+	const struct placing *placing = context;
+	size_t i = *(const size_t *)left, j = *(const size_t *)right;
+	const struct pmustat_metric_info *a = pmustat_plan_metric(placing->plan, i);
+	const struct pmustat_metric_info *b = pmustat_plan_metric(placing->plan, j);
+
+	if (placing->beside[i] != placing->beside[j])
+		return placing->beside[i] < placing->beside[j] ? -1 : 1;
+	if (!placing->grouped)
+		return (i > j) - (i < j);
+	return strcmp(b->pmu ?: "", a->pmu ?: "")
+		       ?: (int)(perf_topdown_level(a) - perf_topdown_level(b))
+		       ?: strcmp(a->name, b->name);
+}
+
+/* A metric stands beside the first of its events that has a line in every place. */
+static size_t column_of(const pmustat_plan *plan, const struct pmustat_metric_info *metric)
+{
+	for (size_t i = 0; i < metric->input_count; i++)
+		if (!is(pmustat_plan_event(plan, metric->inputs[i]), "duration_time"))
+			return metric->inputs[i];
+	return metric->input_count ? metric->inputs[0] : 0;
+}
+
+static int place_metrics(struct perf_columns *columns, const pmustat_plan *plan, bool grouped)
+{
+	size_t count = pmustat_plan_metric_count(plan), group_column = 0;
+	struct placing placing = { plan, calloc(count + 1, sizeof(size_t)), grouped };
+
+	if (!placing.beside)
+		return -ENOMEM;
+	while (grouped && pmustat_plan_event(plan, group_column) &&
+	       !columns->column[group_column].hidden)
+		group_column++;
+	for (size_t i = 0; i < count; i++) {
+		const struct pmustat_metric_info *metric = pmustat_plan_metric(plan, i);
+
+		columns->metric[i] = i;
+		placing.beside[i] = grouped ? group_column : column_of(plan, metric);
+		for (size_t j = 0; !grouped && j < metric->input_count; j++)
+			columns->column[metric->inputs[j]].hidden = false;
+	}
+	qsort_r(columns->metric, count, sizeof(size_t), compare_metrics, &placing);
+	for (size_t i = count; i--;) {
+		struct perf_column *column = &columns->column[placing.beside[columns->metric[i]]];
+
+		column->metric = i;
+		column->count++;
+	}
+	free(placing.beside);
+	return 0;
+}
+
+int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bool by_cpu,
+		      bool grouped)
+{
+	size_t count = pmustat_plan_event_count(plan), clock = NO_COLUMN;
+
+	*columns = (struct perf_columns){
+		calloc(count + 1, sizeof(*columns->column)), derivations_of(plan),
+		calloc(pmustat_plan_metric_count(plan) + 1, sizeof(size_t)), (int)strlen("unit")
+	};
+	if (!columns->column || !columns->derivation || !columns->metric)
+		return -ENOMEM;
+	for (size_t i = count; i--;)
+		if (columns->derivation[i].unit && columns->derivation[i].divisor == i)
+			clock = i;
+	for (size_t i = 0; i < count; i++) {
+		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+		struct perf_column *column = &columns->column[i];
+
+		*column = (struct perf_column){ .event = event,
+						.hidden = !event->requested,
+						.stalls = { NO_COLUMN, NO_COLUMN } };
+		if (by_cpu && !event->optional && !event->named && !strpbrk(event->name, "/["))
+			column->pmu = event->pmu;
+		if (is(event, "instructions")) {
+			column->stalls[0] = find_partner(plan, i, "stalled-cycles-frontend", 0);
+			column->stalls[1] = find_partner(plan, i, "stalled-cycles-backend", 0);
+		}
+		if ((int)strlen(event->unit) > columns->unit_width)
+			columns->unit_width = (int)strlen(event->unit);
+		follow_perf(plan, i, clock, &columns->derivation[i]);
+	}
+	return place_metrics(columns, plan, grouped);
+}
+
+void perf_columns_free(struct perf_columns *columns)
+{
+	free(columns->column);
+	free(columns->derivation);
+	free(columns->metric);
+}
+
+static void get_ratio(const struct perf_columns *columns, const struct record *record,
+		      size_t column, struct perf_figure *figure)
+{
+	const struct derivation *rule = &columns->derivation[column];
+	struct derived derived = { .unit = rule->unit };
+	bool percent = *rule->unit == '%';
+
+	figure->known =
+		record->values && derive(columns->derivation, record->values, column,
+					 pmustat_snapshot_elapsed_ns(record->snapshot), &derived);
+	figure->of_time = rule->rate || rule->divisor == column;
+	figure->value = derived.value;
+	figure->decimals = rule->decimals;
+	if (rule->decimals == 2)
+		*figure->suffix = percent ? '%' : ' ';
+	strcpy(figure->unit, derived.unit + (percent ? 2 : 0)); /* NOLINT: these are short */
+}
+
+static bool is_complete(const struct record *record, size_t column)
+{
+	return record->values && column != NO_COLUMN && !record->values[column].absent &&
+	       pmustat_status_about(record->values[column].status)->complete;
+}
+
+static void get_stalls(const struct perf_column *instructions, const struct record *record,
+		       size_t column, struct perf_figure *figure)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < 2; i++)
+		if (is_complete(record, instructions->stalls[i]) &&
+		    record->values[instructions->stalls[i]].count > most)
+			most = record->values[instructions->stalls[i]].count;
+	*figure = (struct perf_figure){ .decimals = 2,
+					.suffix = " ",
+					.unit = "stalled cycles per insn" };
+	figure->known = most && is_complete(record, column) && record->values[column].count;
+	if (figure->known)
+		figure->value = (double)most / (double)record->values[column].count;
+}
+
+static void get_metric(const struct record *record, size_t index, struct perf_figure *figure)
+{
+	const struct pmustat_metric_info *info =
+		pmustat_plan_metric(pmustat_snapshot_plan(record->snapshot), index);
+	struct pmustat_metric_value value = { .status = PMUSTAT_NOT_COUNTED };
+	bool marked;
+
+	if (record->values)
+		pmustat_snapshot_metric(record->snapshot, record->index, index, false, &value);
+	marked = perf_needs_mark(value.status);
+	figure->metric = info;
+	figure->absent = value.absent;
+	figure->known = !value.absent && pmustat_status_has_number(value.status);
+	figure->value = value.value;
+	figure->decimals = *info->unit ? 1 : 2;
+	snprintf(figure->unit, sizeof(figure->unit), "%s%s%s%s%s%s", info->unit,
+		 *info->unit ? "  " : "", info->name, marked ? " (" : "",
+		 marked ? pmustat_status_name(value.status) : "", marked ? ")" : "");
+}
+
+bool perf_next_figure(const struct perf_columns *columns, const struct record *record,
+		      size_t column, size_t *next, struct perf_figure *figure)
+{
+	const struct perf_column *own = &columns->column[column];
+	bool has_stalls = own->stalls[0] != NO_COLUMN || own->stalls[1] != NO_COLUMN;
+
+	*next += *next == 0 && (own->hidden || !columns->derivation[column].unit);
+	*next += *next == 1 && (own->hidden || !has_stalls);
+	if (*next >= own->count + 2)
+		return false;
+	memset(figure, 0, offsetof(struct perf_figure, unit));
+	if (*next == 0)
+		get_ratio(columns, record, column, figure);
+	else if (*next == 1)
+		get_stalls(own, record, column, figure);
+	else
+		get_metric(record, columns->metric[own->metric + *next - 2], figure);
+	++*next;
+	return true;
+}

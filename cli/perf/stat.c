@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* `perf stat`: stat with perf's reading of the options, its output and its exit statuses. */
+#include "stat/stat.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "common/fail.h"
+#include "perf/output.h"
+#include "perf/perf.h"
+
+static struct perf_output output;
+
+static bool take_option(struct stat_options *options, int code)
+{
+	if (code == 'G')
+		perf_cgroups_take(&output.cgroups, &options->request, optarg);
+	else if (code == 'p' || code == 't')
+		output.ids = optarg;
+	return code == 'G';
+}
+
+/* perf takes any three letters or more of these for the whole word. */
+static bool names_subcommand(char **command)
+{
+	size_t length = command ? strlen(*command) : 0;
+
+	return length > 2 &&
+	       (!strncmp(*command, "record", length) || !strncmp(*command, "report", length));
+}
+
+static void choose_target(struct stat_options *options)
+{
+	struct pmustat_meter_options *meter = &options->request.meter_options;
+
+	if (meter->id_count && (options->all_cpus || meter->cpus)) {
+		fail("counting the tasks of -p or -t wherever they run, whatever -a and -C say");
+		options->all_cpus = false;
+		meter->cpus = NULL;
+	}
+}
+
+/* perf shows one level of the tree, as columns. */
+static int choose_topdown(struct stat_options *options)
+{
+	static char group[32];
+	struct request *request = &options->request;
+
+	if (!request->topdown)
+		return 0;
+	snprintf(group, sizeof(group), "TopdownL%u", request->topdown_levels ?: 1);
+	request->topdown = options->report.conclusions = false;
+	output.metric_only = true;
+	return texts_add(&request->metrics, group);
+}
+
+static int adapt(struct stat_options *options)
+{
+	if (names_subcommand(options->command))
+		return 0;
+	options->request.plan_options.as_perf = true;
+	if (options->output && !strcmp(options->output, "-"))
+		options->output = NULL;
+	options->append &= options->output != NULL;
+	choose_target(options);
+	perf_output_choose(&output, options);
+	return choose_topdown(options) || perf_cgroups_assign(&output.cgroups, &options->request,
+							      options->details)
+		       ? EXIT_OWN
+		       : 0;
+}
+
+/* The vendor's tables may name metrics for every default run: top-down, on recent cores. */
+static int add_defaults(struct stat_options *options, pmustat_error *error)
+{
+	pmustat_plan *plan = options->request.plan;
+	const struct pmustat_event_info *last =
+		pmustat_plan_event(plan, pmustat_plan_event_count(plan) - 1);
+	int ret = last->pmu ? pmustat_plan_add_metrics(plan, "Default", error) : -ENOENT;
+
+	output.default_metrics = !ret;
+	return ret == -ENOMEM ? ret : 0;
+}
+
+/* A command that a signal killed is only mentioned, and perf itself dies of one that stops it. */
+static int exit_status(const struct session *session)
+{
+	char *const *command = session->options->command;
+
+	if (!command && session->runner.signal) {
+		sigset_t set;
+
+		sigemptyset(&set);
+		sigaddset(&set, session->runner.signal);
+		raise(session->runner.signal);
+		sigprocmask(SIG_UNBLOCK, &set, NULL);
+	}
+	if (command && session->last.signal)
+		psignal(session->last.signal, *command);
+	return session->last.signal ? 0 : session->last.status;
+}
+
+int perf_stat(int argc, char **argv)
+{
+	static const struct stat_dialect dialect = { take_option, adapt, add_defaults };
+	static struct stat_options options = { .dialect = &dialect };
+	static struct session session;
+	int status = stat_options_parse(&options, argc, argv) ? PERF_EXIT_USAGE : 0;
+
+	session.options = &options;
+	if (names_subcommand(options.command))
+		status = PERF_NOT_OURS;
+	else if (!status && options.help)
+		status = print_text(stat_usage);
+	else if (!status && stat_plan(&options))
+		status = PERF_EXIT_USAGE;
+	else if (!status)
+		status = stat_count(&session) ? PERF_EXIT_FAILURE : exit_status(&session);
+	perf_output_free(&output);
+	stat_options_free(&options);
+	return status;
+}
