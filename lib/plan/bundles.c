@@ -81,7 +81,7 @@ static int give_up_group(pmustat_plan *plan, size_t start, size_t end)
 static int check_group(pmustat_plan *plan, size_t start, size_t *end, pmustat_error *error)
 {
 	struct pms_event **event = plan->events.event;
-	/* An assumed number of counters is no ground for refusing anything. */
+	/* A group is not refused because of a number of counters that is only assumed. */
 	bool known = !plan->host->sysroot || plan->options.counters, weak = false;
 	unsigned int bundle = event[start]->bundle;
 	struct pms_pmu *overfull;
@@ -161,7 +161,7 @@ static int add_slots(pmustat_plan *plan, const struct pms_part *part, pmustat_er
 	return 0;
 }
 
-/* Top-down events outside any bundle share one for each mode, or as few as can hold them. */
+/* Bundle lone top-down events by mode, and give each bundle that has any a slots event. */
 static int lead_topdown(pmustat_plan *plan, pmustat_error *error)
 {
 	unsigned int by_mode[2][2] = { 0 };
@@ -192,7 +192,7 @@ static int lead_topdown(pmustat_plan *plan, pmustat_error *error)
 	return ret;
 }
 
-/* With --counters 1, an event that takes a pair has nowhere to go. */
+/* With --counters 1, an event that takes a pair can never count. */
 static int check_pairs(const pmustat_plan *plan, pmustat_error *error)
 {
 	for (size_t i = 0; plan->options.counters == 1 && i < plan->events.count; i++) {

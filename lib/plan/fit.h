@@ -6,7 +6,7 @@
 #include "plan/demand.h"
 #include "plan/plan.h"
 
-/* The events that would share the core PMUs. Too many to fit anywhere makes it overfull. */
+/* The parts that would count at the same time. It is overfull if the array cannot hold them. */
 struct pms_load {
 	struct pms_part *part[4 * PMUSTAT_COUNTERS_MAX];
 	size_t count;
@@ -38,7 +38,7 @@ const struct pms_extra_register *pms_load_lacks_register(const struct pms_load *
 /* Whether it has top-down events, or their leader, in different modes. */
 bool pms_load_mixes_modes(const struct pms_load *load);
 
-/* Whether it is left out of every group, because the kernel refuses it even alone. */
+/* Whether it is missing or refused even alone, and so takes no counter. */
 bool pms_cannot_open(struct pms_part *part);
 
 /* Its rank in a group, lowest first: the kernel places members in order, so pairs go early. */

@@ -17,7 +17,7 @@ struct pms_indexed_event {
 /* Whether they count the same thing in the same way. */
 bool pms_same_event(const struct pms_event *a, const struct pms_event *b);
 
-/* Take in the plan's new events, and make room for one more bundle. Returns 0 or -ENOMEM. */
+/* Index the plan's new events, and make room for one more bundle. Returns 0 or -ENOMEM. */
 int pms_event_index_update(pmustat_plan *plan);
 void pms_event_index_free(struct pms_event_index *index);
 
@@ -29,7 +29,7 @@ struct pms_indexed_event *pms_event_index_find(struct pms_event_index *index,
 const struct pms_indexed_event *pms_event_index_bundle(const struct pms_event_index *index,
 						       unsigned int bundle);
 
-/* The newest in any bundle that is like @wanted, if not the same; then follow bundled_before. */
+/* The newest bundled event in @wanted's bucket. Older ones follow through bundled_before. */
 const struct pms_indexed_event *pms_event_index_last_bundled(struct pms_event_index *index,
 							     const struct pms_event *wanted);
 

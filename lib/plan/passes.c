@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Sharing events out into passes, each of which fits the counters. */
+/* Dividing events into passes, each of which fits the counters. */
 #include "plan/fit.h"
 #include "plan/steps.h"
 
@@ -18,7 +18,7 @@ struct packer {
 struct unit {
 	struct pms_load load;
 	unsigned int flags;
-	unsigned int size; /* larger units are placed first */
+	unsigned int priority; /* pinned ones are placed first, then bundles, then pairs */
 };
 
 static void load_unit(const struct packer *packer, size_t column, struct unit *unit)
@@ -30,13 +30,13 @@ static void load_unit(const struct packer *packer, size_t column, struct unit *u
 
 		pms_load_add(&unit->load, event);
 		unit->flags |= event->parts ? event->parts->encoding.flags : 0;
-		unit->size = event->bundle ? 2 : 0;
+		unit->priority = event->bundle ? 2 : 0;
 		column = packer->next[column];
 	} while (column);
-	if (!unit->size && unit->load.count && pms_demand(unit->load.part[0]).paired)
-		unit->size = 1;
+	if (!unit->priority && unit->load.count && pms_demand(unit->load.part[0]).paired)
+		unit->priority = 1;
 	if (unit->flags & PMS_PINNED)
-		unit->size = 3;
+		unit->priority = 3;
 }
 
 static void append(struct pms_load *load, const struct pms_load *more)
@@ -86,7 +86,7 @@ static void pack(struct packer *packer)
 	struct pms_event **event = packer->plan->events.event;
 	struct unit unit;
 
-	for (unsigned int size = 4; size--;) {
+	for (unsigned int priority = 4; priority--;) {
 		for (size_t first = 0; first < packer->plan->events.count; first++) {
 			size_t column = first;
 			unsigned int pass;
@@ -94,7 +94,7 @@ static void pack(struct packer *packer)
 			if (event[first]->info.pass)
 				continue;
 			load_unit(packer, first, &unit);
-			if (unit.size != size)
+			if (unit.priority != priority)
 				continue;
 			pass = place(packer, &unit);
 			do

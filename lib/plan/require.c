@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Providing a metric's events: shared with others, and together where they fit. */
+/* Adding a metric's events: reusing those that the plan has, and bundling them if they fit. */
 #include <stdlib.h>
 #include <string.h>
 
