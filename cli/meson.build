@@ -3,6 +3,8 @@ common_sources = files('common/deferred_close.c', 'common/escape.c', 'common/fai
                        'common/group_signal.c', 'common/layout.c', 'common/number.c',
                        'common/out.c', 'common/process.c', 'common/request.c', 'common/runner.c',
                        'common/stall.c')
+common_sources += files('common/engines.c', 'common/identity.c', 'common/kubelet.c',
+                        'common/names.c')
 render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'render/json.c',
                        'render/metrics.c', 'render/plan.c', 'render/reasons.c', 'render/report.c',
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')

@@ -5,8 +5,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/fail.h"
 
@@ -78,9 +81,42 @@ static int add_cgroup(struct request *request, const char *path)
 	return 0;
 }
 
+static int check_host_root(struct request *request)
+{
+	const char *root = request->names.root ?: getenv("PMUSTAT_HOST_ROOT");
+	char path[PATH_MAX];
+
+	if (!root || !*root)
+		return 0;
+	request->names.root = root;
+	snprintf(path, sizeof(path), "%s/.", root);
+	if (access(path, F_OK) < 0)
+		return fail(
+			"cannot use %s as --host-root: %s; in a container, mount the host's /sys/fs/cgroup and /var/log below it",
+			root, strerror(errno));
+	return 0;
+}
+
 int request_default_cgroup(struct request *request)
 {
-	return request->cgroups.count ? 0 : add_cgroup(request, "/");
+	/* Where systemd mounts cgroup2, alone or beside cgroup v1, and then v1's own hierarchy. */
+	static const char *const mounts[] = { "", "/unified", "/perf_event" };
+	char path[PATH_MAX];
+
+	if (request->cgroups.count)
+		return 0;
+	if (check_host_root(request))
+		return EXIT_OWN;
+	for (size_t i = 0; request->names.root && i < sizeof(mounts) / sizeof(*mounts); i++) {
+		snprintf(path, sizeof(path), "%s/sys/fs/cgroup%s/cgroup.procs", request->names.root,
+			 mounts[i]);
+		if (access(path, F_OK) < 0)
+			continue;
+		request->host_cgroups = strndup(path, strrchr(path, '/') - path);
+		return request->host_cgroups ? add_cgroup(request, request->host_cgroups)
+					     : fail("out of memory");
+	}
+	return add_cgroup(request, "/");
 }
 
 int request_option(struct request *request, const char *verb, int code, char **argv)
@@ -115,6 +151,9 @@ int request_option(struct request *request, const char *verb, int code, char **a
 		return set_number("--depth", 0, 4096, 1, &meter->cgroup_levels);
 	case OPTION_MAX_CGROUPS:
 		return set_number("--max-cgroups", 1, 1000000, 0, &meter->cgroup_limit);
+	case OPTION_HOST_ROOT:
+		request->names.root = optarg;
+		return 0;
 	default:
 		return bad_option(verb, code, argv);
 	}
@@ -151,7 +190,8 @@ int request_open_plan(struct request *request)
 	if (request->metric_files.count && !request->metrics.count && !request->topdown &&
 	    texts_add(&request->metrics, "all"))
 		return EXIT_OWN;
-	if (request_open_host(request))
+	if ((request->meter_options.target == PMUSTAT_TARGET_CGROUPS && check_host_root(request)) ||
+	    request_open_host(request))
 		return EXIT_OWN;
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
@@ -178,4 +218,6 @@ void request_free(struct request *request)
 	free(request->metrics.text);
 	free(request->metric_files.text);
 	free(request->cgroups.text);
+	free(request->host_cgroups);
+	workloads_free(&request->names);
 }

@@ -6,6 +6,8 @@
 #include <getopt.h>
 #include <pmustat/pmustat.h>
 
+#include "common/names.h"
+
 enum {
 	OPTION_SYSROOT = 256,
 	OPTION_CPUID,
@@ -14,6 +16,7 @@ enum {
 	OPTION_METRIC_FILE,
 	OPTION_DEPTH,
 	OPTION_MAX_CGROUPS,
+	OPTION_HOST_ROOT,
 	OPTION_VERB, /* a verb numbers its own from here */
 };
 
@@ -45,11 +48,13 @@ enum {
 #define CGROUP_OPTIONS \
 	{ "cgroup", required_argument, NULL, 'G' }, \
 	{ "depth", required_argument, NULL, OPTION_DEPTH }, \
-	{ "max-cgroups", required_argument, NULL, OPTION_MAX_CGROUPS }
+	{ "max-cgroups", required_argument, NULL, OPTION_MAX_CGROUPS }, \
+	{ "host-root", required_argument, NULL, OPTION_HOST_ROOT }
 #define CGROUP_HELP \
 	"  -G, --cgroup PATH        this cgroup and all below it; may be repeated\n" \
 	"      --depth N            fold cgroups more than N levels down into their ancestors\n" \
-	"      --max-cgroups N      give at most N cgroups counts of their own\n"
+	"      --max-cgroups N      give at most N cgroups counts of their own\n" \
+	"      --host-root DIR      find the names of pods and containers below DIR (default /)\n"
 /* clang-format on */
 
 struct texts {
@@ -65,6 +70,8 @@ struct request {
 	struct texts events, metrics, metric_files, cgroups;
 	bool topdown;
 	unsigned int topdown_levels; /* 0 for all */
+	struct workloads names;
+	char *host_cgroups;
 	pmustat_host *host;
 	pmustat_plan *plan;
 };
@@ -85,7 +92,7 @@ static inline bool request_is_empty(const struct request *request)
 /* Refuse whatever getopt_long() left over. */
 int refuse_operands(const char *verb, int argc, char **argv);
 
-/* Without -G, count the whole tree of cgroups. */
+/* Without -G, count the whole tree of cgroups: the one below --host-root, if there is one. */
 int request_default_cgroup(struct request *request);
 
 int request_open_host(struct request *request);

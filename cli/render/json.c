@@ -4,6 +4,16 @@
 #include "render/format.h"
 #include "render/plan.h"
 
+static void write_names(struct json *json, const struct workload *workload)
+{
+	if (!workload)
+		return;
+	json_optional(json, "kind", workload->identity.kind);
+	json_optional(json, "namespace", workload->namespace);
+	json_optional(json, "pod", workload->pod);
+	json_optional(json, "container", workload->container);
+}
+
 static struct json begin(const struct record *record, const char *key, const char *name)
 {
 	static const char keys[][8] = {
@@ -26,6 +36,7 @@ static struct json begin(const struct record *record, const char *key, const cha
 		json_u64(&json, "aggregate-number", record->row->cpu_count);
 	if (record->label)
 		json_string(&json, record->kind->name, record->label);
+	write_names(&json, workloads_of(record->report->names, record->row));
 	if (record->row->has_calls)
 		json_u64(&json, "calls", record->row->calls);
 	if (record->row->removed)

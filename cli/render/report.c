@@ -66,7 +66,8 @@ void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 				 .snapshot = snapshot,
 				 .derivations = derivations };
 
-	if (!derivations) {
+	if (!derivations || (report->names && workloads_update(report->names, snapshot))) {
+		free(derivations);
 		report->out->error = -ENOMEM;
 		return;
 	}

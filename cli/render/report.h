@@ -5,12 +5,14 @@
 
 #include <pmustat/pmustat.h>
 
+#include "common/names.h"
 #include "common/out.h"
 
 struct report {
 	struct out *out;
 	const struct format *format;
 	const char *separator;
+	struct workloads *names; /* of cgroups' workloads; NULL for none */
 	enum pmustat_split split;
 	bool intervals;	  /* each snapshot is one of a series */
 	bool repeated;	  /* snapshots are means, with a spread */

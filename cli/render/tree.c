@@ -228,6 +228,15 @@ static void write_label(struct tree *tree, unsigned int depth, bool has_next, co
 	out_plain(out, name);
 }
 
+static void write_title(struct out *out, const struct workload *workload)
+{
+	if (!workload || !workload->title)
+		return;
+	out_text(out, "  (");
+	out_plain(out, workload->title);
+	out_char(out, ')');
+}
+
 static void write_conclusions(struct tree *tree, size_t row)
 {
 	struct conclusion conclusion;
@@ -286,6 +295,7 @@ static void write_row(struct tree *tree, size_t index)
 
 	write_cells(tree, index, false);
 	write_label(tree, row->depth, tree->branch[index].has_next, row->name);
+	write_title(tree->layout.out, workloads_of(tree->report->names, row));
 	if (row->removed)
 		out_text(tree->layout.out, "  (removed)");
 	if (tree->report->conclusions)

@@ -74,7 +74,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	bool defaults = request_is_empty(request);
 	struct pmustat_meter_options options;
 	const struct pmustat_row *top;
-	bool whole;
+	bool everything = !request->cgroups.count, whole;
 
 	request->plan_options.spare = defaults ? SPARE_COUNTERS : 0;
 	if (defaults && texts_add(&request->events, DEFAULT_EVENTS))
@@ -85,6 +85,7 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	options.cgroup_limit = exporter->exposition.limit =
 		options.cgroup_limit ?: DEFAULT_CGROUP_LIMIT;
 	exporter->exposition.removed.limit = options.cgroup_limit;
+	exporter->exposition.names = &request->names;
 	exporter->cpus = options.cpus;
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
 	if (open_feed(exporter, request->plan, options))
@@ -93,6 +94,8 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	/* A second meter takes counters of its own, so it counts only what the first cannot see. */
 	top = pmustat_snapshot_row(exporter->feed[0].older.total, 0);
 	whole = exporter->exposition.whole = top && top->cgroup_id == ROOT_CGROUP_ID;
+	if (everything && !whole)
+		fail("only this container's cgroups are visible; for the host's, mount its /sys/fs/cgroup below --host-root");
 	if ((!whole || lacks_some(exporter->feed[0].older.total)) &&
 	    open_feed(exporter, request->plan,
 		      (struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS,
@@ -117,7 +120,9 @@ static int read_totals(struct exporter *exporter, const struct feed *feed, pmust
 
 	if (ret < 0)
 		return ret;
-	ret = removed_add(&exporter->exposition.removed, *total);
+	ret = workloads_update(exporter->exposition.names, *total)
+		      ?: removed_add(&exporter->exposition.removed, *total,
+				     exporter->exposition.names);
 	if (ret < 0)
 		*error = (pmustat_error){ .code = ret, .offset = -1, .message = "out of memory" };
 	return ret;

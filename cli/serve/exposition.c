@@ -35,7 +35,10 @@ static void begin_sample(struct out *out, struct family *family)
 	out_bytes(out, family->name, family->name_length);
 }
 
-/* Format each cgroup's labels once for all its series. */
+/*
+ * Format each cgroup's labels once for all its series. A new label would start a new series, so a
+ * cgroup that waits for its names gets none, and is not listed. Its totals lose nothing by that.
+ */
 static int prepare_labels(struct exposition *exposition, const pmustat_snapshot *snapshot)
 {
 	size_t rows = pmustat_snapshot_row_count(snapshot);
@@ -48,7 +51,11 @@ static int prepare_labels(struct exposition *exposition, const pmustat_snapshot 
 	page_begin(&exposition->labels, &out);
 	start[0] = 0;
 	for (size_t i = 0; i < rows; i++) {
-		out_cgroup_labels(&out, pmustat_snapshot_row(snapshot, i));
+		const struct pmustat_row *row = pmustat_snapshot_row(snapshot, i);
+		const struct workload *workload = workloads_of(exposition->names, row);
+
+		if (!workload->waiting)
+			out_cgroup_labels(&out, row, workload);
 		start[i + 1] = exposition->labels.length + out.used;
 	}
 	return out_flush(&out);
@@ -59,6 +66,11 @@ static void out_row_labels(const struct scrape *scrape, size_t row)
 	const size_t *start = scrape->exposition->label_start + row;
 
 	out_bytes(scrape->out, scrape->exposition->labels.text + start[0], start[1] - start[0]);
+}
+
+static bool has_labels(const struct scrape *scrape, size_t row)
+{
+	return scrape->exposition->label_start[row] != scrape->exposition->label_start[row + 1];
 }
 
 static void out_count(struct out *out, const struct series *series, uint64_t count)
@@ -153,7 +165,7 @@ static inline void expose_cgroups(const struct scrape *scrape, const struct seri
 		enum pmustat_status status = PMUSTAT_EXACT;
 
 		value = cgroup_value(scrape, series, row);
-		if (!value ||
+		if (!value || !has_labels(scrape, row) ||
 		    (unless_exact &&
 		     !(value->status && (status = recent_status(scrape->cgroups, series, row)))))
 			continue;
@@ -247,7 +259,7 @@ static void expose_metric(const struct scrape *scrape, const struct series *seri
 	snprintf(name, sizeof(name), "pmustat_cgroup_%s", series->name);
 	family.name_length = 0;
 	for (size_t row = 0; row < pmustat_snapshot_row_count(scrape->cgroups->recent); row++) {
-		if (!metric_value(scrape->cgroups, series, row, &value))
+		if (!has_labels(scrape, row) || !metric_value(scrape->cgroups, series, row, &value))
 			continue;
 		begin_sample(scrape->out, &family);
 		out_row_labels(scrape, row);

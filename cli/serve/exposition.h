@@ -14,11 +14,12 @@ struct reading {
 	uint64_t since_ns;	  /* when that while began; statuses are about it too */
 };
 
-/* Start from all zero, and fill in the first four. The rest is memory that scrapes share. */
+/* Start from all zero, and fill in the first five. The rest is memory that scrapes share. */
 struct exposition {
 	struct series_list list;
 	unsigned int limit; /* most cgroups with a sample of any one series */
 	bool whole;	    /* the first cgroup is the whole machine */
+	struct workloads *names;
 	struct removed_cgroups removed;
 	struct page labels;
 	size_t *label_start; /* by row, and one more for the end */

@@ -3,11 +3,11 @@
 #ifndef CLI_SERVE_LABELS_H
 #define CLI_SERVE_LABELS_H
 
-#include <pmustat/pmustat.h>
-
+#include "common/names.h"
 #include "common/out.h"
 
 /* From the opening brace on, without the closing one. */
-void out_cgroup_labels(struct out *out, const struct pmustat_row *row);
+void out_cgroup_labels(struct out *out, const struct pmustat_row *row,
+		       const struct workload *workload);
 
 #endif

@@ -27,14 +27,15 @@ static bool counted_any(const pmustat_value *value, size_t columns)
 }
 
 static int keep(struct removed_cgroups *removed, const pmustat_snapshot *snapshot, size_t row,
-		size_t columns)
+		size_t columns, const struct workloads *names)
 {
+	const struct pmustat_row *about = pmustat_snapshot_row(snapshot, row);
 	struct removed_cgroup *cgroup = malloc(sizeof(*cgroup) + columns * sizeof(*cgroup->value));
 	struct page labels = { 0 };
 	struct out out;
 
 	page_begin(&labels, &out);
-	out_cgroup_labels(&out, pmustat_snapshot_row(snapshot, row));
+	out_cgroup_labels(&out, about, workloads_of(names, about));
 	if (out_flush(&out) < 0 || !cgroup) {
 		free(labels.text);
 		free(cgroup);
@@ -52,7 +53,8 @@ static int keep(struct removed_cgroups *removed, const pmustat_snapshot *snapsho
 	return 0;
 }
 
-int removed_add(struct removed_cgroups *removed, const pmustat_snapshot *snapshot)
+int removed_add(struct removed_cgroups *removed, const pmustat_snapshot *snapshot,
+		const struct workloads *names)
 {
 	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(snapshot));
 	const struct pmustat_row *about;
@@ -60,7 +62,7 @@ int removed_add(struct removed_cgroups *removed, const pmustat_snapshot *snapsho
 
 	for (size_t row = 0; !ret && (about = pmustat_snapshot_row(snapshot, row)); row++)
 		if (about->removed && counted_any(pmustat_snapshot_values(snapshot, row), columns))
-			ret = keep(removed, snapshot, row, columns);
+			ret = keep(removed, snapshot, row, columns, names);
 	return ret;
 }
 

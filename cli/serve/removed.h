@@ -3,7 +3,7 @@
 #ifndef CLI_SERVE_REMOVED_H
 #define CLI_SERVE_REMOVED_H
 
-#include <pmustat/pmustat.h>
+#include "common/names.h"
 
 #define DEFAULT_KEEP_REMOVED_S 300
 
@@ -25,7 +25,8 @@ struct removed_cgroups {
 };
 
 /* Keep the removed cgroups of a cumulative snapshot that counted anything. Returns 0 or -ENOMEM. */
-int removed_add(struct removed_cgroups *removed, const pmustat_snapshot *snapshot);
+int removed_add(struct removed_cgroups *removed, const pmustat_snapshot *snapshot,
+		const struct workloads *names);
 
 /* Before a scrape: drop those whose time is up, and start the time of the new ones. */
 void removed_expire(struct removed_cgroups *removed, uint64_t now_ns);

@@ -53,6 +53,7 @@ int open_output(struct session *session)
 	if (options->interval_ms && !options->plan_only)
 		backlog_attach(&session->backlog, &session->out);
 	options->report.out = &session->out;
+	options->report.names = &options->request.names;
 	session->output_open = true;
 	return 0;
 }

@@ -56,6 +56,7 @@ int sample_start(struct top *top)
 	if ((defaults && columns_request_defaults(&top->request)) ||
 	    request_default_cgroup(&top->request) || request_open_plan(&top->request))
 		return EXIT_OWN;
+	top->cgroups.table.names.root = top->request.names.root;
 	if (open_view(top, &top->cgroups) < 0 ||
 	    pmustat_meter_read(top->meter, &first, &top->error) < 0)
 		return fail_with(&top->error, NULL);

@@ -71,7 +71,8 @@ static void refresh_node(struct table *table, size_t row)
 	node->row = row;
 	node->seen = node->has_children = false;
 	node->parent = about->parent == PMUSTAT_NO_ROW ? NULL : table->node[about->parent];
-	node->name = about->name;
+	node->workload = workloads_of(&table->names, about);
+	node->name = node->workload && node->workload->title ? node->workload->title : about->name;
 	if (node->parent)
 		node->parent->has_children = true;
 	for (size_t i = 0; i < table->columns->count; i++)
@@ -85,7 +86,8 @@ bool table_update(struct table *table, pmustat_snapshot *snapshot)
 	size_t count = pmustat_snapshot_row_count(snapshot), kept;
 	struct node **node = calloc(2 * count + 1, sizeof(*node)), **by_id = node + count;
 
-	if (!node || !match_rows(table, snapshot, node, count)) {
+	if (!node || (!table->by_cpu && workloads_update(&table->names, snapshot)) ||
+	    !match_rows(table, snapshot, node, count)) {
 		free(node);
 		pmustat_snapshot_free(snapshot);
 		return false;
@@ -113,5 +115,8 @@ void table_clear(struct table *table)
 		free(table->node[row]);
 	free(table->node);
 	pmustat_snapshot_free(table->snapshot);
-	*table = (struct table){ .columns = table->columns, .by_cpu = table->by_cpu };
+	workloads_free(&table->names);
+	*table = (struct table){ .columns = table->columns,
+				 .by_cpu = table->by_cpu,
+				 .names = table->names };
 }

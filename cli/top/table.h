@@ -10,7 +10,8 @@
 struct node {
 	const struct pmustat_row *about; /* in the table's snapshot */
 	size_t row;
-	const char *name; /* the last part of the path; all of it for a node without a parent */
+	const struct workload *workload; /* NULL in the per-CPU view */
+	const char *name;		 /* its title, or else what it adds to its parent's path */
 	struct node *parent;
 	bool has_children, folded, seen;
 
@@ -21,10 +22,11 @@ struct node {
 	struct cell cell[]; /* by turn, then column, then total or own */
 };
 
-/* Start from all zero, and set the first two fields. */
+/* Start from all zero, and set the first two fields and the root of the names. */
 struct table {
 	const struct columns *columns;
 	bool by_cpu;
+	struct workloads names;
 	pmustat_snapshot *snapshot;
 	struct node **node; /* by row */
 	struct node **by_id;

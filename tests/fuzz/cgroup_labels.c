@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Any path gives labels that fit their fields, and that stay inside their quotes. */
-// fuzz-arguments: -Icli cli/serve/identity.c cli/serve/syntax.c
+// fuzz-arguments: -Icli cli/common/identity.c cli/serve/syntax.c
 // fuzz-arguments: cli/common/escape.c cli/common/number.c cli/common/out.c
 #include <stdlib.h>
 
-#include "serve/identity.h"
+#include "common/identity.h"
 #include "serve/syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

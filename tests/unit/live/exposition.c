@@ -50,16 +50,19 @@ static pmustat_snapshot *two_cgroups(uint64_t id, uint64_t root_count, uint64_t 
 static char *exposed(pmustat_snapshot *snapshot, unsigned int limit)
 {
 	struct reading reading = { .total = snapshot };
-	struct exposition exposition = { .limit = limit };
+	struct workloads names = { 0 };
+	struct exposition exposition = { .limit = limit, .names = &names };
 	struct page page = { 0 };
 	struct out out;
 
 	assert_int_equal(series_of_plan(plan, &exposition.list), 0);
+	assert_int_equal(workloads_update(&names, snapshot), 0);
 	page_begin(&page, &out);
 	expose(&exposition, &out, &reading, &reading);
 	out_char(&out, '\0');
 	assert_int_equal(out_flush(&out), 0);
 	exposition_free(&exposition);
+	workloads_free(&names);
 	pmustat_snapshot_free(snapshot);
 	return page.text;
 }

@@ -2,7 +2,7 @@
 /* The labels that paths get, in the layouts that runtimes use. */
 #include "../core/check.h"
 
-#include "serve/identity.h"
+#include "common/identity.h"
 
 #define ID "3f9a6c1e8b7d4052a1c3e5f708192a3b4c5d6e7f8091a2b3c4d5e6f708192a3b"
 #define INNER "0000000000000000000000000000000000000000000000000000000000000001"

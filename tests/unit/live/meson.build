@@ -1,8 +1,8 @@
 unit_tests += [
-  ['serve-identity', files('identity.c', '../../../cli/serve/identity.c'),
+  ['cgroup-identity', files('identity.c'),
    {'dependencies': [cmocka, cli_dep]}],
   ['serve-exposition',
-   files('exposition.c', '../../../cli/serve/exposition.c', '../../../cli/serve/identity.c',
+   files('exposition.c', '../../../cli/serve/exposition.c',
          '../../../cli/serve/labels.c', '../../../cli/serve/removed.c',
          '../../../cli/serve/page.c', '../../../cli/serve/series.c', '../../../cli/serve/syntax.c'),
    {'dependencies': [cmocka, cli_dep, internal_dep]}],

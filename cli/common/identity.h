@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What a cgroup's path reveals about the work in it. */
-#ifndef CLI_SERVE_IDENTITY_H
-#define CLI_SERVE_IDENTITY_H
+#ifndef CLI_COMMON_IDENTITY_H
+#define CLI_COMMON_IDENTITY_H
 
 /* Each text is empty if the path does not reveal it. Where they nest, the innermost is given. */
 struct identity {

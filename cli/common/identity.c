@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The ways in which systemd, the kubelet and container runtimes name their cgroups. */
-#include "serve/identity.h"
+#include "common/identity.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 #define ID_LENGTH 64
 #define UUID_LENGTH 36
 #define HASH_LENGTH 32
+#define ECS_DIGITS 10
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 
 enum kind {
@@ -85,18 +86,34 @@ static bool read_pod(struct span name, char *uid)
 	return false;
 }
 
-/* ID, RUNTIME-ID[.scope] or SLICE:RUNTIME:ID. The scope of conmon, its monitor, is not it. */
+/* On ECS, containerd's ids are TASK-DIGITS, and TASK is a hash. */
+static bool read_ecs_container(struct span name, char *id)
+{
+	size_t digits = name.length - HASH_LENGTH - 1;
+
+	if (name.length <= HASH_LENGTH + 1 || digits > ECS_DIGITS ||
+	    !is_hex(name.text, HASH_LENGTH) || name.text[HASH_LENGTH] != '-' ||
+	    strspn(name.text + HASH_LENGTH + 1, "0123456789") < digits)
+		return false;
+	copy(id, name.text, name.length);
+	return true;
+}
+
+/* ID, RUNTIME-ID[.scope], kata_ID or SLICE:RUNTIME:ID. The scope of conmon, its monitor, is not it.
+ */
 static bool read_container(struct span name, struct identity *identity)
 {
 	const char *id;
 
 	drop_suffix(&name, ".scope");
+	if (read_ecs_container(name, identity->container_id))
+		return true;
 	id = take_end(&name, ID_LENGTH);
 	if (!is_hex(id, ID_LENGTH) || drop_suffix(&name, "conmon-"))
 		return false;
 	if (drop_suffix(&name, ":"))
 		read_pod((struct span){ name.text, strcspn(name.text, ":") }, identity->pod_uid);
-	else if (name.length && !drop_suffix(&name, "-"))
+	else if (name.length && !drop_suffix(&name, "-") && !drop_suffix(&name, "kata_"))
 		return false;
 	copy(identity->container_id, id, ID_LENGTH);
 	return true;
