@@ -9,6 +9,7 @@
 #include "plan/counters.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
+#include "sources/cgroup/waits.h"
 #include "sources/resctrl/resctrl.h"
 
 struct counter {
@@ -198,11 +199,12 @@ static int visit_event(struct view *view, const struct pms_event *event,
 		return ret;
 	assignment.reason = event->reason;
 	assignment.pmu = event->kind == PMS_EVENT_PERF	     ? "tracepoint"
+			 : pms_is_cgroup_kind(event->kind)   ? "cgroup"
 			 : event->kind >= PMS_EVENT_DURATION ? "tool"
 							     : "resctrl";
 	ret = pms_is_resctrl_kind(event->kind)
 		      ? pms_resctrl_offers(view->plan->host, event->kind, &assignment.reason)
-		      : 0;
+		      : pms_waits_offered(view->plan->host, event->kind, &assignment.reason);
 	if (ret < 0)
 		return ret;
 	assignment.status = ret;

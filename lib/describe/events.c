@@ -12,6 +12,7 @@
 #include "events/tracepoint.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
+#include "sources/cgroup/waits.h"
 #include "sources/resctrl/resctrl.h"
 #include "tables/tables.h"
 
@@ -72,6 +73,7 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 	int ret;
 
 	entry.kind = pms_is_resctrl_kind(generic->kind)	   ? "Cache monitoring event"
+		     : pms_is_cgroup_kind(generic->kind)   ? "Cgroup event"
 		     : generic->kind != PMS_EVENT_PERF	   ? "Tool event"
 		     : generic->type == PERF_TYPE_SOFTWARE ? "Software event"
 		     : generic->type == PERF_TYPE_HARDWARE ? "Hardware event"
@@ -80,7 +82,7 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 		return 0;
 	ret = pms_is_resctrl_kind(generic->kind)
 		      ? pms_resctrl_offers(walk->host, generic->kind, &entry.reason)
-		      : 0;
+		      : pms_waits_offered(walk->host, generic->kind, &entry.reason);
 	if (ret < 0)
 		return ret;
 	entry.status = ret;

@@ -61,11 +61,32 @@ enum pms_event_kind {
 	PMS_EVENT_USER_TIME,
 	PMS_EVENT_SYSTEM_TIME,
 	PMS_EVENT_SIMULATED,
+	PMS_EVENT_CPU_WAIT,
+	PMS_EVENT_CPU_THROTTLED,
+	PMS_EVENT_MEMORY_STALL,
+	PMS_EVENT_IO_STALL,
+	PMS_EVENT_PREEMPTIONS,
 };
 
 static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)
 {
 	return kind >= PMS_EVENT_OCCUPANCY && kind <= PMS_EVENT_LOCAL_BYTES;
+}
+
+static inline bool pms_is_wait_kind(enum pms_event_kind kind)
+{
+	return kind >= PMS_EVENT_CPU_WAIT && kind <= PMS_EVENT_IO_STALL;
+}
+
+static inline bool pms_is_cgroup_kind(enum pms_event_kind kind)
+{
+	return pms_is_wait_kind(kind) || kind == PMS_EVENT_PREEMPTIONS;
+}
+
+/* Whether a row's count is its own share plus its children's. Times that overlap are not. */
+static inline bool pms_kind_has_self(enum pms_event_kind kind)
+{
+	return kind != PMS_EVENT_DURATION && !pms_is_wait_kind(kind);
 }
 
 struct pms_event_placement {

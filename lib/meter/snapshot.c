@@ -116,7 +116,7 @@ void pms_snapshot_find_self(pmustat_snapshot *snapshot)
 
 			value->self = pmustat_status_has_number(value->status) ? value->count : 0;
 			if (!value->self ||
-			    snapshot->plan->events.event[column]->kind == PMS_EVENT_DURATION)
+			    !pms_kind_has_self(snapshot->plan->events.event[column]->kind))
 				continue;
 			/* A parent with no number passes its children on to its own parent. */
 			for (; parent != PMUSTAT_NO_ROW; parent = snapshot->row[parent].parent) {

@@ -180,7 +180,7 @@ static struct pms_input_node make_input(const struct pms_event *event, size_t no
 					.column = event->column,
 					.factor = seconds ? 1e-9 : 1,
 					.op = op,
-					.has_self = event->kind != PMS_EVENT_DURATION };
+					.has_self = pms_kind_has_self(event->kind) };
 }
 
 static int add_needs(struct needs *needs, const struct pms_metric *metric,

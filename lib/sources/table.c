@@ -10,6 +10,7 @@
 	X(pms_imc_source)	  /* marks the values of POWER's nest events */        \
 	X(pms_arc_source)	  /* marks what an ARC core cannot get right */        \
 	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
+	X(pms_waits_source)	  /* cgroups' waits; the next finds those at rest */   \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
 	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \

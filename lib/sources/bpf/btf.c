@@ -125,6 +125,11 @@ static bool split(const struct btf_header *header, size_t size, struct types *ty
 	return !types->names[types->names_size - 1];
 }
 
+static bool is_optional(const struct pms_btf_field *field)
+{
+	return *field->name == '?';
+}
+
 int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_field *fields,
 			 size_t count)
 {
@@ -139,10 +144,12 @@ int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_fiel
 		if (BTF_INFO_KIND(type->info) != BTF_KIND_STRUCT)
 			continue;
 		for (size_t i = 0; i < count; i++) {
-			long offset = found >> i & 1 || !is_named(&types, type->name_off,
-								  fields[i].structure)
-					      ? -1
-					      : find_field(&types, type, fields[i].name, 0);
+			long offset =
+				found >> i & 1 || !is_named(&types, type->name_off,
+							    fields[i].structure)
+					? -1
+					: find_field(&types, type,
+						     fields[i].name + is_optional(&fields[i]), 0);
 
 			if (offset < 0)
 				continue;
@@ -150,6 +157,8 @@ int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_fiel
 			found |= UINT64_C(1) << i;
 		}
 	}
+	for (size_t i = 0; i < count; i++)
+		found |= (uint64_t)is_optional(&fields[i]) << i;
 	return found == all ? 0 : -ENODATA;
 }
 

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A name that begins with '?' is optional: if the kernel lacks it, its offset is left alone. */
 struct pms_btf_field {
 	const char *structure, *name;
 	uint32_t *offset;

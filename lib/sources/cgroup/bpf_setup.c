@@ -58,6 +58,16 @@ static int lay_out(struct pms_by_bpf *source, struct pms_charge_config *config)
 	*config = (struct pms_charge_config){ .partitions = source->partitions,
 					      .width = PMS_CHARGE_FIRST_WORD,
 					      .word = { PMS_WORD_UNUSED } };
+	if (source->counters.preemptions) {
+		config->word[0] = PMS_WORD_CLOCK;
+		config->preemption_word = config->width;
+		config->word[config->width++] = PMS_WORD_PREEMPTIONS;
+	}
+	if (source->cgroups->wants_activity) {
+		config->word[0] = PMS_WORD_CLOCK;
+		config->wake_word = config->width;
+		config->word[config->width++] = PMS_WORD_STAT;
+	}
 	for (size_t i = 0; i < source->counters.count; i++) {
 		struct pms_cgroup_counter *counter = &source->counters.counter[i];
 		enum pms_charge_word word = built_in(counter->part);

@@ -135,11 +135,31 @@ static void measure(const struct pms_by_bpf *source, const struct pms_cgroup_cou
 	pms_value_merge(value, &part);
 }
 
-static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
-			const struct pms_grid *grid, size_t partition, size_t index)
+/* Add a partition's counts to the rows of the place that has @cpu. */
+static void fill_rows(const struct pms_by_bpf *source, const struct pms_cgroup_counter *counter,
+		      const struct column *column, const struct pms_grid *grid, int cpu,
+		      size_t event_column)
 {
 	const struct pms_scope *scope = source->scope;
 	const struct pms_cgroups *cgroups = source->cgroups;
+
+	for (size_t i = 0; i < cgroups->report_count; i++) {
+		const struct pms_cgroup_node *node =
+			(const struct pms_cgroup_node *)cgroups->report[i];
+		pmustat_value *value = pms_grid_at(
+			grid, i * scope->place_count + scope->place_of_cpu[cpu], event_column);
+		bool has_slot = cgroups->slots[node->cgroup.key] != PMUSTAT_SLOT_NONE;
+
+		if (has_slot)
+			measure(source, counter, column, node->cgroup.key, value);
+		if (!has_slot || node->late || node->hides)
+			pms_cgroup_explain_slot(cgroups, node, PMS_NO_SLOT_LEFT, value);
+	}
+}
+
+static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
+			const struct pms_grid *grid, size_t partition, size_t index)
+{
 	const struct pms_cgroup_counter *counter = &source->counters.counter[index];
 	const struct pms_cgroup_counter *leader = &source->counters.counter[counter->leader];
 	const struct pms_bpf_coverage *coverage =
@@ -160,19 +180,40 @@ static void fill_column(struct pms_by_bpf *source, const uint64_t *slots,
 		return;
 	if (column.timed && (source->totals[column.waited] || !source->timed))
 		estimate(source, slots, &column);
+	fill_rows(source, counter, &column, grid, cpu, counter->part->event->column);
+}
 
-	for (size_t i = 0; i < cgroups->report_count; i++) {
-		const struct pms_cgroup_node *node =
-			(const struct pms_cgroup_node *)cgroups->report[i];
-		pmustat_value *value =
-			pms_grid_at(grid, i * scope->place_count + scope->place_of_cpu[cpu],
-				    counter->part->event->column);
-		bool has_slot = cgroups->slots[node->cgroup.key] != PMUSTAT_SLOT_NONE;
+static void fill_preemptions(const struct pms_by_bpf *source, const struct pms_grid *grid,
+			     size_t partition)
+{
+	const struct pms_cgroup_counter counter = { .state = PMS_COUNTER_BUILT_IN };
+	const size_t start = partition * source->charge->config.width;
+	const struct column column = {
+		.clock = start,
+		.moved = start + PMS_CHARGE_MOVED_WORD,
+		.count = start + source->charge->config.preemption_word,
+	};
 
-		if (has_slot)
-			measure(source, counter, &column, node->cgroup.key, value);
-		if (!has_slot || node->late || node->hides)
-			pms_cgroup_explain_slot(cgroups, node, PMS_NO_SLOT_LEFT, value);
+	for (size_t i = 0; i < grid->columns; i++)
+		if (pms_cgroup_wants_preemptions(source->scope, i))
+			fill_rows(source, &counter, &column, grid,
+				  source->cpu_of_partition[partition], i);
+}
+
+static void mark_inactive(const struct pms_by_bpf *source)
+{
+	const struct pms_charge_config *config = &source->charge->config;
+	const struct pms_cgroups *cgroups = source->cgroups;
+
+	pms_for_each_cgroup_up(key, cgroups) {
+		const uint64_t *total =
+			source->totals + key * pms_charge_slot_words(source->charge);
+		struct pms_cgroup_node *node = cgroups->node[key];
+
+		node->inactive = cgroups->slots[key] != PMUSTAT_SLOT_NONE && !node->late &&
+				 !source->shortfall;
+		for (size_t i = 0; i < config->partitions; i++, total += config->width)
+			node->inactive &= !total[0] && !total[config->wake_word];
 	}
 }
 
@@ -210,8 +251,12 @@ int pms_by_bpf_fill(struct pms_by_bpf *source, const uint64_t *slots, const stru
 		     sizeof(*source->estimate)) < 0)
 		return -ENOMEM;
 	sum_subtrees(source, slots);
-	for (size_t partition = 0; partition < source->charge->config.partitions; partition++)
+	for (size_t partition = 0; partition < source->charge->config.partitions; partition++) {
 		for (size_t i = 0; i < source->counters.count; i++)
 			fill_column(source, slots, grid, partition, i);
+		fill_preemptions(source, grid, partition);
+	}
+	if (source->cgroups->wants_activity)
+		mark_inactive(source);
 	return 0;
 }

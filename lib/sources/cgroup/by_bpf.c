@@ -154,6 +154,8 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 		scope->verdict[event->column].follows_task =
 			pms_charge_find_stat(event->tracepoint) >= 0;
 	}
+	if (!source->charge->config.at.task_state)
+		pms_cgroup_refuse_preemptions(scope, PMUSTAT_UNSUPPORTED, "it needs Linux 5.14");
 	source->resume_hook_until_ns = pms_now_ns() + RESUME_HOOK_NS;
 	pms_charge_watch_resumes(source->charge, true);
 	pms_cgroups_follow(source->cgroups, feed, source);
@@ -240,6 +242,8 @@ static int flush(struct pms_by_bpf *source)
 			return ret;
 	}
 	source->assigned = false;
+	if (source->charge->config.wake_word)
+		memset(source->charge->shared->woken, 0, sizeof(source->charge->shared->woken));
 	pms_rotation_restart(source->rotation);
 	source->shortfall = pms_cgroups_missed_cpus(scope);
 	if (__atomic_exchange_n(&source->charge->shared->too_deep, 0, __ATOMIC_RELAXED))

@@ -6,6 +6,8 @@
 
 #define HOTPLUG_OFFLINE 0
 #define ROOT_CGROUP_ID 1
+#define TASK_RUNNING 0
+#define PF_KTHREAD 0x00200000
 #define IN_STEP_NS 200000
 
 /* A step of a climb gives the next cgroup's address, or a slot in a word that can be no address. */
@@ -38,9 +40,19 @@ static __always_inline struct pms_charge_cpu *this_cpu(__u32 *number)
 	return bpf_map_lookup_elem(&pms_cpus, number);
 }
 
+static __always_inline __u64 hash(__u64 address, int bits)
+{
+	return address * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+static __always_inline __u64 set_of(__u64 task)
+{
+	return PEEK(__u64, task + config.at.task_set);
+}
+
 static __always_inline __u64 cgroup_of(__u64 task)
 {
-	return PEEK(__u64, PEEK(__u64, task + config.at.task_set) + config.at.set_cgroup);
+	return PEEK(__u64, set_of(task) + config.at.set_cgroup);
 }
 
 static __always_inline __u64 node_of(__u64 cgroup)
@@ -111,7 +123,7 @@ static __always_inline __u32 find_slot(__u64 cgroup, __u64 id)
  */
 static __always_inline struct pms_charge_cached *cached_at(struct pms_charge_cpu *cpu, __u64 cgroup)
 {
-	return &cpu->cache[cgroup * 0x9e3779b97f4a7c15ULL >> (64 - PMS_CHARGE_CACHE_BITS)];
+	return &cpu->cache[hash(cgroup, PMS_CHARGE_CACHE_BITS)];
 }
 
 SEPARATE int pms_fill_cache(__u64 cgroup)
@@ -185,6 +197,9 @@ static __always_inline void read_word(struct pms_charge_cpu *cpu, __u32 number,
 		return;
 	case PMS_WORD_CGROUP_SWITCHES:
 		advance(cpu, delta, i, cpu->cgroup_switches);
+		return;
+	case PMS_WORD_PREEMPTIONS:
+		advance(cpu, delta, i, cpu->preemptions);
 		return;
 	case PMS_WORD_COUNTER:
 		count = bpf_perf_event_read(&pms_counters, index);
@@ -267,12 +282,26 @@ SEPARATE int pms_end_slice(__u64 stamped)
 }
 
 /*
+ * Whether @previous, which leaves its CPU to a task of another cgroup, has lost it. It has not if
+ * it went to sleep or reached a CPU limit. A kernel thread is nobody's workload.
+ */
+SEPARATE int pms_is_preempted(__u64 previous, __u64 next, __u32 forced)
+{
+	if ((!forced && PEEK(__u32, previous + config.at.task_state) != TASK_RUNNING) ||
+	    PEEK(__u32, next + config.at.task_flags) & PF_KTHREAD)
+		return false;
+	return !config.at.queue_throttled ||
+	       !PEEK(int, PEEK(__u64, previous + config.at.task_entity + config.at.entity_queue) +
+				  config.at.queue_throttled);
+}
+
+/*
  * From now on charge @task. After a switch, @stamped is a task that the scheduler has just stamped
  * with its time; otherwise it is 0. The kernel's own switch events fire just after its tracepoint,
  * and would go to the incoming task, so switches are counted here instead.
  */
 static __always_inline void switch_to(struct pms_charge_cpu *cpu, __u64 task, __u64 stamped,
-				      bool ended)
+				      bool ended, bool forced)
 {
 	__u64 cgroup = cgroup_of(task);
 	struct pms_charge_cached *cached = cached_at(cpu, cgroup);
@@ -284,6 +313,8 @@ static __always_inline void switch_to(struct pms_charge_cpu *cpu, __u64 task, __
 	if (stamped) {
 		cpu->switches++;
 		cpu->cgroup_switches += cached->id != cpu->id;
+		if (config.preemption_word && cached->id != cpu->id && !idle && !cpu->idle)
+			cpu->preemptions += pms_is_preempted(cpu->task, task, forced);
 	}
 	if (!ended && (cached->slot != cpu->slot ||
 		       (cached->slot != PMS_CHARGE_NO_SLOT && idle != cpu->idle))) {
@@ -304,7 +335,7 @@ SEPARATE int pms_switch_to(__u64 task, __u64 stamped, __u32 ended)
 	struct pms_charge_cpu *cpu = this_cpu(&number);
 
 	if (cpu)
-		switch_to(cpu, task, stamped, ended);
+		switch_to(cpu, task, stamped, ended, false);
 	return 0;
 }
 
@@ -412,7 +443,7 @@ int pms_charge(union pms_charge_cause *cause)
 		shared.switch_missed = 1;
 	else if (cpu->moved_ns)
 		pms_mark_late_move();
-	switch_to(cpu, cause->change.next, cause->change.next, false);
+	switch_to(cpu, cause->change.next, cause->change.next, false, cause->change.preempted);
 	return 0;
 }
 
@@ -443,25 +474,39 @@ int pms_catch_up(__u64 *argument)
 	return 0;
 }
 
-/* The time goes to the task that it describes, which is often not the one that is running. */
-SEPARATE int pms_add_stat(__u32 word, __u64 task, __u64 time_ns)
+/* Add to the slot of a cgroup, which is often not the one that is running. */
+SEPARATE int pms_add_stat(__u32 word, __u64 cgroup, __u64 amount)
 {
 	__u32 number;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
-	__u64 cgroup = cgroup_of(task);
 
-	return cpu && cpu->counting ? pms_add(find_slot(cgroup, id_of(cgroup)), word, time_ns) : 0;
+	return cpu && cpu->counting ? pms_add(find_slot(cgroup, id_of(cgroup)), word, amount) : 0;
 }
 
-#define STAT_HOOK(index, name)                                                   \
-	SEC("raw_tp")                                                            \
-	int pms_stat_##name(__u64 *argument)                                     \
-	{                                                                        \
-		pms_add_stat(config.stat_word[index], argument[0], argument[1]); \
-		return 0;                                                        \
+#define STAT_HOOK(index, name)                                                              \
+	SEC("raw_tp")                                                                       \
+	int pms_stat_##name(__u64 *argument)                                                \
+	{                                                                                   \
+		pms_add_stat(config.stat_word[index], cgroup_of(argument[0]), argument[1]); \
+		return 0;                                                                   \
 	}
 
 PMS_CHARGE_STATS(STAT_HOOK)
+
+/* A task that wakes may never get to run. Only a cgroup's first waking in an interval costs much.
+ */
+SEC("raw_tp")
+int pms_woken(__u64 *argument)
+{
+	__u64 set = set_of(argument[0]);
+	volatile __u64 *noted = &shared.woken[hash(set, PMS_CHARGE_WOKEN_BITS)];
+
+	if (*noted == set)
+		return 0;
+	*noted = set;
+	pms_add_stat(config.wake_word, PEEK(__u64, set + config.at.set_cgroup), 1);
+	return 0;
+}
 
 static __always_inline bool send(struct pms_charge_change *change, __u64 name_size)
 {
@@ -492,9 +537,12 @@ SEPARATE int pms_check_cpu(__u32 number)
 SEC("raw_tp")
 int pms_moved(__u64 *argument)
 {
-	if (is_cgroup2(argument[0]))
-		for (__u32 number = 0; number < config.cpus; number++)
-			pms_check_cpu(number);
+	if (!is_cgroup2(argument[0]))
+		return 0;
+	if (config.wake_word)
+		pms_add_stat(config.wake_word, argument[0], 1);
+	for (__u32 number = 0; number < config.cpus; number++)
+		pms_check_cpu(number);
 	return 0;
 }
 

@@ -18,6 +18,7 @@
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
 #define PMS_CHARGE_CPU_DELTAS (2 * PMS_CHARGE_DELTAS + 16)
 #define PMS_CHARGE_CACHE_BITS 10
+#define PMS_CHARGE_WOKEN_BITS 12
 #define PMS_CHARGE_FREE_BATCH 256
 
 /* The sched_stat_ tracepoints, which give a task and a time, and may fire in another task. */
@@ -38,6 +39,7 @@ enum pms_charge_word {
 	PMS_WORD_STAT, /* added to by a hook of its own */
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
+	PMS_WORD_PREEMPTIONS,
 	PMS_WORD_COUNTER,
 	/*
 	 * Either of these leads a group that may multiplex, and is followed by its two times. The
@@ -58,6 +60,9 @@ struct pms_charge_offsets {
 	__u32 state_parent;
 	__u32 root_hierarchy;
 	__u32 node_id, node_name;
+
+	/* For preemptions. Those that the kernel lacks are 0. */
+	__u32 task_flags, task_state, entity_queue, queue_throttled;
 };
 
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
@@ -67,7 +72,9 @@ struct pms_charge_config {
 	__u32 idle_counts; /* some event can occur while a CPU idles */
 	__u8 word[PMS_CHARGE_WORDS];
 	__u32 stat_word[PMS_CHARGE_STAT_COUNT]; /* or 0 */
-	struct pms_charge_offsets at;		/* loading fills this in */
+	__u32 preemption_word;			/* or 0 */
+	__u32 wake_word; /* or 0; it is not 0 in a slot where a task has woken or been moved in */
+	struct pms_charge_offsets at; /* loading fills this in */
 };
 
 struct pms_charge_shared {
@@ -76,6 +83,9 @@ struct pms_charge_shared {
 	__u32 too_deep;
 	__u32 switch_missed; /* and noticed too late to correct */
 	__u32 resumed;	     /* a missed switch has been corrected */
+
+	/* The css_sets whose waking has been noted. The library empties it after each flush. */
+	__u64 woken[1 << PMS_CHARGE_WOKEN_BITS] __attribute__((aligned(128)));
 };
 
 /* Kept under the id of each cgroup that has a slot. */
@@ -96,7 +106,7 @@ struct pms_charge_cpu {
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
 	__u64 compared_ns;	/* task_ns when the wall clock was last read */
 	__u64 idle_task;
-	__u64 switches, cgroup_switches;
+	__u64 switches, cgroup_switches, preemptions;
 	__u64 last[PMS_CHARGE_WORDS];
 	__u8 unreadable[2][PMS_CHARGE_WORDS];
 

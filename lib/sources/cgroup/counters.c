@@ -22,7 +22,17 @@ int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters
 								     .leader = counters->count };
 				counters->count++;
 			}
+	for (size_t i = 0; i < plan->events.count; i++)
+		counters->preemptions |= pms_cgroup_wants_preemptions(scope, i);
 	return 0;
+}
+
+void pms_cgroup_refuse_preemptions(struct pms_scope *scope, enum pmustat_status status,
+				   const char *reason)
+{
+	for (size_t i = 0; i < scope->plan->events.count; i++)
+		if (pms_cgroup_wants_preemptions(scope, i))
+			pms_scope_refuse(scope, scope->plan->events.event[i], status, reason);
 }
 
 bool pms_cgroup_counter_covers(const struct pms_cgroup_counter *counter, int cpu)

@@ -31,10 +31,21 @@ struct pms_cgroup_counters {
 	struct pms_cgroup_counter *counter;
 	size_t count;
 	size_t multiplexing_groups;
+	bool preemptions; /* are wanted too; only the BPF program counts them */
 };
+
+static inline bool pms_cgroup_wants_preemptions(const struct pms_scope *scope, size_t column)
+{
+	const struct pms_event *event = scope->plan->events.event[column];
+
+	return event->kind == PMS_EVENT_PREEMPTIONS && pms_scope_wants(scope, event);
+}
 
 /* List the parts that the scope wants, group by group, in its arena. */
 int pms_cgroup_counters_list(struct pms_scope *scope, struct pms_cgroup_counters *counters);
+
+void pms_cgroup_refuse_preemptions(struct pms_scope *scope, enum pmustat_status status,
+				   const char *reason);
 
 /* Whether it is meant for @cpu, even if it has been refused there. */
 bool pms_cgroup_counter_covers(const struct pms_cgroup_counter *counter, int cpu);

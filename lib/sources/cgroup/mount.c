@@ -17,6 +17,7 @@
 struct search {
 	pmustat_host *host;
 	struct pms_arena *arena;
+	const char *controller; /* that a cgroup v1 hierarchy must have */
 	struct pms_cgroup_mount *mounts;
 };
 
@@ -75,12 +76,13 @@ static int add(struct search *search, const char *point, const char *prefix, boo
 }
 
 /* Cut this process's cgroup in one hierarchy out of the text of /proc/self/cgroup. */
-static const char *own_cgroup(char *text, bool v1)
+static const char *own_cgroup(char *text, const char *v1_controller)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
 		const char *number = strsep(&line, ":"), *controllers = strsep(&line, ":");
 
-		if (line && (v1 ? list_has(controllers, ',', "perf_event") : !strcmp(number, "0")))
+		if (line && (v1_controller ? list_has(controllers, ',', v1_controller)
+					   : !strcmp(number, "0")))
 			return line;
 	}
 	return NULL;
@@ -118,7 +120,7 @@ static int add_namespace_root(struct search *search, const char *point, const ch
 	if (*root || search->host->sysroot ||
 	    pms_read_text(search->host->root_fd, "proc/self/cgroup", text, sizeof(text)) < 0)
 		return 0;
-	cgroup = own_cgroup(text, v1);
+	cgroup = own_cgroup(text, v1 ? search->controller : NULL);
 	if (!cgroup || glob(pattern, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &found))
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc && !ret; i++)
@@ -135,7 +137,7 @@ static int consider(struct search *search, char *line)
 	bool v1 = rest && pms_starts_with(rest, " - cgroup ");
 	int ret;
 
-	if (!rest || !(v1 ? list_has(strrchr(rest, ' ') + 1, ',', "perf_event")
+	if (!rest || !(v1 ? list_has(strrchr(rest, ' ') + 1, ',', search->controller)
 			  : pms_starts_with(rest, " - cgroup2 ")))
 		return 0;
 	for (size_t i = 0; i < PMS_COUNT(field); i++)
@@ -152,33 +154,71 @@ static int consider(struct search *search, char *line)
 	return ret < 0 ? ret : add(search, point, "", v1, true);
 }
 
-int pms_cgroup_mounts_in(pmustat_host *host, struct pms_arena *arena, char *mountinfo,
-			 struct pms_cgroup_mount **mounts)
+static int search_text(struct search *search, char *mountinfo)
 {
-	struct search search = { host, arena, NULL };
 	int ret = 0;
 
 	while (mountinfo && !ret)
-		ret = consider(&search, strsep(&mountinfo, "\n"));
+		ret = consider(search, strsep(&mountinfo, "\n"));
+	return ret;
+}
+
+static int search_mountinfo(struct search *search)
+{
+	size_t length;
+	char *text;
+	int ret = pms_read_file(search->host->root_fd, "proc/self/mountinfo", MOUNTINFO_LIMIT,
+				&text, &length);
+
+	if (ret < 0)
+		return ret;
+	ret = search_text(search, text);
+	free(text);
+	return ret;
+}
+
+int pms_cgroup_mounts_in(pmustat_host *host, struct pms_arena *arena, char *mountinfo,
+			 struct pms_cgroup_mount **mounts)
+{
+	struct search search = { host, arena, "perf_event", NULL };
+	int ret = search_text(&search, mountinfo);
+
 	*mounts = search.mounts;
 	return ret;
+}
+
+int pms_cgroup_v1_mount(pmustat_host *host, struct pms_arena *arena, const char *controller,
+			const struct pms_cgroup_mount **mount)
+{
+	struct search search = { host, arena, controller, NULL };
+	int ret = search_mountinfo(&search);
+
+	if (ret < 0)
+		return ret;
+	for (*mount = search.mounts; *mount; *mount = (*mount)->next)
+		if ((*mount)->v1)
+			return 0;
+	return -ENODEV;
+}
+
+int pms_cgroup_has_controller(int directory_fd, const char *controller)
+{
+	char text[512];
+	int ret = pms_read_text(directory_fd, "cgroup.controllers", text, sizeof(text));
+
+	return ret < 0 ? pms_transient(ret) : list_has(text, ' ', controller);
 }
 
 int pms_cgroup_mounts(pmustat_host *host, struct pms_arena *arena, struct pms_cgroup_mount **mounts,
 		      pmustat_error *error)
 {
-	size_t length;
-	char *text;
-	int ret;
+	struct search search = { host, arena, "perf_event", NULL };
+	int ret = search_mountinfo(&search);
 
-	ret = pms_read_file(host->root_fd, "proc/self/mountinfo", MOUNTINFO_LIMIT, &text, &length);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot read %s/proc/self/mountinfo",
 				       host->sysroot ?: "");
-	ret = pms_cgroup_mounts_in(host, arena, text, mounts);
-	free(text);
-	if (ret < 0)
-		return pms_no_memory(error);
+	*mounts = search.mounts;
 	if (*mounts)
 		return 0;
 	ret = pms_fail(error, -ENODEV,

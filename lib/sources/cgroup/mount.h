@@ -21,6 +21,13 @@ int pms_cgroup_mounts(pmustat_host *host, struct pms_arena *arena, struct pms_cg
 int pms_cgroup_mounts_in(pmustat_host *host, struct pms_arena *arena, char *mountinfo,
 			 struct pms_cgroup_mount **mounts);
 
+/* The best mount of the cgroup v1 hierarchy that has @controller. -ENODEV if there is none. */
+int pms_cgroup_v1_mount(pmustat_host *host, struct pms_arena *arena, const char *controller,
+			const struct pms_cgroup_mount **mount);
+
+/* Whether a cgroup2 directory may use @controller: 1, 0 or a transient failure. */
+int pms_cgroup_has_controller(int directory_fd, const char *controller);
+
 /* Returns a descriptor for the mount point, or -errno. */
 int pms_cgroup_mount_open(pmustat_host *host, const struct pms_cgroup_mount *mount);
 

@@ -40,6 +40,9 @@ static const struct hook hooks[] = {
 #define STAT_HOOK(index, name) { "sched_stat_" #name, "pms_stat_" #name },
 static const struct hook stat_hooks[] = { PMS_CHARGE_STATS(STAT_HOOK) };
 
+static const struct hook wake_hooks[] = { { "sched_wakeup", "pms_woken" },
+					  { "sched_wakeup_new", "pms_woken" } };
+
 /* Where a CPU takes a call from another: from Linux 6.5, then on x86, then on Arm. */
 static const char *const call_tracepoints[] = { "csd_function_entry", "call_function_single_entry",
 						"ipi_entry" };
@@ -48,7 +51,7 @@ struct program {
 	struct pms_charge charge; /* first */
 	struct pms_bpf object;
 	struct pms_bpf_map map[MAPS];
-	int hook_fd[PMS_COUNT(hooks) + PMS_COUNT(stat_hooks) + 1];
+	int hook_fd[PMS_COUNT(hooks) + PMS_COUNT(stat_hooks) + PMS_COUNT(wake_hooks) + 1];
 	size_t hook_count;
 	int resume_fd, charge_fd;
 };
@@ -95,8 +98,13 @@ static int load(struct program *program, pmustat_error *error)
 		{ "cgroup_root", "hierarchy_id", &at->root_hierarchy },
 		{ "kernfs_node", "id", &at->node_id },
 		{ "kernfs_node", "name", &at->node_name },
+		{ "task_struct", "flags", &at->task_flags },
+		{ "task_struct", "?__state", &at->task_state },
+		{ "sched_entity", "?cfs_rq", &at->entity_queue },
+		{ "cfs_rq", "?throttle_count", &at->queue_throttled },
 	};
-	const char *unused[PMS_COUNT(stat_hooks) + 1] = { 0 };
+	const char *unused[PMS_COUNT(stat_hooks) + 2] = { 0 };
+	size_t count = 0;
 	const struct pms_bpf_spec spec = {
 		.image = &pms_charge_image,
 		.fields = fields,
@@ -109,9 +117,11 @@ static int load(struct program *program, pmustat_error *error)
 		.smaller = "lower --max-cgroups",
 	};
 
-	for (size_t i = 0, count = 0; i < PMS_COUNT(stat_hooks); i++)
+	for (size_t i = 0; i < PMS_COUNT(stat_hooks); i++)
 		if (!program->charge.config.stat_word[i])
 			unused[count++] = stat_hooks[i].program;
+	if (!program->charge.config.wake_word)
+		unused[count] = wake_hooks->program;
 	describe_maps(program);
 	return pms_bpf_load(&program->object, &spec, error);
 }
@@ -212,6 +222,8 @@ int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change
 	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
 		if (charge->config.stat_word[i])
 			ret = attach(program, &stat_hooks[i]);
+	for (size_t i = 0; !ret && charge->config.wake_word && i < PMS_COUNT(wake_hooks); i++)
+		ret = attach(program, &wake_hooks[i]);
 	if (!ret)
 		ret = attach_to_calls(program);
 	return ret < 0 ? pms_bpf_fail(ret, error) : program->map[CHANGES].fd;

@@ -34,7 +34,7 @@ static int try_method(const struct pms_cgroup_method *method, struct pms_scope *
 
 	if (!state || pms_cgroup_counters_list(scope, state) < 0)
 		return pms_no_memory(error);
-	if (!state->count)
+	if (!state->count && !state->preemptions)
 		return 0;
 	ret = method->start(state, scope, error);
 	if (ret < 0)
@@ -47,22 +47,31 @@ static int try_method(const struct pms_cgroup_method *method, struct pms_scope *
 static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	struct choice *choice = pms_arena_alloc(&scope->arena, 1, sizeof(*choice));
+	pmustat_error no_bpf;
 	int ret;
 
 	if (!scope->cgroups)
 		return 0;
 	if (!choice)
 		return pms_no_memory(error);
-	ret = pms_bpf_suits(scope->cgroups->mount, NULL);
+	ret = pms_bpf_suits(scope->cgroups->mount, &no_bpf);
 #if PMS_HAVE_BPF
 	if (!ret)
-		ret = try_method(&pms_by_bpf_method, scope, choice, error);
+		ret = try_method(&pms_by_bpf_method, scope, choice, &no_bpf);
 	/* What is too large for BPF would be far worse without it. */
-	if (ret == -E2BIG || ret == -ENOMEM)
+	if (ret == -E2BIG || ret == -ENOMEM) {
+		if (error)
+			*error = no_bpf;
 		return ret;
+	}
 #endif
-	if (ret < 0)
+	if (ret < 0) {
+		pms_cgroup_refuse_preemptions(scope,
+					      ret == -EPERM || ret == -EACCES ? PMUSTAT_DENIED
+									      : PMUSTAT_UNSUPPORTED,
+					      pms_reason_from(scope->host, &no_bpf));
 		ret = try_method(&pms_by_perf_method, scope, choice, error);
+	}
 	if (choice->state)
 		*state = choice;
 	return ret;
@@ -91,7 +100,8 @@ static void close_source(void *state)
 
 static bool claims(const struct pms_scope *scope, const struct pms_event *event)
 {
-	return event->kind == PMS_EVENT_PERF && scope->cgroups;
+	return (event->kind == PMS_EVENT_PERF || event->kind == PMS_EVENT_PREEMPTIONS) &&
+	       scope->cgroups;
 }
 
 const struct pms_source pms_cgroup_source = {

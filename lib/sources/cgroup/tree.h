@@ -31,8 +31,9 @@ struct pms_cgroup_node {
 	bool shown;	     /* is in reports */
 	bool dead;	     /* its directory has been removed */
 	bool reported;
-	bool waiting; /* for a slot */
-	bool late;    /* may have run before it got its slot, in this interval */
+	bool waiting;  /* for a slot */
+	bool inactive; /* in this interval no task in or below it ran, woke or was moved in */
+	bool late;     /* may have run before it got its slot, in this interval */
 	const char
 		*hides; /* says that its own share has counts of cgroups that were never reported */
 	size_t position; /* in the report, or that of the nearest ancestor that is there */
@@ -64,6 +65,7 @@ struct pms_cgroups {
 	size_t pattern_count;
 	unsigned int levels;
 	bool deep;
+	bool wants_activity; /* a source gains from knowing which nodes are inactive */
 
 	struct pmustat_monitor_tree tree;
 	struct pms_cgroup_node **node; /* by key */

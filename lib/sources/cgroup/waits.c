@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+/*
+ * How long each cgroup's tasks have waited, from the kernel's pressure files and cpu.stat.
+ *
+ * A file costs several system calls, so those of a cgroup at rest are not read. A figure can only
+ * start to grow when a task runs, wakes or is moved in, which the BPF program sees. It is then read
+ * until it stands still: a starved task does none of these things, and still waits.
+ */
+#include "sources/cgroup/waits.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "sources/cgroup/tree.h"
+
+#define WAITS (PMS_EVENT_IO_STALL - PMS_EVENT_CPU_WAIT + 1)
+
+/* Pressure grows in whole ticks, so standing still for less than several proves nothing. */
+#define REST_NS 100000000
+
+/* A figure is the number that follows the first @key in a file. */
+struct figure {
+	const char *file, *key;
+	uint64_t unit_ns;
+	const char *missing;
+};
+
+#define NO_PRESSURE "pressure accounting is off for this cgroup; write 1 to its cgroup.pressure"
+
+/* In the order of their kinds. */
+static const struct figure figures[WAITS] = {
+	{ "cpu.pressure", "total=", 1000, NO_PRESSURE },
+	{ "cpu.stat", "throttled_usec ", 1000, "this cgroup has no cpu.stat" },
+	{ "memory.pressure", "total=", 1000, NO_PRESSURE },
+	{ "io.pressure", "total=", 1000, NO_PRESSURE },
+};
+
+static const struct figure throttled_v1 = {
+	"cpu.stat", "throttled_time ", 1,
+	"the cpu controller is on cgroup v1, and has no cgroup of this name"
+};
+
+struct history {
+	uint64_t id, active_ns;
+	bool at_rest;
+	uint64_t total_ns[WAITS];
+	int failure[WAITS]; /* of the last reading */
+};
+
+struct waits {
+	struct pms_scope *scope;
+	const struct figure *figure[WAITS];	  /* NULL unless it is wanted */
+	const struct pms_cgroup_mount *cpu_mount; /* of cgroup v1, if the controller is there */
+	int cpu_fd;
+	struct history *history; /* by key */
+	size_t capacity;
+};
+
+int pms_waits_offered(pmustat_host *host, enum pms_event_kind kind, const char **reason)
+{
+	char text[256];
+	int ret = !pms_is_wait_kind(kind) || kind == PMS_EVENT_CPU_THROTTLED
+			  ? 0
+			  : pms_read_text(host->root_fd, "proc/pressure/cpu", text, sizeof(text));
+
+	if (ret >= 0 || pms_transient(ret))
+		return pms_transient(ret);
+	*reason =
+		"the kernel keeps no pressure figures; it needs CONFIG_PSI, and may need psi=1 on its command line";
+	return PMUSTAT_UNSUPPORTED;
+}
+
+/* Where the cpu controller is on cgroup v1, runtimes give its cgroups the same names. */
+static int find_cpu_controller(struct waits *waits, const char **reason)
+{
+	struct pms_scope *scope = waits->scope;
+	int ret = pms_cgroup_has_controller(scope->cgroups->mount_fd, "cpu");
+
+	if (ret)
+		return ret < 0 ? ret : PMUSTAT_EXACT;
+	ret = pms_cgroup_v1_mount(scope->host, &scope->arena, "cpu", &waits->cpu_mount);
+	if (!ret)
+		ret = waits->cpu_fd = pms_cgroup_mount_open(scope->host, waits->cpu_mount);
+	if (ret >= 0 || pms_transient(ret))
+		return pms_transient(ret);
+	*reason = "no mounted cgroup hierarchy has the cpu controller";
+	return PMUSTAT_UNSUPPORTED;
+}
+
+/* Returns a status, or -errno. */
+static int prepare(struct waits *waits, enum pms_event_kind kind, const char **reason)
+{
+	const struct pms_scope *scope = waits->scope;
+	const struct figure **figure = &waits->figure[kind - PMS_EVENT_CPU_WAIT];
+	int ret = PMUSTAT_UNSUPPORTED;
+
+	if (*figure)
+		return PMUSTAT_EXACT;
+	if (!scope->cgroups)
+		*reason = "it is known only for cgroups; use -G";
+	else if (scope->options.cpus || scope->options.split)
+		*reason = "the kernel keeps it for all CPUs together; leave out -C and --per-*";
+	else if (kind == PMS_EVENT_CPU_THROTTLED)
+		ret = find_cpu_controller(waits, reason);
+	else if (scope->cgroups->mount->v1)
+		*reason = "only cgroup2 has pressure files, and this is cgroup v1";
+	else
+		ret = pms_waits_offered(scope->host, kind, reason);
+	if (!ret)
+		*figure = kind == PMS_EVENT_CPU_THROTTLED && waits->cpu_mount
+				  ? &throttled_v1
+				  : &figures[kind - PMS_EVENT_CPU_WAIT];
+	return ret;
+}
+
+static bool is_ours(const struct pms_scope *scope, const struct pms_event *event)
+{
+	return pms_is_wait_kind(event->kind) && pms_scope_wants(scope, event);
+}
+
+static void close_waits(void *state)
+{
+	struct waits *waits = state;
+
+	pms_close(waits->cpu_fd);
+	free(waits->history);
+}
+
+static int open_waits(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	struct waits *waits = pms_arena_alloc(&scope->arena, 1, sizeof(*waits));
+	bool any = false;
+
+	if (!waits)
+		return pms_no_memory(error);
+	*waits = (struct waits){ .scope = scope, .cpu_fd = -1 };
+	for (size_t i = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+		const char *reason = NULL;
+		int ret;
+
+		if (!is_ours(scope, event))
+			continue;
+		ret = prepare(waits, event->kind, &reason);
+		if (ret < 0) {
+			close_waits(waits);
+			return pms_fail_system(error, ret, "cannot look for %s", event->info.name);
+		}
+		if (ret)
+			pms_scope_refuse(scope, event, ret, reason);
+		any |= !ret;
+	}
+	if (any) {
+		scope->cgroups->wants_activity = true;
+		*state = waits;
+	}
+	return 0;
+}
+
+/* A cgroup that the cpu controller is not enabled for has no limit, and no line for one. */
+static int read_figure(const struct waits *waits, const struct figure *figure,
+		       const struct pms_cgroup_node *node, uint64_t *total_ns)
+{
+	const char *directory = node->directory, *number;
+	int fd = waits->scope->cgroups->mount_fd, ret;
+	char path[PATH_MAX], text[1024];
+
+	if (figure == &throttled_v1) {
+		const char *prefix = waits->cpu_mount->prefix;
+
+		directory = node->cgroup.path + strlen(prefix);
+		if (!pms_starts_with(node->cgroup.path, prefix) ||
+		    (*directory && *directory != '/'))
+			return -ENOENT;
+		fd = waits->cpu_fd;
+	}
+	if (snprintf(path, sizeof(path), "./%s/%s", directory, figure->file) >= PATH_MAX)
+		return -ENAMETOOLONG;
+	ret = pms_read_text(fd, path, text, sizeof(text));
+	if (ret < 0)
+		return ret;
+	number = strstr(text, figure->key);
+	*total_ns = number ? strtoull(number + strlen(figure->key), NULL, 10) * figure->unit_ns : 0;
+	return 0;
+}
+
+static void explain(const struct waits *waits, const struct figure *figure, int failure,
+		    pmustat_value *value)
+{
+	if (failure == -ENODEV)
+		pms_value_none(
+			value, PMUSTAT_NOT_COUNTED,
+			"the cgroup was removed, and with it what it had waited since the last read");
+	else if (failure == -ENOENT)
+		pms_value_none(value, PMUSTAT_UNSUPPORTED, figure->missing);
+	else
+		pms_value_none(value, failure == -EACCES ? PMUSTAT_DENIED : PMUSTAT_NOT_COUNTED,
+			       pms_reason(waits->scope->host, "cannot read %s: %s", figure->file,
+					  strerror(-failure)));
+}
+
+/* Set @value to what a figure has grown by. Returns whether it has, or a transient failure. */
+static int update(const struct waits *waits, const struct pms_cgroup_node *node,
+		  struct history *history, size_t i, pmustat_value *value)
+{
+	const uint64_t interval_ns = waits->scope->interval_ns;
+	uint64_t before_ns = history->total_ns[i], grown_ns;
+	const int failed = history->failure[i];
+	int ret = failed;
+
+	if (!history->at_rest)
+		ret = node->dead
+			      ? -ENODEV
+			      : read_figure(waits, waits->figure[i], node, &history->total_ns[i]);
+	if (pms_transient(ret))
+		return ret;
+	history->failure[i] = ret;
+	if (ret) {
+		explain(waits, waits->figure[i], ret, value);
+		return 0;
+	}
+	/* Throttling starts again from 0 if the controller is disabled and enabled. */
+	grown_ns = history->total_ns[i] - (history->total_ns[i] < before_ns ? 0 : before_ns);
+	pms_value_set(value, grown_ns, interval_ns, interval_ns);
+	if (failed && grown_ns)
+		pms_value_none(value, PMUSTAT_NOT_COUNTED, "it could not be read the last time");
+	return grown_ns > 0;
+}
+
+/* A cgroup that is new since the first read has counted from 0. */
+static int read_cgroup(struct waits *waits, const struct pms_cgroup_node *node, uint64_t now_ns,
+		       pmustat_value value[WAITS])
+{
+	struct history *history = &waits->history[node->cgroup.key];
+	bool active = !node->inactive || history->id != node->cgroup.id;
+
+	if (history->id != node->cgroup.id)
+		*history = (struct history){ .id = node->cgroup.id };
+	history->at_rest &= !active;
+	for (size_t i = 0; i < WAITS; i++) {
+		int ret = waits->figure[i] ? update(waits, node, history, i, &value[i]) : 0;
+
+		if (ret < 0)
+			return ret;
+		active |= ret;
+	}
+	if (active)
+		history->active_ns = now_ns;
+	history->at_rest = now_ns - history->active_ns >= REST_NS;
+	return 0;
+}
+
+static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct waits *waits = state;
+	const struct pms_scope *scope = waits->scope;
+	const struct pms_cgroups *cgroups = scope->cgroups;
+	const uint64_t now_ns = pms_now_ns();
+
+	if (pms_grow(&waits->history, &waits->capacity, cgroups->tree.used,
+		     sizeof(*waits->history)) < 0)
+		return pms_no_memory(error);
+	for (size_t row = 0; row < cgroups->report_count; row++) {
+		const struct pms_cgroup_node *node =
+			(const struct pms_cgroup_node *)cgroups->report[row];
+		pmustat_value value[WAITS];
+		int ret = read_cgroup(waits, node, now_ns, value);
+
+		if (ret < 0)
+			return pms_fail_system(error, ret, "cannot read the files of %s",
+					       node->text);
+		for (size_t column = 0; column < grid->columns; column++) {
+			const struct pms_event *event = scope->plan->events.event[column];
+
+			if (is_ours(scope, event))
+				*pms_grid_at(grid, row, column) =
+					value[event->kind - PMS_EVENT_CPU_WAIT];
+		}
+	}
+	return 0;
+}
+
+static bool claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	(void)scope;
+	return pms_is_wait_kind(event->kind);
+}
+
+const struct pms_source pms_waits_source = {
+	.claims = claims,
+	.open = open_waits,
+	.read = read_waits,
+	.close = close_waits,
+};
