@@ -59,6 +59,7 @@ static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmusta
 		const pmustat_value *values = pms_grid_at(&run->grid, missing ? 0 : match[row], 0);
 
 		sum->row[row].calls += missing ? 0 : run->row[match[row]].calls;
+		sum->row[row].processes += missing ? 0 : run->row[match[row]].processes;
 		for (size_t column = 0; column < columns; column++) {
 			if (!missing)
 				pms_value_merge(pms_grid_at(&sum->grid, row, column),
@@ -93,7 +94,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	mean->spread = calloc(size + 1, sizeof(*mean->spread));
 	ret = moments && match && mean->spread ? 0 : -ENOMEM;
 	for (size_t row = 0; row < mean->grid.rows; row++)
-		mean->row[row].calls = 0;
+		mean->row[row].calls = mean->row[row].processes = 0;
 	for (size_t i = 0; !ret && i < count; i++) {
 		ret = pms_snapshot_match(mean, runs[i], pms_compare_rows_of_runs, match);
 		if (!ret)
@@ -117,8 +118,10 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		value->running_ns = rounded_mean(value->running_ns, numbers);
 		mean->spread[i] = spread_of(&moments[i]);
 	}
-	for (size_t row = 0; row < mean->grid.rows; row++)
+	for (size_t row = 0; row < mean->grid.rows; row++) {
 		mean->row[row].calls = rounded_mean(mean->row[row].calls, count);
+		mean->row[row].processes = rounded_mean(mean->row[row].processes, count);
+	}
 	free(match);
 	free(moments);
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;

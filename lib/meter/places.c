@@ -16,6 +16,8 @@ const struct pmustat_row pms_anywhere = {
 	.socket = -1,
 	.node = -1,
 	.tid = -1,
+	.pid = -1,
+	.ppid = -1,
 };
 
 static int check_ids(const struct pmustat_meter_options *options, pmustat_error *error)
@@ -35,7 +37,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 	struct pmustat_meter_options *options = &scope->options;
 	enum pmustat_target target = options->target;
 
-	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_FUNCTION ||
+	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_PROCESS ||
 	    options->pass > scope->plan->passes)
 		return pms_fail(error, -EINVAL,
 				"the meter's target, split or pass is out of range");

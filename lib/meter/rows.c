@@ -8,7 +8,8 @@ static const struct pmustat_row_kind_info kinds[] = {
 	[PMUSTAT_ROW_PLACE] = { 0 },
 	[PMUSTAT_ROW_THREAD] = { .name = "thread" },
 	[PMUSTAT_ROW_CGROUP] = { .name = "cgroup", .tree = true, .by_label = true },
-	[PMUSTAT_ROW_PROGRAM] = { .name = "program", .by_label = true },
+	[PMUSTAT_ROW_PROGRAM] = { .name = "program", .by_label = true, .shares = true },
+	[PMUSTAT_ROW_PROCESS] = { .name = "program", .shares = true },
 	[PMUSTAT_ROW_FUNCTION] = { .name = "function", .by_label = true },
 };
 

@@ -65,6 +65,12 @@ pmustat_snapshot *pms_snapshot_of_scope(const struct pms_scope *scope)
 			row->parent = parent == PMUSTAT_NO_ROW ? parent : parent * places + place;
 			row->depth = subject->depth;
 			row->removed = subject->removed;
+			row->unattributed = subject->unattributed;
+			row->processes = subject->processes;
+			if (row->kind == PMUSTAT_ROW_PROCESS) {
+				row->pid = subject->pid;
+				row->ppid = subject->ppid;
+			}
 			pms_row_set_label(row, label, subject->name_offset);
 		}
 	}

@@ -14,6 +14,8 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 	sum->row->parent = PMUSTAT_NO_ROW;
 	sum->time_ns = snapshot->time_ns;
 	sum->elapsed_ns = snapshot->elapsed_ns;
+	for (size_t row = 0; row < snapshot->grid.rows; row++)
+		sum->row->processes += snapshot->row[row].processes;
 	for (size_t column = 0; column < sum->grid.columns; column++) {
 		/* Every row has the same duration. */
 		bool once = snapshot->plan->events.event[column]->kind == PMS_EVENT_DURATION;

@@ -15,6 +15,9 @@ struct pms_subject {
 	size_t parent;			  /* an earlier subject, or PMUSTAT_NO_ROW */
 	unsigned int depth;
 	bool removed; /* listed for the last time */
+	bool unattributed;
+	int pid, ppid;
+	uint64_t processes;
 	bool has_calls;
 	uint64_t calls; /* since the last read; set by a source's read, as is each value's self */
 };
@@ -52,6 +55,17 @@ struct pms_scope {
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
 };
+
+/* Whether the rows are programs, processes or threads that come and go: see sources/programs. */
+static inline bool pms_scope_by_task(const struct pms_scope *scope)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+
+	if (options->split == PMUSTAT_SPLIT_THREAD)
+		return options->target == PMUSTAT_TARGET_COMMAND ||
+		       options->target == PMUSTAT_TARGET_CGROUPS;
+	return options->split == PMUSTAT_SPLIT_PROGRAM || options->split == PMUSTAT_SPLIT_PROCESS;
+}
 
 /* Whether a source should count this event: it is in the pass, and has not been refused. */
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event);

@@ -51,6 +51,11 @@ void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 		into->status = PMUSTAT_PARTIAL;
 }
 
+void pmustat_value_merge(pmustat_value *into, const pmustat_value *from)
+{
+	pms_value_merge(into, from);
+}
+
 void pms_value_set(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint64_t running_ns)
 {
 	*value = (pmustat_value){

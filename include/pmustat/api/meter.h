@@ -26,6 +26,7 @@ enum pmustat_split {
 	PMUSTAT_SPLIT_THREAD,
 	PMUSTAT_SPLIT_PROGRAM,
 	PMUSTAT_SPLIT_FUNCTION, /* those named; if simulated, each one without what it called */
+	PMUSTAT_SPLIT_PROCESS,
 };
 
 struct pmustat_meter_options {

@@ -6,6 +6,7 @@
 #include <pmustat/api/types.h>
 
 #define PMUSTAT_NO_ROW ((size_t)-1)
+#define PMUSTAT_OTHERS "(others)"
 
 enum pmustat_row_kind {
 	PMUSTAT_ROW_PLACE, /* the whole target, or its part on some CPUs */
@@ -13,12 +14,14 @@ enum pmustat_row_kind {
 	PMUSTAT_ROW_CGROUP,
 	PMUSTAT_ROW_PROGRAM,
 	PMUSTAT_ROW_FUNCTION,
+	PMUSTAT_ROW_PROCESS, /* labelled with its program; in order of birth */
 };
 
 struct pmustat_row_kind_info {
 	const char *name; /* such as "cgroup"; NULL for a plain place */
 	bool tree;	  /* a row includes its children, and its values have a self */
 	bool by_label;	  /* in another run, the same label is the same thing */
+	bool shares;	  /* the rows add up to the plain total */
 };
 
 const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind kind);
@@ -49,6 +52,11 @@ struct pmustat_row {
 
 	bool has_calls; /* it is code that is entered and left; its values have a self */
 	uint64_t calls;
+
+	int pid, ppid;	    /* of a process; 0 for one that is not in this PID namespace */
+	uint64_t processes; /* that ran a program */
+	size_t folded;	    /* how many rows pmustat_snapshot_rank() added up in this one */
+	bool unattributed;  /* it has what belongs to no known process */
 };
 
 /* Order the rows of one meter's snapshots by kind, key and place. 0 means the same row. */
@@ -75,6 +83,14 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 /* One row that adds up those that have no parent. */
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
 			 pmustat_error *error);
+
+/*
+ * A copy in which siblings come in order of @weights, one for each row, the largest first. Those
+ * past the @top, unless that is 0, become one row, PMUSTAT_OTHERS; a weight of NaN leaves a row
+ * out. A process comes below its parent, as its depth shows, and their weights are added.
+ */
+int pmustat_snapshot_rank(const pmustat_snapshot *snapshot, const double *weights, size_t top,
+			  pmustat_snapshot **result, pmustat_error *error);
 
 /* The standard error of a mean as a share of it; -1 if it comes from a single run. */
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, size_t column);

@@ -28,6 +28,9 @@ typedef struct pmustat_value {
 	const char *reason; /* why it is not a plain exact count, or NULL; the host owns it */
 } pmustat_value;
 
+/* Add @from to @into, under the worse status. An absent value changes nothing. */
+void pmustat_value_merge(pmustat_value *into, const pmustat_value *from);
+
 /* "exact", "scaled", "partial", "in-ancestor", "not-counted", "denied" or "unsupported". */
 const char *pmustat_status_name(enum pmustat_status status);
 

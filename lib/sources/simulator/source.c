@@ -191,6 +191,7 @@ static int simulator_list(void *state, pmustat_error *error)
 						   .index = i,
 						   .label = report->item[i].label,
 						   .label_length = strlen(report->item[i].label),
+						   .processes = report->item[i].processes,
 						   .parent = PMUSTAT_NO_ROW };
 	return subject ? 0 : pms_no_memory(error);
 }
