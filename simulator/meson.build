@@ -26,6 +26,6 @@ simulator = {
              '-DPMUSTAT_VERSION="@0@"'.format(meson.project_version()), '-U_FORTIFY_SOURCE',
              '-fno-stack-protector', '-fno-builtin', '-fno-strict-aliasing',
              cc.get_supported_arguments('-fno-sanitize=all')],
-  'link_args': link_args,
+  'link_args': link_args + cc.get_supported_arguments('-fno-sanitize=all'),
   'override_options': ['b_sanitize=none', 'b_pie=false', 'b_lto=false'],
 }

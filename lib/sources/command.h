@@ -48,7 +48,7 @@ struct pmustat_command {
 	bool end_unknown; /* it ended at some time before ended_ns */
 };
 
-/* Put @words, which end with NULL, in front of a held command's. Returns 0 or -E2BIG. */
+/* Put a path and its arguments, which end with NULL, before a held command. 0 or -E2BIG. */
 int pms_command_wrap(pmustat_command *command, const char *const *words);
 
 void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);

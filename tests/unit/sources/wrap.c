@@ -22,10 +22,12 @@ static void a_later_wrapper_goes_in_front(void **state)
 	(void)state;
 	memset(huge, 'x', sizeof(huge) - 1);
 	assert_int_equal(pmustat_command_new(&options, &command, NULL), 0);
-	assert_int_equal(pms_command_wrap(command, (const char *[]){ "env", "A=4", NULL }), 0);
-	assert_int_equal(pms_command_wrap(command, (const char *[]){ huge, NULL }), -E2BIG);
-	assert_int_equal(pms_command_wrap(command, (const char *[]){ "env", "A=9", "B=2", NULL }),
+	assert_int_equal(pms_command_wrap(command, (const char *[]){ "/usr/bin/env", "A=4", NULL }),
 			 0);
+	assert_int_equal(pms_command_wrap(command, (const char *[]){ huge, NULL }), -E2BIG);
+	assert_int_equal(
+		pms_command_wrap(command, (const char *[]){ "/usr/bin/env", "A=9", "B=2", NULL }),
+		0);
 	assert_int_equal(pmustat_command_run(command, NULL), 0);
 	assert_int_equal(pmustat_command_wait(command, true, &outcome, NULL), 0);
 	assert_int_equal(outcome.status, 45);
