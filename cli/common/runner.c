@@ -18,6 +18,7 @@ enum {
 	POLL_SIGNALS,
 	POLL_METER,
 	POLL_CALLER,
+	POLL_CONTROL,
 	POLL_COUNT
 };
 
@@ -141,6 +142,7 @@ enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct poll
 			[POLL_SIGNALS] = { run->runner->signal_fd, POLLIN, 0 },
 			[POLL_METER] = { meter_fd, POLLIN, 0 },
 			[POLL_CALLER] = also ? *also : (struct pollfd){ .fd = -1 },
+			[POLL_CONTROL] = run->control ? *run->control : (struct pollfd){ .fd = -1 },
 		};
 		int ret;
 
@@ -153,6 +155,8 @@ enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct poll
 			return RUN_FAILED;
 		if (clock_ns(CLOCK_MONOTONIC) >= deadline_ns)
 			return RUN_DEADLINE;
+		if (fds[POLL_CONTROL].revents)
+			return RUN_CONTROL;
 		if (fds[POLL_CALLER].revents)
 			return RUN_READY;
 	}
@@ -163,6 +167,7 @@ int run_terminate(struct run *run)
 {
 	enum run_event event;
 
+	run->control = NULL;
 	pmustat_command_kill(run->command, SIGTERM);
 	if (!pmustat_command_wait(run->command, false, &run->outcome, NULL))
 		return 0;

@@ -34,10 +34,11 @@ struct run {
 	pmustat_error error;
 	bool exec_failed;
 	bool ended;
-	struct run *beside;   /* a list of other commands that run_wait() is to watch, without their
-				 meters */
-	bool signal_predates; /* one came before the fork, so the command did not get it */
-	uint64_t listen_ns;   /* when to start runner->group, or 0 */
+	struct run *beside; /* a list of other commands that run_wait() is to watch, without their
+			       meters */
+	const struct pollfd *control; /* another of the caller's for run_wait(), or NULL */
+	bool signal_predates;	      /* one came before the fork, so the command did not get it */
+	uint64_t listen_ns;	      /* when to start runner->group, or 0 */
 };
 
 /* Calls that return an int give 0, or -errno with run->error filled. They print nothing. */
@@ -53,6 +54,7 @@ enum run_event {
 		       signal came */
 	RUN_DEADLINE,
 	RUN_READY, /* the caller's descriptor */
+	RUN_CONTROL,
 };
 
 /* Service the meter and forward signals until an event. @also is the caller's, or NULL. */

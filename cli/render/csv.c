@@ -21,7 +21,7 @@ static void write_heading(const struct record *record)
 	if (has_label_column(record))
 		out_printf(record->out, ",%s%s", record->kind->name,
 			   record->row->has_calls ? ",calls" : "");
-	out_char(record->out, '\n');
+	out_text(record->out, *record->report->timestamp ? ",timestamp\n" : "\n");
 }
 
 /* A spreadsheet would run a field that starts like a formula; an apostrophe keeps it text. */
@@ -47,6 +47,8 @@ static void write_number(struct out *out, bool applies, uint64_t number, unsigne
 
 static void begin(const struct record *record)
 {
+	if (record->report->summary)
+		out_text(record->out, "summary");
 	write_number(record->out, record->report->intervals,
 		     pmustat_snapshot_time_ns(record->snapshot), 9);
 	write_text(record->out, record->place, ',');
@@ -55,15 +57,18 @@ static void begin(const struct record *record)
 
 static void end(const struct record *record, enum pmustat_status status, const char *reason)
 {
+	const char *timestamp = record->report->timestamp;
 	bool labelled = has_label_column(record);
+	char last = *timestamp ? ',' : '\n';
 
 	write_text(record->out, pmustat_status_name(status), ',');
-	write_text(record->out, reason, labelled ? ',' : '\n');
-	if (!labelled)
-		return;
-	write_text(record->out, record->label, record->row->has_calls ? ',' : '\n');
-	if (record->row->has_calls)
-		out_printf(record->out, "%" PRIu64 "\n", record->row->calls);
+	write_text(record->out, reason, labelled ? ',' : last);
+	if (labelled)
+		write_text(record->out, record->label, record->row->has_calls ? ',' : last);
+	if (labelled && record->row->has_calls)
+		out_printf(record->out, "%" PRIu64 "%c", record->row->calls, last);
+	if (*timestamp)
+		write_text(record->out, timestamp, '\n');
 }
 
 static void write_count(const struct record *record, size_t column,
@@ -120,5 +125,6 @@ const struct format csv_format = {
 	.heading = write_heading,
 	.count = write_count,
 	.metric = write_metric,
+	.timestamps = true,
 	.plan = plan_as_csv,
 };

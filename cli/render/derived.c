@@ -120,8 +120,10 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	if (!rule->unit || !divisor || !pmustat_status_about(above->status)->complete ||
 	    !pmustat_status_about(below->status)->complete)
 		return false;
-	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
-				     rule->unit, rule->decimals, above->status || below->status };
+	*derived =
+		(struct derived){ (double)above->count * rule->factor / (double)divisor, rule->unit,
+				  rule->decimals, above->status || below->status, 0 };
+	derived->unprefixed = derived->value;
 	for (size_t i = 1;
 	     rule->rate && derived->value >= 1000 && i < sizeof(rates) / sizeof(*rates); i++) {
 		derived->value /= 1000;

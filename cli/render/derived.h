@@ -18,6 +18,7 @@ struct derived {
 	const char *unit;
 	unsigned int decimals;
 	bool estimate;
+	double unprefixed; /* the value in the derivation's own unit */
 };
 
 /* One for each column, for the caller to free; NULL if memory runs out. */

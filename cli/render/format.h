@@ -45,6 +45,8 @@ struct format {
 	void (*title)(const struct record *record, const struct report_subject *subject);
 	void (*footer)(const struct record *record, const struct report_subject *subject);
 
+	bool timestamps; /* a series has the wall-clock time */
+
 	/* For --plan. Returns 0 or -errno. */
 	int (*plan)(const struct report *report, pmustat_plan *plan, pmustat_error *error);
 };
@@ -55,6 +57,9 @@ FORMAT_OPTIONS(DECLARE_FORMAT)
 
 /* A line for each count and each metric of each row. */
 void write_records(struct record *record);
+
+/* The same, but each event has the lines of all places together. */
+void write_records_by_event(struct record *record);
 
 /* Make row @index the current one. Returns false past the end. */
 bool record_seek(struct record *record, size_t index);

@@ -14,6 +14,14 @@ static void write_names(struct json *json, const struct workload *workload)
 	json_optional(json, "container", workload->container);
 }
 
+/* A string that needs no escapes. */
+static inline void write_quoted(struct json *json, const char *key, const char *text, size_t length)
+{
+	out_char(json_value(json, key), '"');
+	out_bytes(json->out, text, length);
+	out_char(json->out, '"');
+}
+
 static struct json begin(const struct record *record, const char *key, const char *name)
 {
 	static const char keys[][8] = {
@@ -29,6 +37,11 @@ static struct json begin(const struct record *record, const char *key, const cha
 	if (record->report->intervals)
 		out_decimal(json_value(&json, "interval"),
 			    pmustat_snapshot_time_ns(record->snapshot), 9);
+	if (record->report->summary)
+		json_bool(&json, "summary", true);
+	if (*record->report->timestamp)
+		write_quoted(&json, "timestamp", record->report->timestamp,
+			     strlen(record->report->timestamp));
 	if (split)
 		json_string(&json, keys[split],
 			    record->place + (split == PMUSTAT_SPLIT_CPU ? strlen("CPU") : 0));
@@ -42,14 +55,6 @@ static struct json begin(const struct record *record, const char *key, const cha
 	if (record->row->removed)
 		json_bool(&json, "removed", true);
 	return json;
-}
-
-/* A string that needs no escapes. */
-static inline void write_quoted(struct json *json, const char *key, const char *text, size_t length)
-{
-	out_char(json_value(json, key), '"');
-	out_bytes(json->out, text, length);
-	out_char(json->out, '"');
 }
 
 static void end(struct json *json, enum pmustat_status status, const char *reason)
@@ -147,5 +152,6 @@ const struct format json_format = {
 	.rows = write_records,
 	.count = write_count,
 	.metric = write_metric,
+	.timestamps = true,
 	.plan = plan_as_json,
 };

@@ -3,9 +3,11 @@
 #include "render/report.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-#include "render/format.h"
+#include "render/figures.h"
 #include "render/topdown.h"
 
 bool record_seek(struct record *record, size_t index)
@@ -39,22 +41,71 @@ static void write_metrics(struct record *record)
 	}
 }
 
+static void write_count(struct record *record, size_t column)
+{
+	if (!record->values[column].absent)
+		record->report->format->count(
+			record, column,
+			pmustat_plan_event(pmustat_snapshot_plan(record->snapshot), column));
+}
+
 void write_records(struct record *record)
 {
 	const struct format *format = record->report->format;
-	const pmustat_plan *plan = pmustat_snapshot_plan(record->snapshot);
-	size_t columns = pmustat_plan_event_count(plan);
+	bool metric_only = record->report->metric_only;
+	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(record->snapshot));
 
 	if (format->heading && !record->report->started) {
 		record_seek(record, 0);
 		format->heading(record);
 	}
 	for (size_t row = 0; record_seek(record, row); row++) {
-		for (size_t i = 0; i < columns; i++)
-			if (!record->values[i].absent)
-				format->count(record, i, pmustat_plan_event(plan, i));
+		for (size_t i = 0; i < columns && !metric_only; i++)
+			write_count(record, i);
+		for (struct figure figure = { 0 };
+		     metric_only && next_derived_figure(record, &figure);)
+			if (!figure.value.absent)
+				format->metric(record, &figure.info, &figure.value);
 		write_metrics(record);
 	}
+}
+
+void write_records_by_event(struct record *record)
+{
+	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(record->snapshot));
+	const struct pmustat_row *first, *other;
+
+	for (size_t start = 0, end = 0; (first = pmustat_snapshot_row(record->snapshot, start));
+	     start = end) {
+		while ((other = pmustat_snapshot_row(record->snapshot, end)) &&
+		       other->key == first->key)
+			end++;
+		for (size_t i = 0; i < columns; i++)
+			for (size_t row = start; row < end && record_seek(record, row); row++)
+				write_count(record, i);
+		for (size_t row = start; row < end && record_seek(record, row); row++)
+			write_metrics(record);
+	}
+}
+
+/* RFC 3339, in UTC. */
+static void set_timestamp(struct report *report)
+{
+	struct timespec now;
+	struct tm parts;
+	size_t length;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	length = strftime(report->timestamp, sizeof(report->timestamp), "%FT%T",
+			  gmtime_r(&now.tv_sec, &parts));
+	snprintf(report->timestamp + length, sizeof(report->timestamp) - length, ".%06ldZ",
+		 now.tv_nsec / 1000);
+}
+
+void report_restart(struct report *report)
+{
+	report->started = report->too_many_reasons = false;
+	report->explained_count = 0;
 }
 
 void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
@@ -71,6 +122,8 @@ void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 		report->out->error = -ENOMEM;
 		return;
 	}
+	if (report->intervals && report->format->timestamps)
+		set_timestamp(report);
 	if (subject && report->format->title)
 		report->format->title(&record, subject);
 	report->format->rows(&record);

@@ -19,7 +19,11 @@ struct report {
 	bool conclusions; /* formats for programs and for many rows name the bottleneck too */
 	bool simulated;	  /* the run's times are the simulator's, and are not shown */
 	bool ungrouped;	  /* no commas between thousands */
-	bool started;	  /* the heading has been written */
+	bool metric_only;
+	bool summary;	     /* the snapshot is the total of a series */
+	bool no_csv_summary; /* -x does not mark that */
+	char timestamp[32];  /* when the last of a series was taken; or empty */
+	bool started;	     /* the heading has been written */
 
 	/* The reasons that the table has given already, which a series gives only once. */
 	const char *explained[32];
@@ -33,10 +37,15 @@ struct report_subject {
 	char *const *command;		       /* or NULL */
 	const struct pmustat_outcome *outcome; /* the mean; NULL unless the command was counted */
 	size_t runs;
+	pmustat_snapshot *const *each_run; /* for --table, or NULL */
+	bool pausable;
 };
 
 /* Write one of a series, or with @subject a whole report. */
 void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 		     const struct report_subject *subject);
+
+/* Give the heading and the reasons again, as on a new page. */
+void report_restart(struct report *report);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/escape.h"
-#include "render/format.h"
+#include "render/figures.h"
 #include "render/plan.h"
 
 static inline void separate(const struct record *record)
@@ -33,6 +33,8 @@ static void begin(const struct record *record)
 {
 	if (record->report->intervals)
 		write_decimal(record, pmustat_snapshot_time_ns(record->snapshot), 9);
+	else if (record->report->summary && !record->report->no_csv_summary)
+		write_text(record, "summary");
 	if (record->report->split)
 		write_text(record, record->place);
 	if (place_has_cpu_count(record->report->split))
@@ -102,6 +104,21 @@ static void write_count(const struct record *record, size_t column,
 	out_char(out, '\n');
 }
 
+static const char *metric_number(char *text, const struct pmustat_metric_value *value)
+{
+	if (!pmustat_status_has_number(value->status))
+		return missing_number(value->status);
+	format_metric(text, value->value);
+	return text;
+}
+
+static void format_metric_name(char *text, size_t size, const struct pmustat_metric_info *info)
+{
+	snprintf(text, size, "%s%s%s%s%s%s", info->unit, *info->unit ? " " : "", info->name,
+		 info->pmu ? " on " : "", info->pmu ? info->pmu : "",
+		 info->upper_bound ? " (upper bound)" : "");
+}
+
 static void write_metric(const struct record *record, const struct pmustat_metric_info *info,
 			 const struct pmustat_metric_value *value)
 {
@@ -111,13 +128,9 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	begin(record);
 	for (int i = 0; i < empty; i++)
 		write_text(record, i == 3 && record->label ? record->label : "");
-	if (pmustat_status_has_number(value->status))
-		format_metric(text, value->value);
-	write_text(record,
-		   pmustat_status_has_number(value->status) ? text : missing_number(value->status));
-	snprintf(text, sizeof(text), "%s%s%s%s%s%s%s%s", info->unit, *info->unit ? " " : "",
-		 info->name, info->pmu ? " on " : "", info->pmu ? info->pmu : "",
-		 info->upper_bound ? " (upper bound)" : "",
+	write_text(record, metric_number(text, value));
+	format_metric_name(text, sizeof(text), info);
+	snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s",
 		 value->implausible ? " (implausible)" : "",
 		 value->status == PMUSTAT_SCALED    ? " (scaled)"
 		 : value->status == PMUSTAT_PARTIAL ? " (partial)"
@@ -131,8 +144,59 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	out_char(record->out, '\n');
 }
 
+static void write_figure_names(const struct record *record)
+{
+	const struct report *report = record->report;
+	char text[1024];
+
+	if (report->intervals)
+		write_text(record, "time");
+	if (report->split)
+		write_text(record, "place");
+	if (place_has_cpu_count(report->split))
+		write_text(record, "cpus");
+	if (record->label)
+		write_text(record, record->kind->name);
+	for (struct figure figure = { 0 }; next_figure(record, &figure);) {
+		format_metric_name(text, sizeof(text), &figure.info);
+		write_text(record, text);
+	}
+	out_char(record->out, '\n');
+}
+
+/* A line for each row. Its last field, which perf leaves empty, has any status but exact. */
+static void write_figures(struct record *record)
+{
+	char text[NUMBER_SIZE];
+
+	if (!record->report->started && record_seek(record, 0))
+		write_figure_names(record);
+	for (size_t row = 0; record_seek(record, row); row++) {
+		enum pmustat_status status = figures_status(record);
+
+		begin(record);
+		if (record->label)
+			write_text(record, record->label);
+		for (struct figure figure = { 0 }; next_figure(record, &figure);)
+			write_text(record,
+				   figure.value.absent ? "" : metric_number(text, &figure.value));
+		out_text(record->out, status ? pmustat_status_name(status) : "");
+		out_char(record->out, '\n');
+	}
+}
+
+static void write_rows(struct record *record)
+{
+	if (record->report->metric_only)
+		write_figures(record);
+	else if (record->report->split == PMUSTAT_SPLIT_CPU)
+		write_records_by_event(record);
+	else
+		write_records(record);
+}
+
 const struct format separated_format = {
-	.rows = write_records,
+	.rows = write_rows,
 	.count = write_count,
 	.metric = write_metric,
 	.plan = plan_as_separated,

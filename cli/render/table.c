@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 #include "common/escape.h"
+#include "render/figures.h"
 #include "render/plan.h"
+#include "render/topdown.h"
 
 #define NUMBER_WIDTH 18
 
@@ -142,7 +144,9 @@ static void write_lines(struct record *record)
 
 static void write_rows(struct record *record)
 {
-	if (record_seek(record, 0) && record->label)
+	if (record->report->metric_only)
+		render_figures(record);
+	else if (record_seek(record, 0) && record->label)
 		render_tree(record->report, record->snapshot);
 	else
 		write_lines(record);
@@ -190,19 +194,47 @@ static void write_seconds(struct out *out, uint64_t ns, const char *what)
 	out_text(out, what);
 }
 
+/* For --table: each run's time, and its distance from the mean. */
+static void write_each_run(const struct record *record, const struct report_subject *subject)
+{
+	double mean_ns = (double)pmustat_snapshot_elapsed_ns(record->snapshot);
+	uint64_t longest_ns = 1;
+
+	for (size_t i = 0; i < subject->runs; i++)
+		if (pmustat_snapshot_elapsed_ns(subject->each_run[i]) > longest_ns)
+			longest_ns = pmustat_snapshot_elapsed_ns(subject->each_run[i]);
+	for (size_t i = 0; i < subject->runs; i++) {
+		uint64_t ns = pmustat_snapshot_elapsed_ns(subject->each_run[i]);
+
+		write_seconds(record->out, ns, "in run ");
+		out_printf(record->out, "%-3zu (%+.9f)", i + 1, ((double)ns - mean_ns) / 1e9);
+		out_bar(record->out, 100.0 * (double)ns / (double)longest_ns);
+		out_char(record->out, '\n');
+	}
+	out_char(record->out, '\n');
+}
+
 static void write_times(const struct record *record, const struct report_subject *subject)
 {
 	double spread = pmustat_snapshot_elapsed_spread(record->snapshot);
+	uint64_t elapsed_ns = pmustat_snapshot_elapsed_ns(record->snapshot);
+	uint64_t paused_ns = pmustat_snapshot_time_ns(record->snapshot) - elapsed_ns;
 	struct out *out = record->out;
 
 	out_char(out, '\n');
-	write_seconds(out, pmustat_snapshot_elapsed_ns(record->snapshot), "time elapsed");
+	if (subject->each_run)
+		write_each_run(record, subject);
+	write_seconds(out, elapsed_ns, "time elapsed");
 	if (spread >= 0)
 		out_printf(out, "  (+- %.2f%%)", 100 * spread);
 	out_char(out, '\n');
+	if (subject->pausable && paused_ns)
+		write_seconds(out, paused_ns, "paused\n");
 	if (subject->outcome) {
-		write_seconds(out, subject->outcome->user_ns, "user\n");
-		write_seconds(out, subject->outcome->system_ns, "sys\n");
+		write_seconds(out, subject->outcome->user_ns,
+			      subject->pausable ? "user, with any pauses\n" : "user\n");
+		write_seconds(out, subject->outcome->system_ns,
+			      subject->pausable ? "sys, with any pauses\n" : "sys\n");
 	}
 }
 

@@ -83,11 +83,55 @@ static int set_topdown(struct stat_options *options, int as_tree)
 	return 0;
 }
 
-static int refuse_table(struct stat_options *options, int unused)
+static int set_delay(struct stat_options *options, int unused)
 {
-	(void)options;
 	(void)unused;
-	return fail("stat does not support --table; see `pmustat stat --help`");
+	options->delay_ms = 0;
+	options->start_paused = !strcmp(optarg, "-1");
+	return options->start_paused
+		       ? 0
+		       : parse_number("-D, besides -1,", optarg, 0, MOST_MS, &options->delay_ms);
+}
+
+static int set_metric_only(struct stat_options *options, int only)
+{
+	options->report.metric_only = only;
+	options->metric_only_chosen = true;
+	return 0;
+}
+
+/* Another option's other name; -T is -M transaction. */
+static int take_as(struct stat_options *options, int letter)
+{
+	struct request *request = &options->request;
+
+	return letter == 'e' ? texts_add(&request->events, optarg)
+			     : texts_add(&request->metrics, "transaction");
+}
+
+/* perf's options that change no count, and those that are left out. */
+enum reply {
+	IGNORED,
+	BPF_PROG,
+	IOSTAT,
+	SMI_COST,
+	TPEBS
+};
+
+static int reply(struct stat_options *options, int which)
+{
+	static const char replies[][88] = {
+		[BPF_PROG] = "-b or --bpf-prog: use `bpftool prog profile`",
+		[IOSTAT] =
+			"--iostat: use -a --no-merge with the events of `pmustat list uncore_iio`",
+		[SMI_COST] =
+			"--smi-cost: write 1 to /sys/devices/cpu/freeze_on_smi, and use -a -M smi",
+		[TPEBS] =
+			"--record-tpebs, which samples: use `perf record -W` for retirement latencies",
+	};
+
+	(void)options;
+	return which == IGNORED ? 0 : fail("stat does not support %s", replies[which]);
 }
 
 /* clang-format off */
@@ -113,6 +157,9 @@ const struct stat_option stat_option_table[] = {
 	{ "topdown", 0, CALLS(no_argument, set_topdown, false) },
 	{ "td-level", 0, CALLS(required_argument, set_topdown, true) },
 	{ "passes", 0, SETS(passes) },
+	{ "null", 'n', SETS(null_run) },
+	{ "transaction", 'T', CALLS(no_argument, take_as, 'M') },
+	{ "pfm-events", 0, CALLS(required_argument, take_as, 'e') },
 	{ "imc-mode", 0, TEXT(imc_mode) },
 
 	/* Where */
@@ -134,23 +181,39 @@ const struct stat_option stat_option_table[] = {
 	/* When */
 	{ "interval-print", 'I', NUMBER(interval_ms, 1, MOST_MS) },
 	{ "interval-count", 0, NUMBER(interval_count, 1, MOST_MS) },
-	{ "delay", 'D', NUMBER(delay_ms, 0, MOST_MS) },
+	{ "interval-clear", 0, SETS(interval_clear) },
+	{ "delay", 'D', CALLS(required_argument, set_delay, 0) },
+	{ "control", 0, TEXT(control) },
 	{ "timeout", 0, NUMBER(timeout_ms, 1, MOST_MS) },
 	{ "wait-children", 0, SETS(wait_children) },
-	{ "repeat", 'r', NUMBER(repeats, 1, 100000) },
+	{ "repeat", 'r', NUMBER(repeats, 0, 100000) },
+	{ "pre", 0, TEXT(pre) },
+	{ "post", 0, TEXT(post) },
+	{ "sync", 'S', SETS(sync) },
 
 	/* Output */
 	FORMAT_OPTIONS(FORMAT)
 	{ "json-output", 0, CALLS(no_argument, set_format, 'j') },
 	{ "output", 'o', TEXT(output) },
+	{ "log-fd", 0, NUMBER(log_fd, 0, INT_MAX) },
 	{ "append", 0, SETS(append) },
+	{ "quiet", 0, SETS(quiet) },
+	{ "verbose", 'v', COUNTS(verbosity) },
+	{ "metric-only", 0, CALLS(no_argument, set_metric_only, true) },
+	{ "no-metric-only", 0, CALLS(no_argument, set_metric_only, false) },
+	{ "table", 0, SETS(run_table) },
 	{ "big-num", 'B', CLEARS(report.ungrouped) },
-	{ "no-big-num", 0, SETS(report.ungrouped) },
 	{ "plan", 0, SETS(plan_only) },
 	{ "strict", 0, SETS(request.meter_options.strict) },
 	{ "help", 'h', SETS(help) },
-	/* perf's --table would otherwise pass for short for --tables. */
-	{ "table", 0, CALLS(no_argument, refuse_table, 0) },
+
+	/* The rest of perf's */
+	{ "bpf-counters", 0, CALLS(no_argument, reply, IGNORED) },
+	{ "bpf-attr-map", 0, CALLS(required_argument, reply, IGNORED) },
+	{ "bpf-prog", 'b', CALLS(required_argument, reply, BPF_PROG) },
+	{ "iostat", 0, CALLS(optional_argument, reply, IOSTAT) },
+	{ "smi-cost", 0, CALLS(no_argument, reply, SMI_COST) },
+	{ "record-tpebs", 0, CALLS(no_argument, reply, TPEBS) },
 };
 /* clang-format on */
 

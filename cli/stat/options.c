@@ -7,6 +7,7 @@
 
 #include "common/fail.h"
 #include "render/format.h"
+#include "stat/control.h"
 #include "stat/option_table.h"
 
 /* In getopt_long()'s terms, an option of the table is its letter or else OPTION_VERB + index. */
@@ -45,6 +46,26 @@ static int take_own(struct stat_options *options, const struct stat_option *opti
 	}
 }
 
+static bool is_negation(const char *word, const char *name)
+{
+	return !strncmp(word, "no-", 3) && !strcmp(word + 3, name);
+}
+
+/* As in perf, "no-" may be put before a switch, or taken from it, to undo it. */
+static bool take_opposite(struct stat_options *options, const char *word)
+{
+	for (size_t i = 0; !strncmp(word, "--", 2) && i < stat_option_count; i++) {
+		struct stat_option opposite = stat_option_table[i];
+
+		if (opposite.kind != OPTION_SETS || (!is_negation(word + 2, opposite.name) &&
+						     !is_negation(opposite.name, word + 2)))
+			continue;
+		opposite.value = !opposite.value;
+		return !take_own(options, &opposite);
+	}
+	return false;
+}
+
 static int take_option(struct stat_options *options, int code, char **argv)
 {
 	if (options->dialect && options->dialect->take_option(options, code))
@@ -52,6 +73,8 @@ static int take_option(struct stat_options *options, int code, char **argv)
 	for (size_t i = 0; i < stat_option_count; i++)
 		if (code_of(&stat_option_table[i]) == code)
 			return take_own(options, &stat_option_table[i]);
+	if (code == '?' && !optopt && take_opposite(options, argv[optind - 1]))
+		return 0;
 	return request_option(&options->request, "stat", code, argv);
 }
 
@@ -102,7 +125,7 @@ static int choose_target(struct stat_options *options)
 
 static int check_timing(const struct stat_options *options)
 {
-	bool several_runs = options->repeats > 1 || options->passes;
+	bool several_runs = options->repeats > 1 || options->forever || options->passes;
 
 	if (options->interval_count && !options->interval_ms)
 		return fail("--interval-count needs -I");
@@ -110,14 +133,52 @@ static int check_timing(const struct stat_options *options)
 		return fail("--wait-children needs a command");
 	if (options->request.plan_options.simulate && (options->interval_ms || options->delay_ms))
 		return fail("--simulate counts a whole run, so it takes neither -I nor -D");
-	if (options->append && !options->output)
-		return fail("--append needs -o");
+	if (options->request.plan_options.simulate && (options->control || options->start_paused))
+		return fail("--simulate counts a whole run, so it cannot be paused");
+	if (options->start_paused && !options->control && !options->dialect)
+		return fail("-D -1 needs --control, or counting would never start");
 	if (several_runs && options->interval_ms)
 		return fail(
 			"-I cannot be combined with -r or --passes, which report once at the end");
 	if (several_runs && !options->command && !options->timeout_ms && !options->plan_only)
 		return fail("-r and --passes need a command, or --timeout, to end each run");
 	return 0;
+}
+
+static int check_output(struct stat_options *options)
+{
+	if (options->append && !options->output && !options->log_fd)
+		return fail("--append needs -o");
+	if (options->output && options->log_fd)
+		return fail("give either -o or --log-fd, not both");
+	if (options->interval_clear && !options->interval_ms)
+		return fail("--interval-clear needs -I");
+	if (options->run_table && options->repeats < 2)
+		return fail("--table lists the runs of -r, so it needs -r 2 or more");
+	if (options->log_fd && check_descriptor("--log-fd", (int)options->log_fd, true))
+		return EXIT_OWN;
+	if (options->quiet) {
+		options->output = "/dev/null";
+		options->log_fd = options->verbosity = 0;
+		options->interval_clear = false;
+	}
+	return 0;
+}
+
+/* For perf, programs write -e EVENT -G CGROUP for each pair. Here every cgroup has every event. */
+static void drop_repeated_events(struct texts *events)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		size_t same = 0;
+
+		while (same < kept && strcmp(events->text[same], events->text[i]) != 0)
+			same++;
+		if (same == kept)
+			events->text[kept++] = events->text[i];
+	}
+	events->count = kept;
 }
 
 int stat_options_parse(struct stat_options *options, int argc, char **argv)
@@ -127,6 +188,8 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 	if (argc > 1 && *argv[1] == '-' && take_options(options, argc, argv))
 		return EXIT_OWN;
 	options->command = argv[optind] ? argv + optind : NULL;
+	options->forever = !options->repeats;
+	options->repeats += options->forever;
 	options->report.intervals = options->interval_ms;
 	options->report.simulated = options->request.plan_options.simulate;
 	options->report.repeated = options->repeats > 1;
@@ -134,7 +197,10 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 		return 0;
 	if (options->dialect && options->dialect->adapt(options))
 		return EXIT_OWN;
-	return choose_target(options) || check_timing(options) ? EXIT_OWN : 0;
+	if (options->request.cgroups.count > 1 && !options->dialect)
+		drop_repeated_events(&options->request.events);
+	return choose_target(options) || check_timing(options) || check_output(options) ? EXIT_OWN
+											: 0;
 }
 
 void stat_options_free(struct stat_options *options)

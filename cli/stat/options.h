@@ -24,10 +24,14 @@ struct stat_options {
 	struct report report;
 	char **command; /* NULL if there is none */
 	const char *output, *imc_mode;
+	const char *control, *pre, *post;
 	int *ids;
 	uint64_t interval_ms, interval_count, delay_ms, timeout_ms, repeats;
-	unsigned int details;
+	uint64_t log_fd; /* 0 if there is none */
+	unsigned int details, verbosity;
 	bool all_cpus, append, passes, plan_only, wait_children, help;
+	bool start_paused, forever, run_table, null_run, sync, quiet, interval_clear, summary;
+	bool metric_only_chosen; /* one way or the other */
 };
 
 /* Start from all zero. Returns 0, or EXIT_OWN after a message. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +13,9 @@
 
 const char *output_name(const struct session *session)
 {
-	return session->options->output ? session->options->output : "standard error";
+	const struct stat_options *options = session->options;
+
+	return options->output ?: options->log_fd ? "the descriptor of --log-fd" : "standard error";
 }
 
 static bool is_same_file(const char *path, int fd)
@@ -26,7 +29,7 @@ static bool is_same_file(const char *path, int fd)
 int open_output(struct session *session)
 {
 	struct stat_options *options = session->options;
-	int fd = STDERR_FILENO;
+	int fd = (int)options->log_fd ?: STDERR_FILENO;
 	struct stat file;
 
 	if (session->output_open)
@@ -43,12 +46,13 @@ int open_output(struct session *session)
 			  O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : 0), 0666);
 		if (fd < 0 || fstat(fd, &file) < 0)
 			return fail("cannot open %s: %s", options->output, strerror(errno));
-		if (S_ISREG(file.st_mode) && file.st_size) {
-			session->output_stale = !options->append;
-			options->report.started =
-				options->append && options->report.format->heading;
-		}
+		session->output_stale = S_ISREG(file.st_mode) && file.st_size && !options->append;
 	}
+	options->report.started = options->append && options->report.format->heading &&
+				  !fstat(fd, &file) && S_ISREG(file.st_mode) && file.st_size;
+	if (options->interval_clear && !isatty(fd))
+		return fail("--interval-clear needs a terminal, and %s is none",
+			    output_name(session));
 	out_init(&session->out, fd);
 	if (options->interval_ms && !options->plan_only)
 		backlog_attach(&session->backlog, &session->out);
@@ -68,8 +72,9 @@ int empty_output(struct session *session)
 	return 0;
 }
 
-static int read_meter(struct session *session, struct run *run, struct stat_run *result)
+static int read_meter(struct session *session, struct run *run)
 {
+	struct stat_run *result = session->current;
 	pmustat_snapshot *snapshot;
 
 	if (pmustat_meter_read(run->meter, &snapshot, &run->error) < 0)
@@ -78,12 +83,69 @@ static int read_meter(struct session *session, struct run *run, struct stat_run 
 		result->snapshot = snapshot;
 		return 0;
 	}
+	if (session->options->interval_clear) {
+		out_text(&session->out, "\033[H\033[2J");
+		report_restart(&session->options->report);
+	}
 	report_snapshot(&session->options->report, snapshot, NULL);
 	pmustat_snapshot_free(snapshot);
 	return finish_output(&session->out, output_name(session));
 }
 
-/* run_wait(), feeding the command its input meanwhile. A failure gets its message here. */
+/* Programs that drive perf may wait for these lines. */
+static void announce_pause(const struct session *session)
+{
+	const struct stat_options *options = session->options;
+
+	if ((options->dialect || options->verbosity) && !options->quiet)
+		fputs(session->paused ? "Events disabled\n" : "Events enabled\n", stderr);
+}
+
+/* As in perf, an interval ends here. It is read while paused, so that it has one side alone. */
+static int set_paused(struct session *session, struct run *run, bool paused)
+{
+	bool ends_interval = session->options->interval_ms && paused != session->paused;
+	int status;
+
+	if (pmustat_meter_pause(run->meter, paused || ends_interval, &run->error) < 0)
+		return run_report_error(run);
+	session->paused = paused;
+	announce_pause(session);
+	status = ends_interval ? read_meter(session, run) : 0;
+	if (!status && pmustat_meter_pause(run->meter, paused, &run->error) < 0)
+		return run_report_error(run);
+	return status;
+}
+
+static int obey_control(struct session *session, struct run *run)
+{
+	enum control_command command;
+	int status = 0;
+
+	control_read(&session->control);
+	while ((command = control_next(&session->control))) {
+		if (command != CONTROL_PING && run->meter && !status)
+			status = set_paused(session, run, command == CONTROL_DISABLE);
+		control_acknowledge(&session->control);
+	}
+	return status;
+}
+
+/* run_wait(), obeying --control meanwhile. A failure gets its message here. */
+static enum run_event wait_for(struct session *session, struct run *run, uint64_t deadline_ns,
+			       const struct pollfd *also)
+{
+	enum run_event event;
+
+	while ((event = run_wait(run, deadline_ns, also)) == RUN_CONTROL)
+		if (obey_control(session, run))
+			return RUN_FAILED;
+	if (event == RUN_FAILED)
+		run_report_error(run);
+	return event;
+}
+
+/* The same, feeding the command its input too. */
 static enum run_event wait_until(struct session *session, struct run *run, uint64_t deadline_ns)
 {
 	enum run_event event;
@@ -91,9 +153,7 @@ static enum run_event wait_until(struct session *session, struct run *run, uint6
 	do {
 		struct pollfd input = input_poll(&session->input);
 
-		event = run_wait(run, deadline_ns, &input);
-		if (event == RUN_FAILED)
-			run_report_error(run);
+		event = wait_for(session, run, deadline_ns, &input);
 	} while (event == RUN_READY && !input_feed(&session->input));
 	return event == RUN_READY ? RUN_FAILED : event;
 }
@@ -109,10 +169,8 @@ static enum run_event wait_for_tick(struct session *session, struct run *run, ui
 	uint64_t period_ns = session->options->interval_ms * NS_PER_MS, now_ns;
 
 	while (session->backlog.length) {
-		enum run_event event = run_wait(run, end_ns, &writable);
+		enum run_event event = wait_for(session, run, end_ns, &writable);
 
-		if (event == RUN_FAILED)
-			run_report_error(run);
 		if (event != RUN_READY)
 			return event;
 		backlog_send(&session->backlog, &session->out);
@@ -147,7 +205,7 @@ static int end_command(struct session *session, struct run *run, int status, uin
 		run->meter = NULL;
 		/* The wait that failed may have taken its SIGCHLD. */
 		if (!pmustat_command_wait(run->command, false, &run->outcome, NULL) ||
-		    run_wait(run, end_ns, NULL) == RUN_ENDED)
+		    wait_for(session, run, end_ns, NULL) == RUN_ENDED)
 			return status;
 	}
 	if (run_terminate(run) < 0)
@@ -157,7 +215,7 @@ static int end_command(struct session *session, struct run *run, int status, uin
 	return status;
 }
 
-static int count(struct session *session, struct run *run, struct stat_run *result)
+static int count(struct session *session, struct run *run)
 {
 	const struct stat_options *options = session->options;
 	enum run_event event = options->delay_ms ? wait_for_delay(session, run) : RUN_DEADLINE;
@@ -165,14 +223,28 @@ static int count(struct session *session, struct run *run, struct stat_run *resu
 	uint64_t end_ns = options->timeout_ms ? start_ns + options->timeout_ms * NS_PER_MS : NEVER;
 	int status = event == RUN_FAILED ? EXIT_OWN : 0;
 
+	run->control = options->control ? &session->control.commands : NULL;
 	for (bool last = false; event == RUN_DEADLINE && !status && !last;) {
 		event = options->interval_ms ? wait_for_tick(session, run, start_ns, end_ns)
 					     : wait_until(session, run, end_ns);
 		last = clock_ns(CLOCK_MONOTONIC) >= end_ns || ++reports == options->interval_count;
-		status = event == RUN_FAILED ? EXIT_OWN : read_meter(session, run, result);
+		status = event == RUN_FAILED ? EXIT_OWN : read_meter(session, run);
 	}
 	return event == RUN_ENDED || !run->command ? status
 						   : end_command(session, run, status, end_ns);
+}
+
+static int start_paused(struct session *session, struct run *run)
+{
+	int ret;
+
+	if (pmustat_meter_pause(run->meter, true, &run->error) < 0)
+		return run_report_error(run);
+	session->paused = true;
+	announce_pause(session);
+	/* Drop what was counted since the opening. */
+	ret = pmustat_start(run->meter);
+	return ret < 0 ? fail("cannot start counting: %s", strerror(-ret)) : 0;
 }
 
 static int open_run(struct session *session, struct run *run, unsigned int pass)
@@ -191,10 +263,11 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 				    &run->error) < 0) ||
 	    run_open_meter(run, options->request.plan, meter_options) < 0)
 		return run_report_error(run);
-	return 0;
+	session->paused = false;
+	return options->start_paused ? start_paused(session, run) : 0;
 }
 
-int run_once(struct session *session, struct stat_run *result)
+static int run_counted(struct session *session, struct stat_run *result)
 {
 	struct run run = { .runner = &session->runner };
 	int status = open_run(session, &run, result->pass);
@@ -208,9 +281,26 @@ int run_once(struct session *session, struct stat_run *result)
 	if (!status)
 		status = empty_output(session);
 	if (!status)
-		status = count(session, &run, result);
+		status = count(session, &run);
 	result->outcome = run.outcome;
 	run_close(&run);
 	input_end(&session->input);
+	return status;
+}
+
+int run_once(struct session *session, struct stat_run *result)
+{
+	const struct stat_options *options = session->options;
+	int status = options->pre ? run_hook(session, "--pre", options->pre) : 0;
+
+	if (status || (options->pre && session->runner.signal))
+		return status ?: 128 + session->runner.signal;
+	if (options->sync)
+		sync();
+	session->current = result;
+	status = run_counted(session, result);
+	session->current = NULL;
+	if (!status && options->post && !result->outcome.status)
+		status = run_hook(session, "--post", options->post);
 	return status;
 }

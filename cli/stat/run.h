@@ -5,6 +5,7 @@
 
 #include "common/runner.h"
 #include "stat/backlog.h"
+#include "stat/control.h"
 #include "stat/input.h"
 #include "stat/options.h"
 
@@ -16,6 +17,9 @@ struct session {
 	bool output_stale;	/* it still holds an earlier result */
 	struct backlog backlog; /* of -I */
 	struct input input;
+	struct control control;
+	bool paused;
+	struct stat_run *current;
 	struct runner runner;
 	pmustat_imc_lease *lease;
 	struct pmustat_outcome last; /* of the latest run */
@@ -30,13 +34,16 @@ struct stat_run {
 	struct pmustat_outcome outcome;
 };
 
-/* These three return 0, or an exit status after a message. */
+/* These four return 0, or an exit status after a message. */
 
 /* Open the file of -o, once, without emptying it: a mistake must not cost an earlier result. */
 int open_output(struct session *session);
 int empty_output(struct session *session);
 
 int run_once(struct session *session, struct stat_run *result);
+
+/* Run @script, which was given to @option, in a shell, and wait for it. */
+int run_hook(struct session *session, const char *option, const char *script);
 
 const char *output_name(const struct session *session);
 

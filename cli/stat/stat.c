@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "render/format.h"
+#include "render/figures.h"
 #include "verbs.h"
 
 struct results {
@@ -29,6 +29,18 @@ static int check_metrics(const struct stat_options *options)
 			return fail("cannot work out %s (%s): %s", metric->name,
 				    pmustat_status_name(metric->status), metric->reason);
 	return 0;
+}
+
+static int check_figures(const struct stat_options *options)
+{
+	int any = options->report.metric_only && !options->dialect
+			  ? plan_has_figures(options->request.plan)
+			  : 1;
+
+	if (any < 0)
+		return fail("out of memory");
+	return any ? 0
+		   : fail("--metric-only has nothing to show for these events; add metrics with -M");
 }
 
 static bool is_all_uncore(const pmustat_plan *plan)
@@ -60,13 +72,57 @@ int stat_plan(struct stat_options *options)
 	request->plan_options.pass_by_pass = options->passes;
 	if (request_open_plan(request))
 		return EXIT_OWN;
-	if ((request_is_empty(request) && add_defaults(options, &error) < 0) ||
+	if ((request_is_empty(request) && !options->null_run &&
+	     add_defaults(options, &error) < 0) ||
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
 	    pmustat_plan_finish(request->plan, &error) < 0)
 		return fail_with(&error, NULL);
 	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND && is_all_uncore(request->plan))
 		request->meter_options.target = PMUSTAT_TARGET_CPUS;
-	return options->plan_only ? 0 : check_metrics(options);
+	return options->plan_only ? 0 : check_metrics(options) ?: check_figures(options);
+}
+
+static void forget_runs(struct results *results)
+{
+	while (results->count)
+		pmustat_snapshot_free(results->snapshot[--results->count]);
+	results->sum.user_ns = results->sum.system_ns = 0;
+}
+
+/* Write the mean of the runs since the last report, if there are any. */
+static int write_report(struct session *session, struct results *results)
+{
+	struct stat_options *options = session->options;
+	const struct pmustat_meter_options *target = &options->request.meter_options;
+	struct report_subject subject = {
+		.target = target,
+		.command = options->command,
+		.outcome = target->target == PMUSTAT_TARGET_COMMAND ? &results->sum : NULL,
+		.runs = results->count,
+		.each_run = options->run_table ? results->snapshot : NULL,
+		.pausable = options->control,
+	};
+	pmustat_snapshot *mean = NULL, *snapshot;
+	pmustat_error error;
+
+	if (!results->count)
+		return 0;
+	snapshot = results->snapshot[0];
+	if (options->start_paused && !options->dialect && !pmustat_snapshot_elapsed_ns(snapshot))
+		fail("nothing was counted: no enable came through --control");
+	if (options->forever && options->report.format == &table_format)
+		report_restart(&options->report);
+	if (results->count > 1) {
+		if (pmustat_snapshot_mean(results->snapshot, results->count, &mean, &error) < 0)
+			return fail_with(&error, NULL);
+		snapshot = mean;
+	}
+	results->sum.user_ns /= results->count;
+	results->sum.system_ns /= results->count;
+	report_snapshot(&options->report, snapshot, &subject);
+	pmustat_snapshot_free(mean);
+	forget_runs(results);
+	return finish_output(&session->out, output_name(session));
 }
 
 static int run_all(struct session *session, struct results *results)
@@ -79,12 +135,14 @@ static int run_all(struct session *session, struct results *results)
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
-	if (runs > 1 && options->command)
+	if ((runs > 1 || options->forever) && options->command)
 		status = input_open(&session->input);
-	while (!status && results->runs < runs && !session->runner.signal) {
+	while (!status && (results->runs < runs || options->forever) && !session->runner.signal) {
 		struct stat_run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
 					.first = results->runs < passes };
 
+		if (options->verbosity && (runs > 1 || options->forever))
+			fail("run %zu", results->runs + 1);
 		status = run_once(session, &run);
 		results->runs++;
 		session->last = run.outcome;
@@ -100,43 +158,34 @@ static int run_all(struct session *session, struct results *results)
 			results->first_failure = results->runs;
 			results->sum.status = run.outcome.status;
 		}
+		if (!status && options->forever && !(results->runs % runs))
+			status = write_report(session, results);
 	}
 	return status;
 }
 
-static int write_report(struct session *session, struct results *results)
+/* For -v. */
+static int describe_plan(const struct stat_options *options)
 {
-	struct stat_options *options = session->options;
-	const struct pmustat_meter_options *target = &options->request.meter_options;
-	struct report_subject subject = {
-		.target = target,
-		.command = options->command,
-		.outcome = target->target == PMUSTAT_TARGET_COMMAND ? &results->sum : NULL,
-		.runs = results->count,
-	};
-	pmustat_snapshot *mean = NULL, *snapshot = results->snapshot[0];
+	struct out out;
 	pmustat_error error;
 
-	if (results->count > 1) {
-		if (pmustat_snapshot_mean(results->snapshot, results->count, &mean, &error) < 0)
-			return fail_with(&error, NULL);
-		snapshot = mean;
-	}
-	results->sum.user_ns /= results->count;
-	results->sum.system_ns /= results->count;
-	report_snapshot(&options->report, snapshot, &subject);
-	pmustat_snapshot_free(mean);
-	return finish_output(&session->out, output_name(session));
+	out_init(&out, STDERR_FILENO);
+	if (table_format.plan(&(struct report){ .out = &out }, options->request.plan, &error) < 0)
+		return fail_with(&error, NULL);
+	return finish_output(&out, "standard error");
 }
 
 static int measure(struct session *session)
 {
 	struct results results = { 0 };
 	pmustat_error error;
+	const struct stat_options *options = session->options;
 	int status;
 
-	session->runner.wait_children = session->options->wait_children;
-	if (runner_open(&session->runner))
+	session->runner.wait_children = options->wait_children;
+	if ((options->control && control_open(&session->control, options->control)) ||
+	    (options->verbosity && describe_plan(options)) || runner_open(&session->runner))
 		return EXIT_OWN;
 	status = run_all(session, &results);
 	if (pmustat_imc_lease_return(session->lease, &error) < 0)
@@ -148,14 +197,13 @@ static int measure(struct session *session)
 		if (!reported && finish_output(&session->out, output_name(session)))
 			status = EXIT_OWN;
 	}
-	if (results.count && write_report(session, &results))
+	if (write_report(session, &results) || session->control.misunderstood)
 		status = EXIT_OWN;
 	if (results.failures && results.runs > 1 && !session->runner.signal &&
 	    !session->options->dialect)
 		fail("%zu of %zu runs failed; the first was run %zu, with status %d",
 		     results.failures, results.runs, results.first_failure, results.sum.status);
-	for (size_t i = 0; i < results.count; i++)
-		pmustat_snapshot_free(results.snapshot[i]);
+	forget_runs(&results);
 	free(results.snapshot);
 	session->first_status = results.sum.status;
 	return status;

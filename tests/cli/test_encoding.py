@@ -109,8 +109,8 @@ def test_bad_events_are_pointed_at_before_anything_runs(box, events, column, wor
 
 
 @pytest.mark.parametrize("arguments, words", [
-    (["--per-cluster"], "--per-cluster"), (["-n"], "-n"), (["--table"], "--table"),
-    (["-r", "0"], "from 1"), (["-I", "1e3"], "whole number"), (["-p", "1,x"], "'x'"),
+    (["--per-galaxy"], "--per-galaxy"), (["-Z"], "-Z"), (["--table"], "--table"),
+    (["-r", "-1"], "from 0"), (["-I", "1e3"], "whole number"), (["-p", "1,x"], "'x'"),
     (["-p", "2147483647"], "no process"), (["-C", "1-0"], "list of CPUs"),
     (["-j", "--csv"], "only one"), (["-a", "-p", "1"], "one target"), (["--depth", "1"], "-G"),
     (["--per-thread"], "-p, -t or -a"), (["-r", "2", "-I", "10"], "-I"), (["-x", ""], "separator"),
