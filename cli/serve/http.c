@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The web server. libevent 2.1 limits neither the number of connections nor their whole time, so
- * both are kept here. A connection carries one request. When something runs out, it is taken from
+ * both are kept here. When something runs out, it is taken from
  * the oldest client rather than refused to a new one, so that stalled clients block nobody.
  */
 #include "serve/http.h"
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "serve/gzip.h"
 #include "serve/syntax.h"
 
 #define MAX_CLIENTS 64
@@ -20,12 +21,13 @@
 #define MAX_HEADER_BYTES 8192
 /* For what libevent gathers without counting it as headers or body, such as a chunk's size. */
 #define MAX_INPUT_BYTES (4 * (size_t)MAX_HEADER_BYTES)
+#define IDLE_SECONDS 300
 #define FRESH_NS NS_PER_SECOND
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 /* The text of one scrape, which stays as it is while anyone is being sent it. */
 struct answer {
-	struct page page;
+	struct page page, packed; /* the second is empty until a client wants gzip */
 	uint64_t made_ns;
 	unsigned int readers;
 };
@@ -37,10 +39,12 @@ struct client {
 	struct answer *answer;
 	uint64_t serial;
 	size_t received;
+	bool idle; /* between two requests */
 };
 
 struct http {
 	struct exporter *exporter;
+	struct access *access;
 	struct evhttp *server;
 	struct evconnlistener *listener;
 	struct event *welcome;
@@ -51,20 +55,26 @@ struct http {
 	struct answer answer[MAX_ANSWERS];
 };
 
+static void release_answer(struct client *client)
+{
+	if (client->answer)
+		client->answer->readers--;
+	client->answer = NULL;
+}
+
 static void on_close(struct evhttp_connection *connection, void *context)
 {
 	struct client *client = context;
 
 	(void)connection;
 	event_del(client->deadline);
-	if (client->answer)
-		client->answer->readers--;
+	release_answer(client);
 	*client = (struct client){ .http = client->http, .deadline = client->deadline };
 }
 
 static void drop(struct client *client)
 {
-	client->http->dropped++;
+	client->http->dropped += !client->idle;
 	evhttp_connection_free(client->connection);
 }
 
@@ -79,9 +89,27 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 	struct client *client = context;
 
 	(void)input;
+	if (change->n_added && client->idle) {
+		client->idle = false;
+		event_add(client->deadline, &client->http->timeout);
+	}
 	client->received += change->n_added;
 	if (change->n_added && client->received > MAX_INPUT_BYTES)
 		event_active(client->deadline, EV_TIMEOUT, 0);
+}
+
+static void on_sent(struct evhttp_request *request, void *context)
+{
+	static const struct timeval idle = { .tv_sec = IDLE_SECONDS };
+	struct client *client = context;
+
+	(void)request;
+	release_answer(client);
+	client->serial = client->http->accepted++;
+	client->received = evbuffer_get_length(
+		bufferevent_get_input(evhttp_connection_get_bufferevent(client->connection)));
+	client->idle = !client->received;
+	event_add(client->deadline, client->idle ? &idle : &client->http->timeout);
 }
 
 static struct client *make_room(struct http *http)
@@ -130,7 +158,7 @@ static struct bufferevent *on_accept(struct event_base *base, void *context)
 {
 	struct http *http = context;
 
-	http->newcomer = bufferevent_socket_new(base, -1, 0);
+	http->newcomer = access_stream(http->access, base);
 	if (!http->newcomer)
 		return NULL;
 	bufferevent_incref(http->newcomer);
@@ -164,7 +192,6 @@ static void reply(struct evhttp_request *request, int status, const char *type)
 	struct evhttp_connection *connection = evhttp_request_get_connection(request);
 
 	evhttp_add_header(headers, "Content-Type", type);
-	evhttp_add_header(headers, "Connection", "close");
 	if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
 		evbuffer_drain(body, evbuffer_get_length(body));
 	evhttp_send_reply(request, status, NULL, NULL);
@@ -203,6 +230,7 @@ static const char *fill_answer(struct http *http, struct answer *answer)
 {
 	struct out out;
 
+	answer->packed.length = 0;
 	page_begin(&answer->page, &out);
 	if (!exporter_scrape(http->exporter, &out))
 		return http->exporter->problem;
@@ -213,34 +241,70 @@ static const char *fill_answer(struct http *http, struct answer *answer)
 	return out_flush(&out) ? "out of memory" : NULL;
 }
 
-static void reply_metrics(struct http *http, struct evhttp_request *request)
+static const struct page *encode(struct answer *answer, struct evhttp_request *request)
 {
-	struct evhttp_connection *connection = evhttp_request_get_connection(request);
-	struct client *client = http->client, *end = client + MAX_CLIENTS;
-	struct answer *answer = choose_answer(http);
-	const char *problem = answer->readers ? NULL : fill_answer(http, answer);
+	const char *codings =
+		evhttp_find_header(evhttp_request_get_input_headers(request), "Accept-Encoding");
 
-	while (client < end && client->connection != connection)
-		client++;
-	if (problem || client == end ||
-	    evbuffer_add_reference(evhttp_request_get_output_buffer(request), answer->page.text,
-				   answer->page.length, NULL, NULL) < 0) {
+	if (accepts_gzip(codings) &&
+	    (answer->packed.length || gzip_page(&answer->page, &answer->packed)))
+		return &answer->packed;
+	return &answer->page;
+}
+
+static void reply_metrics(struct client *client, struct evhttp_request *request)
+{
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+	struct answer *answer = choose_answer(client->http);
+	const char *problem = answer->readers ? NULL : fill_answer(client->http, answer);
+	const struct page *page = problem ? NULL : encode(answer, request);
+
+	if (!page ||
+	    (page == &answer->packed && evhttp_add_header(headers, "Content-Encoding", "gzip")) ||
+	    evbuffer_add_reference(evhttp_request_get_output_buffer(request), page->text,
+				   page->length, NULL, NULL) < 0) {
+		evhttp_remove_header(headers, "Content-Encoding");
 		reply_line(request, HTTP_INTERNAL, problem ?: "out of memory");
 		return;
 	}
 	client->answer = answer;
 	answer->readers++;
+	evhttp_add_header(headers, "Vary", "Accept-Encoding");
 	reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
+}
+
+static void reply_if_allowed(struct client *client, struct evhttp_request *request)
+{
+	int status = access_check(client->http->access, request);
+
+	if (status == HTTP_OK) {
+		reply_metrics(client, request);
+	} else if (status == HTTP_UNAUTHORIZED) {
+		evhttp_add_header(evhttp_request_get_output_headers(request), "WWW-Authenticate",
+				  "Bearer");
+		reply_line(request, status, "/metrics needs the bearer token.");
+	} else {
+		reply_line(request, status, "/metrics needs a client certificate.");
+	}
 }
 
 static void on_request(struct evhttp_request *request, void *context)
 {
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request)) ?: "";
 	struct http *http = context;
+	struct client *client = http->client, *end = client + MAX_CLIENTS;
 	const char *problem = http->exporter->problem;
 
+	while (client < end && client->connection != evhttp_request_get_connection(request))
+		client++;
+	/* Where on_accept() failed, libevent goes on with a stream of its own, without TLS. */
+	if (client == end) {
+		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+		return;
+	}
+	evhttp_request_set_on_complete_cb(request, on_sent, client);
 	if (!strcmp(path, "/metrics"))
-		reply_metrics(http, request);
+		reply_if_allowed(client, request);
 	else if (!strcmp(path, "/healthz"))
 		reply_line(request, *problem ? HTTP_SERVUNAVAIL : HTTP_OK,
 			   *problem ? problem : "ok");
@@ -264,7 +328,7 @@ static bool start(struct http *http, struct event_base *base, int fd)
 	evhttp_set_allowed_methods(http->server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(http->server, MAX_HEADER_BYTES);
 	evhttp_set_max_body_size(http->server, 0);
-	evhttp_set_timeout(http->server, (int)http->timeout.tv_sec + 1);
+	evhttp_set_timeout(http->server, (int)http->timeout.tv_sec + IDLE_SECONDS);
 	evhttp_set_bevcb(http->server, on_accept, http);
 	evhttp_set_gencb(http->server, on_request, http);
 	http->listener = evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, fd);
@@ -278,13 +342,14 @@ static bool start(struct http *http, struct event_base *base, int fd)
 }
 
 struct http *http_open(struct event_base *base, int fd, unsigned int timeout_s,
-		       struct exporter *exporter)
+		       struct exporter *exporter, struct access *access)
 {
 	struct http *http = calloc(1, sizeof(*http));
 
 	if (!http)
 		return NULL;
 	http->exporter = exporter;
+	http->access = access;
 	http->timeout.tv_sec = timeout_s;
 	if (start(http, base, fd))
 		return http;
@@ -304,7 +369,9 @@ void http_close(struct http *http)
 		event_free(http->welcome);
 	for (size_t i = 0; i < MAX_CLIENTS && http->client[i].deadline; i++)
 		event_free(http->client[i].deadline);
-	for (size_t i = 0; i < MAX_ANSWERS; i++)
+	for (size_t i = 0; i < MAX_ANSWERS; i++) {
 		free(http->answer[i].page.text);
+		free(http->answer[i].packed.text);
+	}
 	free(http);
 }

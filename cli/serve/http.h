@@ -5,16 +5,17 @@
 
 #include <event2/event.h>
 
+#include "serve/access.h"
 #include "serve/exporter.h"
 
 struct http;
 
 /*
- * Serve on the listening socket @fd, which stays the caller's. A connection has @timeout_s to ask
- * and to take its answer. NULL if memory runs out.
+ * Serve on the listening socket @fd, which stays the caller's. A client has @timeout_s for each
+ * request and its answer. NULL if memory runs out.
  */
 struct http *http_open(struct event_base *base, int fd, unsigned int timeout_s,
-		       struct exporter *exporter);
+		       struct exporter *exporter, struct access *access);
 
 void http_close(struct http *http);
 

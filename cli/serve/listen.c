@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -53,6 +54,8 @@ static int bind_to(const struct addrinfo *found)
 	if (fd < 0)
 		return -errno;
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+	/* Connections inherit this. One that stays open would hold back the end of each answer. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
 	if (found->ai_family == AF_INET6)
 		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof(no));
 	if (!bind(fd, found->ai_addr, found->ai_addrlen) && !listen(fd, BACKLOG))
@@ -96,7 +99,7 @@ int listen_on(const char *address)
 	return -1;
 }
 
-void announce(int fd)
+void announce(int fd, const char *scheme)
 {
 	struct sockaddr_storage address = { 0 };
 	socklen_t size = sizeof(address);
@@ -109,8 +112,8 @@ void announce(int fd)
 		return;
 	out_init(&out, STDOUT_FILENO);
 	out_printf(&out,
-		   address.ss_family == AF_INET6 ? "Serving http://[%s]:%s/metrics\n"
-						 : "Serving http://%s:%s/metrics\n",
-		   at.host, at.port);
+		   address.ss_family == AF_INET6 ? "Serving %s://[%s]:%s/metrics\n"
+						 : "Serving %s://%s:%s/metrics\n",
+		   scheme, at.host, at.port);
 	out_flush(&out);
 }

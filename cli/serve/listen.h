@@ -13,6 +13,6 @@
 int listen_on(const char *address);
 
 /* Print the address that was bound, with the port that the kernel chose for port 0. */
-void announce(int fd);
+void announce(int fd, const char *scheme);
 
 #endif

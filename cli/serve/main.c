@@ -14,7 +14,8 @@
 enum {
 	OPTION_LISTEN = OPTION_VERB,
 	OPTION_TIMEOUT,
-	OPTION_KEEP_REMOVED
+	OPTION_KEEP_REMOVED,
+	OPTION_ACCESS /* and one more for each enum access_file */
 };
 
 static const char help[] =
@@ -24,11 +25,16 @@ static const char help[] =
 	"\n"
 	"      --listen ADDRESS:PORT  default " DEFAULT_HOST ":" DEFAULT_PORT
 	"; :PORT is every address\n"
+	"      --tls-cert FILE      serve HTTPS with this certificate\n"
+	"      --tls-key FILE       and this key\n"
+	"      --tls-client-ca FILE  serve /metrics only to clients that this CA has signed\n"
+	"      --bearer-token-file FILE  serve /metrics only to clients that send this token\n"
 	"      --timeout SECONDS    time for a client to ask and take its answer (default 10)\n"
 	"      --keep-removed SECONDS  serve a removed cgroup's final counts this long (300)\n" WHAT_HELP
 		CPU_HELP CGROUP_HELP SYSTEM_HELP "\n"
 	"By default it counts CPU time, switches, migrations, faults, cycles, instructions, cache\n"
-	"and branch misses, cache occupancy and memory traffic, for at most 2000 cgroups.\n";
+	"and branch misses, cache occupancy, memory traffic, waits for a CPU, throttling, stalls\n"
+	"and preemptions, for at most 2000 cgroups.\n";
 
 struct serve {
 	struct request request;
@@ -36,6 +42,7 @@ struct serve {
 	uint64_t timeout_s, keep_removed_s;
 	bool help;
 
+	struct access access;
 	struct exporter exporter;
 	struct event_base *base;
 	struct event *event[MOST_EVENTS];
@@ -50,6 +57,10 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 		{ "listen", required_argument, NULL, OPTION_LISTEN },
 		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
 		{ "keep-removed", required_argument, NULL, OPTION_KEEP_REMOVED },
+		{ "tls-cert", required_argument, NULL, OPTION_ACCESS + ACCESS_CERTIFICATE },
+		{ "tls-key", required_argument, NULL, OPTION_ACCESS + ACCESS_KEY },
+		{ "tls-client-ca", required_argument, NULL, OPTION_ACCESS + ACCESS_CLIENT_CA },
+		{ "bearer-token-file", required_argument, NULL, OPTION_ACCESS + ACCESS_TOKEN },
 		{ "help", no_argument, NULL, 'h' },
 		WHAT_OPTIONS,
 		CPU_OPTION,
@@ -67,6 +78,8 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 		else if (code == OPTION_KEEP_REMOVED)
 			status = parse_number("--keep-removed", optarg, 0, 86400,
 					      &serve->keep_removed_s);
+		else if (code >= OPTION_ACCESS)
+			serve->access.path[code - OPTION_ACCESS] = optarg;
 		else if (code == 'h')
 			serve->help = true;
 		else
@@ -78,9 +91,12 @@ static int parse_options(struct serve *serve, int argc, char **argv)
 static void on_signal(evutil_socket_t fd, short what, void *context)
 {
 	struct serve *serve = context;
+	int number = take_stop_signal(fd);
 
 	(void)what;
-	if (take_stop_signal(fd))
+	if (number == SIGHUP)
+		access_load(&serve->access);
+	else if (number)
 		event_base_loopbreak(serve->base);
 }
 
@@ -143,9 +159,9 @@ static int run_loop(struct serve *serve, int listener, int signals)
 	serve->base = event_base_new();
 	if (!serve->base)
 		return fail("cannot make an event loop");
-	http = http_open(serve->base, listener, serve->timeout_s, &serve->exporter);
+	http = http_open(serve->base, listener, serve->timeout_s, &serve->exporter, &serve->access);
 	if (http && add_events(serve, signals)) {
-		announce(listener);
+		announce(listener, serve->access.tls ? "https" : "http");
 		if (event_base_dispatch(serve->base) < 0)
 			serve->status = fail("the event loop failed");
 	} else {
@@ -162,7 +178,7 @@ static int run(struct serve *serve)
 {
 	int signals = prepare_process(), listener, status;
 
-	if (signals < 0)
+	if (signals < 0 || access_load(&serve->access))
 		return EXIT_OWN;
 	listener = listen_on(serve->address);
 	if (listener < 0)
@@ -184,6 +200,7 @@ int main(int argc, char **argv)
 
 	if (!status)
 		status = serve.help ? print_text(help) : run(&serve);
+	access_free(&serve.access);
 	request_free(&serve.request);
 	return status;
 }

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.lab import debian
+from tests.serve import prometheus
 from tests.support import cgroups
 from tests.support.fixtures import top  # noqa: F401
 from tests.support.product import workload
@@ -19,16 +19,10 @@ def fault(top):  # noqa: F811
              home.directory / "cgroup.procs"], check=True)
 
 
-@pytest.fixture(scope="session")
-def prometheus_programs():
-    architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
-    return debian.unpacked(architecture, "prometheus", only="./usr/bin/*") / "usr/bin"
-
-
 @pytest.fixture
-def promtool(prometheus_programs):
+def promtool():
     def run(*arguments, **options):
-        done = subprocess.run([prometheus_programs / "promtool", *arguments], text=True,
+        done = subprocess.run([prometheus.programs() / "promtool", *arguments], text=True,
                               capture_output=True, **options)
         assert done.returncode == 0, done.stdout + done.stderr
 

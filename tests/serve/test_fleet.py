@@ -1,21 +1,16 @@
 """Debian's Prometheus on two exporters, with the rules and the dashboard that are shipped."""
 
 import contextlib
-import json
 import re
-import subprocess
-import urllib.parse
-import urllib.request
 from pathlib import Path
 
 import yaml
 
+from tests.serve.prometheus import FLEET, panel_queries, prometheus
 from tests.support import cgroups
 from tests.support.exporter import serving
-from tests.support.product import TOP
 from tests.support.waiting import eventually
 
-FLEET = TOP / "packaging/fleet"
 POD = "0f3c8a52-7d1e-4b69-a2c4-5e6f708192a3"
 POD_SLICE = f"kubepods.slice/kubepods-pod{POD.replace('-', '_')}.slice"
 
@@ -23,42 +18,6 @@ POD_SLICE = f"kubepods.slice/kubepods-pod{POD.replace('-', '_')}.slice"
 STAND_INS = ",".join(f"software/config=2,name={name}/" for name in (
     "cycles", "instructions", "cache-references", "cache-misses", "mbm_total_bytes"))
 EVENTS = f"cpu-clock,context-switches,page-faults,{STAND_INS}"
-
-
-@contextlib.contextmanager
-def prometheus(program, folder, exporters):
-    """Yields a function from a query to its results, as (labels, value)."""
-    (folder / "prometheus.yml").write_text(yaml.dump({
-        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": [str(FLEET / "rules.yml")],
-        "scrape_configs": [{"job_name": "pmustat", "static_configs": [
-            {"targets": [f"127.0.0.1:{exporter.port}" for exporter in exporters]}]}]}))
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    log = folder / "log"
-
-    def query(expression):
-        arguments = urllib.parse.urlencode({"query": expression})
-        with direct.open(f"http://127.0.0.1:{port}/api/v1/query?{arguments}", timeout=60) as answer:
-            return [(each["metric"], float(each["value"][1]))
-                    for each in json.load(answer)["data"]["result"]]
-
-    with open(log, "w") as output, subprocess.Popen(
-            [program, "--config.file=prometheus.yml", "--storage.tsdb.path=data",
-             "--web.listen-address=127.0.0.1:0"], cwd=folder, stderr=output) as server:
-        try:
-            eventually(lambda: "ready to receive" in log.read_text(), log.read_text)
-            port = eventually(lambda: re.search(r'"Listening on" address=127.0.0.1:(\d+)',
-                                                log.read_text()), log.read_text)[1]
-            yield query
-        finally:
-            server.kill()
-
-
-def panel_queries(kind):
-    for panel in json.loads((FLEET / "dashboard.json").read_text())["panels"]:
-        for target in panel["targets"]:
-            yield panel["title"], (target["expr"].replace("$instance", ".*").replace("$kind", kind)
-                                   .replace("$__rate_interval", "5m"))
 
 
 def check_dashboard(query):
@@ -73,7 +32,7 @@ def check_dashboard(query):
                 assert not any(a != b and a.startswith(b) for a in paths for b in paths), title
 
 
-def test_queries_across_two_exporters_give_known_counts(top, fault, prometheus_programs, tmp_path):
+def test_queries_across_two_exporters_give_known_counts(top, fault, tmp_path):
     def total(selector):
         return [value for _, value in query(f"sum(pmustat_cgroup_page_faults_total{selector})")]
 
@@ -87,8 +46,8 @@ def test_queries_across_two_exporters_give_known_counts(top, fault, prometheus_p
                   (nodes[1] / "system.slice/cron.service/worker", 4)]
         for cgroup, _ in places:
             cgroup.make()
-        query = stack.enter_context(
-            prometheus(prometheus_programs / "prometheus", tmp_path, exporters))
+        query = stack.enter_context(prometheus(tmp_path, [{"job_name": "pmustat", "static_configs": [
+            {"targets": [f"127.0.0.1:{exporter.port}" for exporter in exporters]}]}]))
         eventually(lambda: len(query("pmustat_build_info")) == 2)
         for cgroup, count in places:
             fault(cgroup, count)

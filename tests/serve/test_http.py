@@ -1,6 +1,8 @@
 """The web server's manners and bounds."""
 
 import contextlib
+import gzip
+import http.client
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,8 @@ from tests.support.exporter import Scrape, serving
 from tests.support.product import pmustat
 from tests.support.waiting import eventually
 
-REQUEST = b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n"
+REQUEST = b"GET /metrics HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n"
+KEPT_ALIVE = b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n"
 DROPPED = "pmustat_exporter_dropped_connections_total"
 
 
@@ -45,14 +48,40 @@ def test_paths_and_methods(exporter):
     assert b"/metrics" in exporter.get("/")[1]
     assert exporter.get("/other")[0].status == 404
     assert exporter.get("/metrics", "DELETE")[0].status == 501
-    assert exchange(exporter, b"HEAD /metrics HTTP/1.1\r\n\r\n").endswith(b"\r\n\r\n")
+    assert exchange(exporter, b"HEAD /metrics HTTP/1.0\r\n\r\n").endswith(b"\r\n\r\n")
 
 
 def test_a_client_that_closes_its_sending_half_is_answered(exporter):
     with exporter.connect() as client:
-        client.sendall(REQUEST)
+        client.sendall(KEPT_ALIVE)
         client.shutdown(socket.SHUT_WR)
         assert DROPPED.encode() in read_to_end(client)
+
+
+@pytest.mark.parametrize("codings, packed", [
+    ("gzip", True), ("br, GZIP ;q=0.5", True), ("identity", False), ("gzip;q=0.0, br", False),
+    ("gzipped,", False)])
+def test_one_connection_carries_many_fresh_answers(exporter, top, fault, codings, packed):
+    headers = {"Accept-Encoding": codings, "X-Pad": "x" * 7000}
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", exporter.port, 60)) as client:
+        client.connect()
+        client.auto_open = False
+        for number in range(1, 8):
+            fault(top, 10)
+            client.request("GET", "/metrics", headers=headers)
+            response = client.getresponse()
+            assert response.getheader("Content-Encoding") == ("gzip" if packed else None)
+            scrape = Scrape((gzip.decompress if packed else bytes)(response.read()).decode())
+            assert scrape.value("pmustat_cgroup_page_faults_total", cgroup=top) == 10 * number
+
+
+def test_requests_sent_together_are_all_answered(exporter):
+    assert exchange(exporter, KEPT_ALIVE * 9 + REQUEST).count(b"HTTP/1.1 200") == 10
+
+
+def test_a_hangup_does_not_stop_it(exporter):
+    exporter.process.send_signal(signal.SIGHUP)
+    assert [exporter.scrape().value("pmustat_exporter_scrapes_total") for _ in "ab"] == [0, 1]
 
 
 @pytest.mark.parametrize("request_", [
@@ -79,7 +108,8 @@ def test_silent_clients_block_nobody_and_hold_a_bounded_number_of_descriptors(ex
     eventually(lambda: exporter.scrape().value("process_open_fds") == idle)
 
 
-def test_a_client_that_trickles_is_closed_when_its_time_is_up(top):
+@pytest.mark.parametrize("before", [b"", KEPT_ALIVE], ids=["first request", "second"])
+def test_a_client_that_trickles_is_closed_when_its_time_is_up(top, before):
     def refused():
         with contextlib.suppress(ConnectionError):
             client.send(b"a")
@@ -88,6 +118,7 @@ def test_a_client_that_trickles_is_closed_when_its_time_is_up(top):
 
     with serving("-e", "page-faults", "-G", top, "--timeout", 1) as exporter:
         with exporter.connect() as client:
+            client.sendall(before)
             eventually(refused)
 
 

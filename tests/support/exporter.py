@@ -48,7 +48,7 @@ class Exporter:
     def __init__(self, process: "subprocess.Popen[str]", errors: IO[str]) -> None:
         self.process, self._errors = process, errors
         assert process.stdout
-        match = re.fullmatch(r"Serving http://(.*):(\d+)/metrics\n", process.stdout.readline())
+        match = re.fullmatch(r"Serving https?://(.*):(\d+)/metrics\n", process.stdout.readline())
         assert match, self.log()
         self.host, self.port = match[1], int(match[2])
 
