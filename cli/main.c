@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capabilities.h"
 #include "common/fail.h"
 #include "verbs.h"
 
@@ -24,20 +25,28 @@ static const char usage[] =
 	"`pmustat VERB --help` gives the options. To count a command that has a verb's name, put --\n"
 	"before it.\n";
 
+/* compare runs the user's commands, which must not gain capabilities. */
+static void exec_in(const char *folder, char **argv, char path[PATH_MAX + 32])
+{
+	snprintf(path, PATH_MAX + 32, "%s/pmustat-%s", folder, argv[0]);
+	if (strcmp(argv[0], "compare") != 0)
+		exec_with_capabilities(folder, strrchr(path, '/') + 1, argv);
+	execv(path, argv);
+}
+
 /* Beside this program in a build or a copy, or else where they were installed. */
 static int run_program(int argc, char **argv)
 {
 	char self[PATH_MAX] = "", path[PATH_MAX + 32];
-	const char *slash =
+	char *slash =
 		readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? strrchr(self, '/') : NULL;
 
 	(void)argc;
 	if (slash) {
-		snprintf(path, sizeof(path), "%.*s/pmustat-%s", (int)(slash - self), self, argv[0]);
-		execv(path, argv);
+		*slash = '\0';
+		exec_in(self, argv, path);
 	}
-	snprintf(path, sizeof(path), VERB_DIR "/pmustat-%s", argv[0]);
-	execv(path, argv);
+	exec_in(VERB_DIR, argv, path);
 	return fail("cannot run %s: %s; put pmustat-%s beside pmustat, or build with it enabled",
 		    path, strerror(errno), argv[0]);
 }

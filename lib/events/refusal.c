@@ -51,8 +51,9 @@ static const char *why_denied(pmustat_host *host, const struct pms_part *part,
 	if (own_fd < 0 && paranoid >= 3)
 		return pms_reason(host,
 				  "kernel.perf_event_paranoid is %d, which allows no counting "
-				  "without CAP_SYS_ADMIN; run as root, or set it to %d",
-				  paranoid, needed ? 2 : 0);
+				  "without CAP_SYS_ADMIN; run as root, or set it to 2%s",
+				  paranoid,
+				  needed || pms_is_privileged() ? "" : " and grant CAP_PERFMON");
 	if (own_fd >= 0 && other_fd < 0)
 		return "counting another user's process needs CAP_PERFMON or CAP_SYS_PTRACE";
 	if (paranoid > needed)
