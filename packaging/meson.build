@@ -36,4 +36,7 @@ foreach shell, path : {'bash': 'bash-completion/completions/pmustat',
                install_tag: 'completion')
 endforeach
 
-install_subdir('fleet', install_dir: doc_dir / 'packaging', install_tag: 'doc')
+foreach folder : ['fleet', 'fleet-resctrl']
+  install_subdir(folder, install_dir: doc_dir / 'packaging', install_tag: 'doc')
+endforeach
+install_data('fleet/pmustat.service', install_dir: 'lib/systemd/system', install_tag: 'systemd')

@@ -26,8 +26,7 @@ spec:
       containers:
         - name: pmustat
           image: pmustat:0.1.0
-          # The container's own cgroup namespace shows it nothing but itself.
-          args: ["--listen", ":9768", "-G", "/host/cgroup"]
+          args: ["--listen", ":9768", "--host-root", "/host"]
           ports:
             - name: metrics
               containerPort: 9768
@@ -57,10 +56,25 @@ spec:
             timeoutSeconds: 5
           volumeMounts:
             - name: cgroup
-              mountPath: /host/cgroup
+              mountPath: /host/sys/fs/cgroup
+              readOnly: true
+            # The names of the files in these two are the names of pods and containers.
+            - name: pods
+              mountPath: /host/var/log/pods
+              readOnly: true
+            - name: containers
+              mountPath: /host/var/log/containers
               readOnly: true
       volumes:
         - name: cgroup
           hostPath:
             path: /sys/fs/cgroup
+            type: Directory
+        - name: pods
+          hostPath:
+            path: /var/log/pods
+            type: Directory
+        - name: containers
+          hostPath:
+            path: /var/log/containers
             type: Directory

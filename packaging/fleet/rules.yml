@@ -14,12 +14,14 @@ groups:
             / (rate(pmustat_event_enabled_seconds_total[5m]) > 0)
       - record: pod_uid:pmustat_cpu_clock_seconds:rate5m
         expr: |
-          sum by (job, instance, pod_uid)
+          sum by (job, instance, namespace, pod, pod_uid)
             (rate(pmustat_cgroup_cpu_clock_seconds_total{kind="pod"}[5m]))
       - record: pod_uid:pmustat_instructions_per_cycle:ratio_rate5m
         expr: |
-          sum by (job, instance, pod_uid) (rate(pmustat_cgroup_instructions_total{kind="pod"}[5m]))
-            / (sum by (job, instance, pod_uid) (rate(pmustat_cgroup_cycles_total{kind="pod"}[5m])) > 0)
+          sum by (job, instance, namespace, pod, pod_uid)
+              (rate(pmustat_cgroup_instructions_total{kind="pod"}[5m]))
+            / (sum by (job, instance, namespace, pod, pod_uid)
+              (rate(pmustat_cgroup_cycles_total{kind="pod"}[5m])) > 0)
       # rate() leaves out a series' first sample, which is all that a short job has. So a cgroup that
       # began within the window, under an exporter that was already up, is taken whole.
       - record: unit:pmustat_cpu_clock_seconds:rate5m
@@ -31,9 +33,41 @@ groups:
             or rate(pmustat_cgroup_cpu_clock_seconds_total{kind="unit"}[5m]))
       - record: container_id:pmustat_share_of_cache_misses:ratio_rate5m
         expr: |
-          sum by (job, instance, pod_uid, container_id)
+          sum by (job, instance, namespace, pod, container, pod_uid, container_id)
               (rate(pmustat_cgroup_cache_misses_total{kind="container"}[5m]))
             / on (job, instance) group_left () (rate(pmustat_machine_cache_misses_total[5m]) > 0)
+      - record: container_id:pmustat_share_of_cpu_time:ratio_rate5m
+        expr: |
+          sum by (job, instance, namespace, pod, container, pod_uid, container_id)
+              (rate(pmustat_cgroup_cpu_clock_seconds_total{kind="container"}[5m]))
+            / on (job, instance) group_left () (rate(pmustat_machine_cpu_clock_seconds_total[5m]) > 0)
+      - record: container_id:pmustat_cpu_wait_seconds:rate5m
+        expr: |
+          sum by (job, instance, namespace, pod, container, pod_uid, container_id)
+            (rate(pmustat_cgroup_cpu_wait_seconds_total{kind="container"}[5m]))
+      - record: container_id:pmustat_preemptions:rate5m
+        expr: |
+          sum by (job, instance, namespace, pod, container, pod_uid, container_id)
+            (rate(pmustat_cgroup_preemptions_total{kind="container"}[5m]))
+      # A pod has a limit too, the sum of its containers', and the kernel may enforce that one first.
+      - record: container_id:pmustat_cpu_throttled_seconds:rate5m
+        expr: |
+          sum by (job, instance, namespace, pod, container, pod_uid, container_id) (
+              rate(pmustat_cgroup_cpu_throttled_seconds_total{kind="container"}[5m])
+                + on (job, instance, pod_uid) group_left () sum by (job, instance, pod_uid)
+                  (rate(pmustat_cgroup_cpu_throttled_seconds_total{kind="pod"}[5m]))
+            or rate(pmustat_cgroup_cpu_throttled_seconds_total{kind="container"}[5m]))
+      # The wait that a container's limit does not explain, for those that others keep waiting:
+      # not one that is mostly throttled, takes most of the CPU time, or loses no CPU to others.
+      - record: container_id:pmustat_starved_seconds:rate5m
+        expr: |
+          (container_id:pmustat_cpu_wait_seconds:rate5m
+              - container_id:pmustat_cpu_throttled_seconds:rate5m
+              > container_id:pmustat_cpu_throttled_seconds:rate5m
+            or container_id:pmustat_cpu_wait_seconds:rate5m
+              unless container_id:pmustat_cpu_throttled_seconds:rate5m)
+          unless container_id:pmustat_share_of_cpu_time:ratio_rate5m > 0.5
+          unless container_id:pmustat_preemptions:rate5m == 0
 
   - name: pmustat-alerts
     rules:
@@ -45,12 +79,21 @@ groups:
         annotations:
           summary: "The exporter on {{ $labels.instance }} does not answer."
       - alert: PmustatEventLost
-        expr: pmustat_event_available == 0 and max_over_time(pmustat_event_available[6h]) == 1
+        expr: |
+          pmustat_event_available == 0 and max_over_time(pmustat_event_available[6h]) == 1
+            unless on (job, instance, event) pmustat_event_info{status="denied"}
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} no longer counts {{ $labels.event }}; pmustat_event_info says why."
+      - alert: PmustatEventDenied
+        expr: pmustat_event_info{status="denied"}
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} may not count {{ $labels.event }}: {{ $labels.reason }}"
       - alert: PmustatMostlyEstimated
         expr: instance_event:pmustat_measured:ratio_rate5m < 0.25
         for: 30m
@@ -65,6 +108,31 @@ groups:
           severity: info
         annotations:
           summary: "{{ $labels.instance }} folds cgroups into their ancestors; raise --max-cgroups or set --depth."
+      - alert: PmustatThrottled
+        expr: |
+          container_id:pmustat_cpu_throttled_seconds:rate5m > 0.25
+            unless container_id:pmustat_cpu_wait_seconds:rate5m < 0.25
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ with $labels.pod }}{{ $labels.namespace }}/{{ . }}/{{ end }}{{ or $labels.container $labels.container_id }} is held back by its own or its pod's CPU limit on {{ $labels.instance }}."
+      - alert: PmustatStarved
+        expr: container_id:pmustat_starved_seconds:rate5m > 0.25
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ with $labels.pod }}{{ $labels.namespace }}/{{ . }}/{{ end }}{{ or $labels.container $labels.container_id }} waits for a CPU that others hold, {{ $value | humanizePercentage }} of the time, on {{ $labels.instance }}."
+      - alert: PmustatCpuHog
+        expr: |
+          container_id:pmustat_share_of_cpu_time:ratio_rate5m > 0.5
+            and on (job, instance) container_id:pmustat_starved_seconds:rate5m > 0.25
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ with $labels.pod }}{{ $labels.namespace }}/{{ . }}/{{ end }}{{ or $labels.container $labels.container_id }} takes {{ $value | humanizePercentage }} of the CPU time on {{ $labels.instance }}, where others starve."
       # Ten million misses of 64 bytes a second: below that, a large share hurts nobody.
       - alert: PmustatNoisyNeighbour
         expr: |
@@ -76,4 +144,4 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: "Container {{ $labels.container_id }} causes {{ $value | humanizePercentage }} of the cache misses on {{ $labels.instance }}."
+          summary: "{{ with $labels.pod }}{{ $labels.namespace }}/{{ . }}/{{ end }}{{ or $labels.container $labels.container_id }} causes {{ $value | humanizePercentage }} of the cache misses on {{ $labels.instance }}."

@@ -25,6 +25,8 @@ tests:
       - {series: 'pmustat_machine_cache_misses_total{instance="b"}', values: 0+6000000000x60}
       - series: 'pmustat_cgroup_cache_misses_total{instance="b",kind="container",container_id="alone"}'
         values: 0+6000000000x60
+      - series: 'pmustat_cgroup_cache_misses_total{instance="b",kind="sandbox",container_id="pause"}'
+        values: 0x60
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 55m
@@ -52,3 +54,40 @@ tests:
         exp_samples:
           - {labels: '{unit="job"}', value: 0.2}
           - {labels: '{unit="service"}', value: 0.5}
+  # On a, a hog starves a victim, and two more are throttled. On b, one waits only for itself.
+  - interval: 1m
+    input_series:
+      - {series: 'pmustat_machine_cpu_clock_seconds_total{instance="a"}', values: 0+120x30}
+      - {series: 'pmustat_event_info{instance="a",event="cycles",status="denied"}', values: 1x30}
+      - {series: 'pmustat_event_info{instance="b",event="cycles",status="unsupported"}', values: 1x30}
+      - series: 'pmustat_cgroup_cpu_clock_seconds_total{instance="a",kind="container",pod_uid="hog",container="hog"}'
+        values: 0+90x30
+      - series: 'pmustat_cgroup_cpu_wait_seconds_total{instance="a",kind="container",pod_uid="hog",container="hog"}'
+        values: 0+50x30
+      - series: 'pmustat_cgroup_cpu_wait_seconds_total{instance="a",kind="container",pod_uid="victim",container="victim"}'
+        values: 0+40x30
+      - series: 'pmustat_cgroup_cpu_throttled_seconds_total{instance="a",kind="container",pod_uid="victim",container="victim"}'
+        values: 0+0x30
+      - series: 'pmustat_cgroup_cpu_wait_seconds_total{instance="a",kind="container",pod_uid="limited",container="limited"}'
+        values: 0+57x30
+      - series: 'pmustat_cgroup_cpu_throttled_seconds_total{instance="a",kind="container",pod_uid="limited",container="limited"}'
+        values: 0+40x30
+      - series: 'pmustat_cgroup_cpu_wait_seconds_total{instance="a",kind="container",pod_uid="by-pod",container="by-pod"}'
+        values: 0+57x30
+      - series: 'pmustat_cgroup_cpu_throttled_seconds_total{instance="a",kind="container",pod_uid="by-pod",container="by-pod"}'
+        values: 0+0x30
+      - series: 'pmustat_cgroup_cpu_throttled_seconds_total{instance="a",kind="pod",pod_uid="by-pod"}'
+        values: 0+55x30
+      - series: 'pmustat_cgroup_cpu_wait_seconds_total{instance="b",kind="container",pod_uid="pinned",container="pinned"}'
+        values: 0+60x30
+      - series: 'pmustat_cgroup_preemptions_total{instance="b",kind="container",pod_uid="pinned",container="pinned"}'
+        values: 0+0x30
+    promql_expr_test:
+      - expr: count by (alertname, instance, container) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="PmustatEventDenied",instance="a"}', value: 1}
+          - {labels: '{alertname="PmustatCpuHog",instance="a",container="hog"}', value: 1}
+          - {labels: '{alertname="PmustatStarved",instance="a",container="victim"}', value: 1}
+          - {labels: '{alertname="PmustatThrottled",instance="a",container="limited"}', value: 1}
+          - {labels: '{alertname="PmustatThrottled",instance="a",container="by-pod"}', value: 1}

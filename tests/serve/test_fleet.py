@@ -14,9 +14,11 @@ from tests.support.waiting import eventually
 POD = "0f3c8a52-7d1e-4b69-a2c4-5e6f708192a3"
 POD_SLICE = f"kubepods.slice/kubepods-pod{POD.replace('-', '_')}.slice"
 
-# Software events under the names of hardware ones, which give every query something to work on.
+# Software events under the names of others, which give every query something to work on.
 STAND_INS = ",".join(f"software/config=2,name={name}/" for name in (
-    "cycles", "instructions", "cache-references", "cache-misses", "mbm_total_bytes"))
+    "cycles", "instructions", "cache-references", "cache-misses", "mbm_total_bytes",
+    "cpu_wait_seconds", "cpu_throttled_seconds", "memory_stall_seconds", "io_stall_seconds",
+    "preemptions"))
 EVENTS = f"cpu-clock,context-switches,page-faults,{STAND_INS}"
 
 
@@ -29,6 +31,7 @@ def check_dashboard(query):
             else:
                 results = eventually(lambda: query(expression), lambda: expression)
                 paths = [labels["cgroup"] + "/" for labels, _ in results if "cgroup" in labels]
+                assert all(len(labels.get("name", "")) <= 32 for labels, _ in results)
                 assert not any(a != b and a.startswith(b) for a in paths for b in paths), title
 
 
@@ -46,8 +49,9 @@ def test_queries_across_two_exporters_give_known_counts(top, fault, tmp_path):
                   (nodes[1] / "system.slice/cron.service/worker", 4)]
         for cgroup, _ in places:
             cgroup.make()
-        query = stack.enter_context(prometheus(tmp_path, [{"job_name": "pmustat", "static_configs": [
-            {"targets": [f"127.0.0.1:{exporter.port}" for exporter in exporters]}]}]))
+        query = stack.enter_context(prometheus(tmp_path, [{
+            "job_name": "pmustat", "static_configs": [
+                {"targets": [f"127.0.0.1:{exporter.port}" for exporter in exporters]}]}]))
         eventually(lambda: len(query("pmustat_build_info")) == 2)
         for cgroup, count in places:
             fault(cgroup, count)
@@ -59,7 +63,9 @@ def test_queries_across_two_exporters_give_known_counts(top, fault, tmp_path):
         assert total('{kind="unit",unit="cron.service"}') == [40004]
         check_dashboard(query)
         for rule in yaml.safe_load((FLEET / "rules.yml").read_text())["groups"][0]["rules"]:
-            eventually(lambda: query(rule["record"]), lambda: rule)
+            # Here every wait is throttling, and -G leaves the machine no CPU time.
+            if not re.search("starved|share_of_cpu", rule["record"]):
+                eventually(lambda: query(rule["record"]), lambda: rule)
 
 
 def test_every_selector_of_cgroups_fixes_their_kind_or_depth():

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import cgroups
 from tests.support.exporter import serving
+from tests.support.hosts import Pod
 from tests.support.product import BUILD, PMUSTAT, TOP
 
 UNIT = TOP / "packaging/fleet/pmustat.service"
@@ -48,12 +48,36 @@ def test_the_units_capabilities_suffice_without_root(top, fault, public_program)
     assert scrape.value("pmustat_machine_page_faults_total") > 500
 
 
+def test_capabilities_from_setcap_reach_the_exporter_and_no_command(top, fault, public_program):
+    def attempt(*arguments):
+        return subprocess.run([public_program, *arguments], user=65534, text=True, timeout=60,
+                              capture_output=True)
+
+    folder = Path(public_program).parent
+    granted = capabilities(["PERFMON", "BPF"]).removeprefix("-all,").replace("+", "cap_")
+    subprocess.run(["setcap", f"{granted}=ep", public_program], check=True)
+    with serving("-G", top, program=public_program, user=65534,
+                 env={"OPENSSL_CONF": "mine", "LANG": "C"}) as exporter:
+        fault(top, 30)
+        assert exporter.scrape().value(FAULTS, cgroup=top) == 30
+        assert Path(f"/proc/{exporter.process.pid}/environ").read_text() == "LANG=C\0"
+
+    # Stand-ins that show what they were given.
+    for verb in "serve", "compare":
+        shutil.copy("/bin/cat", folder / f"pmustat-{verb}")
+    none = "CapEff:\t0000000000000000"
+    assert none not in attempt("serve", "/proc/self/status").stdout
+    assert none in attempt("compare", "/proc/self/status").stdout
+    folder.chmod(0o777)
+    assert none in attempt("serve", "/proc/self/status").stdout
+
+
 def test_without_privilege_it_says_what_it_needs(top, public_program):
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 1:
         pytest.skip("this machine lets every user count")
-    done = subprocess.run([public_program, "serve", "--listen", "0"], user=65534, text=True,
-                          capture_output=True, timeout=60)
-    assert done.returncode == 125 and re.search("CAP_PERFMON|CAP_SYS_ADMIN", done.stderr)
+    done = subprocess.run([public_program, "serve", "--listen", "0", "-e", "page-faults"],
+                          user=65534, text=True, capture_output=True, timeout=60)
+    assert done.returncode == 125 and "CAP_PERFMON" in done.stderr
 
 
 def system_calls(names):
@@ -89,19 +113,40 @@ def test_systemd_accepts_the_unit_and_finds_it_well_confined(tmp_path):
                    check=True, capture_output=True)
 
 
+def in_container(cgroup, host, granted):
+    """A command prefix: its own cgroup namespace, with this machine's cgroups below HOST."""
+    (host / "sys/fs/cgroup").mkdir(parents=True)
+    return cgroup.make().command(
+        "unshare", "--cgroup", "--mount", "sh", "-c",
+        'mount --rbind -r /sys/fs/cgroup "$0/sys/fs/cgroup" && exec "$@"', host,
+        "setpriv", "--no-new-privs", f"--bounding-set={granted}")
+
+
 def test_the_daemonset_sees_the_node_from_inside_a_cgroup_namespace(top, fault, tmp_path):
     pod = yaml.safe_load((UNIT.with_name("daemonset.yaml")).read_text())["spec"]["template"]["spec"]
     container = pod["containers"][0]
-    place = container["volumeMounts"][0]["mountPath"]
     assert container["args"] == ["--listen", f":{container['ports'][0]['containerPort']}",
-                                 "-G", place]
+                                 "--host-root", "/host"]
+    assert [mount["mountPath"] for mount in container["volumeMounts"]] == [
+        "/host" + volume["hostPath"]["path"] for volume in pod["volumes"]]
     granted = capabilities(container["securityContext"]["capabilities"]["add"])
-    through = (top / "exporter").make().command(
-        "unshare", "--cgroup", "--mount", "sh", "-c",
-        'mount --bind -r "$0" "$1" && shift && exec "$@"', cgroups.mount(), tmp_path,
-        "setpriv", "--no-new-privs", f"--bounding-set={granted}")
-    with serving("-G", tmp_path, through=through) as exporter:
-        fault((top / "neighbour").make(), 600)
+    with serving("--host-root", tmp_path,
+                 through=in_container(top / "exporter", tmp_path, granted)) as exporter:
+        fault(Pod(top, tmp_path, "shop", "cart").announce().start("redis"), 600)
         scrape = exporter.scrape()
-    assert scrape.value(FAULTS, cgroup=top / "neighbour") == 600
+    assert scrape.value(FAULTS, namespace="shop", pod="cart", container="redis") == 600
     assert scrape.value("pmustat_machine_page_faults_total") == scrape.value(FAULTS, cgroup="/")
+
+
+def test_an_exporter_that_sees_only_its_container_says_so(top, tmp_path):
+    alone = top.command("unshare", "--cgroup")
+    with serving("-e", "page-faults", through=alone) as exporter:
+        assert "--host-root" in exporter.log()
+    done = subprocess.run([*alone, PMUSTAT, "serve", "--listen", "0"], text=True, timeout=60,
+                          capture_output=True, env={"PMUSTAT_HOST_ROOT": tmp_path / "host"})
+    assert done.returncode == 125 and "/sys/fs/cgroup" in done.stderr
+
+
+def test_the_operators_rules_are_the_plain_ones():
+    copy = yaml.safe_load((UNIT.parent / "monitoring/prometheusrule.yaml").read_text())
+    assert copy["spec"] == yaml.safe_load(UNIT.with_name("rules.yml").read_text())

@@ -1,0 +1,23 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: pmustat
+spec:
+  template:
+    spec:
+      # resctrl takes threads by their ids.
+      hostPID: true
+      containers:
+        - name: pmustat
+          securityContext:
+            # The runtimes' default profile forbids writing below /sys/fs.
+            appArmorProfile:
+              type: Unconfined
+          volumeMounts:
+            - name: resctrl
+              mountPath: /sys/fs/resctrl
+      volumes:
+        - name: resctrl
+          hostPath:
+            path: /sys/fs/resctrl
+            type: Directory
