@@ -38,6 +38,14 @@ STEPS = {
         mark calm
         stop
     """,
+    "named": """
+        id=$(printf %064d 7)
+        mkdir -p var/log/containers; : >var/log/containers/cart_shop_redis-$id.log
+        spawn top/pod$(printf %032d 1)/$id 1; fake hold $pid 0 90
+        watch -G top -e llc_occupancy --host-root .
+        expect '"container":"redis"' '"exact"'; mark end
+        stop
+    """,
     # Between two looks, so that no list of the tree's threads ever has the child.
     "escape": """
         spawn top 1
@@ -110,6 +118,12 @@ def test_threads_are_followed_into_across_and_out_of_the_tree(roomy):
     assert counts(output.at("across")) == {"/top": 321, "/top/a": 1, "/top/b": 320}
     assert counts(output.at("out")) == counts(output.at("start"))
     assert output.notes["out"].split() == ["res:/", "mon:"] * 3
+
+
+def test_occupancy_is_given_by_name(roomy):
+    [row] = [row for row in pick(Output(roomy["named"]).at("end")) if "container" in row]
+    assert (row["namespace"], row["pod"], row["container"]) == ("shop", "cart", "redis")
+    assert result(row) == (90, "exact")
 
 
 def test_a_child_that_leaves_the_tree_unseen_is_let_go(roomy):
