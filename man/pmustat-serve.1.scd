@@ -20,8 +20,10 @@ of the label *kind* or *depth* never nest, so fix one of the two before adding
 up. What cannot be counted has no series, and *pmustat_event_available* is 0.
 
 It needs CAP_PERFMON and CAP_BPF; where kernel.perf_event_paranoid is above 2,
-CAP_SYS_ADMIN too. Cache occupancy and memory traffic need root. There is no
-encryption and no authentication.
+CAP_SYS_ADMIN too. Cache occupancy and memory traffic need root.
+
+The labels *namespace*, *pod* and *container* give a cgroup's workload; see
+*--host-root* in *pmustat*(1).
 
 # OPTIONS
 
@@ -29,8 +31,18 @@ encryption and no authentication.
 	The default is 127.0.0.1:9768. Put an IPv6 address in brackets. _PORT_ alone
 	is on loopback, and :_PORT_ on every address. Port 0 is any free port.
 
+*--tls-cert* _FILE_; *--tls-key* _FILE_
+	Serve HTTPS with this certificate and key, both in PEM. These files and the
+	next two are read again when they change, and at SIGHUP.
+
+*--tls-client-ca* _FILE_
+	Serve */metrics* only to clients with a certificate that this CA has signed.
+
+*--bearer-token-file* _FILE_
+	Serve */metrics* only to clients that send the token in _FILE_.
+
 *--timeout* _SECONDS_
-	How long a connection has to ask and to take its answer. The default is 10.
+	How long a client has for a request and its answer. The default is 10.
 
 *--keep-removed* _SECONDS_
 	Serve a removed cgroup's final counts for this long after the first scrape
@@ -39,7 +51,8 @@ encryption and no authentication.
 *-e*, *--event* _EVENTS_
 	The default is cpu-clock, context-switches, cpu-migrations, page-faults,
 	cycles, instructions, cache-references, cache-misses, branch-misses,
-	llc_occupancy and mbm_total_bytes.
+	llc_occupancy, mbm_total_bytes, cpu_wait, cpu_throttled, memory_stall,
+	io_stall and preemptions.
 
 *-M*, *--metrics* _METRICS_
 	Export each as a gauge over the time since an earlier scrape, and its events
@@ -67,7 +80,7 @@ encryption and no authentication.
 
 # EXIT STATUS
 
-0 after SIGTERM, SIGINT, SIGQUIT or SIGHUP, and 125 on failure.
+0 after SIGTERM, SIGINT or SIGQUIT, and 125 on failure.
 
 # EXAMPLES
 

@@ -72,7 +72,17 @@ Every verb that reads the system takes these.
 *--tables* _DIR_
 	Read vendor tables from a kernel's _pmu-events/arch_ folder.
 
+Those that count cgroups also take this.
+
+*--host-root* _DIR_
+	Find the names of pods and containers in the files of the kubelet and of
+	container engines below _DIR_. Without *-G*, *top* and *serve* watch the cgroups
+	at _DIR/sys/fs/cgroup_, if they are mounted there.
+
 # ENVIRONMENT
+
+*PMUSTAT_HOST_ROOT*
+	The default for *--host-root*, which is otherwise _/_.
 
 *PMUSTAT_TABLES*
 	The default for *--tables*. Empty means no tables.
