@@ -24,31 +24,30 @@ static bool same_command(const char *a, const char *b)
 	return !strcmp(plain_a, plain_b);
 }
 
-static const struct subject *find_command(const struct record *baseline, const char *command)
+static const struct result *find_command(const struct record *baseline, const char *command)
 {
-	for (size_t i = 0; i < baseline->subject_count; i++)
-		if (same_command(baseline->subject[i].command, command))
-			return &baseline->subject[i];
+	for (size_t i = 0; i < baseline->result_count; i++)
+		if (same_command(baseline->result[i].command, command))
+			return &baseline->result[i];
 	return NULL;
 }
 
 bool is_unmatched(const struct record *baseline, const char *command)
 {
-	return baseline && baseline->subject_count > 1 && !find_command(baseline, command);
+	return baseline && baseline->result_count > 1 && !find_command(baseline, command);
 }
 
 /* The saved command with the same text, or else the first; entered if it is not yet. */
 static size_t enter_saved(struct analysis *analysis, const char *command)
 {
-	const struct subject *saved =
-		find_command(analysis->baseline, command) ?: analysis->baseline->subject;
+	const struct result *saved =
+		find_command(analysis->baseline, command) ?: analysis->baseline->result;
 
-	for (size_t i = 0; i < analysis->entrant_count; i++)
-		if (analysis->entrant[i].subject == saved)
+	for (size_t i = 0; i < analysis->entry_count; i++)
+		if (analysis->entry[i].result == saved)
 			return i;
-	analysis->entrant[analysis->entrant_count] =
-		(struct entrant){ .subject = saved, .saved = true };
-	return analysis->entrant_count++;
+	analysis->entry[analysis->entry_count] = (struct entry){ .result = saved, .saved = true };
+	return analysis->entry_count++;
 }
 
 static void enter_all(struct analysis *analysis)
@@ -56,13 +55,13 @@ static void enter_all(struct analysis *analysis)
 	const struct record *record = analysis->record;
 	size_t against[MOST_COMMANDS] = { 0 };
 
-	for (size_t i = 0; analysis->baseline && i < record->subject_count; i++)
-		against[i] = enter_saved(analysis, record->subject[i].command);
-	for (size_t i = 0; i < record->subject_count; i++)
-		analysis->entrant[analysis->entrant_count++] =
-			(struct entrant){ .subject = &record->subject[i],
-					  .compared = i || analysis->baseline,
-					  .against = against[i] };
+	for (size_t i = 0; analysis->baseline && i < record->result_count; i++)
+		against[i] = enter_saved(analysis, record->result[i].command);
+	for (size_t i = 0; i < record->result_count; i++)
+		analysis->entry[analysis->entry_count++] =
+			(struct entry){ .result = &record->result[i],
+					.compared = i || analysis->baseline,
+					.against = against[i] };
 }
 
 /* By name up to its modifiers, in any letter case. */
@@ -75,16 +74,16 @@ static int compare_stems(const void *left, const void *right)
 	return length == other ? strncasecmp(a, b, length) : length < other ? -1 : 1;
 }
 
-static int sort_saved(struct entrant *entrant)
+static int sort_saved(struct entry *entry)
 {
-	size_t count = entrant->subject->series_count;
+	size_t count = entry->result->series_count;
 
-	entrant->by_stem = allocate(count, sizeof(const struct series *));
-	if (!entrant->by_stem)
+	entry->by_stem = allocate(count, sizeof(const struct series *));
+	if (!entry->by_stem)
 		return EXIT_OWN;
 	for (size_t i = 0; i < count; i++)
-		entrant->by_stem[i] = &entrant->subject->series[i];
-	qsort(entrant->by_stem, count, sizeof(const struct series *), compare_stems);
+		entry->by_stem[i] = &entry->result->series[i];
+	qsort(entry->by_stem, count, sizeof(const struct series *), compare_stems);
 	return 0;
 }
 
@@ -105,11 +104,11 @@ static bool take_saved(struct cell *cell, const struct series *series, const str
 }
 
 /* The same request gives the same order, so @row is tried first: it tells namesakes apart. */
-static void find_saved(struct cell *cell, const struct entrant *saved, size_t row,
+static void find_saved(struct cell *cell, const struct entry *saved, size_t row,
 		       const struct series *wanted)
 {
-	size_t count = saved->subject->series_count;
-	const struct series *in_place = row < count ? &saved->subject->series[row] : NULL, **at;
+	size_t count = saved->result->series_count;
+	const struct series *in_place = row < count ? &saved->result->series[row] : NULL, **at;
 
 	cell->status = PMUSTAT_NOT_COUNTED;
 	cell->reason = "it was not among the saved events";
@@ -170,19 +169,19 @@ static int summarise_row(struct analysis *analysis, size_t row)
 {
 	struct axis axis = { INFINITY, -INFINITY };
 
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
-		const struct entrant *entrant = &analysis->entrant[i];
+	for (size_t i = 0; i < analysis->entry_count; i++) {
+		const struct entry *entry = &analysis->entry[i];
 		struct cell *cell = cell_at(analysis, row, i);
 
-		cell->from_baseline = entrant->saved;
-		if (entrant->saved)
-			find_saved(cell, entrant, row, row_series(analysis, row));
+		cell->from_baseline = entry->saved;
+		if (entry->saved)
+			find_saved(cell, entry, row, row_series(analysis, row));
 		else
-			cell->series = &entrant->subject->series[row];
+			cell->series = &entry->result->series[row];
 		if (cell->series && summarise_cell(cell, &analysis->rows->row[row], &axis))
 			return EXIT_OWN;
 	}
-	for (size_t i = 0; i < analysis->entrant_count; i++)
+	for (size_t i = 0; i < analysis->entry_count; i++)
 		fill_bins(cell_at(analysis, row, i), &axis);
 	return 0;
 }
@@ -190,21 +189,21 @@ static int summarise_row(struct analysis *analysis, size_t row)
 static void pair_row(struct analysis *analysis, size_t row)
 {
 	/* After one round, a single value is still as it should be. */
-	bool early = analysis->record->subject[analysis->record->subject_count - 1].rounds == 1;
+	bool early = analysis->record->result[analysis->record->result_count - 1].rounds == 1;
 
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
-		const struct entrant *entrant = &analysis->entrant[i];
+	for (size_t i = 0; i < analysis->entry_count; i++) {
+		const struct entry *entry = &analysis->entry[i];
 		const struct cell *old = base_cell(analysis, row, i);
 		struct cell *cell = cell_at(analysis, row, i);
 
 		if (!cell->has_summary && pmustat_status_has_number(cell->status) &&
-		    (entrant->saved || !early)) {
+		    (entry->saved || !early)) {
 			/* Only a partial series has a reason that explains its missing values. */
 			if (cell->status != PMUSTAT_PARTIAL || !cell->reason)
 				cell->reason = "fewer than two runs counted it";
 			cell->status = PMUSTAT_NOT_COUNTED;
 		}
-		if (!entrant->compared)
+		if (!entry->compared)
 			continue;
 		if (pmustat_status_is_worse(old->status, cell->status)) {
 			cell->status = old->status;
@@ -216,10 +215,10 @@ static void pair_row(struct analysis *analysis, size_t row)
 	}
 }
 
-static void find_change(struct analysis *analysis, size_t row, size_t entrant)
+static void find_change(struct analysis *analysis, size_t row, size_t entry)
 {
-	const struct cell *old = base_cell(analysis, row, entrant);
-	struct cell *cell = cell_at(analysis, row, entrant);
+	const struct cell *old = base_cell(analysis, row, entry);
+	struct cell *cell = cell_at(analysis, row, entry);
 	struct outliers outliers;
 
 	if (!cell->has_change)
@@ -241,11 +240,11 @@ int analyse(struct analysis *analysis)
 	size_t rows = analysis->rows->count;
 
 	enter_all(analysis);
-	analysis->cell = allocate(rows * analysis->entrant_count, sizeof(*analysis->cell));
+	analysis->cell = allocate(rows * analysis->entry_count, sizeof(*analysis->cell));
 	if (!analysis->cell)
 		return EXIT_OWN;
-	for (size_t i = 0; i < analysis->entrant_count; i++)
-		if (analysis->entrant[i].saved && sort_saved(&analysis->entrant[i]))
+	for (size_t i = 0; i < analysis->entry_count; i++)
+		if (analysis->entry[i].saved && sort_saved(&analysis->entry[i]))
 			return EXIT_OWN;
 	for (size_t row = 0; row < rows; row++) {
 		if (summarise_row(analysis, row))
@@ -253,17 +252,16 @@ int analyse(struct analysis *analysis)
 		pair_row(analysis, row);
 	}
 	for (size_t row = 0; row < rows; row++)
-		for (size_t i = 0; i < analysis->entrant_count; i++)
+		for (size_t i = 0; i < analysis->entry_count; i++)
 			find_change(analysis, row, i);
 	return 0;
 }
 
 void analysis_free(struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++)
-		free(analysis->entrant[i].by_stem);
-	for (size_t i = 0; analysis->cell && i < analysis->rows->count * analysis->entrant_count;
-	     i++)
+	for (size_t i = 0; i < analysis->entry_count; i++)
+		free(analysis->entry[i].by_stem);
+	for (size_t i = 0; analysis->cell && i < analysis->rows->count * analysis->entry_count; i++)
 		free(analysis->cell[i].sample.sorted);
 	free(analysis->cell);
 }

@@ -13,13 +13,13 @@
 
 #define PICTURE_BINS 12
 
-/* A command as it is shown, numbered from 1. Saved ones come first. */
-struct entrant {
-	const struct subject *subject;
+/* A command as the report lists it, numbered from 1. Saved ones come first. */
+struct entry {
+	const struct result *result;
 	const struct series **by_stem; /* its series sorted, if it was saved */
 	bool saved;
 	bool compared;
-	size_t against; /* the entrant that it is compared with */
+	size_t against; /* the entry that it is compared with */
 };
 
 struct cell {
@@ -42,27 +42,27 @@ struct cell {
 struct analysis {
 	const struct rows *rows;
 	const struct record *record, *baseline; /* the baseline may be NULL */
-	struct entrant entrant[2 * MOST_COMMANDS];
-	size_t entrant_count;
+	struct entry entry[2 * MOST_COMMANDS];
+	size_t entry_count;
 	struct cell *cell;
 	size_t tests; /* the cells that have a change */
 };
 
-static inline struct cell *cell_at(const struct analysis *analysis, size_t row, size_t entrant)
+static inline struct cell *cell_at(const struct analysis *analysis, size_t row, size_t entry)
 {
-	return &analysis->cell[row * analysis->entrant_count + entrant];
+	return &analysis->cell[row * analysis->entry_count + entry];
 }
 
 /* For the row's name and unit. */
 static inline const struct series *row_series(const struct analysis *analysis, size_t row)
 {
-	return &analysis->record->subject->series[row];
+	return &analysis->record->result->series[row];
 }
 
 static inline const struct cell *base_cell(const struct analysis *analysis, size_t row,
-					   size_t entrant)
+					   size_t entry)
 {
-	return cell_at(analysis, row, analysis->entrant[entrant].against);
+	return cell_at(analysis, row, analysis->entry[entry].against);
 }
 
 /* Whether a baseline, which may be NULL, has several commands and none with this text. */

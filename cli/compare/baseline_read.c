@@ -191,27 +191,27 @@ static int read_series(struct reader *reader, json_object *object, struct series
 	return 0;
 }
 
-static int read_subject(struct reader *reader, json_object *object, size_t index,
-			struct subject *subject)
+static int read_result(struct reader *reader, json_object *object, size_t index,
+		       struct result *result)
 {
 	json_object *list;
 	size_t count = 0;
 
 	snprintf(reader->place, sizeof(reader->place), "commands[%zu].", index);
-	if (read_text(reader, object, "command", &subject->command) ||
+	if (read_text(reader, object, "command", &result->command) ||
 	    read_list(reader, object, "series", &list, &count))
 		return EXIT_OWN;
 	reader->series += count;
 	if (reader->series > MOST_SERIES)
 		return fail("%s has more than %d series", reader->name, MOST_SERIES);
-	subject->series = allocate(count, sizeof(*subject->series));
-	if (!subject->series)
+	result->series = allocate(count, sizeof(*result->series));
+	if (!result->series)
 		return EXIT_OWN;
-	subject->series_count = count;
+	result->series_count = count;
 	for (size_t i = 0; i < count; i++) {
 		snprintf(reader->place, sizeof(reader->place), "commands[%zu].series[%zu].", index,
 			 i);
-		if (read_series(reader, json_object_array_get_idx(list, i), &subject->series[i]))
+		if (read_series(reader, json_object_array_get_idx(list, i), &result->series[i]))
 			return EXIT_OWN;
 	}
 	return 0;
@@ -248,13 +248,12 @@ static int read_record(struct reader *reader, json_object *root, struct record *
 		return EXIT_OWN;
 	if (!count)
 		return damaged(reader, "commands", "a list of at least one command");
-	record->subject = allocate(count, sizeof(*record->subject));
-	if (!record->subject)
+	record->result = allocate(count, sizeof(*record->result));
+	if (!record->result)
 		return EXIT_OWN;
-	record->subject_count = count;
+	record->result_count = count;
 	for (size_t i = 0; i < count; i++)
-		if (read_subject(reader, json_object_array_get_idx(list, i), i,
-				 &record->subject[i]))
+		if (read_result(reader, json_object_array_get_idx(list, i), i, &record->result[i]))
 			return EXIT_OWN;
 	return 0;
 }

@@ -42,14 +42,14 @@ static void write_series(struct json *json, const struct series *series)
 	json_close(json, '}');
 }
 
-static void write_subject(struct json *json, const struct subject *subject)
+static void write_result(struct json *json, const struct result *result)
 {
 	json_new_line(json, 2);
 	json_open(json, NULL, '{');
-	json_string(json, "command", subject->command);
+	json_string(json, "command", result->command);
 	json_open(json, "series", '[');
-	for (size_t i = 0; i < subject->series_count; i++)
-		write_series(json, &subject->series[i]);
+	for (size_t i = 0; i < result->series_count; i++)
+		write_series(json, &result->series[i]);
 	json_close(json, ']');
 	json_close(json, '}');
 }
@@ -69,8 +69,8 @@ void baseline_write(struct out *out, const struct record *record)
 	write_names(&json, "metrics", &record->metrics);
 	json_new_line(&json, 1);
 	json_open(&json, "commands", '[');
-	for (size_t i = 0; i < record->subject_count; i++)
-		write_subject(&json, &record->subject[i]);
+	for (size_t i = 0; i < record->result_count; i++)
+		write_result(&json, &record->result[i]);
 	json_close(&json, ']');
 	json_end_line(&json);
 }

@@ -30,7 +30,7 @@ static struct measure measure_of(const struct analysis *analysis, size_t row)
 
 	if (!is_time && strcmp(unit, UNIT_MEMORY) != 0)
 		return (struct measure){ 1, "" };
-	for (size_t i = 0; i < analysis->entrant_count; i++)
+	for (size_t i = 0; i < analysis->entry_count; i++)
 		if (cell_at(analysis, row, i)->summary.centre != 0)
 			least = fmin(least, fabs(cell_at(analysis, row, i)->summary.centre));
 	while (power < 3 && isfinite(least) && least >= pow(base, power + 1))
@@ -93,10 +93,10 @@ static void format_change(struct cell_text *text, const struct change *change,
 	snprintf(text->field[FIELD_VERDICT], FIELD_SIZE, "%s", verdict_name(change->verdict));
 }
 
-void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row,
-		 size_t entrant, bool unicode)
+void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row, size_t entry,
+		 bool unicode)
 {
-	const struct cell *cell = cell_at(analysis, row, entrant);
+	const struct cell *cell = cell_at(analysis, row, entry);
 	struct measure measure = measure_of(analysis, row);
 
 	memset(text, 0, sizeof(*text));
@@ -120,7 +120,7 @@ void format_cell(struct cell_text *text, const struct analysis *analysis, size_t
 
 bool row_has_numbers(const struct analysis *analysis, size_t row)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++)
+	for (size_t i = 0; i < analysis->entry_count; i++)
 		if (cell_at(analysis, row, i)->has_summary)
 			return true;
 	return false;
@@ -137,9 +137,9 @@ void format_growth(struct growth_text *text, const struct growth *growth)
 		stpcpy(text->percent, "new");
 }
 
-void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant)
+void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entry)
 {
-	const struct cell *cell = cell_at(analysis, row, entrant);
+	const struct cell *cell = cell_at(analysis, row, entry);
 	const struct outliers *found = &cell->outliers;
 	struct measure measure = measure_of(analysis, row);
 	char change[PIECE_SIZE];
@@ -151,17 +151,17 @@ void describe_outliers(char *text, const struct analysis *analysis, size_t row, 
 	snprintf(text, OUTLIERS_TEXT_SIZE,
 		 "%zu of %zu runs are far higher (against %zu of %zu), and change the mean by %s",
 		 found->count, cell->sample.count, found->old_count,
-		 base_cell(analysis, row, entrant)->sample.count, change);
+		 base_cell(analysis, row, entry)->sample.count, change);
 }
 
-void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entrant)
+void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entry)
 {
-	const struct entrant *who = &analysis->entrant[entrant];
+	const struct entry *who = &analysis->entry[entry];
 	unsigned int passes = pmustat_plan_passes(analysis->rows->plan);
 	size_t runs = 0, length;
 
-	for (size_t i = 0; i < who->subject->series_count; i++)
-		runs = who->subject->series[i].count > runs ? who->subject->series[i].count : runs;
+	for (size_t i = 0; i < who->result->series_count; i++)
+		runs = who->result->series[i].count > runs ? who->result->series[i].count : runs;
 	if (who->saved) {
 		snprintf(text, size, "%zu runs, saved %.32s", runs, analysis->baseline->date);
 		return;

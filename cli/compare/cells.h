@@ -25,8 +25,8 @@ struct cell_text {
 
 extern const char *const field_headings[FIELDS];
 
-void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row,
-		 size_t entrant, bool unicode);
+void format_cell(struct cell_text *text, const struct analysis *analysis, size_t row, size_t entry,
+		 bool unicode);
 
 /* The unit that the row's name must be shown with, as its numbers lack it; may be empty. */
 const char *row_unit(const struct analysis *analysis, size_t row);
@@ -43,9 +43,9 @@ void format_growth(struct growth_text *text, const struct growth *growth);
 
 /* Such as "5 of 30 runs lie far above the rest (against 0 of 30); the mean changes by +483%". */
 #define OUTLIERS_TEXT_SIZE 256
-void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entrant);
+void describe_outliers(char *text, const struct analysis *analysis, size_t row, size_t entry);
 
 /* Such as "30 runs, saved 2027-01-02T09:00:00Z". */
-void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entrant);
+void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entry);
 
 #endif

@@ -64,18 +64,18 @@ static int copy_names(struct names *names, const struct texts *texts)
 /* Give every command a series for each row that it lacks. */
 static int add_series(struct record *record, const struct rows *rows)
 {
-	for (struct subject *subject = record->subject;
-	     subject < record->subject + record->subject_count; subject++) {
+	for (struct result *result = record->result; result < record->result + record->result_count;
+	     result++) {
 		struct series *series =
-			subject->series_count == rows->count
-				? subject->series
-				: reallocarray(subject->series, rows->count, sizeof(*series));
+			result->series_count == rows->count
+				? result->series
+				: reallocarray(result->series, rows->count, sizeof(*series));
 
 		if (!series)
 			return fail("out of memory");
-		subject->series = series;
-		while (subject->series_count < rows->count) {
-			size_t next = subject->series_count++;
+		result->series = series;
+		while (result->series_count < rows->count) {
+			size_t next = result->series_count++;
 
 			series[next] = (struct series){ 0 };
 			if (begin_series(&series[next], rows->plan, &rows->row[next]))
@@ -96,11 +96,11 @@ int record_begin(struct record *record, const struct request *request, const str
 	    set_text(&record->machine, pmustat_host_identity(request->host)) ||
 	    copy_names(&record->events, &request->events) ||
 	    copy_names(&record->metrics, &request->metrics) ||
-	    !(record->subject = allocate(commands->count, sizeof(*record->subject))))
+	    !(record->result = allocate(commands->count, sizeof(*record->result))))
 		return EXIT_OWN;
-	record->subject_count = commands->count;
+	record->result_count = commands->count;
 	for (size_t i = 0; i < commands->count; i++)
-		if (set_text(&record->subject[i].command, commands->command[i].name))
+		if (set_text(&record->result[i].command, commands->command[i].name))
 			return EXIT_OWN;
 	return add_series(record, rows);
 }
@@ -232,18 +232,18 @@ static int make_room(struct series *series, const struct rows *rows, const struc
 	return status;
 }
 
-static int add_round(struct record *record, struct subject *subject, struct round *round)
+static int add_round(struct record *record, struct result *result, struct round *round)
 {
 	const struct rows *rows = round->rows;
 
 	for (size_t i = 0; i < rows->count; i++)
-		if (add_value(&subject->series[i], round, &rows->row[i]))
+		if (add_value(&result->series[i], round, &rows->row[i]))
 			return EXIT_OWN;
-	subject->rounds++;
+	result->rounds++;
 	for (size_t i = 0; !record->simulator && i < rows->count; i++)
 		if (rows->row[i].kind == ROW_EVENT &&
-		    subject->series[i].status == PMUSTAT_SIMULATED &&
-		    set_text(&record->simulator, subject->series[i].reason))
+		    result->series[i].status == PMUSTAT_SIMULATED &&
+		    set_text(&record->simulator, result->series[i].reason))
 			return EXIT_OWN;
 	return 0;
 }
@@ -252,10 +252,10 @@ static int add_rows(struct record *record, struct rows *rows, const pmustat_snap
 {
 	if (rows_add_labels(rows, snapshot) || add_series(record, rows))
 		return EXIT_OWN;
-	for (struct subject *subject = record->subject;
-	     subject < record->subject + record->subject_count; subject++)
-		for (size_t i = rows->count; i-- && !subject->series[i].room;)
-			if (make_room(&subject->series[i], rows, &rows->row[i], subject->rounds))
+	for (struct result *result = record->result; result < record->result + record->result_count;
+	     result++)
+		for (size_t i = rows->count; i-- && !result->series[i].room;)
+			if (make_room(&result->series[i], rows, &rows->row[i], result->rounds))
 				return EXIT_OWN;
 	return 0;
 }
@@ -276,17 +276,17 @@ int collect(struct record *record, size_t command, struct rows *rows,
 		round.split = mean ?: *snapshots;
 		round.total = sum ?: round.split;
 		status = add_rows(record, rows, round.split)
-				 ?: add_round(record, &record->subject[command], &round);
+				 ?: add_round(record, &record->result[command], &round);
 	}
 	pmustat_snapshot_free(mean);
 	pmustat_snapshot_free(sum);
 	return status;
 }
 
-bool subject_is_steady(const struct subject *subject)
+bool result_is_steady(const struct result *result)
 {
-	for (const struct series *series = subject->series;
-	     series < subject->series + subject->series_count; series++)
+	for (const struct series *series = result->series;
+	     series < result->series + result->series_count; series++)
 		for (size_t i = 1; i < series->count; i++)
 			if (fabs(series->value[i] - series->value[0]) >
 			    STEADY_SHARE * fabs(series->value[0]))
@@ -294,9 +294,9 @@ bool subject_is_steady(const struct subject *subject)
 	return true;
 }
 
-void subject_restart(struct subject *subject)
+void result_restart(struct result *result)
 {
-	subject->rounds = 0;
-	for (size_t i = 0; i < subject->series_count; i++)
-		subject->series[i].count = 0;
+	result->rounds = 0;
+	for (size_t i = 0; i < result->series_count; i++)
+		result->series[i].count = 0;
 }

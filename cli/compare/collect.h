@@ -18,9 +18,9 @@ int collect(struct record *record, size_t command, struct rows *rows,
 	    const struct pmustat_outcome *outcomes, pmustat_snapshot *const *snapshots);
 
 /* Whether its runs agree to a millionth. */
-bool subject_is_steady(const struct subject *subject);
+bool result_is_steady(const struct result *result);
 
 /* Drop its values. */
-void subject_restart(struct subject *subject);
+void result_restart(struct result *result);
 
 #endif

@@ -85,20 +85,20 @@ static void put_optional(struct line *line, const struct cell *cell)
 
 static void put_fields(struct line *line, const struct analysis *analysis, size_t row, size_t index)
 {
-	const struct entrant *entrant = &analysis->entrant[index];
+	const struct entry *entry = &analysis->entry[index];
 	const struct cell *cell = cell_at(analysis, row, index);
 	const struct cell *old = base_cell(analysis, row, index);
-	bool compared = entrant->compared;
+	bool compared = entry->compared;
 
 	put_text(line, "event", row_series(analysis, row)->name);
-	put_text(line, "command", entrant->subject->command);
+	put_text(line, "command", entry->result->command);
 	put_change(line, cell);
 	put_text(line, "unit", row_series(analysis, row)->unit);
 	put_real(line, "centre", cell->has_summary, cell->summary.centre);
 	put_real(line, "spread", cell->has_summary, cell->summary.spread);
 	put_count(line, "runs", true, cell->series ? cell->series->count : 0);
 	put_text(line, "base-command",
-		 compared ? analysis->entrant[entrant->against].subject->command : NULL);
+		 compared ? analysis->entry[entry->against].result->command : NULL);
 	put_real(line, "base-centre", compared && old->has_summary, old->summary.centre);
 	put_real(line, "base-spread", compared && old->has_summary, old->summary.spread);
 	put_count(line, "base-runs", compared, old->series ? old->series->count : 0);
@@ -143,8 +143,8 @@ void report_fields(struct out *out, const struct analysis *analysis, bool csv, b
 	for (size_t row = 0; row < analysis->rows->count; row++) {
 		if (only_asked && analysis->rows->row[row].kind < ROW_EVENT)
 			continue;
-		for (size_t i = 0; i < analysis->entrant_count; i++)
-			if (analysis->entrant[i].compared || analysis->entrant_count == 1)
+		for (size_t i = 0; i < analysis->entry_count; i++)
+			if (analysis->entry[i].compared || analysis->entry_count == 1)
 				write_line(out, csv ? LINE_CSV : LINE_JSON, analysis, row, i);
 	}
 }

@@ -154,7 +154,7 @@ int gates_check(const struct gates *gates, const struct rows *rows, const struct
 				"--fail-above names '%s', which is not being compared; add it with "
 				"-e or -M, or name wall-time or peak-memory",
 				gate->name);
-		unit = record->subject->series[row].unit;
+		unit = record->result->series[row].unit;
 		if (!gate->percent && gate->limit != 0 &&
 		    (!strcmp(unit, UNIT_TIME) || !strcmp(unit, UNIT_MEMORY)))
 			return fail("give the limit on %s as a percentage, such as %s=5%%",
@@ -166,10 +166,10 @@ int gates_check(const struct gates *gates, const struct rows *rows, const struct
 /* Part of a count could pass a gate that the whole would trip. */
 static int check_row(const struct analysis *analysis, size_t row)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
+	for (size_t i = 0; i < analysis->entry_count; i++) {
 		const struct cell *cell = cell_at(analysis, row, i);
 
-		if (analysis->entrant[i].compared && !pmustat_status_about(cell->status)->complete)
+		if (analysis->entry[i].compared && !pmustat_status_about(cell->status)->complete)
 			return fail("--fail-above cannot judge %s (%s%s): %s",
 				    row_series(analysis, row)->name,
 				    pmustat_status_name(cell->status),
@@ -224,7 +224,7 @@ static void mark_cell(const struct gate *gate, const struct cell *old, struct ce
 
 static void mark_row(const struct gate *gate, struct analysis *analysis, size_t row)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++)
+	for (size_t i = 0; i < analysis->entry_count; i++)
 		if (cell_at(analysis, row, i)->has_change)
 			mark_cell(gate, base_cell(analysis, row, i), cell_at(analysis, row, i));
 }
@@ -239,10 +239,10 @@ void gates_mark(const struct gates *gates, struct analysis *analysis)
 			mark_row(&gates->gate[i], analysis, row);
 }
 
-static int conclude_cell(const struct analysis *analysis, size_t row, size_t entrant)
+static int conclude_cell(const struct analysis *analysis, size_t row, size_t entry)
 {
-	const char *command = analysis->entrant[entrant].subject->command;
-	const struct cell *cell = cell_at(analysis, row, entrant);
+	const char *command = analysis->entry[entry].result->command;
+	const struct cell *cell = cell_at(analysis, row, entry);
 	const char *name = row_series(analysis, row)->name;
 	bool noisy = analysis->rows->row[row].noisy;
 	char why[OUTLIERS_TEXT_SIZE];
@@ -250,9 +250,9 @@ static int conclude_cell(const struct analysis *analysis, size_t row, size_t ent
 
 	if (!cell->limit && !cell->open_limit)
 		return 0;
-	format_cell(&text, analysis, row, entrant, false);
+	format_cell(&text, analysis, row, entry, false);
 	if (cell->outliers.finding)
-		describe_outliers(why, analysis, row, entrant);
+		describe_outliers(why, analysis, row, entry);
 	else
 		snprintf(why, sizeof(why), "%s (%s)", text.field[FIELD_CHANGE],
 			 text.field[FIELD_INTERVAL]);
@@ -273,7 +273,7 @@ int gates_conclude(const struct gates *gates, const struct analysis *analysis)
 	int status = 0;
 
 	for (size_t row = 0; row < analysis->rows->count; row++) {
-		for (size_t i = 0; i < analysis->entrant_count; i++) {
+		for (size_t i = 0; i < analysis->entry_count; i++) {
 			int found = conclude_cell(analysis, row, i);
 
 			if (found && status != EXIT_GATE)

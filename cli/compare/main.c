@@ -86,10 +86,10 @@ static int check_commands(const struct session *session)
 				"none of the %zu commands in %s is '%s', so --fail-above has "
 				"nothing to judge it by; give a command as it was saved, such as "
 				"'%s', or save a baseline of one command",
-				session->baseline.subject_count, options->baseline, name,
-				session->baseline.subject->command);
+				session->baseline.result_count, options->baseline, name,
+				session->baseline.result->command);
 		fail("warning: '%s' was not saved, and is compared with '%s'", name,
-		     session->baseline.subject->command);
+		     session->baseline.result->command);
 	}
 	return 0;
 }
@@ -200,7 +200,7 @@ static int compare(struct session *session)
 	int save_status;
 
 	if (status > 128) {
-		if (session->record.subject->rounds >= LEAST_VALUES)
+		if (session->record.result->rounds >= LEAST_VALUES)
 			conclude(session, &(struct gates){ 0 });
 		fail("interrupted%s", options->save || options->gates.count
 					      ? "; nothing was saved, and no gate was judged"

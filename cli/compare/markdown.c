@@ -32,21 +32,21 @@ static void write_code(struct out *out, const char *text)
 	out_text(out, "</code>");
 }
 
-static void write_line(struct out *out, const struct analysis *analysis, size_t row, size_t entrant)
+static void write_line(struct out *out, const struct analysis *analysis, size_t row, size_t entry)
 {
-	const struct cell *cell = cell_at(analysis, row, entrant);
+	const struct cell *cell = cell_at(analysis, row, entry);
 	const char *unit = row_unit(analysis, row);
 	struct cell_text text;
 
-	format_cell(&text, analysis, row, entrant, true);
+	format_cell(&text, analysis, row, entry, true);
 	out_text(out, "| ");
-	if (!entrant) {
+	if (!entry) {
 		write_escaped(out, row_series(analysis, row)->name);
 		out_text(out, *unit ? " (" : "");
 		write_escaped(out, unit);
 		out_text(out, *unit ? ")" : "");
 	}
-	out_printf(out, " | %zu", entrant + 1);
+	out_printf(out, " | %zu", entry + 1);
 	for (int i = 0; i < FIELD_VERDICT; i++)
 		if (i != FIELD_PICTURE)
 			out_printf(out, " | %s", text.field[i]);
@@ -59,17 +59,16 @@ static void write_line(struct out *out, const struct analysis *analysis, size_t 
 	out_text(out, " |\n");
 }
 
-static void write_grown(struct out *out, const struct analysis *analysis, size_t row,
-			size_t entrant)
+static void write_grown(struct out *out, const struct analysis *analysis, size_t row, size_t entry)
 {
-	const struct cell *cell = cell_at(analysis, row, entrant);
+	const struct cell *cell = cell_at(analysis, row, entry);
 
 	if (!cell->grown_count)
 		return;
 	out_text(out, "| where ");
 	write_escaped(out, row_series(analysis, row)->name);
 	out_printf(out, " grew in %zu | before | after | change | |\n|---|--:|--:|--:|--:|\n",
-		   entrant + 1);
+		   entry + 1);
 	for (size_t i = 0; i < cell->grown_count; i++) {
 		struct growth_text text;
 
@@ -85,12 +84,12 @@ static void write_grown(struct out *out, const struct analysis *analysis, size_t
 void report_markdown(struct out *out, const struct analysis *analysis)
 {
 	out_text(out, "| | command | runs |\n|--:|---|---|\n");
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
+	for (size_t i = 0; i < analysis->entry_count; i++) {
 		char runs[FIELD_SIZE];
 
 		describe_runs(runs, sizeof(runs), analysis, i);
 		out_printf(out, "| %zu | ", i + 1);
-		write_code(out, analysis->entrant[i].subject->command);
+		write_code(out, analysis->entry[i].result->command);
 		out_text(out, " | ");
 		write_escaped(out, runs);
 		out_text(out, " |\n");
@@ -101,12 +100,11 @@ void report_markdown(struct out *out, const struct analysis *analysis)
 			out_printf(out, " %s |", field_headings[i]);
 	out_text(out, "\n|---|--:|--:|---|--:|--:|--:|---|\n");
 	for (size_t row = 0; row < analysis->rows->count; row++)
-		for (size_t i = 0; i < analysis->entrant_count && row_has_numbers(analysis, row);
-		     i++)
+		for (size_t i = 0; i < analysis->entry_count && row_has_numbers(analysis, row); i++)
 			write_line(out, analysis, row, i);
 	out_char(out, '\n');
 	for (size_t row = 0; row < analysis->rows->count; row++)
-		for (size_t i = 0; i < analysis->entrant_count; i++)
+		for (size_t i = 0; i < analysis->entry_count; i++)
 			write_grown(out, analysis, row, i);
 	report_notes(out, analysis, &(struct note_style){ "- ", write_escaped });
 }

@@ -9,7 +9,7 @@ static const struct cell *worst_cell(const struct analysis *analysis, size_t row
 	const struct cell *worst = NULL;
 
 	/* Backwards, so that what this machine says wins over what the baseline says. */
-	for (size_t i = analysis->entrant_count; i--;) {
+	for (size_t i = analysis->entry_count; i--;) {
 		const struct cell *cell = cell_at(analysis, row, i);
 
 		if ((cell->status || cell->reason) &&
@@ -28,7 +28,7 @@ static bool say_the_same(const struct cell *a, const struct cell *b)
 static void note_outliers(struct out *out, const struct analysis *analysis,
 			  const struct note_style *style, size_t row)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
+	for (size_t i = 0; i < analysis->entry_count; i++) {
 		char text[OUTLIERS_TEXT_SIZE];
 
 		if (!cell_at(analysis, row, i)->outliers.finding)

@@ -56,10 +56,10 @@ void functions_free(struct functions *functions)
 	*functions = (struct functions){ 0 };
 }
 
-static void subject_free(struct subject *subject)
+static void result_free(struct result *result)
 {
-	for (size_t i = 0; i < subject->series_count; i++) {
-		struct series *series = &subject->series[i];
+	for (size_t i = 0; i < result->series_count; i++) {
+		struct series *series = &result->series[i];
 
 		free(series->name);
 		free(series->unit);
@@ -68,8 +68,8 @@ static void subject_free(struct subject *subject)
 		if (series->value)
 			munmap(series->value, series->room * sizeof(*series->value));
 	}
-	free(subject->series);
-	free(subject->command);
+	free(result->series);
+	free(result->command);
 }
 
 static void names_free(struct names *names)
@@ -81,9 +81,9 @@ static void names_free(struct names *names)
 
 void record_free(struct record *record)
 {
-	for (size_t i = 0; i < record->subject_count; i++)
-		subject_free(&record->subject[i]);
-	free(record->subject);
+	for (size_t i = 0; i < record->result_count; i++)
+		result_free(&record->result[i]);
+	free(record->result);
 	names_free(&record->events);
 	names_free(&record->metrics);
 	free(record->machine);

@@ -33,7 +33,8 @@ struct series {
 	struct functions functions;
 };
 
-struct subject {
+/* All runs of one command. */
+struct result {
 	char *command;
 	struct series *series;
 	size_t series_count;
@@ -50,8 +51,8 @@ struct record {
 	char *machine, *date;
 	char *simulator;	      /* that the values are from, or NULL if they were counted */
 	struct names events, metrics; /* as given to -e and -M */
-	struct subject *subject;
-	size_t subject_count;
+	struct result *result;
+	size_t result_count;
 };
 
 /* These return 0, or EXIT_OWN after a message. */

@@ -153,18 +153,18 @@ static int run_stage(struct schedule *schedule, size_t total, bool keep)
 static int measure(struct schedule *schedule)
 {
 	const struct compare_options *options = schedule->options;
-	struct subject *subject = &schedule->record->subject[schedule->first];
+	struct result *result = &schedule->record->result[schedule->first];
 	int status = options->warm_ups ? run_stage(schedule, options->warm_ups, false) : 0;
 	bool steady = true;
 
 	if (!status && options->request.plan_options.simulate && !options->runs) {
 		status = run_stage(schedule, LEAST_VALUES, true);
 		for (size_t i = 0; i < schedule->order.count; i++)
-			steady &= subject_is_steady(&subject[i]);
+			steady &= result_is_steady(&result[i]);
 		if (status || steady)
 			return status;
 		for (size_t i = 0; i < schedule->order.count; i++)
-			subject_restart(&subject[i]);
+			result_restart(&result[i]);
 	}
 	return status ?: run_stage(schedule, options->runs, true);
 }

@@ -77,7 +77,7 @@ static void write_row(struct table *table, size_t row)
 
 	if (table->layout.out)
 		write_row_name(table->layout.out, analysis, row);
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
+	for (size_t i = 0; i < analysis->entry_count; i++) {
 		const struct cell *cell = cell_at(analysis, row, i);
 		char number[NUMBER_SIZE];
 		struct cell_text text;
@@ -110,12 +110,12 @@ static void write_rows(struct table *table)
 
 static void write_commands(struct out *out, const struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->entrant_count; i++) {
+	for (size_t i = 0; i < analysis->entry_count; i++) {
 		char runs[FIELD_SIZE];
 
 		describe_runs(runs, sizeof(runs), analysis, i);
 		out_printf(out, "%4zu  ", i + 1);
-		out_plain(out, analysis->entrant[i].subject->command);
+		out_plain(out, analysis->entry[i].result->command);
 		out_text(out, "  (");
 		out_plain(out, runs);
 		out_text(out, ")\n");

@@ -8,7 +8,6 @@
 
 /* Opens the parts of one group on one task, CPU or cgroup. */
 struct pms_group_opener {
-	pmustat_host *host;
 	struct pms_open how; /* for a leader; group_fd is the current leader, or -1 */
 	bool grouped;	     /* false opens each part alone */
 	bool strict;	     /* a part that cannot join fails; otherwise it leads the rest */

@@ -71,9 +71,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!read_text(data, size, &record)) {
 		save_and_read(&record, &again);
-		for (size_t i = 0; i < record.subject_count && i < again.subject_count; i++)
-			for (size_t j = 0; j < record.subject[i].series_count; j++)
-				check(&record.subject[i].series[j], &again.subject[i].series[j],
+		for (size_t i = 0; i < record.result_count && i < again.result_count; i++)
+			for (size_t j = 0; j < record.result[i].series_count; j++)
+				check(&record.result[i].series[j], &again.result[i].series[j],
 				      &last);
 	}
 	record_free(&record);

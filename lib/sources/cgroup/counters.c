@@ -150,7 +150,7 @@ static int open_again(const struct pms_cgroup_counters *counters, struct pms_gro
 int pms_cgroup_counters_open(struct pms_cgroup_counters *counters, const struct pms_open *how,
 			     int *fds)
 {
-	struct pms_group_opener opener = { .host = counters->scope->host, .how = *how };
+	struct pms_group_opener opener = { .how = *how };
 	size_t leader = 0;
 	int ret = 0;
 

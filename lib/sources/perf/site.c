@@ -86,7 +86,6 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 		      size_t place)
 {
 	struct pms_group_opener opener = {
-		.host = perf->scope->host,
 		.how = how_to_open(perf, tid, cpu),
 		.strict = group->strict,
 		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
