@@ -1,40 +1,40 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat list`: the events or metrics that this machine has. */
-#include <unistd.h>
-
 #include "common/fail.h"
 #include "common/json.h"
-#include "common/request.h"
+#include "list_options.h"
 #include "verbs.h"
-
-static const char usage[] =
-	"usage: pmustat list [OPTIONS] [PATTERN...]\n"
-	"\n"
-	"Lists the events that this machine has, and marks those that you cannot open. A pattern is a\n"
-	"glob on the name, or text to find in the name, kind or description.\n"
-	"\n"
-	"      --metrics            list metrics instead\n"
-	"      --names              only the names that can be opened\n"
-	"  -j, --json               one object for each line\n" SYSTEM_HELP;
 
 struct listing {
 	struct out out;
-	bool metrics, json, names;
+	struct list_options options;
 	size_t count;
 	/* Each reason is given once, at the end; entries refer to it by number. */
 	const char *reason[32];
 	size_t reason_count;
 };
 
-static void write_json(struct out *out, const struct pmustat_entry *entry)
+static const char *description_of(const struct listing *listing, const struct pmustat_entry *entry)
 {
-	struct json json = json_begin_line(out);
+	if (listing->options.long_desc && entry->long_description)
+		return entry->long_description;
+	return listing->options.no_desc ? NULL : entry->description;
+}
+
+static void write_json(struct listing *listing, const struct pmustat_entry *entry)
+{
+	struct json json = json_begin_line(&listing->out);
 
 	json_string(&json, "name", entry->name);
 	json_string(&json, "kind", entry->kind);
 	json_string(&json, "pmu", entry->pmu);
-	json_string(&json, "description", entry->description);
+	json_string(&json, "description", description_of(listing, entry));
 	json_optional(&json, "alias", entry->alias);
+	if (listing->options.details) {
+		json_optional(&json, "definition", entry->definition);
+		json_optional(&json, "scale_unit", entry->scale_unit);
+		json_optional(&json, "threshold", entry->threshold);
+	}
 	if (entry->status) {
 		json_string(&json, "status", pmustat_status_name(entry->status));
 		json_string(&json, "reason", entry->reason);
@@ -57,6 +57,15 @@ static void write_mark(struct listing *listing, const struct pmustat_entry *entr
 	out_char(&listing->out, ')');
 }
 
+static void write_note(struct out *out, const char *label, const char *text)
+{
+	if (!text || !*text)
+		return;
+	out_text(out, "\n      ");
+	out_text(out, label);
+	out_plain(out, text);
+}
+
 static void write_text(struct listing *listing, const struct pmustat_entry *entry)
 {
 	struct out *out = &listing->out;
@@ -77,9 +86,11 @@ static void write_text(struct listing *listing, const struct pmustat_entry *entr
 	}
 	if (entry->status)
 		write_mark(listing, entry);
-	if (entry->description && *entry->description) {
-		out_text(out, "\n      ");
-		out_plain(out, entry->description);
+	write_note(out, "", description_of(listing, entry));
+	if (listing->options.details) {
+		write_note(out, "= ", entry->definition);
+		write_note(out, "in units of ", entry->scale_unit);
+		write_note(out, "threshold: ", entry->threshold);
 	}
 	out_char(out, '\n');
 }
@@ -87,73 +98,71 @@ static void write_text(struct listing *listing, const struct pmustat_entry *entr
 static int write_entry(void *context, const struct pmustat_entry *entry)
 {
 	struct listing *listing = context;
+	const struct list_options *options = &listing->options;
 
+	if (!list_has_unit(options, entry))
+		return 0;
 	listing->count++;
-	if (listing->json) {
-		write_json(&listing->out, entry);
-	} else if (!listing->names) {
+	if (options->json) {
+		write_json(listing, entry);
+	} else if (!options->names && !options->raw_dump) {
 		write_text(listing, entry);
 	} else if (!entry->status) {
 		out_plain(&listing->out, entry->name);
-		out_char(&listing->out, '\n');
+		out_char(&listing->out, options->raw_dump ? ' ' : '\n');
 	}
 	return 0;
 }
 
-static int list(struct listing *listing, pmustat_host *host, char **patterns)
+/* @word is a kind, a pattern, or NULL for all. */
+static int list_word(struct listing *listing, const char *word)
 {
+	const struct list_options *options = &listing->options;
+	struct pmustat_list_options wanted = {
+		.size = sizeof(wanted),
+		.types = options->metrics ? PMUSTAT_ENTRY_METRIC | PMUSTAT_ENTRY_GROUP
+					  : PMUSTAT_ENTRY_EVENTS,
+		.details = options->details,
+	};
+	size_t before = listing->count;
 	pmustat_error error;
 
-	do {
-		size_t before = listing->count;
+	if (word && (options->metrics || !list_kind(word, &wanted.types)))
+		wanted.pattern = word;
+	if (pmustat_host_list(options->request.host, &wanted, write_entry, listing, &error) < 0) {
+		out_flush(&listing->out);
+		return fail_with(&error, NULL);
+	}
+	if (word && listing->count == before && !options->json && !options->names &&
+	    !options->raw_dump)
+		fail("nothing matches '%s'", word);
+	return 0;
+}
 
-		if ((listing->metrics ? pmustat_host_metrics : pmustat_host_events)(
-			    host, *patterns, write_entry, listing, &error) < 0) {
-			out_flush(&listing->out);
-			return fail_with(&error, NULL);
-		}
-		if (*patterns && listing->count == before && !listing->json && !listing->names)
-			fail("nothing matches '%s'", *patterns);
-	} while (*patterns && *++patterns);
+static int list(struct listing *listing)
+{
+	char **words = listing->options.words;
+
+	do {
+		if (list_word(listing, *words))
+			return EXIT_OWN;
+	} while (*words && *++words);
 	for (size_t i = 0; i < listing->reason_count; i++) {
 		out_printf(&listing->out, "%snote %zu: ", i ? "" : "\n", i + 1);
 		out_plain(&listing->out, listing->reason[i]);
 		out_char(&listing->out, '\n');
 	}
-	return finish_output(&listing->out, "standard output");
+	return 0;
 }
 
 int verb_list(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "metrics", no_argument, NULL, OPTION_VERB },
-		{ "names", no_argument, NULL, OPTION_VERB + 1 },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		SYSTEM_OPTIONS,
-		{ 0 },
-	};
 	static struct listing listing;
-	struct request request = { 0 };
-	int code, status = 0;
 
-	while (!status && (code = getopt_long(argc, argv, ":jh", options, NULL)) != -1) {
-		if (code == 'h')
-			return print_text(usage);
-		if (code == OPTION_VERB)
-			listing.metrics = true;
-		else if (code == OPTION_VERB + 1)
-			listing.names = true;
-		else if (code == 'j')
-			listing.json = true;
-		else
-			status = request_option(&request, "list", code, argv);
-	}
-	out_init(&listing.out, STDOUT_FILENO);
-	if (!status)
-		status = request_open_host(&request);
-	if (!status)
-		status = list(&listing, request.host, argv + optind);
-	request_free(&request);
-	return status;
+	if (list_options_parse(&listing.options, argc, argv))
+		return EXIT_OWN;
+	if (listing.options.help)
+		return print_text(list_usage);
+	return list_close(&listing.options, &listing.out,
+			  list_open(&listing.options, &listing.out) ?: list(&listing));
 }

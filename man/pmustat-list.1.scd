@@ -6,7 +6,7 @@ pmustat-list - show the events and metrics that this machine has
 
 # SYNOPSIS
 
-*pmustat list* [*--metrics*] [*--names* | *--json*] [_PATTERN_...]
+*pmustat list* [_OPTIONS_] [_KIND_ | _PATTERN_...]
 
 # DESCRIPTION
 
@@ -14,6 +14,9 @@ Lists portable events, those that the kernel or the chip names, vendors' events 
 and marks each that you cannot open with the reason. Numbered instances of an uncore unit are
 listed once. A _PATTERN_ is a glob on the name, or text to find in the name, kind or description,
 in any letter case.
+
+A _KIND_ is *hw*, *sw*, *cache*, *pmu* (the kernel's and the vendor's names), *tracepoint*, *pfm*
+(libpfm4's names), *metric* or *metricgroup*.
 
 # OPTIONS
 
@@ -23,8 +26,31 @@ in any letter case.
 *--names*
 	Only the names that you can open, one to a line.
 
+*--raw-dump*
+	The same on one line.
+
+*--unit* _PMU_, *--cputype* _TYPE_
+	Leave out what belongs to other PMUs than _PMU_, which may be a glob, or than the kind of core
+	_TYPE_, such as *core* or *atom*.
+
+*--no-desc*, *-d*, *--desc*
+	Leave out the descriptions, or bring them back.
+
+*-v*, *--long-desc*
+	The vendor's full descriptions.
+
+*--details*
+	Each event's encoding and scale, and each metric's formula and threshold. In JSON these are
+	*definition*, *scale_unit* and *threshold*.
+
+*--deprecated*
+	Include deprecated events in *pmustat perf list*. Here they are always listed, and marked.
+
 *-j*, *--json*
 	One object for each line.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_.
 
 # SEE ALSO
 

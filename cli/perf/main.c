@@ -99,6 +99,8 @@ int verb_perf(int argc, char **argv)
 		return print_text(usage);
 	if (at == argc - 1 && (is(verb, "-v", "--version") || !strcmp(verb, "version")))
 		return print_text(version);
+	if (!strcmp(verb, "list"))
+		return perf_list(argc - at, argv + at);
 	if (strcmp(verb, "stat") != 0)
 		return pass_on(argv, verb, through_link);
 	status = perf_stat(argc - at, argv + at);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Every event that a machine has, for `list`. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,16 +11,19 @@
 #include "events/match.h"
 #include "events/terms.h"
 #include "events/tracepoint.h"
+#include "host/alias.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
 #include "sources/cgroup/waits.h"
 #include "sources/resctrl/resctrl.h"
+#include "tables/libpfm.h"
 #include "tables/tables.h"
 
 struct walk {
 	pmustat_host *host;
 	struct pms_pmus *pmus;
-	const char *pattern;
+	struct pmustat_list_options options;
+	enum pmustat_entry_type vendor_type;
 	pmustat_entry_visitor *visit;
 	void *context;
 	struct pms_access access;
@@ -28,7 +32,7 @@ struct walk {
 static int list_entry(const struct walk *walk, struct pmustat_entry *entry,
 		      enum pms_access_kind kind)
 {
-	if (!pms_list_selects(entry, walk->pattern))
+	if (!pms_list_selects(entry, walk->options.pattern))
 		return 0;
 	if (!entry->status) {
 		entry->status = walk->access.status[kind];
@@ -60,6 +64,7 @@ static int try_hardware(const struct walk *walk, const struct pms_generic *gener
 			part.missing = true;
 		else if (ret < 0)
 			return ret;
+		entry->core_pmu = part.pmu->name;
 		entry->status = pms_explain_alone(walk->host, &part, &entry->reason);
 	}
 	return 0;
@@ -78,7 +83,11 @@ static int list_generic(const struct walk *walk, const struct pms_generic *gener
 		     : generic->type == PERF_TYPE_SOFTWARE ? "Software event"
 		     : generic->type == PERF_TYPE_HARDWARE ? "Hardware event"
 							   : "Hardware cache event";
-	if (!pms_list_selects(&entry, walk->pattern))
+	entry.type = generic->kind != PMS_EVENT_PERF	   ? PMUSTAT_ENTRY_TOOL
+		     : generic->type == PERF_TYPE_SOFTWARE ? PMUSTAT_ENTRY_SOFTWARE
+		     : generic->type == PERF_TYPE_HARDWARE ? PMUSTAT_ENTRY_HARDWARE
+							   : PMUSTAT_ENTRY_CACHE;
+	if (!(walk->options.types & entry.type) || !pms_list_selects(&entry, walk->options.pattern))
 		return 0;
 	ret = pms_is_resctrl_kind(generic->kind)
 		      ? pms_resctrl_offers(walk->host, generic->kind, &entry.reason)
@@ -152,6 +161,25 @@ static int read_description(const struct pms_pmu *pmu, const char *event, char *
 	return pms_transient(ret);
 }
 
+struct details {
+	char definition[4096 + NAME_MAX], scale_unit[128];
+	struct pmustat_entry *entry;
+};
+
+static int take_details(void *context, const struct pms_alias *alias)
+{
+	struct details *details = context;
+	struct pmustat_entry *entry = details->entry;
+
+	snprintf(details->definition, sizeof(details->definition), "%s/%s/", entry->pmu,
+		 alias->terms ?: "");
+	snprintf(details->scale_unit, sizeof(details->scale_unit), "%G%s", alias->scale ?: 1,
+		 alias->unit ?: "");
+	entry->definition = alias->terms ? details->definition : NULL;
+	entry->scale_unit = strcmp(details->scale_unit, "1") != 0 ? details->scale_unit : NULL;
+	return 0;
+}
+
 /* Numbered instances of an uncore unit are counted together, and so listed once. */
 static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 {
@@ -165,7 +193,9 @@ static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 	for (size_t i = 0; !ret && i < names->count; i++) {
 		struct pmustat_entry entry = { .name = name,
 					       .kind = "Kernel PMU event",
-					       .pmu = unit };
+					       .pmu = unit,
+					       .type = PMUSTAT_ENTRY_PMU };
+		struct details details;
 
 		if (pms_is_side_file(names->name[i]) ||
 		    (follows && !pmu->core && has_at(&pmu[-1].events, i, names->name[i])))
@@ -179,6 +209,11 @@ static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 		if (!ret)
 			ret = read_description(pmu, names->name[i], description,
 					       sizeof(description), &entry);
+		entry.core_pmu = pmu->core ? pmu->name : NULL;
+		details.entry = &entry;
+		if (!ret && walk->options.details)
+			ret = pms_transient(
+				pms_sysfs_alias(pmu, names->name[i], take_details, &details, NULL));
 		if (!ret)
 			ret = list_entry(walk, &entry, access_for(pmu));
 	}
@@ -187,31 +222,55 @@ static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 
 static int list_vendor(void *context, const struct pms_alias *alias)
 {
+	const struct walk *walk = context;
+	struct details details;
 	struct pmustat_entry entry = { .name = alias->name,
 				       .kind = alias->deprecated ? "Deprecated vendor event"
 								 : "Vendor event",
 				       .pmu = alias->pmu->name,
-				       .description = alias->description };
+				       .description = alias->description,
+				       .type = walk->vendor_type,
+				       .deprecated = alias->deprecated,
+				       .core_pmu = alias->pmu->core ? alias->pmu->name : NULL,
+				       .topic = alias->topic,
+				       .long_description = alias->long_description };
 
-	return list_entry(context, &entry, access_for(alias->pmu));
+	details.entry = &entry;
+	if (walk->options.details)
+		take_details(&details, alias);
+	return list_entry(walk, &entry, access_for(alias->pmu));
 }
 
 static int list_tracepoint(void *context, const char *system, const char *event)
 {
-	char name[2 * NAME_MAX + 2];
+	const struct walk *walk = context;
+	char name[2 * NAME_MAX + 2], text[2 * NAME_MAX + 8];
+	uint64_t id;
 	struct pmustat_entry entry = { .name = name,
 				       .kind = "Tracepoint event",
-				       .pmu = "tracepoint" };
+				       .pmu = "tracepoint",
+				       .type = PMUSTAT_ENTRY_TRACEPOINT };
 
 	memcpy(stpcpy(stpcpy(name, system), ":"), event, strlen(event) + 1);
-	return list_entry(context, &entry, PMS_ACCESS_KERNEL);
+	if (walk->options.details) {
+		int ret;
+
+		snprintf(text, sizeof(text), "%s/%s/id", system, event);
+		ret = pms_read_u64(pms_tracefs(walk->host), text, &id);
+		if (ret < 0)
+			return pms_transient(ret);
+		snprintf(text, sizeof(text), "tracepoint/config=%#" PRIx64 "/", id);
+		entry.definition = text;
+	}
+	return list_entry(walk, &entry, PMS_ACCESS_KERNEL);
 }
 
 static int list_tracepoints(struct walk *walk)
 {
 	struct pmustat_entry entry = { .name = "SYSTEM:NAME",
 				       .kind = "Tracepoint event",
-				       .pmu = "tracepoint" };
+				       .pmu = "tracepoint",
+				       .type = PMUSTAT_ENTRY_TRACEPOINT };
 	int fd = pms_tracefs(walk->host);
 
 	if (fd >= 0)
@@ -222,23 +281,59 @@ static int list_tracepoints(struct walk *walk)
 	return entry.status == PMUSTAT_DENIED ? list_entry(walk, &entry, PMS_ACCESS_KERNEL) : 0;
 }
 
-int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
-			void *context, pmustat_error *error)
+static int list_events(struct walk *walk, pmustat_error *error)
 {
-	struct walk walk = { .host = host, .pattern = pattern, .visit = visit, .context = context };
+	unsigned int types = walk->options.types;
 	struct pms_generic generic;
-	int ret = pms_core_pmus(host, &walk.pmus, error);
+	int ret = pms_core_pmus(walk->host, &walk->pmus, error);
 
 	if (ret < 0)
 		return ret;
-	pms_access_find(host, &walk.access);
-	for (size_t i = 0; !ret && pms_generic_at(i, &generic); i++)
-		ret = list_generic(&walk, &generic);
-	for (size_t i = 0; !ret && i < walk.pmus->count; i++)
-		ret = list_pmu(&walk, &walk.pmus->pmu[i]);
-	if (!ret && (ret = pms_vendor_aliases(host, list_vendor, &walk, error)))
+	pms_access_find(walk->host, &walk->access);
+	for (size_t i = 0; !ret && (types & (PMUSTAT_ENTRY_PMU - 1)) && pms_generic_at(i, &generic);
+	     i++)
+		ret = list_generic(walk, &generic);
+	for (size_t i = 0; !ret && (types & PMUSTAT_ENTRY_PMU) && i < walk->pmus->count; i++)
+		ret = list_pmu(walk, &walk->pmus->pmu[i]);
+	walk->vendor_type = PMUSTAT_ENTRY_PMU;
+	if (!ret && (types & walk->vendor_type) &&
+	    (ret = pms_vendor_aliases(walk->host, list_vendor, walk, error)))
 		return ret;
-	if (!ret)
-		ret = list_tracepoints(&walk);
+	walk->vendor_type = PMUSTAT_ENTRY_LIBPFM;
+	if (!ret && (types & walk->vendor_type) &&
+	    (ret = pms_libpfm_aliases(walk->host, list_vendor, walk, error)))
+		return ret;
+	if (!ret && (types & PMUSTAT_ENTRY_TRACEPOINT))
+		ret = list_tracepoints(walk);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
+}
+
+static int pass_metric(void *context, const struct pmustat_entry *entry)
+{
+	const struct walk *walk = context;
+
+	return walk->options.types & entry->type ? walk->visit(walk->context, entry) : 0;
+}
+
+int pmustat_host_list(pmustat_host *host, const struct pmustat_list_options *options,
+		      pmustat_entry_visitor *visit, void *context, pmustat_error *error)
+{
+	struct walk walk = { .host = host, .visit = visit, .context = context };
+	int ret = pms_options_copy(&walk.options, sizeof(walk.options), options, error);
+
+	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM)))
+		ret = list_events(&walk, error);
+	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_METRIC | PMUSTAT_ENTRY_GROUP)))
+		ret = pmustat_host_metrics(host, walk.options.pattern, pass_metric, &walk, error);
+	return ret;
+}
+
+int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
+			void *context, pmustat_error *error)
+{
+	const struct pmustat_list_options options = { .size = sizeof(options),
+						      .pattern = pattern,
+						      .types = PMUSTAT_ENTRY_EVENTS };
+
+	return pmustat_host_list(host, &options, visit, context, error);
 }

@@ -10,7 +10,7 @@ struct pms_alias {
 	const char *name;
 	struct pms_pmu *pmu; /* loaded */
 	const char *terms;   /* as in sysfs: "event=0xc6,umask=1,frontend=0x13", or config= */
-	const char *description;
+	const char *description, *long_description, *topic;
 	const char *unit; /* or NULL */
 	double scale;	  /* 0 means 1 */
 	bool per_package, level, deprecated;

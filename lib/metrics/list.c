@@ -62,7 +62,13 @@ static int list_metric(struct listing *listing, struct pms_definition *definitio
 	struct pmustat_entry entry = { .name = text->name,
 				       .kind = built_in ? "Built-in metric" : "Vendor metric",
 				       .pmu = text->core ? text->core->name : NULL,
-				       .description = text->description };
+				       .description = text->description,
+				       .type = PMUSTAT_ENTRY_METRIC,
+				       .long_description = text->long_description,
+				       .groups = text->groups,
+				       .definition = text->expression,
+				       .scale_unit = text->scale_unit,
+				       .threshold = text->threshold };
 	int ret = add_groups(listing, text);
 
 	if (ret < 0 || !pms_list_selects(&entry, listing->pattern))
@@ -91,7 +97,9 @@ static bool repeats(const struct member *first, const struct member *member)
 /* A group is described by its members. */
 static int list_group(struct listing *listing, const struct member *first, const struct member *end)
 {
-	struct pmustat_entry entry = { .name = first->group, .kind = "Metric group" };
+	struct pmustat_entry entry = { .name = first->group,
+				       .kind = "Metric group",
+				       .type = PMUSTAT_ENTRY_GROUP };
 	size_t size = 1;
 	char *at;
 

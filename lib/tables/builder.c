@@ -115,10 +115,11 @@ static void sort_events(struct pms_builder *builder)
 void pms_builder_finish(struct pms_builder *builder, struct pms_buffer *table)
 {
 	const struct pms_buffer *parts[] = { &builder->units, &builder->events, &builder->metrics,
-					     &builder->strings };
+					     &builder->strings, &builder->prose };
 	struct pms_table_head head;
 
 	pms_buffer_string(&builder->strings, NULL);
+	pms_buffer_string(&builder->prose, NULL);
 	for (size_t i = 0; i < PMS_COUNT(parts); i++)
 		if (parts[i]->problem)
 			table->problem = parts[i]->problem;
@@ -130,6 +131,7 @@ void pms_builder_finish(struct pms_builder *builder, struct pms_buffer *table)
 		.events = builder->events.size / sizeof(struct pms_table_event),
 		.metrics = builder->metrics.size / sizeof(struct pms_table_metric),
 		.string_bytes = builder->strings.size,
+		.prose_bytes = builder->prose.size,
 	};
 	pms_buffer_add(table, &head, sizeof(head));
 	for (size_t i = 0; i < PMS_COUNT(parts); i++)
@@ -142,4 +144,5 @@ void pms_builder_free(struct pms_builder *builder)
 	free(builder->events.data);
 	free(builder->metrics.data);
 	free(builder->strings.data);
+	free(builder->prose.data);
 }

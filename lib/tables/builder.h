@@ -27,7 +27,7 @@ int pms_buffer_check(const struct pms_buffer *buffer, const char *what, pmustat_
 
 /* Start from all zero, and append records to the buffers. */
 struct pms_builder {
-	struct pms_buffer units, events, metrics, strings;
+	struct pms_buffer units, events, metrics, strings, prose;
 };
 
 /* The number of the unit, which is added if it is new; -E2BIG past the limit. */

@@ -123,7 +123,7 @@ static int write_tables(struct writer *writer, struct pms_buffer *index, pmustat
 		model = (struct pms_index_model *)(void *)(index->data + models_at) + i;
 		model->offset = offset;
 		model->size = index->size - offset;
-		model->checksum = pms_checksum(index->data + offset, model->size);
+		model->checksum = pms_table_checksum(index->data + offset, model->size);
 	}
 	head = (void *)index->data;
 	head->front_bytes = front_bytes;

@@ -32,6 +32,14 @@ uint64_t pms_checksum(const void *data, size_t size)
 	return mix(hash, word);
 }
 
+uint64_t pms_table_checksum(const void *table, size_t size)
+{
+	struct pms_table_head head = { 0 };
+
+	memcpy(&head, table, size < sizeof(head) ? 0 : sizeof(head));
+	return pms_checksum(table, head.prose_bytes < size ? size - head.prose_bytes : size);
+}
+
 uint64_t pms_front_checksum(const struct pms_index_head *head)
 {
 	size_t start = offsetof(struct pms_index_head, watch);
@@ -122,7 +130,7 @@ int pms_index_table(const struct pms_index *index, uint32_t model, struct pms_ta
 	const struct pms_index_model *place = &index->model[model];
 	const char *data = (const char *)index->head + place->offset;
 
-	if (pms_checksum(data, place->size) != place->checksum ||
+	if (pms_table_checksum(data, place->size) != place->checksum ||
 	    !pms_table_open(table, data, place->size))
 		return -EBADMSG;
 	return 0;

@@ -17,7 +17,7 @@
  * the machine's byte order, so an index from the other kind of machine reads as another version.
  * The front keeps its layout, so that an index of any version leads to its source.
  */
-#define PMS_INDEX_VERSION 5
+#define PMS_INDEX_VERSION 6
 
 /* Source files, and a hash of their sizes and times from just before they were read. */
 struct pms_watch {
@@ -71,6 +71,7 @@ int pms_index_table(const struct pms_index *index, uint32_t model, struct pms_ta
 int pms_index_check_source(const struct pms_index *index, const struct pms_watch *watch);
 
 uint64_t pms_checksum(const void *data, size_t size);
+uint64_t pms_table_checksum(const void *table, size_t size);
 uint64_t pms_front_checksum(const struct pms_index_head *head);
 
 /* Hash the sizes and times of @paths. Returns 0 or a transient failure. */

@@ -23,7 +23,8 @@ struct reader {
 	struct pms_buffer documents; /* of the standard files, which must outlast the others */
 	struct pms_buffer standards;
 	bool standards_sorted;
-	pms_string file; /* the path of the file at hand, once a metric has needed it */
+	pms_string file;  /* the path of the file at hand, once a metric has needed it */
+	pms_string topic; /* of its events, likewise */
 	pmustat_error *error;
 };
 
@@ -83,6 +84,28 @@ static pms_string add_description(struct reader *reader, const struct pms_entry 
 	return brief ? brief : add_field(reader, entry, "PublicDescription");
 }
 
+static pms_string add_long_description(struct reader *reader, const struct pms_entry *entry)
+{
+	return pms_buffer_string(&reader->builder.prose,
+				 pms_entry_text(entry, "PublicDescription"));
+}
+
+/* As in perf, the events of floating-point.json have the topic "floating point". */
+static pms_string add_topic(struct reader *reader, const struct list *list)
+{
+	const char *name = strrchr(list->path, '/') + 1;
+	char topic[NAME_MAX + 1];
+
+	if (reader->topic)
+		return reader->topic;
+	snprintf(topic, sizeof(topic), "%.*s", (int)strcspn(name, "."), name);
+	for (char *dash = topic; (dash = strchr(dash, '-'));)
+		*dash = ' ';
+	return reader->topic =
+		       pms_buffer_string(&reader->builder.strings,
+					 pms_ends_with(topic, "metrics") ? "metrics" : topic);
+}
+
 static uint16_t add_unit(struct reader *reader, struct pms_entry *entry, const char *pmu)
 {
 	const char *pattern = pms_entry_text(entry, "Compat");
@@ -112,7 +135,7 @@ static void add_latency(struct reader *reader, struct pms_entry *entry, const ch
 	pms_buffer_add(&reader->builder.metrics, &metric, sizeof(metric));
 }
 
-static void add_event(struct reader *reader, struct pms_entry *entry)
+static void add_event(struct reader *reader, struct pms_entry *entry, const struct list *list)
 {
 	const char *scale_unit = pms_entry_text(entry, "ScaleUnit"), *rest;
 	struct pms_buffer *strings = &reader->builder.strings;
@@ -135,6 +158,8 @@ static void add_event(struct reader *reader, struct pms_entry *entry)
 		strings->data[i] = pms_lower(strings->data[i]);
 	event.terms = pms_buffer_string(strings, reader->terms.data);
 	event.description = add_description(reader, entry);
+	event.long_description = add_long_description(reader, entry);
+	event.topic = add_topic(reader, list);
 	event.scale_unit = pms_buffer_string(strings, scale_unit);
 	pms_buffer_add(&reader->builder.events, &event, sizeof(event));
 	add_latency(reader, entry, pms_entry_text(entry, "EventName"), "RetirementLatencyMean");
@@ -152,6 +177,7 @@ static void add_metric(struct reader *reader, struct pms_entry *entry, const str
 	metric.file = reader->file;
 	metric.name = add_field(reader, entry, "MetricName");
 	metric.description = add_description(reader, entry);
+	metric.long_description = add_long_description(reader, entry);
 	if (list->metrics) {
 		pms_intel_metric(entry, list->metrics, &reader->builder.strings, &metric);
 	} else {
@@ -179,7 +205,7 @@ static void add_entry(struct reader *reader, struct pms_entry *entry, const stru
 	} else {
 		find_standard(reader, entry);
 		if (pms_entry_text(entry, "EventName"))
-			add_event(reader, entry);
+			add_event(reader, entry, list);
 		if (pms_entry_text(entry, "MetricName"))
 			add_metric(reader, entry, list);
 	}
@@ -265,7 +291,7 @@ static int add_input(struct reader *reader, const struct pms_input *input)
 	if (ret < 0)
 		return ret;
 	list.json = json;
-	reader->file = 0;
+	reader->file = reader->topic = 0;
 	ret = add_document(reader, &list);
 	if (input->standard)
 		pms_buffer_add(&reader->documents, &json, sizeof(json));

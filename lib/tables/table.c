@@ -15,7 +15,8 @@ static bool references_hold(const struct pms_table *table)
 		const struct pms_table_event *event = &table->event[i];
 
 		if (!event->name || event->name >= end || !event->terms || event->terms >= end ||
-		    event->description >= end || event->scale_unit >= end ||
+		    event->description >= end || event->scale_unit >= end || event->topic >= end ||
+		    event->long_description >= table->count.prose_bytes ||
 		    event->unit >= table->count.units)
 			return false;
 	}
@@ -26,6 +27,7 @@ static bool references_hold(const struct pms_table *table)
 		    metric->expression >= end || metric->groups >= end ||
 		    metric->description >= end || metric->scale_unit >= end ||
 		    metric->threshold >= end || metric->constraint >= end || metric->file >= end ||
+		    metric->long_description >= table->count.prose_bytes ||
 		    metric->unit >= table->count.units)
 			return false;
 	}
@@ -37,16 +39,20 @@ bool pms_table_open(struct pms_table *table, const void *data, size_t size)
 	const struct pms_table_head *head = data;
 
 	if (size < sizeof(*head) || head->units > PMS_UNIT_LIMIT || !head->string_bytes ||
+	    !head->prose_bytes ||
 	    size != sizeof(*head) + head->units * sizeof(*table->unit) +
 			    (uint64_t)head->events * sizeof(*table->event) +
-			    (uint64_t)head->metrics * sizeof(*table->metric) + head->string_bytes)
+			    (uint64_t)head->metrics * sizeof(*table->metric) + head->string_bytes +
+			    head->prose_bytes)
 		return false;
 	table->count = *head;
 	table->unit = (const void *)(head + 1);
 	table->event = (const void *)(table->unit + head->units);
 	table->metric = (const void *)(table->event + head->events);
 	table->strings = (const void *)(table->metric + head->metrics);
-	return !table->strings[head->string_bytes - 1] && references_hold(table);
+	table->prose = table->strings + head->string_bytes;
+	return !table->strings[head->string_bytes - 1] && !table->prose[head->prose_bytes - 1] &&
+	       references_hold(table);
 }
 
 /* As strcmp(), with @wanted put in lower case. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * One CPU model's events and metrics as a block of bytes that is used where it lies: a head, the
- * units, the events in order of name, the metrics, and the strings that they all refer to.
+ * units, the events in order of name, the metrics, the strings that they all refer to, and the
+ * long descriptions. Only `list` reads those, so they are left out of the checksum.
  */
 #ifndef LIB_TABLES_TABLE_H
 #define LIB_TABLES_TABLE_H
@@ -15,7 +16,7 @@
 typedef uint32_t pms_string;
 
 struct pms_table_head {
-	uint32_t units, events, metrics, string_bytes;
+	uint32_t units, events, metrics, string_bytes, prose_bytes;
 };
 
 /* The PMUs that an entry is for. */
@@ -32,13 +33,15 @@ enum pms_table_flag {
 
 struct pms_table_event {
 	pms_string name; /* in lower case */
-	pms_string terms, description, scale_unit;
+	pms_string terms, description, scale_unit, topic;
+	pms_string long_description; /* in the prose */
 	uint32_t counter_mask, fixed_mask;
 	uint16_t unit, flags;
 };
 
 struct pms_table_metric {
 	pms_string name, expression, groups, description, scale_unit, threshold, constraint, file;
+	pms_string long_description; /* in the prose */
 	uint32_t unit;
 };
 
@@ -47,7 +50,7 @@ struct pms_table {
 	const struct pms_table_unit *unit;
 	const struct pms_table_event *event;
 	const struct pms_table_metric *metric;
-	const char *strings;
+	const char *strings, *prose;
 };
 
 /* Whether the bytes, aligned to 4, are a table in which every reference is in bounds. */
@@ -60,6 +63,11 @@ size_t pms_table_find(const struct pms_table *table, const char *name,
 static inline const char *pms_table_text(const struct pms_table *table, pms_string string)
 {
 	return string ? table->strings + string : NULL;
+}
+
+static inline const char *pms_table_prose(const struct pms_table *table, pms_string string)
+{
+	return string ? table->prose + string : NULL;
 }
 
 #endif

@@ -29,6 +29,7 @@ const char *pms_vendor_advice(pmustat_host *host);
 /* A metric as the tables spell it. Absent fields are NULL; the host owns the text. */
 struct pms_vendor_metric {
 	const char *name, *expression, *groups, *description, *scale_unit, *threshold, *constraint;
+	const char *long_description;
 	const char *file;     /* that it was read from */
 	struct pms_pmu *core; /* the kind of core that it is for, on a hybrid machine */
 };

@@ -42,7 +42,8 @@ static void seal(char *bytes, size_t size)
 
 	for (size_t i = 0; i < good->models; i++)
 		if ((uint64_t)model[i].offset + model[i].size <= size)
-			model[i].checksum = pms_checksum(bytes + model[i].offset, model[i].size);
+			model[i].checksum =
+				pms_table_checksum(bytes + model[i].offset, model[i].size);
 	if (head->front_bytes >= sizeof(*head) && head->front_bytes <= size)
 		head->checksum = pms_front_checksum(head);
 }

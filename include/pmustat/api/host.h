@@ -18,9 +18,22 @@ int pmustat_host_open(const struct pmustat_host_options *options, pmustat_host *
 void pmustat_host_close(pmustat_host *host);
 
 /*
- * The three walks below pass records that last until the visitor returns. A visitor that returns
+ * The walks below pass records that last until the visitor returns. A visitor that returns
  * other than 0 ends the walk with that result.
  */
+
+enum pmustat_entry_type {
+	PMUSTAT_ENTRY_HARDWARE = 1 << 0,
+	PMUSTAT_ENTRY_SOFTWARE = 1 << 1,
+	PMUSTAT_ENTRY_TOOL = 1 << 2, /* not counted through perf_event */
+	PMUSTAT_ENTRY_CACHE = 1 << 3,
+	PMUSTAT_ENTRY_PMU = 1 << 4, /* named by the kernel or the vendor */
+	PMUSTAT_ENTRY_TRACEPOINT = 1 << 5,
+	PMUSTAT_ENTRY_EVENTS = (1 << 6) - 1, /* all of the above */
+	PMUSTAT_ENTRY_LIBPFM = 1 << 6,	     /* libpfm4's names, even if there are tables */
+	PMUSTAT_ENTRY_METRIC = 1 << 7,
+	PMUSTAT_ENTRY_GROUP = 1 << 8, /* of metrics */
+};
 
 struct pmustat_entry {
 	const char *name;	    /* as -e or -M takes it */
@@ -30,6 +43,18 @@ struct pmustat_entry {
 	const char *description;    /* or NULL */
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why this user cannot open it */
 	const char *reason;
+
+	enum pmustat_entry_type type;
+	bool deprecated;
+	/* Each of these may be NULL. */
+	const char *core_pmu; /* a core PMU that counts it */
+	const char *topic;    /* the vendor's, such as "pipeline" */
+	const char *long_description;
+	const char *groups; /* of a metric, separated by semicolons */
+	/* These are sure to be filled in only if details were asked for. */
+	const char *definition; /* an event's PMU/TERMS/, or a metric's formula */
+	const char *scale_unit; /* a factor and then a unit, such as "100%" */
+	const char *threshold;
 };
 typedef int pmustat_entry_visitor(void *context, const struct pmustat_entry *entry);
 
@@ -39,6 +64,17 @@ typedef int pmustat_entry_visitor(void *context, const struct pmustat_entry *ent
  */
 int pmustat_host_events(pmustat_host *host, const char *pattern, pmustat_entry_visitor *visit,
 			void *context, pmustat_error *error);
+
+struct pmustat_list_options {
+	size_t size;
+	const char *pattern; /* as above */
+	unsigned int types;  /* the enum pmustat_entry_type to visit, ORed */
+	bool details;
+};
+
+/* The same for events, metrics or both, of some types only. */
+int pmustat_host_list(pmustat_host *host, const struct pmustat_list_options *options,
+		      pmustat_entry_visitor *visit, void *context, pmustat_error *error);
 
 struct pmustat_cap_info {
 	const char *name;
