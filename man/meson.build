@@ -4,7 +4,7 @@ if not scdoc.found()
 endif
 
 pages = ['libpmustat.3', 'pmustat.1', 'pmustat-imc.1', 'pmustat-info.1', 'pmustat-list.1',
-         'pmustat-stat.1', 'pmustat-tables.1']
+         'pmustat-perf.1', 'pmustat-stat.1', 'pmustat-tables.1']
 foreach verb : verb_programs
   pages += 'pmustat-@0@.1'.format(verb[0])
 endforeach

@@ -31,6 +31,8 @@ it does *stat*; put *--* before a command that has a verb's name.
 :  a Prometheus exporter
 |  *pmustat-imc*(1)
 :  pause and switch POWER's nest counters
+|  *pmustat-perf*(1)
+:  stand in for perf stat and perf list
 |  *pmustat-tables*(1)
 :  index vendors' event names
 
