@@ -55,3 +55,9 @@ def test_packaged_index_gives_vendor_names(unpacked, tmp_path):
                    program=unpacked.prefix / "bin/pmustat")
     # Intel's architectural event for last-level misses: event 2EH, unit mask 41H.
     assert event["config"] == 0x412e
+
+
+def test_the_unit_is_installed_off_and_an_upgrade_restarts_it(debs):
+    assert "./lib/systemd/system/pmustat.service" in run("dpkg-deb", "--contents", debs["pmustat"])
+    script = run("dpkg-deb", "--info", debs["pmustat"], "postinst")
+    assert "debian-installed 'pmustat.service'" in script and "_dh_action=restart" in script
