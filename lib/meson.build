@@ -12,7 +12,7 @@ endforeach
 
 lib_sources = []
 foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'describe', 'tables',
-                  'metrics']
+                  'metrics', 'regions']
   subdir(folder)
 endforeach
 

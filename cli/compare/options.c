@@ -19,6 +19,7 @@ const char compare_usage[] =
 	"Run the commands in turn, and show how each differs from the first.\n"
 	"\n"
 	WHAT_HELP
+	"      --regions            compare the regions that the commands mark, as EVENT@REGION\n"
 	"      --simulate           count on a simulated CPU, which needs no PMU and no privilege\n"
 	"      --jobs N             with --simulate, at most N runs at once (one for each CPU)\n"
 	"  -r, --repeat N           run each command N times\n"
@@ -49,6 +50,7 @@ const char compare_usage[] =
 enum {
 	OPTION_BUDGET = OPTION_VERB,
 	OPTION_TIMEOUT,
+	OPTION_REGIONS,
 	OPTION_SIMULATE,
 	OPTION_JOBS,
 	OPTION_SHELL,
@@ -66,6 +68,7 @@ enum {
 
 static const struct option known[] = {
 	WHAT_OPTIONS,
+	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "simulate", no_argument, NULL, OPTION_SIMULATE },
 	SYSTEM_OPTIONS,
 	{ "jobs", required_argument, NULL, OPTION_JOBS },
@@ -198,6 +201,9 @@ static int take_option(struct parser *parser, int code)
 		return parse_number("-r", optarg, LEAST_VALUES, MOST_RUNS, &options->runs);
 	case 'w':
 		return parse_number("--warmup", optarg, 0, MOST_RUNS, &options->warm_ups);
+	case OPTION_REGIONS:
+		options->request.meter_options.split = PMUSTAT_SPLIT_REGION;
+		return 0;
 	case OPTION_SIMULATE:
 		options->request.plan_options.simulate = true;
 		return 0;

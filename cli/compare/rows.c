@@ -88,7 +88,8 @@ int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot)
 	const struct pmustat_row *row;
 
 	for (size_t i = 0; rows->labelled && (row = pmustat_snapshot_row(snapshot, i)); i++) {
-		if (!row->label || has_label(rows, row->label))
+		if (!row->label || (row->kind == PMUSTAT_ROW_REGION && !row->has_calls) ||
+		    has_label(rows, row->label))
 			continue;
 		if (++rows->label_count > MOST_LABELS)
 			return fail("compare takes at most %d %ss; name fewer", MOST_LABELS,

@@ -177,6 +177,7 @@ const struct stat_option stat_option_table[] = {
 	{ "per-socket", 0, SPLIT(SOCKET) },
 	{ "per-node", 0, SPLIT(NODE) },
 	{ "per-thread", 0, SPLIT(THREAD) },
+	{ "regions", 0, SETS(regions) },
 
 	/* When */
 	{ "interval-print", 'I', NUMBER(interval_ms, 1, MOST_MS) },

@@ -123,6 +123,20 @@ static int choose_target(struct stat_options *options)
 	return 0;
 }
 
+/* The report's split stays that of the threads, if there is one. */
+static int choose_regions(struct stat_options *options)
+{
+	struct pmustat_meter_options *meter = &options->request.meter_options;
+
+	if (!options->regions)
+		return 0;
+	if (meter->split && meter->split != PMUSTAT_SPLIT_THREAD)
+		return fail("--regions can be divided only by --per-thread");
+	meter->region_threads = meter->split;
+	meter->split = PMUSTAT_SPLIT_REGION;
+	return 0;
+}
+
 static int check_timing(const struct stat_options *options)
 {
 	bool several_runs = options->repeats > 1 || options->forever || options->passes;
@@ -199,8 +213,10 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 		return EXIT_OWN;
 	if (options->request.cgroups.count > 1 && !options->dialect)
 		drop_repeated_events(&options->request.events);
-	return choose_target(options) || check_timing(options) || check_output(options) ? EXIT_OWN
-											: 0;
+	return choose_target(options) || choose_regions(options) || check_timing(options) ||
+			       check_output(options)
+		       ? EXIT_OWN
+		       : 0;
 }
 
 void stat_options_free(struct stat_options *options)

@@ -26,6 +26,7 @@ struct stat_options {
 	const char *output, *imc_mode;
 	const char *control, *pre, *post;
 	int *ids;
+	bool regions;
 	uint64_t interval_ms, interval_count, delay_ms, timeout_ms, repeats;
 	uint64_t log_fd; /* 0 if there is none */
 	unsigned int details, verbosity;

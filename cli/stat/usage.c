@@ -24,6 +24,7 @@ const char stat_usage[] =
 	"  -i, --no-inherit         leave out threads and children that start later\n"
 	"  -A, --no-aggr            a row for each CPU; or --per-thread, --per-core, --per-cache,\n"
 	"                           --per-die, --per-socket, --per-node\n"
+	"      --regions            a row for each region that COMMAND marks; also with --per-thread\n"
 	"When:\n"
 	"  -I, --interval-print MS  report every MS milliseconds\n"
 	"      --interval-count N   stop after N reports\n"

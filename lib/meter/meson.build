@@ -1,4 +1,2 @@
-lib_sources += files('difference.c', 'mean.c', 'meter.c', 'places.c', 'rank.c', 'read.c', 'region.c',
-                     'region_report.c', 'rows.c', 'simple.c', 'snapshot.c',
-                     'sum.c', 'totals.c',
-                     'union.c', 'verdicts.c')
+lib_sources += files('difference.c', 'mean.c', 'meter.c', 'places.c', 'rank.c', 'read.c', 'rows.c',
+                     'simple.c', 'snapshot.c', 'sum.c', 'totals.c', 'union.c', 'verdicts.c')

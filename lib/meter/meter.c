@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* A source gets the events that are still free. One that stands in may also take refused ones. */
 static void offer_events(struct pms_scope *scope, const struct pms_source *source)
@@ -131,19 +132,38 @@ int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *o
 	return ret;
 }
 
-int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error)
+static int open_alone(const char *events, const struct pmustat_meter_options *options,
+		      pmustat_meter **meter, pmustat_error *error)
 {
 	pmustat_plan *plan;
 	int ret = pms_lone_plan_new(events, &plan, error);
 
 	if (ret < 0)
 		return ret;
-	ret = pmustat_meter_open(plan, NULL, meter, error);
+	if (options)
+		pms_plan_set_target(plan, options->target);
+	ret = pmustat_meter_open(plan, options, meter, error);
 	if (ret < 0)
 		pms_lone_plan_free(plan);
 	else
 		(*meter)->owns_plan = true;
 	return ret;
+}
+
+int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error)
+{
+	return open_alone(events, NULL, meter, error);
+}
+
+int pmustat_open_process(const char *events, pmustat_meter **meter, pmustat_error *error)
+{
+	int pid = getpid();
+	const struct pmustat_meter_options options = { .size = sizeof(options),
+						       .target = PMUSTAT_TARGET_PROCESSES,
+						       .ids = &pid,
+						       .id_count = 1 };
+
+	return open_alone(events, &options, meter, error);
 }
 
 int pmustat_meter_fd(const pmustat_meter *meter)

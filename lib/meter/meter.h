@@ -42,8 +42,6 @@ static inline bool pms_meter_is_forked(const pmustat_meter *meter)
 	return !meter->here->valid;
 }
 
-extern const char pms_forked_reason[];
-
 /* In a forked child, exchange the parent's counters for the calling thread's. */
 int pms_meter_reopen(pmustat_meter *meter, pmustat_error *error);
 

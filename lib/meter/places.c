@@ -37,7 +37,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 	struct pmustat_meter_options *options = &scope->options;
 	enum pmustat_target target = options->target;
 
-	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_PROCESS ||
+	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_REGION ||
 	    options->pass > scope->plan->passes)
 		return pms_fail(error, -EINVAL,
 				"the meter's target, split or pass is out of range");
@@ -52,7 +52,8 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 		pms_remedy(error, "use --per-thread with -p, -t or -a");
 		return -EINVAL;
 	}
-	if (options->split > PMUSTAT_SPLIT_THREAD && !scope->plan->options.simulate)
+	if (options->split > PMUSTAT_SPLIT_THREAD && options->split != PMUSTAT_SPLIT_REGION &&
+	    !scope->plan->options.simulate)
 		return pms_fail(error, -EINVAL,
 				"rows of programs and functions need a simulated plan");
 	if (target == PMUSTAT_TARGET_PROCESSES || target == PMUSTAT_TARGET_THREADS)

@@ -5,9 +5,6 @@
 #include "meter/meter.h"
 #include "sources/command.h"
 
-const char pms_forked_reason[] =
-	"it spans a fork, and the child was counted only from its first call";
-
 /* A command's time runs from its exec to its end, however late the meter is read. */
 static void advance_clock(pmustat_meter *meter)
 {
@@ -173,6 +170,10 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 
 		snapshot->row[row].has_calls = subject->has_calls;
 		snapshot->row[row].calls = subject->calls;
+		if (subject->thread) {
+			snapshot->row[row].thread = subject->thread;
+			snapshot->row[row].tid = subject->tid;
+		}
 	}
 	if (!ret && meter->scope.options.cumulative &&
 	    pms_totals_date(totals, &meter->scope, snapshot) < 0)

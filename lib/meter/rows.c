@@ -11,6 +11,7 @@ static const struct pmustat_row_kind_info kinds[] = {
 	[PMUSTAT_ROW_PROGRAM] = { .name = "program", .by_label = true, .shares = true },
 	[PMUSTAT_ROW_PROCESS] = { .name = "program", .shares = true },
 	[PMUSTAT_ROW_FUNCTION] = { .name = "function", .by_label = true },
+	[PMUSTAT_ROW_REGION] = { .name = "region", .by_label = true },
 };
 
 const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind kind)

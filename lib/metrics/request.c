@@ -248,7 +248,9 @@ int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_op
 		ret = prepare(plan, error);
 	if (ret < 0)
 		return ret;
-	pms_plan_set_target(plan, meter.target);
+	/* Marked threads count for themselves, so no timer can give their groups turns. */
+	pms_plan_set_target(plan, meter.split == PMUSTAT_SPLIT_REGION ? PMUSTAT_TARGET_SELF
+								      : meter.target);
 	return expect_target(&plan->metrics->catalog, &meter, error);
 }
 

@@ -86,7 +86,7 @@ int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *
 
 	if (!ret)
 		ret = pmustat_plan_new(host, NULL, &plan, error);
-	if (!ret)
+	if (!ret && events)
 		ret = add(plan, events, false, error);
 	if (!ret) {
 		plan->target = PMS_FOR_SELF;

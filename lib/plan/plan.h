@@ -52,7 +52,7 @@ struct pmustat_plan {
 	struct pms_event_index *index; /* made for the first metric */
 };
 
-/* A plan of @events for the live machine, with a host that is freed along with it. */
+/* A plan of @events, or of none, for the live machine, with a host that is freed along with it. */
 int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *error);
 void pms_lone_plan_free(pmustat_plan *plan);
 

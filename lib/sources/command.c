@@ -6,14 +6,20 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+
+/* Above the numbers that the held child has open, and that shells hand out. */
+#define SHARED_FD 63
 
 /* What the child says just before its exec, and again if that fails. */
 struct message {
@@ -136,12 +142,37 @@ static int exec_wrapped(char *words, size_t size, char *const *argv)
 	return exec_in_path(all, all + count);
 }
 
+/* Its setting replaces any other of that name. Returns 0 or an errno. */
+static int take_shared_file(struct pms_shared_file *shared)
+{
+	int fd = open(shared->path, O_RDWR | O_CLOEXEC);
+	size_t count = 0, name_length = strcspn(shared->setting, "=") + 1;
+	char **all;
+
+	while (environ && environ[count])
+		count++;
+	if (fd < 0 || dup2(fd, shared->fd) < 0)
+		return errno;
+	all = mmap(NULL, (count + 2) * sizeof(*all), PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (all == MAP_FAILED)
+		return errno;
+	*all = shared->setting;
+	for (size_t i = 0, kept = 1; i < count; i++)
+		if (strncmp(environ[i], shared->setting, name_length) != 0)
+			all[kept++] = environ[i];
+	environ = all;
+	return 0;
+}
+
 static _Noreturn void be_child(const struct pmustat_command_options *options,
 			       const pmustat_command *command)
 {
 	struct message message = { 0 };
 	struct rusage usage;
+	struct pms_shared_file shared;
 	char words[PIPE_BUF];
+	const struct iovec parts[] = { { &shared, sizeof(shared) }, { words, sizeof(words) } };
 	ssize_t size;
 
 	for (int i = 0; options->stdio && i < 3; i++)
@@ -149,9 +180,11 @@ static _Noreturn void be_child(const struct pmustat_command_options *options,
 		    (dup2(options->stdio[i], i) < 0 || fcntl(i, F_SETFD, 0) < 0))
 			message.code = errno;
 	/* The end of the file means that the parent has died or changed its mind. */
-	size = TEMP_FAILURE_RETRY(read(command->go[0], words, sizeof(words)));
+	size = TEMP_FAILURE_RETRY(readv(command->go[0], parts, 2)) - (ssize_t)sizeof(shared);
 	if (size < 1)
 		_exit(127);
+	if (shared.fd && !message.code)
+		message.code = take_shared_file(&shared);
 	if (options->prepare)
 		options->prepare(options->context);
 	if (!message.code) {
@@ -236,14 +269,38 @@ int pms_command_wrap(pmustat_command *command, const char *const *words)
 	return 0;
 }
 
+int pms_command_share(pmustat_command *command, const char *variable, int *fd, pmustat_error *error)
+{
+	struct pms_shared_file *shared = &command->shared;
+	int high = fcntl(*fd, F_DUPFD_CLOEXEC, SHARED_FD);
+	char self[16] = "";
+	struct stat file;
+
+	if (high >= 0) {
+		close(*fd);
+		*fd = high;
+	}
+	if (high < 0 || fstat(high, &file) < 0)
+		return pms_fail_system(error, pms_errno(), "cannot share a file with the command");
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
+		return pms_fail_system(error, pms_errno(),
+				       "sharing a file with the command needs /proc/self");
+	shared->fd = high;
+	snprintf(shared->path, sizeof(shared->path), "/proc/%s/fd/%d", self, high);
+	snprintf(shared->setting, sizeof(shared->setting), "%s=%s:%d:%llu", variable, self, high,
+		 (unsigned long long)file.st_ino);
+	return 0;
+}
+
 int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 {
+	const struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
+				       { command->wrapper, command->wrapper_size + 1 } };
 	struct message message = { 0 };
 	int ret;
 
 	command->started_ns = pms_now_ns();
-	ret = write(command->go[1], command->wrapper, command->wrapper_size + 1) < 0 ? pms_errno()
-										     : 0;
+	ret = writev(command->go[1], parts, 2) < 0 ? pms_errno() : 0;
 	/* A successful exec closes the other end. Waking any sooner could preempt the child. */
 	if (!ret)
 		poll(&(struct pollfd){ .fd = command->news[0] }, 1, -1);

@@ -13,6 +13,12 @@ struct pms_usage {
 	uint64_t user_ns, system_ns, peak_bytes, switches, faults;
 };
 
+/* A file for the command to inherit; see pms_command_share(). */
+struct pms_shared_file {
+	int fd; /* 0 for none */
+	char path[44], setting[80];
+};
+
 struct pmustat_command {
 	int pid;
 	/*
@@ -21,7 +27,9 @@ struct pmustat_command {
 	 */
 	int go[2], news[2];
 	char *name;
-	char wrapper[PIPE_BUF]; /* words that each end with NUL; sent in one write to release it */
+	/* These are sent in one write to release it. The wrapper's words each end with NUL. */
+	struct pms_shared_file shared;
+	char wrapper[PIPE_BUF - sizeof(struct pms_shared_file)];
 	size_t wrapper_size;
 	uint64_t started_ns, ended_ns; /* 0 until then */
 	struct pms_usage early;	       /* before it called exec */
@@ -50,6 +58,13 @@ struct pmustat_command {
 
 /* Put a path and its arguments, which end with NULL, before a held command. 0 or -E2BIG. */
 int pms_command_wrap(pmustat_command *command, const char *const *words);
+
+/*
+ * Renumber *fd, and give a held command the file under the same number, with @variable set to
+ * PID:FD:INODE. Where a descendant has closed it, /proc/PID/fd/FD still leads to it.
+ */
+int pms_command_share(pmustat_command *command, const char *variable, int *fd,
+		      pmustat_error *error);
 
 void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
 

@@ -20,6 +20,8 @@ struct pms_subject {
 	uint64_t processes;
 	bool has_calls;
 	uint64_t calls; /* since the last read; set by a source's read, as is each value's self */
+	const char *thread; /* if it is one thread's part in something; the host owns it */
+	int tid;
 };
 
 /*

@@ -9,6 +9,7 @@
 	X(pms_attached_source)	  /* the same for running tasks, and sees them exit */ \
 	X(pms_imc_source)	  /* marks the values of POWER's nest events */        \
 	X(pms_arc_source)	  /* marks what an ARC core cannot get right */        \
+	X(pms_regions_source)	  /* the regions that a command marks */               \
 	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
 	X(pms_waits_source)	  /* cgroups' waits; the next finds those at rest */   \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \

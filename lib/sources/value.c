@@ -4,6 +4,9 @@
 
 #include <pmustat/core.h>
 
+const char pms_forked_reason[] =
+	"it spans a fork, and the child was counted only from its first call";
+
 const char *pmustat_status_name(enum pmustat_status status)
 {
 	return pmustat_status_about(status)->name;

@@ -10,6 +10,8 @@ struct pms_reading {
 	uint64_t raw, enabled_ns, running_ns;
 };
 
+extern const char pms_forked_reason[];
+
 static inline bool pms_value_has_number(const pmustat_value *value)
 {
 	return !value->absent && pmustat_status_has_number(value->status);

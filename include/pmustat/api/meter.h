@@ -27,6 +27,7 @@ enum pmustat_split {
 	PMUSTAT_SPLIT_PROGRAM,
 	PMUSTAT_SPLIT_FUNCTION, /* those named; if simulated, each one without what it called */
 	PMUSTAT_SPLIT_PROCESS,
+	PMUSTAT_SPLIT_REGION, /* those that a command marks; see pmustat/markers.h */
 };
 
 struct pmustat_meter_options {
@@ -59,6 +60,7 @@ struct pmustat_meter_options {
 	 */
 	const char *const *functions;
 	size_t function_count;
+	bool region_threads; /* for PMUSTAT_SPLIT_REGION: a tree of regions for each thread */
 };
 
 /*
@@ -103,6 +105,9 @@ const pmustat_plan *pmustat_meter_plan(const pmustat_meter *meter);
 
 /* Count @events in the calling thread, with a host and a plan that the meter owns. */
 int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error);
+
+/* The same for all threads of the calling process, and the threads and children that they start. */
+int pmustat_open_process(const char *events, pmustat_meter **meter, pmustat_error *error);
 
 /*
  * Start again from zero. In a forked child, a meter of the calling thread moves to the child at its

@@ -15,6 +15,7 @@ enum pmustat_row_kind {
 	PMUSTAT_ROW_PROGRAM,
 	PMUSTAT_ROW_FUNCTION,
 	PMUSTAT_ROW_PROCESS, /* labelled with its program; in order of birth */
+	PMUSTAT_ROW_REGION,  /* those below "*" add up all regions of one name */
 };
 
 struct pmustat_row_kind_info {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "plan/plan.h"
+#include "regions/regions.h"
 
 #define VALUE_WIDTH 16
 
@@ -30,27 +31,24 @@ static int value_width(const struct pms_event *event)
 	return length > VALUE_WIDTH ? length : VALUE_WIDTH;
 }
 
-static int measure(void *context, const struct pmustat_region *region)
+static void measure(struct table *table, const struct pmustat_region *region)
 {
-	struct table *table = context;
 	int width = 2 * (int)region->depth + (int)strlen(region->name);
 
 	if (table->name_width < width)
 		table->name_width = width;
-	return 0;
 }
 
-static int write_row(void *context, const struct pmustat_region *region)
+static void write_row(const struct table *table, const struct pmustat_region *region)
 {
-	const struct table *table = context;
 	int indent = 2 * (int)region->depth;
 
 	fprintf(table->file, "%*s", indent, "");
 	write_name(table->file, region->tid ? "" : region->name, table->name_width - indent);
-	if (region->tid)
+	if (region->tid > 0)
 		fprintf(table->file, " %8d", region->tid);
 	else
-		fprintf(table->file, " %8s", "all");
+		fprintf(table->file, " %8s", region->tid ? "exited" : "all");
 	fprintf(table->file, " %10" PRIu64, region->calls);
 	for (size_t i = 0; i < table->plan->events.count; i++) {
 		const pmustat_value *value = &region->values[i];
@@ -65,6 +63,17 @@ static int write_row(void *context, const struct pmustat_region *region)
 		fprintf(table->file, "  %*s", value_width(table->plan->events.event[i]), text);
 	}
 	fputc('\n', table->file);
+}
+
+int pms_take_text(FILE *file, char **text, char **result)
+{
+	bool failed = ferror(file);
+
+	if (fclose(file) || failed || !*text) {
+		free(*text);
+		return -ENOMEM;
+	}
+	*result = *text;
 	return 0;
 }
 
@@ -73,13 +82,19 @@ int pmustat_regions_report(pmustat_regions *regions, char **result)
 	struct table table = { .plan = pmustat_regions_plan(regions),
 			       .name_width = strlen("region") };
 	char *text = NULL;
-	size_t length;
-	bool failed;
+	struct pmustat_region *region;
+	size_t length, count;
+	int ret = regions ? pms_regions_list(regions, &region, &count) : -EINVAL;
 
+	if (ret < 0)
+		return ret;
 	table.file = open_memstream(&text, &length);
-	if (!table.file)
+	if (!table.file) {
+		free(region);
 		return -ENOMEM;
-	pmustat_regions_visit(regions, measure, &table);
+	}
+	for (size_t i = 0; i < count; i++)
+		measure(&table, &region[i]);
 	fprintf(table.file, "%-*s %8s %10s", table.name_width, "region", "thread", "calls");
 	for (size_t i = 0; i < table.plan->events.count; i++) {
 		const struct pms_event *event = table.plan->events.event[i];
@@ -89,12 +104,8 @@ int pmustat_regions_report(pmustat_regions *regions, char **result)
 		write_name(table.file, event->info.name, 0);
 	}
 	fputc('\n', table.file);
-	pmustat_regions_visit(regions, write_row, &table);
-	failed = ferror(table.file);
-	if (fclose(table.file) || failed || !text) {
-		free(text);
-		return -ENOMEM;
-	}
-	*result = text;
-	return 0;
+	for (size_t i = 0; i < count; i++)
+		write_row(&table, &region[i]);
+	free(region);
+	return pms_take_text(table.file, &text, result);
 }

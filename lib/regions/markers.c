@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* Markers: regions that are recorded only if `pmustat --regions` has provided a store. */
+#include <limits.h>
+#include <pmustat/markers.h>
+
+#include "regions/recorder.h"
+
+/* It starts as 1, so that a marker in an earlier constructor is not missed. */
+int pmustat_markers_on = 1;
+
+static struct pms_recorder recorder;
+static bool attached;
+
+/* How many regions are open that could not be recorded. Those inside them are not either. */
+static __thread unsigned int skipped;
+
+/* The child may close every descriptor and use their numbers again, before its first marker. */
+static void forked(void)
+{
+	pms_recorder_forked(&recorder);
+}
+
+static void attach_once(void)
+{
+	int saved = errno;
+	bool on = pms_store_attach(&recorder.store);
+
+	if (on && (pms_recorder_start(&recorder) < 0 || pthread_atfork(NULL, NULL, forked))) {
+		pms_store_lose(&recorder.store, PMS_LOST_ROOM);
+		on = false;
+	}
+	__atomic_store_n(&pmustat_markers_on, on, __ATOMIC_RELAXED);
+	pms_publish(&attached, on);
+	errno = saved;
+}
+
+/* This runs before main(), which may give up its privileges or clear its environment. */
+__attribute__((constructor)) static void attach(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, attach_once);
+}
+
+static inline bool is_on(void)
+{
+	if (pms_load(&attached))
+		return true;
+	attach();
+	return attached;
+}
+
+void pmustat_marker_begin(const char *name)
+{
+	int saved = errno, ret;
+
+	if (!is_on() || !name)
+		return;
+	ret = skipped ? -EOVERFLOW : pms_recorder_begin(&recorder, name);
+	/* A thread that was refused its counters would spend far longer on asking again. */
+	if (ret < 0)
+		skipped += ret == -EOVERFLOW || ret == -ENOMEM ? 1 : INT_MAX;
+	errno = saved;
+}
+
+void pmustat_marker_end(const char *name)
+{
+	int saved = errno;
+
+	if (!is_on() || !name)
+		return;
+	if (skipped)
+		skipped--;
+	else if (pms_recorder_end(&recorder, name) == -ENOENT)
+		pms_recorder_unbegun(&recorder, name);
+	errno = saved;
+}

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/* The regions that a command marks: its threads count for themselves, into a shared store. */
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "events/open.h"
+#include "sources/command.h"
+#include "sources/regions/view.h"
+
+/* With a row for each thread, this many are told apart after they have exited. */
+#define KEPT_THREADS 4096
+
+struct marked {
+	struct pms_scope *scope;
+	int fd;
+	struct pms_view view;
+	struct pms_view_row *rows;
+	struct pms_store store;
+};
+
+static bool regions_claims(const struct pms_scope *scope, const struct pms_event *event)
+{
+	(void)event;
+	return scope->options.split == PMUSTAT_SPLIT_REGION;
+}
+
+/* Try the event on the calling thread, since a marked thread cannot say why it was refused. */
+static int try_event(struct pms_scope *scope, const struct pms_event *event)
+{
+	const struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
+	const char *reason = pms_why_no_region(event);
+	enum pmustat_status status = PMUSTAT_UNSUPPORTED;
+
+	for (struct pms_part *part = reason ? NULL : event->parts; part; part = part->next) {
+		int fd = part->missing ? -ENOENT : pms_open_part(part, &how);
+
+		pms_close(fd);
+		if (fd >= 0 || pms_is_exhaustion(fd))
+			return fd < 0 ? fd : 0;
+		status = pms_explain_refusal(scope->host, part, &how, fd, &reason);
+	}
+	if (reason)
+		pms_scope_refuse(scope, event, status, reason);
+	return 0;
+}
+
+static int choose_columns(struct pms_scope *scope, size_t *column_of, pmustat_error *error)
+{
+	for (size_t i = 0, columns = 0; i < scope->plan->events.count; i++) {
+		const struct pms_event *event = scope->plan->events.event[i];
+		int ret = pms_scope_wants(scope, event) ? try_event(scope, event) : 0;
+
+		if (ret < 0)
+			return pms_fail_system(error, ret, "cannot try %s", event->info.name);
+		column_of[i] = pms_scope_wants(scope, event) ? columns++ : PMS_NO_COLUMN;
+	}
+	return 0;
+}
+
+static int check_target(const struct pms_scope *scope, pmustat_error *error)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+
+	if (scope->plan->options.simulate)
+		return pms_fail(error, -EINVAL, "marked regions cannot be simulated");
+	if (options->command && !options->cpus && !options->no_inherit)
+		return 0;
+	pms_error_set(error, -EINVAL, false,
+		      "markers count only in a command that pmustat starts, and in all of it");
+	pms_remedy(error, "give a command, and none of -p, -t, -a, -C, -G and -i");
+	return -EINVAL;
+}
+
+static int regions_open(struct pms_scope *scope, void **state, pmustat_error *error)
+{
+	struct marked *marked;
+	size_t *column_of;
+	int ret;
+
+	if (scope->options.split != PMUSTAT_SPLIT_REGION)
+		return 0;
+	marked = pms_arena_alloc(&scope->arena, 1, sizeof(*marked));
+	column_of = pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*column_of));
+	if (!marked || !column_of)
+		return pms_no_memory(error);
+	marked->scope = scope;
+	marked->fd = -1;
+	marked->view = (struct pms_view){ .store = &marked->store,
+					  .plan = scope->plan,
+					  .column_of = column_of };
+	*state = marked;
+	ret = check_target(scope, error) ?: choose_columns(scope, column_of, error);
+	if (!ret)
+		ret = pms_store_create(&marked->store,
+				       scope->options.region_threads ? KEPT_THREADS : 0,
+				       &marked->fd, error);
+	if (!ret)
+		ret = pms_store_put_events(&marked->store, scope->plan, column_of, error);
+	return ret
+		       ?: pms_command_share(scope->options.command, PMS_STORE_VARIABLE, &marked->fd,
+					    error);
+}
+
+static int regions_list(void *state, pmustat_error *error)
+{
+	static const char none[] = "(none)";
+	struct marked *marked = state;
+	struct pms_scope *scope = marked->scope;
+
+	free(marked->rows);
+	marked->rows = NULL;
+	/* A total must have its row from the start, before a second parent has shown up. */
+	if (pms_view_update(&marked->view, scope->options.command->ended_ns != 0) < 0 ||
+	    pms_view_list(&marked->view, scope, scope->options.region_threads,
+			  scope->options.cumulative ? 1 : 2, &marked->rows) < 0)
+		return pms_no_memory(error);
+	if (!scope->subject_count)
+		scope->subject[scope->subject_count++] =
+			(struct pms_subject){ .key = UINT32_MAX,
+					      .label = none,
+					      .label_length = sizeof(none) - 1,
+					      .thread = scope->options.region_threads ? none : NULL,
+					      .parent = PMUSTAT_NO_ROW,
+					      .has_calls = true };
+	return 0;
+}
+
+static int regions_read(void *state, const struct pms_grid *grid, pmustat_error *error)
+{
+	struct marked *marked = state;
+	const struct pms_view *view = &marked->view;
+	const struct pms_view_row *row = marked->rows;
+
+	(void)error;
+	pms_view_mark(&marked->view);
+	for (size_t i = 0; !row->words && i < grid->columns; i++)
+		if (view->column_of[i] != PMS_NO_COLUMN)
+			pms_value_none(
+				pms_grid_at(grid, 0, i), PMUSTAT_NOT_COUNTED,
+				pms_view_loss(view)
+					?: "no marked region has run; see pmustat_markers(3)");
+	for (size_t i = 0; i < grid->rows; i++)
+		if (row[i].words)
+			pms_view_values(view, row[i].region, row[i].words, pms_grid_at(grid, i, 0));
+	return 0;
+}
+
+static void regions_close(void *state)
+{
+	struct marked *marked = state;
+
+	free(marked->rows);
+	pms_view_free(&marked->view);
+	pms_store_close(&marked->store);
+	pms_close(marked->fd);
+}
+
+const struct pms_source pms_regions_source = {
+	.claims = regions_claims,
+	.open = regions_open,
+	.list = regions_list,
+	.read = regions_read,
+	.close = regions_close,
+};
