@@ -27,8 +27,8 @@ something has *partial* and the reason at the end of its line, in the field of t
 
 # EXIT STATUS
 
-The command's own; 0 if a signal killed it. 129 for a mistake in the options or the events, and 255
-for any other failure.
+As perf's: the command's own, but 0 if a signal killed it, and with *-I*, *--timeout* or *--control*.
+129 for a mistake in the options or the events, and 255 for any other failure.
 
 # SEE ALSO
 

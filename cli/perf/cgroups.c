@@ -302,13 +302,10 @@ static size_t count_places(const pmustat_snapshot *snapshot)
 	return places;
 }
 
-/* perf leaves the first slash off the names that a pattern finds, but for the root's. */
-static const char *found_name(const pmustat_snapshot *snapshot, size_t index)
+/* perf leaves the first slash off the names of --for-each-cgroup, but for the root's. */
+static const char *without_slash(const char *name)
 {
-	const struct pmustat_row *row = pmustat_snapshot_row(snapshot, index);
-	const char *label = row_label(row);
-
-	return row->kind == PMUSTAT_ROW_CGROUP && label[1] ? label + 1 : label;
+	return name && name[0] == '/' && name[1] ? name + 1 : name;
 }
 
 int perf_counters_of(struct perf_cgroups *cgroups, const char *each,
@@ -336,8 +333,9 @@ int perf_counters_of(struct perf_cgroups *cgroups, const char *each,
 	}
 	for (size_t i = 0; i < blocks; i++) {
 		const char *name = cgroups->counter ? ""
-				   : typed	    ? cgroups->names.text[i]
-						    : found_name(snapshot, i * places);
+				   : typed	    ? without_slash(cgroups->names.text[i])
+						    : without_slash(row_label(
+							      pmustat_snapshot_row(snapshot, i * places)));
 
 		for (size_t j = cgroups->column_count; j < columns && !(typed && !*name); j++)
 			counters->counter[counters->count++] =

@@ -10,6 +10,12 @@ static bool is(const struct pmustat_event_info *event, const char *generic)
 	return event->generic && generic && !strcmp(event->generic, generic);
 }
 
+/* Either of the CPU clocks will do for the other. */
+static bool serves_as(const struct pmustat_event_info *event, const char *generic)
+{
+	return is(event, generic) || (event->clock && event->pmu && strstr(generic, "-clock"));
+}
+
 static bool same_modes(const struct pmustat_event_info *a, const struct pmustat_event_info *b)
 {
 	return a->exclude_user == b->exclude_user &&
@@ -36,7 +42,7 @@ static size_t find_partner(const pmustat_plan *plan, size_t column, const char *
 	for (size_t i = likely;
 	     (other = pmustat_plan_event(plan, i)) && (!grouped || same_group(plan, column, i));
 	     i++)
-		if (is(other, generic) && same_modes(event, other) &&
+		if (serves_as(other, generic) && same_modes(event, other) &&
 		    (other->clock || other->pmu == event->pmu))
 			return i;
 	return NO_COLUMN;

@@ -114,8 +114,9 @@ static int take_entry(void *context, const struct pmustat_entry *entry)
 	struct pmustat_entry event = *entry;
 	char text[1024];
 
-	/* SYSTEM:NAME stands for the tracepoints that this user may not see. */
-	if (entry->status == PMUSTAT_UNSUPPORTED || !strcmp(entry->name, "SYSTEM:NAME"))
+	/* SYSTEM:NAME stands for hidden tracepoints, and perf has no place for our own kinds. */
+	if (entry->status == PMUSTAT_UNSUPPORTED || !strcmp(entry->name, "SYSTEM:NAME") ||
+	    (entry->type == PMUSTAT_ENTRY_TOOL && strcmp(entry->kind, "Tool event") != 0))
 		return 0;
 	if (entry->type == PMUSTAT_ENTRY_METRIC)
 		return list_has_unit(options, entry) ? keep_metric(listing, *entry) : 0;

@@ -22,30 +22,42 @@ static const char usage[] =
 /* Programs choose how to parse perf's output by this. */
 static const char version[] = "perf version 6.12.0-pmustat\n";
 
-/* A link looks only further down the PATH than itself, so links cannot call each other for ever. */
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/*
+ * A link takes only a perf that first appears further down the PATH than itself, so that several
+ * copies of pmustat cannot call each other for ever.
+ */
 static bool find_next_perf(bool through_link, char found[PATH_MAX])
 {
 	const char *at = getenv("PATH") ?: "/usr/bin:/bin";
-	struct stat self = { 0 }, file;
+	struct stat self = { 0 }, seen[32];
+	size_t count = 0;
 
 	*found = '\0';
 	stat("/proc/self/exe", &self);
 	do {
 		int length = (int)strcspn(at, ":");
+		struct stat *file = &seen[count], *first = seen;
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), "%.*s%s/perf", length, at, length ? "" : ".");
 		at += length;
-		if (stat(path, &file) < 0 || !S_ISREG(file.st_mode) || access(path, X_OK) < 0)
+		if (stat(path, file) < 0 || !S_ISREG(file->st_mode) || access(path, X_OK) < 0)
 			continue;
-		if (file.st_dev != self.st_dev || file.st_ino != self.st_ino) {
-			if (!*found)
-				memcpy(found, path, sizeof(path));
-		} else if (through_link) {
+		while (!is_same_file(first, file))
+			first++;
+		if (first != file)
+			continue;
+		count++;
+		if (!is_same_file(file, &self) && !*found)
+			memcpy(found, path, sizeof(path));
+		else if (is_same_file(file, &self) && through_link)
 			*found = '\0';
-			through_link = false;
-		}
-	} while (*at++);
+	} while (*at++ && count < sizeof(seen) / sizeof(*seen));
 	return *found;
 }
 

@@ -2,6 +2,7 @@
 /* The lines of perf stat, in perf's order. */
 #include "perf/output.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,6 +63,10 @@ static bool seek(struct perf_line *line, const struct perf_counter *counter, siz
 	absent = !record->values || record->values[counter->column].absent;
 	line->value = absent ? (pmustat_value){ .status = PMUSTAT_NOT_COUNTED }
 			     : record->values[counter->column];
+	/* Counting was paused throughout. */
+	if (!pmustat_snapshot_elapsed_ns(record->snapshot) &&
+	    pmustat_status_has_number(line->value.status))
+		line->value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED };
 	line->spread = absent ? 0 : record_spread(record, counter->column);
 	if (line->spread < 0)
 		line->spread = 0;
@@ -193,7 +198,7 @@ static void write_block(struct perf_line *line, const struct perf_counter *block
 	const struct perf_style *style = line->output->style;
 	size_t count = counters->block, places = counters->places;
 
-	if (line->output->metric_only) {
+	if (line->record->report->metric_only) {
 		for (size_t place = 0; place < places; place++) {
 			seek(line, block, place);
 			line->cpus = line->record->row ? line->record->row->cpu_count : 0;
@@ -217,11 +222,13 @@ static void write_heading(struct perf_output *output, struct perf_line *line,
 	if (output->started && ctime_r(&output->started, date))
 		out_printf(line->out, "# started on %s\n", date);
 	output->started = 0;
+	if (output->options->interval_clear)
+		output->reports = 0;
 	if (output->reports++ % REPORTS_PER_HEADING || !output->style->heading)
 		return;
 	line->cgroup = counters->counter->cgroup;
 	output->style->heading(line);
-	if (output->metric_only)
+	if (line->record->report->metric_only)
 		write_cells(line, counters->counter, counters->count ? counters->block : 0, 0,
 			    true);
 }
@@ -233,7 +240,14 @@ static struct perf_output *output_of(const struct record *record)
 
 static void note_subject(const struct record *record, const struct report_subject *subject)
 {
-	output_of(record)->subject = subject;
+	struct perf_output *output = output_of(record);
+	uint64_t timeout_ms = output->options->timeout_ms;
+	bool timed_out = timeout_ms && output->last->elapsed_ns / 1000000 >= timeout_ms;
+
+	output->subject = subject;
+	if (subject->command && output->last->signal &&
+	    (timed_out || !perf_loses_status(output->options)))
+		psignal(output->last->signal, *subject->command);
 }
 
 static void write_report(struct record *record)

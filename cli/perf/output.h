@@ -17,8 +17,9 @@ struct perf_output {
 	const struct stat_options *options;
 	struct perf_cgroups cgroups;
 	struct perf_columns columns;
-	const char *ids; /* of -p or -t, as typed */
-	bool metric_only, default_metrics;
+	const char *ids;		    /* of -p or -t, as typed */
+	const struct pmustat_outcome *last; /* of the latest run */
+	bool default_metrics;
 	time_t started; /* for the first line of a file; 0 once that is written, or not wanted */
 	unsigned int reports;
 	const struct report_subject *subject; /* of the report in hand, or NULL in a series */
@@ -28,6 +29,12 @@ struct perf_output {
 /* Replace the format in @options by perf's of the same kind. */
 void perf_output_choose(struct perf_output *output, struct stat_options *options);
 void perf_output_free(struct perf_output *output);
+
+/* Where perf waits for more than the command, it does not learn how the command ended. */
+static inline bool perf_loses_status(const struct stat_options *options)
+{
+	return options->interval_ms || options->timeout_ms || options->control;
+}
 
 /* One counter in one place. */
 struct perf_line {

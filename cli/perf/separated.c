@@ -29,7 +29,8 @@ static void write_heading(struct perf_line *line)
 	const char *words[] = { line->output->subject ? NULL : "time", place ? place->name : NULL,
 				place_has_cpu_count(line->record->report->split) ? "cpus" : NULL };
 
-	for (size_t i = 0; line->output->metric_only && i < sizeof(words) / sizeof(*words); i++) {
+	for (size_t i = 0; line->record->report->metric_only && i < sizeof(words) / sizeof(*words);
+	     i++) {
 		if (!words[i])
 			continue;
 		out_text(line->out, words[i]);
@@ -43,6 +44,10 @@ static void begin(const struct perf_line *line)
 
 	if (!line->output->subject) {
 		out_decimal(line->out, pmustat_snapshot_time_ns(record->snapshot), 9);
+		separate(line, 1);
+	} else if (record->report->summary && !record->report->no_csv_summary &&
+		   !record->report->metric_only) {
+		out_text(line->out, "summary");
 		separate(line, 1);
 	}
 	if (!perf_place_of(record->report->split))

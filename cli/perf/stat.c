@@ -50,7 +50,7 @@ static int choose_topdown(struct stat_options *options)
 		return 0;
 	snprintf(group, sizeof(group), "TopdownL%u", request->topdown_levels ?: 1);
 	request->topdown = options->report.conclusions = false;
-	output.metric_only = true;
+	options->report.metric_only |= !options->metric_only_chosen;
 	return texts_add(&request->metrics, group);
 }
 
@@ -85,9 +85,7 @@ static int add_defaults(struct stat_options *options, pmustat_error *error)
 /* A command that a signal killed is only mentioned, and perf itself dies of one that stops it. */
 static int exit_status(const struct session *session)
 {
-	char *const *command = session->options->command;
-
-	if (!command && session->runner.signal) {
+	if (!session->options->command && session->runner.signal) {
 		sigset_t set;
 
 		sigemptyset(&set);
@@ -95,9 +93,8 @@ static int exit_status(const struct session *session)
 		raise(session->runner.signal);
 		sigprocmask(SIG_UNBLOCK, &set, NULL);
 	}
-	if (command && session->last.signal)
-		psignal(session->last.signal, *command);
-	return session->last.signal ? 0 : session->last.status;
+	return session->last.signal || perf_loses_status(session->options) ? 0
+									   : session->last.status;
 }
 
 int perf_stat(int argc, char **argv)
@@ -108,6 +105,7 @@ int perf_stat(int argc, char **argv)
 	int status = stat_options_parse(&options, argc, argv) ? PERF_EXIT_USAGE : 0;
 
 	session.options = &options;
+	output.last = &session.last;
 	if (names_subcommand(options.command))
 		status = PERF_NOT_OURS;
 	else if (!status && options.help)

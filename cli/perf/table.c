@@ -55,7 +55,7 @@ static void write_heading(struct perf_line *line)
 		if (output->subject->runs > 1)
 			out_printf(out, " (%zu runs)", output->subject->runs);
 		out_text(out, ":\n\n");
-		if (output->metric_only)
+		if (line->record->report->metric_only)
 			out_spaces(out, 1 + (place ? place->width : 0) +
 						(line->cgroup ? CGROUP_WIDTH + 1 : 0));
 		return;
@@ -67,7 +67,7 @@ static void write_heading(struct perf_line *line)
 		out_printf(out, " %-*s%s", place->width, place->name,
 			   place_has_cpu_count(split) ? " cpus" : "");
 	out_char(out, ' ');
-	if (!output->metric_only)
+	if (!line->record->report->metric_only)
 		out_printf(out, "%*s %*s events\n", COUNT_WIDTH, "counts",
 			   output->columns.unit_width, "unit");
 }
@@ -88,6 +88,28 @@ static int decimals_for(double error)
 	return decimals;
 }
 
+/* For --table. A run gets a further # for every 5% that it is off the mean. */
+static void write_each_run(const struct perf_line *line, double mean, int decimals)
+{
+	const struct report_subject *subject = line->output->subject;
+	int indent = 18 - snprintf(NULL, 0, "%.*f", decimals, mean);
+
+	out_spaces(line->out, indent);
+	out_text(line->out, "# Table of individual measurements:\n");
+	for (size_t i = 0; i < subject->runs; i++) {
+		double run = (double)pmustat_snapshot_elapsed_ns(subject->each_run[i]) / 1e9;
+		double off = run > mean ? run - mean : mean - run;
+
+		out_printf(line->out, " %17.*f (%+.*f) #", decimals, run, decimals, run - mean);
+		for (int marks = 1; marks < 200 && marks * run <= 20 * off; marks++)
+			out_char(line->out, '#');
+		out_char(line->out, '\n');
+	}
+	out_char(line->out, '\n');
+	out_spaces(line->out, indent);
+	out_text(line->out, "# Final result:\n");
+}
+
 static void write_footer(const struct perf_line *line)
 {
 	const struct report_subject *subject = line->output->subject;
@@ -101,6 +123,8 @@ static void write_footer(const struct perf_line *line)
 	if (subject->runs > 1 && spread >= 0) {
 		int decimals = decimals_for(spread * mean);
 
+		if (subject->each_run)
+			write_each_run(line, mean, decimals);
 		out_printf(out, " %17.*f +- %.*f seconds time elapsed", decimals, mean, decimals,
 			   spread * mean);
 		write_spread(out, 100 * spread);

@@ -252,7 +252,8 @@ static int list_tracepoint(void *context, const char *system, const char *event)
 				       .type = PMUSTAT_ENTRY_TRACEPOINT };
 
 	memcpy(stpcpy(stpcpy(name, system), ":"), event, strlen(event) + 1);
-	if (walk->options.details) {
+	/* Most of the tracer's own records have no id, and cannot be counted. */
+	if (walk->options.details || !strcmp(system, "ftrace")) {
 		int ret;
 
 		snprintf(text, sizeof(text), "%s/%s/id", system, event);
