@@ -19,8 +19,12 @@
 
 #define WAITS (PMS_EVENT_IO_STALL - PMS_EVENT_CPU_WAIT + 1)
 
-/* Pressure grows in whole ticks, so standing still for less than several proves nothing. */
-#define REST_NS 100000000
+/*
+ * How long a figure may stand still while a task waits. Pressure grows in whole ticks, and
+ * throttled time at the end of a period, which is at most a second.
+ */
+#define PRESSURE_REST_NS 100000000
+#define THROTTLED_REST_NS 1100000000
 
 /* A figure is the number that follows the first @key in a file. */
 struct figure {
@@ -58,6 +62,7 @@ struct waits {
 	int cpu_fd;
 	struct history *history; /* by key */
 	size_t capacity;
+	uint64_t rest_ns;
 };
 
 int pms_waits_offered(pmustat_host *host, enum pms_event_kind kind, const char **reason)
@@ -155,6 +160,9 @@ static int open_waits(struct pms_scope *scope, void **state, pmustat_error *erro
 		any |= !ret;
 	}
 	if (any) {
+		waits->rest_ns = waits->figure[PMS_EVENT_CPU_THROTTLED - PMS_EVENT_CPU_WAIT]
+					 ? THROTTLED_REST_NS
+					 : PRESSURE_REST_NS;
 		scope->cgroups->wants_activity = true;
 		*state = waits;
 	}
@@ -250,7 +258,7 @@ static int read_cgroup(struct waits *waits, const struct pms_cgroup_node *node, 
 	}
 	if (active)
 		history->active_ns = now_ns;
-	history->at_rest = now_ns - history->active_ns >= REST_NS;
+	history->at_rest = now_ns - history->active_ns >= waits->rest_ns;
 	return 0;
 }
 
