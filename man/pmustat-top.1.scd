@@ -6,14 +6,18 @@ pmustat-top - watch performance counts of the cgroup tree, live
 
 # SYNOPSIS
 
-*pmustat top* [*-e* _EVENTS_] [*-M* _METRICS_] [*-G* _CGROUP_]... [*--depth* _N_] [*-I* _MS_] [_OPTION_...]
+*pmustat top* [*-e* _EVENTS_] [*-M* _METRICS_] [*-G* _CGROUP_]... [*-I* _MS_] [*-b*] [*-n* _COUNT_] [_OPTION_...]
 
 # DESCRIPTION
 
 Shows each cgroup with its counts per second, the busiest first, and the recent
 history of the sorted column. By default the columns are whichever the machine
-can count of CPU time, IPC, cache and branch miss rates, cache occupancy, memory
-bandwidth, context switches and page faults. 100% is one CPU.
+can count of CPU time, waits for a CPU, memory and I/O, throttling, preemptions,
+IPC, cache and branch miss rates, cache occupancy, memory bandwidth, context
+switches and page faults. 100% is one CPU, or for a wait all of the time.
+
+Pods and containers are shown by name. A wait is yellow from 10% and red from
+40%, and the line below the table says whether a CPU limit explains it.
 
 It needs the same privileges as *pmustat stat -G*.
 
@@ -23,7 +27,8 @@ It needs the same privileges as *pmustat stat -G*.
 	Select a row.
 
 *Space*, *Enter*, *Left*, *Right*, *h*, *l*
-	Fold or unfold it. *Left* on a folded row goes to its parent.
+	Fold or unfold it. *Left* on a folded row goes to its parent. *Enter* on a
+	leaf, or in a list, shows its processes; *Esc* goes back.
 
 *-*, *+*
 	Fold or unfold all.
@@ -32,7 +37,14 @@ It needs the same privileges as *pmustat stat -G*.
 	Sort by the previous or next column; reverse the order.
 
 */*
-	Filter by text in the path, in any letter case. *Esc* clears the filter.
+	Filter by name, path, container id or pod UID, in any letter case. *Esc*
+	clears the filter.
+
+*w*
+	List the workloads by name, or go back to the tree.
+
+*i*
+	Hide or show the cgroups that have neither run nor waited in five refreshes.
 
 *o*
 	Switch between subtree totals and each cgroup's own share.
@@ -66,6 +78,19 @@ privilege is missing, and *n/a* that the machine cannot count it.
 *-I*, *--interval* _MS_
 	The time between refreshes. The default is 1000.
 
+*-b*, *--batch*
+	Print each refresh as plain text, with every column and why each workload
+	waits. It needs no terminal.
+
+*-n*, *--iterations* _COUNT_
+	Stop after this many refreshes.
+
+*-w*, *--workloads*; *-i*, *--hide-idle*
+	Start as after the keys *w* and *i*.
+
+*--sort* _COLUMN_
+	Sort by the column with this title, event or metric.
+
 *--ascii*
 	Draw with ASCII only, as it does when the locale is not UTF-8.
 
@@ -82,7 +107,7 @@ privilege is missing, and *n/a* that the machine cannot count it.
 
 # EXIT STATUS
 
-0 after *q*, 128+_n_ after signal _n_, and 125 on failure.
+0 after *q* or the last refresh, 128+_n_ after signal _n_, and 125 on failure.
 
 # SEE ALSO
 

@@ -17,14 +17,21 @@ static const struct preset {
 	bool metric;
 } presets[] = {
 	{ "cpu-clock", "CPU%", false },
+	{ "cpu_wait", "WAIT%", false },
+	{ "cpu_throttled", "THROT%", false },
 	{ "ipc", "IPC", true },
+	{ "llc_occupancy", "L3-USED", false },
+	{ "memory_stall", "MSTALL%", false },
+	{ "io_stall", "IOSTALL%", false },
+	{ "preemptions", "PREEMPT/s", false },
 	{ "cache_miss_rate", "CACHE-MISS%", true },
 	{ "branch_miss_rate", "BR-MISS%", true },
-	{ "llc_occupancy", "L3-USED", false },
 	{ "mbm_total_bytes", "MEM-B/s", false },
 	{ "context-switches", "SWITCH/s", false },
 	{ "page-faults", "FAULT/s", false },
 };
+
+_Static_assert(COUNT(presets) <= MOST_DEFAULTS, "each may be absent for a reason of its own");
 
 static const struct mark {
 	const char *text, *legend;
@@ -51,14 +58,17 @@ int columns_request_defaults(struct request *request)
 static void describe_event(struct column *column, const struct pmustat_event_info *event)
 {
 	bool bytes = !strcasecmp(event->unit, "bytes") || !strcmp(event->unit, "B");
-	const char *unit = event->clock ? "%" : bytes ? "" : event->unit;
+	bool wait = event->generic && !event->clock && !strcmp(event->unit, "ns");
+	bool time = event->clock || wait;
+	const char *unit = time ? "%" : bytes ? "" : event->unit;
 
 	column->name = event->name;
 	column->per_second = !event->level;
-	column->factor = event->clock ? 100.0 / NS_PER_SECOND : event->scale;
-	column->style = event->clock ? STYLE_PERCENT : bytes ? STYLE_BYTES : STYLE_COUNT;
+	column->wait = wait;
+	column->factor = time ? 100.0 / NS_PER_SECOND : event->scale;
+	column->style = time ? STYLE_PERCENT : bytes ? STYLE_BYTES : STYLE_COUNT;
 	snprintf(column->title, sizeof(column->title), "%.64s%s%s%s", event->name, *unit ? " " : "",
-		 unit, event->clock || event->level ? "" : "/s");
+		 unit, time || event->level ? "" : "/s");
 }
 
 static void describe_metric(struct column *column, const struct pmustat_metric_info *metric)
@@ -103,16 +113,36 @@ static bool is_preset(const struct column *column, const struct preset *preset)
 	       !preset->name[length];
 }
 
+static void note_absence(struct columns *columns, const char *title, const char *reason)
+{
+	struct absence *absence = columns->absence, *end = absence + columns->absence_count;
+	size_t used;
+
+	while (absence < end && strcmp(absence->reason, reason) != 0)
+		absence++;
+	if (absence == columns->absence + MOST_DEFAULTS)
+		return;
+	columns->absence_count += absence == end;
+	absence->reason = reason;
+	used = strlen(absence->titles);
+	snprintf(absence->titles + used, sizeof(absence->titles) - used, "%s %s", used ? "," : "No",
+		 title);
+}
+
+static int compare_absences(const void *left, const void *right)
+{
+	const struct absence *a = left, *b = right;
+
+	return (int)strlen(b->titles) - (int)strlen(a->titles);
+}
+
 static void choose_presets(struct columns *columns, const pmustat_snapshot *snapshot, size_t total)
 {
 	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
-	char missing[128] = "";
-	const char *why = NULL;
 
 	for (const struct preset *preset = presets; preset < presets + COUNT(presets); preset++)
 		for (size_t number = 0; number < total; number++) {
 			struct column *column = &columns->column[columns->count];
-			size_t used = strlen(missing);
 			const char *reason;
 			struct cell cell;
 
@@ -120,17 +150,14 @@ static void choose_presets(struct columns *columns, const pmustat_snapshot *snap
 				continue;
 			reason = column_read(column, snapshot, 0, false, &cell);
 			snprintf(column->title, sizeof(column->title), "%s", preset->title);
-			if (!pmustat_status_about(cell.status)->refused) {
+			if (pmustat_status_about(cell.status)->refused)
+				note_absence(columns, preset->title,
+					     reason ?: "this machine cannot count it");
+			else
 				columns->count++;
-			} else if (!why || reason == why) {
-				snprintf(missing + used, sizeof(missing) - used, ", %s",
-					 preset->title);
-				why = reason;
-			}
 		}
-	if (*missing)
-		snprintf(columns->note, sizeof(columns->note), "No %s: %s", missing + 2,
-			 why ?: "this machine cannot count it");
+	qsort(columns->absence, columns->absence_count, sizeof(*columns->absence),
+	      compare_absences);
 }
 
 int columns_choose(struct columns *columns, const pmustat_snapshot *snapshot, bool defaults)
@@ -147,7 +174,31 @@ int columns_choose(struct columns *columns, const pmustat_snapshot *snapshot, bo
 		columns->count += describe(&columns->column[columns->count], plan, number);
 	for (size_t i = 0; i < columns->count; i++)
 		add_core_kind(&columns->column[i], plan);
-	return columns->count ? 0 : fail("there is nothing to show. %s", columns->note);
+	return columns->count ? 0
+			      : fail("there is nothing to show. %s: %s", columns->absence->titles,
+				     columns->absence->reason ?: "no event was asked for");
+}
+
+int columns_for_cpus(struct columns *columns, const struct columns *all)
+{
+	*columns = *all;
+	columns->count = 0;
+	columns->column = calloc(all->count, sizeof(*columns->column));
+	if (!columns->column)
+		return fail("out of memory");
+	for (size_t i = 0; i < all->count; i++)
+		if (!all->column[i].wait)
+			columns->column[columns->count++] = all->column[i];
+	return 0;
+}
+
+int columns_find(const struct columns *columns, const char *name)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		if (!strcasecmp(columns->column[i].name, name) ||
+		    !strcasecmp(columns->column[i].title, name))
+			return (int)i;
+	return -1;
 }
 
 const char *column_read(const struct column *column, const pmustat_snapshot *snapshot, size_t row,

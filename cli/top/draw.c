@@ -2,6 +2,7 @@
 /* The title and the table. */
 #include <string.h>
 
+#include "top/label.h"
 #include "top/text.h"
 #include "top/top.h"
 
@@ -10,17 +11,16 @@
 #define NARROWEST_NAME 10
 #define ROOMY_NAME 28
 #define NARROWEST_WITH_SPARK 56
-#define REMOVED " (removed)"
+#define WIDEST_NAME 64
 #define SHORTEST_SPARK 8
-/* A row's history is drawn to its own peak, but to no less than this share of the screen's. */
-#define SPARK_FLOOR 0.05F
 
 struct layout {
 	const struct view *view;
+	bool flat; /* the lines are not drawn as a tree */
 	int name_width, spark_width;
 	size_t first, end; /* the columns that fit */
 	size_t traced;	   /* the column whose history is drawn */
-	float least_peak;
+	float peak;	   /* to which every history is drawn */
 	unsigned int statuses;
 };
 
@@ -52,13 +52,15 @@ static int fit_columns(struct layout *layout, int room)
 }
 
 /* Space goes first to short names, then the sorted column, a short history and other columns. */
-static void plan_layout(struct layout *layout, const struct view *view)
+static void plan_layout(struct layout *layout, const struct view *view, bool flat)
 {
 	int name =
 		view->table.by_cpu ? NARROWEST_NAME : clamp(COLS / 2, NARROWEST_NAME, ROOMY_NAME);
 	int spark = COLS >= NARROWEST_WITH_SPARK ? SHORTEST_SPARK : 0, spare;
 
-	*layout = (struct layout){ .view = view, .traced = view->sort < 0 ? 0 : view->sort };
+	*layout = (struct layout){ .view = view,
+				   .flat = flat,
+				   .traced = view->sort < 0 ? 0 : view->sort };
 	spare = fit_columns(layout, COLS - name - (spark ? 1 + spark : 0));
 	if (spark && spare < 0) {
 		spare += 1 + spark;
@@ -77,30 +79,29 @@ static void plan_layout(struct layout *layout, const struct view *view)
 	}
 }
 
-/* The width at which the lines on the screen show their whole names and every level. */
-static void measure_names(struct view *view, size_t end)
+/* The width at which @node shows its whole name and every level, as far as that is worth having. */
+static void measure_name(struct view *view, const struct node *node, bool flat)
 {
-	for (size_t line = view->scroll; line < end && !view->table.by_cpu; line++) {
-		const struct node *node = view->line[line];
-		int width = text_width(view->flat ? node->about->cgroup : node->name) +
-			    (int)strlen(REMOVED);
+	char label[LABEL_SIZE];
+	int width;
 
-		width += view->flat ? 0 : 2 + 3 * (int)node->about->depth;
-		if (width > view->widest_name)
-			view->widest_name = width;
-	}
+	if (view->table.by_cpu)
+		return;
+	width = text_width(label_of(node, flat, label)) +
+		(flat ? 0 : 2 + 2 * (int)node->about->depth);
+	view->widest_name = clamp(width, view->widest_name, WIDEST_NAME);
 }
 
-static void put_right(struct pen *pen, attr_t background, attr_t attributes, const char *text,
-		      int width)
+static void put_scale(const struct layout *layout, struct pen *pen)
 {
-	struct pen field = { pen->y, pen->x, pen->x + width };
+	enum column_style style = layout->view->table.columns->column[layout->traced].style;
+	char peak[CELL_TEXT_SIZE];
 
-	pad_to(&field, background, field.end - text_width(text));
-	pad_to(&field, background, pen->x + 1);
-	put_name(&field, attributes, text);
-	pad_to(&field, background, field.end);
-	pen->x = field.end;
+	cell_format(peak, &(struct column){ .style = style == STYLE_PERCENT ? STYLE_COUNT : style },
+		    &(struct cell){ layout->peak, PMUSTAT_EXACT, true });
+	put(pen, look.heading, layout->spark_width == HISTORY ? " HISTORY 0-" : " 0-");
+	put(pen, look.heading, peak);
+	put(pen, look.heading, style == STYLE_PERCENT ? "%" : "");
 }
 
 static void draw_headings(const struct layout *layout, int y)
@@ -124,7 +125,8 @@ static void draw_headings(const struct layout *layout, int y)
 		put_right(&pen, look.heading, sorted ? look.sorted : look.heading, title,
 			  column_width(column));
 	}
-	put(&pen, look.heading, layout->spark_width ? " HISTORY" : "");
+	if (layout->spark_width)
+		put_scale(layout, &pen);
 	pad_to(&pen, look.heading, pen.end);
 }
 
@@ -148,20 +150,50 @@ static void draw_branches(struct pen *pen, attr_t attributes, const struct node 
 	}
 }
 
-static void draw_name(const struct layout *layout, int y, attr_t base, const struct node *node)
+static enum severity severity_in(const struct column *column, const struct cell *cell)
+{
+	return column->wait && cell_has_number(cell) ? severity_of(cell->value) : SEVERITY_NONE;
+}
+
+/* A name takes the colour of its worst figure, which may be off the screen. */
+static attr_t name_colour(const struct table *table, struct node *node)
+{
+	enum severity worst = SEVERITY_NONE;
+
+	for (size_t i = 0; i < table->columns->count; i++) {
+		enum severity severity = severity_in(&table->columns->column[i],
+						     table_cell(table, node, i, false, 0));
+
+		worst = severity > worst ? severity : worst;
+	}
+	return look.severity[worst];
+}
+
+static attr_t cell_colour(const struct column *column, const struct cell *cell)
+{
+	if (severity_in(column, cell))
+		return look.severity[severity_in(column, cell)];
+	if (cell_has_number(cell) && cell->status != PMUSTAT_EXACT)
+		return look.estimate;
+	return cell_has_number(cell) && cell->value ? A_NORMAL : look.faint;
+}
+
+static void draw_name(const struct layout *layout, int y, attr_t base, struct node *node)
 {
 	const struct view *view = layout->view;
 	struct pen pen = { y, 0, layout->name_width };
 	attr_t lines = base ?: look.faint, attributes = node->about->removed ? lines : base;
-	const char *name = view->flat ? node->about->cgroup : node->name;
 	const char *remark = node->about->removed && pen.end >= ROOMY_NAME ? REMOVED : "";
-	char number[24];
+	char name[LABEL_SIZE];
 
-	if (view->table.by_cpu) {
-		snprintf(number, sizeof(number), "CPU%d", node->about->cpu);
-		name = number;
-	} else if (!view->flat && pen.end >= NARROWEST_NAME) {
-		draw_branches(&pen, lines, node, (pen.end - NARROWEST_NAME) / 3);
+	if (view->table.by_cpu)
+		snprintf(name, sizeof(name), "CPU%d", node->about->cpu);
+	else
+		label_of(node, layout->flat, name);
+	if (!attributes && (!node->child || view_is_folded(view, node)))
+		attributes = name_colour(&view->table, node);
+	if (!layout->flat && pen.end >= NARROWEST_NAME) {
+		draw_branches(&pen, lines, node, (pen.end - NARROWEST_NAME) / 2);
 		if (view_is_folded(view, node))
 			put(&pen, base | A_BOLD, look.closed);
 		else
@@ -191,16 +223,17 @@ static float peak_of(const struct layout *layout, struct node *node, float peak)
  */
 static void draw_spark(const struct layout *layout, struct pen *pen, struct node *node)
 {
-	float peak = peak_of(layout, node, layout->least_peak);
+	const struct column *column = &layout->view->table.columns->column[layout->traced];
 
 	pad_to(pen, A_NORMAL, pen->x + 1);
 	for (int age = layout->spark_width; age--;) {
 		const struct cell *cell = table_cell(&layout->view->table, node, layout->traced,
 						     layout->view->own, age);
-		float share = cell_has_number(cell) && cell->value > 0 ? cell->value / peak : 0;
+		float share =
+			cell_has_number(cell) && cell->value > 0 ? cell->value / layout->peak : 0;
 		int level = share < 1 ? (int)(share * SPARK_LEVELS) : SPARK_LEVELS - 1;
 
-		put(pen, cell->status == PMUSTAT_EXACT ? look.spark : look.estimate,
+		put(pen, cell_colour(column, cell) ?: look.spark,
 		    share > 0 ? look.level[level] : " ");
 	}
 }
@@ -216,32 +249,48 @@ static void draw_line(struct layout *layout, int y, struct node *node)
 	for (size_t i = layout->first; i < layout->end; i++) {
 		const struct column *column = &view->table.columns->column[i];
 		const struct cell *cell = table_cell(&view->table, node, i, view->own, 0);
-		attr_t attributes = !cell_has_number(cell)	    ? look.faint
-				    : cell->status != PMUSTAT_EXACT ? look.estimate
-								    : A_NORMAL;
 		char text[CELL_TEXT_SIZE];
 
 		cell_format(text, column, cell);
-		put_right(&pen, base, base ?: attributes, text, column_width(column));
+		put_right(&pen, base, base ?: cell_colour(column, cell), text,
+			  column_width(column));
 		layout->statuses |= (unsigned int)cell->present << cell->status;
 	}
 	draw_spark(layout, &pen, node);
 }
 
-static void draw_title(const struct top *top, const struct layout *layout)
+static void draw_title(const struct top *top)
+{
+	const struct machine *machine = &top->machine;
+	struct pen pen = pen_at(0);
+	char time[32];
+
+	strftime(time, sizeof(time), "  %T  ", &machine->time);
+	put(&pen, look.title, "pmustat top  ");
+	put(&pen, look.warning, top->paused ? "PAUSED  " : "");
+	/* The name gives way to the load. */
+	pen.end = clamp(COLS - text_width(time) - text_width(machine->load), pen.x + NARROWEST_NAME,
+			COLS);
+	pen.end = pen.end < COLS ? pen.end : COLS;
+	put_name(&pen, look.key, machine->host);
+	pen.end = COLS;
+	put(&pen, A_NORMAL, time);
+	put(&pen, look.severity[machine->overloaded ? SEVERITY_WARNING : SEVERITY_NONE],
+	    machine->load);
+}
+
+static void draw_summary(const struct top *top, const struct layout *layout, int y)
 {
 	const struct view *view = top->view;
-	size_t count = view->table.count,
-	       hidden = top->columns.count - (layout->end - layout->first);
-	struct pen pen = pen_at(0);
-	char text[96];
+	size_t hidden = view->table.columns->count - (layout->end - layout->first);
+	struct pen pen = pen_at(y);
+	char text[128];
 
-	put(&pen, look.title, "pmustat top");
-	put(&pen, look.warning, top->paused ? "  PAUSED" : "");
-	snprintf(text, sizeof(text), "  %zu %s%s  %s  every %g s", count,
-		 view->table.by_cpu ? "CPU" : "cgroup", count == 1 ? "" : "s",
-		 view->own ? "own share" : "subtree totals", (double)top->interval_ms / 1000);
-	put(&pen, A_NORMAL, view->table.snapshot ? text : "  measuring");
+	view_describe(view, top->interval_ms, text, sizeof(text));
+	if (top->processes.cgroup_id)
+		snprintf(text, sizeof(text), "%zu process%s", top->processes.count,
+			 top->processes.count == 1 ? "" : "es");
+	put(&pen, A_NORMAL, view->table.snapshot ? text : "measuring");
 	if (top->request.meter_options.cpus) {
 		put(&pen, A_NORMAL, "  on CPUs ");
 		put(&pen, look.key, top->request.meter_options.cpus);
@@ -254,41 +303,67 @@ static void draw_title(const struct top *top, const struct layout *layout)
 	put(&pen, look.faint, hidden ? text : "");
 }
 
-/* As the screen shrinks, the details go first, then the title, the keys and the headings. */
+/* The header, the headings and @count lines. Returns the statuses that they show. */
+static unsigned int draw_lines(struct top *top, int header, struct node *const *line, size_t count)
+{
+	struct view *view = top->view;
+	bool flat = view->flat || top->processes.cgroup_id;
+	struct layout layout;
+	int y = header;
+
+	for (size_t i = 0; i < count; i++)
+		measure_name(view, line[i], flat);
+	plan_layout(&layout, view, flat);
+	/* A calm machine should look calm. */
+	layout.peak = view->table.columns->column[layout.traced].style == STYLE_PERCENT ? 100 : 0;
+	for (size_t i = 0; i < count; i++)
+		layout.peak = peak_of(&layout, line[i], layout.peak);
+
+	if (header > 1)
+		draw_title(top);
+	if (header)
+		draw_summary(top, &layout, header - 1);
+	if (LINES >= 2)
+		draw_headings(&layout, y++);
+	for (size_t i = 0; i < count; i++)
+		draw_line(&layout, y++, line[i]);
+	return layout.statuses;
+}
+
+static const char *why_empty(const struct view *view)
+{
+	return !view->table.count ? "The cgroup has been removed."
+	       : view->idle_count ? "All are idle; press i to show them."
+	       : view->filter[0]  ? "No cgroup matches the filter."
+				  : "There is no workload; press w for the tree.";
+}
+
+/* As the screen shrinks, the details go first, then the header, the keys and the headings. */
 static void draw_table(struct top *top)
 {
 	struct view *view = top->view;
-	int title = LINES >= 6, headings = LINES >= 2;
-	int footer = LINES >= 12 ? 3 : LINES >= 8 ? 2 : LINES >= 4 || top->editing;
-	int y = title + headings, height = LINES - y - footer;
-	struct layout layout;
-	size_t end;
+	int header = LINES >= 10 ? 2 : LINES >= 6;
+	int footer = LINES >= 14 ? 4 : LINES >= 8 ? 2 : LINES >= 4 || top->editing;
+	int y = header + (LINES >= 2), height = LINES - y - footer;
+	struct pen first = pen_at(y);
+	unsigned int statuses;
 
-	top->page = height > 0 ? height : 0;
-	view_reveal(view, top->page);
-	end = view->scroll + top->page < view->line_count ? view->scroll + top->page
-							  : view->line_count;
-	measure_names(view, end);
-	plan_layout(&layout, view);
-	for (size_t line = view->scroll; line < end; line++)
-		layout.least_peak = peak_of(&layout, view->line[line], layout.least_peak);
-	layout.least_peak *= SPARK_FLOOR;
+	if (top->processes.cgroup_id) {
+		statuses = draw_lines(top, header, &view->table.selected, 1);
+		draw_processes(top, y + 2, LINES - footer);
+	} else {
+		size_t left;
 
-	if (title)
-		draw_title(top, &layout);
-	if (headings)
-		draw_headings(&layout, title);
-	for (size_t line = view->scroll; line < end; line++)
-		draw_line(&layout, y++, view->line[line]);
-	if (!view->line_count && view->table.snapshot && height > 0) {
-		struct pen pen = pen_at(y);
-
-		put(&pen, look.faint,
-		    view->table.count ? "No cgroup matches the filter."
-				      : "The cgroup has been removed.");
+		top->page = height > 0 ? height : 0;
+		view_reveal(view, top->page);
+		left = view->line_count - view->scroll;
+		statuses = draw_lines(top, header, left ? view->line + view->scroll : NULL,
+				      left < top->page ? left : top->page);
+		if (!view->line_count && view->table.snapshot && height > 0)
+			put(&first, look.faint, why_empty(view));
 	}
 	if (footer)
-		draw_footer(top, LINES - footer, layout.statuses);
+		draw_footer(top, LINES - footer, statuses);
 }
 
 void draw(struct top *top)

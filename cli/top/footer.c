@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The words around the table: the selected row's details, the legend, the keys and the help. */
+#include "top/diagnosis.h"
 #include "top/text.h"
 #include "top/top.h"
 
@@ -12,12 +13,14 @@ struct hint {
 
 static const struct hint help[] = {
 	{ "Up Down  k j", "select a row; also PgUp, PgDn, Home and End" },
-	{ "Space Enter", "fold or unfold it" },
+	{ "Space Enter", "fold or unfold it; Enter on a leaf shows its processes" },
 	{ "Left Right  h l", "fold it or go to its parent; unfold it" },
 	{ "- +", "fold all; unfold all" },
 	{ "< >", "sort by the previous or next column, and draw its history" },
 	{ "r", "reverse the order" },
-	{ "/", "filter by path; Esc clears it" },
+	{ "/", "filter by name, path, container id or pod UID; Esc clears it" },
+	{ "w", "list the workloads by name, or go back to the tree" },
+	{ "i", "hide or show the idle ones" },
 	{ "o", "subtree totals, or each cgroup's own share" },
 	{ "t", "a tree, or one list: with o, the noisiest comes first" },
 	{ "c", "the selected cgroup on each CPU, and back" },
@@ -63,10 +66,22 @@ static void draw_keys(const struct top *top, struct pen pen)
 	const struct hint editing[] = { { "Enter", "keep" }, { "Esc", "clear" } };
 	const struct hint cpus[] = { { "q", "quit" },  { "?", "help" },	   { "c", "cgroups" },
 				     { "<>", "sort" }, { "r", "reverse" }, { "p", pause } };
+	const struct hint processes[] = {
+		{ "q", "quit" }, { "?", "help" }, { "Esc", "back" }, { "p", pause }
+	};
 	const struct hint cgroups[] = {
-		{ "q", "quit" },     { "?", "help" },	{ "<>", "sort" },
-		{ "Space", "fold" }, { "/", "filter" }, { "o", top->view->own ? "total" : "own" },
-		{ "c", "CPUs" },     { "p", pause },	{ "t", top->view->flat ? "tree" : "list" },
+		{ "q", "quit" },
+		{ "?", "help" },
+		{ "<>", "sort" },
+		{ "/", "filter" },
+		{ "w", top->view->workloads ? "tree" : "workloads" },
+		{ "i", "idle" },
+		{ "Enter", "processes" },
+		{ "o", top->view->own ? "total" : "own" },
+		{ "c", "CPUs" },
+		{ "p", pause },
+		{ "Space", "fold" },
+		{ "t", top->view->flat ? "tree" : "list" },
 		{ "r", "reverse" },
 	};
 
@@ -76,6 +91,8 @@ static void draw_keys(const struct top *top, struct pen pen)
 		put(&pen, look.selected, " ");
 		pad_to(&pen, A_NORMAL, pen.x + 2);
 		put_hints(&pen, editing, COUNT(editing));
+	} else if (top->processes.cgroup_id) {
+		put_hints(&pen, processes, COUNT(processes));
 	} else if (top->view == &top->cpus) {
 		put_hints(&pen, cpus, COUNT(cpus));
 	} else {
@@ -83,17 +100,22 @@ static void draw_keys(const struct top *top, struct pen pen)
 	}
 }
 
+static struct node *shown_selection(const struct top *top)
+{
+	return top->view->line_count || top->processes.cgroup_id ? top->view->table.selected : NULL;
+}
+
 /* Why a cell of the selected row is not exact; the sorted column is tried first. */
-static bool put_reason(const struct view *view, struct pen *pen)
+static bool put_reason(const struct view *view, const struct node *node, struct pen *pen)
 {
 	const struct columns *columns = view->table.columns;
 
-	for (size_t i = 0; i < columns->count && view->line_count; i++) {
+	for (size_t i = 0; i < columns->count; i++) {
 		const struct column *column =
 			&columns->column[(i + (view->sort < 0 ? 0 : view->sort)) % columns->count];
 		struct cell cell;
-		const char *reason = column_read(column, view->table.snapshot,
-						 view->table.selected->row, view->own, &cell);
+		const char *reason =
+			column_read(column, view->table.snapshot, node->row, view->own, &cell);
 
 		if (reason && cell.present) {
 			put(pen, look.faint, column->title);
@@ -107,13 +129,45 @@ static bool put_reason(const struct view *view, struct pen *pen)
 
 static void draw_remarks(const struct top *top, struct pen pen, unsigned int statuses)
 {
+	const struct absence *absence = top->columns.absence;
+	struct node *node = shown_selection(top);
+
 	for (enum pmustat_status status = 0; status < PMUSTAT_STATUS_COUNT; status++)
 		if (statuses >> status & 1 && status_legend(status)) {
 			put(&pen, look.estimate, status_legend(status));
 			pad_to(&pen, A_NORMAL, pen.x + 2);
 		}
-	if (!put_reason(top->view, &pen))
-		put(&pen, look.faint, top->columns.note);
+	if ((node && put_reason(top->view, node, &pen)) || !absence->reason)
+		return;
+	put(&pen, look.faint, absence->titles);
+	put(&pen, look.faint, ": ");
+	put(&pen, look.faint, absence->reason);
+}
+
+static void draw_diagnosis(const struct top *top, struct pen pen)
+{
+	struct node *node = shown_selection(top);
+	char text[DIAGNOSIS_SIZE];
+	enum severity severity = node ? diagnose(&top->view->table, node, text) : SEVERITY_NONE;
+
+	if (severity)
+		put(&pen, look.severity[severity], text);
+}
+
+/* A named workload's path is mostly ids, so its name and its container's id come first. */
+static void put_identity(struct pen *pen, const struct node *node)
+{
+	char id[24];
+
+	if (!node->workload->title) {
+		put_name(pen, look.title, node->about->cgroup);
+		return;
+	}
+	snprintf(id, sizeof(id), "  %.*s", CRICTL_DIGITS, node->workload->identity.container_id);
+	put_name(pen, look.title, node->workload->title);
+	put(pen, A_NORMAL, id);
+	pad_to(pen, A_NORMAL, pen->x + 2);
+	put_name(pen, look.faint, node->about->cgroup);
 }
 
 static void draw_selection(const struct top *top, struct pen pen)
@@ -122,15 +176,17 @@ static void draw_selection(const struct top *top, struct pen pen)
 		put(&pen, look.warning, top->notice);
 	else if (top->view == &top->cpus)
 		put_name(&pen, look.title, top->cpus_of);
-	else if (top->view->line_count)
-		put_name(&pen, look.title, top->view->table.selected->about->cgroup);
+	else if (shown_selection(top))
+		put_identity(&pen, top->view->table.selected);
 }
 
 void draw_footer(const struct top *top, int y, unsigned int statuses)
 {
 	if (LINES - y >= 2)
 		draw_selection(top, pen_at(y));
-	if (LINES - y >= 3)
-		draw_remarks(top, pen_at(y + 1), statuses);
+	if (LINES - y >= 4) {
+		draw_diagnosis(top, pen_at(y + 1));
+		draw_remarks(top, pen_at(y + 2), statuses);
+	}
 	draw_keys(top, pen_at(LINES - 1));
 }

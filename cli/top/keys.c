@@ -58,19 +58,38 @@ static void edit_filter(struct top *top, wint_t key)
 	filter[length] = '\0';
 }
 
+/* How far a key moves in a list of @count lines; 0 if it is another key. */
+static long distance(const struct top *top, wint_t key, size_t count)
+{
+	long page = top->page ? (long)top->page : 1, all = (long)count + 1;
+
+	return key == 'j'	     ? 1
+	       : key == 'k'	     ? -1
+	       : key == CONTROL('F') ? page
+	       : key == CONTROL('B') ? -page
+	       : key == 'G'	     ? all
+	       : key == 'g'	     ? -all
+				     : 0;
+}
+
 static bool move_selection(struct top *top, wint_t key)
 {
-	long page = top->page ? (long)top->page : 1, all = (long)top->view->line_count + 1;
-	long lines = key == 'j'		   ? 1
-		     : key == 'k'	   ? -1
-		     : key == CONTROL('F') ? page
-		     : key == CONTROL('B') ? -page
-		     : key == 'G'	   ? all
-		     : key == 'g'	   ? -all
-					   : 0;
+	long lines = distance(top, key, top->view->line_count);
 
 	view_move(top->view, lines);
 	return lines;
+}
+
+/* Returns false for the keys that mean the same everywhere. */
+static bool take_process_key(struct top *top, wint_t key)
+{
+	struct processes *list = &top->processes;
+	long scroll = (long)list->scroll + distance(top, key, list->count);
+
+	list->scroll = scroll < 0 ? 0 : scroll;
+	if (key == '\n' || key == ESCAPE || key == 'h')
+		processes_close(list);
+	return key != CONTROL('L') && !wcschr(L"qQ?p", (wchar_t)key);
 }
 
 static void fold(struct view *view, wint_t key)
@@ -122,7 +141,14 @@ static int command(struct top *top, wint_t key)
 	else if (key == 'o' && tree)
 		view->own = !view->own;
 	else if (key == 't' && tree)
-		view_set_flat(view, !view->flat);
+		view_set_flat(view, !view->flat, false);
+	else if (key == 'w' && tree)
+		view_set_flat(view, !view->workloads, !view->workloads);
+	else if (key == 'i' && tree)
+		view->hide_idle = !view->hide_idle;
+	else if (key == '\n' && tree && view->line_count &&
+		 (view->flat || !view->table.selected->has_children))
+		sample_processes(top);
 	else if (key == '/' && tree)
 		top->editing = true;
 	else if (key == ESCAPE)
@@ -148,6 +174,8 @@ int take_key(struct top *top, wint_t key, bool special)
 		top->helping = false;
 	else if (typed)
 		edit_filter(top, key);
+	else if (top->processes.cgroup_id && take_process_key(top, key))
+		ret = 0;
 	else if (move_selection(top, key))
 		return 0;
 	else

@@ -12,7 +12,8 @@
 #include "top/top.h"
 
 enum {
-	OPTION_ASCII = OPTION_VERB
+	OPTION_ASCII = OPTION_VERB,
+	OPTION_SORT
 };
 
 enum {
@@ -23,15 +24,21 @@ enum {
 };
 
 static const char help[] =
-	"usage: pmustat top [-e EVENTS] [-M METRICS] [-G CGROUP]... [--depth N] [-I MS]\n"
+	"usage: pmustat top [-e EVENTS] [-M METRICS] [-G CGROUP]... [-I MS] [-b] [-n COUNT]\n"
 	"\n"
 	"Watch the cgroup tree live. Press ? for the keys.\n"
 	"\n"
 	"  -I, --interval MS        time between refreshes (default 1000)\n"
+	"  -b, --batch              print each refresh as plain text, for a pipe or a file\n"
+	"  -n, --iterations COUNT   stop after this many refreshes\n"
+	"  -w, --workloads          list the workloads by name, in place of the tree\n"
+	"  -i, --hide-idle          leave out the cgroups that neither run nor wait\n"
+	"      --sort COLUMN        by its title, event or metric (default: the first)\n"
 	"      --ascii              draw with ASCII only, whatever the locale\n" WHAT_HELP CPU_HELP
 		CGROUP_HELP SYSTEM_HELP "\n"
-	"By default it shows what the machine can count of CPU time, IPC, cache and branch miss\n"
-	"rates, cache occupancy, memory bandwidth, switches and faults.\n";
+	"By default it shows what the machine can count of CPU time, waits, throttling,\n"
+	"preemptions, IPC, cache and branch misses, cache occupancy, memory bandwidth, switches\n"
+	"and faults.\n";
 
 struct flags {
 	bool ascii, help;
@@ -41,6 +48,11 @@ static int parse_options(struct top *top, struct flags *flags, int argc, char **
 {
 	static const struct option options[] = {
 		{ "interval", required_argument, NULL, 'I' },
+		{ "batch", no_argument, NULL, 'b' },
+		{ "iterations", required_argument, NULL, 'n' },
+		{ "workloads", no_argument, NULL, 'w' },
+		{ "hide-idle", no_argument, NULL, 'i' },
+		{ "sort", required_argument, NULL, OPTION_SORT },
 		{ "ascii", no_argument, NULL, OPTION_ASCII },
 		{ "help", no_argument, NULL, 'h' },
 		WHAT_OPTIONS,
@@ -51,9 +63,20 @@ static int parse_options(struct top *top, struct flags *flags, int argc, char **
 	};
 	int code, status = 0;
 
-	while (!status && (code = getopt_long(argc, argv, ":e:M:C:G:I:h", options, NULL)) != -1) {
+	while (!status &&
+	       (code = getopt_long(argc, argv, ":e:M:C:G:I:bn:wih", options, NULL)) != -1) {
 		if (code == 'I')
 			status = parse_number("-I", optarg, 10, 3600000, &top->interval_ms);
+		else if (code == 'n')
+			status = parse_number("-n", optarg, 1, UINT32_MAX, &top->refreshes_left);
+		else if (code == 'b')
+			top->batch = true;
+		else if (code == 'w')
+			view_set_flat(&top->cgroups, true, true);
+		else if (code == 'i')
+			top->cgroups.hide_idle = true;
+		else if (code == OPTION_SORT)
+			top->sort = optarg;
 		else if (code == OPTION_ASCII)
 			flags->ascii = true;
 		else if (code == 'h')
@@ -75,18 +98,18 @@ static int take_keys(struct top *top)
 	return ret;
 }
 
-/* Returns -errno, the signal that ended it, or 0. */
+/* Returns -errno, an exit status, or 0. */
 static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 {
 	bool stale = true;
 	int ret = 0;
 
 	while (!ret && !top->done) {
-		struct pollfd fds[POLL_COUNT] = { { STDIN_FILENO, POLLIN, 0 },
+		struct pollfd fds[POLL_COUNT] = { { top->batch ? -1 : STDIN_FILENO, POLLIN, 0 },
 						  { signals, POLLIN, 0 },
 						  { pmustat_meter_fd(top->meter), POLLIN, 0 } };
 
-		if (stale) {
+		if (stale && !top->batch) {
 			stall_guard_begin(STDOUT_FILENO);
 			draw(top);
 			stall_guard_end();
@@ -95,15 +118,15 @@ static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 			fds[POLL_KEYS].revents;
 
 		if (fds[POLL_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL))
-			return SIGHUP;
-		if (fds[POLL_SIGNALS].revents)
-			ret = take_stop_signal(signals);
-		if (!ret && fds[POLL_METER].revents)
+			return 128 + SIGHUP;
+		if (fds[POLL_SIGNALS].revents && (ret = take_stop_signal(signals)))
+			return 128 + ret;
+		if (fds[POLL_METER].revents)
 			ret = pmustat_meter_service(top->meter, &top->error);
-		if (!ret && stale)
+		if (!ret && stale && !top->batch)
 			ret = take_keys(top);
 		if (!ret && clock_ns(CLOCK_MONOTONIC) >= top->due_ns) {
-			ret = sample_refresh(top);
+			ret = sample_refresh(top) ?: top->batch ? print_batch(top) : 0;
 			stale = true;
 		}
 	}
@@ -119,13 +142,11 @@ static int show(struct top *top, int signals, bool ascii)
 	sigemptyset(&resize);
 	sigaddset(&resize, SIGWINCH);
 	sigprocmask(SIG_BLOCK, &resize, &while_waiting);
-	if (terminal_open(ascii))
+	if (!top->batch && terminal_open(ascii))
 		return EXIT_OWN;
 	ret = loop(top, signals, &while_waiting);
 	terminal_close();
-	if (ret < 0)
-		return fail_with(&top->error, NULL);
-	return ret ? 128 + ret : 0;
+	return ret < 0 ? fail_with(&top->error, NULL) : ret;
 }
 
 static int run(struct top *top, bool ascii)
@@ -134,14 +155,14 @@ static int run(struct top *top, bool ascii)
 
 	if (signals < 0)
 		return EXIT_OWN;
-	status = terminal_check() ?: sample_start(top) ?: show(top, signals, ascii);
+	status = (top->batch ? 0 : terminal_check()) ?: sample_start(top) ?: show(top, signals, ascii);
 	sample_stop(top);
 	return status;
 }
 
 int main(int argc, char **argv)
 {
-	struct top top = { .interval_ms = 1000 };
+	struct top top = { .interval_ms = 1000, .refreshes_left = UINT64_MAX };
 	struct flags flags = { 0 };
 	int status = parse_options(&top, &flags, argc, argv);
 

@@ -115,8 +115,10 @@ static void choose_look(bool ascii)
 	look.sorted = look.heading | colour(COLOR_CYAN);
 	look.selected = A_REVERSE;
 	look.faint = A_DIM;
-	look.estimate = colour(COLOR_YELLOW);
+	look.estimate = colour(COLOR_MAGENTA);
 	look.warning = A_BOLD | colour(COLOR_RED);
+	look.severity[SEVERITY_WARNING] = colour(COLOR_YELLOW);
+	look.severity[SEVERITY_CRITICAL] = look.warning;
 	look.spark = colour(COLOR_GREEN);
 	look.key = A_BOLD | colour(COLOR_CYAN);
 }
@@ -125,7 +127,8 @@ int terminal_check(void)
 {
 	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
 		return 0;
-	return fail("top needs a terminal; for a pipe or a file, use `pmustat stat -G / -I 1000`");
+	return fail(
+		"top needs a terminal; for a pipe or a file, use `pmustat top -b` or `pmustat stat -G / -I 1000`");
 }
 
 int terminal_open(bool ascii)

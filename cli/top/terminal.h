@@ -7,11 +7,14 @@
 #include <curses.h>
 #include <stdbool.h>
 
+#include "top/columns.h"
+
 #define SPARK_LEVELS 8
 
 struct look {
 	bool unicode;
 	attr_t title, heading, sorted, selected, faint, estimate, warning, spark, key;
+	attr_t severity[SEVERITY_CRITICAL + 1];
 	/* The first four are two columns wide. */
 	const char *branch, *last_branch, *trunk, *gap;
 	const char *open, *closed, *leaf, *falling, *rising;

@@ -86,6 +86,17 @@ void put_name(struct pen *pen, attr_t attributes, const char *text)
 	put_cut(pen, attributes, text, 35);
 }
 
+void put_right(struct pen *pen, attr_t background, attr_t attributes, const char *text, int width)
+{
+	struct pen field = { pen->y, pen->x, pen->x + width };
+
+	pad_to(&field, background, field.end - text_width(text));
+	pad_to(&field, background, pen->x + 1);
+	put_name(&field, attributes, text);
+	pad_to(&field, background, field.end);
+	pen->x = field.end;
+}
+
 void pad_to(struct pen *pen, attr_t attributes, int x)
 {
 	x = x < pen->end ? x : pen->end;

@@ -19,6 +19,9 @@ void put(struct pen *pen, attr_t attributes, const char *text);
 /* The same, but cutting out its middle, since names differ at either end. */
 void put_name(struct pen *pen, attr_t attributes, const char *text);
 
+/* Write @text at the right of a field of @width, after at least one space. */
+void put_right(struct pen *pen, attr_t background, attr_t attributes, const char *text, int width);
+
 /* Write spaces up to column @x. */
 void pad_to(struct pen *pen, attr_t attributes, int x);
 

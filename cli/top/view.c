@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "top/label.h"
+
+/* A cgroup that works now and then should not come and go at every refresh. */
+#define IDLE_REFRESHES 5
+
 static int compare_names(const struct view *view, const struct node *a, const struct node *b)
 {
-	int order = 0;
+	int order = view->table.by_cpu ? 0 : label_compare(a, b, view->flat);
 
-	if (!view->table.by_cpu)
-		order = view->flat ? strverscmp(a->about->cgroup, b->about->cgroup)
-				   : strverscmp(a->name, b->name);
 	return order ?: pmustat_row_compare(a->about, b->about);
 }
 
@@ -37,7 +39,39 @@ static int compare_lines(const void *left, const void *right, void *context)
 	return compare_names(view, a, b);
 }
 
-/* List the nodes whose path holds the filter, and in a tree those that lead to them. */
+/* A starved cgroup has no CPU time, but it waits. What it holds in the cache does not count. */
+static bool is_idle(const struct table *table, struct node *node)
+{
+	for (size_t i = 0; i < table->columns->count; i++)
+		for (int age = 0; table->columns->column[i].per_second && age < IDLE_REFRESHES;
+		     age++) {
+			const struct cell *cell = table_cell(table, node, i, false, age);
+
+			if (cell_has_number(cell) && cell->value > 0)
+				return false;
+		}
+	return true;
+}
+
+static bool is_workload(const struct node *node)
+{
+	const char *kind = node->workload->identity.kind;
+
+	return !node->has_children && !(kind && !strcmp(kind, "sandbox"));
+}
+
+static bool passes(struct view *view, struct node *node, const char *wanted)
+{
+	bool hidden;
+
+	if ((*wanted && !label_matches(node, wanted)) || (view->workloads && !is_workload(node)))
+		return false;
+	hidden = view->hide_idle && is_idle(&view->table, node);
+	view->idle_count += hidden;
+	return !hidden;
+}
+
+/* List the nodes that pass, and in a tree those that lead to them. */
 static void apply_filter(struct view *view)
 {
 	const struct table *table = &view->table;
@@ -47,10 +81,11 @@ static void apply_filter(struct view *view)
 
 	while (length && wanted[length - 1] == ' ')
 		wanted[--length] = '\0';
+	view->idle_count = 0;
 	for (size_t row = 0; row < table->count; row++) {
 		struct node *node = table->node[row];
 
-		node->passes = !length || strcasestr(node->about->cgroup, wanted);
+		node->passes = passes(view, node, wanted);
 		node->child = node->sibling = NULL;
 	}
 	view->line_count = 0;
@@ -132,6 +167,24 @@ void view_reveal(struct view *view, size_t height)
 		view->scroll = view->cursor;
 	if (height && view->scroll + height <= view->cursor)
 		view->scroll = view->cursor - height + 1;
+}
+
+void view_describe(const struct view *view, uint64_t interval_ms, char *text, size_t size)
+{
+	size_t count = view->workloads ? view->line_count + view->idle_count : view->table.count;
+	char hidden[48] = "";
+
+	if (view->hide_idle)
+		snprintf(hidden, sizeof(hidden), ", %zu idle hidden", view->idle_count);
+	snprintf(text, size, "%zu %s%s%s  %severy %g s", count,
+		 view->table.by_cpu ? "CPU"
+		 : view->workloads  ? "workload"
+				    : "cgroup",
+		 count == 1 ? "" : "s", hidden,
+		 view->workloads ? ""
+		 : view->own	 ? "own share  "
+				 : "subtree totals  ",
+		 (double)interval_ms / 1000);
 }
 
 void view_clear(struct view *view)

@@ -6,18 +6,22 @@
 #include "top/table.h"
 
 #define SORT_BY_NAME (-1)
+#define REMOVED " (removed)"
 
 struct view {
 	struct table table;
 	int sort; /* a column, largest first; or SORT_BY_NAME */
 	bool reversed, own, flat;
+	bool workloads; /* a flat list of the leaves, less pods' sandboxes */
+	bool hide_idle;
 	char filter[256];
 
 	struct node **line;
 	size_t line_count;
-	size_t cursor;	 /* the line of the selected node */
-	size_t scroll;	 /* the first line on the screen */
-	int widest_name; /* so far: it never shrinks, so that the columns stay put */
+	size_t idle_count; /* of the nodes that are hidden for that */
+	size_t cursor;	   /* the line of the selected node */
+	size_t scroll;	   /* the first line on the screen */
+	int widest_name;   /* so far: it never shrinks, so that the columns stay put */
 };
 
 /*
@@ -38,11 +42,15 @@ static inline bool view_is_folded(const struct view *view, const struct node *no
 	return node->folded && node->has_children && !view->filter[0];
 }
 
-static inline void view_set_flat(struct view *view, bool flat)
+static inline void view_set_flat(struct view *view, bool flat, bool workloads)
 {
 	view->flat = flat;
+	view->workloads = workloads;
 	view->widest_name = 0;
 }
+
+/* Such as "14 cgroups, 5 idle hidden  own share  every 1 s". */
+void view_describe(const struct view *view, uint64_t interval_ms, char *text, size_t size);
 
 /* Forget the rows, and keep the settings. */
 void view_clear(struct view *view);

@@ -30,7 +30,7 @@ def test_the_noisy_cgroup_comes_first(top, terminal, spin):
 def test_rates_history_and_keys_are_shown(tree):
     screen = tree.until(f"worker{BUSY}.*[▁-█]{{8}}$")
     assert re.search(f"db{IDLE}[ 0.-]*$", screen, re.MULTILINE)
-    for word in ("CPU%", "SWITCH/s", "FAULT/s", "7 cgroups", "q quit", "/ filter"):
+    for word in ("CPU%", "WAIT%", "SWITCH/s", "FAULT/s", "7 cgroups", "q quit", "/ filter"):
         assert word in screen
     assert ("No IPC" in screen) != bool(re.search("CGROUP.* IPC ", screen))
     tree.press("?")
@@ -141,9 +141,9 @@ def test_a_long_list_scrolls(top, terminal):
     terminal.press("End")
     terminal.until("─ c199 ")
     terminal.press("PPage")
-    terminal.until_selected(top / "c180")
+    terminal.until_selected(top / "c182")
     terminal.press("Home", "NPage")
-    terminal.until_selected(top / "c18")
+    terminal.until_selected(top / "c16")
 
 
 def test_any_events_and_metrics_and_cells_without_a_number(top, terminal):

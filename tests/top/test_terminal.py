@@ -67,7 +67,7 @@ def test_names_cannot_steer_the_terminal(top, terminal):
 def test_plain_ascii(top, terminal, spin, environment, options):
     spin((top / "größe").make())
     terminal.start("-G", top, *options, environment=environment)
-    assert terminal.until(r"`-- gr\\xc3\\xb6\\xc3\\x9fe .*#").isascii()
+    assert terminal.until(r"`-- gr\\xc3\\xb6\\xc3\\x9fe .* [_.:=+*#-]{8}$").isascii()
 
 
 @pytest.mark.parametrize("setting, coloured", [("NO_COLOR=", True), ("NO_COLOR=1", False)])
