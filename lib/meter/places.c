@@ -53,7 +53,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 		return -EINVAL;
 	}
 	if (options->split > PMUSTAT_SPLIT_THREAD && options->split != PMUSTAT_SPLIT_REGION &&
-	    !scope->plan->options.simulate)
+	    !scope->plan->options.simulate && !options->function_count)
 		return pms_fail(error, -EINVAL,
 				"rows of programs and functions need a simulated plan");
 	if (target == PMUSTAT_TARGET_PROCESSES || target == PMUSTAT_TARGET_THREADS)
