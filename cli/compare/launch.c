@@ -30,7 +30,7 @@ static int open_jobs(struct launcher *launcher)
 
 int launcher_open(struct launcher *launcher)
 {
-	launcher->null_fd = launcher->stderr_epoll_fd = -1;
+	launcher->stderr_epoll_fd = -1;
 	launcher->runner.second_signal_kills = true;
 	launcher->runner.side_by_side = launcher->options->jobs > 1;
 	launcher->job = allocate(launcher->options->jobs, sizeof(*launcher->job));
@@ -38,8 +38,7 @@ int launcher_open(struct launcher *launcher)
 		return EXIT_OWN;
 	/* Started now, the listeners cannot disturb a run. */
 	group_signal_start(&launcher->runner.group);
-	if ((launcher->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0 ||
-	    (launcher->stderr_epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	if ((launcher->stderr_epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    open_jobs(launcher) < 0)
 		return fail("cannot set up the commands' input and output: %s", strerror(errno));
 	return 0;
@@ -50,8 +49,6 @@ void launcher_close(struct launcher *launcher)
 	while (launcher->job_count)
 		stderr_tail_close(&launcher->job[--launcher->job_count].stderr_tail);
 	free(launcher->job);
-	if (launcher->null_fd >= 0)
-		close(launcher->null_fd);
 	if (launcher->stderr_epoll_fd >= 0)
 		close(launcher->stderr_epoll_fd);
 	run_close(&launcher->first_run);
@@ -70,14 +67,31 @@ static int report_error(const struct launcher *launcher, const struct job *job)
 	return status;
 }
 
+/* Once for each command: one that stops early would otherwise pass for a faster one. */
+static int warn_of_failure(struct launcher *launcher, const struct job *job)
+{
+	bool *warned =
+		&launcher->warned[job->result->command - launcher->options->commands.command];
+
+	if (*warned)
+		return 0;
+	*warned = true;
+	launcher->before_message();
+	fail("warning: '%.1024s' failed with status %d, and is counted because of -i", job->text,
+	     job->run.outcome.status);
+	return 0;
+}
+
 /* @hook is its option, or NULL for a measured command. */
-static int check_outcome(const struct launcher *launcher, const struct job *job, const char *hook)
+static int check_outcome(struct launcher *launcher, const struct job *job, const char *hook)
 {
 	const char *rest = job->stderr_tail.length ? "; its stderr:" : ", with nothing on stderr";
 	const struct pmustat_outcome *outcome = &job->run.outcome;
 
-	if (!outcome->signal && (!outcome->status || (launcher->options->ignore_failure && !hook)))
+	if (!outcome->signal && !outcome->status)
 		return 0;
+	if (!outcome->signal && launcher->options->ignore_failure && !hook)
+		return warn_of_failure(launcher, job);
 	launcher->before_message();
 	if (outcome->signal)
 		fail("%s%s'%.1024s' was killed by signal %d (%s)%s", hook ?: "", hook ? " " : "",
@@ -100,14 +114,29 @@ static int open_meter(const struct launcher *launcher, struct run *run, unsigned
 	return run_open_meter(run, options->request.plan, meter_options);
 }
 
+/* Each run opens its own, since a flag that one sets, such as O_NONBLOCK, would change the others.
+ */
+static int open_stdio(const char *input, int *stdio)
+{
+	int status;
+
+	stdio[0] = open(input, O_RDONLY | O_CLOEXEC);
+	if (stdio[0] < 0)
+		return fail("cannot read %s: %s", input, strerror(errno));
+	stdio[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	if (stdio[1] >= 0)
+		return 0;
+	status = fail("cannot write to /dev/null: %s", strerror(errno));
+	close(stdio[0]);
+	return status;
+}
+
 /* Finish with free_job(), even after a failure. */
 static int start_job(struct launcher *launcher, struct job *job, const struct command_line *line,
 		     struct compare_run *result)
 {
 	const struct compare_options *options = launcher->options;
-	const char *input = result ? options->input : NULL;
-	const int stdio[] = { input ? open(input, O_RDONLY | O_CLOEXEC) : launcher->null_fd,
-			      launcher->null_fd, job->stderr_tail.fd[1] };
+	int stdio[] = { -1, -1, job->stderr_tail.fd[1] };
 	struct run *run = &job->run;
 	bool failed;
 
@@ -115,14 +144,14 @@ static int start_job(struct launcher *launcher, struct job *job, const struct co
 	job->text = line->text;
 	job->result = result;
 	job->stderr_tail.length = 0;
-	if (stdio[0] < 0)
-		return fail("cannot read %s: %s", input, strerror(errno));
+	if (open_stdio(result && options->input ? options->input : "/dev/null", stdio))
+		return EXIT_OWN;
 	/* A hook may leave a server running. */
 	launcher->runner.wait_children = result && options->wait_children;
 	failed = run_fork(run, line->words, stdio) < 0 ||
 		 (result && open_meter(launcher, run, result->pass) < 0) || run_exec(run) < 0;
-	if (input)
-		close(stdio[0]);
+	close(stdio[0]);
+	close(stdio[1]);
 	job->deadline_ns =
 		result && options->timeout_s > 0
 			? clock_ns(CLOCK_MONOTONIC) + (uint64_t)(options->timeout_s * NS_PER_SECOND)

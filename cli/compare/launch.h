@@ -32,9 +32,10 @@ struct launcher {
 	struct runner runner;
 	struct job *job;
 	size_t job_count;
-	int null_fd, stderr_epoll_fd;
+	int stderr_epoll_fd;
 	struct run first_run; /* kept open, never read again */
 	unsigned int passes_seen;
+	bool warned[MOST_COMMANDS]; /* of a failure that -i lets pass */
 };
 
 /* Returns 0, or EXIT_OWN after a message. Close it either way. */

@@ -99,6 +99,19 @@ static bool goes_to_stdout(const char *path)
 	return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 }
 
+static int check_output(const struct compare_options *options)
+{
+	const char *const others[][2] = { { "--input", options->input },
+					  { "--baseline", options->baseline },
+					  { "--save", options->save } };
+
+	for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
+		if (save_replaces(options->output, others[i][1]))
+			return fail("-o would replace the file of %s; choose another name",
+				    others[i][0]);
+	return save_check_path(options->output);
+}
+
 static int check_files(const struct compare_options *options)
 {
 	struct stat input;
@@ -112,7 +125,9 @@ static int check_files(const struct compare_options *options)
 			options->input);
 	if (options->save && save_check_path(options->save))
 		return EXIT_OWN;
-	return goes_to_stdout(options->output) ? 0 : save_check_path(options->output);
+	if (save_replaces(options->save, options->input))
+		return fail("--save would replace the file of --input; choose another name");
+	return goes_to_stdout(options->output) ? 0 : check_output(options);
 }
 
 /* Everything that can be refused without running a command. */

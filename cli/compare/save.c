@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,6 +61,25 @@ int save_check_path(const char *path)
 	int code = find_target(path, &target);
 
 	return code ? cannot_save(path, code) : 0;
+}
+
+/* Whether the file exists or not, so long as its folder does. */
+static bool resolve(const char *path, char *folder, struct target *target)
+{
+	char copy[PATH_MAX];
+
+	return path && !find_target(path, target) && !target->stream &&
+	       realpath(dirname(memcpy(copy, target->path, PATH_MAX)), folder);
+}
+
+bool save_replaces(const char *path, const char *other)
+{
+	char folder[2][PATH_MAX];
+	struct target target[2];
+
+	return resolve(path, folder[0], &target[0]) && resolve(other, folder[1], &target[1]) &&
+	       !strcmp(folder[0], folder[1]) &&
+	       !strcmp(basename(target[0].path), basename(target[1].path));
 }
 
 /* Only root can give a file away. Whoever else may replace it keeps its group where that is

@@ -15,6 +15,9 @@ struct content {
 /* Find out before the runs whether saving is bound to fail. */
 int save_check_path(const char *path);
 
+/* Whether saving to @path would replace @other. Either may be NULL. */
+bool save_replaces(const char *path, const char *other);
+
 /* An earlier file is replaced whole or not at all. */
 int save_file(const char *path, const struct content *content);
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 
 import pytest
 
@@ -56,6 +57,26 @@ def test_every_run_reads_the_input_from_its_start(tmp_path):
     assert logged(tmp_path, "--input", "in", "sh -c 'cat >>log'") == ["text"] * 2
 
 
+def test_a_flag_that_a_run_sets_on_its_input_or_output_does_not_reach_the_next():
+    script = "import os; assert os.get_blocking({n}); os.set_blocking({n}, False)"
+    compare(*QUICK, "-L", "n", "0,1", f"{sys.executable} -S -c '{script}'")
+
+
+def test_an_ignored_failure_is_mentioned_once():
+    assert compare(*QUICK, "-i", "true", "false").stderr.count("failed with status 1") == 1
+
+
+@pytest.mark.parametrize("writer, other", [("-o", "--baseline"), ("-o", "--save"),
+                                           ("-o", "--input"), ("--save", "--input")])
+def test_one_file_is_not_replaced_by_another(tmp_path, writer, other):
+    compare(*QUICK, "--save", tmp_path / "kept", "true")
+    before = (tmp_path / "kept").read_text()
+    (tmp_path / "link").symlink_to("kept")
+    assert "would replace" in compare(*QUICK, writer, "link", other, tmp_path / "kept", "true",
+                                      cwd=tmp_path, status=125).stderr
+    assert (tmp_path / "kept").read_text() == before
+
+
 @pytest.mark.parametrize("arguments, names", [
     (["-L", "n", "1,2", "true {n}", "echo"], ["echo (n = 1)", "true 2", "echo (n = 2)"]),
     (["-L", "a", "x,y\\,z", "-L", "b", "1,2", "true {a}{b} {c}"],
@@ -100,6 +121,7 @@ def test_csv_has_the_fields_of_json(tmp_path):
     (["-D", "2", "true"], "--parameter-scan"),
     (["--input", "/nonexistent", "true"], "cannot read"),
     (["-o", "/nonexistent/report", "true"], "cannot save"),
+    (["-o", "/tmp/new-report", "--save", "/tmp/./new-report", "true"], "would replace"),
     (["--timeout", "soon", "true"], "such as 90s"),
     (["--jobs", "2", "true"], "only simulated"),
 ])
