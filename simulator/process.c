@@ -10,9 +10,17 @@
 #include <pub_tool_xarray.h>
 #include <valgrind.h>
 
-static Bool started, forking, exiting;
+#if defined(VGA_amd64)
+#define RSEQ 334
+#else
+#define RSEQ 293
+#endif
+#define CLONE3 435
+
+static Bool started, forking, succeeding;
 static Addr entry_point; /* while the loader has yet to look at a file; otherwise 0 */
 static Addr unknown_instruction;
+static UInt unknown_call;
 
 /* Set an option for the simulator that an exec starts. @name ends with "=". */
 static void pass_on(const HChar *name, const HChar *value)
@@ -71,6 +79,7 @@ static void in_child(ThreadId thread)
 {
 	in_parent(thread);
 	sim_counts_clear();
+	unknown_instruction = unknown_call = 0;
 }
 
 static Bool is_readable(UWord address, SizeT size)
@@ -106,7 +115,7 @@ static void before_call(ThreadId thread, UInt call, UWord *argument, UInt count)
 	}
 	if (call == __NR_execve || call == __NR_execveat)
 		before_exec(argument[call == __NR_execve ? 1 : 2]);
-	exiting = call == __NR_exit_group || call == __NR_exit;
+	succeeding = (call == __NR_exit_group || call == __NR_exit) && !(UChar)argument[0];
 }
 
 static void report_error(const HChar *format, ...) PRINTF_CHECK(1, 2);
@@ -131,6 +140,12 @@ static void after_refused_exec(const HChar *path)
 		report_error("%s is set-ID or unreadable, and cannot be simulated", path);
 }
 
+/* The C library tries rseq and clone3 in every program. Older valgrinds have no names for them. */
+static Bool is_optional(UInt call)
+{
+	return call == RSEQ || call == CLONE3;
+}
+
 static void after_call(ThreadId thread, UInt call, UWord *argument, UInt count, SysRes result)
 {
 	(void)thread, (void)count;
@@ -138,6 +153,8 @@ static void after_call(ThreadId thread, UInt call, UWord *argument, UInt count, 
 		forking = False;
 		sim_report(SIM_FORK_FAILED, NULL, "");
 	}
+	if (sr_isError(result) && sr_Err(result) == VKI_ENOSYS && !is_optional(call))
+		unknown_call = call;
 	if (call == __NR_execve && sr_isError(result) && sr_Err(result) == VKI_EACCES)
 		after_refused_exec((const HChar *)argument[0]);
 }
@@ -192,14 +209,18 @@ void sim_process_open(void)
 		report_start();
 }
 
-/* A program may try an instruction to see whether the CPU has it, and carry on after the signal. */
+/* A program may try an instruction or a system call, and do without it. Then it succeeds. */
 void sim_process_end(Int status)
 {
 	(void)status;
-	if (unknown_instruction && !exiting)
+	if (unknown_instruction && !succeeding)
 		report_error(
 			"%s has an instruction that the simulator lacks, at %#lx; build it without AVX-512 or SVE",
 			VG_(args_the_exename), unknown_instruction);
+	else if (unknown_call && !succeeding)
+		report_error(
+			"%s failed after system call %u, which the simulator lacks; build the simulator with a newer valgrind",
+			VG_(args_the_exename), unknown_call);
 	sim_counts_report();
 	sim_report(SIM_END, NULL, sim_base_name(VG_(args_the_exename)));
 }

@@ -11,6 +11,7 @@ from tests.lab import x86
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
 
 LOOP, STAGES = workload("loop"), workload("stages")
+WIDE = '__asm__("vpxord %zmm0, %zmm0, %zmm0")'
 CACHE = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 
 
@@ -122,12 +123,26 @@ def test_a_set_id_program_is_an_error(tmp_path):
     assert "set-ID" in refusal(program)
 
 
-def test_an_instruction_that_is_not_simulated_is_an_error(tmp_path):
-    source = 'int main(void) { __asm__("vpxord %zmm0, %zmm0, %zmm0"); }'
-    subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "wide"], input=source, text=True,
+def compiled(folder, body):
+    source = ("#include <signal.h>\n#include <unistd.h>\n"
+              "void fail(int s) { _exit(2); } void go_on(int s) { _exit(0); }"
+              f"int main(void) {{ {body}; }}")
+    subprocess.run(["gcc", "-xc", "-", "-o", folder / "program"], input=source, text=True,
                    check=True)
-    assert "AVX-512" in pmustat("--simulate", "sh", "-c", f"{tmp_path}/wide; true",
-                                status=125).stderr
+    return folder / "program"
+
+
+@pytest.mark.parametrize("body, message", [
+    (WIDE, "AVX-512"), (f"signal(SIGILL, fail); {WIDE}", "AVX-512"),
+    ("return syscall(1000) < 0", "system call 1000")])
+def test_failing_for_what_is_not_simulated_is_an_error(tmp_path, body, message):
+    assert message in pmustat("--simulate", "sh", "-c", f"{compiled(tmp_path, body)}; true",
+                              status=125).stderr
+
+
+@pytest.mark.parametrize("body", [f"signal(SIGILL, go_on); {WIDE}", "syscall(1000)"])
+def test_a_program_may_do_without_what_is_not_simulated(tmp_path, body):
+    assert counts("sh", "-c", f"{compiled(tmp_path, body)} 2>/dev/null")
 
 
 def test_what_cannot_run_fails_as_it_does_natively(tmp_path):
