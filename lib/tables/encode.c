@@ -159,6 +159,37 @@ static bool has_code(const struct pms_entry *entry)
 	return false;
 }
 
+/* Whether @typed is @key with one letter changed, added or left out, or with two swapped. */
+static bool is_slip_for(const char *typed, const char *key)
+{
+	while (*key && pms_lower(*typed) == pms_lower(*key))
+		typed++, key++;
+	if (!*typed || !*key)
+		return strlen(typed) + strlen(key) == 1;
+	return !strcasecmp(typed + 1, key + 1) || !strcasecmp(typed + 1, key) ||
+	       !strcasecmp(typed, key + 1) ||
+	       (pms_lower(typed[0]) == pms_lower(key[1]) &&
+		pms_lower(typed[1]) == pms_lower(key[0]) && !strcasecmp(typed + 2, key + 2));
+}
+
+/* Vendors add keys, so an unknown one is ignored, unless that would silently give another event. */
+static void check_keys(struct pms_entry *entry)
+{
+	static const char *const keys[] = { "EventCode", "UMask",	"UMaskExt", "ExtSel",
+					    "Unit",	 "CounterMask", "Invert",   "EdgeDetect",
+					    "AnyThread", "Equal",	"MSRIndex", "MSRValue",
+					    "PortMask",	 "FCMask",	"Filter",   "Counter",
+					    "ScaleUnit", "PerPkg" };
+
+	for (struct pms_json_cursor member = { 0 };
+	     pms_json_next(entry->own.json, entry->own.value, &member);)
+		for (size_t i = 0; i < PMS_COUNT(keys); i++)
+			if (is_slip_for(member.key, keys[i]) && !pms_entry_text(entry, keys[i]) &&
+			    !pms_same_key(member.key, keys[i]))
+				pms_entry_fail(entry, "it has the unknown key %s; did you mean %s?",
+					       member.key, keys[i]);
+}
+
 /*
  * The I/O unit's umask has 8 bits. What some tables put above them is the register's upper half,
  * which holds the port and traffic-class masks.
@@ -302,6 +333,7 @@ bool pms_entry_encode(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], struct p
 {
 	struct code code;
 
+	check_keys(entry);
 	if (!read_code(entry, pmu, &code))
 		return false;
 	if (pms_entry_text(entry, "ConfigCode"))

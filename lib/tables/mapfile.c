@@ -191,6 +191,29 @@ static void join(char path[PATH_MAX], const char *place)
 	path[length - (length > 0)] = '\0';
 }
 
+static bool leads_to_files(const struct reading *map, const char *place)
+{
+	char path[PATH_MAX + 1];
+
+	snprintf(path, PATH_MAX, "%s", map->folder);
+	join(path, place);
+	if (!pms_ends_with(path, ".json"))
+		memcpy(path + strlen(path), "/", 2);
+	return *place && is_below(map->tree, pms_tree_seek(map->tree, path), path);
+}
+
+/* Columns go by their position. A heading, or a folder that exists, shows one in the wrong place.
+ */
+static bool is_out_of_order(const struct reading *map, const char *const *column)
+{
+	for (enum column i = 0; i <= TYPE; i++)
+		if ((i != PATTERN && pms_same_key(column[i], "Family-model")) ||
+		    (i != PLACE && leads_to_files(map, column[i]) &&
+		     !leads_to_files(map, column[PLACE])))
+			return true;
+	return false;
+}
+
 static int add_line(struct reading *map, char *line)
 {
 	const char *column[COLUMNS];
@@ -201,7 +224,7 @@ static int add_line(struct reading *map, char *line)
 	if (*column[PATTERN] == '#' || pms_same_key(column[PATTERN], "Family-model") ||
 	    pms_starts_with(column[PATTERN], "sep=") || (!*column[PATTERN] && !*column[PLACE]))
 		return 0;
-	if (!*column[PATTERN] || !*column[PLACE])
+	if (!*column[PATTERN] || !*column[PLACE] || is_out_of_order(map, column))
 		return -EINVAL;
 	snprintf(path, sizeof(path), "%s", map->folder);
 	join(path, column[PLACE]);
@@ -254,7 +277,8 @@ static int read_mapfile(struct pms_cpu_map *cpu_map, struct pms_tree *tree,
 		return pms_fail(error, -EINVAL, "%s/%s holds a zero byte: save it as UTF-8",
 				tree->root, file->path);
 	if (ret == -EINVAL)
-		return pms_fail(error, ret, "%s/%s:%zu: expected CPU,VERSION,FOLDER,TYPE",
+		return pms_fail(error, ret,
+				"%s/%s:%zu: expected CPU,VERSION,FOLDER,TYPE, in that order",
 				tree->root, file->path, line);
 	if (ret == -E2BIG)
 		return pms_fail(error, ret, "%s/%s:%zu: more than the limit of %d CPUs", tree->root,

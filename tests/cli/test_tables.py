@@ -226,6 +226,13 @@ def test_a_pattern_that_would_take_for_ever_matches_nothing(tmp_path):
     assert "passes the limits on patterns" in refusal(*options, "-e", "a.b")
 
 
+@pytest.mark.parametrize("typed, meant", [("UMaks", "UMask"), ("umasks", "UMask"),
+                                          ("ConterMask", "CounterMask"), ("Invart", "Invert")])
+def test_a_misspelt_key_is_an_error(tmp_path, typed, meant):
+    options = setting(tmp_path, [event("a.b", "0x24", **{typed: "1"})])
+    assert f"{typed}; did you mean {meant}?" in refusal(*options, "-e", "a.b")
+
+
 def test_keys_are_read_in_any_spelling(tmp_path):
     options = setting(tmp_path, [{"eventname": "a", "Event Code": "0x24", "Umask": "0x3f",
                                   "counter_mask": 2, "INVERT": "TRUE"}])
@@ -246,6 +253,9 @@ def test_a_mapfile_as_people_and_spreadsheets_write_it(tmp_path, mapfile):
 @pytest.mark.parametrize("mapfile, message", [
     (b"GenuineIntel-6-8F,v1,SPR,core", "its 'x86/SPR' is missing"),
     (b"GenuineIntel-6-8F,v1,/gone/a.json,core", "its 'x86/gone' is missing"),
+    (b"spr,v1,GenuineIntel-6-8F,core", "mapfile.csv:1: expected CPU,VERSION,FOLDER"),
+    (b"GenuineIntel-6-8F,spr,core", "mapfile.csv:1: expected CPU,VERSION,FOLDER"),
+    (b"Version,Family-model,Filename\nv1,GenuineIntel-6-8F,spr", "in that order"),
     ("GenuineIntel-6-8F,v1,spr,core".encode("utf-16"), "save it as UTF-8")])
 def test_a_mapfile_that_leads_nowhere_says_why(tmp_path, mapfile, message):
     options = setting(tmp_path, [event("a.b", "0x24")])
