@@ -20,9 +20,8 @@ const struct pms_encoding pms_user_dummy = { .type = PERF_TYPE_SOFTWARE,
 					     .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
 
 /* Each record ends with its time, by the clock of pms_now_ns(). */
-static void ask_for_sideband(struct perf_event_attr *attr)
+static void ask_for_records(struct perf_event_attr *attr)
 {
-	attr->task = attr->comm = attr->comm_exec = attr->mmap = 1;
 	attr->sample_id_all = attr->use_clockid = attr->watermark = 1;
 	attr->sample_type = PERF_SAMPLE_TIME;
 	attr->clockid = CLOCK_MONOTONIC;
@@ -50,8 +49,16 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->inherit = how->inherit;
 	attr->enable_on_exec = how->on_exec;
 	attr->remove_on_exec = how->until_exec;
-	if (how->sideband)
-		ask_for_sideband(attr);
+	attr->task = attr->comm = attr->comm_exec = attr->mmap = how->sideband;
+	attr->inherit_stat = how->exit_counts;
+	if (how->sideband || how->exit_counts)
+		ask_for_records(attr);
+	/*
+	 * This keeps related tasks from trading their events at a switch. They would trade the
+	 * counts back by position in two lists, which multiplexing puts in different orders.
+	 */
+	if (how->exit_counts)
+		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	/* The driver takes its interrupt at every half range, but this period never ends. */
 	if (flags & PMS_RELOAD)
 		attr->sample_period = UINT64_C(1) << 62;

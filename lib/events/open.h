@@ -12,10 +12,11 @@ struct pms_open {
 	int cpu;      /* -1 for any */
 	int group_fd; /* -1 for a leader */
 	bool cgroup, disabled, inherit, on_exec;
-	bool until_exec; /* the exec removes it */
-	bool sideband;	 /* it records forks, execs, executable mappings and exits, for a ring */
-	bool group_read; /* read() gives nr, enabled, running, values; else value, enabled, running
-			  */
+	bool until_exec;  /* the exec removes it */
+	bool sideband;	  /* it records forks, execs, executable mappings and exits, for a ring */
+	bool exit_counts; /* each task that inherits it records its own count as it exits */
+	bool group_read;  /* read() gives nr, enabled, running, values; else value, enabled, running
+			   */
 };
 
 /* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */

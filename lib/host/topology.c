@@ -85,6 +85,18 @@ int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online)
 	return !ret && pms_cpuset_next(online, -1) < 0 ? -EINVAL : ret;
 }
 
+bool pms_cpu_came_online(pmustat_host *host, const struct pms_cpuset *known)
+{
+	struct pms_cpuset online;
+
+	if (pms_read_online_cpus(host, &online) < 0)
+		return false;
+	pms_for_each_cpu(cpu, &online)
+		if (!pms_cpuset_has(known, cpu))
+			return true;
+	return false;
+}
+
 int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmustat_error *error)
 {
 	struct pms_topology *topology = topology_of(host);

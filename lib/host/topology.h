@@ -18,6 +18,9 @@ int pms_online_cpus(pmustat_host *host, const struct pms_cpuset **online, pmusta
 /* The CPUs that are online now. */
 int pms_read_online_cpus(pmustat_host *host, struct pms_cpuset *online);
 
+/* Whether a CPU that is not among @known is online now. */
+bool pms_cpu_came_online(pmustat_host *host, const struct pms_cpuset *known);
+
 /* Reads the files for this CPU on first use. Returns 0 or a transient failure. */
 int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result);
 

@@ -97,7 +97,12 @@ static bool give_room_back(struct pms_ring *ring)
 bool pms_rings_drain(struct pms_ring *ring, size_t count, pms_record_visitor *visit, void *context)
 {
 	/* Whatever a task recorded before a record of this age is in its ring by now. */
-	uint64_t now_ns = pms_now_ns();
+	return pms_rings_drain_until(ring, count, pms_now_ns(), visit, context);
+}
+
+bool pms_rings_drain_until(struct pms_ring *ring, size_t count, uint64_t until_ns,
+			   pms_record_visitor *visit, void *context)
+{
 	bool whole = true;
 
 	if (count && ring->owner != getpid())
@@ -112,7 +117,7 @@ bool pms_rings_drain(struct pms_ring *ring, size_t count, pms_record_visitor *vi
 		for (size_t i = 1; i < count; i++)
 			if (ring[i].next_ns < oldest->next_ns)
 				oldest = &ring[i];
-		if (oldest->next_ns > now_ns)
+		if (oldest->next_ns > until_ns)
 			break;
 		take_record(oldest, visit, context);
 	}

@@ -24,6 +24,19 @@ struct pms_ring {
 int pms_ring_map(struct pms_ring *ring, int fd, size_t size);
 void pms_ring_unmap(struct pms_ring *ring);
 
+/* A fork or an exit. */
+struct pms_task_record {
+	struct perf_event_header header;
+	int32_t pid, ppid, tid, ptid;
+};
+
+/* A mapping's record starts with the same two numbers. */
+struct pms_comm_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	char name[];
+};
+
 /* The record is valid during the call. */
 typedef void pms_record_visitor(void *context, const struct perf_event_header *record,
 				uint64_t time_ns);
@@ -33,5 +46,9 @@ typedef void pms_record_visitor(void *context, const struct perf_event_header *r
  * the order in which it made them on whichever CPUs. Returns false if any may have been lost.
  */
 bool pms_rings_drain(struct pms_ring *ring, size_t count, pms_record_visitor *visit, void *context);
+
+/* The same, up to a time that has passed. */
+bool pms_rings_drain_until(struct pms_ring *ring, size_t count, uint64_t until_ns,
+			   pms_record_visitor *visit, void *context);
 
 #endif

@@ -166,16 +166,10 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 static bool misses_a_cpu(const struct pms_perf *perf)
 {
 	const struct pms_scope *scope = perf->scope;
-	struct pms_cpuset online;
 
-	if ((!perf->on_cpus && !perf->by_cpu) || scope->options.cpus ||
-	    scope->options.split == PMUSTAT_SPLIT_CPU ||
-	    pms_read_online_cpus(scope->host, &online) < 0)
-		return false;
-	pms_for_each_cpu(cpu, &online)
-		if (!pms_cpuset_has(&scope->cpus, cpu))
-			return true;
-	return false;
+	return (perf->on_cpus || perf->by_cpu) && !scope->options.cpus &&
+	       scope->options.split != PMUSTAT_SPLIT_CPU &&
+	       pms_cpu_came_online(scope->host, &scope->cpus);
 }
 
 static void mark_partial(const struct pms_perf *perf, const struct pms_grid *grid,

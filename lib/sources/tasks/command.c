@@ -96,13 +96,20 @@ static const char *why_outlived(const struct pms_scope *scope)
 			  count, count > 1 ? "es" : "", count > 1 ? "them" : "it");
 }
 
+bool pms_command_has_cpu_time(const struct pms_scope *scope)
+{
+	const pmustat_command *command = scope->options.command;
+
+	return command && command->ended_ns && !command->mixed && !scope->options.cpus &&
+	       !scope->options.no_inherit;
+}
+
 /* A task's events go before its memory does, so only rusage has the time that freeing it takes. */
 static void complete_clocks(const struct pms_scope *scope, const struct pms_grid *grid)
 {
 	const pmustat_command *command = scope->options.command;
 
-	if (scope->options.split || scope->options.cpus || scope->options.no_inherit ||
-	    command->mixed)
+	if (scope->options.split || !pms_command_has_cpu_time(scope))
 		return;
 	for (size_t column = 0; column < grid->columns; column++) {
 		pmustat_value *value = pms_grid_at(grid, 0, column);

@@ -27,6 +27,9 @@ static inline bool pms_is_thorough(const struct pms_scope *scope)
 	return scope->options.thorough || scope->options.strict;
 }
 
+/* Whether the target is a command that has ended, whose cpu_ns is that of the counted tasks. */
+bool pms_command_has_cpu_time(const struct pms_scope *scope);
+
 /* Have the meter serviced when the tree, which may be NULL, has records. */
 int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pmustat_error *error);
 

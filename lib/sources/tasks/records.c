@@ -5,18 +5,6 @@
 #include "base/clock.h"
 #include "sources/tasks/tree.h"
 
-struct task_record {
-	struct perf_event_header header;
-	int32_t pid, ppid, tid, ptid;
-};
-
-/* A mapping's record starts with the same two numbers. */
-struct comm_record {
-	struct perf_event_header header;
-	int32_t pid, tid;
-	char name[];
-};
-
 /* One drain. What it finds stands only if no record was lost. */
 struct drain {
 	struct pms_task_tree *tree;
@@ -32,7 +20,7 @@ static struct pms_exec *exec_of(const struct pms_task_tree *tree, int tid)
 	return NULL;
 }
 
-static void begin_exec(struct drain *drain, const struct comm_record *comm)
+static void begin_exec(struct drain *drain, const struct pms_comm_record *comm)
 {
 	struct pms_task_tree *tree = drain->tree;
 	struct pms_exec *exec;
@@ -59,7 +47,7 @@ static void end_exec(struct pms_task_tree *tree, struct pms_exec *exec)
  * Every exec maps its program. When it leaves the task unfit to be traced, the kernel first takes
  * away the task's events, and records that as an exit.
  */
-static void take_exit(struct drain *drain, const struct task_record *task)
+static void take_exit(struct drain *drain, const struct pms_task_record *task)
 {
 	struct pms_task_tree *tree = drain->tree;
 	struct pms_exec *exec = exec_of(tree, task->tid);
@@ -78,8 +66,8 @@ static void take_exit(struct drain *drain, const struct task_record *task)
 
 static void take_record(void *context, const struct perf_event_header *record, uint64_t time_ns)
 {
-	const struct task_record *task = (const void *)record;
-	const struct comm_record *comm = (const void *)record;
+	const struct pms_task_record *task = (const void *)record;
+	const struct pms_comm_record *comm = (const void *)record;
 	struct drain *drain = context;
 	struct pms_task_tree *tree = drain->tree;
 
