@@ -6,7 +6,7 @@ common_sources = files('common/deferred_close.c', 'common/escape.c', 'common/fai
 common_sources += files('common/engines.c', 'common/identity.c', 'common/kubelet.c',
                         'common/names.c')
 render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'render/json.c',
-                       'render/figures.c', 'render/picture.c',
+                       'render/figures.c', 'render/order.c', 'render/picture.c',
                        'render/metrics.c', 'render/plan.c', 'render/reasons.c', 'render/report.c',
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')
 libcli = static_library('cli', common_sources, render_sources, include_directories: cli_include,

@@ -6,6 +6,8 @@
 
 size_t format_place(char *text, enum pmustat_split split, const struct pmustat_row *row)
 {
+	if (split && (row->folded || row->unattributed) && !row_label(row))
+		return sprintf(text, "%s", row->label ?: PMUSTAT_OTHERS);
 	switch (split) {
 	case PMUSTAT_SPLIT_CPU:
 		return 3 + format_u64(stpcpy(text, "CPU"), row->cpu);

@@ -18,6 +18,12 @@ static inline const char *row_label(const struct pmustat_row *row)
 	return row->kind == PMUSTAT_ROW_THREAD ? NULL : row->label;
 }
 
+/* At the end of a run nearly every task has exited, so only a series says which have. */
+static inline bool row_is_shown_removed(const struct report *report, const struct pmustat_row *row)
+{
+	return row->removed && (report->intervals || row->kind == PMUSTAT_ROW_CGROUP);
+}
+
 /* Whether perf shows how many CPUs such a place has. */
 bool place_has_cpu_count(enum pmustat_split split);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* --csv: a header, and the same columns in every mode. */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "common/escape.h"
@@ -19,13 +18,15 @@ static void write_heading(const struct record *record)
 		 "interval,place,cgroup,event,metric,value,unit,count,self,raw,enabled,running,"
 		 "pcnt-running,variance,status,reason");
 	if (has_label_column(record))
-		out_printf(record->out, ",%s%s", record->kind->name,
-			   record->row->has_calls ? ",calls" : "");
+		out_printf(record->out, ",%s%s%s%s", record->kind->name,
+			   record->row->has_calls ? ",calls" : "",
+			   record_has_processes(record) ? ",processes" : "",
+			   record_has_pid(record) ? ",pid,ppid" : "");
 	out_text(record->out, *record->report->timestamp ? ",timestamp\n" : "\n");
 }
 
 /* A spreadsheet would run a field that starts like a formula; an apostrophe keeps it text. */
-static void write_text(struct out *out, const char *text, char end)
+static void write_field(struct out *out, const char *text)
 {
 	char guarded[4096];
 
@@ -35,6 +36,11 @@ static void write_text(struct out *out, const char *text, char end)
 	}
 	if (text && *text)
 		out_csv(out, text, ",");
+}
+
+static void write_text(struct out *out, const char *text, char end)
+{
+	write_field(out, text);
 	out_char(out, end);
 }
 
@@ -55,20 +61,40 @@ static void begin(const struct record *record)
 	write_text(record->out, record->row->cgroup, ',');
 }
 
+static void append_number(struct out *out, bool known, uint64_t number)
+{
+	out_char(out, ',');
+	if (known)
+		out_decimal(out, number, 0);
+}
+
+static void append_label(const struct record *record)
+{
+	const struct pmustat_row *row = record->row;
+
+	out_char(record->out, ',');
+	write_field(record->out, record->label);
+	if (row->has_calls)
+		append_number(record->out, true, row->calls);
+	if (record_has_processes(record))
+		append_number(record->out, !row->unattributed, row->processes);
+	if (!record_has_pid(record))
+		return;
+	append_number(record->out, row->pid >= 0, row->pid);
+	append_number(record->out, row->ppid >= 0, row->ppid);
+}
+
 static void end(const struct record *record, enum pmustat_status status, const char *reason)
 {
 	const char *timestamp = record->report->timestamp;
-	bool labelled = has_label_column(record);
-	char last = *timestamp ? ',' : '\n';
 
 	write_text(record->out, pmustat_status_name(status), ',');
-	write_text(record->out, reason, labelled ? ',' : last);
-	if (labelled)
-		write_text(record->out, record->label, record->row->has_calls ? ',' : last);
-	if (labelled && record->row->has_calls)
-		out_printf(record->out, "%" PRIu64 "%c", record->row->calls, last);
+	write_field(record->out, reason);
+	if (has_label_column(record))
+		append_label(record);
 	if (*timestamp)
-		write_text(record->out, timestamp, '\n');
+		out_char(record->out, ',');
+	write_text(record->out, timestamp, '\n');
 }
 
 static void write_count(const struct record *record, size_t column,

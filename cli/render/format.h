@@ -5,6 +5,7 @@
 
 #include "render/cell.h"
 #include "render/derived.h"
+#include "render/order.h"
 
 /*
  * Each line stands for a file that defines NAME_format, and gives the option that selects it: its
@@ -20,6 +21,7 @@ struct record {
 	struct report *report;
 	struct out *out;
 	const pmustat_snapshot *snapshot;
+	const struct order *order;
 	const struct derivation *derivations;
 	size_t index; /* of the row */
 	const struct pmustat_row *row;
@@ -67,6 +69,16 @@ bool record_seek(struct record *record, size_t index);
 static inline bool record_has_self(const struct record *record)
 {
 	return record->kind->tree || record->row->has_calls;
+}
+
+static inline bool record_has_pid(const struct record *record)
+{
+	return record->row->kind == PMUSTAT_ROW_PROCESS;
+}
+
+static inline bool record_has_processes(const struct record *record)
+{
+	return record->row->kind == PMUSTAT_ROW_PROGRAM;
 }
 
 /* What perf writes in place of a missing number. */

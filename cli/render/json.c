@@ -22,6 +22,18 @@ static inline void write_quoted(struct json *json, const char *key, const char *
 	out_char(json->out, '"');
 }
 
+static void write_process(struct json *json, const struct record *record)
+{
+	const struct pmustat_row *row = record->row;
+
+	if (record_has_processes(record))
+		json_u64_or_null(json, "processes", !row->unattributed, row->processes);
+	if (!record_has_pid(record))
+		return;
+	json_u64_or_null(json, "pid", row->pid >= 0, row->pid);
+	json_u64_or_null(json, "ppid", row->ppid >= 0, row->ppid);
+}
+
 static struct json begin(const struct record *record, const char *key, const char *name)
 {
 	static const char keys[][8] = {
@@ -44,7 +56,9 @@ static struct json begin(const struct record *record, const char *key, const cha
 			     strlen(record->report->timestamp));
 	if (split)
 		json_string(&json, keys[split],
-			    record->place + (split == PMUSTAT_SPLIT_CPU ? strlen("CPU") : 0));
+			    record->place + (split == PMUSTAT_SPLIT_CPU && *record->place == 'C'
+						     ? strlen("CPU")
+						     : 0));
 	if (place_has_cpu_count(split))
 		json_u64(&json, "aggregate-number", record->row->cpu_count);
 	if (record->label)
@@ -52,7 +66,10 @@ static struct json begin(const struct record *record, const char *key, const cha
 	write_names(&json, workloads_of(record->report->names, record->row));
 	if (record->row->has_calls)
 		json_u64(&json, "calls", record->row->calls);
-	if (record->row->removed)
+	write_process(&json, record);
+	if (record->row->folded)
+		json_u64(&json, "folded", record->row->folded);
+	if (row_is_shown_removed(record->report, record->row))
 		json_bool(&json, "removed", true);
 	return json;
 }

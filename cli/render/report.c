@@ -16,7 +16,8 @@ bool record_seek(struct record *record, size_t index)
 	record->row = pmustat_snapshot_row(record->snapshot, index);
 	if (!record->row)
 		return false;
-	record->values = pmustat_snapshot_values(record->snapshot, index);
+	record->values =
+		order_values(record->order, pmustat_snapshot_values(record->snapshot, index));
 	record->label = row_label(record->row);
 	record->kind = pmustat_row_kind_about(record->row->kind);
 	format_place(record->place, record->report->split, record->row);
@@ -41,19 +42,19 @@ static void write_metrics(struct record *record)
 	}
 }
 
-static void write_count(struct record *record, size_t column)
+static void write_count(struct record *record, size_t position)
 {
+	size_t column = record->order->column[position];
+
 	if (!record->values[column].absent)
-		record->report->format->count(
-			record, column,
-			pmustat_plan_event(pmustat_snapshot_plan(record->snapshot), column));
+		record->report->format->count(record, column, order_event(record->order, column));
 }
 
 void write_records(struct record *record)
 {
 	const struct format *format = record->report->format;
 	bool metric_only = record->report->metric_only;
-	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(record->snapshot));
+	size_t columns = record->order->count;
 
 	if (format->heading && !record->report->started) {
 		record_seek(record, 0);
@@ -72,7 +73,7 @@ void write_records(struct record *record)
 
 void write_records_by_event(struct record *record)
 {
-	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(record->snapshot));
+	size_t columns = record->order->count;
 	const struct pmustat_row *first, *other;
 
 	for (size_t start = 0, end = 0; (first = pmustat_snapshot_row(record->snapshot, start));
@@ -112,16 +113,19 @@ void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 		     const struct report_subject *subject)
 {
 	struct derivation *derivations = derivations_of(pmustat_snapshot_plan(snapshot));
-	struct record record = { .report = report,
-				 .out = report->out,
-				 .snapshot = snapshot,
-				 .derivations = derivations };
+	struct order order;
+	struct record record = {
+		.report = report, .out = report->out, .order = &order, .derivations = derivations
+	};
 
-	if (!derivations || (report->names && workloads_update(report->names, snapshot))) {
+	if (order_make(&order, report, snapshot) < 0 || !derivations ||
+	    (report->names && workloads_update(report->names, snapshot))) {
+		order_free(&order);
 		free(derivations);
 		report->out->error = -ENOMEM;
 		return;
 	}
+	record.snapshot = order.snapshot;
 	if (report->intervals && report->format->timestamps)
 		set_timestamp(report);
 	if (subject && report->format->title)
@@ -130,5 +134,6 @@ void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 	if (subject && report->format->footer)
 		report->format->footer(&record, subject);
 	report->started = true;
+	order_free(&order);
 	free(derivations);
 }

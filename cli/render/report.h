@@ -14,6 +14,8 @@ struct report {
 	const char *separator;
 	struct workloads *names; /* of cgroups' workloads; NULL for none */
 	enum pmustat_split split;
+	const char *sort; /* an event, a glob of them, or a metric; or NULL */
+	uint64_t top;	  /* 0 for all */
 	bool intervals;	  /* each snapshot is one of a series */
 	bool repeated;	  /* snapshots are means, with a spread */
 	bool conclusions; /* formats for programs and for many rows name the bottleneck too */

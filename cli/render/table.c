@@ -21,11 +21,12 @@ static bool is_shown(const struct pmustat_event_info *event, const pmustat_value
 static void measure(struct table *table)
 {
 	struct record *record = table->record;
-	const struct pmustat_event_info *event;
 	struct layout layout = { 0 };
 
-	for (size_t i = 0; (event = pmustat_plan_event(pmustat_snapshot_plan(record->snapshot), i));
-	     i++) {
+	for (size_t i = 0; i < record->order->count; i++) {
+		const struct pmustat_event_info *event =
+			order_event(record->order, record->order->column[i]);
+
 		layout_cell(&layout, &table->unit, event->unit);
 		layout_cell(&layout, &table->name, event->name);
 	}
@@ -112,7 +113,6 @@ static void write_lines(struct record *record)
 {
 	const struct report *report = record->report;
 	const pmustat_plan *plan = pmustat_snapshot_plan(record->snapshot);
-	size_t columns = pmustat_plan_event_count(plan);
 	struct table table = { .record = record,
 			       .layout = { .out = record->out },
 			       .time = { 0, 14, true },
@@ -129,8 +129,9 @@ static void write_lines(struct record *record)
 	if (report->intervals && !report->started)
 		write_heading(&table);
 	for (size_t row = 0; record_seek(record, row); row++) {
-		for (size_t i = 0; i < columns; i++) {
-			const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+		for (size_t position = 0; position < record->order->count; position++) {
+			size_t i = record->order->column[position];
+			const struct pmustat_event_info *event = order_event(record->order, i);
 
 			/* The dozens of events behind --td-level would bury its tree. */
 			if (is_shown(event, &record->values[i]) &&
@@ -147,7 +148,7 @@ static void write_rows(struct record *record)
 	if (record->report->metric_only)
 		render_figures(record);
 	else if (record_seek(record, 0) && record->label)
-		render_tree(record->report, record->snapshot);
+		render_tree(record);
 	else
 		write_lines(record);
 	if (record->report->intervals)

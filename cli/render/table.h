@@ -22,7 +22,7 @@ void table_begin_line(struct table *table, const char *number, size_t length);
 void render_metrics(struct table *table);
 
 /* tree.c: for rows that have labels, a line for each row and a column for each event and metric. */
-void render_tree(const struct report *report, const pmustat_snapshot *snapshot);
+void render_tree(const struct record *record);
 
 /* reasons.c: a line for each reason that has not been given yet, with the events that it is about.
  */

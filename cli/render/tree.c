@@ -11,6 +11,7 @@
 #define NOTE_SIZE 24
 #define CELL_SIZE (NUMBER_SIZE + 2 * NOTE_SIZE)
 #define GAP 2
+#define BAR_CELLS 20
 
 struct column {
 	const char *name, *unit, *pmu;
@@ -26,7 +27,9 @@ struct branch {
 struct tree {
 	const struct report *report;
 	struct layout layout;
-	struct layout_column time, place, calls, label;
+	struct layout_column time, place, share, bar, calls, label;
+	const struct order *order;
+	const pmustat_snapshot *total; /* of rows that have shares; or NULL */
 	const struct pmustat_row_kind_info *kind;
 	const pmustat_snapshot *snapshot;
 	const pmustat_plan *plan;
@@ -44,14 +47,22 @@ static const struct pmustat_row *row_at(const struct tree *tree, size_t row)
 	return pmustat_snapshot_row(tree->snapshot, row);
 }
 
+static const pmustat_value *value_at(const struct tree *tree, size_t row, size_t column)
+{
+	const pmustat_value *values = pmustat_snapshot_values(tree->snapshot, row);
+
+	return &(column < tree->order->events ? values : order_values(tree->order, values))[column];
+}
+
 /* A default event that this machine lacks gets no column. */
 static bool is_shown(const struct tree *tree, size_t index)
 {
-	const struct pmustat_event_info *event = pmustat_plan_event(tree->plan, index);
-	const pmustat_value *first = &pmustat_snapshot_values(tree->snapshot, 0)[index];
+	const struct pmustat_event_info *event = order_event(tree->order, index);
+	const pmustat_value *first = value_at(tree, 0, index);
 
-	return event->requested &&
-	       !(event->optional && !first->absent && first->status == PMUSTAT_UNSUPPORTED);
+	return event->requested && !(event->optional && !first->absent &&
+				     (first->status == PMUSTAT_UNSUPPORTED ||
+				      (tree->total && first->status == PMUSTAT_DENIED)));
 }
 
 /* A share below top-down's first level gets a column if some row opens its parent. */
@@ -72,8 +83,9 @@ static bool is_opened(const struct tree *tree, size_t index)
 
 static void choose_columns(struct tree *tree)
 {
-	for (size_t i = 0; i < pmustat_plan_event_count(tree->plan); i++) {
-		const struct pmustat_event_info *event = pmustat_plan_event(tree->plan, i);
+	for (size_t position = 0; position < tree->order->count; position++) {
+		size_t i = tree->order->column[position];
+		const struct pmustat_event_info *event = order_event(tree->order, i);
 
 		if (is_shown(tree, i))
 			tree->column[tree->column_count++] = (struct column){ .name = event->name,
@@ -97,18 +109,20 @@ static void choose_columns(struct tree *tree)
 
 static void find_branches(struct tree *tree)
 {
-	for (size_t row = tree->rows; row--;) {
-		size_t parent = row_at(tree, row)->parent;
-
-		if (parent == PMUSTAT_NO_ROW)
-			continue;
-		tree->branch[row].has_next = tree->branch[parent].has_children;
-		tree->branch[parent].has_children = true;
-	}
 	while (tree->places < tree->rows &&
 	       row_at(tree, tree->places)->key == row_at(tree, 0)->key &&
 	       tree->report->split != PMUSTAT_SPLIT_NONE)
 		tree->places++;
+	for (size_t row = tree->rows; row--;) {
+		unsigned int depth = row_at(tree, row)->depth;
+
+		tree->branch[row] =
+			(struct branch){ tree->continues[depth + 1], tree->continues[depth] };
+		if (row % tree->places)
+			continue;
+		tree->continues[depth] = true;
+		tree->continues[depth + 1] = false;
+	}
 }
 
 /* Append a formatted @number to @text, with what is known about it; @share is in percent. */
@@ -145,14 +159,13 @@ static int format_metric_cell(struct tree *tree, char *text, size_t index, size_
 
 static int format_event_cell(struct tree *tree, char *text, size_t index, size_t row, bool own)
 {
-	const pmustat_value *value = &pmustat_snapshot_values(tree->snapshot, row)[index];
+	const pmustat_value *value = value_at(tree, row, index);
 	double spread = own ? -1 : pmustat_snapshot_spread(tree->snapshot, row, index);
 	char number[NUMBER_SIZE];
 
 	if (value->absent)
 		return 0;
-	format_count(number, pmustat_plan_event(tree->plan, index),
-		     own ? value->self : value->count);
+	format_count(number, order_event(tree->order, index), own ? value->self : value->count);
 	if (spread > 0)
 		snprintf(text, NOTE_SIZE, "(+- %.2f%%) ", spread * 100);
 	return mark(tree, text, number, value->status, measured_share(value) / 100);
@@ -166,14 +179,48 @@ static int format_cell(struct tree *tree, char *text, const struct column *colum
 									 row, own);
 }
 
+/* The heading of the number that rows of this kind have before their counts; or NULL. */
+static const char *number_name(const struct pmustat_row *row)
+{
+	if (row->kind == PMUSTAT_ROW_PROCESS)
+		return "pid";
+	return row->kind == PMUSTAT_ROW_PROGRAM ? "processes" : row->has_calls ? "calls" : NULL;
+}
+
+static void format_number(const struct tree *tree, char *text, const struct pmustat_row *row)
+{
+	if (row->pid >= 0)
+		format_u64(text, row->pid);
+	if (!row->has_calls && !row->processes)
+		return;
+	format_u64(text, row->has_calls ? row->calls : row->processes);
+	format_for_table(text, tree->report, PMUSTAT_EXACT);
+}
+
 static void write_margin(struct tree *tree, const char *time, const char *place, const char *calls)
 {
 	if (tree->report->intervals)
 		layout_ascii(&tree->layout, &tree->time, time, strlen(time));
 	if (tree->report->split)
 		layout_cell(&tree->layout, &tree->place, place);
-	if (row_at(tree, 0)->has_calls)
+	if (number_name(row_at(tree, 0)) || tree->total)
 		layout_cell(&tree->layout, &tree->calls, calls);
+}
+
+/* Every row but the total has its part of the total, in figures and as a bar. */
+static void write_share(struct tree *tree, size_t row)
+{
+	double whole = order_weight(tree->order, pmustat_snapshot_values(tree->total, 0));
+	double share = order_weight(tree->order, pmustat_snapshot_values(tree->snapshot, row)) /
+		       (whole ?: 1);
+	bool shown = whole > 0 && tree->snapshot != tree->total;
+	char text[NUMBER_SIZE + 1], bar[BAR_CELLS];
+	size_t length = format_fixed(text, 100 * share, 1);
+
+	text[length++] = '%';
+	memset(bar, '#', sizeof(bar));
+	layout_ascii(&tree->layout, &tree->share, text, shown ? length : 0);
+	layout_ascii(&tree->layout, &tree->bar, bar, shown ? (size_t)(share * BAR_CELLS + 0.5) : 0);
 }
 
 /* A heading is a name, and under it the kind of core or the unit. */
@@ -182,10 +229,15 @@ static void write_headings(struct tree *tree)
 	struct column *column, *end = tree->column + tree->column_count;
 	bool has_units = false;
 
-	write_margin(tree, "time", "", "calls");
+	write_margin(tree, "time", "", number_name(row_at(tree, 0)));
 	for (column = tree->column; column < end; column++) {
 		layout_cell(&tree->layout, &column->layout, column->name);
 		has_units |= column->pmu || *column->unit;
+	}
+	if (tree->total) {
+		layout_cell(&tree->layout, &tree->share, "share");
+		layout_cell(&tree->layout, &tree->bar, "of ");
+		layout_append(&tree->layout, tree->order->weight_name ?: "nothing");
 	}
 	layout_cell(&tree->layout, &tree->label, tree->kind->name);
 	layout_end_line(&tree->layout);
@@ -201,10 +253,8 @@ static void write_cells(struct tree *tree, size_t row, bool own)
 {
 	char place[PLACE_SIZE], text[CELL_SIZE] = "";
 
-	if (row_at(tree, row)->has_calls && !own) {
-		format_u64(text, row_at(tree, row)->calls);
-		format_for_table(text, tree->report, PMUSTAT_EXACT);
-	}
+	if (!own)
+		format_number(tree, text, row_at(tree, row));
 	/* The first rows have every place, so only they need measuring. */
 	if (tree->layout.out || row < tree->places || *text) {
 		format_place(place, tree->report->split, row_at(tree, row));
@@ -214,6 +264,8 @@ static void write_cells(struct tree *tree, size_t row, bool own)
 	     column++)
 		layout_ascii(&tree->layout, &column->layout, text,
 			     format_cell(tree, text, column, row, own));
+	if (tree->total)
+		write_share(tree, row);
 }
 
 static void write_label(struct tree *tree, unsigned int depth, bool has_next, const char *name)
@@ -260,16 +312,13 @@ static void write_cells_per_call(struct tree *tree, size_t row)
 	for (struct column *column = tree->column; column < tree->column + tree->column_count;
 	     column++) {
 		const pmustat_value *value =
-			column->metric
-				? NULL
-				: &pmustat_snapshot_values(tree->snapshot, row)[column->index];
+			column->metric ? NULL : value_at(tree, row, column->index);
 		char text[NUMBER_SIZE] = "";
 
 		if (value && !value->absent && pmustat_status_has_number(value->status)) {
-			format_metric(text,
-				      (double)value->count *
-					      pmustat_plan_event(tree->plan, column->index)->scale /
-					      (double)row_at(tree, row)->calls);
+			format_metric(text, (double)value->count *
+						    order_event(tree->order, column->index)->scale /
+						    (double)row_at(tree, row)->calls);
 			format_for_table(text, tree->report, value->status);
 		}
 		layout_cell(&tree->layout, &column->layout, text);
@@ -296,8 +345,11 @@ static void write_row(struct tree *tree, size_t index)
 	write_cells(tree, index, false);
 	write_label(tree, row->depth, tree->branch[index].has_next, row->name);
 	write_title(tree->layout.out, workloads_of(tree->report->names, row));
-	if (row->removed)
-		out_text(tree->layout.out, "  (removed)");
+	if (row->folded)
+		out_printf(tree->layout.out, "  %zu row%s", row->folded,
+			   row->folded > 1 ? "s" : "");
+	if (row_is_shown_removed(tree->report, row))
+		out_text(tree->layout.out, tree->total ? "  (exited)" : "  (removed)");
 	if (tree->report->conclusions)
 		write_conclusions(tree, index);
 	layout_end_line(&tree->layout);
@@ -317,6 +369,19 @@ static void write_row(struct tree *tree, size_t index)
 	layout_end_line(&tree->layout);
 }
 
+static void write_total(struct tree *tree)
+{
+	const pmustat_snapshot *rows = tree->snapshot;
+
+	if (!tree->total || tree->rows < 2)
+		return;
+	tree->snapshot = tree->total;
+	write_cells(tree, 0, false);
+	tree->snapshot = rows;
+	layout_cell(&tree->layout, &tree->label, "(total)");
+	layout_end_line(&tree->layout);
+}
+
 static void measure(struct tree *tree)
 {
 	write_headings(tree);
@@ -327,6 +392,7 @@ static void measure(struct tree *tree)
 		if (row_at(tree, row)->calls > 1)
 			write_cells_per_call(tree, row);
 	}
+	write_total(tree);
 }
 
 static void write_tree(struct tree *tree)
@@ -344,18 +410,25 @@ static void write_tree(struct tree *tree)
 	for (size_t place = 0; place < tree->places; place++)
 		for (size_t row = place; row < tree->rows; row += tree->places)
 			write_row(tree, row);
+	write_total(tree);
 	if (tree->statuses & 1U << PMUSTAT_SCALED)
 		out_text(out, "  ~ estimated from the share of the time that was measured\n");
 	if (tree->statuses & 1U << PMUSTAT_PARTIAL)
 		out_text(out, "  > partial: some of it is known to be missing\n");
 }
 
-void render_tree(const struct report *report, const pmustat_snapshot *snapshot)
+void render_tree(const struct record *record)
 {
+	const struct report *report = record->report;
+	const pmustat_snapshot *snapshot = record->snapshot;
+	pmustat_snapshot *total = NULL;
 	struct tree tree = {
 		.report = report,
 		.time = { GAP, 9, true },
 		.place = { GAP, 0, true },
+		.order = record->order,
+		.share = { GAP, 6, true },
+		.bar = { 1, BAR_CELLS, false },
 		.calls = { GAP, 0, true },
 		.label = { GAP, 0, false },
 		.kind = pmustat_row_kind_about(pmustat_snapshot_row(snapshot, 0)->kind),
@@ -369,11 +442,15 @@ void render_tree(const struct report *report, const pmustat_snapshot *snapshot)
 		calloc(pmustat_plan_event_count(tree.plan) + pmustat_plan_metric_count(tree.plan),
 		       sizeof(*tree.column));
 	tree.branch = calloc(tree.rows, sizeof(*tree.branch));
-	tree.continues = calloc(tree.rows, sizeof(*tree.continues));
-	if (tree.column && tree.branch && tree.continues)
+	tree.continues = calloc(tree.rows + 1, sizeof(*tree.continues));
+	if (tree.kind->shares)
+		pmustat_snapshot_sum(snapshot, &total, NULL);
+	tree.total = total;
+	if (tree.column && tree.branch && tree.continues && (total || !tree.kind->shares))
 		write_tree(&tree);
 	else
 		report->out->error = -ENOMEM;
+	pmustat_snapshot_free(total);
 	free(tree.column);
 	free(tree.branch);
 	free(tree.continues);
