@@ -90,6 +90,7 @@ static int exit_status(const struct session *session)
 
 		sigemptyset(&set);
 		sigaddset(&set, session->runner.signal);
+		signal(session->runner.signal, SIG_DFL);
 		raise(session->runner.signal);
 		sigprocmask(SIG_UNBLOCK, &set, NULL);
 	}

@@ -5,8 +5,15 @@
 
 #include "events/spec.h"
 
-static bool belongs_to(const char *pmu, const struct pms_generic *generic)
+static bool belongs_to(const struct pms_spec *spec, const struct pms_generic *generic)
 {
+	const char *pmu = spec->head;
+	struct pms_pmus *pmus;
+
+	/* With no core PMU, cpu/cycles/ is as well formed as cycles, and as unsupported. */
+	if (pms_generic_is_hardware(generic))
+		return !strcasecmp(pmu, "cpu") && !pms_core_pmus(spec->host, &pmus, NULL) &&
+		       !pmus->core_count;
 	if (generic->kind == PMS_EVENT_PERF)
 		return generic->type == PERF_TYPE_SOFTWARE && !strcasecmp(pmu, "software");
 	return generic->kind >= PMS_EVENT_DURATION && generic->kind <= PMS_EVENT_SYSTEM_TIME &&
@@ -37,7 +44,7 @@ int pms_strip_pseudo_pmu(struct pms_spec *spec, struct pms_generic *generic)
 			term->used = true;
 			return become_tracepoint(spec, term->name);
 		}
-		if (pms_generic_find(term->name, generic) && belongs_to(spec->head, generic)) {
+		if (pms_generic_find(term->name, generic) && belongs_to(spec, generic)) {
 			term->used = true;
 			return 1;
 		}
