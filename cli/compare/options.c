@@ -21,6 +21,7 @@ const char compare_usage[] =
 	WHAT_HELP
 	"      --regions            compare the regions that the commands mark, as EVENT@REGION\n"
 	"      --simulate           count on a simulated CPU, which needs no PMU and no privilege\n"
+	"      --per-program        also compare each program, as EVENT@PROGRAM\n"
 	"      --jobs N             with --simulate, at most N runs at once (one for each CPU)\n"
 	"  -r, --repeat N           run each command N times\n"
 	"      --budget SECONDS     without -r, run for about this long in all (3)\n"
@@ -52,6 +53,7 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_REGIONS,
 	OPTION_SIMULATE,
+	OPTION_PER_PROGRAM,
 	OPTION_JOBS,
 	OPTION_SHELL,
 	OPTION_WAIT_CHILDREN,
@@ -71,6 +73,7 @@ static const struct option known[] = {
 	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "simulate", no_argument, NULL, OPTION_SIMULATE },
 	SYSTEM_OPTIONS,
+	{ "per-program", no_argument, NULL, OPTION_PER_PROGRAM },
 	{ "jobs", required_argument, NULL, OPTION_JOBS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "runs", required_argument, NULL, 'r' },
@@ -206,6 +209,9 @@ static int take_option(struct parser *parser, int code)
 		return 0;
 	case OPTION_SIMULATE:
 		options->request.plan_options.simulate = true;
+		return 0;
+	case OPTION_PER_PROGRAM:
+		options->request.meter_options.split = PMUSTAT_SPLIT_PROGRAM;
 		return 0;
 	case OPTION_JOBS:
 		return parse_number("--jobs", optarg, 1, MOST_JOBS, &options->jobs);

@@ -137,6 +137,13 @@ static int choose_regions(struct stat_options *options)
 	return 0;
 }
 
+static bool has_short_lived_rows(const struct pmustat_meter_options *meter)
+{
+	return meter->split == PMUSTAT_SPLIT_PROCESS ||
+	       (meter->split == PMUSTAT_SPLIT_THREAD && (meter->target == PMUSTAT_TARGET_COMMAND ||
+							 meter->target == PMUSTAT_TARGET_CGROUPS));
+}
+
 static int check_timing(const struct stat_options *options)
 {
 	bool several_runs = options->repeats > 1 || options->forever || options->passes;
@@ -151,6 +158,9 @@ static int check_timing(const struct stat_options *options)
 		return fail("--simulate counts a whole run, so it cannot be paused");
 	if (options->start_paused && !options->control && !options->dialect)
 		return fail("-D -1 needs --control, or counting would never start");
+	if (several_runs && has_short_lived_rows(&options->request.meter_options))
+		return fail(
+			"each run has other processes and threads, so -r and --passes need --per-program");
 	if (several_runs && options->interval_ms)
 		return fail(
 			"-I cannot be combined with -r or --passes, which report once at the end");

@@ -45,17 +45,13 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 		options->command = NULL;
 	else if (!options->command || options->command->started_ns || options->command->reaped)
 		return pms_fail(error, -EINVAL, "the meter needs a command that is still held");
-	if (options->split == PMUSTAT_SPLIT_THREAD && target != PMUSTAT_TARGET_PROCESSES &&
-	    target != PMUSTAT_TARGET_THREADS && target != PMUSTAT_TARGET_CPUS) {
-		pms_error_set(error, -EINVAL, false,
-			      "a row for each thread needs threads that exist already");
-		pms_remedy(error, "use --per-thread with -p, -t or -a");
-		return -EINVAL;
-	}
-	if (options->split > PMUSTAT_SPLIT_THREAD && options->split != PMUSTAT_SPLIT_REGION &&
-	    !scope->plan->options.simulate && !options->function_count)
+	if (options->split == PMUSTAT_SPLIT_THREAD && target == PMUSTAT_TARGET_SELF)
 		return pms_fail(error, -EINVAL,
-				"rows of programs and functions need a simulated plan");
+				"a meter of the calling thread has no other threads");
+	if (options->split == PMUSTAT_SPLIT_FUNCTION && !scope->plan->options.simulate &&
+	    !options->function_count)
+		return pms_fail(error, -EINVAL,
+				"rows of functions need their names, or a simulated plan");
 	if (target == PMUSTAT_TARGET_PROCESSES || target == PMUSTAT_TARGET_THREADS)
 		return check_ids(options, error);
 	options->id_count = 0;
@@ -160,7 +156,7 @@ static int make_places(struct pms_scope *scope)
 
 		describe(scope, cpu, &own);
 		found = bsearch(&own, place, scope->place_count, sizeof(*place), pms_compare_rows);
-		found->cpu_count += scope->options.split != PMUSTAT_SPLIT_THREAD;
+		found->cpu_count += scope->options.split < PMUSTAT_SPLIT_THREAD;
 		scope->place_of_cpu[cpu] = (int)(found - place);
 	}
 	return 0;

@@ -13,6 +13,7 @@
 	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
 	X(pms_waits_source)	  /* cgroups' waits; the next finds those at rest */   \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
+	X(pms_programs_source)	  /* perf events by program, process or new thread */  \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
 	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \
 	X(pms_simulator_source)	  /* a command on a simulated CPU */                   \

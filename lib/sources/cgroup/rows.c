@@ -6,7 +6,7 @@ static int open_rows(struct pms_scope *scope, void **state, pmustat_error *error
 {
 	int ret = 0;
 
-	if (scope->options.target == PMUSTAT_TARGET_CGROUPS)
+	if (scope->options.target == PMUSTAT_TARGET_CGROUPS && !pms_scope_by_task(scope))
 		ret = pms_cgroups_open(scope, error);
 	if (scope->cgroups)
 		*state = scope;

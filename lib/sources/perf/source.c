@@ -96,8 +96,8 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	struct pms_perf *perf;
 	int ret = 0;
 
-	if (scope->cgroups || options->function_count || options->split == PMUSTAT_SPLIT_REGION ||
-	    (!scope->plan->group_count && !by_thread))
+	if (scope->cgroups || pms_scope_by_task(scope) || options->function_count ||
+	    options->split == PMUSTAT_SPLIT_REGION || (!scope->plan->group_count && !by_thread))
 		return 0;
 	perf = calloc(1, sizeof(*perf));
 	if (!perf)

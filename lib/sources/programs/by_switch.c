@@ -1,0 +1,512 @@
+// SPDX-License-Identifier: MIT
+/* Counting by task with privilege: loading slices.bpf.c, and reading what it has charged. */
+#include <fcntl.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "sources/bpf/loader.h"
+#include "sources/cgroup/tree.h"
+#include "sources/command.h"
+#include "sources/programs/programs.h"
+#include "sources/programs/slices.h"
+
+#define MOST_TASKS 32768
+#define MOST_TABLE_BYTES (64 << 20)
+#define MOST_COUNTERS 1024
+#define RING_BYTES (4 << 20)
+#define BATCH 128
+#define FLUSH 2
+
+extern const struct pms_bpf_image pms_slices_image;
+
+enum {
+	SHARED,
+	CPUS,
+	COUNTERS,
+	TASKS,
+	BLANK,
+	TARGETS,
+	CGROUPS,
+	RECORDS,
+	MAP_COUNT
+};
+
+static const struct hook {
+	const char *program, *tracepoint;
+	int only_for; /* a target, or -1 */
+} hooks[] = {
+	{ "pms_exit", "sched_process_exit", -1 },
+	{ "pms_exec", "sched_process_exec", -1 },
+	{ "pms_fork", "sched_process_fork", -1 },
+	{ "pms_switch", "sched_switch", -1 },
+	{ "pms_rename", "task_rename", PMS_SLICES_COMMAND },
+	{ "pms_move", "cgroup_attach_task", PMS_SLICES_CGROUPS },
+};
+
+struct task {
+	uint64_t id;
+	struct pms_account *account;
+	struct pms_reading given[]; /* by counter: what has gone to the ledger */
+};
+
+struct by_switch {
+	struct pms_programs *programs;
+	struct pms_slices_config config;
+	struct pms_bpf bpf;
+	struct pms_bpf_map map[MAP_COUNT];
+	int link[PMS_COUNT(hooks) + 1];
+	size_t link_count;
+	struct pms_cgroups *cgroups;
+	void *tasks;		    /* a tsearch() tree */
+	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
+	uint64_t *keys;		    /* room for a batch of the table */
+	char *entries;
+	bool stopped; /* a CPU's counters have */
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+	uint64_t x = ((const struct task *)a)->id, y = ((const struct task *)b)->id;
+
+	return (x > y) - (x < y);
+}
+
+static struct task *find_task(const struct by_switch *method, uint64_t id)
+{
+	struct task **task = tfind(&(struct task){ .id = id }, &method->tasks, compare_ids);
+
+	return task ? *task : NULL;
+}
+
+static bool is_by_thread(const struct by_switch *method)
+{
+	return method->programs->scope->options.split == PMUSTAT_SPLIT_THREAD;
+}
+
+/* A process that was running already is named as by its exec, as far as that can be told. */
+static void name_stranger(struct pms_account *account, const char *comm)
+{
+	char link[32], path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", account->pid);
+	if (strlen(comm) == PMS_COMM_SIZE - 1 && readlink(link, path, sizeof(path) - 1) < 0)
+		*path = '\0';
+	pms_account_name(account, account->pid ? comm : "(idle)", path);
+}
+
+static void take_begin(struct by_switch *method, const struct pms_slices_begin *begin)
+{
+	struct pms_ledger *ledger = &method->programs->ledger;
+	const struct task *parent = find_task(method, begin->parent_id);
+	const struct pms_birth birth = { .pid = begin->pid,
+					 .ppid = begin->ppid,
+					 .tid = begin->tid,
+					 .forked = begin->forked,
+					 .time_ns = begin->start_ns,
+					 .name = parent ? parent->account->name : "" };
+	struct task *task = calloc(1, sizeof(*task) + ledger->counters * sizeof(*task->given));
+
+	if (task) {
+		task->id = begin->id;
+		task->account = pms_ledger_begin(ledger, &birth);
+	}
+	if (!task || !task->account || !tsearch(task, &method->tasks, compare_ids)) {
+		ledger->no_memory = true;
+		free(task);
+	} else if (!*task->account->name) {
+		name_stranger(task->account, begin->comm);
+	}
+}
+
+static void advance(struct pms_reading *sum, struct pms_reading *given,
+		    const struct pms_slices_sum *total)
+{
+	struct pms_reading more = { 0 };
+
+	/* Here the running time stands for the time that was lost. */
+	pms_reading_advance(&more, given,
+			    &(struct pms_reading){ total->raw, total->enabled_ns, total->lost_ns });
+	more.running_ns = more.enabled_ns > more.running_ns ? more.enabled_ns - more.running_ns : 0;
+	pms_reading_add(sum, &more);
+}
+
+static void take_counts(struct by_switch *method, const struct pms_slices_task *entry)
+{
+	struct task *task = find_task(method, entry->id);
+
+	if (!task)
+		return;
+	for (size_t i = 0; i < method->config.counters; i++)
+		advance(&task->account->count[i], &task->given[i], &entry->sum[i]);
+	if (is_by_thread(method) && *entry->comm && task->account->pid)
+		pms_account_name(task->account, entry->comm, NULL);
+	task->account->falls_short |= entry->unknown;
+	if (entry->kind != PMS_SLICES_ENDED)
+		return;
+	pms_ledger_end(&method->programs->ledger, task->account);
+	tdelete(task, &method->tasks, compare_ids);
+	free(task);
+}
+
+static int take_record(void *context, void *record, size_t size)
+{
+	const struct pms_slices_exec *exec = record;
+	struct by_switch *method = context;
+	struct task *task;
+
+	(void)size;
+	if (exec->kind == PMS_SLICES_BEGAN)
+		take_begin(method, record);
+	else if (exec->kind == PMS_SLICES_ENDED)
+		take_counts(method, record);
+	else if ((task = find_task(method, exec->id)))
+		pms_account_name(task->account, exec->comm, exec->path);
+	return 0;
+}
+
+static void service(void *state)
+{
+	pms_bpf_consume(&((struct by_switch *)state)->bpf);
+}
+
+static struct pms_slices_cpu *cpu_at(const struct by_switch *method, int cpu)
+{
+	return (void *)((char *)method->map[CPUS].memory + cpu * method->map[CPUS].value_bytes);
+}
+
+static int read_table(struct by_switch *method)
+{
+	const struct pms_bpf_map *table = &method->map[TASKS];
+	uint32_t position = 0;
+	int ret = 0;
+
+	while (!ret) {
+		uint32_t count = BATCH;
+
+		ret = method->bpf.lib.bpf_map_lookup_batch(table->fd, &position, &position,
+							   method->keys, method->entries, &count,
+							   NULL);
+		if (ret && ret != -ENOENT)
+			return ret;
+		for (size_t i = 0; i < count; i++) {
+			const struct pms_slices_task *entry =
+				(void *)(method->entries + i * table->value_bytes);
+
+			/* The record of its exec may still be in the ring. */
+			if (entry->kind == PMS_SLICES_ENDED)
+				service(method);
+			take_counts(method, entry);
+			if (method->keys[i] == entry->id)
+				method->bpf.lib.bpf_map_delete_elem(table->fd, &method->keys[i]);
+		}
+	}
+	return 0;
+}
+
+/* When a CPU goes offline the kernel stops its events for good, and their time stands still. */
+static bool has_stopped(const struct pms_programs *programs, int cpu)
+{
+	const int *fds = pms_programs_fds(programs, cpu);
+	uint64_t first[PMS_GROUP_WORDS(1)], second[PMS_GROUP_WORDS(1)];
+
+	for (size_t i = 0; i < programs->counters.count; i++)
+		if (fds[i] >= 0 && pms_group_read(fds[i], false, 1, first) > 0)
+			return pms_group_read(fds[i], false, 1, second) > 0 &&
+			       pms_group_reading(first, 0).enabled_ns ==
+				       pms_group_reading(second, 0).enabled_ns;
+	return false;
+}
+
+static int flush(struct by_switch *method)
+{
+	int program = pms_bpf_program(&method->bpf, "pms_catch_up");
+	const uint64_t argument = FLUSH;
+
+	pms_for_each_cpu(cpu, &method->programs->scope->cpus) {
+		int ret = pms_bpf_run(&method->bpf, program, cpu, &argument, sizeof(argument));
+
+		if (ret < 0 && ret != -ENXIO)
+			return ret;
+		method->stopped |= ret < 0 || has_stopped(method->programs, cpu);
+	}
+	return 0;
+}
+
+static int collect(void *state, pmustat_error *error)
+{
+	struct by_switch *method = state;
+	struct pms_programs *programs = method->programs;
+	struct pms_slices_shared *shared = method->map[SHARED].memory;
+	size_t counters = method->config.counters;
+	int ret = flush(method);
+
+	service(method);
+	if (ret < 0 || (ret = read_table(method)) < 0)
+		return pms_fail_system(error, ret, "cannot read the counts of tasks");
+	/* Tasks may have left the table while it was read. */
+	service(method);
+	pms_for_each_cpu(cpu, &programs->scope->cpus)
+		for (size_t i = 0; i < counters; i++)
+			advance(&programs->ledger.unattributed->count[i],
+				&method->strays[cpu * counters + i],
+				&cpu_at(method, cpu)->counter[i].stray);
+	programs->unattributed = "(unattributed) is tasks of another PID namespace, tasks that the "
+				 "kernel did not trace, and those that found no room";
+	if (method->stopped)
+		programs->shortfall = pms_cpu_missed;
+	/* A task that found no room is never counted again. */
+	if (method->config.target >= PMS_SLICES_PROCESSES
+		    ? shared->missed
+		    : __atomic_exchange_n(&shared->missed, 0, __ATOMIC_RELAXED))
+		programs->shortfall = "the kernel did not report a switch between tasks, or there "
+				      "were too many tasks at once";
+	return 0;
+}
+
+static int find_cgroups(struct by_switch *method, pmustat_error *error)
+{
+	struct pms_scope *scope = method->programs->scope;
+	int ret;
+
+	if (scope->options.cgroup_patterns) {
+		pms_error_set(error, -EINVAL, false, "rows of tasks take no patterns of cgroups");
+		pms_remedy(error, "name each cgroup with -G");
+		return -EINVAL;
+	}
+	ret = pms_cgroups_open(scope, error);
+	/* They are only the target here, and no other source's rows. */
+	method->cgroups = scope->cgroups;
+	scope->cgroups = NULL;
+	if (ret < 0)
+		return ret;
+	if (method->cgroups->mount->v1) {
+		pms_error_set(error, -ENOTSUP, false, "rows of tasks need cgroup2, and this is v1");
+		pms_remedy(error, "give the cgroup's processes with -p");
+		return -ENOTSUP;
+	}
+	for (size_t i = 0; i < method->cgroups->request_count; i++)
+		method->config.cgroups += method->cgroups->request[i].top;
+	return 0;
+}
+
+static int load(struct by_switch *method, pmustat_error *error)
+{
+	struct pms_slices_config *config = &method->config;
+	const struct pms_btf_field fields[] = {
+		{ "task_struct", "flags", &config->at.flags },
+		{ "task_struct", "?__state", &config->at.state },
+		{ "task_struct", "?state", &config->at.state },
+		{ "task_struct", "thread_pid", &config->at.thread_pid },
+		{ "task_struct", "group_leader", &config->at.group_leader },
+		{ "task_struct", "real_parent", &config->at.real_parent },
+		{ "task_struct", "start_time", &config->at.start_time },
+		{ "task_struct", "comm", &config->at.comm },
+		{ "pid", "level", &config->at.pid_level },
+		{ "pid", "numbers", &config->at.pid_numbers },
+		{ "linux_binprm", "filename", &config->at.exec_path },
+	};
+	/* A task may fork or exit on any CPU, counted or not. */
+	uint64_t cpus = sysconf(_SC_NPROCESSORS_CONF), count = config->counters;
+	uint64_t task_bytes =
+		sizeof(struct pms_slices_task) + count * sizeof(struct pms_slices_sum);
+	uint64_t tasks = MOST_TABLE_BYTES / task_bytes;
+	const char *unused[PMS_COUNT(hooks)] = { 0 }, **next = unused;
+	struct pms_bpf_map *map = method->map;
+
+	cpus = cpus > method->programs->cpus ? cpus : method->programs->cpus;
+	map[SHARED] =
+		(struct pms_bpf_map){ ".bss", 1, sizeof(struct pms_slices_shared), .mapped = true };
+	map[CPUS] = (struct pms_bpf_map){ "pms_cpus", cpus,
+					  sizeof(struct pms_slices_cpu) +
+						  count * sizeof(struct pms_slices_counter),
+					  .mapped = true };
+	map[COUNTERS] = (struct pms_bpf_map){ "pms_counters", .entries = cpus * count };
+	map[TASKS] = (struct pms_bpf_map){ "pms_tasks", tasks < MOST_TASKS ? tasks : MOST_TASKS,
+					   .value_bytes = task_bytes };
+	map[BLANK] = (struct pms_bpf_map){ "pms_blank", 1, .value_bytes = task_bytes };
+	map[TARGETS] =
+		(struct pms_bpf_map){ "pms_targets",
+				      .entries = method->programs->scope->options.id_count + 1 };
+	map[CGROUPS] = (struct pms_bpf_map){ "pms_cgroups", .entries = config->cgroups + 1 };
+	map[RECORDS] = (struct pms_bpf_map){ "pms_records", .entries = RING_BYTES };
+	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
+		if (hooks[i].only_for >= 0 && hooks[i].only_for != (int)config->target)
+			*next++ = hooks[i].program;
+	return pms_bpf_load(&method->bpf,
+			    &(struct pms_bpf_spec){ .image = &pms_slices_image,
+						    .fields = fields,
+						    .field_count = PMS_COUNT(fields),
+						    .constants = config,
+						    .constants_size = sizeof(*config),
+						    .maps = map,
+						    .map_count = MAP_COUNT,
+						    .unused = unused,
+						    .smaller = "count fewer events" },
+			    error);
+}
+
+static int check_privilege(const struct pms_scope *scope, pmustat_error *error)
+{
+	const struct pms_open how = { .pid = -1,
+				      .cpu = pms_cpuset_next(&scope->cpus, -1),
+				      .group_fd = -1,
+				      .disabled = true };
+	int fd = pms_open_encoding(&pms_user_dummy, &how);
+
+	pms_close(fd);
+	if (fd >= 0)
+		return 0;
+	if (fd != -EACCES && fd != -EPERM)
+		return pms_fail_system(error, fd, "cannot count on whole CPUs");
+	pms_error_set(error, fd, false, "following running tasks needs privilege");
+	pms_remedy(error, "run as root, or with CAP_BPF and CAP_PERFMON");
+	return fd;
+}
+
+static int prepare(void *state, struct pms_programs *programs, pmustat_error *error)
+{
+	static const enum pms_slices_target targets[] = {
+		[PMUSTAT_TARGET_COMMAND] = PMS_SLICES_COMMAND,
+		[PMUSTAT_TARGET_PROCESSES] = PMS_SLICES_PROCESSES,
+		[PMUSTAT_TARGET_THREADS] = PMS_SLICES_THREADS,
+		[PMUSTAT_TARGET_CPUS] = PMS_SLICES_ALL,
+		[PMUSTAT_TARGET_CGROUPS] = PMS_SLICES_CGROUPS,
+	};
+	const struct pms_scope *scope = programs->scope;
+	struct by_switch *method = state;
+	int ret = check_privilege(scope, error);
+
+	method->programs = programs;
+	method->config = (struct pms_slices_config){ .target = targets[scope->options.target],
+						     .counters = programs->counters.count,
+						     .no_inherit = scope->options.no_inherit };
+	for (size_t i = 0; i < programs->counters.count; i++)
+		method->config.timed |= programs->counters.counter[i].part->group->pmu != NULL;
+	if (!ret && sizeof(long) < sizeof(uint64_t))
+		ret = pms_fail(error, -ENOTSUP, "BPF is used only on 64-bit machines");
+	if (!ret && programs->counters.count > MOST_COUNTERS)
+		ret = pms_fail(error, -E2BIG, "rows of tasks take at most %d events",
+			       MOST_COUNTERS);
+	if (!ret && scope->options.target == PMUSTAT_TARGET_CGROUPS)
+		ret = find_cgroups(method, error);
+	return ret ?: load(method, error);
+}
+
+static int put(const struct by_switch *method, int map, uint32_t key, int value)
+{
+	return method->bpf.lib.bpf_map_update_elem(method->map[map].fd, &key, &value, BPF_ANY);
+}
+
+static int give_counters(struct by_switch *method, int cpu)
+{
+	const struct pms_programs *programs = method->programs;
+	const int *fds = pms_programs_fds(programs, cpu);
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < programs->counters.count; i++) {
+		const struct pms_cgroup_counter *counter = &programs->counters.counter[i];
+		const struct pms_encoding *encoding = &counter->part->encoding;
+
+		cpu_at(method, cpu)->counter[i] = (struct pms_slices_counter){
+			.covered = pms_cgroup_counter_covers(counter, cpu) &&
+				   pms_scope_wants(programs->scope, counter->part->event),
+			.switches = encoding->type == PERF_TYPE_SOFTWARE &&
+				    encoding->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES,
+		};
+		if (fds[i] >= 0)
+			ret = put(method, COUNTERS, cpu * programs->counters.count + i, fds[i]);
+	}
+	return ret;
+}
+
+static int give_target(struct by_switch *method)
+{
+	const struct pmustat_meter_options *options = &method->programs->scope->options;
+	const struct pms_cgroups *cgroups = method->cgroups;
+	int ret = options->command ? put(method, TARGETS, options->command->pid, 1) : 0;
+
+	for (size_t i = 0; !ret && i < options->id_count; i++)
+		ret = put(method, TARGETS, options->ids[i], 1);
+	for (size_t i = 0, index = 0; !ret && cgroups && i < cgroups->request_count; i++) {
+		const char *directory = cgroups->request[i].directory;
+		int fd;
+
+		if (!cgroups->request[i].top)
+			continue;
+		fd = pms_open_dir(cgroups->mount_fd, *directory ? directory : ".");
+		ret = fd < 0 ? fd : put(method, CGROUPS, index++, fd);
+		pms_close(fd);
+	}
+	return ret;
+}
+
+static int attach(struct by_switch *method, const char *program, const char *tracepoint)
+{
+	int fd = pms_bpf_attach(&method->bpf, program, tracepoint);
+
+	if (fd >= 0)
+		method->link[method->link_count++] = fd;
+	return fd < 0 ? fd : 0;
+}
+
+static int attach_all(struct by_switch *method)
+{
+	struct pms_slices_shared *shared = method->map[SHARED].memory;
+	int ret =
+		pms_bpf_run(&method->bpf, pms_bpf_program(&method->bpf, "pms_locate"), -1, NULL, 0);
+
+	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
+		if (hooks[i].only_for < 0 || hooks[i].only_for == (int)method->config.target)
+			ret = attach(method, hooks[i].program, hooks[i].tracepoint);
+	if (!ret)
+		shared->sees_resumes = !attach(method, "pms_catch_up", "sched_exit_tp");
+	/* The switches before the last of those hooks were rightly missed. */
+	if (!ret)
+		ret = flush(method);
+	shared->missed = 0;
+	return ret;
+}
+
+static int start(void *state, pmustat_error *error)
+{
+	struct by_switch *method = state;
+	struct pms_programs *programs = method->programs;
+	struct pms_arena *arena = &programs->scope->arena;
+	int ret = pms_programs_open_counters(programs, (struct pms_open){ .pid = -1 }, error);
+
+	if (ret < 0)
+		return ret;
+	method->strays = pms_arena_alloc(arena, programs->cpus * programs->counters.count,
+					 sizeof(*method->strays));
+	method->keys = pms_arena_alloc(arena, BATCH, sizeof(*method->keys));
+	method->entries = pms_arena_alloc(arena, BATCH, method->map[TASKS].value_bytes);
+	if (!method->strays || !method->keys || !method->entries)
+		return pms_no_memory(error);
+	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&programs->scope->cpus, cpu)) >= 0;)
+		ret = give_counters(method, cpu);
+	ret = ret ?: give_target(method) ?:
+	      pms_bpf_open_ring(&method->bpf, &method->map[RECORDS], take_record, method) ?:
+	      attach_all(method);
+	if (ret < 0)
+		return pms_bpf_fail(ret, error);
+	return pms_scope_watch(programs->scope, method->map[RECORDS].fd, error);
+}
+
+static void close_method(void *state)
+{
+	struct by_switch *method = state;
+
+	pms_group_close(method->link, method->link_count);
+	pms_bpf_unload(&method->bpf);
+	pms_cgroups_close(method->cgroups);
+	tdestroy(method->tasks, free);
+}
+
+const struct pms_programs_method pms_by_switch_method = {
+	sizeof(struct by_switch), prepare, start, service, collect, close_method,
+};

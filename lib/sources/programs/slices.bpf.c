@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: MIT
+/* Charges what a CPU counted to the task that ran, at each switch, exit and read. */
+#include "sources/bpf/kernel.bpf.h"
+
+#include "sources/programs/slices.h"
+
+/* From the kernel's sched.h and pid.h. */
+#define PF_EXITING 0x4
+#define TASK_DEAD 0x80
+#define UPID_SIZE 16
+#define UPID_NAMESPACE 8
+
+#define WAKE_BYTES (256 << 10)
+
+enum cause {
+	READ,
+	SWITCH,
+	EXIT,
+	MOVE, /* between cgroups; the task may be the one that runs */
+};
+
+const volatile struct pms_slices_config config;
+struct pms_slices_shared shared;
+
+MAP(pms_cpus, BPF_MAP_TYPE_ARRAY, 4, 0, BPF_F_MMAPABLE);
+MAP(pms_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0);
+MAP(pms_tasks, BPF_MAP_TYPE_HASH, 8, 0, 0);
+MAP(pms_blank, BPF_MAP_TYPE_ARRAY, 4, 0, 0);
+MAP(pms_targets, BPF_MAP_TYPE_HASH, 4, 4, 0);
+MAP(pms_cgroups, BPF_MAP_TYPE_CGROUP_ARRAY, 4, 4, 0);
+MAP(pms_records, BPF_MAP_TYPE_RINGBUF, 0, 0, 0);
+
+static __always_inline struct pms_slices_cpu *this_cpu(__u32 *number)
+{
+	*number = bpf_get_smp_processor_id();
+	return bpf_map_lookup_elem(&pms_cpus, number);
+}
+
+static __always_inline struct pms_slices_task *find(__u64 task)
+{
+	return bpf_map_lookup_elem(&pms_tasks, &task);
+}
+
+static __always_inline bool send(void *record, __u64 size)
+{
+	bool wake = bpf_ringbuf_query(&pms_records, BPF_RB_AVAIL_DATA) > WAKE_BYTES;
+
+	return !bpf_ringbuf_output(&pms_records, record, size,
+				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* In the reader's namespace; 0 if it is not there. */
+SEPARATE int pms_tid_of(__u64 task)
+{
+	__u64 pid = PEEK(__u64, task + config.at.thread_pid);
+	__u64 upid = pid + config.at.pid_numbers + (__u64)shared.level * UPID_SIZE;
+
+	if (PEEK(__u32, pid + config.at.pid_level) < shared.level ||
+	    PEEK(__u64, upid + UPID_NAMESPACE) != shared.namespace)
+		return 0;
+	return PEEK(int, upid);
+}
+
+static __always_inline __u64 leader_of(__u64 task)
+{
+	return PEEK(__u64, task + config.at.group_leader);
+}
+
+SEPARATE int pms_end(__u64 task)
+{
+	struct pms_slices_task *entry = find(task);
+
+	if (!entry)
+		return 0;
+	entry->kind = PMS_SLICES_ENDED;
+	if (!send(entry, sizeof(*entry) + config.counters * sizeof(*entry->sum)) &&
+	    bpf_map_update_elem(&pms_tasks, &entry->id, entry, BPF_ANY))
+		shared.missed = 1;
+	bpf_map_delete_elem(&pms_tasks, &task);
+	return 0;
+}
+
+/* @parent_id is 0 unless the running task has just forked it. */
+SEPARATE int pms_begin(__u64 task, __u64 parent_id)
+{
+	__u64 parent =
+		parent_id ? bpf_get_current_task() : PEEK(__u64, task + config.at.real_parent);
+	struct pms_slices_begin begin;
+	struct pms_slices_task *entry;
+	__u32 number, zero = 0;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+	void *blank = bpf_map_lookup_elem(&pms_blank, &zero);
+
+	if (!cpu || !blank || bpf_map_update_elem(&pms_tasks, &task, blank, BPF_NOEXIST) ||
+	    !(entry = find(task))) {
+		if (config.target >= PMS_SLICES_PROCESSES)
+			shared.missed = 1;
+		return 0;
+	}
+	__builtin_memset(&begin, 0, sizeof(begin));
+	begin.kind = PMS_SLICES_BEGAN;
+	begin.forked = parent_id != 0;
+	begin.id = entry->id = ++cpu->serial << 16 | number;
+	begin.parent_id = parent_id;
+	begin.start_ns = PEEK(__u64, leader_of(task) + config.at.start_time);
+	begin.pid = pms_tid_of(leader_of(task));
+	begin.ppid = pms_tid_of(leader_of(parent));
+	begin.tid = pms_tid_of(task);
+	bpf_probe_read_kernel_str(begin.comm, sizeof(begin.comm),
+				  (void *)(leader_of(task) + config.at.comm));
+	/* Only the idle task is 0 in every namespace. */
+	entry->unknown = (!begin.tid && (parent_id || bpf_get_current_pid_tgid())) ||
+			 !send(&begin, sizeof(begin));
+	return 0;
+}
+
+SEPARATE int pms_is_in_cgroups(void)
+{
+	for (__u32 i = 0; i < config.cgroups; i++)
+		if (bpf_current_task_under_cgroup(&pms_cgroups, i) == 1)
+			return true;
+	return false;
+}
+
+static __always_inline bool is_named(__u64 task)
+{
+	int id = pms_tid_of(config.target == PMS_SLICES_PROCESSES ? leader_of(task) : task);
+
+	return bpf_map_lookup_elem(&pms_targets, &id);
+}
+
+/* Whether the running task is part of the target, which it is entered in the table for. */
+SEPARATE int pms_admit(__u32 cause)
+{
+	__u64 task = bpf_get_current_task();
+	struct pms_slices_task *entry = find(task);
+	bool inside;
+
+	if (config.target == PMS_SLICES_ALL)
+		inside = true;
+	else if (config.target == PMS_SLICES_CGROUPS)
+		inside = pms_is_in_cgroups();
+	else if (entry)
+		inside = !entry->outside;
+	else
+		inside = config.target != PMS_SLICES_COMMAND && is_named(task) &&
+			 (cause == EXIT || !(PEEK(__u32, task + config.at.flags) & PF_EXITING));
+	if (entry)
+		entry->outside = !inside;
+	else if (inside)
+		pms_begin(task, 0);
+	return inside;
+}
+
+static __always_inline void take(struct pms_slices_counter *counter, __u64 index, __u64 slice_ns,
+				 bool switching, struct pms_slices_sum *into)
+{
+	struct pms_slices_sum now = counter->last;
+	struct bpf_perf_event_value value;
+	bool failed;
+
+	if (config.timed) {
+		failed = bpf_perf_event_read_value(&pms_counters, index, &value, sizeof(value));
+	} else {
+		value.counter = bpf_perf_event_read(&pms_counters, index);
+		value.enabled = value.running = now.enabled_ns + slice_ns;
+		failed = FAILED(value.counter);
+	}
+	if (failed) {
+		if (into) {
+			into->enabled_ns += slice_ns;
+			into->lost_ns += slice_ns;
+		}
+		return;
+	}
+	now.raw = value.counter + (counter->switches & switching);
+	now.enabled_ns = value.enabled;
+	now.lost_ns = value.enabled - value.running;
+	if (into) {
+		into->raw += now.raw - counter->last.raw;
+		into->enabled_ns += now.enabled_ns - counter->last.enabled_ns;
+		into->lost_ns += now.lost_ns - counter->last.lost_ns;
+	}
+	counter->last = now;
+}
+
+/* Give the slice to @owner's entry; with none, to the strays if it is @wanted. */
+SEPARATE int pms_add_slice(__u64 owner, __u32 wanted, __u32 switching)
+{
+	struct pms_slices_task *entry = wanted ? find(owner) : NULL;
+	__u64 now_ns = bpf_ktime_get_ns(), slice_ns;
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+
+	if (!cpu)
+		return 0;
+	slice_ns = now_ns - cpu->since_ns;
+	cpu->since_ns = now_ns;
+	if (entry && entry->unknown)
+		entry = NULL;
+	for (__u32 i = 0; i < config.counters; i++)
+		if (cpu->counter[i].covered)
+			take(&cpu->counter[i], number * config.counters + i, slice_ns,
+			     switching & 1,
+			     entry    ? &entry->sum[i]
+			     : wanted ? &cpu->counter[i].stray
+				      : NULL);
+	return 0;
+}
+
+/* End the slice, and begin one for @next. */
+SEPARATE int pms_charge(__u64 next, __u32 cause)
+{
+	__u64 task = bpf_get_current_task(), owner;
+	struct pms_slices_task *entry;
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+	bool wanted;
+
+	if (!cpu)
+		return 0;
+	/* Another of these programs was interrupted or preempted. */
+	if (cpu->busy) {
+		cpu->mixed |= cause == SWITCH;
+		return 0;
+	}
+	*(volatile __u32 *)&cpu->busy = 1;
+	owner = cpu->task;
+	entry = find(owner);
+	wanted = config.target == PMS_SLICES_ALL || (entry && !entry->outside);
+	if (owner == task && cause != MOVE && pms_admit(cause)) {
+		wanted = true;
+		if (entry || (entry = find(owner)))
+			bpf_get_current_comm(entry->comm, sizeof(entry->comm));
+	} else if (owner == task && cause != MOVE) {
+		wanted = false;
+	}
+	/* Some kernels do not trace every switch. */
+	if (owner && (cpu->mixed || (owner != task && !shared.sees_resumes))) {
+		if (config.target != PMS_SLICES_ALL && (wanted || pms_admit(cause)))
+			shared.missed = 1;
+		wanted = config.target == PMS_SLICES_ALL;
+		owner = 0;
+	}
+	cpu->mixed = 0;
+	pms_add_slice(owner, wanted && cpu->task, cause == SWITCH);
+	cpu->task = next;
+	*(volatile __u32 *)&cpu->busy = 0;
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_locate(__u64 *argument)
+{
+	__u64 pid = PEEK(__u64, bpf_get_current_task() + config.at.thread_pid);
+
+	(void)argument;
+	shared.level = PEEK(__u32, pid + config.at.pid_level);
+	shared.namespace = PEEK(__u64, pid + config.at.pid_numbers +
+					       (__u64)shared.level * UPID_SIZE + UPID_NAMESPACE);
+	return 0;
+}
+
+/* With 0 or 1 a task has resumed, which matters only if its switch was not traced. */
+SEC("raw_tp")
+int pms_catch_up(__u64 *argument)
+{
+	__u64 task = bpf_get_current_task();
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+
+	if (cpu && (argument[0] > 1 || cpu->task != task))
+		pms_charge(task, READ);
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_switch(__u64 *argument)
+{
+	__u64 task = argument[1];
+
+	pms_charge(argument[2], SWITCH);
+	if (config.target < PMS_SLICES_PROCESSES &&
+	    PEEK(__u32, task + config.at.state) == TASK_DEAD)
+		pms_end(task);
+	return 0;
+}
+
+/* By its last switch a task may have lost its ids, so it is entered now at the latest. */
+SEC("raw_tp")
+int pms_exit(__u64 *argument)
+{
+	__u64 task = argument[0];
+
+	if (config.target < PMS_SLICES_PROCESSES) {
+		pms_admit(EXIT);
+	} else if (find(task) || pms_admit(EXIT)) {
+		pms_charge(task, EXIT);
+		pms_end(task);
+	}
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_fork(__u64 *argument)
+{
+	__u64 child = argument[1];
+	struct pms_slices_task *parent, *entry;
+	int tid;
+
+	/* The end of the last task at this address may have been missed, and its id be named. */
+	pms_end(child);
+	if (config.target >= PMS_SLICES_PROCESSES) {
+		tid = pms_tid_of(child);
+		bpf_map_delete_elem(&pms_targets, &tid);
+	}
+	pms_admit(READ);
+	parent = find(bpf_get_current_task());
+	if (!parent || (parent->outside && config.target == PMS_SLICES_CGROUPS))
+		return 0;
+	pms_begin(child, parent->id);
+	entry = find(child);
+	if (entry && config.target >= PMS_SLICES_PROCESSES)
+		entry->outside = config.no_inherit;
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_exec(__u64 *argument)
+{
+	struct pms_slices_exec exec = { .kind = PMS_SLICES_EXEC };
+	struct pms_slices_task *entry = find(argument[0]);
+	long length;
+
+	if (!entry)
+		return 0;
+	exec.id = entry->id;
+	bpf_get_current_comm(exec.comm, sizeof(exec.comm));
+	length = bpf_probe_read_kernel_str(exec.path, sizeof(exec.path),
+					   PEEK(void *, argument[2] + config.at.exec_path));
+	if (length < 1 || length >= (long)sizeof(exec.path)) {
+		*exec.path = '\0';
+		length = 1;
+	}
+	if (!send(&exec, __builtin_offsetof(struct pms_slices_exec, path) + length))
+		entry->unknown = 1;
+	return 0;
+}
+
+/* An exec renames its task just after the point at which it would enable the task's own events. */
+SEC("raw_tp")
+int pms_rename(__u64 *argument)
+{
+	__u64 task = bpf_get_current_task();
+
+	if (argument[0] != task || find(task) || !is_named(task))
+		return 0;
+	pms_charge(task, READ);
+	pms_begin(task, 0);
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_move(__u64 *argument)
+{
+	(void)argument;
+	pms_charge(bpf_get_current_task(), MOVE);
+	pms_admit(READ);
+	return 0;
+}

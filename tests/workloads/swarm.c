@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+/* swarm N: start N processes, one after another, each of which writes once to 0x10000000. */
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+static int store(void *place)
+{
+	*(volatile int *)place = 1;
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static char stack[65536] __attribute__((aligned(16)));
+	void *place = mmap((void *)0x10000000, 1, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+
+	if (argc != 2 || place == MAP_FAILED)
+		return 2;
+	for (long left = strtol(argv[1], NULL, 0); left > 0; left--)
+		if (clone(store, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, place) <
+			    0 ||
+		    wait(NULL) < 0)
+			return 1;
+	return 0;
+}
