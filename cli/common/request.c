@@ -180,6 +180,38 @@ static int add_each(pmustat_plan *plan, const struct texts *texts,
 	return 0;
 }
 
+int request_add_filter(struct request *request, const char *filter)
+{
+	const struct texts *events = &request->events;
+
+	if (!events->count)
+		return fail("--filter must follow the -e of the tracepoints that it is for");
+	return texts_add(&request->filters, events->text[events->count - 1])
+		       ?: texts_add(&request->filters, filter);
+}
+
+static int add_events(const struct request *request)
+{
+	const struct texts *filters = &request->filters;
+	pmustat_error error;
+	size_t next = 0;
+
+	for (size_t i = 0; i < request->events.count; i++) {
+		const char *text = request->events.text[i];
+		size_t first = pmustat_plan_event_count(request->plan);
+
+		if (pmustat_plan_add_events(request->plan, text, &error) < 0)
+			return fail_with(&error, text);
+		for (; next < filters->count && filters->text[next] == text; next += 2)
+			if (pmustat_plan_filter(request->plan, first, filters->text[next + 1],
+						&error) < 0)
+				return fail_with(&error, NULL);
+	}
+	/* perf's -G rewrites the events. */
+	return next < filters->count ? fail("with --filter, use --for-each-cgroup in place of -G")
+				     : 0;
+}
+
 int request_open_plan(struct request *request)
 {
 	pmustat_error error;
@@ -200,7 +232,7 @@ int request_open_plan(struct request *request)
 	     request->meter_options.target != PMUSTAT_TARGET_CPUS) &&
 	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
 		return fail_with(&error, NULL);
-	if (add_each(request->plan, &request->events, pmustat_plan_add_events) ||
+	if (add_events(request) ||
 	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics))
 		return EXIT_OWN;
 	/* Before -M, which may name some of its metrics, so that the tree stays in one piece. */
@@ -215,6 +247,7 @@ void request_free(struct request *request)
 	pmustat_plan_free(request->plan);
 	pmustat_host_close(request->host);
 	free(request->events.text);
+	free(request->filters.text);
 	free(request->metrics.text);
 	free(request->metric_files.text);
 	free(request->cgroups.text);

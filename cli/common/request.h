@@ -68,6 +68,7 @@ struct request {
 	struct pmustat_plan_options plan_options;
 	struct pmustat_meter_options meter_options; /* -G sets the target and the cgroups */
 	struct texts events, metrics, metric_files, cgroups;
+	struct texts filters; /* in pairs: one of the events' texts, and a filter for it */
 	bool topdown;
 	unsigned int topdown_levels; /* 0 for all */
 	struct workloads names;
@@ -88,6 +89,9 @@ static inline bool request_is_empty(const struct request *request)
 	return !request->events.count && !request->metrics.count && !request->metric_files.count &&
 	       !request->topdown;
 }
+
+/* Give the events of the last -e a filter. */
+int request_add_filter(struct request *request, const char *filter);
 
 /* Refuse whatever getopt_long() left over. */
 int refuse_operands(const char *verb, int argc, char **argv);

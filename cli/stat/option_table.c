@@ -2,6 +2,7 @@
 /* What each of stat's options does. */
 #include "stat/option_table.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,14 @@ static int set_topdown(struct stat_options *options, int as_tree)
 	return 0;
 }
 
+/* perf 6.12's --no-merge is its -A, which also keeps PMUs apart. */
+static int set_no_merge(struct stat_options *options, int split)
+{
+	options->request.plan_options.split_cores = true;
+	options->request.plan_options.split_units = true;
+	return set_split(options, split);
+}
+
 static int set_delay(struct stat_options *options, int unused)
 {
 	(void)unused;
@@ -160,6 +169,12 @@ const struct stat_option stat_option_table[] = {
 	{ "null", 'n', SETS(null_run) },
 	{ "transaction", 'T', CALLS(no_argument, take_as, 'M') },
 	{ "pfm-events", 0, CALLS(required_argument, take_as, 'e') },
+	{ "all-user", 0, SETS(request.plan_options.user_only) },
+	{ "all-kernel", 0, SETS(request.plan_options.kernel_only) },
+	{ "cputype", 0, TEXT(request.plan_options.core_type) },
+	{ "metric-no-group", 0, SETS(request.plan_options.metric_no_group) },
+	{ "metric-no-merge", 0, SETS(request.plan_options.metric_no_merge) },
+	{ "metric-no-threshold", 0, SETS(request.plan_options.metric_no_threshold) },
 	{ "imc-mode", 0, TEXT(imc_mode) },
 
 	/* Where */
@@ -171,6 +186,8 @@ const struct stat_option stat_option_table[] = {
 
 	/* Rows */
 	{ "no-aggr", 'A', SPLIT(CPU) },
+	{ "no-merge", 0, CALLS(no_argument, set_no_merge, PMUSTAT_SPLIT_CPU) },
+	{ "hybrid-merge", 0, CLEARS(request.plan_options.split_cores) },
 	{ "per-core", 0, SPLIT(CORE) },
 	{ "per-cache", 0, SPLIT(CACHE) },
 	{ "per-die", 0, SPLIT(DIE) },
@@ -202,6 +219,8 @@ const struct stat_option stat_option_table[] = {
 	{ "verbose", 'v', COUNTS(verbosity) },
 	{ "metric-only", 0, CALLS(no_argument, set_metric_only, true) },
 	{ "no-metric-only", 0, CALLS(no_argument, set_metric_only, false) },
+	{ "summary", 0, SETS(summary) },
+	{ "no-csv-summary", 0, SETS(report.no_csv_summary) },
 	{ "table", 0, SETS(run_table) },
 	{ "big-num", 'B', CLEARS(report.ungrouped) },
 	{ "plan", 0, SETS(plan_only) },

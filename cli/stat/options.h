@@ -4,7 +4,7 @@
 #define CLI_STAT_OPTIONS_H
 
 #include "common/request.h"
-#include "render/report.h"
+#include "render/format.h"
 
 struct stat_options;
 
@@ -34,6 +34,11 @@ struct stat_options {
 	bool start_paused, forever, run_table, null_run, sync, quiet, interval_clear, summary;
 	bool metric_only_chosen; /* one way or the other */
 };
+
+static inline bool has_picture(const struct stat_options *options)
+{
+	return options->summary && options->interval_ms && options->report.format == &table_format;
+}
 
 /* Start from all zero. Returns 0, or EXIT_OWN after a message. */
 int stat_options_parse(struct stat_options *options, int argc, char **argv);

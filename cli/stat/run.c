@@ -72,6 +72,28 @@ int empty_output(struct session *session)
 	return 0;
 }
 
+/* For --summary. It takes over @interval. */
+static int add_to_total(struct session *session, pmustat_snapshot *interval)
+{
+	const struct stat_options *options = session->options;
+	pmustat_snapshot **total = &session->current->snapshot, *earlier = *total;
+	bool cut_short =
+		pmustat_snapshot_elapsed_ns(interval) < options->interval_ms * NS_PER_MS / 2;
+	int ret = has_picture(options) ? picture_add(&session->picture, interval, cut_short) : 0;
+
+	if (!ret && !earlier) {
+		*total = interval;
+		return 0;
+	}
+	/* A total that lacks an interval is not reported. */
+	*total = NULL;
+	if (!ret)
+		ret = pmustat_snapshot_add(earlier, interval, total, NULL);
+	pmustat_snapshot_free(earlier);
+	pmustat_snapshot_free(interval);
+	return ret < 0 ? fail("out of memory") : 0;
+}
+
 static int read_meter(struct session *session, struct run *run)
 {
 	struct stat_run *result = session->current;
@@ -88,7 +110,10 @@ static int read_meter(struct session *session, struct run *run)
 		report_restart(&session->options->report);
 	}
 	report_snapshot(&session->options->report, snapshot, NULL);
-	pmustat_snapshot_free(snapshot);
+	if (!session->options->summary)
+		pmustat_snapshot_free(snapshot);
+	else if (add_to_total(session, snapshot))
+		return EXIT_OWN;
 	return finish_output(&session->out, output_name(session));
 }
 

@@ -4,6 +4,7 @@
 #define CLI_STAT_RUN_H
 
 #include "common/runner.h"
+#include "render/picture.h"
 #include "stat/backlog.h"
 #include "stat/control.h"
 #include "stat/input.h"
@@ -16,6 +17,7 @@ struct session {
 	bool output_open;
 	bool output_stale;	/* it still holds an earlier result */
 	struct backlog backlog; /* of -I */
+	struct picture picture;
 	struct input input;
 	struct control control;
 	bool paused;
@@ -30,7 +32,7 @@ struct stat_run {
 	unsigned int pass; /* or 0 for all at once */
 	bool first;	   /* of its pass */
 
-	pmustat_snapshot *snapshot; /* NULL for a series, which is written as it goes */
+	pmustat_snapshot *snapshot; /* of a series, only with --summary */
 	struct pmustat_outcome outcome;
 };
 

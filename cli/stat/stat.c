@@ -119,7 +119,12 @@ static int write_report(struct session *session, struct results *results)
 	}
 	results->sum.user_ns /= results->count;
 	results->sum.system_ns /= results->count;
+	options->report.intervals = false;
+	options->report.summary = options->summary;
 	report_snapshot(&options->report, snapshot, &subject);
+	if (has_picture(options) &&
+	    picture_write(&session->picture, &options->report, snapshot) < 0)
+		session->out.error = -ENOMEM;
 	pmustat_snapshot_free(mean);
 	forget_runs(results);
 	return finish_output(&session->out, output_name(session));
@@ -204,6 +209,7 @@ static int measure(struct session *session)
 		fail("%zu of %zu runs failed; the first was run %zu, with status %d",
 		     results.failures, results.runs, results.first_failure, results.sum.status);
 	forget_runs(&results);
+	picture_free(&session->picture);
 	free(results.snapshot);
 	session->first_status = results.sum.status;
 	return status;

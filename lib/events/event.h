@@ -101,6 +101,8 @@ struct pms_event {
 	struct pms_part *parts; /* only perf events have any; their counts are added */
 	const char *own_name;	/* without its group's modifiers */
 	const char *tracepoint; /* SYSTEM:NAME, if it is one */
+	const char *filter;	/* on its fields, or NULL */
+	bool bad_filter;	/* the kernel has rejected that */
 	bool per_package;
 	struct pms_event_placement placement;
 	bool on_any_core;    /* its name is not tied to one kind of core */
@@ -120,6 +122,7 @@ struct pms_events {
 	struct pms_event **event; /* the array is malloc-ed; the events are in an arena */
 	size_t count, capacity;
 	unsigned int bundles;
+	const char *modes; /* modifiers for new events that choose no mode; or NULL */
 };
 
 /*

@@ -11,11 +11,11 @@
 #include "events/open.h"
 #include "host/tracefs.h"
 
-#define SUPPORTED "ukhGHIpPDeWSX"
-#define REFUSED "bR"
+#define SUPPORTED "ukhGHIpPDeWSXb"
+#define REFUSED "R"
 
 static const char only_in_kernel[] =
-	"it happens only in the kernel, so in user mode it would always be 0; drop the :u";
+	"it happens only in the kernel, so in user mode it would always be 0; drop the :u or --all-user";
 
 bool pms_are_modifiers(const char *text)
 {

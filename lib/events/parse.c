@@ -148,6 +148,26 @@ static int finish_part(const struct pms_spec *spec, struct pms_part *part)
 	return ret < 0 ? pms_pmu_fail(part->pmu, ret, spec->error) : 0;
 }
 
+/* The event's modifiers with the plan's modes, if those apply. NULL if memory runs out. */
+static const char *with_modes(const struct parser *parser, struct pms_event *event, const char *own)
+{
+	const char *modes = parser->spec.events->modes;
+
+	if (!modes || event->info.machine || strpbrk(own, "ukh") ||
+	    strpbrk(parser->group_modifiers, "ukh"))
+		return own;
+	if (!event->info.clock)
+		return pms_arena_printf(parser->spec.arena, "%s%s", own, modes);
+	event->reason = "the kernel's clocks count user and kernel time alike";
+	return own;
+}
+
+/* perf writes these with the modifiers of the events around them, which mean nothing here. */
+static bool ignores_modifiers(const struct pms_event *event)
+{
+	return event->kind >= PMS_EVENT_DURATION && event->kind <= PMS_EVENT_SYSTEM_TIME;
+}
+
 static int finish_event(struct parser *parser, struct pms_event *event, const char *name,
 			const char *modifiers)
 {
@@ -156,10 +176,14 @@ static int finish_event(struct parser *parser, struct pms_event *event, const ch
 	int ret;
 
 	if (event->kind == PMS_EVENT_PERF) {
-		pms_modifiers_apply(event, modifiers, group);
+		const char *own = with_modes(parser, event, modifiers);
+
+		if (!own)
+			return pms_no_memory(spec->error);
+		pms_modifiers_apply(event, own, group);
 		event->bundle = parser->bundle;
 		event->placement = parser->placement;
-	} else if (*modifiers) {
+	} else if (*modifiers && !ignores_modifiers(event)) {
 		return fail_at(parser, spec->offset, "this event takes no modifiers");
 	} else if (parser->placement.cpus || parser->placement.per_core) {
 		return fail_at(parser, spec->offset, "this event takes neither cpu nor percore");

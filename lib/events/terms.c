@@ -57,8 +57,15 @@ bool pms_parse_raw(const char *text, uint64_t *config)
 /* Vendor tables and perf's users give these; they mean something only when sampling. */
 static bool is_for_sampling(const char *name)
 {
-	return !strcasecmp(name, "period") || !strcasecmp(name, "freq") ||
-	       !strcasecmp(name, "metric-id") || !strcasecmp(name, "ratio-to-prev");
+	static const char names[][16] = { "period",	   "freq",	  "metric-id",
+					  "ratio-to-prev", "call-graph",  "stack-size",
+					  "max-stack",	   "branch_type", "overwrite",
+					  "no-overwrite",  "aux-output",  "aux-sample-size" };
+
+	for (size_t i = 0; i < PMS_COUNT(names); i++)
+		if (!strcasecmp(name, names[i]))
+			return true;
+	return false;
 }
 
 static int find_format(struct pms_pmu *pmu, const char *name, struct pms_format *format)

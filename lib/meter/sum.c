@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A snapshot's rows added up into one. */
+/* Adding up a snapshot's rows, and adding up snapshots. */
 #include "base/error.h"
 #include "meter/snapshot.h"
 
@@ -26,5 +26,51 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 						pms_grid_at(&snapshot->grid, row, column));
 	}
 	*result = sum;
+	return 0;
+}
+
+static int add_interval(pmustat_snapshot *total, const pmustat_snapshot *interval, size_t *match)
+{
+	int ret = pms_snapshot_match(total, interval, pms_compare_rows_of_runs, match);
+
+	for (size_t row = 0; !ret && row < total->grid.rows; row++) {
+		if (match[row] == PMUSTAT_NO_ROW)
+			continue;
+		total->row[row].calls += interval->row[match[row]].calls;
+		total->row[row].removed = interval->row[match[row]].removed;
+		for (size_t column = 0; column < total->grid.columns; column++)
+			pms_value_accumulate(pms_grid_at(&total->grid, row, column),
+					     pms_grid_at(&interval->grid, match[row], column),
+					     total->plan->events.event[column]->info.level);
+	}
+	total->time_ns = interval->time_ns;
+	total->elapsed_ns += interval->elapsed_ns;
+	return ret;
+}
+
+int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
+			 pmustat_snapshot **result, pmustat_error *error)
+{
+	pmustat_snapshot *total;
+	size_t *match;
+	int ret;
+
+	if (earlier->plan != later->plan)
+		return pms_fail(error, -EINVAL, "a total needs snapshots of one plan");
+	total = pms_snapshot_union((pmustat_snapshot *const[]){ earlier, later }, 2);
+	if (!total)
+		return pms_no_memory(error);
+	total->elapsed_ns = 0;
+	for (size_t row = 0; row < total->grid.rows; row++)
+		total->row[row].calls = 0;
+	match = calloc(total->grid.rows + 1, sizeof(*match));
+	ret = !match ? -ENOMEM : add_interval(total, earlier, match) ?: add_interval(total, later, match);
+	free(match);
+	if (ret < 0) {
+		pmustat_snapshot_free(total);
+		return pms_no_memory(error);
+	}
+	pms_snapshot_find_self(total);
+	*result = total;
 	return 0;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Deciding which events a meter cannot count, and whether that is fatal. */
+#include <string.h>
+
 #include "events/modifiers.h"
 #include "meter/meter.h"
 
@@ -67,6 +69,20 @@ static void refuse_groups(struct pms_scope *scope)
 	}
 }
 
+static int reject_filter(const struct pms_event *event, pmustat_error *error)
+{
+	const char *name = event->tracepoint ?: "SYSTEM:NAME";
+	int colon = (int)strcspn(name, ":");
+
+	pms_error_set(error, -EINVAL, false, "the kernel rejects the filter '%s' for %s",
+		      event->filter, event->info.name);
+	pms_remedy(error,
+		   "write it like 'fd == 1 && count > 9', with the fields in "
+		   "/sys/kernel/tracing/events/%.*s/%s/format",
+		   colon, name, name + colon + 1);
+	return -EINVAL;
+}
+
 int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pms_events *events = &scope->plan->events;
@@ -78,6 +94,9 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 		if (!scope->verdict[i].source && !scope->verdict[i].status)
 			pms_scope_refuse(scope, events->event[i], PMUSTAT_UNSUPPORTED,
 					 "it cannot be counted for this kind of target");
+	for (size_t i = 0; i < events->count; i++)
+		if (events->event[i]->bad_filter)
+			return reject_filter(events->event[i], error);
 	refuse_groups(scope);
 	for (size_t i = 0; i < events->count; i++) {
 		const struct pms_verdict *verdict = &scope->verdict[i];

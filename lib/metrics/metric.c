@@ -124,13 +124,15 @@ int pms_metrics_append(struct pms_metrics *metrics, const struct pms_compiled *r
 
 	if (ret < 0)
 		return ret;
+	if (only && metrics->only_core && only != metrics->only_core)
+		return 0;
 	if (only || !pmus->core_count) {
 		ret = append_for_core(metrics, request, only, error);
 		return ret < 0 ? ret : 0;
 	}
 	ret = 1;
 	for (size_t i = 0; ret > 0 && i < pmus->core_count; i++)
-		if (!pms_pmu_is_offline(pmus->core[i]))
+		if (pms_metrics_cover(metrics, pmus->core[i]))
 			ret = append_for_core(metrics, request, pmus->core[i], error);
 	return ret < 0 ? ret : 0;
 }
@@ -233,11 +235,13 @@ static int require(pmustat_plan *plan, const struct pms_metric *metric, struct n
 	int ret = forbids_groups(plan->host, metric->compiled.definition->text.constraint);
 	struct pms_pmu *core = metric->info.pmu ? metric->compiled.core : NULL;
 	size_t own = metric->info.input_count, unused;
-	bool together = !ret;
+	bool together = !ret && !plan->options.metric_no_group;
 
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot check the constraint on %s",
 				       metric->info.name);
+	if (plan->options.metric_no_merge)
+		plan->private_bundles = plan->events.bundles;
 	/* A meter needs something to count, even for a figure that depends on nothing. */
 	if (!needs->count)
 		return pms_plan_require(plan, (const char *const[]){ "duration_time" }, 1, NULL,
@@ -251,7 +255,7 @@ static int require(pmustat_plan *plan, const struct pms_metric *metric, struct n
 
 int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error)
 {
-	const struct pms_compiled *compiled = &metric->compiled;
+	struct pms_compiled *compiled = &metric->compiled;
 	struct needs needs = { 0 };
 	size_t *inputs;
 	int ret;
@@ -262,6 +266,10 @@ int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error
 	metric->info.input_count = needs.count;
 	if (!ret)
 		ret = add_needs(&needs, metric, &compiled->threshold, error);
+	if (plan->options.metric_no_threshold && needs.count > metric->info.input_count) {
+		needs.count = metric->info.input_count;
+		compiled->threshold.count = 0;
+	}
 	if (!ret)
 		ret = require(plan, metric, &needs, error);
 	if (ret < 0)

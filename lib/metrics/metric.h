@@ -42,6 +42,7 @@ struct pms_metric {
 
 struct pms_metrics {
 	struct pms_catalog catalog;
+	const struct pms_pmu *only_core; /* or NULL */
 	struct pms_metric **metric;
 	size_t count, capacity;
 	void *by_name;	/* a tsearch() tree of their infos */
@@ -73,5 +74,11 @@ int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error
 /* Append what one name, group or glob stands for, with any :MODIFIERS. -ENOENT if that is nothing.
  */
 int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_error *error);
+
+/* Whether this kind of core, which may be NULL, gets metrics. */
+static inline bool pms_metrics_cover(const struct pms_metrics *metrics, const struct pms_pmu *core)
+{
+	return !pms_pmu_is_offline(core) && (!metrics->only_core || core == metrics->only_core);
+}
 
 #endif

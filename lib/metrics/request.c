@@ -35,6 +35,7 @@ static int prepare(pmustat_plan *plan, pmustat_error *error)
 		return pms_no_memory(error);
 	plan->metrics->catalog.host = plan->host;
 	plan->metrics->catalog.simulated = plan->options.simulate;
+	plan->metrics->only_core = plan->only_core;
 	plan->free_metrics = free_metrics;
 	return 0;
 }

@@ -194,7 +194,7 @@ int pms_metrics_append_topdown(struct pms_metrics *metrics, unsigned int levels,
 		ret = pms_catalog_load(&metrics->catalog, PMS_BUILT_IN, error);
 	for (size_t i = 0; !ret && (!i || i < pmus->core_count); i++) {
 		tree.core = pmus->core_count ? pmus->core[i] : NULL;
-		if (!pms_pmu_is_offline(tree.core))
+		if (pms_metrics_cover(metrics, tree.core))
 			ret = add_tree(&tree);
 	}
 	return !ret && levels > 1 && !tree.has_branches ? refuse_depth(&tree, first) : ret;

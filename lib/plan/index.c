@@ -39,6 +39,8 @@ bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
 	    a->placement.cpus != b->placement.cpus ||
 	    a->placement.per_core != b->placement.per_core)
 		return false;
+	if (strcmp(a->filter ?: "", b->filter ?: "") != 0)
+		return false;
 	if (!x && !y)
 		return (a->kind != PMS_EVENT_PERF && a->kind != PMS_EVENT_SIMULATED) ||
 		       !strcmp(a->info.name, b->info.name);

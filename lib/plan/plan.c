@@ -18,13 +18,20 @@ int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *opti
 
 	if (ret < 0)
 		return ret;
+	if (given.user_only && given.kernel_only)
+		return pms_fail(error, -EINVAL, "give only one of --all-user and --all-kernel");
 	plan = calloc(1, sizeof(*plan));
 	if (!plan)
 		return pms_no_memory(error);
 	plan->host = host;
 	plan->options = given;
-	*result = plan;
-	return 0;
+	plan->events.modes = given.user_only ? "u" : given.kernel_only ? "k" : NULL;
+	ret = given.core_type ? pms_plan_choose_core(plan, given.core_type, error) : 0;
+	if (ret < 0)
+		pmustat_plan_free(plan);
+	else
+		*result = plan;
+	return ret;
 }
 
 void pmustat_plan_free(pmustat_plan *plan)
@@ -66,6 +73,9 @@ static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_erro
 	size_t column = plan->events.count;
 	int ret = pms_plan_parse(plan, text, NULL, error);
 
+	if (!ret && (plan->options.split_cores || plan->options.split_units || plan->only_core) &&
+	    pms_plan_split(plan, column) < 0)
+		return pms_no_memory(error);
 	for (; column < plan->events.count; column++) {
 		plan->events.event[column]->info.requested = true;
 		plan->events.event[column]->info.optional = optional;
@@ -118,11 +128,13 @@ void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target)
 /* Few machines count stalls, and on the others they are not worth a mention. */
 static int add_if_it_opens(pmustat_plan *plan, const char *name, pmustat_error *error)
 {
+	size_t column = plan->events.count;
 	int ret = add(plan, name, true, error);
-	struct pms_part *part = ret < 0 ? NULL : plan->events.event[plan->events.count - 1]->parts;
+	struct pms_part *part =
+		plan->events.count > column ? plan->events.event[column]->parts : NULL;
 
 	if (part && (!part->pmu || plan->host->sysroot || !pms_trial_opens(part)))
-		plan->events.count--;
+		plan->events.count = column;
 	return ret;
 }
 

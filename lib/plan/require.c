@@ -69,7 +69,9 @@ static unsigned int choose_bundle(const struct need *need)
 			unsigned int bundle = entry->event->bundle;
 			/* Among bundles that exist, the oldest wins a tie. */
 			size_t to_beat = least + (bundle < best && best <= events->bundles);
-			size_t cost = bundle && to_beat ? cost_in(need, bundle, to_beat) : SIZE_MAX;
+			size_t cost = bundle > need->plan->private_bundles && to_beat
+					      ? cost_in(need, bundle, to_beat)
+					      : SIZE_MAX;
 
 			if (cost < to_beat) {
 				least = cost;

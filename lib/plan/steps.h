@@ -12,6 +12,12 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core,
 /* Drop parts for kinds of core that are offline, and add ones for those that lack the event. */
 int pms_plan_match_cores(pmustat_plan *plan, struct pms_event *event);
 
+/* Set only_core. */
+int pms_plan_choose_core(pmustat_plan *plan, const char *name, pmustat_error *error);
+
+/* Divide the events from column @first on as the options say. -ENOMEM drops them. */
+int pms_plan_split(pmustat_plan *plan, size_t first);
+
 /* Refuse a {} that cannot run, dissolve a weak one, and give top-down events their leader. */
 int pms_plan_check_bundles(pmustat_plan *plan, pmustat_error *error);
 

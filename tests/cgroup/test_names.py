@@ -34,9 +34,15 @@ def test_a_missing_cgroup_is_a_clear_error(bpf, top, tmp_path):
         message = bpf.run(*FAULTS, "-G", name, "touch", tmp_path / "ran", status=125).stderr
         assert f"there is no cgroup '{name}'" in message and f"'{top}/child'" in message
     assert "there is no cgroup" in bpf.run("-G", f"{top}/cpu.stat", "true", status=125).stderr
-    assert "repeat -G" in bpf.run("-G", f"{top},{top}", "true", status=125).stderr
+    assert "no cgroup 'typo'" in bpf.run("-G", f"{top},typo", "true", status=125).stderr
     assert "empty" in bpf.run("-G", "", "true", status=125).stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_commas_make_a_list_unless_they_are_in_a_name(bpf, top):
+    one, two, both = [(top / name).make() for name in ("a", "b", "a,b")]
+    assert names(bpf, "-G", f"{one}, {two}") == [one.name, two.name]
+    assert names(bpf, "-G", both) == [both.name]
 
 
 def test_several_tops_make_one_report_with_nothing_twice(method, top):

@@ -93,14 +93,14 @@ def test_names(box):
 @pytest.mark.parametrize("events, column, words", [
     ("pagefaults", 0, "did you mean 'page-faults'"), ("cs,instrucions:u", 3, "'instructions'"),
     ("cs,,cycles", 3, "missing"), ("", 0, "missing"), ("cycles:U", 7, "modifier 'U'"),
-    ("cycles:b", 7, "not supported"), ("cpu/event=0x1000/", 4, "12-bit"),
+    ("cycles:R", 7, "not supported"), ("cpu/event=0x1000/", 4, "12-bit"),
     ("cpu/event=1,umsk=1/", 12, "'umask'"), ("cpu/event=1z/", 4, "not a number"),
     ("cpu/umask=99999999999999999999/", 4, "too wide"), ("cpu/event=1", 3, "not closed"),
     ("cpu/umask/", 4, "needs a value"), ("cpu/ask/", 0, "core=NUMBER"), ("cpy/edgy/", 0, "'cpu'"),
     ("{cs,cycles", 0, "not closed"), ("{cs,{cycles}}", 4, "nested"), ("cs}", 2, "closes no"),
     ("cs cycles", 0, "commas"), ("mem:0x1g", 0, "address"), ("mem:16:wx", 0, "x together"),
     ("broken/lost/", 0, "broken/type"), ("bent/bad/", 0, "bent/format/event"),
-    ("duration_time:u", 0, "no modifiers")])
+    ("llc_occupancy:u", 0, "no modifiers")])
 def test_bad_events_are_pointed_at_before_anything_runs(box, events, column, words):
     done = pmustat(*box, "-e", events, "echo", "ran", status=125)
     lines = done.stderr.splitlines()

@@ -30,6 +30,20 @@ struct pmustat_plan_options {
 	 * opens even if nothing can be counted, unless a privilege is lacking.
 	 */
 	bool as_perf;
+
+	/* Count one mode, in the events that have no u, k or h, and are neither clocks nor uncore.
+	 */
+	bool user_only, kernel_only;
+	/*
+	 * Give an event that is added by name a column for each kind of core, or for each instance
+	 * of an uncore unit, in place of their sum.
+	 */
+	bool split_cores, split_units;
+	/* A metric's events need not count together; or do, in a group that no other one shares. */
+	bool metric_no_group, metric_no_merge;
+	bool metric_no_threshold; /* leave out a threshold that needs further events */
+	/* Such as "cpu_atom" or "atom": the kind of core for events and metrics that name none. */
+	const char *core_type;
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
@@ -41,6 +55,12 @@ void pmustat_plan_free(pmustat_plan *plan);
  * cannot be counted here is no error: its values will say why. On failure nothing is added.
  */
 int pmustat_plan_add_events(pmustat_plan *plan, const char *events, pmustat_error *error);
+
+/*
+ * Count the events from column @first on, which must be tracepoints, only when @filter holds, such
+ * as "fd == 1". Further filters must hold too. The kernel checks them when a meter is opened.
+ */
+int pmustat_plan_filter(pmustat_plan *plan, size_t first, const char *filter, pmustat_error *error);
 
 /* Add perf stat's default events. */
 int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error);

@@ -58,6 +58,8 @@ struct pmustat_row {
 	uint64_t processes; /* that ran a program */
 	size_t folded;	    /* how many rows pmustat_snapshot_rank() added up in this one */
 	bool unattributed;  /* it has what belongs to no known process */
+
+	int cluster, cache_level;
 };
 
 /* Order the rows of one meter's snapshots by kind, key and place. 0 means the same row. */
@@ -92,6 +94,11 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
  */
 int pmustat_snapshot_rank(const pmustat_snapshot *snapshot, const double *weights, size_t top,
 			  pmustat_snapshot **result, pmustat_error *error);
+
+/* What two snapshots of one meter that is not cumulative counted together, with the rows of both.
+ */
+int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
+			 pmustat_snapshot **result, pmustat_error *error);
 
 /* The standard error of a mean as a share of it; -1 if it comes from a single run. */
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, size_t column);

@@ -14,7 +14,7 @@ static enum pms_charge_word built_in(const struct pms_part *part)
 {
 	const struct pms_encoding *encoding = &part->encoding;
 
-	if (pms_charge_find_stat(part->event->tracepoint) >= 0)
+	if (!part->event->filter && pms_charge_find_stat(part->event->tracepoint) >= 0)
 		return PMS_WORD_STAT;
 	if (encoding->type != PERF_TYPE_SOFTWARE)
 		return PMS_WORD_COUNTER;

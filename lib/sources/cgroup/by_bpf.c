@@ -152,7 +152,7 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 		const struct pms_event *event = source->counters.counter[i].part->event;
 
 		scope->verdict[event->column].follows_task =
-			pms_charge_find_stat(event->tracepoint) >= 0;
+			!event->filter && pms_charge_find_stat(event->tracepoint) >= 0;
 	}
 	if (!source->charge->config.at.task_state)
 		pms_cgroup_refuse_preemptions(scope, PMUSTAT_UNSUPPORTED, "it needs Linux 5.14");

@@ -68,8 +68,6 @@ static int no_such_cgroup(const struct pms_cgroup_mount *mount, int mount_fd, co
 	if (*suggestion.best)
 		pms_remedy(error, "did you mean '%s/%s%s%s'?", mount->prefix,
 			   slash ? directory : "", slash ? "/" : "", suggestion.best);
-	else if (strchr(name, ','))
-		pms_remedy(error, "for several cgroups, repeat -G or use --for-each-cgroup");
 	else
 		pms_remedy(error, "give a path as in /proc/PID/cgroup, or a directory below %s",
 			   mount->point);

@@ -57,11 +57,32 @@ static void merge_requests(struct pms_cgroups *cgroups)
 	cgroups->request_count = last + 1;
 }
 
+static int add_name(struct pms_cgroups *cgroups, const char *name, pmustat_error *error)
+{
+	const char *directory;
+	int ret = pms_cgroup_resolve(cgroups->mount, cgroups->mount_fd, &cgroups->scope->arena,
+				     name, &directory, error);
+
+	return ret ?: add_request(cgroups, directory) < 0 ? pms_no_memory(error) : 0;
+}
+
+/* A cgroup may have a comma in its name, so that reading is tried before a list. */
+static int add_names(struct pms_cgroups *cgroups, const char *text, pmustat_error *error)
+{
+	int ret = add_name(cgroups, text, error);
+	char *list;
+
+	if (ret != -ENOENT || !strchr(text, ','))
+		return ret;
+	list = pms_arena_strdup(&cgroups->scope->arena, text);
+	for (ret = list ? 0 : pms_no_memory(error); !ret && list;)
+		ret = add_name(cgroups, strsep(&list, ","), error);
+	return ret;
+}
+
 static int try_mount(struct pms_cgroups *cgroups, const struct pms_cgroup_mount *mount,
 		     const struct words *names, pmustat_error *error)
 {
-	const char *directory = "";
-
 	pms_close(cgroups->mount_fd);
 	cgroups->request_count = 0;
 	cgroups->mount = mount;
@@ -70,16 +91,13 @@ static int try_mount(struct pms_cgroups *cgroups, const struct pms_cgroup_mount 
 		return pms_fail_system(error, cgroups->mount_fd, "cannot open %s", mount->point);
 
 	/* With no names, everything is wanted. */
-	for (size_t i = 0; i < names->count || !i; i++) {
-		int ret = !names->count ? 0
-					: pms_cgroup_resolve(mount, cgroups->mount_fd,
-							     &cgroups->scope->arena, names->word[i],
-							     &directory, error);
+	if (!names->count && add_request(cgroups, "") < 0)
+		return pms_no_memory(error);
+	for (size_t i = 0; i < names->count; i++) {
+		int ret = add_names(cgroups, names->word[i], error);
 
 		if (ret < 0)
 			return ret;
-		if (add_request(cgroups, directory) < 0)
-			return pms_no_memory(error);
 	}
 	merge_requests(cgroups);
 	return 0;
