@@ -59,6 +59,7 @@ static int adapt(struct stat_options *options)
 	if (names_subcommand(options->command))
 		return 0;
 	options->request.plan_options.as_perf = true;
+	options->request.plan_options.split_units = options->report.split == PMUSTAT_SPLIT_CPU;
 	if (options->output && !strcmp(options->output, "-"))
 		options->output = NULL;
 	options->append &= options->output != NULL;
@@ -101,7 +102,8 @@ static int exit_status(const struct session *session)
 int perf_stat(int argc, char **argv)
 {
 	static const struct stat_dialect dialect = { take_option, adapt, add_defaults };
-	static struct stat_options options = { .dialect = &dialect };
+	static struct stat_options options = { .dialect = &dialect,
+					       .request.plan_options.split_cores = true };
 	static struct session session;
 	int status = stat_options_parse(&options, argc, argv) ? PERF_EXIT_USAGE : 0;
 

@@ -32,6 +32,8 @@ int pms_plan_choose_core(pmustat_plan *plan, const char *name, pmustat_error *er
 		known = pms_arena_printf(&plan->arena, "%s%s%s", known, *known ? ", " : "",
 					 pmu->name);
 	}
+	if (!ret && !pmus->core_count && !strcmp(name, "cpu"))
+		return 0;
 	if (ret < 0 || !known)
 		return ret ?: pms_no_memory(error);
 	pms_error_set(error, -ENODEV, false, "no online kind of core is called '%s'", name);
