@@ -43,11 +43,15 @@ static int add_ids(struct stat_options *options, int value)
 
 static int set_split(struct stat_options *options, int value)
 {
+	struct pmustat_meter_options *meter = &options->request.meter_options;
 	enum pmustat_split split = value;
 
-	if (options->report.split && options->report.split != split)
+	if (meter->split && meter->split != split)
 		return fail("give only one of -A and the --per- options");
-	options->report.split = options->request.meter_options.split = split;
+	meter->split = split;
+	/* The others give labels, and not places. */
+	if (split <= PMUSTAT_SPLIT_THREAD)
+		options->report.split = split;
 	return 0;
 }
 
@@ -194,6 +198,10 @@ const struct stat_option stat_option_table[] = {
 	{ "per-socket", 0, SPLIT(SOCKET) },
 	{ "per-node", 0, SPLIT(NODE) },
 	{ "per-thread", 0, SPLIT(THREAD) },
+	{ "per-program", 0, SPLIT(PROGRAM) },
+	{ "per-process", 0, SPLIT(PROCESS) },
+	{ "top", 0, NUMBER(report.top, 1, INT_MAX) },
+	{ "sort", 0, TEXT(report.sort) },
 	{ "regions", 0, SETS(regions) },
 
 	/* When */

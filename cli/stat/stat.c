@@ -79,7 +79,7 @@ int stat_plan(struct stat_options *options)
 		return fail_with(&error, NULL);
 	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND && is_all_uncore(request->plan))
 		request->meter_options.target = PMUSTAT_TARGET_CPUS;
-	return options->plan_only ? 0 : check_metrics(options) ?: check_figures(options);
+	return options->plan_only ? 0 : order_check(&options->report, request->plan) ?: check_metrics(options) ?: check_figures(options);
 }
 
 static void forget_runs(struct results *results)

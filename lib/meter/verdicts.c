@@ -8,7 +8,7 @@
 void pms_scope_reject_unsupported(struct pms_scope *scope)
 {
 	bool divided = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
-		       scope->options.split == PMUSTAT_SPLIT_THREAD;
+		       scope->options.split == PMUSTAT_SPLIT_THREAD || pms_scope_by_task(scope);
 	bool with_idle = scope->options.target == PMUSTAT_TARGET_CGROUPS ||
 			 (scope->options.target == PMUSTAT_TARGET_CPUS && !divided);
 	const char *ignored;
@@ -35,6 +35,11 @@ void pms_scope_reject_unsupported(struct pms_scope *scope)
 				scope, event, PMUSTAT_UNSUPPORTED,
 				"an uncore event counts the whole machine, and cannot be divided among "
 				"cgroups or threads; use -a");
+		else if (pms_scope_by_task(scope) && event->kind != PMS_EVENT_PERF &&
+			 event->kind != PMS_EVENT_DURATION && event->kind != PMS_EVENT_SIMULATED)
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"it cannot be divided among programs, processes or threads");
 		else if (scope->options.off_core_only && event->kind == PMS_EVENT_PERF &&
 			 !event->info.machine)
 			pms_scope_refuse(scope, event, PMUSTAT_NOT_COUNTED,

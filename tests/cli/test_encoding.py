@@ -113,7 +113,7 @@ def test_bad_events_are_pointed_at_before_anything_runs(box, events, column, wor
     (["-r", "-1"], "from 0"), (["-I", "1e3"], "whole number"), (["-p", "1,x"], "'x'"),
     (["-p", "2147483647"], "no process"), (["-C", "1-0"], "list of CPUs"),
     (["-j", "--csv"], "only one"), (["-a", "-p", "1"], "one target"), (["--depth", "1"], "-G"),
-    (["--per-thread"], "-p, -t or -a"), (["-r", "2", "-I", "10"], "-I"), (["-x", ""], "separator"),
+    (["-r", "2", "-I", "10"], "-I"), (["-x", ""], "separator"),
     (["--sysroot", "/no/such"], "/no/such")])
 def test_bad_options_are_refused_by_name(arguments, words):
     done = pmustat(*arguments, "echo", "ran", status=125)

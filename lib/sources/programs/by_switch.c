@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -424,6 +425,26 @@ static int give_counters(struct by_switch *method, int cpu)
 	return ret;
 }
 
+static bool is_thread_of(int pid, int tid)
+{
+	return !syscall(SYS_tgkill, pid, tid, 0) || errno != ESRCH;
+}
+
+/* A process may be named by any of its threads. */
+static int process_of(int id)
+{
+	int depth = is_thread_of(id, id) ? -1 : pms_proc_depth(), pid = id;
+	struct pms_tids threads = { 0 };
+
+	if (depth >= 0)
+		pms_tids_add_each(&threads, depth, &id, 1, true);
+	for (size_t i = 0; i < threads.count; i++)
+		if (is_thread_of(threads.tid[i], id))
+			pid = threads.tid[i];
+	free(threads.tid);
+	return pid;
+}
+
 static int give_target(struct by_switch *method)
 {
 	const struct pmustat_meter_options *options = &method->programs->scope->options;
@@ -431,7 +452,10 @@ static int give_target(struct by_switch *method)
 	int ret = options->command ? put(method, TARGETS, options->command->pid, 1) : 0;
 
 	for (size_t i = 0; !ret && i < options->id_count; i++)
-		ret = put(method, TARGETS, options->ids[i], 1);
+		ret = put(method, TARGETS,
+			  options->target == PMUSTAT_TARGET_THREADS ? options->ids[i]
+								    : process_of(options->ids[i]),
+			  1);
 	for (size_t i = 0, index = 0; !ret && cgroups && i < cgroups->request_count; i++) {
 		const char *directory = cgroups->request[i].directory;
 		int fd;
