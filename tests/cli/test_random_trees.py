@@ -105,7 +105,8 @@ def check(row, truth, tree, alone=True):
     """Stores are known exactly. The rest is known at least, and what starting adds is bounded."""
     name, count = row["event"].removesuffix(":u"), row["count"]
     if name.startswith("mem:"):
-        assert count == truth["stores"]
+        # On a whole machine, another program may have a variable at that address.
+        assert count == truth["stores"] or not alone and count > truth["stores"]
     elif name == "page-faults":
         assert truth["faults"] <= count
         assert not alone or count <= truth["faults"] + STARTING_FAULTS * tree.starts

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Any path gives labels that fit their fields, and that stay inside their quotes. */
-// fuzz-arguments: -Icli cli/common/identity.c cli/serve/syntax.c
-// fuzz-arguments: cli/common/escape.c cli/common/number.c cli/common/out.c
+// fuzz-arguments: -Icli cli/serve/syntax.c
 #include <stdlib.h>
 
 #include "common/identity.h"

@@ -2,7 +2,6 @@
 /* Whatever is accepted as a baseline must survive being saved again, and give finite changes. */
 // fuzz-arguments: -Icli cli/compare/baseline_read.c cli/compare/baseline_write.c
 // fuzz-arguments: cli/compare/functions.c cli/compare/record.c cli/compare/statistics.c
-// fuzz-arguments: cli/common/escape.c cli/common/fail.c cli/common/out.c
 // fuzz-arguments: -I/usr/include/json-c -ljson-c
 #include <math.h>
 #include <stdlib.h>

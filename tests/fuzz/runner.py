@@ -1,7 +1,7 @@
 """Build and run the libFuzzer targets: NAME.c here, with its first inputs in seeds/NAME/.
 
-A target links the whole library and may include its internal headers. For anything more, such as
-a source file from cli/ or -ljson-c, it has a line that starts with "// fuzz-arguments:".
+A target links the library and cli/common, and may include their headers. For anything more, such as
+a verb's source file or -ljson-c, it has a line that starts with "// fuzz-arguments:".
 """
 
 import re
@@ -23,7 +23,8 @@ def compile_target(name: str) -> Path:
     program.parent.mkdir(exist_ok=True)
     run("clang", "-g", "-O1", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-Iinclude", "-Ilib",
         "-I.", f"-I{build}", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-        source, *extra.split(), build / "lib/libpmustat.a", "-lm", "-o", program, cwd=TOP)
+        source, *extra.split(), build / "cli/libcli.a", build / "lib/libpmustat.a", "-lm",
+        "-o", program, cwd=TOP)
     return program
 
 
