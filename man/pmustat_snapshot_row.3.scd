@@ -1,0 +1,89 @@
+pmustat_snapshot_row(3)
+
+# NAME
+
+pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmustat_snapshot_plan,
+pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
+pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
+pmustat_snapshot_difference, pmustat_snapshot_status_since, pmustat_snapshot_rank,
+pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one reading of a meter
+
+# SYNOPSIS
+
+```
+#include <pmustat/pmustat.h>
+
+const struct pmustat_row *pmustat_snapshot_row(const pmustat_snapshot *s
+        napshot, size_t row);
+size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot);
+const pmustat_value *pmustat_snapshot_values(const pmustat_snapshot *sna
+        pshot, size_t row);
+const pmustat_plan *pmustat_snapshot_plan(const pmustat_snapshot *snapsh
+        ot);
+uint64_t pmustat_snapshot_time_ns(const pmustat_snapshot *snapshot);
+uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
+int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count,
+        pmustat_snapshot **result, pmustat_error *error);
+double pmustat_snapshot_spread(const pmustat_snapshot *snapshot,
+        size_t row, size_t column);
+double
+        pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot
+        );
+int pmustat_snapshot_sum(const pmustat_snapshot *snapshot,
+        pmustat_snapshot **result, pmustat_error *error);
+int pmustat_snapshot_difference(const pmustat_snapshot *later,
+        const pmustat_snapshot *earlier, pmustat_snapshot **difference,
+        pmustat_error *error);
+enum pmustat_status
+        pmustat_snapshot_status_since(const pmustat_snapshot *snapshot,
+        size_t row, size_t column, uint64_t time_ns);
+int pmustat_snapshot_rank(const pmustat_snapshot *snapshot,
+        const double *weights, size_t top, pmustat_snapshot **result,
+        pmustat_error *error);
+void pmustat_snapshot_free(pmustat_snapshot *snapshot);
+int pmustat_row_compare(const struct pmustat_row *a,
+        const struct pmustat_row *b);
+const struct pmustat_row_kind_info *pmustat_row_kind_about(enum
+        pmustat_row_kind kind);
+```
+
+# DESCRIPTION
+
+A snapshot has *pmustat_snapshot_row_count*() rows, and never changes. *pmustat_snapshot_row*()
+describes one: its _kind_, _key_ and _label_, its _parent_, which comes before it, its CPU or
+socket, and for code its _calls_. The record may grow, so use it only through the pointer.
+*pmustat_snapshot_values*() gives the row's values, one for each event of *pmustat_snapshot_plan*();
+*pmustat_read*(3) describes them. *pmustat_row_kind_about*() gives a kind's name and properties, and
+*pmustat_row_compare*() orders the rows of one meter, with 0 for the same row.
+
+*pmustat_snapshot_time_ns*() is when it was taken, since the start, and
+*pmustat_snapshot_elapsed_ns*() how long a time its values cover.
+
+These make a new snapshot. Free each with *pmustat_snapshot_free*().
+
+*pmustat_snapshot_mean*()
+	The mean of runs of one plan on one target. Each value is averaged over the runs that counted
+	it, so a plan's passes combine into one whole. *pmustat_snapshot_spread*() and
+	*pmustat_snapshot_elapsed_spread*() then give the standard error as a share of the mean, or -1
+	for a single run.
+
+*pmustat_snapshot_sum*()
+	One row that adds up those that have no parent.
+
+*pmustat_snapshot_rank*()
+	Siblings in order of _weights_, one for each row, the largest first. Those past the _top_,
+	unless that is 0, become one row; a weight of NaN leaves a row out.
+
+*pmustat_snapshot_difference*()
+	What a cumulative meter counted between two snapshots. A total's own status is the worst since
+	the start; *pmustat_snapshot_status_since*() gives that of what it gained after an earlier
+	snapshot's time.
+
+# RETURN VALUE
+
+0, or a negative _errno_, with _error_ filled in as *libpmustat*(3) describes. A row past the end is
+NULL.
+
+# SEE ALSO
+
+*libpmustat*(3), *pmustat_meter_open*(3), *pmustat_snapshot_metric*(3)

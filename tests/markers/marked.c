@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/*
+ * marked STEP...: run a script of markers and known work.
+ *
+ *	+NAME -NAME	begin, end		N	N page faults
+ *	loop=N		2N instructions		wait	read a byte from stdin
+ *	threads=N	N threads in turn run the rest; forks=N does so with processes
+ *	team=N		an OpenMP team runs the rest; repeat=N runs it N times
+ *	uid=N		become this user	close	make descriptors 3 to 15 stdout
+ *	check		write a byte to each of those
+ *	names=N		enter N regions		memory	print the KiB that are in use
+ */
+#include <pmustat/markers.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "../workloads/loop.h"
+#include "../workloads/touch.h"
+
+static void *run(void *steps);
+
+static void print_memory(void)
+{
+	FILE *file = fopen("/proc/self/status", "r");
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, "VmRSS:", 6))
+			printf("%ld\n", strtol(line + 6, NULL, 10));
+	if (file)
+		fclose(file);
+}
+
+static void in_thread(char **steps)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, run, steps) || pthread_join(thread, NULL))
+		abort();
+}
+
+static void in_child(char **steps)
+{
+	if (!fork()) {
+		run(steps);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+static void enter_names(long count)
+{
+	while (count--) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "r%ld", count);
+		PMUSTAT_SCOPE(name);
+	}
+}
+
+static void take_step(const char *word, long number)
+{
+	if (*word == '+')
+		PMUSTAT_BEGIN(word + 1);
+	else if (*word == '-')
+		PMUSTAT_END(word + 1);
+	else if (*word <= '9')
+		touch_pages(strtol(word, NULL, 10));
+	else if (!strncmp(word, "loop=", 5))
+		loop(number);
+	else if (!strncmp(word, "names=", 6))
+		enter_names(number);
+	else if (!strcmp(word, "memory"))
+		print_memory();
+	else if (!strcmp(word, "wait"))
+		getchar();
+	else if (!strcmp(word, "close"))
+		for (int fd = 3; fd < 16; fd++)
+			dup2(1, fd);
+	else if (!strcmp(word, "check"))
+		for (int fd = 3; fd < 16; fd++)
+			dprintf(fd, ".");
+	else if (setuid(number) < 0)
+		abort();
+}
+
+static void *run(void *steps)
+{
+	for (char **step = steps; *step; step++) {
+		long number = strtol(strchr(*step, '=') ? strchr(*step, '=') + 1 : "0", NULL, 10);
+
+		if (!strncmp(*step, "threads=", 8)) {
+			while (number--)
+				in_thread(step + 1);
+		} else if (!strncmp(*step, "forks=", 6)) {
+			while (number--)
+				in_child(step + 1);
+		} else if (!strncmp(*step, "repeat=", 7)) {
+			while (number--)
+				run(step + 1);
+		} else if (!strncmp(*step, "team=", 5)) {
+#pragma omp parallel num_threads(number)
+			run(step + 1);
+		} else {
+			take_step(*step, number);
+			continue;
+		}
+		break;
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	touch_pages(1);
+	run(argv + 1);
+	return 0;
+}

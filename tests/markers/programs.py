@@ -1,0 +1,26 @@
+"""Building marked programs, and reading what --regions says of them."""
+
+import subprocess
+
+from tests.support.product import BUILD, TOP, stat
+
+HERE = TOP / "tests/markers"
+SHARED = [f"-L{BUILD}/lib", "-lpmustat", f"-Wl,-rpath,{BUILD}/lib"]
+
+
+def build(source, folder, *arguments, compiler=None, link=SHARED):
+    program = folder / source.stem
+    subprocess.run([compiler or ("g++" if source.suffix == ".cpp" else "gcc"), "-O2", "-Wall",
+                    "-Wextra", "-Wshadow", "-Werror", "-D_GNU_SOURCE", "-pthread", "-Wl,-z,now",
+                    f"-I{TOP}/include", source, "-o", program, *link, *arguments], check=True)
+    return program
+
+
+def regions(*arguments, **options):
+    """The page faults of each region."""
+    rows = stat("--regions", "-e", "page-faults", *arguments, **options)
+    return {row["region"]: row for row in rows}
+
+
+def brief(rows):
+    return {path: (row["calls"], row["count"], row["status"]) for path, row in rows.items()}
