@@ -1,6 +1,7 @@
 examples = []
-foreach name : ['count_code', 'regions', 'watch_cpus']
+foreach name : ['count_code', 'markers', 'regions', 'watch_cpus']
   examples += executable(name, name + '.c', dependencies: pmustat_dep, build_by_default: false)
   install_data(name + '.c', install_dir: doc_dir / 'examples', install_tag: 'doc')
 endforeach
-install_data('CMakeLists.txt', install_dir: doc_dir / 'examples', install_tag: 'doc')
+install_data('CMakeLists.txt', 'google_benchmark.cpp', install_dir: doc_dir / 'examples',
+             install_tag: 'doc')

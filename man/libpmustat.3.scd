@@ -2,46 +2,44 @@ libpmustat(3)
 
 # NAME
 
-libpmustat - count hardware performance events from a program
+libpmustat, pmustat_version - count hardware performance events from a program
 
 # SYNOPSIS
 
 ```
 #include <pmustat/pmustat.h>
 
-int pmustat_open(const char *events, pmustat_meter **meter, pmustat_error *error);
-int pmustat_start(pmustat_meter *meter);
-int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
-int pmustat_stop(pmustat_meter *meter, pmustat_value *values, size_t count);
-void pmustat_close(pmustat_meter *meter);
+const char *pmustat_version(void);
 ```
 
 Compile and link with *pkg-config --cflags --libs pmustat*.
 
 # DESCRIPTION
 
-*pmustat_open*() counts _events_, in the syntax of *pmustat-stat*(1), in the calling thread.
-*pmustat_start*() begins from zero. *pmustat_read*() and *pmustat_stop*() store a value for each of
-the first _count_ events, with no lock or allocation, and with no system call where the kernel lets
-a thread read its counters. A value's _count_ means something only if
-*pmustat_status_has_number*() holds for its _status_; otherwise its _reason_ says why.
+*pmustat_markers*(3)
+	Regions that are idle until the program runs under *pmustat --regions*.
 
-The rest of the interface is described in the headers, in _pmustat/api_:
+*pmustat_open*(3)
+	Counting a piece of code, and what a value holds.
 
-_region.h_
-	Named, nested regions, for each thread, with a report.
+*pmustat_regions_open*(3)
+	Regions that the program counts and reports itself.
 
-_host.h_
+*pmustat_host_open*(3)
 	A machine's events, PMUs and obstacles.
 
-_plan.h_, _metrics.h_, _tables.h_
+*pmustat_plan_new*(3), *pmustat_plan_add_metrics*(3)
 	Events and metrics, grouped to fit the counters.
 
-_meter.h_, _command.h_, _snapshot.h_
+*pmustat_meter_open*(3), *pmustat_command_new*(3), *pmustat_snapshot_row*(3)
 	Counting commands, processes, CPUs and cgroups.
 
-_imc.h_
+*pmustat_imc_open*(3)
 	The run mode of POWER's nest counters.
+
+*pmustat_version*() gives the library's version, such as "0.1.0". For C++, _pmustat/pmustat.hpp_
+adds a meter that closes itself. In an options struct, set _size_ to its sizeof; zero is the default
+for every other field. Calls that free an object accept NULL.
 
 A host must outlive its plans, and a plan its meters and snapshots; together they belong to one
 thread at a time. The library never prints, exits, installs a signal handler or starts a thread.

@@ -1,6 +1,7 @@
 # What a program needs to build against the library. The other headers are firmware's.
 header_dir = get_option('includedir') / 'pmustat'
-install_headers('../include/pmustat/pmustat.h', '../include/pmustat/status.h', subdir: 'pmustat')
+install_headers('../include/pmustat/pmustat.h', '../include/pmustat/status.h',
+                '../include/pmustat/markers.h', '../include/pmustat/pmustat.hpp', subdir: 'pmustat')
 install_subdir('../include/pmustat/api', install_dir: header_dir, install_tag: 'devel')
 
 # An archive's hidden symbols still clash with a program's own. Joining the objects into one lets

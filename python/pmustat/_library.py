@@ -53,7 +53,8 @@ except (OSError, ValueError) as cause:
 def _declare(name: str, result: Any, *arguments: Any) -> Any:
     function = _library["pmustat_" + name]
     function.restype = result
-    function.argtypes = arguments or None
+    if arguments:
+        function.argtypes = arguments
     return function
 
 

@@ -7,9 +7,10 @@
 
 static void run_team(int threads)
 {
+	(void)threads;
 #pragma omp parallel num_threads(threads)
 	{
-		std::size_t size = 500 * getpagesize();
+		std::size_t size = std::size_t(500) * getpagesize();
 		void *memory = mmap(nullptr, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 		madvise(memory, size, MADV_NOHUGEPAGE);
@@ -17,7 +18,7 @@ static void run_team(int threads)
 	}
 }
 
-int main()
+static void count_team()
 {
 	/* One worker is older than the meters, and two are younger. */
 	run_team(2);
@@ -31,9 +32,14 @@ int main()
 
 		std::cout << value.count << ' ' << pmustat_status_name(value.status) << '\n';
 	}
+}
+
+int main()
+{
 	try {
+		count_team();
 		pmustat::meter("page-fautls");
-	} catch (const pmustat::error &error) {
+	} catch (const std::exception &error) {
 		std::cout << error.what() << '\n';
 	}
 }

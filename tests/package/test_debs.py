@@ -16,9 +16,15 @@ def field(path, name):
 
 def test_the_packages_have_the_products_version(debs, unpacked):
     assert set(debs) == {"pmustat", "libpmustat0", "libpmustat-dev", "pmustat-simulator",
-                         "pmustat-tables"}
+                         "pmustat-tables", "python3-pmustat"}
     version = pmustat("--version", program=unpacked.prefix / "bin/pmustat").stdout.split()[1]
     assert {field(path, "Version") for path in debs.values()} == {version}
+
+
+def test_the_python_module_loads_the_packaged_library(unpacked):
+    folder = unpacked.prefix / "lib/python3/dist-packages"
+    assert (folder / "pmustat/py.typed").exists()
+    unpacked.run("python3", "-Bc", "import pmustat; pmustat.region('a')", cwd=folder)
 
 
 def test_libraries_that_load_on_first_use_are_declared(debs):

@@ -33,6 +33,8 @@ def test_manual_is_whole(delivery):
             if not (delivery.prefix / "share/doc/pmustat" / page).exists()] == []
     assert list(delivery.prefix.glob("share/man/man1/pmustat.1*"))
     assert list(delivery.prefix.glob("share/man/man3/libpmustat.3*"))
+    for name in "pmustat_read", "PMUSTAT_BEGIN":
+        assert next(delivery.prefix.glob(f"share/man/man3/{name}.3*")).exists()
 
 
 def symbols(delivery, *arguments):
@@ -42,9 +44,9 @@ def symbols(delivery, *arguments):
 
 def test_both_libraries_export_the_headers_functions_and_no_more(delivery):
     text = delivery.run("gcc", "-E", f"-I{delivery.prefix}/include", "-",
-                        input="#include <pmustat/pmustat.h>")
+                        input="#include <pmustat/pmustat.h>\n#include <pmustat/markers.h>")
     not_linked = set(re.findall(r"(?:static inline|typedef) [^(;]*\b(pmustat_\w+)\(", text))
-    declared = set(re.findall(r"\b(pmustat_\w+)\(", text)) - not_linked
+    declared = set(re.findall(r"\b(pmustat_\w+)\(", text)) - not_linked | {"pmustat_markers_on"}
     assert "pmustat_open" in declared
     assert symbols(delivery, "--dynamic", delivery.libdir / "libpmustat.so") == declared
     assert symbols(delivery, "--extern-only", delivery.libdir / "libpmustat.a") == declared
