@@ -65,15 +65,17 @@ bool pms_perf_counts_on(const struct pms_counter *counter, int cpu)
 				 : pms_cpuset_has(counter->part->group->pmu->cpus, cpu);
 }
 
-static uint64_t stay_of(const struct pms_perf *perf, const struct pms_counter *counter)
+static uint64_t stay_of(const struct pms_perf *perf, const struct pms_site *site,
+			const struct pms_counter *counter)
 {
+	const struct pms_counter *stay = &perf->counter[site->first];
 	uint64_t stay_ns = 0;
 
 	if (counter->cpu >= 0)
 		return perf->stay_ns[counter->cpu];
-	pms_for_each_cpu(cpu, &perf->scope->cpus)
-		if (pms_perf_counts_on(counter, cpu))
-			stay_ns += perf->stay_ns[cpu];
+	for (size_t i = 0; i < site->count && !stay[i].part; i++)
+		if (stay[i].cpu >= 0 && pms_perf_counts_on(counter, stay[i].cpu))
+			stay_ns += perf->stay_ns[stay[i].cpu];
 	return stay_ns;
 }
 
@@ -107,9 +109,9 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 		if (!counter[i].part->group->pmu)
 			due_ns = running_ns;
 		else if (perf->time_stays &&
-			 (counter[i].fd < 0 ||
-			  !is_skew(stay_of(perf, &counter[i]), running_ns, skew_ns, interval_ns)))
-			due_ns = stay_of(perf, &counter[i]);
+			 (counter[i].fd < 0 || !is_skew(stay_of(perf, site, &counter[i]),
+							running_ns, skew_ns, interval_ns)))
+			due_ns = stay_of(perf, site, &counter[i]);
 		else if (!perf->time_stays &&
 			 !is_skew(delta[i].enabled_ns, all_ns, skew_ns, interval_ns))
 			due_ns = all_ns ? pmustat_count_muldiv(running_ns, delta[i].enabled_ns,
