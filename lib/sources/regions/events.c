@@ -19,8 +19,12 @@ const char *pms_why_no_region(const struct pms_event *event)
 	return NULL;
 }
 
-static void put_part(struct pms_stored_part *stored, const struct pms_part *part, size_t column)
+static int put_part(struct pms_store *store, struct pms_stored_part *stored,
+		    const struct pms_part *part, size_t column)
 {
+	const char *filter = part->event->filter;
+	size_t size = filter ? strlen(filter) + 1 : 0;
+
 	*stored = (struct pms_stored_part){ .encoding = part->encoding,
 					    .column = column,
 					    .group = part->group->index + 1,
@@ -29,6 +33,13 @@ static void put_part(struct pms_stored_part *stored, const struct pms_part *part
 					    .missing = part->missing || pms_arm_lacks(part),
 					    .clock = part->event->info.clock };
 	snprintf(stored->pmu, sizeof(stored->pmu), "%s", part->pmu ? part->pmu->name : "");
+	if (!filter)
+		return 0;
+	stored->filter = pms_store_alloc(store, size);
+	if (!stored->filter)
+		return -E2BIG;
+	memcpy(pms_store_at(store, stored->filter), filter, size);
+	return 0;
 }
 
 int pms_store_put_events(struct pms_store *store, const pmustat_plan *plan, const size_t *column_of,
@@ -46,8 +57,11 @@ int pms_store_put_events(struct pms_store *store, const pmustat_plan *plan, cons
 	for (size_t i = 0; i < plan->group_count; i++)
 		for (const struct pms_part *part = plan->group[i]->leader; part;
 		     part = part->next_in_group)
-			if (column_of[part->event->column] != PMS_NO_COLUMN)
-				put_part(stored++, part, column_of[part->event->column]);
+			if (column_of[part->event->column] != PMS_NO_COLUMN &&
+			    put_part(store, stored++, part, column_of[part->event->column]) < 0)
+				return pms_fail(error, -E2BIG,
+						"there is no room for the filter of %s",
+						part->event->info.name);
 	for (size_t i = 0; i < plan->events.count; i++) {
 		if (column_of[i] == PMS_NO_COLUMN)
 			continue;
@@ -135,6 +149,8 @@ static int fill_plan(const struct pms_store *store, pmustat_plan *plan)
 	for (; !ret && stored->column < store->columns && stored->group; stored++) {
 		if (last && stored->group != stored[-1].group)
 			last = NULL;
+		if (stored->filter)
+			event[stored->column].filter = pms_store_at(store, stored->filter);
 		ret = add_part(plan, stored, &last);
 	}
 	return ret;
