@@ -2,10 +2,10 @@ pmustat_plan_new(3)
 
 # NAME
 
-pmustat_plan_new, pmustat_plan_free, pmustat_plan_add_events, pmustat_plan_add_defaults,
-pmustat_plan_add_details, pmustat_plan_expect_target, pmustat_plan_finish, pmustat_plan_passes,
-pmustat_plan_event_count, pmustat_plan_event, pmustat_plan_assignments - choose events and fit them
-to the counters
+pmustat_plan_new, pmustat_plan_free, pmustat_plan_add_events, pmustat_plan_filter,
+pmustat_plan_add_defaults, pmustat_plan_add_details, pmustat_plan_expect_target,
+pmustat_plan_finish, pmustat_plan_passes, pmustat_plan_event_count, pmustat_plan_event,
+pmustat_plan_assignments - choose events and fit them to the counters
 
 # SYNOPSIS
 
@@ -18,6 +18,8 @@ int pmustat_plan_new(pmustat_host *host,
 void pmustat_plan_free(pmustat_plan *plan);
 int pmustat_plan_add_events(pmustat_plan *plan, const char *events,
         pmustat_error *error);
+int pmustat_plan_filter(pmustat_plan *plan, size_t first,
+        const char *filter, pmustat_error *error);
 int pmustat_plan_add_defaults(pmustat_plan *plan, pmustat_error *error);
 int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level,
         pmustat_error *error);
@@ -45,8 +47,9 @@ before adding metrics.
 
 *pmustat_plan_add_events*() adds _events_, in the syntax of *pmustat-stat*(1). Each becomes a
 column, in order. An event that is well formed but cannot be counted here is no error: its values
-will say why. On failure nothing is added. *pmustat_plan_add_defaults*() adds the command's default
-events, and *pmustat_plan_add_details*() those of *-d* given _level_ times.
+will say why. On failure nothing is added. *pmustat_plan_filter*() counts the tracepoints from
+column _first_ on only when _filter_ holds, such as "fd == 1". *pmustat_plan_add_defaults*() adds
+the command's default events, and *pmustat_plan_add_details*() those of *-d* given _level_ times.
 
 *pmustat_plan_finish*() packs the events into groups, and adds ":u" to their names if only user mode
 may count. Opening a meter implies it. The plan does not change afterwards. *pmustat_plan_passes*()

@@ -5,8 +5,9 @@ pmustat_snapshot_row(3)
 pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmustat_snapshot_plan,
 pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
-pmustat_snapshot_difference, pmustat_snapshot_status_since, pmustat_snapshot_rank,
-pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one reading of a meter
+pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
+pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
+reading of a meter
 
 # SYNOPSIS
 
@@ -31,6 +32,9 @@ double
         );
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot,
         pmustat_snapshot **result, pmustat_error *error);
+int pmustat_snapshot_add(pmustat_snapshot *earlier,
+        pmustat_snapshot *later, pmustat_snapshot **result,
+        pmustat_error *error);
 int pmustat_snapshot_difference(const pmustat_snapshot *later,
         const pmustat_snapshot *earlier, pmustat_snapshot **difference,
         pmustat_error *error);
@@ -69,6 +73,9 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 
 *pmustat_snapshot_sum*()
 	One row that adds up those that have no parent.
+
+*pmustat_snapshot_add*()
+	What two snapshots of one meter that is not cumulative counted together.
 
 *pmustat_snapshot_rank*()
 	Siblings in order of _weights_, one for each row, the largest first. Those past the _top_,

@@ -5,8 +5,9 @@ from tests.lab.cache import run
 from tests.markers.programs import HERE
 from tests.support.product import TOP, json_lines
 
-# What an empty region counts, with the code of marked.c between its markers.
-MOST_OVERHEAD = 1000
+# What an empty region counts, with the code of marked.c between its markers. A software event among
+# the hardware ones makes it largest.
+MOST_OVERHEAD = 2000
 
 
 def marked(arch):

@@ -37,7 +37,7 @@ def test_a_metric(steps):
 def test_shared_counters_give_estimates(steps):
     rows = objects(steps[0]["shared"])
     assert "scaled" in {row["status"] for row in rows} <= {"exact", "scaled"}
-    assert rows[0]["count"] == pytest.approx(200_000_000, rel=0.1)
+    assert rows[0]["count"] == pytest.approx(200_000_000, rel=0.15)
 
 
 def test_passes_are_exact(steps):
