@@ -132,6 +132,18 @@ static int place_metrics(struct perf_columns *columns, const pmustat_plan *plan,
 	return 0;
 }
 
+/* With -A, perf adds the PMU to a plain name, unless it is a default or a generic hardware event.
+ */
+static bool shows_pmu(const struct pmustat_event_info *event)
+{
+	const char *generic = event->generic;
+
+	if (!event->pmu || event->optional || event->named || strpbrk(event->name, "/["))
+		return false;
+	return !generic || !strcmp(event->pmu, "software") || strstr(generic, "-load") ||
+	       strstr(generic, "-store") || strstr(generic, "-prefetch");
+}
+
 int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bool by_cpu,
 		      bool grouped)
 {
@@ -153,7 +165,7 @@ int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bo
 		*column = (struct perf_column){ .event = event,
 						.hidden = !event->requested,
 						.stalls = { NO_COLUMN, NO_COLUMN } };
-		if (by_cpu && !event->optional && !event->named && !strpbrk(event->name, "/["))
+		if (by_cpu && shows_pmu(event))
 			column->pmu = event->pmu;
 		if (is(event, "instructions")) {
 			column->stalls[0] = find_partner(plan, i, "stalled-cycles-frontend", 0);

@@ -1,0 +1,81 @@
+"""Random flags, targets and events give the same shape of output as perf 6.12."""
+
+import os
+import random
+import subprocess
+
+import pytest
+
+from tests.perf import shapes
+
+SEEDS = range(int(os.environ.get("PMUSTAT_SEEDS", 6)))
+CASES = 25
+
+
+def report(link, arguments, folder, real):
+    path = folder / "report"
+    path.write_text("earlier\n")
+    done = link.run("stat", *arguments, real=real, status=None, cwd=folder)
+    return done.returncode, done.stdout + done.stderr + path.read_text()
+
+
+def compare(link, arguments, folder):
+    ours = report(link, arguments, folder, real=False)
+    # perf now and then misses the end of a short command, and with it the status or the report.
+    for _ in range(10):
+        perfs = report(link, arguments, folder, real=True)
+        if shapes.of(arguments, ours, perfs) == shapes.of(arguments, perfs, perfs):
+            break
+    shapes.assert_same_shape(arguments, ours, perfs)
+
+
+@pytest.fixture
+def idle_process():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"\n")
+        process.stdin.flush()
+        process.stdout.readline()
+        yield process
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_same_shape_as_perf(link, tmp_path, idle_process, two_cgroups, seed):
+    rng = random.Random(seed)
+    for _ in range(CASES):
+        arguments = shapes.command_line(rng, ["cycles", "instructions:u"], str(idle_process.pid),
+                                        [two_cgroups[0].name[1:], two_cgroups[1].name, "/"])
+        compare(link, arguments, tmp_path)
+    assert not link.reached()
+
+
+@pytest.mark.parametrize("arguments", [
+    "-n true", "-n -r 2 true", "--quiet true", "-o - -e cs true", "--append -e cs true",
+    "-e cs --timeout 100 sleep 60", "-e cs -a -I 10 --interval-count 30",
+    "-x, -e cs -a -I 10 --interval-count 2 --summary --no-csv-summary",
+    "-e {cs,cycles,faults} true", "-j -e cycles true", "-x, -e duration_time,cs true",
+    "-ddd true", "-x, --pre true --post true -e cs true", "--all-user -x, -e faults true",
+])
+def test_same_shape_in_corners(link, tmp_path, arguments):
+    compare(link, arguments.split(), tmp_path)
+
+
+@pytest.mark.parametrize("arguments", [
+    "stat -e nonesuch true", "stat --nonesuch true", "stat nonesuch", "stat -G a -e cs -a true",
+    "stat -o /nonesuch/file true", "list --nonesuch", "list --cputype nonesuch", "nonesuch", "",
+])
+def test_same_status_for_mistakes(link, arguments):
+    perfs = link.run(*arguments.split(), real=True, status=None)
+    assert perfs.returncode
+    assert link.run(*arguments.split(), status=perfs.returncode).stderr
+
+
+def test_a_table_follows_the_locale_and_output_for_programs_does_not(link, tmp_path):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de"], check=True)
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de"}
+    arguments = ["-e", "duration_time,task-clock", "sleep", "0.01"]
+    ours, perfs = (link.run("stat", *arguments, real=real, env=german).stderr.splitlines()[3:5]
+                   for real in (False, True))
+    for lines in ours, perfs:
+        assert lines[0].split()[0].count(".") >= 2 and "," in lines[1].split()[0]
+    assert [line.count(",") for line in link.run("stat", "-x,", *arguments, env=german)
+            .stderr.splitlines()] == [6, 6]

@@ -1,0 +1,83 @@
+"""Which calls the link answers, and where it departs from perf to stay true."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+from tests.support.product import PMUSTAT, json_lines, pmustat, workload
+
+
+def test_other_verbs_reach_the_next_perf_with_their_arguments(link, tmp_path):
+    link.run("--no-pager", "stat", "-e", "cs", "rec", "-o", "my data", "true", cwd=tmp_path)
+    assert "cs" in link.run("stat", "report", "-i", "my data", cwd=tmp_path).stderr
+    assert "libelf" in link.run("version", "--build-options").stdout
+    assert link.reached() == ["--no-pager stat -e cs rec -o my data true",
+                              "stat report -i my data", "version --build-options"]
+
+
+def test_links_do_not_call_each_other_for_ever(link, tmp_path):
+    (tmp_path / "copy").mkdir()
+    shutil.copy(PMUSTAT, tmp_path / "copy/perf")
+    path = {"PATH": f"{link.path.parent}:{tmp_path}/copy:{link.path.parent}"}
+    assert "`perf record` needs the real perf" in link.run("record", env=path, status=1).stderr
+    assert "needs the real perf" in pmustat("perf", "top", env=path, status=1).stderr
+
+
+def test_pmustat_perf_needs_no_link(link):
+    assert "Performance counter stats for 'true':" in pmustat("perf", "stat", "true").stderr
+    assert pmustat("perf", "version", "--build-options", env=link.env).stdout
+    assert link.reached() == ["version --build-options"]
+
+
+def test_record_says_that_there_is_no_sampling():
+    assert "does not sample" in pmustat("record", "-g", "true", status=125).stderr
+
+
+def test_it_dies_of_the_interrupt_that_ends_a_count(link):
+    with subprocess.Popen([link.path, "stat", "-a", "-x,", "-e", "cs", "-I", "10"],
+                          stderr=subprocess.PIPE, text=True) as process:
+        assert ",cs," in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+    assert process.returncode == -signal.SIGINT
+
+
+def test_a_partial_count_says_so_in_perfs_free_text(link):
+    def count(*options):
+        # The child outlives the command, and ends when its input does.
+        read, write = os.pipe()
+        try:
+            return link.run("stat", *options, "-e", "faults", "sh", "-c",
+                            "exec 3<&0; cat <&3 >/dev/null 2>&1 &", stdin=read).stderr
+        finally:
+            os.close(read)
+            os.close(write)
+
+    assert "  (partial: " in count()
+    fields = count("-x,").split(",")
+    assert len(fields) == 7 and fields[6].startswith("partial: ")
+    line, = json_lines(count("-j"))
+    assert len(line) == 7 and line["metric-unit"].startswith("partial: ")
+
+
+def test_what_perf_would_count_falsely_is_not_supported(link):
+    lines = link.run("stat", "-x,", "-e", "task-clock:u,sched:sched_switch:u", "true").stderr
+    assert [line.split(",")[0] for line in lines.splitlines()] == ["<not supported>"] * 2
+
+
+def test_a_cgroups_name_cannot_shift_the_columns(link, two_cgroups):
+    odd = (two_cgroups[0] / "x;9\033[2J").make()
+    line = link.run("stat", "-x;", "-a", "-e", "cs", "--for-each-cgroup",
+                    f"^{two_cgroups[0].name[1:]}/x", "true").stderr
+    assert line.split(";")[3] == odd.name[1:].replace(";", "_").replace("\033", "\\x1b")
+    assert line.count(";") == 7
+
+
+def test_an_event_without_a_cgroup_counts_the_whole_machine(link, two_cgroups):
+    a, b = two_cgroups
+    lines = link.run("stat", "-x,", "-a", "-e", "faults,faults,faults", "-G", f"{a},,{b}", "--",
+                     workload("touch"), 3000).stderr.splitlines()
+    assert [line.split(",")[3] for line in lines] == [str(a), "", str(b)]
+    counts = [int(line.split(",")[0]) for line in lines]
+    assert counts[0] == counts[2] == 0 and counts[1] >= 3000
