@@ -11,8 +11,12 @@
 #include "common/engines.h"
 #include "common/kubelet.h"
 
-/* The kubelet links a container's log once the container has started. */
+/*
+ * The kubelet links a container's log once the container has started, which can take minutes under
+ * a low CPU limit. The shorter wait is for cgroups that it may never name.
+ */
 #define WAIT_NS (30 * NS_PER_SECOND)
+#define START_WAIT_NS (300 * NS_PER_SECOND)
 
 struct update {
 	struct workloads *names;
@@ -64,12 +68,12 @@ static struct workload *workload_new(const struct pmustat_row *row)
 	workload->cgroup_id = row->cgroup_id;
 	identify(row->cgroup, &workload->identity);
 	workload->waiting = *workload->identity.pod_uid || *workload->identity.container_id;
-	workload->deadline_ns = NEVER;
+	workload->started_ns = NEVER;
 	return workload;
 }
 
 /* A pod's cgroup is empty and has no name for as long as its volumes take to mount. */
-static void set_deadline(struct workload *workload, const pmustat_snapshot *snapshot, size_t row)
+static void note_start(struct workload *workload, const pmustat_snapshot *snapshot, size_t row)
 {
 	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(snapshot));
 	uint64_t now_ns = pmustat_snapshot_time_ns(snapshot);
@@ -77,10 +81,15 @@ static void set_deadline(struct workload *workload, const pmustat_snapshot *snap
 
 	for (size_t i = 0; i < columns; i++)
 		started |= pmustat_snapshot_values(snapshot, row)[i].count != 0;
-	if (pmustat_snapshot_row(snapshot, row)->removed)
-		workload->deadline_ns = 0;
-	else if (started)
-		workload->deadline_ns = earlier(workload->deadline_ns, now_ns + WAIT_NS);
+	workload->removed = pmustat_snapshot_row(snapshot, row)->removed;
+	if (started)
+		workload->started_ns = earlier(workload->started_ns, now_ns);
+}
+
+static bool has_waited(const struct update *update, const struct workload *workload, uint64_t ns)
+{
+	return workload->removed ||
+	       update->now_ns - earlier(update->now_ns, workload->started_ns) >= ns;
 }
 
 /* Mark the workloads of the snapshot's rows as seen, with the new ones added at the end. */
@@ -106,7 +115,7 @@ static int match_rows(struct workloads *names, const pmustat_snapshot *snapshot)
 		}
 		workload->seen = true;
 		if (workload->waiting)
-			set_deadline(workload, snapshot, i);
+			note_start(workload, snapshot, i);
 	}
 	return 0;
 }
@@ -184,7 +193,7 @@ static int set_title(struct workload *workload)
 static int name_in_pod(struct update *update, struct workload *workload)
 {
 	struct identity *identity = &workload->identity;
-	bool late = update->now_ns >= workload->deadline_ns, sandbox = false;
+	bool late = has_waited(update, workload, WAIT_NS), sandbox = false;
 	int ret = kubelet_name(&update->kubelet, workload);
 
 	if (ret < 0)
@@ -198,6 +207,8 @@ static int name_in_pod(struct update *update, struct workload *workload)
 	}
 	if (sandbox && has_kind(workload, "container"))
 		identity->kind = "sandbox";
+	if (workload->pod && has_kind(workload, "container"))
+		late = has_waited(update, workload, START_WAIT_NS);
 	workload->waiting = ret && !late && !sandbox;
 	return set_title(workload);
 }

@@ -20,8 +20,8 @@ struct workload {
 	bool waiting;
 
 	/* Private. */
-	bool seen, asked_engines;
-	uint64_t deadline_ns;
+	bool seen, removed, asked_engines;
+	uint64_t started_ns;
 
 	struct identity identity; /* whose kind may also be "sandbox" */
 };
