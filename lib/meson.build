@@ -11,8 +11,8 @@ foreach name, library : {'JSON': json_c, 'ARCHIVE': libarchive}
 endforeach
 
 lib_sources = []
-foreach folder : ['base', 'host', 'events', 'plan', 'sources', 'meter', 'describe', 'tables',
-                  'metrics', 'regions']
+foreach folder : ['base', 'host', 'probes', 'events', 'plan', 'sources', 'meter', 'describe',
+                  'tables', 'metrics', 'regions']
   subdir(folder)
 endforeach
 

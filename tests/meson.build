@@ -22,7 +22,8 @@ if cmocka.found()
 endif
 
 # Workloads with known counts, one source file each. Sanitizers would spoil the counts.
-foreach name : ['cgroup_work', 'crowd', 'family', 'imc_writes', 'loop', 'sandbox', 'service', 'stages',
+foreach name : ['calls', 'cgroup_work',
+                'crowd', 'family', 'imc_writes', 'loop', 'sandbox', 'service', 'stages',
                 'store', 'swarm', 'touch', 'visit']
   test_programs += executable(name, 'workloads' / name + '.c', dependencies: threads,
                               override_options: ['b_sanitize=none'], build_by_default: false,

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/sweeper.h"
 
 int texts_add(struct texts *texts, const char *text)
 {
@@ -97,6 +98,17 @@ static int check_host_root(struct request *request)
 	return 0;
 }
 
+static int add_function(struct request *request, const char *name)
+{
+	if (texts_add(&request->functions, name))
+		return EXIT_OWN;
+	if (!request->meter_options.split)
+		request->meter_options.split = PMUSTAT_SPLIT_FUNCTION;
+	request->meter_options.functions = request->functions.text;
+	request->meter_options.function_count = request->functions.count;
+	return 0;
+}
+
 int request_default_cgroup(struct request *request)
 {
 	/* Where systemd mounts cgroup2, alone or beside cgroup v1, and then v1's own hierarchy. */
@@ -147,6 +159,8 @@ int request_option(struct request *request, const char *verb, int code, char **a
 		return 0;
 	case 'G':
 		return add_cgroup(request, optarg);
+	case OPTION_FUNCTION:
+		return add_function(request, optarg);
 	case OPTION_DEPTH:
 		return set_number("--depth", 0, 4096, 1, &meter->cgroup_levels);
 	case OPTION_MAX_CGROUPS:
@@ -212,6 +226,14 @@ static int add_events(const struct request *request)
 				     : 0;
 }
 
+static bool names_a_probe(const struct texts *texts)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		if (strcasestr(texts->text[i], "probe:") || strcasestr(texts->text[i], "usdt:"))
+			return true;
+	return false;
+}
+
 int request_open_plan(struct request *request)
 {
 	pmustat_error error;
@@ -225,6 +247,9 @@ int request_open_plan(struct request *request)
 	if ((request->meter_options.target == PMUSTAT_TARGET_CGROUPS && check_host_root(request)) ||
 	    request_open_host(request))
 		return EXIT_OWN;
+	if (request->functions.count || names_a_probe(&request->events) ||
+	    names_a_probe(&request->metrics))
+		request->sweeper_fd = sweeper_start(request->host);
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
 	/* For CPUs this reads the topology, which only metrics need. */
@@ -246,6 +271,8 @@ void request_free(struct request *request)
 {
 	pmustat_plan_free(request->plan);
 	pmustat_host_close(request->host);
+	sweeper_stop(request->sweeper_fd);
+	free(request->functions.text);
 	free(request->events.text);
 	free(request->filters.text);
 	free(request->metrics.text);

@@ -17,6 +17,7 @@ enum {
 	OPTION_DEPTH,
 	OPTION_MAX_CGROUPS,
 	OPTION_HOST_ROOT,
+	OPTION_FUNCTION,
 	OPTION_VERB, /* a verb numbers its own from here */
 };
 
@@ -43,6 +44,10 @@ enum {
 	"  -M, --metrics METRICS    metrics (see `pmustat list --metrics`), or NAME=FORMULA\n" \
 	"      --metric-file FILE   read metric definitions from FILE\n" \
 	"      --counters N         use at most N general counters per core PMU\n"
+#define FUNCTION_OPTION { "function", required_argument, NULL, OPTION_FUNCTION }
+#define FUNCTION_HELP \
+	"      --function SYMBOL    a row for what happens inside this function; it may be a glob,\n" \
+	"                           follow a library's name, as in libc.so.6:malloc, and be repeated\n"
 #define CPU_OPTION { "cpu", required_argument, NULL, 'C' }
 #define CPU_HELP "  -C, --cpu CPUS           only these CPUs, such as 0-3,8\n"
 #define CGROUP_OPTIONS \
@@ -67,7 +72,7 @@ struct request {
 	struct pmustat_host_options host_options;
 	struct pmustat_plan_options plan_options;
 	struct pmustat_meter_options meter_options; /* -G sets the target and the cgroups */
-	struct texts events, metrics, metric_files, cgroups;
+	struct texts events, metrics, metric_files, cgroups, functions;
 	struct texts filters; /* in pairs: one of the events' texts, and a filter for it */
 	bool topdown;
 	unsigned int topdown_levels; /* 0 for all */
@@ -75,6 +80,7 @@ struct request {
 	char *host_cgroups;
 	pmustat_host *host;
 	pmustat_plan *plan;
+	int sweeper_fd;
 };
 
 /*

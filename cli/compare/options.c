@@ -19,6 +19,7 @@ const char compare_usage[] =
 	"Run the commands in turn, and show how each differs from the first.\n"
 	"\n"
 	WHAT_HELP
+	FUNCTION_HELP
 	"      --regions            compare the regions that the commands mark, as EVENT@REGION\n"
 	"      --simulate           count on a simulated CPU, which needs no PMU and no privilege\n"
 	"      --per-program        also compare each program, as EVENT@PROGRAM\n"
@@ -70,6 +71,7 @@ enum {
 
 static const struct option known[] = {
 	WHAT_OPTIONS,
+	FUNCTION_OPTION,
 	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "simulate", no_argument, NULL, OPTION_SIMULATE },
 	SYSTEM_OPTIONS,

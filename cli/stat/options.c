@@ -80,9 +80,8 @@ static int take_option(struct stat_options *options, int code, char **argv)
 
 static int take_options(struct stat_options *options, int argc, char **argv)
 {
-	static const struct option shared[] = {
-		WHAT_OPTIONS, CPU_OPTION, CGROUP_OPTIONS, SYSTEM_OPTIONS, { 0 }
-	};
+	static const struct option shared[] = { WHAT_OPTIONS,	 CPU_OPTION,	 CGROUP_OPTIONS,
+						FUNCTION_OPTION, SYSTEM_OPTIONS, { 0 } };
 	struct option names[MOST_STAT_OPTIONS + sizeof(shared) / sizeof(*shared)];
 	char letters[128] = "+:e:M:C:G:", *end = strchr(letters, '\0');
 	int code;

@@ -28,7 +28,7 @@ const char stat_usage[] =
 	"      --per-process        a tree of processes\n"
 	"      --top N              keep the N largest rows, or events, and add up the rest\n"
 	"      --sort EVENT         order rows by an event, a glob or a metric; events by `count`\n"
-	"      --regions            a row for each region that COMMAND marks; also with --per-thread\n"
+	"      --regions            a row for each region that COMMAND marks; also with --per-thread\n" FUNCTION_HELP
 	"When:\n"
 	"  -I, --interval-print MS  report every MS milliseconds\n"
 	"      --interval-count N   stop after N reports\n"

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "describe/access.h"
+#include "describe/probes.h"
 #include "events/arc.h"
 #include "events/generic.h"
 #include "events/match.h"
@@ -14,6 +15,7 @@
 #include "host/alias.h"
 #include "host/policy.h"
 #include "host/tracefs.h"
+#include "probes/named.h"
 #include "sources/cgroup/waits.h"
 #include "sources/resctrl/resctrl.h"
 #include "tables/libpfm.h"
@@ -322,6 +324,12 @@ int pmustat_host_list(pmustat_host *host, const struct pmustat_list_options *opt
 	struct walk walk = { .host = host, .visit = visit, .context = context };
 	int ret = pms_options_copy(&walk.options, sizeof(walk.options), options, error);
 
+	if (!ret && (walk.options.types & PMUSTAT_ENTRY_TRACEPOINT) &&
+	    pms_asks_for_probes(walk.options.pattern)) {
+		ret = pms_list_probes(host, walk.options.pattern, visit, context, error);
+		if (pms_is_probe_name(walk.options.pattern))
+			return ret;
+	}
 	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM)))
 		ret = list_events(&walk, error);
 	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_METRIC | PMUSTAT_ENTRY_GROUP)))

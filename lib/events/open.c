@@ -59,6 +59,8 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	 */
 	if (how->exit_counts)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	if (flags & PMS_STAY_WITH_TASK)
+		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	/* The driver takes its interrupt at every half range, but this period never ends. */
 	if (flags & PMS_RELOAD)
 		attr->sample_period = UINT64_C(1) << 62;
@@ -73,6 +75,20 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
 		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	return fd < 0 ? pms_errno() : (int)fd;
+}
+
+bool pms_events_can_stay(void)
+{
+	struct pms_encoding encoding = pms_user_dummy;
+	int fd;
+
+	encoding.flags |= PMS_STAY_WITH_TASK;
+	fd = pms_open_encoding(
+		&encoding,
+		&(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true, .inherit = true });
+	if (fd >= 0)
+		close(fd);
+	return fd != -EINVAL;
 }
 
 bool pms_needs_kernel_mode(const struct pms_encoding *encoding)

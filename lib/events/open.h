@@ -25,6 +25,17 @@ extern const struct pms_encoding pms_user_dummy;
 /* Whether it happens only in the kernel, so that in user mode it would count a false 0. */
 bool pms_needs_kernel_mode(const struct pms_encoding *encoding);
 
+/*
+ * Between tasks that inherited the same events, the kernel swaps the events instead of switching
+ * them. A uprobe's event then follows the wrong process, and one's exit takes the probe from the
+ * other. Whether that can be prevented, as it can from Linux 6.12.
+ */
+bool pms_events_can_stay(void);
+#define PMS_STAY_WITH_TASK (1U << 31) /* the flag of an encoding that prevents it */
+
+/* Whether it is a probe of pmustat's own; with @in_programs, one outside the kernel. */
+bool pms_is_probe(const struct pms_event *event, bool in_programs);
+
 /* One perf_event_open(). Returns a descriptor or -errno. */
 int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how);
 

@@ -9,6 +9,7 @@
 #include "events/modifiers.h"
 #include "events/placement.h"
 #include "events/spec.h"
+#include "probes/named.h"
 
 #define EVENT_LENGTH_LIMIT 2048
 #define SPACE " \t\r\n"
@@ -39,11 +40,21 @@ static bool is_breakpoint(const char *text)
 	return !strncasecmp(text, "mem:", 4) && isdigit((unsigned char)text[4]);
 }
 
+/* A probe's slashes are a path's, and its name may have commas, as in f<int, int>. */
+static const char *probe_end(const char *text)
+{
+	for (int depth = 0; *text && (depth > 0 || !strchr(",{}", *text)); text++)
+		depth += !!strchr("<(", *text) - !!strchr(">)", *text);
+	return text;
+}
+
 /* Where the event at @text ends. Commas between its slashes are its own. */
 static const char *event_end(const char *text)
 {
 	bool in_terms = false, quoted = false, breakpoint = is_breakpoint(text);
 
+	if (pms_is_probe_name(text))
+		return probe_end(text);
 	for (; *text && (in_terms || !strchr(",{}", *text)); text++) {
 		if (in_terms && *text == '\'')
 			quoted = !quoted;
@@ -236,6 +247,22 @@ static int resolve_event(struct parser *parser)
 	return ret;
 }
 
+/* A probe has no terms or modifiers, and its spaces matter. */
+static int resolve_probe(struct parser *parser, const char *text, size_t length)
+{
+	struct pms_spec *spec = &parser->spec;
+	int ret;
+
+	spec->label = spec->head = pms_arena_strndup(spec->arena, text, length);
+	if (!spec->head)
+		return pms_no_memory(spec->error);
+	pms_trim(spec->head);
+	ret = pms_resolve_probe(spec);
+	for (size_t i = spec->first; !ret && i < spec->events->count; i++)
+		spec->events->event[i]->bundle = parser->bundle;
+	return ret;
+}
+
 static int parse_event(struct parser *parser)
 {
 	struct pms_spec *spec = &parser->spec;
@@ -252,8 +279,9 @@ static int parse_event(struct parser *parser)
 	spec->head = spec->label ? pms_arena_strdup(spec->arena, spec->label) : NULL;
 	if (!spec->head)
 		return pms_no_memory(spec->error);
+	ret = pms_is_probe_name(parser->at) ? resolve_probe(parser, parser->at, end - parser->at)
+					    : resolve_event(parser);
 	parser->at = end;
-	ret = resolve_event(parser);
 	if (ret < 0 && spec->error && spec->error->offset < 0)
 		spec->error->offset = spec->offset;
 	return ret;

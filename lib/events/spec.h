@@ -58,6 +58,9 @@ int pms_unreadable_tracepoint(struct pms_spec *spec);
 /* @text follows "mem:", and is left at whatever follows the address, length and access. */
 int pms_resolve_breakpoint(struct pms_spec *spec, char **text);
 
+/* The same for uprobe:, usdt: and kprobe:. */
+int pms_resolve_probe(struct pms_spec *spec);
+
 /* Fail with -ENOENT, suggesting what may have been meant. */
 int pms_unknown_event(struct pms_spec *spec);
 

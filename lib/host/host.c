@@ -70,6 +70,8 @@ void pmustat_host_close(pmustat_host *host)
 		host->close_tables(host->tables);
 	if (host->pmus)
 		pms_close(host->pmus->dir_fd);
+	if (host->probes)
+		host->close_probes(host);
 	if (host->tracefs)
 		pms_close(host->tracefs->events_fd);
 	pms_close(host->root_fd);

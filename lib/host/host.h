@@ -16,6 +16,8 @@ struct pmustat_host {
 	struct pms_pmus *pmus;
 	struct pms_topology *topology;
 	struct pms_tracefs *tracefs;
+	struct pms_probes *probes;
+	void (*close_probes)(pmustat_host *host);
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
 	bool guest_known, guest;

@@ -11,7 +11,7 @@ static int open_private_mount(void)
 	int context = fsopen("tracefs", FSOPEN_CLOEXEC), mount = -1, ret;
 
 	if (context >= 0 && !fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		mount = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+		mount = fsmount(context, FSMOUNT_CLOEXEC, 0);
 	ret = mount < 0 ? pms_errno() : pms_open_dir(mount, "events");
 	pms_close(mount);
 	pms_close(context);

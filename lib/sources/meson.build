@@ -1,6 +1,7 @@
 lib_sources += files('arc.c', 'behalf.c', 'command.c', 'group.c', 'ring.c', 'scope.c',
+                     'shortfall.c',
                      'table.c', 'tool.c', 'value.c')
 
-foreach source : ['bpf', 'cgroup', 'imc', 'perf', 'programs', 'regions', 'resctrl', 'simulator', 'tasks']
+foreach source : ['bpf', 'cgroup', 'function', 'imc', 'perf', 'programs', 'regions', 'resctrl', 'simulator', 'tasks']
   subdir(source)
 endforeach

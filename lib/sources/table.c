@@ -14,7 +14,9 @@
 	X(pms_waits_source)	  /* cgroups' waits; the next finds those at rest */   \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \
 	X(pms_programs_source)	  /* perf events by program, process or new thread */  \
+	X(pms_function_source)	  /* perf events inside functions */                   \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
+	X(pms_shortfall_source)	  /* probes that are known to miss calls */            \
 	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \
 	X(pms_simulator_source)	  /* a command on a simulated CPU */                   \
 	X(pms_tool_source)	  /* elapsed time, and what a command's rusage holds */

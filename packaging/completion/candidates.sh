@@ -30,6 +30,18 @@ names() {
 		${tables:+--tables "$tables"} "$@" 2>/dev/null
 }
 
+# Probes are listed only once their kind and file have been typed.
+events() {
+	case $current in
+	uprobe:*:* | usdt:*:* | kprobe:*) names "$current*" ;;
+	*) names && printf '%s\n' uprobe: usdt: kprobe: ;;
+	esac
+}
+
+functions() {
+	case $current in *:*) names "uprobe:$current*" | cut -d : -f 2- ;; esac
+}
+
 # The children of the cgroup typed so far.
 cgroups() {
 	parent=${current%"${current##*/}"}
@@ -63,7 +75,8 @@ argument_of() {
 
 complete_argument() {
 	case $(argument_of "$1") in
-	EVENTS) last_item && names | offer stems ;;
+	EVENTS) last_item && events | offer stems ;;
+	SYMBOL) functions | offer words ;;
 	METRICS) last_item && names --metrics | offer stems ;;
 	PATH | CGROUP) cgroups | offer stems ;;
 	PIDS) last_item && find /proc -maxdepth 1 -name '[0-9]*' -printf '%f\n' | offer stems ;;

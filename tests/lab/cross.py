@@ -12,7 +12,7 @@ from tests.support.product import BUILD
 TRIPLETS = {"amd64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
             "ppc64el": "powerpc64le-linux-gnu"}
 MESON_FAMILIES = {"arm64": "aarch64", "ppc64el": "ppc64"}
-LIBRARIES = ("libc6-dev", "libbpf-dev", "libjson-c-dev", "libpfm4-dev")
+LIBRARIES = ("libc6-dev", "libbpf-dev", "libdw-dev", "libjson-c-dev", "libpfm4-dev")
 # No guest test uses these, and their libraries would triple the download.
 FEATURES_OFF = ("archive", "top", "serve", "man", "tests")
 

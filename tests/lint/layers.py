@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder of lib/ includes only from itself and from those before it.
-LAYERS = ["base", "host", "tables", "events", "plan", "metrics", "sources", "meter", "describe",
-          "regions"]
+LAYERS = ["base", "host", "probes", "tables", "events", "plan", "metrics", "sources", "meter",
+          "describe", "regions"]
 
 STATUS = r"PMUSTAT_(EXACT|SCALED|PARTIAL|IN_ANCESTOR|NOT_COUNTED|DENIED|UNSUPPORTED)\b"
 

@@ -113,6 +113,12 @@ int pmustat_host_checks(pmustat_host *host, pmustat_check_visitor *visit, void *
 /* Save a tar archive that, unpacked, serves as a sysroot. A name ending in .gz is compressed. */
 int pmustat_host_capture(pmustat_host *host, const char *path, pmustat_error *error);
 
+/*
+ * Remove from tracefs the definitions of probes that a killed process left there. They do nothing,
+ * but keep their files in use. Any host that uses a probe does this too.
+ */
+void pmustat_host_remove_probes(pmustat_host *host);
+
 /* A line that tells machines apart: CPU, number of CPUs and kernel. The host owns it. */
 const char *pmustat_host_identity(pmustat_host *host);
 

@@ -11,6 +11,7 @@
 
 /* clang-format off */
 #define PMS_LIBBPF_CALLS(X) \
+	X(bpf_link_create) \
 	X(bpf_map__fd) X(bpf_map__set_initial_value) X(bpf_map__set_max_entries) \
 	X(bpf_map__set_value_size) X(bpf_map_delete_elem) X(bpf_map_lookup_and_delete_elem) \
 	X(bpf_map_lookup_batch) \

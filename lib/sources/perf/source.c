@@ -136,7 +136,8 @@ static void perf_slow_fds(void *state, void (*visit)(void *context, int fd), voi
 	for (size_t i = 0; seen && i < perf->counter_count; i++) {
 		const struct pms_part *part = perf->counter[i].part;
 
-		if (perf->counter[i].fd < 0 || !part ||
+		/* A probe cannot be removed while it has an event. */
+		if (perf->counter[i].fd < 0 || !part || pms_is_probe(part->event, false) ||
 		    part->encoding.type != PERF_TYPE_TRACEPOINT || seen[part->event->column])
 			continue;
 		seen[part->event->column] = true;

@@ -81,6 +81,7 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR,
 				 "tasks that the target started still ran when it exited; give a "
 				 "command to set how long to count");
+	pms_mark_lost_probes(scope, grid, tree);
 	/* One busy moment does not spoil every later interval. */
 	if (tree && !pms_is_thorough(scope))
 		tree->overflowed = false;

@@ -198,6 +198,7 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 		complete_clocks(scope, grid);
 	followed->in_pieces = true;
 	mark_dropped(scope, grid);
+	pms_mark_lost_probes(scope, grid, command->tree);
 	if (command->ended_ns)
 		mark_end(scope, grid);
 	return 0;

@@ -2,6 +2,8 @@
 /* Marking the values that leave out some of a target's tasks. */
 #include "sources/tasks/marks.h"
 
+#include "events/open.h"
+
 const char pms_unfollowed[] =
 	"not every exec could be checked for a program that the kernel stops counting: "
 	"records came too fast, or descriptors or locked memory ran out";
@@ -27,6 +29,25 @@ void pms_mark_partial(const struct pms_scope *scope, const struct pms_grid *grid
 		for (size_t row = 0; (pms_origin_of(scope, column) & origins) && row < grid->rows;
 		     row++)
 			pms_value_degrade(pms_grid_at(grid, row, column), PMUSTAT_PARTIAL, reason);
+}
+
+void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *grid,
+			  const struct pms_task_tree *tree)
+{
+	if (scope->options.no_inherit || (tree && !tree->spawned))
+		return;
+	for (size_t column = 0; column < grid->columns; column++) {
+		const struct pms_event *event = scope->plan->events.event[column];
+
+		if (!event->parts ||
+		    (!scope->options.function_count && !pms_is_probe(event, true)) ||
+		    pms_events_can_stay())
+			continue;
+		for (size_t row = 0; row < grid->rows; row++)
+			pms_value_degrade(
+				pms_grid_at(grid, row, column), PMUSTAT_PARTIAL,
+				"before Linux 6.12, a child process may lose its probes when another exits");
+	}
 }
 
 int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pmustat_error *error)

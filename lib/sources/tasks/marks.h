@@ -21,6 +21,10 @@ enum pms_origin pms_origin_of(const struct pms_scope *scope, size_t column);
 void pms_mark_partial(const struct pms_scope *scope, const struct pms_grid *grid,
 		      unsigned int origins, const char *reason);
 
+/* Make partial what depends on uprobes, if this kernel may have lost them. */
+void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *grid,
+			  const struct pms_task_tree *tree);
+
 /* Whether the options ask that every task be followed, at any cost. */
 static inline bool pms_is_thorough(const struct pms_scope *scope)
 {

@@ -75,6 +75,7 @@ static void take_record(void *context, const struct perf_event_header *record, u
 	switch (record->type) {
 	case PERF_RECORD_FORK:
 		tree->forked = true;
+		tree->spawned |= task->pid == task->tid;
 		tree->threaded |= task->pid == tree->root;
 		break;
 	case PERF_RECORD_COMM:

@@ -44,6 +44,7 @@ struct pms_task_tree {
 	bool whole;		    /* every task is followed */
 	bool overflowed;	    /* records were lost */
 	bool forked, threaded;	    /* a task was started; a thread of the root */
+	bool spawned;		    /* a process was started */
 	bool dropped, root_dropped; /* a task left the count at its exec; one of the root's */
 	char program[16];	    /* the first that was dropped */
 	struct pms_sighting root_exit, last_exit,

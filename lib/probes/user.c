@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/* The places in a file that uprobe: and usdt: name. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "probes/code.h"
+#include "probes/named.h"
+
+/* One place of a probe. Those of one name make one event. */
+struct hit {
+	const char *name;
+	uint64_t address, semaphore;
+	const struct pms_symbol *symbol;
+};
+
+struct hits {
+	struct pms_probe_walk *walk;
+	struct pms_binary *binary;
+	const char *pattern;
+	struct pms_suggestion suggestion;
+	struct hit *hit;
+	size_t count, capacity;
+};
+
+static int add_hit(struct hits *hits, struct hit hit)
+{
+	if (!hit.name || pms_grow(&hits->hit, &hits->capacity, hits->count + 1, sizeof(hit)) < 0)
+		return pms_no_memory(hits->walk->error);
+	hits->hit[hits->count++] = hit;
+	return 0;
+}
+
+static int find_functions(struct hits *hits)
+{
+	struct pms_symbols found;
+	int ret = pms_binary_match(hits->binary, hits->pattern, hits->walk->listing, &found,
+				   hits->walk->error);
+
+	for (size_t i = 0; !ret && i < found.count; i++)
+		ret = add_hit(hits, (struct hit){ found.symbol[i]->name, found.symbol[i]->address,
+						  0, found.symbol[i] });
+	return ret;
+}
+
+static int add_usdt(void *context, const char *provider, const char *name, uint64_t address,
+		    uint64_t semaphore)
+{
+	struct hits *hits = context;
+	const char *whole = pms_arena_printf(&hits->walk->arena, "%s:%s", provider, name);
+	const char *subject = strchr(hits->pattern, ':') ? whole : name;
+
+	if (whole && fnmatch(hits->pattern, subject, 0) && fnmatch(hits->pattern, whole, 0)) {
+		pms_suggest(&hits->suggestion, subject);
+		return 0;
+	}
+	return add_hit(hits, (struct hit){ whole, address, semaphore, NULL });
+}
+
+static int compare_hits(const void *a, const void *b)
+{
+	return strcmp(((const struct hit *)a)->name, ((const struct hit *)b)->name);
+}
+
+static int find_usdts(struct hits *hits)
+{
+	pmustat_error *error = hits->walk->error;
+	int ret;
+
+	hits->suggestion.wanted = hits->pattern;
+	ret = pms_binary_usdts(hits->binary, add_usdt, hits);
+	if (hits->count)
+		qsort(hits->hit, hits->count, sizeof(*hits->hit), compare_hits);
+	if (ret || hits->count || hits->walk->listing)
+		return ret;
+	pms_error_set(error, -ENOENT, false, "%s has no static probe '%s'", hits->binary->path,
+		      hits->pattern);
+	if (*hits->suggestion.best)
+		pms_remedy(error, "did you mean '%s'?", hits->suggestion.best);
+	else
+		pms_remedy(error, "see `pmustat list usdt:%s`", hits->binary->path);
+	return -ENOENT;
+}
+
+static int add_place(const struct hits *hits, const struct hit *hit, struct pms_named_probe *probe)
+{
+	struct pms_probe_place *place = &probe->place[probe->place_count++];
+	int inlined = hit->symbol && !hits->walk->listing
+			      ? pms_binary_inlines(hits->binary, hit->symbol, NULL)
+			      : 0;
+
+	if (!pms_can_probe(hits->binary, hit->address))
+		probe->refusal = PMS_UNSAFE_PROBE;
+	pms_binary_bytes(hits->binary, hit->address, 1, &place->offset);
+	if (hit->semaphore && !pms_binary_bytes(hits->binary, hit->semaphore, 2, &place->semaphore))
+		probe->refusal = "its semaphore is not in the file";
+	if (inlined > 0)
+		probe->shortfall = pms_inlined_reason;
+	return inlined < 0 ? pms_no_memory(hits->walk->error) : 0;
+}
+
+static int visit_hits(const struct hits *hits, const char *kind, const char *file)
+{
+	struct pms_probe_walk *walk = hits->walk;
+	struct pms_probe_place *places =
+		pms_arena_alloc(&walk->arena, hits->count + 1, sizeof(*places));
+	int ret = 0;
+
+	for (size_t first = 0, i = 0; !ret && first < hits->count; first = i) {
+		struct pms_named_probe probe = {
+			.name = pms_arena_printf(&walk->arena, "%s:%s:%s", kind, file,
+						 hits->hit[first].name),
+			.fd = hits->binary->fd,
+			.place = places + first,
+		};
+
+		if (!places || !probe.name)
+			return pms_no_memory(walk->error);
+		for (; !ret && i < hits->count && !compare_hits(&hits->hit[first], &hits->hit[i]);
+		     i++)
+			ret = add_place(hits, &hits->hit[i], &probe);
+		if (!ret)
+			ret = walk->visit(walk->context, &probe);
+	}
+	return ret;
+}
+
+int pms_walk_user_probes(struct pms_probe_walk *walk, bool usdt, char *text)
+{
+	struct hits hits = { .walk = walk, .pattern = pms_cut_file(text) };
+	const char *kind = usdt ? "usdt" : "uprobe";
+	int ret;
+
+	if (!*text || (!walk->listing && (!hits.pattern || !*hits.pattern))) {
+		pms_error_set(walk->error, -EINVAL, false, "a %s needs a file and a name", kind);
+		pms_remedy(walk->error, "write it like %s",
+			   usdt ? "usdt:python3:python:gc__start" : "uprobe:libc.so.6:malloc");
+		return -EINVAL;
+	}
+	if (!hits.pattern || !*hits.pattern)
+		hits.pattern = "*";
+	ret = pms_binary_find(text, &(struct pms_search){ 0 }, &hits.binary, walk->error);
+	if (!ret)
+		ret = usdt ? find_usdts(&hits) : find_functions(&hits);
+	if (!ret)
+		ret = visit_hits(&hits, kind, text);
+	free(hits.hit);
+	pms_binary_close(hits.binary);
+	return ret;
+}

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: MIT
+// In the kernel: follow each thread's calls, and add its counts to the functions that it is in.
+#include "sources/bpf/kernel.bpf.h"
+
+#include "sources/function/calls.h"
+
+/* Arm keeps a signature in the bits above these. */
+#define ADDRESS_MASK ((1ULL << 48) - 1)
+#define BARRIER() asm volatile("" ::: "memory")
+
+/* At a return instruction, the stack pointer and the return address are as they were at the entry.
+ */
+struct frame {
+	__u64 sp, return_address;
+	__u32 function;
+	__u32 outermost; /* of that function's frames, so that recursion counts once */
+};
+
+struct thread {
+	__u32 depth;
+	__u32 busy;		   /* in a probe, which a switch or a flush may interrupt */
+	__u64 jump_sp, jump_roles; /* of the last probe */
+	/* Its own counters are the CPU's plus the offset; while it sleeps, the offset alone. */
+	__u64 offset[PMS_CALLS_WORDS], now[PMS_CALLS_WORDS], charged[PMS_CALLS_WORDS];
+	struct frame frame[PMS_CALLS_DEPTH];
+};
+
+enum moment {
+	RUNNING,
+	SWITCHING_OUT,
+	SWITCHING_IN
+};
+
+const volatile struct pms_calls_config config SEC(".rodata");
+volatile struct pms_calls_shared shared;
+
+MAP(pms_probes, BPF_MAP_TYPE_ARRAY, 4, sizeof(struct pms_calls_probe), BPF_F_MMAPABLE);
+MAP(pms_rows, BPF_MAP_TYPE_ARRAY, 4, 0, BPF_F_MMAPABLE);   /* by CPU and function */
+MAP(pms_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0); /* by CPU and word */
+MAP(pms_threads, BPF_MAP_TYPE_HASH, 8, sizeof(struct thread), BPF_F_NO_PREALLOC); /* by task */
+MAP(pms_blank, BPF_MAP_TYPE_ARRAY, 4, sizeof(struct thread), 0);
+
+static __always_inline __u64 *row_of(__u32 function)
+{
+	__u32 key = bpf_get_smp_processor_id() % config.cpus * config.functions + function;
+
+	return bpf_map_lookup_elem(&pms_rows, &key);
+}
+
+static __always_inline void tally(__u32 function, enum pms_calls_tally what)
+{
+	__u64 *row = row_of(function);
+
+	if (row)
+		__sync_fetch_and_add(row + what, 1);
+}
+
+/* Valid only while the depth is not 0. */
+static __always_inline struct frame *top(struct thread *thread)
+{
+	return &thread->frame[(thread->depth - 1) % PMS_CALLS_DEPTH];
+}
+
+static __always_inline void note(struct thread *thread, __u64 word, __u64 value, enum moment moment)
+{
+	if (moment == RUNNING)
+		thread->now[word] = thread->offset[word] + value;
+	else
+		thread->offset[word] += moment == SWITCHING_OUT ? value : -value;
+}
+
+/* A counter that this CPU lacks stays at 0. */
+SEPARATE int pms_read_counter(struct thread *thread, __u64 word, int moment)
+{
+	__u32 key = bpf_get_smp_processor_id() * config.words + word;
+	__u64 count = bpf_perf_event_read(&pms_counters, key);
+
+	if (thread && word < PMS_CALLS_WORDS)
+		note(thread, word, FAILED(count) ? 0 : count, moment);
+	return 0;
+}
+
+SEPARATE int pms_read_counters(struct thread *thread, int moment)
+{
+	if (!thread)
+		return 0;
+	note(thread, PMS_CALLS_TIME, bpf_ktime_get_ns(), moment);
+	for (__u32 word = PMS_CALLS_FIRST_COUNTER; word < config.words; word++)
+		pms_read_counter(thread, word, moment);
+	return 0;
+}
+
+SEPARATE int pms_add(struct thread *thread, __u32 function, int self)
+{
+	__u64 *row = row_of(function);
+
+	if (!thread || !row)
+		return 0;
+	row += PMS_CALLS_TALLIES + (self ? config.words : 0);
+	for (__u32 word = 0; word < config.words; word++)
+		__sync_fetch_and_add(row + word, thread->now[word] - thread->charged[word]);
+	return 0;
+}
+
+SEPARATE int pms_add_total(struct thread *thread, __u32 index)
+{
+	struct frame *frame = thread ? &thread->frame[index % PMS_CALLS_DEPTH] : NULL;
+
+	return frame && frame->outermost ? pms_add(thread, frame->function, false) : 0;
+}
+
+/* Add what the thread has counted since the last time to the functions that it is in. */
+SEPARATE int pms_charge(struct thread *thread)
+{
+	if (!thread)
+		return 0;
+	for (__u32 i = 0; i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+		pms_add_total(thread, i);
+	if (thread->depth)
+		pms_add(thread, top(thread)->function, true);
+	for (__u32 word = 0; word < config.words; word++)
+		thread->charged[word] = thread->now[word];
+	return 0;
+}
+
+/* A read that fails says nothing. */
+static __always_inline bool is_overwritten(const struct frame *frame)
+{
+	__u64 word;
+
+	return !config.link_at && !bpf_probe_read_user(&word, sizeof(word), (void *)frame->sp) &&
+	       (word & ADDRESS_MASK) != frame->return_address;
+}
+
+/*
+ * Drop the innermost frame if an exception, a longjmp or a tail call has left it. A frame at @sp
+ * itself is live only if it has @return_address, or with -1 any.
+ */
+SEPARATE int pms_drop_stale(struct thread *thread, __u64 sp, __u64 return_address)
+{
+	struct frame *frame;
+
+	if (!thread || !thread->depth)
+		return 0;
+	frame = top(thread);
+	if (frame->sp == sp && return_address != -1ULL ? frame->return_address == return_address
+						       : frame->sp >= sp && !is_overwritten(frame))
+		return 0;
+	tally(frame->function, PMS_CALLS_ABANDONED);
+	if (--thread->depth)
+		tally(top(thread)->function, PMS_CALLS_BLURRED);
+	return 1;
+}
+
+SEPARATE int pms_unwind(struct thread *thread, __u64 sp, __u64 return_address)
+{
+	for (int i = 0; i < PMS_CALLS_DEPTH && pms_drop_stale(thread, sp, return_address); i++)
+		;
+	return 0;
+}
+
+SEPARATE int pms_is_inside(struct thread *thread, __u32 function)
+{
+	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+		if (thread->frame[i].function == function)
+			return 1;
+	return 0;
+}
+
+SEPARATE int pms_push(struct thread *thread, __u32 function, __u64 sp, __u64 return_address)
+{
+	bool inside;
+
+	if (!thread || (thread->depth && top(thread)->function == function))
+		return 0;
+	inside = pms_is_inside(thread, function);
+	if (thread->depth >= PMS_CALLS_DEPTH) {
+		tally(top(thread)->function, PMS_CALLS_BLURRED);
+		tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_LOST);
+		return 0;
+	}
+	thread->depth++;
+	*top(thread) = (struct frame){ sp, return_address, function, !inside };
+	return 0;
+}
+
+/* After tail calls, one return ends several frames. */
+SEPARATE int pms_pop(struct thread *thread, __u64 sp)
+{
+	for (int i = 0; thread && i < PMS_CALLS_DEPTH && thread->depth && top(thread)->sp == sp;
+	     i++)
+		thread->depth--;
+	return 0;
+}
+
+/* A switch in the middle changes the offsets. It takes two in a row to spoil a reading. */
+SEPARATE int pms_measure(struct thread *thread)
+{
+	for (int i = 0; thread && i < 3; i++) {
+		thread->now[PMS_CALLS_SWITCHES] = thread->offset[PMS_CALLS_SWITCHES];
+		BARRIER();
+		pms_read_counters(thread, RUNNING);
+		BARRIER();
+		if (thread->now[PMS_CALLS_SWITCHES] == thread->offset[PMS_CALLS_SWITCHES])
+			break;
+	}
+	return 0;
+}
+
+SEPARATE int pms_hit(struct thread *thread, __u64 roles_and_function, __u64 sp,
+		     __u64 return_address)
+{
+	__u32 roles = roles_and_function >> 32, function = roles_and_function, jumped;
+
+	if (!thread)
+		return 0;
+	jumped = thread->jump_sp == sp ? thread->jump_roles : 0;
+	thread->jump_sp = sp;
+	thread->jump_roles = roles & (PMS_CALLS_LOOP | PMS_CALLS_TAIL);
+	pms_measure(thread);
+	thread->now[PMS_CALLS_PROBES]++;
+	/* A call that no jump led to is a new one, even from the same place. */
+	if ((roles & PMS_CALLS_ENTER) && !jumped)
+		pms_unwind(thread, sp, 0);
+	else if (roles & (PMS_CALLS_ENTER | PMS_CALLS_RETURN))
+		pms_unwind(thread, sp, return_address);
+	else
+		pms_unwind(thread, sp, -1);
+	pms_charge(thread);
+	if ((roles & PMS_CALLS_ENTER) && !(jumped & PMS_CALLS_LOOP)) {
+		tally(function, PMS_CALLS_MADE);
+		pms_push(thread, function, sp, return_address);
+		if (bpf_get_smp_processor_id() >= config.cpus)
+			tally(function, PMS_CALLS_LOST);
+	}
+	if (roles & PMS_CALLS_RETURN)
+		pms_pop(thread, sp);
+	return 0;
+}
+
+static __always_inline struct thread *add_thread(__u64 task)
+{
+	struct thread *blank = bpf_map_lookup_elem(&pms_blank, &(__u32){ 0 });
+
+	if (blank)
+		bpf_map_update_elem(&pms_threads, &task, blank, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&pms_threads, &task);
+}
+
+static __always_inline bool is_wanted(__u32 function)
+{
+	__u32 pid = bpf_get_current_pid_tgid() >> 32;
+
+	if (function < config.functions - PMS_STUBS)
+		return shared.enabled && pid != shared.own_pid;
+	if (!shared.enabled)
+		shared.own_pid = pid;
+	return true;
+}
+
+SEC("kprobe") int pms_probe(void *regs)
+{
+	__u64 task = bpf_get_current_task(), return_address = 0;
+	__u64 sp = PEEK(__u64, regs + config.sp_at);
+	__u32 key = bpf_get_attach_cookie(regs) * PMS_CALLS_LAYER_SIZE +
+		    PEEK(__u64, regs + config.ip_at) % PMS_CALLS_LAYER_SIZE;
+	struct pms_calls_probe *probe = bpf_map_lookup_elem(&pms_probes, &key);
+	struct thread *thread = bpf_map_lookup_elem(&pms_threads, &task);
+
+	if (!probe)
+		return 0;
+	if ((probe->roles & PMS_CALLS_ENTER) && !is_wanted(probe->function))
+		return 0;
+	if (!thread && (probe->roles & PMS_CALLS_ENTER) && !(thread = add_thread(task))) {
+		tally(probe->function, PMS_CALLS_MADE);
+		tally(probe->function, PMS_CALLS_LOST);
+	}
+	if (!thread || !(thread->depth || (probe->roles & (PMS_CALLS_ENTER | PMS_CALLS_LOOP))))
+		return 0;
+	if (config.link_at)
+		return_address = PEEK(__u64, regs + config.link_at);
+	else
+		bpf_probe_read_user(&return_address, sizeof(return_address), (void *)sp);
+	thread->busy = true;
+	BARRIER();
+	pms_hit(thread, (__u64)probe->roles << 32 | probe->function, sp,
+		return_address & ADDRESS_MASK);
+	BARRIER();
+	thread->busy = false;
+	return 0;
+}
+
+/* Charge the running thread, which has just been measured, from outside its probes. */
+SEPARATE int pms_catch_up(struct thread *thread)
+{
+	__u64 regs = bpf_task_pt_regs(bpf_get_current_task_btf());
+
+	pms_unwind(thread, PEEK(__u64, regs + config.sp_at), -1);
+	return pms_charge(thread);
+}
+
+static __always_inline struct thread *thread_inside(__u64 task)
+{
+	struct thread *thread = bpf_map_lookup_elem(&pms_threads, &task);
+
+	return thread && (thread->depth || thread->busy) ? thread : NULL;
+}
+
+SEC("raw_tp") int pms_switch(struct bpf_raw_tracepoint_args *context)
+{
+	struct thread *previous = thread_inside(context->args[1]);
+	struct thread *next = thread_inside(context->args[2]);
+
+	if (previous) {
+		pms_read_counters(previous, SWITCHING_OUT);
+		previous->offset[PMS_CALLS_SWITCHES]++;
+	}
+	if (previous && !previous->busy) {
+		previous->offset[PMS_CALLS_PROBES] = previous->now[PMS_CALLS_PROBES];
+		for (__u32 word = 0; word < config.words; word++)
+			previous->now[word] = previous->offset[word];
+		pms_catch_up(previous);
+	}
+	if (next)
+		pms_read_counters(next, SWITCHING_IN);
+	return 0;
+}
+
+/* Run on each CPU before a read. */
+SEC("raw_tp") int pms_flush(void *context __attribute__((unused)))
+{
+	struct thread *thread = thread_inside(bpf_get_current_task());
+
+	if (!thread || thread->busy)
+		return 0;
+	thread->busy = true;
+	BARRIER();
+	pms_measure(thread);
+	pms_catch_up(thread);
+	BARRIER();
+	thread->busy = false;
+	return 0;
+}
+
+SEPARATE int pms_tally_unfinished(struct thread *thread, __u32 index)
+{
+	if (thread)
+		tally(thread->frame[index % PMS_CALLS_DEPTH].function, PMS_CALLS_UNFINISHED);
+	return 0;
+}
+
+/* At an exit and at an exec. */
+SEC("raw_tp") int pms_end(void *context __attribute__((unused)))
+{
+	__u64 task = bpf_get_current_task();
+	struct thread *thread = bpf_map_lookup_elem(&pms_threads, &task);
+
+	if (!thread)
+		return 0;
+	thread->busy = true;
+	BARRIER();
+	pms_measure(thread);
+	pms_catch_up(thread);
+	for (__u32 i = 0; i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+		pms_tally_unfinished(thread, i);
+	bpf_map_delete_elem(&pms_threads, &task);
+	return 0;
+}
