@@ -47,8 +47,9 @@ STEPS = {
     "capped beside a hog": f"{STAT} chrt -o 0 sh -c 'inside capped chrt -b 0 loop 20000000 & "
                            "inside hog chrt -i 0 loop 60000000; wait'",
     "top": """
+        echo 1000 20000 > /sys/fs/cgroup/t/capped/cpu.max
         for name in capped hog victim; do inside $name loop 1000000000 & busy="$busy $!"; done
-        chrt -f 9 pmustat top -G t -bwi -n 1 -I 100; kill $busy; wait""",
+        chrt -f 9 pmustat top -G t -bwi -n 1 -I 300; kill $busy; wait""",
     # The victim is long at rest when it wakes, and does not run until the hog has ended.
     "starved": """chrt -f 9 pmustat stat --json -G t -e cpu_wait,task-clock -I 50 sh -c '
         inside starved chrt -o 0 sleep 0.35 & sleep 0.3
