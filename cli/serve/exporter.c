@@ -13,7 +13,7 @@
 #define DEFAULT_EVENTS                                                               \
 	"cpu-clock,context-switches,cpu-migrations,page-faults,cycles,instructions," \
 	"cache-references,cache-misses,branch-misses,llc_occupancy,mbm_total_bytes," \
-	"cpu_wait,cpu_throttled,memory_stall,io_stall,preemptions"
+	"core_energy,cpu_wait,cpu_throttled,memory_stall,io_stall,preemptions"
 
 /* Metrics cover at least this long, even if two servers scrape a moment apart. */
 #define SHORTEST_WINDOW_NS (4 * NS_PER_SECOND)

@@ -27,6 +27,7 @@ static const struct preset {
 	{ "cache_miss_rate", "CACHE-MISS%", true },
 	{ "branch_miss_rate", "BR-MISS%", true },
 	{ "mbm_total_bytes", "MEM-B/s", false },
+	{ "core_energy", "WATTS", false },
 	{ "context-switches", "SWITCH/s", false },
 	{ "page-faults", "FAULT/s", false },
 };

@@ -57,6 +57,7 @@ enum pms_event_kind {
 	PMS_EVENT_OCCUPANCY,
 	PMS_EVENT_TOTAL_BYTES,
 	PMS_EVENT_LOCAL_BYTES,
+	PMS_EVENT_ENERGY,
 	PMS_EVENT_DURATION,
 	PMS_EVENT_USER_TIME,
 	PMS_EVENT_SYSTEM_TIME,
@@ -70,7 +71,7 @@ enum pms_event_kind {
 
 static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)
 {
-	return kind >= PMS_EVENT_OCCUPANCY && kind <= PMS_EVENT_LOCAL_BYTES;
+	return kind >= PMS_EVENT_OCCUPANCY && kind <= PMS_EVENT_ENERGY;
 }
 
 static inline bool pms_is_wait_kind(enum pms_event_kind kind)

@@ -40,6 +40,7 @@ static const struct pms_generic named[] = {
 	{ "llc_occupancy", "", PMS_EVENT_OCCUPANCY, 0, 0 },
 	{ "mbm_total_bytes", "", PMS_EVENT_TOTAL_BYTES, 0, 0 },
 	{ "mbm_local_bytes", "", PMS_EVENT_LOCAL_BYTES, 0, 0 },
+	{ "core_energy", "", PMS_EVENT_ENERGY, 0, 0 },
 	{ "cpu_wait", "", PMS_EVENT_CPU_WAIT, 0, 0 },
 	{ "cpu_throttled", "", PMS_EVENT_CPU_THROTTLED, 0, 0 },
 	{ "memory_stall", "", PMS_EVENT_MEMORY_STALL, 0, 0 },

@@ -160,6 +160,9 @@ static void describe_generic(struct pmustat_event_info *info, const struct pms_g
 			info->unit = "msec";
 			info->scale = 1e-6;
 		}
+	} else if (generic->kind == PMS_EVENT_ENERGY) {
+		info->unit = "Joules";
+		info->scale = 1e-6;
 	} else if (pms_is_cgroup_kind(generic->kind)) {
 		info->unit = pms_is_wait_kind(generic->kind) ? "ns" : "";
 	} else if (generic->kind >= PMS_EVENT_DURATION) {

@@ -126,3 +126,31 @@ def test_info_says_what_is_missing(tmp_path, folder, detail, remedy):
     checks = json.loads(pmustat("info", "--json", "--sysroot", tmp_path).stdout)["checks"]
     (check,) = [check for check in checks if check["name"] == "resctrl"]
     assert not check["ok"] and detail in check["detail"] and remedy in check["remedy"]
+
+
+def energy_tree(root, groups):
+    resctrl = tree(root, {".": {0: 0, 1: 0, 2: 0}})
+    write_tree(resctrl, {"info/PERF_PKG_MON/mon_features": "core_energy\nactivity", **{
+        f"{group}/mon_data/mon_PERF_PKG_0{package}/core_energy": joules
+        for group, packages in groups.items() for package, joules in enumerate(packages)}})
+    return resctrl
+
+
+def test_energy_is_read_once_for_each_package(tmp_path):
+    data = energy_tree(tmp_path, {".": ("54446119.644974", "7.0")}) / "mon_data"
+    spend = (f"echo 54446121.144975 >{data}/mon_PERF_PKG_00/core_energy; "
+             f"echo 7.25 >{data}/mon_PERF_PKG_01/core_energy")
+    rows = read(tmp_path, "--per-socket", event="core_energy", command=("sh", "-c", spend))
+    assert results(rows) == [(1_500_001, "exact"), (250_000, "exact")]
+    assert {row["unit"] for row in rows} == {"Joules"}
+    assert "whole packages" in pmustat("--sysroot", tmp_path, "-a", "--per-cache", "-e",
+                                       "core_energy", "true", status=125).stderr
+
+
+def test_a_new_group_does_not_bring_its_ids_earlier_energy(tmp_path):
+    resctrl = energy_tree(tmp_path, {".": ("10.0", "0.0"), "../new": ("500.0", "0.0")})
+    (resctrl / "mon_groups").mkdir()
+    spend = (f"mv {resctrl}/../new {resctrl}/mon_groups; "
+             f"echo 512.0 >{resctrl}/mon_data/mon_PERF_PKG_00/core_energy")
+    rows = read(tmp_path, event="core_energy", command=("sh", "-c", spend))
+    assert results(rows) == [(2_000_000, "partial")]

@@ -22,6 +22,7 @@ static const struct {
 	{ PMS_CAVEAT_FILTERED,
 	  "a filter in resctrl's info/L3_MON changes which traffic is counted" },
 	{ PMS_CAVEAT_VANISHED, "a resctrl group was removed, and its last counts with it" },
+	{ PMS_CAVEAT_NEW_GROUP, "a resctrl group may have used energy before its first reading" },
 	{ PMS_CAVEAT_UNWATCHED,
 	  "short-lived resctrl groups go unseen; raise the limits in fs.inotify" },
 	{ PMS_CAVEAT_RESIDUE, "a monitor id came with cache lines of an earlier user" },

@@ -68,6 +68,6 @@ static void read_event(const struct pms_resctrl *fs, size_t index, unsigned int 
 void pms_resctrl_read_filters(const struct pms_resctrl *fs, unsigned int *caveat)
 {
 	for (size_t i = 0; i < fs->event_count; i++)
-		if (fs->event[i] != PMS_EVENT_OCCUPANCY)
+		if (pms_resctrl_is_bandwidth(fs->event[i]))
 			read_event(fs, i, caveat);
 }

@@ -27,6 +27,8 @@ const char *pms_resctrl_event_name(enum pms_event_kind kind)
 		return "mbm_total_bytes";
 	case PMS_EVENT_LOCAL_BYTES:
 		return "mbm_local_bytes";
+	case PMS_EVENT_ENERGY:
+		return "core_energy";
 	default:
 		return NULL;
 	}
@@ -54,14 +56,14 @@ static int explain_absence(const struct pms_resctrl *fs, pmustat_error *error)
 	return -ENODEV;
 }
 
-static int read_features(struct pms_resctrl *fs)
+static int read_features(struct pms_resctrl *fs, const char *path)
 {
 	char text[4096], *rest = text;
-	int ret = pms_read_text(fs->fd, "info/L3_MON/mon_features", text, sizeof(text));
+	int ret = pms_read_text(fs->fd, path, text, sizeof(text));
 
-	fs->has_filters = ret >= 0 && strstr(text, "_config");
+	fs->has_filters |= ret >= 0 && strstr(text, "_config");
 	for (const char *word; ret >= 0 && (word = strsep(&rest, " \t\r\n"));)
-		for (int kind = PMS_EVENT_OCCUPANCY; kind <= PMS_EVENT_LOCAL_BYTES; kind++)
+		for (int kind = PMS_EVENT_OCCUPANCY; kind <= PMS_EVENT_ENERGY; kind++)
 			if (!strcmp(word, pms_resctrl_event_name(kind)))
 				fs->features |= 1U << kind;
 	return ret;
@@ -83,7 +85,7 @@ static int add_domain(struct pms_resctrl *fs, const char *name, int cache, int n
 	if (!name || pms_grow(&fs->domain, &fs->domain_capacity, fs->domain_count + 1,
 			      sizeof(*fs->domain)) < 0)
 		return -ENOMEM;
-	fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache, node };
+	fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache, node, -1 };
 	return 0;
 }
 
@@ -154,8 +156,10 @@ int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *
 
 	*fs = (struct pms_resctrl){ .root_fd = host->root_fd,
 				    .fd = pms_open_dir(host->root_fd, &PMS_RESCTRL_PATH[1]) };
-	ret = fs->fd < 0 ? fs->fd : read_features(fs);
+	ret = fs->fd < 0 ? fs->fd : read_features(fs, "info/L3_MON/mon_features");
 	if (ret >= 0)
+		ret = pms_transient(read_features(fs, "info/PERF_PKG_MON/mon_features"));
+	if (!ret)
 		ret = read_domains(fs);
 	if (!ret)
 		ret = read_limits(fs);
@@ -182,7 +186,10 @@ enum pmustat_status pms_resctrl_has(const struct pms_resctrl *fs, enum pms_event
 {
 	if (fs->features >> kind & 1)
 		return PMUSTAT_EXACT;
-	*reason = "it is not in resctrl's info/L3_MON/mon_features; " PMS_RESCTRL_ENABLE;
+	*reason =
+		kind == PMS_EVENT_ENERGY
+			? "it is not in resctrl's info/PERF_PKG_MON/mon_features; it needs Intel's application energy telemetry"
+			: "it is not in resctrl's info/L3_MON/mon_features; " PMS_RESCTRL_ENABLE;
 	return PMUSTAT_UNSUPPORTED;
 }
 
@@ -233,9 +240,19 @@ const char *pms_resctrl_domain_value(const struct pms_resctrl *fs, size_t channe
 	}
 }
 
-static unsigned int parse_reading(const char *text, uint64_t *bytes)
+static bool parse_joules(const char *text, uint64_t *microjoules)
 {
-	if (!pms_parse_u64(text, bytes))
+	double joules;
+
+	if (pms_parse_double(text, NULL, &joules) || joules < 0 || joules >= 1e13)
+		return false;
+	*microjoules = (uint64_t)(joules * 1e6 + 0.5);
+	return true;
+}
+
+static unsigned int parse_reading(const char *text, bool energy, uint64_t *bytes)
+{
+	if (energy ? parse_joules(text, bytes) : !pms_parse_u64(text, bytes))
 		return 0;
 	if (!strcmp(text, "Unavailable"))
 		return PMS_CAVEAT_UNAVAILABLE;
@@ -247,12 +264,19 @@ static unsigned int parse_reading(const char *text, uint64_t *bytes)
 unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, size_t channel,
 			      int *fd, uint64_t *bytes)
 {
-	char text[PATH_MAX];
+	const struct pms_resctrl_domain *domain = &fs->domain[channel % fs->domain_count];
+	const bool energy = pms_resctrl_is_energy(fs, channel);
+	char text[PATH_MAX], package[32];
 	ssize_t length;
 
+	if (energy && domain->package < 0) {
+		*bytes = 0;
+		return 0;
+	}
 	if (*fd < 0) {
+		snprintf(package, sizeof(package), "mon_PERF_PKG_%02d", domain->package);
 		snprintf(text, sizeof(text), "%s/mon_data/%s/%s", path,
-			 fs->domain[channel % fs->domain_count].name,
+			 energy ? package : domain->name,
 			 pms_resctrl_event_name(pms_resctrl_kind(fs, channel)));
 		*fd = openat(fs->fd, text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 		if (*fd < 0)
@@ -267,7 +291,7 @@ unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, si
 	}
 	pms_resctrl_keep(fs, fd);
 	text[length] = '\0';
-	return parse_reading(pms_trim(text), bytes);
+	return parse_reading(pms_trim(text), energy, bytes);
 }
 
 /*

@@ -7,13 +7,14 @@
 
 #define PMS_RESCTRL_PATH "/sys/fs/resctrl"
 #define PMS_RESCTRL_ENABLE "if the CPU has it, boot with rdt=cmt,mbmtotal,mbmlocal"
-#define PMS_RESCTRL_EVENTS 3
+#define PMS_RESCTRL_EVENTS 4
 
 /* An L3, or with sub-NUMA clustering one node of it. */
 struct pms_resctrl_domain {
 	const char *name; /* of its directory below mon_data */
 	int cache;
-	int node; /* -1 for a whole L3 */
+	int node;    /* -1 for a whole L3 */
+	int package; /* whose energy is read as this domain's; or -1 */
 };
 
 /* A channel is one of the chosen events in one domain: event * domain_count + domain. */
@@ -49,6 +50,16 @@ static inline enum pms_event_kind pms_resctrl_kind(const struct pms_resctrl *fs,
 static inline bool pms_resctrl_is_level(const struct pms_resctrl *fs, size_t channel)
 {
 	return pms_resctrl_kind(fs, channel) == PMS_EVENT_OCCUPANCY;
+}
+
+static inline bool pms_resctrl_is_energy(const struct pms_resctrl *fs, size_t channel)
+{
+	return pms_resctrl_kind(fs, channel) == PMS_EVENT_ENERGY;
+}
+
+static inline bool pms_resctrl_is_bandwidth(enum pms_event_kind kind)
+{
+	return kind == PMS_EVENT_TOTAL_BYTES || kind == PMS_EVENT_LOCAL_BYTES;
 }
 
 static inline bool pms_resctrl_counts_traffic(const struct pms_resctrl *fs)
@@ -89,7 +100,10 @@ bool pms_resctrl_lock(const struct pms_resctrl *fs, int operation, unsigned int 
 /* Keep *@fd for the next read if descriptors are plentiful; otherwise close it and store -1. */
 void pms_resctrl_keep(const struct pms_resctrl *fs, int *fd);
 
-/* Read a channel of the group at @path, through *@fd if that is open. Returns 0 or a caveat. */
+/*
+ * Read a channel of the group at @path, through *@fd if that is open: bytes, or microjoules.
+ * Returns 0 or a caveat.
+ */
 unsigned int pms_resctrl_read(const struct pms_resctrl *fs, const char *path, size_t channel,
 			      int *fd, uint64_t *bytes);
 

@@ -105,6 +105,8 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 	/* Its traffic starts at 0, though some hardware will not say so until there is any. */
 	pms_groups_sample(&tracker->groups, group);
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
+		if (pms_resctrl_is_energy(tracker->fs, channel))
+			continue;
 		group->counter[channel].fault = 0;
 		group->counter[channel].has_baseline = true;
 	}

@@ -82,7 +82,7 @@ int pms_mbm_counters_read(struct pms_mbm_counters *counters,
 	if (!ret)
 		ret = read_fewest(fs, "info/L3_MON/available_mbm_cntrs", &counters->free);
 	for (size_t i = 0; i < fs->event_count; i++)
-		if (fs->event[i] != PMS_EVENT_OCCUPANCY)
+		if (pms_resctrl_is_bandwidth(fs->event[i]))
 			counters->needed |= 1U << fs->event[i];
 	for (size_t i = 0; !ret && i < groups->count; i++)
 		if (pms_resctrl_is_control(groups->group[i]))
@@ -132,7 +132,7 @@ void pms_mbm_check_control(const struct pms_resctrl *fs, const struct pms_resctr
 		const char *state = pms_resctrl_domain_value(
 			fs, channel, line_of(text, pms_resctrl_kind(fs, channel)));
 
-		if (ret < 0 && !pms_resctrl_is_level(fs, channel))
+		if (ret < 0 && pms_resctrl_is_bandwidth(pms_resctrl_kind(fs, channel)))
 			tally[channel].caveats |= PMS_CAVEAT_UNREADABLE;
 		else if (state && *state == '_')
 			tally[channel].caveats |= PMS_CAVEAT_UNASSIGNED;

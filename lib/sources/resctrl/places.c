@@ -69,6 +69,33 @@ static int add_place(struct pms_scope *scope, int cache, struct extent *extent,
 	return 0;
 }
 
+static bool has_package(const struct pms_resctrl *fs, int package)
+{
+	for (size_t i = 0; i < fs->domain_count; i++)
+		if (fs->domain[i].package == package)
+			return true;
+	return false;
+}
+
+const char *pms_resctrl_packages(struct pms_resctrl *fs, struct pms_scope *scope)
+{
+	if (scope->options.cpus ||
+	    (scope->options.split && scope->options.split != PMUSTAT_SPLIT_SOCKET))
+		return "resctrl measures the energy of whole packages; leave out -C, and split only with --per-socket";
+	pms_for_each_cpu(cpu, &scope->cpus) {
+		struct pms_cpu_place where;
+		bool known = pms_cpu_place(scope->host, cpu, &where) >= 0 && where.socket >= 0;
+
+		for (size_t i = 0; known && i < fs->domain_count && !has_package(fs, where.socket);
+		     i++)
+			if (fs->domain[i].package < 0 && is_in(scope, &where, &fs->domain[i]))
+				fs->domain[i].package = where.socket;
+		if (!known || !has_package(fs, where.socket))
+			return "the package of a CPU, or its L3, is not known";
+	}
+	return NULL;
+}
+
 static int too_fine(pmustat_error *error)
 {
 	pms_fail(error, -EOPNOTSUPP, "resctrl measures whole L3 domains");

@@ -13,4 +13,7 @@
 int pms_resctrl_places(struct pms_resctrl *fs, struct pms_scope *scope, size_t *place_of_domain,
 		       pmustat_error *error);
 
+/* Give each package to one of its domains, for its energy. Returns why that cannot be, or NULL. */
+const char *pms_resctrl_packages(struct pms_resctrl *fs, struct pms_scope *scope);
+
 #endif

@@ -42,7 +42,9 @@ static void count_traffic(struct pms_resctrl_counter *counter, uint64_t elapsed_
 		counter->caveats = PMS_CAVEAT_RESUMED;
 }
 
-static void update(struct pms_resctrl_counter *counter, bool level, uint64_t elapsed_ns)
+/* A new group's traffic starts at 0, but its energy goes on from that of its id's last user. */
+static void update(const struct pms_resctrl *fs, size_t channel,
+		   struct pms_resctrl_counter *counter, uint64_t elapsed_ns)
 {
 	counter->bytes = counter->caveats = 0;
 	if (counter->fault == PMS_CAVEAT_UNASSIGNED) {
@@ -52,9 +54,11 @@ static void update(struct pms_resctrl_counter *counter, bool level, uint64_t ela
 	}
 	if (counter->fault)
 		return;
-	if (level) {
+	if (pms_resctrl_is_level(fs, channel)) {
 		counter->bytes = counter->reading;
 		counter->residue = MIN(counter->residue, counter->reading);
+	} else if (pms_resctrl_is_energy(fs, channel) && !counter->has_baseline) {
+		counter->caveats = PMS_CAVEAT_NEW_GROUP;
 	} else {
 		count_traffic(counter, elapsed_ns);
 	}
@@ -76,8 +80,7 @@ void pms_groups_sample(const struct pms_resctrl_groups *groups, struct pms_resct
 
 	read_group(groups->fs, group);
 	for (size_t channel = 0; channel < pms_resctrl_channels(groups->fs); channel++)
-		update(&group->counter[channel], pms_resctrl_is_level(groups->fs, channel),
-		       elapsed_ns);
+		update(groups->fs, channel, &group->counter[channel], elapsed_ns);
 }
 
 /*
@@ -94,7 +97,7 @@ static void update_member(const struct pms_resctrl *fs, struct pms_resctrl_group
 		struct pms_resctrl_counter *whole = &group->control->counter[channel];
 		uint64_t included = counter->was_faulty ? 0 : counter->raw;
 
-		update(counter, pms_resctrl_is_level(fs, channel), elapsed_ns);
+		update(fs, channel, counter, elapsed_ns);
 		tally[channel].caveats |= counter->fault | counter->caveats;
 		if (!counter->fault)
 			whole->raw += counter->raw - counter->bytes;
@@ -111,7 +114,7 @@ static void update_control(const struct pms_resctrl_groups *groups,
 		struct pms_resctrl_counter *counter = &control->counter[channel];
 		bool level = pms_resctrl_is_level(groups->fs, channel);
 
-		update(counter, level, elapsed_ns);
+		update(groups->fs, channel, counter, elapsed_ns);
 		if (groups->lost_any && !level) {
 			counter->caveats |= PMS_CAVEAT_VANISHED;
 			counter->before_fall = 0;

@@ -69,7 +69,8 @@ static void choose_events(struct source *source)
 
 		if (!is_ours(scope, event))
 			continue;
-		if (pms_resctrl_has(fs, event->kind, &reason) != PMUSTAT_EXACT)
+		if (pms_resctrl_has(fs, event->kind, &reason) != PMUSTAT_EXACT ||
+		    (event->kind == PMS_EVENT_ENERGY && (reason = pms_resctrl_packages(fs, scope))))
 			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED, reason);
 		else if (index_of(fs, event->kind) == fs->event_count)
 			fs->event[fs->event_count++] = event->kind;

@@ -1,0 +1,26 @@
+"""Each cgroup's energy. The test kernel has none, so energy.c presents another counter as that."""
+
+import json
+
+from tests.lab.cache import run
+from tests.resctrl import machine
+
+STEPS = {"cgroups": """
+    echo core_energy >/tmp/package_features
+    spawn top/a 1; a=$pid
+    spawn top/b 1; b=$pid
+    LD_PRELOAD=/usr/bin/energy.so pmustat --json -G top -e core_energy -o /tmp/energy sh -c "
+        for order in '$a 0 3 10' '$a 1 3 1' '$b 1 3 5'; do
+            echo charge \\$order >/sys/kernel/debug/fake_rdt
+        done"
+    cat /tmp/energy
+"""}
+
+
+def test_a_cgroup_has_its_groups_energy_on_every_package(tmp_path):
+    run("gcc", "-shared", "-fPIC", machine.HERE / "energy.c", "-o", tmp_path / "energy.so")
+    step = machine.boot(STEPS, tmp_path / "energy.so", sockets=2, ids=16)["cgroups"].ok()
+    rows = [json.loads(line) for line in step.stdout.splitlines() if '"core_energy"' in line]
+    assert {row["cgroup"]: (row["count"], row["status"]) for row in rows} == {
+        cgroup: (units * 64 * 10**6, "exact")
+        for cgroup, units in (("/top", 16), ("/top/a", 11), ("/top/b", 5))}
