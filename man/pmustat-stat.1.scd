@@ -12,7 +12,8 @@ pmustat-stat - count events for a command, processes, CPUs or cgroups
 
 Counts _COMMAND_, with its threads and children, and reports on standard error. With a target,
 _COMMAND_ only sets how long to count. With no _COMMAND_, counting ends at Ctrl-C or when the target
-exits. The event syntax and the flag letters are those of *perf-stat*(1).
+exits. The event syntax and the flags are those of *perf-stat*(1). As there, *no-* put before a
+switch that only turns something on or off, or taken from it, undoes it.
 
 # WHAT
 
@@ -21,6 +22,26 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 
 *-M*, *--metrics* _METRICS_, *--metric-file* _FILE_
 	Metrics by name or group, or defined as _NAME_=_FORMULA_ or in a file.
+
+*--filter* _CONDITION_
+	Count the tracepoints of the last *-e* only when this holds, such as *'fd == 1'*. The fields are
+	in _/sys/kernel/tracing/events/SYSTEM/NAME/format_. Several filters must all hold.
+
+*--all-user*, *--all-kernel*
+	Add *:u*, or *:k*, to each event that names no mode, except clocks and uncore events.
+
+*--cputype* _KIND_
+	Count events and metrics on one kind of core, such as *atom*, unless they name another.
+
+*-n*, *--null*
+	Leave out the default events, to measure time alone.
+
+*-T*, *--transaction*; *--pfm-events* _EVENTS_
+	The same as *-M transaction*; and as *-e*, which takes libpfm4's names too.
+
+*--metric-no-group*, *--metric-no-merge*, *--metric-no-threshold*
+	Do not keep a metric's events in one group; give each metric a group of its own; add no events
+	for thresholds.
 
 *--simulate*
 	Run the command on a simulated CPU, which needs no PMU and no privilege. It
@@ -56,7 +77,8 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 	The whole machine, or these CPUs.
 
 *-G*, *--cgroup* _PATH_
-	This cgroup and all below it. May be repeated.
+	This cgroup and all below it. May be repeated, or be a list with commas. Every cgroup
+	has every event.
 
 *--depth* _N_; *--max-cgroups* _N_
 	Fold deeper, or further, cgroups into their ancestors.
@@ -70,6 +92,18 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *-A*, *--no-aggr*; *--per-thread*, *--per-core*, *--per-cache*, *--per-die*, *--per-socket*, *--per-node*
 	A row for each CPU, or for each of these.
 
+*--per-cluster*; *--per-cache*=_LEVEL_
+	A row for each cluster; for each cache of a level from *L1* to *L4*, rather than *L3*.
+
+*--no-merge*
+	*-A*, and a line for each PMU of an event in place of their sum.
+
+*--no-hybrid-merge*, *--hybrid-merge*
+	A line for each kind of core; or their sum, which is the default.
+
+*--percore-show-thread*
+	With *-A*, every thread of a core shows the core's count of an event with the term *percore*.
+
 # WHEN
 
 *-I*, *--interval-print* _MS_; *--interval-count* _N_
@@ -78,13 +112,32 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *-D*, *--delay* _MS_; *--timeout* _MS_
 	Start, or stop, counting after this long.
 
+*--interval-clear*
+	Clear the terminal before each report.
+
+*--summary*; *--no-csv-summary*
+	After the intervals, report their totals, which *-x* marks in its first column unless told not
+	to. The table ends with each event's and metric's total, least, greatest and sparkline.
+
+*--control* *fifo:*_COMMANDS_[,_ACKS_] | *fd:*_COMMANDS_[,_ACKS_]
+	Pause at the line *disable*, and resume at *enable*. Each, and *ping*, is answered with *ack*, a
+	newline and a NUL once it has taken effect. *-D -1* starts paused. Time spent paused is in no
+	value, and makes none *partial*.
+
 *--wait-children*
 	Go on until every process that _COMMAND_ started has exited. Without it, the counts are
 	*partial* if any still runs.
 
 *-r*, *--repeat* _N_
 	Run _N_ times, and show the mean with its standard error. Each run gets the
-	same standard input, if that is a file or a pipe.
+	same standard input, if that is a file or a pipe. With 0, report after each run until a
+	signal comes.
+
+*--table*
+	List the time of each run of *-r*.
+
+*--pre* _SCRIPT_, *--post* _SCRIPT_; *-S*, *--sync*
+	Run this in _/bin/sh_ before each run, or after each that exits 0; call *sync*(2) before each.
 
 # OUTPUT
 
@@ -100,6 +153,18 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *-o*, *--output* _FILE_; *--append*
 	Write to _FILE_, or to its end. *-* is standard output.
 
+*--log-fd* _FD_
+	Write to this open descriptor.
+
+*--metric-only*
+	Leave out the counts. The table and *-x* have a line for each row, and a column for each figure.
+
+*--no-scale*
+	Where a counter was shared, give what it counted, as *partial*, in place of an estimate.
+
+*-v*, *--verbose*; *--quiet*
+	Show the plan first, and each run and pause, on standard error; write no report.
+
 *--no-big-num*
 	No commas between thousands in the table.
 
@@ -109,6 +174,86 @@ exits. The event syntax and the flag letters are those of *perf-stat*(1).
 *--strict*
 	Fail unless every event and metric can be counted. Check every exec for a set-ID or
 	unreadable program, which the kernel stops counting, however many CPUs there are.
+
+# PERF'S OTHER OPTIONS
+
+*--bpf-counters* and *--bpf-attr-map* change no count, and are ignored. *-b*, *--iostat*,
+*--smi-cost* and *--record-tpebs* are refused, with what to use instead.
+
+# MODIFIERS
+
+They follow a *:*, or the closing */* of an event's terms. An event whose modifier the kernel would
+ignore, or that would always count 0, is *unsupported*.
+
+[[ *u*, *k*, *h*
+:[ count in user mode, the kernel, the hypervisor; naming any leaves out the others
+|  *G*, *H*
+:  count in guests, in the host; by default both
+|  *I*
+:  leave out idle time
+|  *D*
+:  pinned: keep a counter all the time
+|  *e*
+:  exclusive: share the PMU with no other group
+|  *W*
+:  weak group: split it if it does not fit
+|  *p*, *P*, *S*, *X*, *b*
+:  accepted, with no effect
+
+# STATUSES
+
+Every value has one, and a reason where it needs one. The last four have no number.
+
+[[ *exact*
+:[ counted the whole time; an idle target is an exact 0
+|  *simulated*
+:  from the CPU of *--simulate*
+|  *scaled*
+:  shared a counter: an estimate, shown with the share of time measured
+|  *partial*
+:  part of the target, or of the time, is known to be missing
+|  *in-ancestor*
+:  included in the nearest monitored cgroup above
+|  *not-counted*
+:  never got a counter, or the hardware gave no reading
+|  *denied*
+:  needs a privilege
+|  *unsupported*
+:  this machine cannot count it
+
+# COLUMNS
+
+*-x* has these; brackets mark those that depend on the options. A missing number is *<not supported>*
+or *<not counted>*, and a status that needs a remark is in the last column.
+
+```
+[time] [place [CPUs]] value unit event [cgroup] [variance]
+running-ns running-% figure figure-unit
+```
+
+*--csv* has these. In *--json*, *value* is *counter-value* for an event, *running* is *event-runtime*,
+and the key of a place is its kind, such as *cpu*.
+
+[[ *interval*
+:[ with *-I*, seconds since the start
+|  *place*, *cgroup*
+:  the row, such as CPU3 or S0-D0-C1; such as /a/b
+|  *event*, *metric*
+:  the name; one of them is filled in
+|  *value*, *unit*
+:  the count times the event's scale, or the metric
+|  *count*, *self*, *raw*
+:  the count, or its estimate; that less the row's children's; what the counters showed
+|  *enabled*, *running*
+:  ns for which it should have counted, and did
+|  *pcnt-running*
+:  the share of the time that was measured
+|  *variance*
+:  with *-r*, the standard error in percent of the mean
+|  *status*, *reason*
+:  as above
+|  *timestamp*
+:  only with *-I*, and last: the time of the report, in UTC
 
 # EXIT STATUS
 
@@ -120,7 +265,8 @@ own failure.
 ```
 pmustat -- sha256sum README.md
 pmustat -e cycles,instructions -a --per-socket -I 1000
-pmustat -G kubepods.slice -M ipc -I 1000
+pmustat -G kubepods.slice -M ipc -I 1000 --summary
+pmustat -e syscalls:sys_enter_write --filter 'fd == 1' -- ./prog
 ```
 
 # SEE ALSO

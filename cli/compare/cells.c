@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/number.h"
+#include "common/spark.h"
 
 #define PIECE_SIZE 40
 
@@ -63,15 +64,13 @@ static void format_amount(char *text, double value, int digits, bool sign, const
 
 static void draw(char *text, const size_t *bin, bool unicode)
 {
-	static const char *const blocks[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	static const char *const marks[] = { " ", ".", ".", ":", ":", "+", "+", "#", "#" };
 	size_t tallest = 1;
 
 	for (size_t i = 0; i < PICTURE_BINS; i++)
 		tallest = bin[i] > tallest ? bin[i] : tallest;
 	for (size_t i = 0; i < PICTURE_BINS; i++)
 		text = stpcpy(text,
-			      (unicode ? blocks : marks)[(8 * bin[i] + tallest - 1) / tallest]);
+			      spark_cell((SPARK_LEVELS * bin[i] + tallest - 1) / tallest, unicode));
 }
 
 static void format_change(struct cell_text *text, const struct change *change,

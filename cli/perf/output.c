@@ -14,10 +14,14 @@ const struct perf_place *perf_place_of(enum pmustat_split split)
 		enum pmustat_split split;
 		struct perf_place place;
 	} places[] = {
-		{ PMUSTAT_SPLIT_CPU, { "cpu", 6 } },	    { PMUSTAT_SPLIT_CORE, { "core", 18 } },
-		{ PMUSTAT_SPLIT_CACHE, { "cache", 22 } },   { PMUSTAT_SPLIT_DIE, { "die", 12 } },
-		{ PMUSTAT_SPLIT_SOCKET, { "socket", 6 } },  { PMUSTAT_SPLIT_NODE, { "node", 6 } },
+		{ PMUSTAT_SPLIT_CPU, { "cpu", 6 } },
+		{ PMUSTAT_SPLIT_CORE, { "core", 18 } },
+		{ PMUSTAT_SPLIT_CACHE, { "cache", 22 } },
+		{ PMUSTAT_SPLIT_DIE, { "die", 12 } },
+		{ PMUSTAT_SPLIT_SOCKET, { "socket", 6 } },
+		{ PMUSTAT_SPLIT_NODE, { "node", 6 } },
 		{ PMUSTAT_SPLIT_THREAD, { "thread", 16 } },
+		{ PMUSTAT_SPLIT_CLUSTER, { "cluster", 20 } },
 	};
 
 	for (size_t i = 0; split && i < sizeof(places) / sizeof(*places); i++)

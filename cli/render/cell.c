@@ -14,7 +14,10 @@ size_t format_place(char *text, enum pmustat_split split, const struct pmustat_r
 	case PMUSTAT_SPLIT_CORE:
 		return sprintf(text, "S%d-D%d-C%d", row->socket, row->die, row->core);
 	case PMUSTAT_SPLIT_CACHE:
-		return sprintf(text, "S%d-D%d-L3-ID%d", row->socket, row->die, row->cache);
+		return sprintf(text, "S%d-D%d-L%d-ID%d", row->socket, row->die, row->cache_level,
+			       row->cache);
+	case PMUSTAT_SPLIT_CLUSTER:
+		return sprintf(text, "S%d-D%d-CLS%d", row->socket, row->die, row->cluster);
 	case PMUSTAT_SPLIT_DIE:
 		return sprintf(text, "S%d-D%d", row->socket, row->die);
 	case PMUSTAT_SPLIT_SOCKET:

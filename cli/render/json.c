@@ -40,7 +40,7 @@ static struct json begin(const struct record *record, const char *key, const cha
 		[PMUSTAT_SPLIT_CPU] = "cpu",	   [PMUSTAT_SPLIT_CORE] = "core",
 		[PMUSTAT_SPLIT_CACHE] = "cache",   [PMUSTAT_SPLIT_DIE] = "die",
 		[PMUSTAT_SPLIT_SOCKET] = "socket", [PMUSTAT_SPLIT_NODE] = "node",
-		[PMUSTAT_SPLIT_THREAD] = "thread",
+		[PMUSTAT_SPLIT_THREAD] = "thread", [PMUSTAT_SPLIT_CLUSTER] = "cluster",
 	};
 	enum pmustat_split split = record->report->split;
 	struct json json = json_begin_line(record->out);

@@ -96,6 +96,21 @@ static int set_no_merge(struct stat_options *options, int split)
 	return set_split(options, split);
 }
 
+static int set_per_cache(struct stat_options *options, int split)
+{
+	if (optarg && (tolower((unsigned char)*optarg) != 'l' || optarg[1] < '1' ||
+		       optarg[1] > '4' || optarg[2]))
+		return fail("--per-cache= takes a level from L1 to L4, not '%s'", optarg);
+	options->request.meter_options.cache_level = optarg ? optarg[1] - '0' : 0;
+	return set_split(options, split);
+}
+
+static int add_filter(struct stat_options *options, int unused)
+{
+	(void)unused;
+	return request_add_filter(&options->request, optarg);
+}
+
 static int set_delay(struct stat_options *options, int unused)
 {
 	(void)unused;
@@ -173,6 +188,7 @@ const struct stat_option stat_option_table[] = {
 	{ "null", 'n', SETS(null_run) },
 	{ "transaction", 'T', CALLS(no_argument, take_as, 'M') },
 	{ "pfm-events", 0, CALLS(required_argument, take_as, 'e') },
+	{ "filter", 0, CALLS(required_argument, add_filter, 0) },
 	{ "all-user", 0, SETS(request.plan_options.user_only) },
 	{ "all-kernel", 0, SETS(request.plan_options.kernel_only) },
 	{ "cputype", 0, TEXT(request.plan_options.core_type) },
@@ -192,8 +208,10 @@ const struct stat_option stat_option_table[] = {
 	{ "no-aggr", 'A', SPLIT(CPU) },
 	{ "no-merge", 0, CALLS(no_argument, set_no_merge, PMUSTAT_SPLIT_CPU) },
 	{ "hybrid-merge", 0, CLEARS(request.plan_options.split_cores) },
+	{ "percore-show-thread", 0, SETS(request.meter_options.percore_show_thread) },
 	{ "per-core", 0, SPLIT(CORE) },
-	{ "per-cache", 0, SPLIT(CACHE) },
+	{ "per-cluster", 0, SPLIT(CLUSTER) },
+	{ "per-cache", 0, CALLS(optional_argument, set_per_cache, PMUSTAT_SPLIT_CACHE) },
 	{ "per-die", 0, SPLIT(DIE) },
 	{ "per-socket", 0, SPLIT(SOCKET) },
 	{ "per-node", 0, SPLIT(NODE) },
@@ -227,6 +245,7 @@ const struct stat_option stat_option_table[] = {
 	{ "verbose", 'v', COUNTS(verbosity) },
 	{ "metric-only", 0, CALLS(no_argument, set_metric_only, true) },
 	{ "no-metric-only", 0, CALLS(no_argument, set_metric_only, false) },
+	{ "no-scale", 0, SETS(request.meter_options.unscaled) },
 	{ "summary", 0, SETS(summary) },
 	{ "no-csv-summary", 0, SETS(report.no_csv_summary) },
 	{ "table", 0, SETS(run_table) },

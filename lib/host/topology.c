@@ -159,8 +159,12 @@ static int id_or_first_sibling(const pmustat_host *host, int cpu, const char *id
 	return id == INT_MAX ? first_sibling(host, cpu, siblings, unknown) : id;
 }
 
-/* A machine with no L3 counts each socket as one domain. */
-static int cache_of(const pmustat_host *host, int cpu, int socket)
+int pms_cpu_cluster(const pmustat_host *host, int cpu)
+{
+	return read_id(host, cpu, "topology/cluster_id", 0);
+}
+
+int pms_cpu_cache(const pmustat_host *host, int cpu, int wanted_level, int unknown)
 {
 	for (int index = 0;; index++) {
 		char file[64], siblings[64];
@@ -169,12 +173,12 @@ static int cache_of(const pmustat_host *host, int cpu, int socket)
 		snprintf(file, sizeof(file), "cache/index%d/level", index);
 		level = read_id(host, cpu, file, 0);
 		if (level <= 0)
-			return level ? level : socket;
-		if (level != 3)
+			return level ? level : unknown;
+		if (level != wanted_level)
 			continue;
 		snprintf(file, sizeof(file), "cache/index%d/id", index);
 		snprintf(siblings, sizeof(siblings), "cache/index%d/shared_cpu", index);
-		return id_or_first_sibling(host, cpu, file, siblings, socket);
+		return id_or_first_sibling(host, cpu, file, siblings, unknown);
 	}
 }
 
@@ -230,7 +234,8 @@ static int read_place(const pmustat_host *host, int cpu, struct pms_cpu_place *p
 		place->core = read_id(host, cpu, "topology/core_id", cpu);
 	if (place->core < 0)
 		return place->core;
-	place->cache = cache_of(host, cpu, place->socket);
+	/* A machine with no L3 counts each socket as one domain. */
+	place->cache = pms_cpu_cache(host, cpu, 3, place->socket);
 	return pms_transient(place->cache);
 }
 

@@ -31,6 +31,12 @@ int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result);
  */
 int pms_cpu_core(pmustat_host *host, int cpu);
 
+/* The id of a CPU's cluster, or a transient failure. */
+int pms_cpu_cluster(const pmustat_host *host, int cpu);
+
+/* The same for its cache of this level, or @unknown. */
+int pms_cpu_cache(const pmustat_host *host, int cpu, int wanted_level, int unknown);
+
 enum pms_domain {
 	PMS_SOCKET,
 	PMS_DIE,

@@ -15,6 +15,8 @@ const struct pmustat_row pms_anywhere = {
 	.die = -1,
 	.socket = -1,
 	.node = -1,
+	.cluster = -1,
+	.cache_level = -1,
 	.tid = -1,
 	.pid = -1,
 	.ppid = -1,
@@ -110,20 +112,29 @@ static int describe(const struct pms_scope *scope, int cpu, struct pmustat_row *
 	*row = pms_anywhere;
 	if (split == PMUSTAT_SPLIT_CPU)
 		row->cpu = cpu;
-	if (split == PMUSTAT_SPLIT_NONE || split == PMUSTAT_SPLIT_CPU ||
-	    split >= PMUSTAT_SPLIT_THREAD)
+	if (split != PMUSTAT_SPLIT_CLUSTER &&
+	    (split < PMUSTAT_SPLIT_CORE || split > PMUSTAT_SPLIT_NODE))
 		return 0;
 	ret = pms_cpu_place(scope->host, cpu, &place);
 	if (ret < 0)
 		return ret;
-	row->node = split == PMUSTAT_SPLIT_NODE ? place.node : -1;
-	row->socket = split <= PMUSTAT_SPLIT_SOCKET ? place.socket : -1;
-	row->die = split <= PMUSTAT_SPLIT_DIE ? place.die : -1;
-	row->cache = split == PMUSTAT_SPLIT_CACHE ? place.cache : -1;
-	if (split != PMUSTAT_SPLIT_CORE)
+	if (split == PMUSTAT_SPLIT_NODE) {
+		row->node = place.node;
 		return 0;
-	row->core = pms_cpu_core(scope->host, cpu);
-	return row->core < 0 ? row->core : 0;
+	}
+	row->socket = place.socket;
+	row->die = split == PMUSTAT_SPLIT_SOCKET ? -1 : place.die;
+	if (split == PMUSTAT_SPLIT_CORE) {
+		ret = row->core = pms_cpu_core(scope->host, cpu);
+	} else if (split == PMUSTAT_SPLIT_CLUSTER) {
+		ret = row->cluster = pms_cpu_cluster(scope->host, cpu);
+	} else if (split == PMUSTAT_SPLIT_CACHE) {
+		row->cache_level = (int)scope->options.cache_level ?: 3;
+		ret = row->cache = row->cache_level == 3 ? place.cache
+							 : pms_cpu_cache(scope->host, cpu,
+									 row->cache_level, -ENODEV);
+	}
+	return ret < 0 ? ret : 0;
 }
 
 static int make_places(struct pms_scope *scope)
@@ -156,7 +167,7 @@ static int make_places(struct pms_scope *scope)
 
 		describe(scope, cpu, &own);
 		found = bsearch(&own, place, scope->place_count, sizeof(*place), pms_compare_rows);
-		found->cpu_count += scope->options.split < PMUSTAT_SPLIT_THREAD;
+		found->cpu_count += pms_split_is_place(scope->options.split);
 		scope->place_of_cpu[cpu] = (int)(found - place);
 	}
 	return 0;
@@ -171,6 +182,9 @@ int pms_scope_locate(struct pms_scope *scope, pmustat_error *error)
 	if (ret < 0)
 		return ret;
 	ret = make_places(scope);
+	if (ret == -ENODEV)
+		return pms_fail(error, ret, "a CPU has no L%u cache; `lscpu -C` shows the levels",
+				scope->options.cache_level);
 	if (ret < 0 && ret != -ENOMEM)
 		return pms_fail_system(error, ret, "cannot read where the CPUs are");
 	if (ret < 0 || !pms_scope_list(scope, PMUSTAT_ROW_PLACE, 1))

@@ -83,10 +83,11 @@ static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmust
 }
 
 /* What happened in a pause took no time and counted nothing. A level is not affected. */
-static void drop_interval(const struct pms_scope *scope, const struct pms_grid *grid)
+static void drop_interval(struct pms_scope *scope, const struct pms_grid *grid)
 {
 	const pmustat_plan *plan = scope->plan;
 
+	scope->interval_ns = 0;
 	for (size_t i = 0; i < scope->subject_count; i++)
 		scope->subject[i].calls = 0;
 	for (size_t i = 0; i < grid->rows * grid->columns; i++) {
@@ -126,15 +127,14 @@ static void add_since_start(pmustat_meter *meter, const struct pms_grid *grid)
 static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forked, bool keep,
 		   pmustat_error *error)
 {
-	const struct pms_scope *scope = &meter->scope;
+	struct pms_scope *scope = &meter->scope;
 	int ret = read_sources(meter, grid, error);
 
 	if (ret < 0)
 		return ret;
 	if (meter->paused)
 		drop_interval(scope, grid);
-	else
-		meter->totals_ns += scope->interval_ns;
+	meter->totals_ns += scope->interval_ns;
 	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
 		pms_value_degrade(&grid->value[i], PMUSTAT_PARTIAL, pms_forked_reason);
 	add_since_start(meter, grid);
@@ -215,13 +215,20 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 {
 	bool cumulative = meter->scope.options.cumulative;
 	int ret = prepare(meter, error);
+	pmustat_snapshot *snapshot = NULL;
 
 	if (ret >= 0)
-		ret = take_snapshot(meter, ret, cumulative || meter->totals.used, result, error);
+		ret = take_snapshot(meter, ret, cumulative || meter->totals.used, &snapshot, error);
 	if (ret < 0)
 		return ret;
-	(*result)->elapsed_ns = meter->totals_ns;
-	pms_snapshot_find_self(*result);
+	ret = pms_snapshot_present(&meter->scope, snapshot);
+	if (ret < 0) {
+		pmustat_snapshot_free(snapshot);
+		return pms_fail_system(error, ret, "cannot read where the CPUs are");
+	}
+	snapshot->elapsed_ns = meter->totals_ns;
+	pms_snapshot_find_self(snapshot);
+	*result = snapshot;
 	if (!cumulative) {
 		pms_totals_clear(&meter->totals);
 		meter->totals_ns = 0;

@@ -23,7 +23,7 @@ const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind
 
 static int compare_places(const struct pmustat_row *a, const struct pmustat_row *b)
 {
-	return ORDER(node) ?: ORDER(socket) ?: ORDER(die) ?: ORDER(cache) ?: ORDER(core) ?: ORDER(cpu);
+	return ORDER(node) ?: ORDER(socket) ?: ORDER(die) ?: ORDER(cluster) ?: ORDER(cache) ?: ORDER(core) ?: ORDER(cpu);
 }
 
 int pmustat_row_compare(const struct pmustat_row *a, const struct pmustat_row *b)

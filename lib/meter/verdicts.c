@@ -30,6 +30,9 @@ void pms_scope_reject_unsupported(struct pms_scope *scope)
 			pms_scope_refuse(
 				scope, event, PMUSTAT_UNSUPPORTED,
 				"the term percore does not apply to cgroups; use --per-core");
+		else if (event->filter && scope->options.split == PMUSTAT_SPLIT_REGION)
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
+					 "a filter does not apply to regions");
 		else if (event->info.machine && divided)
 			pms_scope_refuse(
 				scope, event, PMUSTAT_UNSUPPORTED,

@@ -69,7 +69,7 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 {
 	const struct pms_events *events = &scope->plan->events;
 	const bool whole_cpus = scope->options.target == PMUSTAT_TARGET_CPUS &&
-				scope->options.split < PMUSTAT_SPLIT_THREAD;
+				pms_split_is_place(scope->options.split);
 	const struct rule **rule_of = NULL; /* by column */
 
 	for (size_t i = 0; i < events->count; i++) {

@@ -7,6 +7,27 @@
 
 #include "plan/demand.h"
 
+/* It starts only once it has its filter. */
+static int open_filtered(struct pms_part *part, const struct pms_open *how)
+{
+	struct pms_open stopped = *how;
+	int fd, ret = 0;
+
+	stopped.disabled = true;
+	fd = pms_open_part(part, &stopped);
+	if (fd < 0)
+		return fd;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER, part->event->filter) < 0) {
+		ret = pms_errno();
+		part->event->bad_filter = !pms_is_exhaustion(ret);
+	} else if (!how->disabled && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0) {
+		ret = pms_errno();
+	}
+	if (ret < 0)
+		close(fd);
+	return ret ?: fd;
+}
+
 /* Arm lets a thread read its counters only if the event asks; a chained pair may not ask. */
 static int open_part(const struct pms_group_opener *opener, struct pms_part *part,
 		     const struct pms_open *how)
@@ -15,6 +36,8 @@ static int open_part(const struct pms_group_opener *opener, struct pms_part *par
 
 	if (part->missing)
 		return -ENOENT;
+	if (part->event->filter)
+		return open_filtered(part, how);
 	if (opener->direct_read && part->pmu && part->pmu->core &&
 	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
 		int fd = pms_open_part(&readable, how);

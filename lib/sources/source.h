@@ -69,6 +69,12 @@ static inline bool pms_scope_by_task(const struct pms_scope *scope)
 	return options->split == PMUSTAT_SPLIT_PROGRAM || options->split == PMUSTAT_SPLIT_PROCESS;
 }
 
+/* Whether its rows are sets of CPUs, rather than tasks or code. */
+static inline bool pms_split_is_place(enum pmustat_split split)
+{
+	return split < PMUSTAT_SPLIT_THREAD || split == PMUSTAT_SPLIT_CLUSTER;
+}
+
 /* Whether a source should count this event: it is in the pass, and has not been refused. */
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event);
 

@@ -19,11 +19,12 @@ enum pmustat_split {
 	PMUSTAT_SPLIT_NONE,
 	PMUSTAT_SPLIT_CPU,
 	PMUSTAT_SPLIT_CORE,
-	PMUSTAT_SPLIT_CACHE, /* L3 domain */
+	PMUSTAT_SPLIT_CACHE, /* L3 domain, or that of cache_level */
 	PMUSTAT_SPLIT_DIE,
 	PMUSTAT_SPLIT_SOCKET,
 	PMUSTAT_SPLIT_NODE,
 	PMUSTAT_SPLIT_THREAD,
+	PMUSTAT_SPLIT_CLUSTER,
 	PMUSTAT_SPLIT_PROGRAM,
 	PMUSTAT_SPLIT_FUNCTION, /* those named; if simulated, each one without what it called */
 	PMUSTAT_SPLIT_PROCESS,
@@ -60,7 +61,11 @@ struct pmustat_meter_options {
 	 */
 	const char *const *functions;
 	size_t function_count;
-	bool region_threads; /* for PMUSTAT_SPLIT_REGION: a tree of regions for each thread */
+	bool region_threads;	  /* for PMUSTAT_SPLIT_REGION: a tree of regions for each thread */
+	unsigned int cache_level; /* for PMUSTAT_SPLIT_CACHE; 0 is 3 */
+	bool unscaled;		  /* snapshots give what a shared counter did count, as partial */
+	/* With a row for each CPU, every thread has its core's count of an event with percore. */
+	bool percore_show_thread;
 };
 
 /*

@@ -1,0 +1,87 @@
+"""--control, -D -1 and --filter, with counts that are known."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support.access import needs_root
+from tests.support.control import OWN_WRITES, SIZE, WRITES, fifos, phases, send, writes
+from tests.support.product import PMUSTAT, json_lines, pmustat, stat
+
+pytestmark = needs_root
+
+
+def outcomes(rows):
+    return [(row["count"], row["status"]) for row in rows]
+
+
+@pytest.mark.parametrize("target", [[], ["-a"], ["-a", "--per-socket"], ["-r", 2]])
+def test_only_the_enabled_phases_count(tmp_path, target):
+    rows = stat(fifos(tmp_path), "-D", -1, *OWN_WRITES, *target, "sh", "-c", phases(tmp_path))
+    assert sum(row["count"] for row in rows) == 101
+    assert {(row["status"], row["pcnt-running"]) for row in rows} == {("exact", 100)}
+
+
+@pytest.mark.parametrize("option", ["-p", "-t"])
+def test_running_tasks_are_paused_too(tmp_path, option):
+    control = fifos(tmp_path)
+    with subprocess.Popen(["sh", "-c", phases(tmp_path)]) as target:
+        rows = stat(control, "-D", -1, *OWN_WRITES, option, target.pid)
+    assert outcomes(rows) == [(101, "exact")]
+
+
+def test_each_change_ends_an_interval_and_a_pause_takes_no_time(tmp_path):
+    rows = stat(fifos(tmp_path), "-D", -1, "-I", 600000, "--summary", *OWN_WRITES,
+                "-e", "duration_time", "sh", "-c", phases(tmp_path))
+    counts, durations = rows[::2], [row["count"] for row in rows[1::2]]
+    assert outcomes(counts) == [(count, "exact") for count in (0, 1, 0, 100, 0, 101)]
+    assert durations[:5:2] == [0, 0, 0] and durations[5] == durations[1] + durations[3] > 0
+    assert durations[5] < (counts[4]["interval"] - 0.2) * 1e9
+
+
+def test_descriptors_take_commands_in_any_pieces_and_get_perfs_five_bytes():
+    commands, acks = os.pipe(), os.pipe()
+    with subprocess.Popen([PMUSTAT, "-j", f"--control=fd:{commands[0]},{acks[1]}", *OWN_WRITES,
+                           "sh"], pass_fds=(commands[0], acks[1]), text=True, bufsize=1,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        for count, text, answers in [(1, b"Disable\r\nping\0ena", 2), (2, b"ble", 1), (4, b"", 0)]:
+            process.stdin.write(f"{writes(count)}; echo\n")
+            process.stdout.readline()
+            os.write(commands[1], text)
+            assert [os.read(acks[0], 5) for _ in range(answers)] == [b"ack\n\0"] * answers
+        for fd in commands + acks:
+            os.close(fd)
+        assert outcomes(json_lines(process.communicate(writes(8))[1])) == [(13, "exact")]
+
+
+def test_a_command_that_is_not_obeyed_is_answered_and_fails_the_run(tmp_path):
+    done = pmustat(fifos(tmp_path), "-e", "cs", "sh", "-c", send(tmp_path, "disable cs"),
+                   status=125)
+    assert "not 'disable cs'" in done.stderr
+
+
+def test_a_run_that_is_never_enabled_says_so(tmp_path):
+    assert "nothing was counted" in pmustat(fifos(tmp_path), "-D", -1, "true").stderr
+
+
+def test_a_filter_is_for_the_events_of_the_last_e_and_several_must_all_hold():
+    rows = stat("-e", WRITES, "-e", f"{WRITES},syscalls:sys_enter_read", "--filter",
+                f"count == {SIZE}", "-e", WRITES, "--filter", "fd == 1 || fd == 2",
+                "--filter", "count < 9", "-M", f"all={WRITES}",
+                "sh", "-c", f"{writes(7)}; echo a; echo b; echo long enough")
+    assert [row["count"] for row in rows[:4]] == [10, 7, 7, 2] and rows[-1]["value"] == 10
+
+
+@pytest.mark.parametrize("arguments, words", [
+    (["-e", "cs", "-e", WRITES, "--filter", "colour == 1"], "sys_enter_write/format"),
+    (["-a", "-e", WRITES, "--filter", "fd =="], "rejects the filter 'fd =='"),
+    (["-e", f"cs,{WRITES}", "--filter", "fd == 1"], "cs is no tracepoint"),
+    (["--filter", "fd == 1", "-e", WRITES], "must follow"),
+    (["-e", WRITES, "--filter", " "], "empty"), (["-D", -1], "needs --control"),
+    (["--control", "pipe:a"], "fifo:COMMANDS"), (["--control", "fd:77"], "77 is not open"),
+    (["--control", "fifo:/no/such"], "mkfifo"), (["--control", "fifo:/dev/null"], "not a fifo")])
+def test_mistakes_are_refused_before_the_command_runs(arguments, words):
+    done = pmustat(*arguments, "echo", "ran", status=125)
+    assert done.stdout == "" and words in done.stderr
