@@ -57,7 +57,12 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 
 	if (earlier->plan != later->plan)
 		return pms_fail(error, -EINVAL, "a total needs snapshots of one plan");
-	total = pms_snapshot_union((pmustat_snapshot *const[]){ earlier, later }, 2);
+	/* Rows are described as in the first snapshot that has them, and an exec renames a task. */
+	if (later->grid.rows && (later->row->kind == PMUSTAT_ROW_THREAD ||
+				 pmustat_row_kind_about(later->row->kind)->shares))
+		total = pms_snapshot_union((pmustat_snapshot *const[]){ later, earlier }, 2);
+	else
+		total = pms_snapshot_union((pmustat_snapshot *const[]){ earlier, later }, 2);
 	if (!total)
 		return pms_no_memory(error);
 	total->elapsed_ns = 0;

@@ -167,7 +167,7 @@ static void pass_on(struct pms_ledger *ledger, struct pms_account *account)
 	memset(account->count, 0, ledger->counters * sizeof(*account->count));
 	into->falls_short |= account->falls_short && into != ledger->unattributed;
 	into->processes += ran && account->pid && account->counted_in != into;
-	if (ran && ledger->scope->options.cumulative)
+	if (ran)
 		account->counted_in = into;
 }
 
@@ -287,8 +287,6 @@ void pms_ledger_clear(struct pms_ledger *ledger)
 	for (size_t i = 0; i < ledger->row_count; i++) {
 		account = ledger->row[i];
 		memset(account->count, 0, ledger->counters * sizeof(*account->count));
-		if (!ledger->scope->options.cumulative)
-			account->processes = 0;
 	}
 	ledger->row_count = 0;
 	TAILQ_FOREACH(account, &ledger->programs, link)
