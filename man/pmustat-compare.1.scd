@@ -34,6 +34,9 @@ counters, it is run once for each pass.
 	Count on a simulated CPU, which needs no PMU and no privilege. Two runs that
 	agree are enough, and a rise comes with the functions that grew most.
 
+*--per-program*
+	Also compare each program that the commands run, as _EVENT_@_PROGRAM_.
+
 *--jobs* _N_
 	With *--simulate*, make at most _N_ runs at once. The default is one for each
 	CPU, or 1 with *--prepare*, *--conclude* or *--wait-children*.

@@ -1,0 +1,287 @@
+"""Rows by program, process and thread, for root and an ordinary user; --top and --sort."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.access import AS_ORDINARY_USER, needs_counting, needs_root
+from tests.support.fixtures import top  # noqa: F401
+from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
+from tests.support.service import service
+
+pytestmark = needs_counting
+
+STORES = "mem:0x10000000:w:u"
+LONG = "a-name-of-more-than-fifteen-bytes"
+
+
+def store(count):
+    return f"store 0x10000000 {count}"
+
+
+# make stores 1 itself and 8 in a thread; cc 100 and 200 + 7 before its exec; ld 30; LONG 5.
+BUILD = (f"./make {store(1)} fork {{ exec ./cc {store(100)} fork {{ exec ./ld {store(30)} }} "
+         f"wait }} fork {{ {store(7)} exec ./cc {store(200)} }} thread {{ {store(8)} }} "
+         f"vfork {{ exec ./{LONG} {store(5)} }} join wait").split()
+PROGRAMS = [("cc", 307, 2), ("ld", 30, 1), ("make", 9, 1), (LONG, 5, 1)]
+
+
+@pytest.fixture(scope="module")
+def folder():
+    with tempfile.TemporaryDirectory() as path:
+        Path(path).chmod(0o755)
+        for name in ("make", "cc", "ld", LONG):
+            shutil.copy(workload("family"), Path(path, name))
+        for program in (PMUSTAT, f"{PMUSTAT}-compare", workload("swarm")):
+            shutil.copy(program, path)
+        yield Path(path)
+
+
+def runner(folder, identity):
+    options = {"cwd": folder, "program": folder / "pmustat", **identity}
+    return SimpleNamespace(run=lambda *words, **more: pmustat(*words, **options, **more),
+                           stat=lambda *words, **more: stat(*words, **options, **more))
+
+
+@pytest.fixture(scope="module")
+def ordinary(folder):
+    user = runner(folder, AS_ORDINARY_USER)
+    if "this kernel does not tell" in user.run("--per-program", "true", status=None).stderr:
+        pytest.skip("this kernel does not record a task's counts at its exit")
+    return user
+
+
+@pytest.fixture(scope="module")
+def root(folder):
+    if os.geteuid():
+        pytest.skip("needs root")
+    return runner(folder, {})
+
+
+@pytest.fixture(params=["root", "ordinary"])
+def user(request):
+    return request.getfixturevalue(request.param)
+
+
+def columns(rows, *keys):
+    return [tuple(row.get(key) for key in keys) for row in rows]
+
+
+def test_a_process_belongs_to_its_last_program(user):
+    rows = user.stat("--per-program", "-e", STORES, *BUILD)
+    assert columns(rows, "program", "count", "processes") == PROGRAMS
+    assert {row["status"] for row in rows} == {"exact"}
+
+
+def test_processes_come_below_their_parents_with_their_own_counts(user):
+    make, first, second, ld, last = rows = user.stat("--per-process", "-e", STORES, *BUILD)
+    assert columns(rows, "program", "count") == [("make", 9), ("cc", 207), ("cc", 100), ("ld", 30),
+                                                 (LONG, 5)]
+    assert [row["ppid"] for row in (first, second, ld, last)] == [
+        make["pid"], make["pid"], second["pid"], make["pid"]]
+    table = user.run("--per-process", "-e", STORES, *BUILD).stderr
+    assert re.findall(r"% [# ]+([|`a-z].*)", table) == ["make", "|- cc", "|- cc", "|  `- ld",
+                                                      f"`- {LONG}"]
+
+
+def test_each_thread_of_a_command_has_a_row(user):
+    rows = user.stat("--per-thread", "-e", STORES, "./make",
+                     *f"{store(1)} thread {{ {store(20)} }} thread {{ {store(300)} }} join".split())
+    assert [row["count"] for row in rows] == [1, 20, 300]
+    assert len({re.fullmatch(r"make-(\d+)", row["thread"])[1] for row in rows}) == 3
+
+
+def test_an_exec_by_another_thread_stays_in_its_process(user):
+    inner = f"{store(2)} thread {{ {store(30)} exec ./cc {store(400)} }} join"
+    rows = user.stat("--per-program", "-e", STORES, "./make",
+                     *f"{store(1)} fork {{ {inner} }} wait".split())
+    assert columns(rows, "program", "count", "status") == [("cc", 432, "exact"),
+                                                           ("make", 1, "exact")]
+
+
+def test_no_inherit_leaves_the_first_thread(user):
+    assert columns(user.stat("-i", "--per-program", "-e", STORES, *BUILD), "program", "count") == [
+        ("make", 1)]
+
+
+def test_a_parallel_build_adds_up_to_the_plain_total(user):
+    """The outer pmustat counts the inner one too, which stores nothing there."""
+    jobs = "".join(f"./cc {store(n)} fork {{ exec ./ld {store(n)} }} wait & " for n in range(40))
+    plain, *rows = reversed(json_lines(user.run(
+        "-j", "-e", STORES, "./pmustat", "-j", "--per-process", "-e", STORES,
+        "sh", "-c", jobs + "wait").stderr))
+    assert len(rows) == 81 and sum(row["count"] for row in rows) == plain["count"] == 40 * 39
+
+
+def test_time_adds_up_to_the_commands_rusage(user):
+    table = user.run("--per-program", "-e", "task-clock", "./make",
+                     *"fork { exec ./cc spin 100 keep 20000 } wait".split()).stderr
+    total = float(re.search(r"([\d.]+) +\(total\)", table)[1])
+    rusage = sum(map(float, re.findall(r"([\d.]+) seconds (?:user|sys)", table)))
+    assert total >= 0.9 * 1000 * rusage and re.search(r"#+ +cc\n", table)
+
+
+@pytest.mark.plain_build
+def test_no_short_process_is_lost_and_memory_does_not_grow(user):
+    def peak_kib(count):
+        done = user.run("-j", "--per-program", "-e", STORES, "sh", "-c",
+                        f"./swarm {count}; grep RssAnon /proc/$PPID/status", timeout=600)
+        assert columns(json_lines(done.stderr), "program", "count", "processes", "status")[0] == (
+            "swarm", count, count + 1, "exact")
+        return int(done.stdout.split()[1])
+    assert peak_kib(100_000) < peak_kib(1000) + 4096
+
+
+def test_lost_records_give_no_wrong_row(user):
+    """pmustat is stopped while far more processes come and go than its buffers hold."""
+    rows = user.stat("--per-program", "-e", STORES, "sh", "-c",
+                     f"kill -STOP $PPID; ./swarm 40000; ./cc {store(9)}; kill -CONT $PPID",
+                     timeout=600)
+    counts = {row["program"]: row["count"] for row in rows if row["count"]}
+    assert sum(counts.values()) == 40009 and counts.pop("(unattributed)") > 0
+    assert counts.pop("cc", 0) <= 9 and set(counts) <= {"swarm"}
+
+
+def test_an_ordinary_user_is_told_about_tasks_that_still_run(ordinary):
+    rows = ordinary.stat("--per-program", "-e", STORES, "./make", *(
+        f"{store(1)} fork {{ exec ./cc {store(20)} }} wait fork {{ exec ./ld nap 3000 }}").split())
+    assert columns(rows, "program", "count", "status") == [("cc", 20, "partial"),
+                                                           ("(unattributed)", 1, "partial")]
+
+
+def test_intervals_add_up(user):
+    rows = user.stat("--per-program", "-I", 20, "-e", STORES, "./make", *(
+        f"{store(1)} nap 100 fork {{ exec ./cc {store(20)} nap 100 {store(300)} }} wait").split())
+    assert sum(row["count"] for row in rows) == 321
+
+
+def test_root_sees_a_running_process_in_each_interval(root):
+    rows = root.stat("--per-process", "-I", 20, "-e", STORES, "./make", *(
+        f"fork {{ exec ./cc {store(20)} nap 1500 {store(300)} }} wait").split())
+    ran = [row for row in rows if row["count"]]
+    assert {row["program"] for row in ran} == {"cc"} and len(ran) > 1
+    assert [row for row in rows if row["program"] == "cc"][-1]["removed"]
+
+
+def test_a_summary_has_last_names_and_each_process_once(root):
+    words = f"./make fork {{ {store(1)} nap 300 exec ./cc {store(20)} nap 300 }} wait".split()
+
+    def summary(option):
+        rows = root.stat(option, "-I", 20, "--summary", "-e", STORES, *words)
+        return [row for row in rows if row.get("summary")]
+    assert columns(summary("--per-process"), "program", "count") == [("make", 0), ("cc", 21)]
+    assert columns(summary("--per-program"), "program", "processes")[0] == ("cc", 1)
+
+
+def test_a_process_may_be_named_by_a_thread(root):
+    with service() as target:
+        target.tell("threads 1")
+        tid = max(set(os.listdir(f"/proc/{target.pid}/task")) - {str(target.pid)})
+        row, = root.stat("-p", tid, "--per-process", "-e", "page-faults", "sh", "-c",
+                         'echo touch 300 >"$0/0" && read -r answer <"$0/1"',
+                         f"/proc/{target.pid}/fd")
+    assert row["pid"] == target.pid and row["count"] >= 300
+
+
+def test_the_whole_machine(root):
+    rows = root.stat("-a", "--per-program", "-e", STORES, *BUILD)
+    assert set(PROGRAMS) <= set(columns(rows, "program", "count", "processes"))
+
+
+def test_a_running_process_and_what_it_starts(root, folder):
+    reading, writing = os.pipe()
+    with subprocess.Popen([BUILD[0], "await", "0", *BUILD[1:]], cwd=folder,
+                          stdin=reading) as target:
+        rows = root.stat("-p", target.pid, "--per-program", "-e", STORES, "./ld",
+                         *f"{store(1000)} tell {writing} outlast {target.pid}".split(),
+                         pass_fds=[writing])
+    os.close(reading)
+    os.close(writing)
+    assert columns(rows, "program", "count", "processes") == PROGRAMS
+
+
+def test_a_cgroup_has_only_what_ran_inside(root, top):  # noqa: F811
+    inner = (top / "inner").make()
+    rows = root.stat("-G", top, "--per-program", "-e", STORES, "./make", *store(1000).split(),
+                     "cgroup", inner.directory, *BUILD[1:])
+    assert columns(rows, "program", "count", "processes") == PROGRAMS
+
+
+@needs_root
+def test_running_targets_need_privilege(folder):
+    done = runner(folder, AS_ORDINARY_USER).run("-a", "--per-program", "true", status=125)
+    assert "CAP_PERFMON" in done.stderr
+
+
+def test_top_folds_the_rest_into_one_row(user):
+    rows = user.stat("--per-program", "--top", 1, "-e", STORES, *BUILD)
+    assert columns(rows, "program", "count", "processes", "folded") == [
+        ("cc", 307, 2, None), ("(others)", 44, 3, 3)]
+
+
+def test_sort_takes_an_event_or_a_metric(user):
+    words = "./make touch 3000 fork { exec ./cc store 0x10000000 5 } wait".split()
+    for key, first in ((STORES, "cc"), ("Page-Faults", "make"), ("ratio", "cc")):
+        rows = user.stat("--per-program", "-e", f"page-faults,{STORES}", "--sort", key,
+                         "-M", "ratio=1000/page\\-faults", *words)
+        assert rows[0]["program"] == first, key
+
+
+def test_csv_and_separated_output_name_the_rows(user):
+    def table(option):
+        text = user.run("--csv", option, "-e", STORES, *BUILD).stderr
+        return list(csv.DictReader(text.splitlines()))
+    assert [(row["program"], int(row["count"]), int(row["processes"]))
+            for row in table("--per-program")] == PROGRAMS
+    make, cc, *_ = table("--per-process")
+    assert list(cc)[-3:] == ["program", "pid", "ppid"] and cc["ppid"] == make["pid"]
+    lines = user.run("-x,", "--per-program", "-e", STORES, *BUILD).stderr.splitlines()
+    assert lines[0].startswith(f"307,,{STORES},cc,")
+
+
+def test_repeats_are_matched_by_program(user):
+    rows = user.stat("-r", 3, "--per-program", "-e", STORES, *BUILD)
+    assert columns(rows, "program", "count", "processes") == PROGRAMS
+
+
+def test_a_gate_on_one_program(user):
+    def gate(name, status):
+        user.run("compare", "--per-program", "-r", 3, "-e", "page-faults", "--fail-above",
+                 f"page-faults@{name}=50%",
+                 *(f"./make touch 1000 fork {{ exec ./cc touch {n} }} wait" for n in (1000, 3000)),
+                 status=status)
+    gate("cc", 1)
+    gate("make", 0)
+
+
+def test_one_row_has_its_events_ranked():
+    events = ",".join(f"mem:0x{place}0000000:w:u" for place in (1, 2, 3))
+    words = (workload("family"),
+             *"store 0x10000000 5 store 0x20000000 70 store 0x30000000 9".split())
+    assert [row["count"] for row in stat("--sort", "count", "-e", events, *words)] == [70, 9, 5]
+    rows = stat("--top", 1, "-e", f"task-clock,{events}", *words)
+    assert columns(rows[1:], "event", "count") == [("mem:0x20000000:w:u", 70), ("(others)", 14)]
+
+
+@needs_root
+def test_top_folds_cgroups_below_each_parent(top):  # noqa: F811
+    words = []
+    for name, count in (("a", 1), ("b/x", 20), ("b/y", 300), ("c", 4)):
+        words += ["cgroup", (top / name).make().directory, *store(count).split()]
+    rows = stat("-G", top, "--top", 1, "-e", STORES, workload("family"), *words)
+    assert [(row["cgroup"].removeprefix(str(top)), row["count"]) for row in rows] == [
+        ("", 325), ("/b", 320), ("/b/y", 300), ("/b/(others)", 20), ("/(others)", 5)]
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--sort", "cycles", "-e", "page-faults"], "add 'cycles' with -e"), (["--top", 0], "--top"),
+    (["--per-process", "-r", 2], "--per-program"), (["--per-program", "-A"], "only one")])
+def test_bad_requests(options, message):
+    assert message in pmustat(*options, "true", status=125).stderr
