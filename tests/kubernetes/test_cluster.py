@@ -194,5 +194,5 @@ def test_the_dashboard_picks_by_pod_and_has_short_legends(scene):
 
 def test_top_in_the_exporters_container_shows_the_node_by_name(node, scene):
     container = scene.exporter["status"]["containerStatuses"][0]["containerID"].split("//")[1]
-    screen = node.on_node(f"ctr -n k8s.io task exec --exec-id top {container} pmustat top -b -n 1")
+    screen = node.on_node(f"ctr -n k8s.io task exec --exec-id top {container} pmustat top -bwn1")
     assert "shop/checkout/victim" in screen
