@@ -30,6 +30,9 @@ counters, it is run once for each pass.
 *-e*, *--event* _EVENTS_; *-M*, *--metrics* _METRICS_
 	Compare these instead of the default events.
 
+*--function* [_FILE_:]_SYMBOL_
+	Compare what happens inside this function, as _EVENT_@_SYMBOL_; see *pmustat-stat*(1).
+
 *--simulate*
 	Count on a simulated CPU, which needs no PMU and no privilege. Two runs that
 	agree are enough, and a rise comes with the functions that grew most.

@@ -18,6 +18,9 @@ in any letter case.
 A _KIND_ is *hw*, *sw*, *cache*, *pmu* (the kernel's and the vendor's names), *tracepoint*, *pfm*
 (libpfm4's names), *metric* or *metricgroup*.
 
+Probes are listed on request, by a pattern that begins like their names: *uprobe:*_FILE_,
+*usdt:*_FILE_ or *kprobe:*.
+
 # OPTIONS
 
 *--metrics*

@@ -89,6 +89,12 @@ switch that only turns something on or off, or taken from it, undoes it.
 *-i*, *--no-inherit*
 	Leave out threads and children that start later.
 
+*--function* [_FILE_:]_SYMBOL_
+	A row for what a thread does from this function's entry to its return, with its calls and its
+	self. _SYMBOL_ may be a glob, or a C++ or Rust name. _FILE_ is a path, or a name that PATH or
+	the loader would find; without it, the target's own program. May be repeated. Works with a
+	command, *-p* or *-a*, and needs root.
+
 *-A*, *--no-aggr*; *--per-thread*, *--per-core*, *--per-cache*, *--per-die*, *--per-socket*, *--per-node*
 	A row for each CPU, or for each of these.
 
