@@ -24,7 +24,9 @@ libpmustat_static = static_library(
 libpmustat = shared_library(
   'pmustat', link_whole: libpmustat_static, dependencies: threads,
   version: meson.project_version(), link_depends: 'libpmustat.map',
-  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libpmustat.map'],
+  # Threads that used a marker call into the library as they exit, so dlclose() must leave it.
+  link_args: ['-Wl,-z,nodelete',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'libpmustat.map'],
   install: true)
 
 # For programs, which see the public header alone; and for unit tests, which see everything.
