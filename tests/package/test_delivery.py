@@ -39,7 +39,7 @@ def test_manual_is_whole(delivery):
 
 def symbols(delivery, *arguments):
     lines = delivery.run("nm", "--defined-only", "--format=just-symbols", *arguments).split()
-    return {line.split("@")[0] for line in lines} - {"PMUSTAT_0"}
+    return {line.split("@")[0] for line in lines} - {"PMUSTAT_0", "PMUSTAT_1"}
 
 
 def test_both_libraries_export_the_headers_functions_and_no_more(delivery):
