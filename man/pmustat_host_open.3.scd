@@ -3,8 +3,8 @@ pmustat_host_open(3)
 # NAME
 
 pmustat_host_open, pmustat_host_close, pmustat_host_events, pmustat_host_metrics, pmustat_host_list,
-pmustat_host_pmus, pmustat_host_checks, pmustat_host_identity, pmustat_host_capture,
-pmustat_tables_import - what a machine offers
+pmustat_host_pmus, pmustat_host_checks, pmustat_host_identity, pmustat_host_remove_probes,
+pmustat_host_capture, pmustat_tables_import - what a machine offers
 
 # SYNOPSIS
 
@@ -30,6 +30,7 @@ int pmustat_host_checks(pmustat_host *host,
         pmustat_check_visitor *visit, void *context,
         pmustat_error *error);
 const char *pmustat_host_identity(pmustat_host *host);
+void pmustat_host_remove_probes(pmustat_host *host);
 int pmustat_host_capture(pmustat_host *host, const char *path,
         pmustat_error *error);
 int pmustat_tables_import(const char *source, const char *index,
@@ -50,6 +51,7 @@ with its CPUs, counters and capabilities. *pmustat_host_checks*() finds by tryin
 way of counting, with a remedy for each obstacle. A record lasts until its visitor returns, and a
 visitor that returns other than 0 ends the walk with that result.
 
+*pmustat_host_remove_probes*() removes the probes that the host has made in the kernel.
 *pmustat_host_identity*() gives a line that tells machines apart, which the host owns.
 *pmustat_host_capture*() saves a tar archive that serves as a sysroot once it is unpacked; a name
 that ends in .gz is compressed.

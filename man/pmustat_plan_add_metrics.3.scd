@@ -18,8 +18,8 @@ int pmustat_plan_add_topdown(pmustat_plan *plan, unsigned int levels,
 int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path,
         pmustat_error *error);
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);
-const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan
-         *plan, size_t metric);
+const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan,
+        size_t metric);
 void pmustat_snapshot_metric(const pmustat_snapshot *snapshot,
         size_t row, size_t index, bool self,
         struct pmustat_metric_value *value);

@@ -29,8 +29,8 @@ int pmustat_plan_expect_target(pmustat_plan *plan,
 int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error);
 unsigned int pmustat_plan_passes(const pmustat_plan *plan);
 size_t pmustat_plan_event_count(const pmustat_plan *plan);
-const struct pmustat_event_info *pmustat_plan_event(const pmustat_plan *
-        plan, size_t column);
+const struct pmustat_event_info *pmustat_plan_event(const pmustat_plan *plan,
+        size_t column);
 int pmustat_plan_assignments(pmustat_plan *plan,
         pmustat_assignment_visitor *visit, void *context,
         pmustat_error *error);

@@ -25,8 +25,7 @@ int pmustat_regions_snapshot(pmustat_regions *regions, bool reset,
 int pmustat_regions_json(pmustat_regions *regions, bool reset,
         char **result);
 int pmustat_regions_reset(pmustat_regions *regions);
-const pmustat_plan *pmustat_regions_plan(const pmustat_regions *regions)
-        ;
+const pmustat_plan *pmustat_regions_plan(const pmustat_regions *regions);
 void pmustat_regions_close(pmustat_regions *regions);
 ```
 

@@ -14,13 +14,12 @@ reading of a meter
 ```
 #include <pmustat/pmustat.h>
 
-const struct pmustat_row *pmustat_snapshot_row(const pmustat_snapshot *s
-        napshot, size_t row);
+const struct pmustat_row *pmustat_snapshot_row(const pmustat_snapshot *snapshot,
+        size_t row);
 size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot);
-const pmustat_value *pmustat_snapshot_values(const pmustat_snapshot *sna
-        pshot, size_t row);
-const pmustat_plan *pmustat_snapshot_plan(const pmustat_snapshot *snapsh
-        ot);
+const pmustat_value *pmustat_snapshot_values(const pmustat_snapshot *snapshot,
+        size_t row);
+const pmustat_plan *pmustat_snapshot_plan(const pmustat_snapshot *snapshot);
 uint64_t pmustat_snapshot_time_ns(const pmustat_snapshot *snapshot);
 uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count,
@@ -28,8 +27,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count,
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot,
         size_t row, size_t column);
 double
-        pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot
-        );
+        pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot,
         pmustat_snapshot **result, pmustat_error *error);
 int pmustat_snapshot_add(pmustat_snapshot *earlier,
