@@ -170,6 +170,12 @@ static int check_timing(const struct stat_options *options)
 
 static int check_output(struct stat_options *options)
 {
+	enum pmustat_split split = options->request.meter_options.split;
+
+	if (options->dialect && (options->report.top || options->report.sort ||
+				 split == PMUSTAT_SPLIT_PROGRAM || split == PMUSTAT_SPLIT_PROCESS))
+		return fail(
+			"perf has no --top, --sort, --per-program or --per-process; use `pmustat stat`");
 	if (options->append && !options->output && !options->log_fd)
 		return fail("--append needs -o");
 	if (options->output && options->log_fd)
