@@ -33,6 +33,10 @@ counters, it is run once for each pass.
 *--function* [_FILE_:]_SYMBOL_
 	Compare what happens inside this function, as _EVENT_@_SYMBOL_; see *pmustat-stat*(1).
 
+*--regions*
+	Compare the regions that the commands mark, as _EVENT_@_REGION_; see
+	*pmustat_markers*(3).
+
 *--simulate*
 	Count on a simulated CPU, which needs no PMU and no privilege. Two runs that
 	agree are enough, and a rise comes with the functions that grew most.

@@ -110,6 +110,10 @@ switch that only turns something on or off, or taken from it, undoes it.
 *--percore-show-thread*
 	With *-A*, every thread of a core shows the core's count of an event with the term *percore*.
 
+*--regions*
+	A row for each region that the command marks, with its calls; see
+	*pmustat_markers*(3). With *--per-thread*, for each thread.
+
 # WHEN
 
 *-I*, *--interval-print* _MS_; *--interval-count* _N_

@@ -51,8 +51,8 @@ with its CPUs, counters and capabilities. *pmustat_host_checks*() finds by tryin
 way of counting, with a remedy for each obstacle. A record lasts until its visitor returns, and a
 visitor that returns other than 0 ends the walk with that result.
 
-*pmustat_host_remove_probes*() removes the probes that the host has made in the kernel.
-*pmustat_host_identity*() gives a line that tells machines apart, which the host owns.
+*pmustat_host_remove_probes*() removes from tracefs the definitions of probes that a killed process
+left there. *pmustat_host_identity*() gives a line that tells machines apart, which the host owns.
 *pmustat_host_capture*() saves a tar archive that serves as a sysroot once it is unpacked; a name
 that ends in .gz is compressed.
 

@@ -26,8 +26,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count,
         pmustat_snapshot **result, pmustat_error *error);
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot,
         size_t row, size_t column);
-double
-        pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
+double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot,
         pmustat_snapshot **result, pmustat_error *error);
 int pmustat_snapshot_add(pmustat_snapshot *earlier,
@@ -36,8 +35,7 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier,
 int pmustat_snapshot_difference(const pmustat_snapshot *later,
         const pmustat_snapshot *earlier, pmustat_snapshot **difference,
         pmustat_error *error);
-enum pmustat_status
-        pmustat_snapshot_status_since(const pmustat_snapshot *snapshot,
+enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapshot,
         size_t row, size_t column, uint64_t time_ns);
 int pmustat_snapshot_rank(const pmustat_snapshot *snapshot,
         const double *weights, size_t top, pmustat_snapshot **result,
