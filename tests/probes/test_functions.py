@@ -62,6 +62,9 @@ def test_sleeps_and_migrations():
     rows = stat("-e", "page-faults,cs,migrations,task-clock,duration_time", *naming("wander"),
                 CALLS, "wander", 100)
     count = {row["event"]: row["count"] for row in rows}
+    if rows[0]["status"] == "partial":
+        assert "hid a context switch" in rows[0]["reason"] and rows[0]["count"] < 1030
+        return
     assert_row(rows[0], 1, 1000)
     assert count["cs"] >= 10
     assert count["migrations"] >= (9 if len(os.sched_getaffinity(0)) > 1 else 0)
@@ -211,7 +214,7 @@ def test_compare_gates_one_function():
     (["--function", "/etc/passwd:f"], "not a 64-bit program"),
     (["--function", "libc.so.6:strlen"], "only chooses an implementation"),
     (["--function", "libc.so.6:"], "SYMBOL or FILE:SYMBOL"),
-    (["--function", "inner", "-A"], "cannot be split"),
+    (["--function", "inner", "-A"], "only one of"),
     (["--function", "inner", "-i"], "whole processes"),
 ])
 def test_refusals(arguments, message):

@@ -18,6 +18,7 @@ struct frame {
 
 struct thread {
 	__u32 depth;
+	__u32 asleep;
 	__u32 busy;		   /* in a probe, which a switch or a flush may interrupt */
 	__u64 jump_sp, jump_roles; /* of the last probe */
 	/* Its own counters are the CPU's plus the offset; while it sleeps, the offset alone. */
@@ -193,9 +194,35 @@ SEPARATE int pms_pop(struct thread *thread, __u64 sp)
 	return 0;
 }
 
+SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, int unfinished)
+{
+	if (thread)
+		tally(thread->frame[index % PMS_CALLS_DEPTH].function,
+		      unfinished ? PMS_CALLS_UNFINISHED : PMS_CALLS_LOST);
+	return 0;
+}
+
+SEPARATE int pms_tally_frames(struct thread *thread, int unfinished)
+{
+	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+		pms_tally_frame(thread, i, unfinished);
+	return 0;
+}
+
+/* The kernel may skip the hook at a switch. If it did so as this thread woke, go on from here. */
+SEPARATE int pms_check_awake(struct thread *thread)
+{
+	if (!thread || !thread->asleep)
+		return 0;
+	thread->asleep = false;
+	pms_read_counters(thread, SWITCHING_IN);
+	return pms_tally_frames(thread, false);
+}
+
 /* A switch in the middle changes the offsets. It takes two in a row to spoil a reading. */
 SEPARATE int pms_measure(struct thread *thread)
 {
+	pms_check_awake(thread);
 	for (int i = 0; thread && i < 3; i++) {
 		thread->now[PMS_CALLS_SWITCHES] = thread->offset[PMS_CALLS_SWITCHES];
 		BARRIER();
@@ -312,6 +339,8 @@ SEC("raw_tp") int pms_switch(struct bpf_raw_tracepoint_args *context)
 	struct thread *next = thread_inside(context->args[2]);
 
 	if (previous) {
+		pms_check_awake(previous);
+		previous->asleep = true;
 		pms_read_counters(previous, SWITCHING_OUT);
 		previous->offset[PMS_CALLS_SWITCHES]++;
 	}
@@ -321,8 +350,16 @@ SEC("raw_tp") int pms_switch(struct bpf_raw_tracepoint_args *context)
 			previous->now[word] = previous->offset[word];
 		pms_catch_up(previous);
 	}
-	if (next)
-		pms_read_counters(next, SWITCHING_IN);
+	if (!next)
+		return 0;
+	/* If the hook was skipped as it went to sleep, go on from its last reading. */
+	if (!next->asleep) {
+		for (__u32 word = 0; word < config.words; word++)
+			next->offset[word] = next->now[word];
+		pms_tally_frames(next, false);
+	}
+	next->asleep = false;
+	pms_read_counters(next, SWITCHING_IN);
 	return 0;
 }
 
@@ -342,13 +379,6 @@ SEC("raw_tp") int pms_flush(void *context __attribute__((unused)))
 	return 0;
 }
 
-SEPARATE int pms_tally_unfinished(struct thread *thread, __u32 index)
-{
-	if (thread)
-		tally(thread->frame[index % PMS_CALLS_DEPTH].function, PMS_CALLS_UNFINISHED);
-	return 0;
-}
-
 /* At an exit and at an exec. */
 SEC("raw_tp") int pms_end(void *context __attribute__((unused)))
 {
@@ -361,8 +391,7 @@ SEC("raw_tp") int pms_end(void *context __attribute__((unused)))
 	BARRIER();
 	pms_measure(thread);
 	pms_catch_up(thread);
-	for (__u32 i = 0; i < PMS_CALLS_DEPTH && i < thread->depth; i++)
-		pms_tally_unfinished(thread, i);
+	pms_tally_frames(thread, true);
 	bpf_map_delete_elem(&pms_threads, &task);
 	return 0;
 }

@@ -16,7 +16,7 @@ static const char *const why_short[] = {
 	[PMS_CALLS_UNFINISHED] =
 		"some calls had not returned when their thread exited or made an exec",
 	[PMS_CALLS_LOST] =
-		"some calls were left out: the named functions nest too deeply, memory ran out, or a CPU was added",
+		"some of it was left out: the kernel hid a context switch, the named functions nest too deeply, memory ran out, or a CPU was added",
 };
 
 static void function_close(void *state)
