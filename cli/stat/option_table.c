@@ -50,7 +50,7 @@ static int set_split(struct stat_options *options, int value)
 		return fail("give only one of -A and the --per- options");
 	meter->split = split;
 	/* The others give labels, and not places. */
-	if (split <= PMUSTAT_SPLIT_THREAD)
+	if (split <= PMUSTAT_SPLIT_THREAD || split == PMUSTAT_SPLIT_CLUSTER)
 		options->report.split = split;
 	return 0;
 }
