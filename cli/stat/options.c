@@ -184,6 +184,9 @@ static int check_output(struct stat_options *options)
 		return fail("--interval-clear needs -I");
 	if (options->run_table && options->repeats < 2)
 		return fail("--table lists the runs of -r, so it needs -r 2 or more");
+	if (options->request.meter_options.percore_show_thread && has_picture(options))
+		return fail(
+			"--summary adds up the rows, in which --percore-show-thread repeats each count");
 	if (options->log_fd && check_descriptor("--log-fd", (int)options->log_fd, true))
 		return EXIT_OWN;
 	if (options->quiet) {
@@ -226,7 +229,8 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 		return 0;
 	if (options->dialect && options->dialect->adapt(options))
 		return EXIT_OWN;
-	if (options->request.cgroups.count > 1 && !options->dialect)
+	if (options->request.cgroups.count > 1 && !options->request.filters.count &&
+	    !options->dialect)
 		drop_repeated_events(&options->request.events);
 	return choose_target(options) || choose_regions(options) || check_timing(options) ||
 			       check_output(options)
