@@ -34,12 +34,13 @@ def counts(*arguments, **options):
 
 @pytest.mark.parametrize("scene, calls", [("nested", 7), ("threads", 8), ("forks", 36)])
 def test_a_uprobe_follows_threads_and_children(scene, calls):
-    assert counts("-e", f"uprobe:{CALLS}:inner", CALLS, scene, 1) == {f"uprobe:{CALLS}:inner": calls}
+    assert counts("-e", f"uprobe:{CALLS}:inner", CALLS, scene, 1) == {
+        f"uprobe:{CALLS}:inner": calls}
 
 
 def test_globs_groups_and_sloppy_spelling():
-    assert counts("-e", " { UProbe:./calls:p?ng }, uprobe:./calls:recursive ", CALLS, "recursion", 1,
-                  cwd=CALLS.parent) == {
+    assert counts("-e", " { UProbe:./calls:p?ng }, uprobe:./calls:recursive ",
+                  CALLS, "recursion", 1, cwd=CALLS.parent) == {
         "uprobe:./calls:ping": 5, "uprobe:./calls:pong": 5, "uprobe:./calls:recursive": 100}
 
 

@@ -107,9 +107,9 @@ def test_every_call_of_many():
 
 def test_calls_of_malloc_agree_with_valgrind(tmp_path):
     command = [shutil.which("ls"), "-lR", Path(__file__).parent]
-    subprocess.run(["valgrind", "--tool=callgrind", "--compress-strings=no", "--run-libc-freeres=no",
-                    f"--callgrind-out-file={tmp_path}/out", *command], check=True,
-                   capture_output=True)
+    subprocess.run(["valgrind", "--tool=callgrind", "--compress-strings=no",
+                    "--run-libc-freeres=no", f"--callgrind-out-file={tmp_path}/out", *command],
+                   check=True, capture_output=True)
     # The loader has a malloc of its own.
     calls = re.findall(r"^cfn=malloc(?:'\d+)?\ncalls=(\d+)", (tmp_path / "out").read_text(), re.M)
     truth = sum(map(int, calls))
@@ -153,7 +153,8 @@ def code(pid):
 def test_a_running_process_and_no_other():
     with server() as (target, ask), server() as (other, ask_other):
         before = code(other.pid)
-        with counting("-e", "page-faults", *naming("outer", "calls:inner"), "-p", target.pid) as tool:
+        with counting("-e", "page-faults", *naming("outer", "calls:inner"),
+                      "-p", target.pid) as tool:
             ask()
             ask_other()
             ask()

@@ -83,7 +83,8 @@ def test_a_longjmp_is_partial(steps):
 
 def test_the_whole_machine(steps):
     [row] = rows(steps["machine"])
-    assert (row["status"], row["count"]) == ("exact", instructions(steps["short"])["spins"]["count"])
+    assert row["status"] == "exact"
+    assert row["count"] == instructions(steps["short"])["spins"]["count"]
 
 
 def test_kprobes(steps):

@@ -70,7 +70,7 @@ def test_exceptions_are_still_caught(cplusplus):
     assert 3000 <= rows["app::guard"]["count"] < 3200
 
 
-# As rustc writes them, with what binutils' c++filt makes of them, less hashes and generic arguments.
+# In the two forms that rustc writes.
 @pytest.mark.parametrize("linked, name", [
     ("_ZN3app6parser5parse17h0123456789abcdefE", "app::parser::parse"),
     ("_ZN41_$LT$app..Token$u20$as$u20$app..Parse$GT$5parse17h0123456789abcdefE",
@@ -151,7 +151,8 @@ def test_tail_calls(tmp_path, options):
 
 
 def assembled(path, body):
-    return build(path, f"""__asm__(".text\\n.globl f\\n.type f, @function\\nf: {body}\\n.size f, . - f");
+    return build(path, f"""__asm__(".text\\n.globl f\\n.type f, @function\\nf: {body}\\n"
+        ".size f, . - f");
         int f(int); int main(void) {{ return f(5) + f(5); }}""")
 
 

@@ -73,7 +73,7 @@ static __always_inline void note(struct thread *thread, __u64 word, __u64 value,
 /* A counter that this CPU lacks stays at 0. */
 SEPARATE int pms_read_counter(struct thread *thread, __u64 word, int moment)
 {
-	__u32 key = bpf_get_smp_processor_id() * config.words + word;
+	__u32 key = bpf_get_smp_processor_id() * config.words + (__u32)word;
 	__u64 count = bpf_perf_event_read(&pms_counters, key);
 
 	if (thread && word < PMS_CALLS_WORDS)
