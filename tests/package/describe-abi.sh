@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
 nm -D --defined-only "$1" | awk '
-	BEGIN { print "#include <pmustat/pmustat.h>" }
+	BEGIN { print "#include <pmustat/markers.h>\n#include <pmustat/pmustat.h>" }
 	$2 != "A" { split($3, name, /@+/); printf "__typeof__(%s) *%s_%s;\n", name[1], name[2], name[1] }
 ' >"$scratch/abi.c"
 soname=$(objdump -p "$1" | awk '$1 == "SONAME" { print $2 }')
