@@ -87,8 +87,8 @@ def test_processes_come_below_their_parents_with_their_own_counts(user):
     assert [row["ppid"] for row in (first, second, ld, last)] == [
         make["pid"], make["pid"], second["pid"], make["pid"]]
     table = user.run("--per-process", "-e", STORES, *BUILD).stderr
-    assert re.findall(r"% [# ]+([|`a-z].*)", table) == ["make", "|- cc", "|- cc", "|  `- ld",
-                                                      f"`- {LONG}"]
+    assert re.findall(r"% [# ]+([|`a-z].*)", table) == [
+        "make", "|- cc", "|- cc", "|  `- ld", f"`- {LONG}"]
 
 
 def test_each_thread_of_a_command_has_a_row(user):

@@ -14,7 +14,7 @@ def steps():
     return x86.boot("spr", STEPS | {
         "ipc": f"{PER_PROGRAM} -M ipc {BUILD}",
         "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}",
-        "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_*' --top 2 "
+        "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_[rw][er][ai]*' --top 2 "
                  "sh -c 'dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
         "ordinary": f"sysctl -w kernel.perf_event_paranoid=2; su nobody -c '{PER_PROGRAM} true'",
     }, smp=2)
@@ -39,7 +39,14 @@ def test_each_row_has_its_metric(steps):
         dict.fromkeys(TRUTH, 0.5), rel=0.01)
 
 
-def test_events_that_share_counters_are_scaled_by_each_rows_times(steps):
+def test_shared_counters_are_partial_where_the_kernel_keeps_their_times_from_bpf(steps):
+    rows = [row for row in json_lines(steps["shared"].ok().stderr) if row["program"] != "make"]
+    assert {row["status"] for row in rows} == {"partial"} and "--passes" in rows[0]["reason"]
+
+
+def test_events_that_share_counters_are_scaled_by_each_rows_times():
+    steps = x86.boot("spr", {"copy": STEPS["copy"], "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}"},
+                     series="6.1")
     rows = [row for row in json_lines(steps["shared"].ok().stderr) if row["program"] != "make"]
     assert len(rows) == 24 and "scaled" in {row["status"] for row in rows}
     for row in rows:

@@ -223,6 +223,20 @@ static bool has_stopped(const struct pms_programs *programs, int cpu)
 	return false;
 }
 
+/* Without the times of each slice, no row can be scaled for the time that a counter lost. */
+static bool has_lost_time(const struct pms_programs *programs, int cpu)
+{
+	const int *fds = pms_programs_fds(programs, cpu);
+	uint64_t words[PMS_GROUP_WORDS(1)];
+
+	for (size_t i = 0; i < programs->counters.count; i++)
+		if (fds[i] >= 0 && programs->counters.counter[i].part->group->pmu &&
+		    pms_group_read(fds[i], false, 1, words) > 0 &&
+		    pms_group_reading(words, 0).running_ns < pms_group_reading(words, 0).enabled_ns)
+			return true;
+	return false;
+}
+
 static int flush(struct by_switch *method)
 {
 	int program = pms_bpf_program(&method->bpf, "pms_catch_up");
@@ -258,6 +272,10 @@ static int collect(void *state, pmustat_error *error)
 				&cpu_at(method, cpu)->counter[i].stray);
 	programs->unattributed = "(unattributed) is tasks of another PID namespace, tasks that the "
 				 "kernel did not trace, and those that found no room";
+	pms_for_each_cpu(cpu, &programs->scope->cpus)
+		if (!method->config.timed && has_lost_time(programs, cpu))
+			programs->shortfall = "events shared counters, and this kernel does not "
+					      "give BPF their times; use --passes";
 	if (method->stopped)
 		programs->shortfall = pms_cpu_missed;
 	/* A task that found no room is never counted again. */
@@ -395,7 +413,14 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 			       MOST_COUNTERS);
 	if (!ret && scope->options.target == PMUSTAT_TARGET_CGROUPS)
 		ret = find_cgroups(method, error);
-	return ret ?: load(method, error);
+	if (ret < 0)
+		return ret;
+	ret = load(method, error);
+	/* Some kernels refuse the call that gives a counter's times, and only loading tells. */
+	if (ret != -EINVAL || !method->config.timed)
+		return ret;
+	method->config.timed = false;
+	return load(method, error);
 }
 
 static int put(const struct by_switch *method, int map, uint32_t key, int value)
