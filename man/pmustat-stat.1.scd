@@ -114,6 +114,21 @@ switch that only turns something on or off, or taken from it, undoes it.
 	A row for each region that the command marks, with its calls; see
 	*pmustat_markers*(3). With *--per-thread*, for each thread.
 
+*--per-program*; *--per-process*
+	A row for each program, the largest first; or a tree of processes, each named by its last
+	exec. The rows add up to the plain total, and what belongs to no known process is
+	*(unattributed)*. A command needs no privilege, on a kernel that records a task's counts at
+	its exit. Other targets, and rows for tasks that still run, need root, or CAP_BPF and
+	CAP_PERFMON.
+
+*--top* _N_
+	Keep the _N_ largest rows, and add up the rest as *(others)*. With one row, or more than 12
+	events, do the same with the events.
+
+*--sort* _EVENT_
+	Order the rows by this event, glob of events or metric. With one row, order the events;
+	*count* does only that.
+
 # WHEN
 
 *-I*, *--interval-print* _MS_; *--interval-count* _N_

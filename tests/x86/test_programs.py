@@ -14,8 +14,8 @@ def steps():
     return x86.boot("spr", STEPS | {
         "ipc": f"{PER_PROGRAM} -M ipc {BUILD}",
         "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}",
-        "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_[rw][er][ai]*' --top 2 "
-                 "sh -c 'dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
+        "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_r[e-i]*,syscalls:sys_enter_write' --top 2 "
+                 "sh -c '/bin/dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
         "ordinary": f"sysctl -w kernel.perf_event_paranoid=2; su nobody -c '{PER_PROGRAM} true'",
     }, smp=2)
 
