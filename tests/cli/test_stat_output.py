@@ -58,8 +58,9 @@ def test_a_missing_number_is_never_zero():
 def test_csv_has_the_same_columns_in_every_mode():
     tables = [list(csv.reader(io.StringIO(pmustat("--csv", *mode, "true").stderr)))
               for mode in ([], ["-r", 2], ["-A"], ["-I", 1000], ["-M", "x=page\\-faults*2"])]
-    assert all(table[0] == tables[0][0] and "status" in table[0] for table in tables)
-    assert {len(row) for table in tables for row in table} == {len(tables[0][0])}
+    usual = tables[0][0]
+    assert [table[0] for table in tables] == [usual] * 3 + [usual + ["timestamp"], usual]
+    assert "status" in usual and all(len(row) == len(table[0]) for table in tables for row in table)
 
 
 def test_names_stay_text_in_every_format():

@@ -16,6 +16,8 @@ NOT_COUNTED = "<not counted>"
 
 def _events(rng, pool):
     chosen = rng.sample(pool, rng.randint(1, 4))
+    # With only this event, perf calls a command's report "system wide".
+    chosen += ["cs"] * (chosen == ["duration_time"])
     return rng.choice([["-e", ",".join(chosen)], [word for one in chosen for word in ("-e", one)]])
 
 
