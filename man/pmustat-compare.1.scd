@@ -65,11 +65,11 @@ counters, it is run once for each pass.
 *--input* _FILE_
 	Give each run this file as its standard input.
 
-*-s*, *--setup* _COMMAND_; *--cleanup* _COMMAND_
+*-s*, *--setup* _COMMAND_; *-c*, *--cleanup* _COMMAND_
 	Run this before a command's first run, or after its last. The commands then
 	run one after another, instead of taking turns.
 
-*--prepare* _COMMAND_; *--conclude* _COMMAND_
+*-p*, *--prepare* _COMMAND_; *--conclude* _COMMAND_
 	Run this before or after each run. None of these four hooks is counted. Give
 	each once, or once for each command.
 

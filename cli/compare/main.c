@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat compare`: from the options to the report and the exit status. */
 #include <errno.h>
-#include <langinfo.h>
-#include <locale.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/spark.h"
 #include "compare/baseline.h"
 #include "compare/report.h"
 #include "compare/rounds.h"
@@ -168,8 +167,7 @@ static void write_report(struct out *out, const void *context)
 	else if (options->style == STYLE_MARKDOWN)
 		report_markdown(out, analysis);
 	else
-		report_table(out, analysis,
-			     setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8"),
+		report_table(out, analysis, locale_is_unicode(),
 			     isatty(out->fd) && !(no_colour && *no_colour) && terminal &&
 				     strcmp(terminal, "dumb") != 0);
 }

@@ -33,9 +33,9 @@ const char compare_usage[] =
 	"      --wait-children      count until all that a command started has exited too\n"
 	"      --input FILE         give each run this file as its input\n"
 	"  -s, --setup COMMAND      run this before a command's first run\n"
-	"      --prepare COMMAND    and this before each run\n"
+	"  -p, --prepare COMMAND    and this before each run\n"
 	"      --conclude COMMAND   this after each run\n"
-	"      --cleanup COMMAND    and this after the last; none of the four is counted\n"
+	"  -c, --cleanup COMMAND    and this after the last; none of the four is counted\n"
 	"  -n, --command-name NAME  call a command this; give it once for each\n"
 	"  -L, --parameter-list NAME A,B,...      run each command with {NAME} as each value\n"
 	"  -P, --parameter-scan NAME LOW HIGH     the same with numbers, in steps of -D (1)\n"
@@ -59,9 +59,7 @@ enum {
 	OPTION_SHELL,
 	OPTION_WAIT_CHILDREN,
 	OPTION_INPUT,
-	OPTION_PREPARE,
 	OPTION_CONCLUDE,
-	OPTION_CLEANUP,
 	OPTION_FAIL_ABOVE,
 	OPTION_SAVE,
 	OPTION_BASELINE,
@@ -87,9 +85,9 @@ static const struct option known[] = {
 	{ "wait-children", no_argument, NULL, OPTION_WAIT_CHILDREN },
 	{ "input", required_argument, NULL, OPTION_INPUT },
 	{ "setup", required_argument, NULL, 's' },
-	{ "prepare", required_argument, NULL, OPTION_PREPARE },
+	{ "prepare", required_argument, NULL, 'p' },
 	{ "conclude", required_argument, NULL, OPTION_CONCLUDE },
-	{ "cleanup", required_argument, NULL, OPTION_CLEANUP },
+	{ "cleanup", required_argument, NULL, 'c' },
 	{ "command-name", required_argument, NULL, 'n' },
 	{ "parameter-list", required_argument, NULL, 'L' },
 	{ "parameter-scan", required_argument, NULL, 'P' },
@@ -173,11 +171,11 @@ static int take_command_option(struct parser *parser, int code)
 	switch (code) {
 	case 's':
 		return texts_add(&templates->hook[HOOK_SETUP], optarg);
-	case OPTION_PREPARE:
+	case 'p':
 		return texts_add(&templates->hook[HOOK_PREPARE], optarg);
 	case OPTION_CONCLUDE:
 		return texts_add(&templates->hook[HOOK_CONCLUDE], optarg);
-	case OPTION_CLEANUP:
+	case 'c':
 		return texts_add(&templates->hook[HOOK_CLEANUP], optarg);
 	case 'n':
 		return texts_add(&templates->names, optarg);
@@ -315,7 +313,7 @@ int compare_options_parse(struct compare_options *options, int argc, char **argv
 	int code;
 
 	options->warm_ups = NOT_GIVEN;
-	while ((code = getopt_long(argc, argv, ":e:M:r:w:s:n:L:P:D:o:Nijh", known, NULL)) != -1)
+	while ((code = getopt_long(argc, argv, ":e:M:r:w:s:p:c:n:L:P:D:o:Nijh", known, NULL)) != -1)
 		if (take_option(&parser, code))
 			return EXIT_OWN;
 	if (!options->help && (make_commands(&parser) || check(options)))

@@ -7,8 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -75,10 +76,10 @@ static int own_id(int depth, int proc_id)
 int pms_pidfd_open(int id, bool thread)
 {
 	/* PIDFD_THREAD, of Linux 6.9, is O_EXCL. */
-	int fd = thread ? pidfd_open(id, O_EXCL) : -1;
+	int fd = thread ? (int)syscall(SYS_pidfd_open, id, O_EXCL) : -1;
 
 	if (fd < 0)
-		fd = pidfd_open(id, 0);
+		fd = (int)syscall(SYS_pidfd_open, id, 0);
 	return fd < 0 ? pms_errno() : fd;
 }
 

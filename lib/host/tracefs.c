@@ -2,16 +2,18 @@
 /* Finding tracefs, without changing the machine's mounts. */
 #include "host/tracefs.h"
 
+#include <linux/mount.h>
 #include <string.h>
-#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* A mount that is attached nowhere: no other process sees it, and it ends with its last user. */
 static int open_private_mount(void)
 {
-	int context = fsopen("tracefs", FSOPEN_CLOEXEC), mount = -1, ret;
+	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), mount = -1, ret;
 
-	if (context >= 0 && !fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		mount = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	if (context >= 0 && !syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	ret = mount < 0 ? pms_errno() : pms_open_dir(mount, "events");
 	pms_close(mount);
 	pms_close(context);

@@ -166,6 +166,10 @@ int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_err
 	};
 	int ret = 0;
 
+	if (plan->options.simulate && level)
+		return add(plan,
+			   "L1-dcache-load-misses,L1-icache-load-misses,LLC-loads,LLC-load-misses",
+			   true, error);
 	for (size_t i = 0; !ret && i < level && i < PMS_COUNT(details); i++)
 		ret = add(plan, details[i], true, error);
 	return ret;

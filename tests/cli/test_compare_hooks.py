@@ -32,7 +32,7 @@ def test_hooks_surround_each_run_and_each_commands_runs(tmp_path):
 
 
 def test_each_command_may_have_its_own_hook(tmp_path):
-    words = logged(tmp_path, "--prepare", say("A"), "--prepare", say("B"), say("a"), say("b"))
+    words = logged(tmp_path, "--prepare", say("A"), "-p", say("B"), say("a"), say("b"))
     assert sorted(zip(words[::2], words[1::2])) == [("A", "a")] * 2 + [("B", "b")] * 2
 
 

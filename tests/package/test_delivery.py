@@ -57,6 +57,13 @@ def needed(delivery, program):
     return {name for name in names if not name.startswith(("ld-", "ld64"))}
 
 
+def test_command_and_library_need_no_more_than_glibc_2_34(delivery):
+    """RHEL 9 and Amazon Linux 2023 have that."""
+    for path in delivery.prefix / "bin/pmustat", delivery.libdir / "libpmustat.so":
+        versions = re.findall(r"GLIBC_2\.(\d+)", delivery.run("objdump", "-T", path))
+        assert max(map(int, versions)) <= 34
+
+
 def test_command_and_library_link_only_libc(delivery):
     assert needed(delivery, delivery.prefix / "bin/pmustat") == {"libc.so.6"}
     assert needed(delivery, delivery.libdir / "libpmustat.so") == {"libc.so.6"}
