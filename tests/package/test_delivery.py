@@ -82,7 +82,11 @@ def test_example_builds_through_pkg_config(delivery, example, static, tmp_path):
 
 
 def check_example(delivery, program):
-    done = pmustat(program=program, env=delivery.environment, status=0 if IS_ROOT else None)
+    command = [program]
+    if program.name == "markers":
+        command = [delivery.prefix / "bin/pmustat", "--regions", "--", program]
+    done = pmustat(*command[1:], program=command[0], env=delivery.environment,
+                   status=0 if IS_ROOT else None)
     assert re.search(A_COUNT, done.stdout + done.stderr)
 
 
