@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PMUSTAT_BUILD", TOP / "build"))
@@ -23,7 +24,7 @@ def pmustat(*arguments, status=0, timeout=60, program=PMUSTAT, **options):
     return done
 
 
-def json_lines(text):
+def json_lines(text: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in text.splitlines() if line.startswith("{")]
 
 
