@@ -30,7 +30,8 @@ def rises(steps, name):
 
 
 def test_loops_differ_as_on_the_counter(steps):
-    assert rises(steps, "counted") == [200000]
+    # A real run's start varies a little with where its stack lands.
+    assert rises(steps, "counted") == pytest.approx([200000], abs=1000)
     assert rises(steps, "simulated") == [200000, 100000, 0, 0]
 
 

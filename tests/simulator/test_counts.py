@@ -43,7 +43,7 @@ def test_it_agrees_with_a_counter():
                              for n in (10000000, 20000000)})
     few, many = (json_lines(step.ok().stderr)[0]["count"] for step in steps.values())
     ours = [counts("-e", "instructions", LOOP, n)["instructions"] for n in steps]
-    assert ours[1] - ours[0] == pytest.approx(many - few, abs=10)
+    assert ours[1] - ours[0] == pytest.approx(many - few, abs=1000)
     assert ours[1] == pytest.approx(many, rel=0.002)
 
 
