@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/atomic.h"
 #include "base/clock.h"
 #include "base/error.h"
 
@@ -45,7 +46,7 @@ static const struct perf_event_header *record_at_tail(const struct pms_ring *rin
 
 static uint64_t read_head(const struct pms_ring *ring)
 {
-	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	return pms_load(&ring->page->data_head);
 }
 
 /* Records are made of 8-byte words, so neither a header nor a time wraps around. */
@@ -89,8 +90,10 @@ static bool give_room_back(struct pms_ring *ring)
 {
 	uint64_t old_tail = ring->page->data_tail;
 
-	if (ring->tail != old_tail)
-		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	if (ring->tail != old_tail) {
+		pms_publish(&ring->page->data_tail, ring->tail);
+		__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	}
 	return !ring->size || read_head(ring) - old_tail + LARGEST_RECORD < ring->size;
 }
 

@@ -9,14 +9,13 @@
 
 #include <pthread.h>
 
+#include "base/atomic.h"
 #include "base/memory.h"
 
 #define PMS_STORE_VARIABLE "PMUSTAT_REGIONS"
 #define PMS_CHUNK_BITS 20
 #define PMS_CHUNKS 1024
 
-#define pms_load(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
-#define pms_publish(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
 /* For a word that only the caller writes. */
 #define pms_increment(word) pms_publish(word, *(word) + 1)
 
