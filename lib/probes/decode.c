@@ -152,7 +152,8 @@ uint64_t pms_plt_slot(const struct pms_binary *binary, uint64_t address)
 	if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
 		return 0;
 	return (address & ~UINT64_C(0xfff)) +
-	       (displacement(page, 5, 19) + (page >> 29 & 3)) * 4096 + (load >> 10 & 0xfff) * 8;
+	       (displacement(page, 5, 19) + (page >> 29 & 3)) * 4096 +
+	       (uint64_t)(load >> 10 & 0xfff) * 8;
 }
 
 int pms_decode(const unsigned char *bytes, size_t size, uint64_t address,

@@ -210,7 +210,7 @@ static void many(void)
 static void allocate(void)
 {
 	for (long i = 0; i < size; i++) {
-		void *volatile block = malloc(i);
+		void *volatile block = malloc(i + 1);
 
 		free(block);
 	}

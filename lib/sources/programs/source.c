@@ -57,12 +57,14 @@ static int try_method(struct source *source, const struct pms_programs_method *m
 
 static int choose_method(struct source *source, pmustat_error *error)
 {
-	int ret = pms_fail(error, -ENOTSUP, "this pmustat was built without BPF");
 	pmustat_error why = { 0 };
+	int ret;
 
-	pms_remedy(error, "build it with clang, bpftool and libbpf");
 #if PMS_HAVE_BPF
 	ret = try_method(source, &pms_by_switch_method, error);
+#else
+	ret = pms_fail(error, -ENOTSUP, "this pmustat was built without BPF");
+	pms_remedy(error, "build it with clang, bpftool and libbpf");
 #endif
 	if (!ret || pms_is_exhaustion(ret) || !source->programs.scope->options.command)
 		return ret;
