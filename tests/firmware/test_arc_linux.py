@@ -45,5 +45,6 @@ def test_the_minimal_library_builds_for_arc():
     for product in (next(directory.glob("**/libpmustat.so")), directory / "pmustat"):
         described = run("readelf", "--file-header", "--dynamic", product)
         assert "ARCv2" in described
-        assert {line.split()[-1] for line in described.splitlines() if "(NEEDED)" in line} == {
-            "[libc.so.6]"}
+        needed = {line.split()[-1] for line in described.splitlines() if "(NEEDED)" in line}
+        # The loader is part of libc, and gives a shared library its thread-local storage.
+        assert needed - {"[ld-linux-arc.so.2]"} == {"[libc.so.6]"}
