@@ -6,6 +6,8 @@ import pytest
 
 # No test may depend on an index that the user or the machine happens to have.
 os.environ["PMUSTAT_TABLES"] = ""
+# Nor on perf's settings, or on its cache of programs in ~/.debug.
+os.environ["PERF_CONFIG"] = os.path.join(os.path.dirname(__file__), "support/perfconfig")
 
 
 def pytest_addoption(parser):
