@@ -150,6 +150,18 @@ def test_tail_calls(tmp_path, options):
         assert 300 <= rows["indirect"]["count"] < 3330
 
 
+def test_no_slice_is_lost_in_a_thousand_switches(tmp_path):
+    """Some kernels do not trace every switch."""
+    program = build(tmp_path / "app", HEAD + """
+        APART int work(void)
+        {
+            for (int i = 0; i < 1000; i++) { touch_pages(5); usleep(100); }
+            return 0;
+        }
+        int main(void) { return work(); }""")
+    assert_row(faults(["work"], program)["work"], 1, 5000)
+
+
 def assembled(path, body):
     return build(path, f"""__asm__(".text\\n.globl f\\n.type f, @function\\nf: {body}\\n"
         ".size f, . - f");

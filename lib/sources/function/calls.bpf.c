@@ -18,8 +18,8 @@ struct frame {
 
 struct thread {
 	__u32 depth;
-	__u32 asleep;
-	__u32 busy;		   /* in a probe, which a switch or a flush may interrupt */
+	__u32 asleep, woken; /* by the hook at a switch; woken lasts until the thread resumes */
+	__u32 busy;	     /* in a probe, which a switch or a flush may interrupt */
 	__u64 jump_sp, jump_roles; /* of the last probe */
 	/* Its own counters are the CPU's plus the offset; while it sleeps, the offset alone. */
 	__u64 offset[PMS_CALLS_WORDS], now[PMS_CALLS_WORDS], charged[PMS_CALLS_WORDS];
@@ -40,6 +40,7 @@ MAP(pms_rows, BPF_MAP_TYPE_ARRAY, 4, 0, BPF_F_MMAPABLE);   /* by CPU and functio
 MAP(pms_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0); /* by CPU and word */
 MAP(pms_threads, BPF_MAP_TYPE_HASH, 8, sizeof(struct thread), BPF_F_NO_PREALLOC); /* by task */
 MAP(pms_blank, BPF_MAP_TYPE_ARRAY, 4, sizeof(struct thread), 0);
+MAP(pms_programs, BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 0); /* pms_outside() alone */
 
 static __always_inline __u64 *row_of(__u32 function)
 {
@@ -177,7 +178,7 @@ SEPARATE int pms_push(struct thread *thread, __u32 function, __u64 sp, __u64 ret
 	inside = pms_is_inside(thread, function);
 	if (thread->depth >= PMS_CALLS_DEPTH) {
 		tally(top(thread)->function, PMS_CALLS_BLURRED);
-		tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_LOST);
+		tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_TOO_DEEP);
 		return 0;
 	}
 	thread->depth++;
@@ -194,29 +195,33 @@ SEPARATE int pms_pop(struct thread *thread, __u64 sp)
 	return 0;
 }
 
-SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, int unfinished)
+SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, __u32 what)
 {
-	if (thread)
-		tally(thread->frame[index % PMS_CALLS_DEPTH].function,
-		      unfinished ? PMS_CALLS_UNFINISHED : PMS_CALLS_LOST);
+	if (thread && what < PMS_CALLS_TALLIES)
+		tally(thread->frame[index % PMS_CALLS_DEPTH].function, what);
 	return 0;
 }
 
-SEPARATE int pms_tally_frames(struct thread *thread, int unfinished)
+SEPARATE int pms_tally_frames(struct thread *thread, __u32 what)
 {
 	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
-		pms_tally_frame(thread, i, unfinished);
+		pms_tally_frame(thread, i, what);
 	return 0;
 }
 
-/* The kernel may skip the hook at a switch. If it did so as this thread woke, go on from here. */
+static __always_inline void wake(struct thread *thread)
+{
+	thread->asleep = false;
+	pms_read_counters(thread, SWITCHING_IN);
+}
+
+/* If no hook ran as this thread woke, go on from here. */
 SEPARATE int pms_check_awake(struct thread *thread)
 {
 	if (!thread || !thread->asleep)
 		return 0;
-	thread->asleep = false;
-	pms_read_counters(thread, SWITCHING_IN);
-	return pms_tally_frames(thread, false);
+	wake(thread);
+	return pms_tally_frames(thread, PMS_CALLS_HIDDEN);
 }
 
 /* A switch in the middle changes the offsets. It takes two in a row to spoil a reading. */
@@ -258,7 +263,7 @@ SEPARATE int pms_hit(struct thread *thread, __u64 roles_and_function, __u64 sp,
 		tally(function, PMS_CALLS_MADE);
 		pms_push(thread, function, sp, return_address);
 		if (bpf_get_smp_processor_id() >= config.cpus)
-			tally(function, PMS_CALLS_LOST);
+			tally(function, PMS_CALLS_NEW_CPU);
 	}
 	if (roles & PMS_CALLS_RETURN)
 		pms_pop(thread, sp);
@@ -300,7 +305,7 @@ SEC("kprobe") int pms_probe(void *regs)
 		return 0;
 	if (!thread && (probe->roles & PMS_CALLS_ENTER) && !(thread = add_thread(task))) {
 		tally(probe->function, PMS_CALLS_MADE);
-		tally(probe->function, PMS_CALLS_LOST);
+		tally(probe->function, PMS_CALLS_NO_ROOM);
 	}
 	if (!thread || !(thread->depth || (probe->roles & (PMS_CALLS_ENTER | PMS_CALLS_LOOP))))
 		return 0;
@@ -333,65 +338,105 @@ static __always_inline struct thread *thread_inside(__u64 task)
 	return thread && (thread->depth || thread->busy) ? thread : NULL;
 }
 
-SEC("raw_tp") int pms_switch(struct bpf_raw_tracepoint_args *context)
+static __always_inline void switch_out(struct thread *thread)
 {
-	struct thread *previous = thread_inside(context->args[1]);
-	struct thread *next = thread_inside(context->args[2]);
+	pms_check_awake(thread);
+	thread->asleep = true;
+	pms_read_counters(thread, SWITCHING_OUT);
+	thread->offset[PMS_CALLS_SWITCHES]++;
+	if (thread->busy)
+		return;
+	thread->offset[PMS_CALLS_PROBES] = thread->now[PMS_CALLS_PROBES];
+	for (__u32 word = 0; word < config.words; word++)
+		thread->now[word] = thread->offset[word];
+	pms_catch_up(thread);
+}
 
-	if (previous) {
-		pms_check_awake(previous);
-		previous->asleep = true;
-		pms_read_counters(previous, SWITCHING_OUT);
-		previous->offset[PMS_CALLS_SWITCHES]++;
-	}
-	if (previous && !previous->busy) {
-		previous->offset[PMS_CALLS_PROBES] = previous->now[PMS_CALLS_PROBES];
-		for (__u32 word = 0; word < config.words; word++)
-			previous->now[word] = previous->offset[word];
-		pms_catch_up(previous);
-	}
-	if (!next)
+/* If no hook ran as it went to sleep, go on from its last reading. */
+SEPARATE int pms_switch_in(struct thread *thread)
+{
+	if (!thread)
 		return 0;
-	/* If the hook was skipped as it went to sleep, go on from its last reading. */
-	if (!next->asleep) {
+	if (!thread->asleep) {
 		for (__u32 word = 0; word < config.words; word++)
-			next->offset[word] = next->now[word];
-		pms_tally_frames(next, false);
+			thread->offset[word] = thread->now[word];
+		pms_tally_frames(thread, PMS_CALLS_HIDDEN);
 	}
-	next->asleep = false;
-	pms_read_counters(next, SWITCHING_IN);
+	wake(thread);
 	return 0;
 }
 
-/* Run on each CPU before a read. */
-SEC("raw_tp") int pms_flush(void *context __attribute__((unused)))
+/* Before a read, and at an exit or exec. A thread that seems asleep is about to resume. */
+static __always_inline void flush(struct thread *thread)
 {
-	struct thread *thread = thread_inside(bpf_get_current_task());
-
-	if (!thread || thread->busy)
-		return 0;
+	if (thread->busy || (thread->asleep && shared.sees_resumes))
+		return;
 	thread->busy = true;
 	BARRIER();
 	pms_measure(thread);
 	pms_catch_up(thread);
 	BARRIER();
 	thread->busy = false;
+}
+
+/*
+ * One program for several hooks, so that what they call is verified once. The first argument is 0
+ * or 1 at a switch, and the task at an exit or exec, which have too few arguments for a plain read
+ * of the third.
+ */
+SEC("raw_tp") int pms_outside(__u64 *argument)
+{
+	__u64 task = bpf_get_current_task();
+	struct thread *thread = thread_inside(task);
+
+	if (argument[0] <= 1) {
+		if (thread)
+			switch_out(thread);
+		thread = thread_inside(PEEK(__u64, argument + 2));
+		if (thread) {
+			pms_switch_in(thread);
+			thread->woken = true;
+		}
+		return 0;
+	}
+	if (thread)
+		flush(thread);
+	if (argument[0] == PMS_CALLS_FLUSH)
+		return 0;
+	if (thread)
+		pms_tally_frames(thread, PMS_CALLS_UNFINISHED);
+	bpf_map_delete_elem(&pms_threads, &task);
 	return 0;
 }
 
-/* At an exit and at an exec. */
-SEC("raw_tp") int pms_end(void *context __attribute__((unused)))
+/*
+ * The kernel skips a program that is already running on the CPU, and these hooks can be preempted.
+ * So pms_outside() must not be attached to them itself, or it would miss switches.
+ */
+SEC("raw_tp") int pms_end(__u64 *argument)
 {
-	__u64 task = bpf_get_current_task();
-	struct thread *thread = bpf_map_lookup_elem(&pms_threads, &task);
+	bpf_tail_call(argument, &pms_programs, 0);
+	return 0;
+}
+
+/*
+ * Some kernels do not trace every switch. This hook runs in the thread that resumes, before it
+ * does anything else. Its argument says whether another task ran meanwhile.
+ */
+SEC("raw_tp") int pms_resume(__u64 *argument)
+{
+	struct thread *thread = argument[0] ? thread_inside(bpf_get_current_task()) : NULL;
+	__u32 busy;
 
 	if (!thread)
 		return 0;
+	busy = thread->busy;
 	thread->busy = true;
 	BARRIER();
-	pms_measure(thread);
-	pms_catch_up(thread);
-	pms_tally_frames(thread, true);
-	bpf_map_delete_elem(&pms_threads, &task);
+	if (!thread->woken)
+		pms_switch_in(thread);
+	thread->woken = false;
+	BARRIER();
+	thread->busy = busy;
 	return 0;
 }

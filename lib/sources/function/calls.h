@@ -40,13 +40,19 @@ enum pms_calls_tally {
 	PMS_CALLS_MADE,
 	PMS_CALLS_ABANDONED,  /* left by other means than a return that has a probe */
 	PMS_CALLS_UNFINISHED, /* at an exit or exec */
-	PMS_CALLS_LOST,	      /* for want of memory, depth, or counters on a new CPU */
-	PMS_CALLS_BLURRED,    /* its self has some of another's */
+	PMS_CALLS_TOO_DEEP,
+	PMS_CALLS_NO_ROOM, /* for its thread */
+	PMS_CALLS_NEW_CPU, /* which has no counters */
+	PMS_CALLS_HIDDEN,  /* a switch of its thread was */
+	PMS_CALLS_BLURRED, /* its self has some of another's */
 	PMS_CALLS_TALLIES,
 };
 
+/* The argument that asks pms_outside() to charge the running thread. */
+#define PMS_CALLS_FLUSH 2
+
 struct pms_calls_shared {
-	__u32 enabled;
+	__u32 enabled, sees_resumes;
 	__u32 own_pid; /* of the process that ran the stubs, which has probes too but is not counted
 			*/
 };

@@ -59,7 +59,7 @@ struct pms_functions {
 	struct pms_cpu_counter *on_cpu;	       /* by CPU and word */
 	enum pms_lapse lapse[PMS_CALLS_WORDS]; /* in the last interval */
 	struct pms_bpf bpf;
-	struct pms_bpf_map map[6];
+	struct pms_bpf_map map[7];
 
 	/* Each has a row for each function and stub. */
 	uint64_t *last, *delta;

@@ -26,7 +26,8 @@ enum map {
 	ROWS,
 	COUNTERS,
 	THREADS,
-	BLANK
+	BLANK,
+	PROGRAMS
 };
 
 int pms_functions_keep(struct pms_functions *functions, int fd)
@@ -54,6 +55,7 @@ static int load(struct pms_functions *functions, pmustat_error *error)
 		[COUNTERS] = { "pms_counters", .entries = cpus * config->words },
 		[THREADS] = { "pms_threads", .entries = MOST_THREADS },
 		[BLANK] = { "pms_blank", .entries = 1 },
+		[PROGRAMS] = { "pms_programs", .entries = 1 },
 	};
 	const struct pms_bpf_spec spec = { .image = &pms_calls_image,
 					   .constants = config,
@@ -78,15 +80,25 @@ static int open_counters_and_hooks(struct pms_functions *functions, pmustat_erro
 {
 	static const char *const hooks[][2] = { { "pms_end", "sched_process_exit" },
 						{ "pms_end", "sched_process_exec" },
-						{ "pms_switch", "sched_switch" } };
+						{ "pms_outside", "sched_switch" } };
+	const int outside = pms_bpf_program(&functions->bpf, "pms_outside");
+	struct pms_calls_shared *shared = functions->map[SHARED].memory;
 	int ret = pms_functions_open_counters(functions, functions->map[COUNTERS].fd, error);
 
 	if (ret < 0)
 		return ret;
+	ret = functions->bpf.lib.bpf_map_update_elem(functions->map[PROGRAMS].fd, &(uint32_t){ 0 },
+						     &outside, BPF_ANY);
 	for (size_t i = 0; ret >= 0 && i < PMS_COUNT(hooks); i++)
 		ret = pms_functions_keep(functions,
 					 pms_bpf_attach(&functions->bpf, hooks[i][0], hooks[i][1]));
-	return ret < 0 ? pms_bpf_fail(ret, error) : 0;
+	if (ret < 0)
+		return pms_bpf_fail(ret, error);
+	/* Linux 6.16 has added it. */
+	ret = pms_functions_keep(functions,
+				 pms_bpf_attach(&functions->bpf, "pms_resume", "sched_exit_tp"));
+	shared->sees_resumes = ret >= 0;
+	return ret < 0 && ret != -ENOENT ? pms_bpf_fail(ret, error) : 0;
 }
 
 static int define(struct pms_functions *functions, const struct pms_point *point,
@@ -256,10 +268,11 @@ void pms_functions_detach(struct pms_functions *functions)
 
 void pms_functions_flush(struct pms_functions *functions)
 {
-	int fd = pms_bpf_program(&functions->bpf, "pms_flush");
+	int fd = pms_bpf_program(&functions->bpf, "pms_outside");
+	const uint64_t argument = PMS_CALLS_FLUSH;
 
 	pms_for_each_cpu(cpu, &functions->scope->cpus)
-		pms_bpf_run(&functions->bpf, fd, cpu, NULL, 0);
+		pms_bpf_run(&functions->bpf, fd, cpu, &argument, sizeof(argument));
 }
 
 void pms_functions_collect(struct pms_functions *functions, size_t first)

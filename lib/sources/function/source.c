@@ -15,8 +15,13 @@ static const char *const why_short[] = {
 		"through a pointer or to another library; the end of each is missing",
 	[PMS_CALLS_UNFINISHED] =
 		"some calls had not returned when their thread exited or made an exec",
-	[PMS_CALLS_LOST] =
-		"some of it was left out: the kernel hid a context switch, the named functions nest too deeply, memory ran out, or a CPU was added",
+	[PMS_CALLS_TOO_DEEP] =
+		"some calls were left out, since named functions were nested over 64 deep",
+	[PMS_CALLS_NO_ROOM] =
+		"some calls were left out, since there was no memory to follow their thread",
+	[PMS_CALLS_NEW_CPU] = "some calls ran on a CPU that came online after the start",
+	[PMS_CALLS_HIDDEN] =
+		"the kernel did not report a switch between tasks, so a time slice is missing",
 };
 
 static void function_close(void *state)
