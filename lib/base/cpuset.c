@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 /* No CPU takes more than four digits and a separator. */
 #define LIST_SIZE (PMS_CPU_LIMIT * 5 + 1)
@@ -28,32 +29,28 @@ unsigned int pms_cpuset_count(const struct pms_cpuset *set)
 	unsigned int count = 0;
 
 	for (size_t i = 0; i < PMS_COUNT(set->word); i++)
-		count += __builtin_popcountll(set->word[i]);
+		if (set->word[i])
+			count += __builtin_popcountll(set->word[i]);
 	return count;
-}
-
-static const char *skip_space(const char *text)
-{
-	return text + strspn(text, " \t\r\n");
 }
 
 static int parse_cpu(const char **text)
 {
-	const char *start = skip_space(*text);
+	const char *start = pms_skip_space(*text);
 	unsigned long cpu;
 	char *end;
 
 	if (!isdigit((unsigned char)*start))
 		return -EINVAL;
 	cpu = strtoul(start, &end, 10);
-	*text = skip_space(end);
+	*text = pms_skip_space(end);
 	return cpu < PMS_CPU_LIMIT ? (int)cpu : -ERANGE;
 }
 
 int pms_cpuset_parse(const char *text, struct pms_cpuset *set)
 {
 	memset(set, 0, sizeof(*set));
-	if (!*skip_space(text))
+	if (!*pms_skip_space(text))
 		return 0;
 	do {
 		int first = parse_cpu(&text), last = first;

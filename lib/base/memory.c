@@ -39,11 +39,14 @@ void *pms_arena_alloc(struct pms_arena *arena, size_t count, size_t size)
 		return room ? memset(room, 0, bytes) : NULL;
 	}
 	if (bytes > arena->left) {
-		room = add_block(arena, BLOCK_SIZE);
+		/* Most arenas stay small, and each page that the heap grows by is a fault. */
+		size_t block = arena->next ? BLOCK_SIZE : BLOCK_SIZE / 4;
+
+		room = add_block(arena, block);
 		if (!room)
 			return NULL;
 		arena->next = room;
-		arena->left = BLOCK_SIZE;
+		arena->left = block;
 	}
 	room = arena->next;
 	arena->next += bytes;

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* All of @text, in decimal or 0x hexadecimal. Returns 0, -EINVAL or -ERANGE. */
 int pms_parse_u64(const char *text, uint64_t *value);
@@ -26,6 +27,29 @@ bool pms_same_key(const char *a, const char *b);
 static inline char pms_lower(char letter)
 {
 	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/*
+ * These three are on the way to every count. libc's strncasecmp() and strspn() would each cost a
+ * new process two or three page faults, for their tables.
+ */
+static inline bool pms_starts_with_any_case(const char *text, const char *prefix)
+{
+	while (*prefix && pms_lower(*text) == pms_lower(*prefix))
+		text++, prefix++;
+	return !*prefix;
+}
+
+static inline bool pms_same_any_case(const char *a, const char *b)
+{
+	return pms_starts_with_any_case(a, b) && !a[strlen(b)];
+}
+
+static inline const char *pms_skip_space(const char *text)
+{
+	while (*text == ' ' || *text == '\t' || *text == '\r' || *text == '\n')
+		text++;
+	return text;
 }
 
 /* Cut white space from both ends, in place. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "events/arm.h"
 #include "events/open.h"
 
@@ -128,9 +129,9 @@ static bool find_cache_event(const char *name, struct pms_generic *generic)
 bool pms_generic_find(const char *name, struct pms_generic *generic)
 {
 	for (size_t i = 0; i < PMS_COUNT(named); i++) {
-		bool by_alias = named[i].alias[0] && !strcasecmp(name, named[i].alias);
+		bool by_alias = named[i].alias[0] && pms_same_any_case(name, named[i].alias);
 
-		if (!by_alias && strcasecmp(name, named[i].name) != 0)
+		if (!by_alias && !pms_same_any_case(name, named[i].name))
 			continue;
 		*generic = named[i];
 		if (by_alias)

@@ -24,7 +24,7 @@ bool pms_are_modifiers(const char *text)
 
 int pms_modifiers_check(const char *text, int offset, pmustat_error *error)
 {
-	size_t good = strspn(text, SUPPORTED);
+	size_t good = *text ? strspn(text, SUPPORTED) : 0;
 
 	if (!text[good])
 		return 0;
@@ -44,7 +44,7 @@ static unsigned int exclusions(const char *own, const char *group, const char *f
 {
 	unsigned int flags = chosen;
 
-	if (!strpbrk(own, family) && !strpbrk(group, family))
+	if ((!*own || !strpbrk(own, family)) && (!*group || !strpbrk(group, family)))
 		return 0;
 	for (; *family; family++, flag++)
 		if (!strchr(own, *family) && !strchr(group, *family))

@@ -12,7 +12,6 @@
 #include "probes/named.h"
 
 #define EVENT_LENGTH_LIMIT 2048
-#define SPACE " \t\r\n"
 
 struct parser {
 	struct pms_spec spec;
@@ -37,7 +36,7 @@ static int fail_at(const struct parser *parser, int offset, const char *message)
 
 static bool is_breakpoint(const char *text)
 {
-	return !strncasecmp(text, "mem:", 4) && isdigit((unsigned char)text[4]);
+	return pms_starts_with_any_case(text, "mem:") && isdigit((unsigned char)text[4]);
 }
 
 /* A probe's slashes are a path's, and its name may have commas, as in f<int, int>. */
@@ -72,7 +71,7 @@ static char *compact(struct pms_arena *arena, const char *start, const char *end
 	bool quoted = false;
 
 	for (const char *at = start; copy && at < end; at++) {
-		const char *next = at + strspn(at, SPACE);
+		const char *next = pms_skip_space(at);
 
 		quoted ^= *at == '\'';
 		if (next == at || quoted)
@@ -290,11 +289,11 @@ static int parse_event(struct parser *parser)
 /* Step over spaces and then @c, if that is next. */
 static bool take(struct parser *parser, char c)
 {
-	parser->at += strspn(parser->at, SPACE);
+	parser->at = pms_skip_space(parser->at);
 	if (*parser->at != c)
 		return false;
 	parser->at++;
-	parser->at += strspn(parser->at, SPACE);
+	parser->at = pms_skip_space(parser->at);
 	return true;
 }
 
@@ -306,7 +305,7 @@ static int parse_group(struct parser *parser, int opening)
 	int ret;
 
 	while (*closing == ',')
-		closing = event_end(closing + 1 + strspn(closing + 1, SPACE));
+		closing = event_end(pms_skip_space(closing + 1));
 	if (*closing == '{')
 		return fail_at(parser, (int)(closing - parser->text), "groups cannot be nested");
 	if (*closing != '}')
@@ -333,7 +332,7 @@ static int parse_item(struct parser *parser)
 {
 	const char *end;
 
-	parser->at += strspn(parser->at, SPACE);
+	parser->at = pms_skip_space(parser->at);
 	end = event_end(parser->at);
 	if (*end != '{')
 		return parse_event(parser);

@@ -5,6 +5,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "base/text.h"
+
 int pms_spec_failure(const struct pms_spec *spec)
 {
 	if (spec->events->count >= PMS_EVENT_LIMIT)
@@ -49,7 +51,7 @@ void pms_spec_fix_case(struct pms_spec *spec, int offset, const char *name)
 {
 	char *at = spec->label + (offset - spec->offset);
 
-	if (!strncasecmp(at, name, strlen(name)))
+	if (pms_starts_with_any_case(at, name))
 		memcpy(at, name, strlen(name)); /* NOLINT(bugprone-not-null-terminated-result) */
 }
 

@@ -200,6 +200,8 @@ int pms_terms_encode(struct pms_pmu *pmu, const char *own, const struct pms_term
 	char copy[4096];
 	int ret;
 
+	if (!own && !given->count)
+		return 0;
 	snprintf(copy, sizeof(copy), "%s", own ? own : "");
 	ret = pms_terms_split(copy, -1, &terms, error);
 	for (size_t i = 0; !ret && i < terms.count; i++)

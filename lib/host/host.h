@@ -28,7 +28,7 @@ struct pmustat_host {
 	struct pms_reason *reasons[256]; /* a hash table */
 	struct pms_arena reason_arena;
 	/* That arena's first block, so that a failure can be explained after memory has run out. */
-	max_align_t reason_room[4096 / sizeof(max_align_t)];
+	max_align_t reason_room[2048 / sizeof(max_align_t)];
 };
 
 /* Text for pmustat_value.reason: each distinct one is kept once, with the host. Never NULL. */

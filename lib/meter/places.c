@@ -154,7 +154,8 @@ static int make_places(struct pms_scope *scope)
 			return ret;
 		last_cpu = cpu;
 	}
-	qsort(place, count, sizeof(*place), pms_compare_rows);
+	if (count > 1)
+		qsort(place, count, sizeof(*place), pms_compare_rows);
 	scope->place_count = 1;
 	for (size_t i = 1; i < count; i++)
 		if (pms_compare_rows(&place[i], &place[scope->place_count - 1]))

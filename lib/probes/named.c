@@ -13,7 +13,7 @@
 
 static bool is_kind(const char *text, const char *kind)
 {
-	return !strncasecmp(text, kind, strlen(kind));
+	return pms_starts_with_any_case(text, kind);
 }
 
 bool pms_is_probe_name(const char *text)

@@ -81,7 +81,7 @@ static int exec_in_path(char *const *argv, char **own)
 	if (strchr(name, '/') || !length)
 		return exec_file(name, argv, own);
 	for (path = path ? path : "/usr/local/bin:/usr/bin:/bin";; path++) {
-		size_t folder = strcspn(path, ":");
+		size_t folder = strchrnul(path, ':') - path;
 		char file[4096];
 
 		if (folder + length + 2 <= sizeof(file)) {

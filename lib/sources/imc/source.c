@@ -93,6 +93,16 @@ static void close_marker(void *state)
 	free(marker);
 }
 
+static bool may_be_power(const pmustat_host *host)
+{
+#ifdef __powerpc__
+	(void)host;
+	return true;
+#else
+	return host->sysroot;
+#endif
+}
+
 /* Every meter tidies up after a killed run. If it cannot, the marks on nest events say so. */
 static int open_recovered(pmustat_host *host, pmustat_imc **imc, pmustat_error *error)
 {
@@ -113,7 +123,7 @@ static int open_marker(struct pms_scope *scope, void **state, pmustat_error *err
 	for (size_t column = 0; !pmu && column < scope->plan->events.count; column++)
 		pmu = nest_pmu(scope, column);
 	if (!pmu) {
-		if (pms_exists(scope->host->root_fd, PMS_IMC_JOURNAL))
+		if (may_be_power(scope->host) && pms_exists(scope->host->root_fd, PMS_IMC_JOURNAL))
 			open_recovered(scope->host, &imc, NULL);
 		pmustat_imc_close(imc);
 		return 0;
