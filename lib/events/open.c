@@ -51,13 +51,17 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->remove_on_exec = how->until_exec;
 	attr->task = attr->comm = attr->comm_exec = attr->mmap = how->sideband;
 	attr->inherit_stat = how->exit_counts;
-	if (how->sideband || how->exit_counts)
+	attr->sample_period = how->sample_period;
+	if (how->sideband || how->exit_counts || how->sample_period)
 		ask_for_records(attr);
+	/* Samples are many, and their reader is woken only when its ring is half full. */
+	if (how->sample_period)
+		attr->wakeup_watermark = 0;
 	/*
 	 * This keeps related tasks from trading their events at a switch. They would trade the
 	 * counts back by position in two lists, which multiplexing puts in different orders.
 	 */
-	if (how->exit_counts)
+	if (how->exit_counts || how->sample_period)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	if (flags & PMS_STAY_WITH_TASK)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;

@@ -15,8 +15,11 @@ struct pms_open {
 	bool until_exec;  /* the exec removes it */
 	bool sideband;	  /* it records forks, execs, executable mappings and exits, for a ring */
 	bool exit_counts; /* each task that inherits it records its own count as it exits */
-	bool group_read;  /* read() gives nr, enabled, running, values; else value, enabled, running
-			   */
+	/* Every so many events, record the task, the time, and its own counts of the whole group.
+	 */
+	uint64_t sample_period;
+	bool group_read; /* read() gives nr, enabled, running, values; else value, enabled, running
+			  */
 };
 
 /* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */

@@ -52,11 +52,15 @@ static uint64_t read_head(const struct pms_ring *ring)
 /* Records are made of 8-byte words, so neither a header nor a time wraps around. */
 static void look_ahead(struct pms_ring *ring)
 {
+	const struct perf_event_header *record = record_at_tail(ring);
+	size_t at;
+
 	ring->next_ns = UINT64_MAX;
-	if (ring->tail != ring->head)
-		memcpy(&ring->next_ns,
-		       data_at(ring, ring->tail + record_at_tail(ring)->size - sizeof(uint64_t)),
-		       sizeof(uint64_t));
+	if (ring->tail == ring->head)
+		return;
+	at = record->type == PERF_RECORD_SAMPLE ? offsetof(struct pms_sample_record, time_ns)
+						: record->size - sizeof(uint64_t);
+	memcpy(&ring->next_ns, data_at(ring, ring->tail + at), sizeof(uint64_t));
 }
 
 static void visit_wrapped(const struct pms_ring *ring, size_t first, pms_record_visitor *visit,

@@ -37,6 +37,14 @@ struct pms_comm_record {
 	char name[];
 };
 
+/* Its words are as from pms_group_read(). */
+struct pms_sample_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t time_ns;
+	uint64_t words[];
+};
+
 /* The record is valid during the call. */
 typedef void pms_record_visitor(void *context, const struct perf_event_header *record,
 				uint64_t time_ns);

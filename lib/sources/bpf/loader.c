@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#include "base/memory.h"
+
 static struct bpf_map *find_map(const struct pms_bpf *bpf, const char *name)
 {
 	return bpf->lib.bpf_object__find_map_by_name(bpf->object, name);
@@ -133,6 +135,18 @@ int pms_bpf_program(const struct pms_bpf *bpf, const char *name)
 int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *tracepoint)
 {
 	return bpf->lib.bpf_raw_tracepoint_open(tracepoint, pms_bpf_program(bpf, program));
+}
+
+int pms_bpf_attach_to_calls(const struct pms_bpf *bpf, const char *program)
+{
+	/* From Linux 6.5, then on x86, then on Arm. */
+	static const char *const names[] = { "csd_function_entry", "call_function_single_entry",
+					     "ipi_entry" };
+	int fd = -ENOENT;
+
+	for (size_t i = 0; fd == -ENOENT && i < PMS_COUNT(names); i++)
+		fd = pms_bpf_attach(bpf, program, names[i]);
+	return fd;
 }
 
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,

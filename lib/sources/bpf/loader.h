@@ -76,6 +76,9 @@ int pms_bpf_program(const struct pms_bpf *bpf, const char *name);
 /* Returns a descriptor that keeps a raw_tp program attached; -ENOENT for no such tracepoint. */
 int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *tracepoint);
 
+/* The same, where a CPU takes a call from another. */
+int pms_bpf_attach_to_calls(const struct pms_bpf *bpf, const char *program);
+
 /* Run a raw_tp program on @cpu, or with -1 here. Returns its result; -ENXIO for an offline CPU. */
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,
 		size_t size);

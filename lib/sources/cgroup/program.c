@@ -43,10 +43,6 @@ static const struct hook stat_hooks[] = { PMS_CHARGE_STATS(STAT_HOOK) };
 static const struct hook wake_hooks[] = { { "sched_wakeup", "pms_woken" },
 					  { "sched_wakeup_new", "pms_woken" } };
 
-/* Where a CPU takes a call from another: from Linux 6.5, then on x86, then on Arm. */
-static const char *const call_tracepoints[] = { "csd_function_entry", "call_function_single_entry",
-						"ipi_entry" };
-
 struct program {
 	struct pms_charge charge; /* first */
 	struct pms_bpf object;
@@ -201,11 +197,11 @@ static int attach(struct program *program, const struct hook *hook)
 /* A kernel with none of these still works: pms_moved() then finds the moves, late. */
 static int attach_to_calls(struct program *program)
 {
-	int ret = -ENOENT;
+	int fd = pms_bpf_attach_to_calls(&program->object, "pms_catch_up");
 
-	for (size_t i = 0; ret == -ENOENT && i < PMS_COUNT(call_tracepoints); i++)
-		ret = attach(program, &(struct hook){ call_tracepoints[i], "pms_catch_up" });
-	return ret == -ENOENT ? 0 : ret;
+	if (fd >= 0)
+		program->hook_fd[program->hook_count++] = fd;
+	return fd < 0 && fd != -ENOENT ? fd : 0;
 }
 
 int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
