@@ -12,8 +12,21 @@ add_project_arguments(
 # A held command would otherwise bind its symbols after the fork, at a page fault for each table.
 add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,now'), language: 'c')
 
+# Older headers lack these. New system calls have had one number on all architectures since 5.1.
+foreach name, number : {'fsopen': 430, 'fsconfig': 431, 'fsmount': 432, 'pidfd_open': 434,
+                        'close_range': 436}
+  if not cc.has_header_symbol('sys/syscall.h', 'SYS_' + name)
+    add_project_arguments('-DSYS_@0@=@1@'.format(name, number), language: 'c')
+  endif
+endforeach
+if not cc.has_header('sys/queue.h')
+  error('musl comes without <sys/queue.h>; on Alpine, install bsd-compat-headers')
+endif
+
 public_include = include_directories('include')
 threads = dependency('threads')
+# Before glibc 2.34, dlopen() had a library of its own.
+dl = dependency('dl')
 
 subdir('core')
 subdir('lib')

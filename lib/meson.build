@@ -1,6 +1,6 @@
 lib_include = [public_include, include_directories('.')]
 lib_args = ['-DPMUSTAT_VERSION="@0@"'.format(meson.project_version())]
-lib_deps = [threads]
+lib_deps = [threads, dl]
 
 # These are loaded on first use, so the build takes only their headers.
 json_c = dependency('json-c', required: get_option('json'))
@@ -22,7 +22,7 @@ libpmustat_static = static_library(
   include_directories: lib_include, c_args: lib_args, dependencies: lib_deps,
   gnu_symbol_visibility: 'hidden', pic: true)
 libpmustat = shared_library(
-  'pmustat', link_whole: libpmustat_static, dependencies: threads,
+  'pmustat', link_whole: libpmustat_static, dependencies: [threads, dl],
   version: meson.project_version(), link_depends: 'libpmustat.map',
   # Threads that used a marker call into the library as they exit, so dlclose() must leave it.
   link_args: ['-Wl,-z,nodelete',
@@ -31,6 +31,6 @@ libpmustat = shared_library(
 
 # For programs, which see the public header alone; and for unit tests, which see everything.
 pmustat_dep = declare_dependency(link_with: libpmustat_static, include_directories: public_include,
-                                 dependencies: threads)
+                                 dependencies: [threads, dl])
 internal_dep = declare_dependency(include_directories: lib_include, compile_args: lib_args,
                                   dependencies: [pmustat_dep, lib_deps])

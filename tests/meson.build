@@ -23,8 +23,8 @@ endif
 
 # Workloads with known counts, one source file each. Sanitizers would spoil the counts.
 foreach name : ['calls', 'cgroup_work',
-                'crowd', 'family', 'imc_writes', 'loop', 'sandbox', 'service', 'stages',
-                'store', 'swarm', 'touch', 'visit']
+                'crowd', 'family', 'imc_writes', 'loop', 'old_kernel', 'sandbox', 'service',
+                'stages', 'store', 'swarm', 'touch', 'visit']
   test_programs += executable(name, 'workloads' / name + '.c', dependencies: threads,
                               override_options: ['b_sanitize=none'], build_by_default: false,
                               c_args: cc.get_supported_arguments('-fno-sanitize=all'))

@@ -8,6 +8,8 @@
  */
 #include "common/group_signal.h"
 
+#include <dirent.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,13 +21,33 @@
 /* A helper that has been stopped never answers. */
 #define ANSWER_MS 2000
 
+/* close_range() came with Linux 5.9. */
+static bool close_all_but_stdin(void)
+{
+	const struct dirent *entry;
+	DIR *list;
+
+	if (!syscall(SYS_close_range, STDIN_FILENO + 1, ~0U, 0))
+		return true;
+	list = opendir("/proc/self/fd");
+	if (!list)
+		return false;
+	while ((entry = readdir(list))) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd != STDIN_FILENO && fd != dirfd(list))
+			close(fd);
+	}
+	return !closedir(list);
+}
+
 /* For each signal number that is asked about, take the signal and answer with its sender, or -1. */
 static _Noreturn void listen_for_signals(int socket)
 {
 	int number;
 
 	prctl(PR_SET_NAME, "signal-listener");
-	if (dup2(socket, STDIN_FILENO) < 0 || close_range(STDIN_FILENO + 1, ~0U, 0) < 0)
+	if (dup2(socket, STDIN_FILENO) < 0 || !close_all_but_stdin())
 		_exit(1);
 	while (read(STDIN_FILENO, &number, sizeof(number)) == sizeof(number)) {
 		siginfo_t info;

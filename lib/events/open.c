@@ -9,9 +9,13 @@
 
 #include "events/arm.h"
 
-/* config3 follows the 128 bytes that Linux 6.1 knows, and its headers cannot name it. */
+/* Older headers cannot name remove_on_exec, or config3, which follows the first 128 bytes. */
 union attribute {
 	struct perf_event_attr attr;
+	struct {
+		uint64_t before_flags[5];
+		uint64_t earlier_flags : 36, remove_on_exec : 1;
+	};
 	uint64_t word[PERF_ATTR_SIZE_VER7 / 8 + 1];
 };
 
@@ -48,7 +52,7 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->disabled = how->disabled;
 	attr->inherit = how->inherit;
 	attr->enable_on_exec = how->on_exec;
-	attr->remove_on_exec = how->until_exec;
+	attribute.remove_on_exec = how->until_exec;
 	attr->task = attr->comm = attr->comm_exec = attr->mmap = how->sideband;
 	attr->inherit_stat = how->exit_counts;
 	attr->sample_period = how->sample_period;

@@ -3,8 +3,7 @@
 #ifndef LIB_EVENTS_OPEN_H
 #define LIB_EVENTS_OPEN_H
 
-#include <linux/perf_event.h>
-
+#include "base/compat.h"
 #include "events/event.h"
 
 struct pms_open {

@@ -13,6 +13,10 @@
 #include <cpuid.h>
 #endif
 
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38 /* Linux 5.8 */
+#endif
+
 int pms_paranoid(pmustat_host *host, int *level)
 {
 	char text[16];

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +96,22 @@ static int proc_id_of(int depth, int own)
 	count = read_ids(path, "\nPid:", id);
 	pms_close(fd);
 	return count > 0 && *id > 0 ? *id : count < 0 ? count : -ESRCH;
+}
+
+bool pms_task_has_exited(int id, bool thread)
+{
+	char path[32], *text;
+	size_t length;
+	bool exited;
+
+	if (kill(id, 0) < 0 && errno == ESRCH)
+		return true;
+	snprintf(path, sizeof(path), "/proc/%d/status", id);
+	if (pms_proc_depth() || pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
+		return false;
+	exited = strstr(text, "\nState:\tZ") && (thread || strstr(text, "\nThreads:\t1\n"));
+	free(text);
+	return exited;
 }
 
 struct listing {

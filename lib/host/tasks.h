@@ -24,6 +24,12 @@ int pms_proc_depth(void);
 /* Returns a descriptor or -errno. Before Linux 6.9 only a main thread has one: its process's. */
 int pms_pidfd_open(int id, bool thread);
 
+/*
+ * For a task with no pidfd: whether it has exited, even if it has not been waited for. A process
+ * has once all of its threads have.
+ */
+bool pms_task_has_exited(int id, bool thread);
+
 /* These return 0 or -errno; -ESRCH if there is no such process. */
 int pms_tids_add(struct pms_tids *tids, int tid);
 /* These threads, or every thread of these @processes; those that have gone are left out. */

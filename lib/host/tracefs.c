@@ -2,21 +2,63 @@
 /* Finding tracefs, without changing the machine's mounts. */
 #include "host/tracefs.h"
 
-#include <linux/mount.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* FSOPEN_CLOEXEC and FSMOUNT_CLOEXEC, and FSCONFIG_CMD_CREATE, in the headers of Linux 5.2. */
+#define NEW_MOUNT_CLOEXEC 1
+#define NEW_MOUNT_CREATE 6
+
+#define MOUNT_POINT "/sys/kernel/tracing"
+
+static void *mount_in_own_namespace(void *result)
+{
+	bool failed = unshare(CLONE_NEWNS) ||
+		      mount("none", "/sys", "", MS_REC | MS_PRIVATE, NULL) ||
+		      mount("tracefs", MOUNT_POINT, "tracefs", 0, NULL);
+
+	*(int *)result = failed ? pms_errno() : pms_open_dir(AT_FDCWD, MOUNT_POINT "/events");
+	return NULL;
+}
+
+/* Without fsopen(): the namespace ends with its thread, and the descriptor keeps the mount. */
+static int open_from_thread(void)
+{
+	sigset_t all, before;
+	pthread_t thread;
+	int code, fd = -ENOSYS, cancel_state;
+
+	sigfillset(&all);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	code = pthread_create(&thread, NULL, mount_in_own_namespace, &fd);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!code)
+		pthread_join(thread, NULL);
+	pthread_setcancelstate(cancel_state, NULL);
+	if (code)
+		return -code;
+	return fd >= 0 || fd == -ENODEV || pms_transient(fd) ? fd : -EPERM;
+}
 
 /* A mount that is attached nowhere: no other process sees it, and it ends with its last user. */
 static int open_private_mount(void)
 {
-	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), mount = -1, ret;
+	int context = (int)syscall(SYS_fsopen, "tracefs", NEW_MOUNT_CLOEXEC), root = -1, ret;
 
-	if (context >= 0 && !syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		mount = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
-	ret = mount < 0 ? pms_errno() : pms_open_dir(mount, "events");
-	pms_close(mount);
+	if (context >= 0 && !syscall(SYS_fsconfig, context, NEW_MOUNT_CREATE, NULL, NULL, 0))
+		root = (int)syscall(SYS_fsmount, context, NEW_MOUNT_CLOEXEC, 0);
+	ret = root < 0 ? pms_errno() : pms_open_dir(root, "events");
+	pms_close(root);
 	pms_close(context);
+	if (ret == -ENOSYS)
+		ret = open_from_thread();
 	return ret == -ENODEV ? -ENOENT : ret;
 }
 
@@ -28,7 +70,7 @@ static int open_events(const pmustat_host *host)
 		return fd;
 	if (!host->sysroot) {
 		fd = open_private_mount();
-		if (fd != -EPERM && fd != -ENOSYS)
+		if (fd != -EPERM)
 			return fd;
 	}
 	/* Last, because looking here makes the kernel mount tracefs if debugfs is mounted. */

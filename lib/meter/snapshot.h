@@ -52,9 +52,11 @@ pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count
 pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
 				       const pmustat_snapshot *earlier);
 
+typedef int pms_comparison(const void *a, const void *b);
+
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
 int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
-		       comparison_fn_t compare, size_t *match);
+		       pms_comparison *compare, size_t *match);
 
 /* For qsort(): pmustat_row_compare(), and the same for rows that come from different meters. */
 int pms_compare_rows(const void *a, const void *b);

@@ -10,7 +10,7 @@
  * same order, so that is nearly always the one at @cursor.
  */
 static size_t find_unmatched(const pmustat_snapshot *all, const size_t *match,
-			     const struct pmustat_row *row, size_t cursor, comparison_fn_t compare)
+			     const struct pmustat_row *row, size_t cursor, pms_comparison *compare)
 {
 	for (size_t i = 0; i < all->grid.rows; i++) {
 		size_t at = (cursor + i) % all->grid.rows, parent = all->row[at].parent;
@@ -23,7 +23,7 @@ static size_t find_unmatched(const pmustat_snapshot *all, const size_t *match,
 }
 
 /* A binary search of these shows that a row is new; find_unmatched() would have to try them all. */
-static struct pmustat_row *sorted_rows(const pmustat_snapshot *all, comparison_fn_t compare)
+static struct pmustat_row *sorted_rows(const pmustat_snapshot *all, pms_comparison *compare)
 {
 	struct pmustat_row *sorted = calloc(all->grid.rows + 1, sizeof(*sorted));
 
@@ -35,7 +35,7 @@ static struct pmustat_row *sorted_rows(const pmustat_snapshot *all, comparison_f
 }
 
 int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
-		       comparison_fn_t compare, size_t *match)
+		       pms_comparison *compare, size_t *match)
 {
 	struct pmustat_row *sorted = NULL;
 	size_t count = all->grid.rows;
@@ -118,7 +118,7 @@ static pmustat_snapshot *from_chain(const pmustat_plan *plan, struct link *first
 }
 
 static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run,
-			      comparison_fn_t compare)
+			      pms_comparison *compare)
 {
 	struct link head = { 0 },
 		    *links = calloc(all->grid.rows + run->grid.rows + 1, sizeof(head));

@@ -3,6 +3,7 @@
 #include "regions/slots.h"
 
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Slots are tried in rotation, so one is added only while nearly all are in use. */
@@ -101,7 +102,7 @@ uint32_t pms_slot_take(struct pms_store *store)
 	prctl(PR_GET_NAME, name);
 	store_words(slot->name, name, PMS_COUNT(name));
 	serial = __atomic_add_fetch(&store->header->thread_count, 1, __ATOMIC_RELAXED);
-	pms_publish(&slot->owner, serial << 32 | (uint32_t)gettid());
+	pms_publish(&slot->owner, serial << 32 | (uint32_t)syscall(SYS_gettid));
 	return offset;
 }
 

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/files.h"
 
 /* Above the numbers that the held child has open, and that shells hand out. */
@@ -206,8 +207,9 @@ static int start_child(const struct pmustat_command_options *options, pmustat_co
 	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	lock_forks();
-	command->pid =
-		pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC) ? -1 : _Fork();
+	command->pid = pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC)
+			       ? -1
+			       : pms_bare_fork();
 	if (!command->pid) {
 		close(command->go[1]);
 		be_child(options, command);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* calls SCENE N: functions whose numbers of calls, page faults and instructions are known. */
-#include <execinfo.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
@@ -10,6 +9,12 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#if __has_include(<execinfo.h>)
+#include <execinfo.h>
+#else
+#define backtrace(frames, size) ((void)(frames), -1) /* musl has none */
+#endif
 
 #include "loop.h"
 #include "touch.h"

@@ -20,7 +20,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -87,7 +87,7 @@ static void await_readable(int fd)
 
 static void outlast(int pid)
 {
-	int fd = pidfd_open(pid, 0);
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
 
 	await_readable(fd);
 	close(fd);
@@ -255,7 +255,7 @@ int main(int argc, char **argv)
 	if (fcntl(ROLL_READ, F_GETFD) < 0) {
 		require(!pipe2(roll, O_CLOEXEC) && dup2(roll[0], ROLL_READ) >= 0 &&
 				dup2(roll[1], ROLL_WRITE) >= 0 &&
-				dup2(pidfd_open(getpid(), 0), FIRST) >= 0,
+				dup2((int)syscall(SYS_pidfd_open, getpid(), 0), FIRST) >= 0,
 			"pipe");
 		close(roll[1]);
 	}

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,16 @@
 #include <unistd.h>
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
+
+/* PTRACE_GET_SYSCALL_INFO, and its answer at the entry of a call. glibc 2.28 has neither. */
+#define GET_SYSCALL_INFO 0x420e
+#define SYSCALL_ENTRY 1
+
+struct call {
+	uint8_t op;
+	uint32_t arch;
+	uint64_t instruction_pointer, stack_pointer, nr, args[6];
+};
 
 static void peek_text(pid_t pid, unsigned long address, char *text, size_t size)
 {
@@ -50,17 +61,16 @@ static bool report_write(pid_t pid, int fd, unsigned long address)
 /* Whether the process is entering a call that counts. */
 static bool report(pid_t pid)
 {
-	struct __ptrace_syscall_info call;
+	struct call call;
 	char path[64];
 
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(call), &call) < 0 ||
-	    call.op != PTRACE_SYSCALL_INFO_ENTRY)
+	if (ptrace(GET_SYSCALL_INFO, pid, sizeof(call), &call) < 0 || call.op != SYSCALL_ENTRY)
 		return false;
-	if (call.entry.nr == SYS_write)
-		return report_write(pid, call.entry.args[0], call.entry.args[1]);
-	if (call.entry.nr != SYS_renameat && call.entry.nr != SYS_unlinkat)
+	if (call.nr == SYS_write)
+		return report_write(pid, call.args[0], call.args[1]);
+	if (call.nr != SYS_renameat && call.nr != SYS_unlinkat)
 		return false;
-	peek_text(pid, call.entry.args[1], path, sizeof(path));
+	peek_text(pid, call.args[1], path, sizeof(path));
 	return strstr(path, "imc.journal") && dprintf(STDOUT_FILENO, "@ journal\n") > 0;
 }
 

@@ -20,6 +20,14 @@
 #define BTF_LIMIT (256 << 20)
 #define NESTING_LIMIT 4
 
+/* Older headers lack these kinds, and take only four bits for a kind. */
+enum {
+	KIND_DECL_TAG = 17,
+	KIND_ENUM64 = 19,
+	KIND_COUNT
+};
+#define KIND(info) ((info) >> 24 & 0x1f)
+
 struct types {
 	const char *start, *end;
 	const char *names;
@@ -29,7 +37,7 @@ struct types {
 /* The bytes that follow a type of each kind: once, and for each of its members. */
 static const struct {
 	unsigned char once, each;
-} trailer[NR_BTF_KINDS] = {
+} trailer[KIND_COUNT] = {
 	[BTF_KIND_INT] = { sizeof(__u32), 0 },
 	[BTF_KIND_ARRAY] = { sizeof(struct btf_array), 0 },
 	[BTF_KIND_STRUCT] = { 0, sizeof(struct btf_member) },
@@ -38,8 +46,8 @@ static const struct {
 	[BTF_KIND_FUNC_PROTO] = { 0, sizeof(struct btf_param) },
 	[BTF_KIND_VAR] = { sizeof(struct btf_var), 0 },
 	[BTF_KIND_DATASEC] = { 0, sizeof(struct btf_var_secinfo) },
-	[BTF_KIND_DECL_TAG] = { sizeof(struct btf_decl_tag), 0 },
-	[BTF_KIND_ENUM64] = { 0, sizeof(struct btf_enum64) },
+	[KIND_DECL_TAG] = { sizeof(__u32), 0 },
+	[KIND_ENUM64] = { 0, 3 * sizeof(__u32) },
 };
 
 static bool is_named(const struct types *types, __u32 name_offset, const char *name)
@@ -50,7 +58,7 @@ static bool is_named(const struct types *types, __u32 name_offset, const char *n
 
 static size_t size_of(const struct btf_type *type)
 {
-	size_t kind = BTF_INFO_KIND(type->info);
+	size_t kind = KIND(type->info);
 
 	return sizeof(*type) + trailer[kind].once +
 	       trailer[kind].each * (size_t)BTF_INFO_VLEN(type->info);
@@ -63,8 +71,7 @@ static const struct btf_type *next_type(const struct types *types, const struct 
 	size_t left = types->end - at;
 
 	type = (const struct btf_type *)at;
-	if (left < sizeof(*type) || BTF_INFO_KIND(type->info) >= NR_BTF_KINDS ||
-	    size_of(type) > left)
+	if (left < sizeof(*type) || KIND(type->info) >= KIND_COUNT || size_of(type) > left)
 		return NULL;
 	return type;
 }
@@ -76,8 +83,7 @@ static const struct btf_type *find_record(const struct types *types, __u32 id)
 
 	while (type && id-- > 1)
 		type = next_type(types, type);
-	return type && (BTF_INFO_KIND(type->info) == BTF_KIND_STRUCT ||
-			BTF_INFO_KIND(type->info) == BTF_KIND_UNION)
+	return type && (KIND(type->info) == BTF_KIND_STRUCT || KIND(type->info) == BTF_KIND_UNION)
 		       ? type
 		       : NULL;
 }
@@ -141,7 +147,7 @@ int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_fiel
 	if (!split(btf, size, &types))
 		return -ENODATA;
 	while (found != all && (type = next_type(&types, type))) {
-		if (BTF_INFO_KIND(type->info) != BTF_KIND_STRUCT)
+		if (KIND(type->info) != BTF_KIND_STRUCT)
 			continue;
 		for (size_t i = 0; i < count; i++) {
 			long offset =

@@ -1,7 +1,8 @@
 libbpf = dependency('libbpf', version: '>=1.0', required: get_option('bpf'))
 clang = find_program('clang', native: true, required: get_option('bpf'))
 bpftool = find_program('bpftool', '/usr/sbin/bpftool', native: true, required: get_option('bpf'))
-have_bpf = libbpf.found() and clang.found() and bpftool.found()
+have_bpf = libbpf.found() and clang.found() and bpftool.found() and cc.has_header_symbol(
+  'linux/bpf.h', 'BPF_F_TEST_RUN_ON_CPU', required: get_option('bpf'))
 lib_args += '-DPMS_HAVE_BPF=@0@'.format(have_bpf.to_int())
 if not have_bpf
   subdir_done()

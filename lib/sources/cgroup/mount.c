@@ -121,7 +121,7 @@ static int add_namespace_root(struct search *search, const char *point, const ch
 	    pms_read_text(search->host->root_fd, "proc/self/cgroup", text, sizeof(text)) < 0)
 		return 0;
 	cgroup = own_cgroup(text, v1 ? search->controller : NULL);
-	if (!cgroup || glob(pattern, GLOB_ONLYDIR | GLOB_NOSORT, NULL, &found))
+	if (!cgroup || glob(pattern, GLOB_NOSORT, NULL, &found))
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc && !ret; i++)
 		if (holds_this_process(found.gl_pathv[i], cgroup))

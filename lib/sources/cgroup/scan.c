@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/compat.h"
 #include "sources/cgroup/watch.h"
 
 STAILQ_HEAD(scan_queue, pms_cgroup_node);

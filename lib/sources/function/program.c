@@ -9,6 +9,7 @@
 #include "sources/function/function.h"
 
 #define MOST_THREADS 65536
+#define ATTACH_PERF_EVENT 41 /* BPF_PERF_EVENT, in the headers of Linux 5.15 */
 #define COST_ROUNDS 6
 #define COST_CALLS 4
 
@@ -162,7 +163,7 @@ static int link_layers(struct pms_functions *functions, pmustat_error *error)
 		if (ret >= 0)
 			ret = pms_functions_keep(functions,
 						 functions->bpf.lib.bpf_link_create(
-							 program, ret, BPF_PERF_EVENT, &link));
+							 program, ret, ATTACH_PERF_EVENT, &link));
 	}
 	return ret < 0 ? pms_fail_system(error, ret, "cannot attach the probes") : 0;
 }

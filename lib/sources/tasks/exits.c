@@ -3,7 +3,6 @@
 #include "sources/tasks/exits.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -41,7 +40,8 @@ int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_err
 	const struct pmustat_meter_options *options = &scope->options;
 	int ret = 0;
 
-	*exits = (struct pms_exits){ .timer_fd = -1 };
+	*exits = (struct pms_exits){ .timer_fd = -1,
+				     .threads = options->target == PMUSTAT_TARGET_THREADS };
 	exits->task = pms_arena_alloc(&scope->arena, options->id_count, sizeof(*exits->task));
 	if (!exits->task)
 		return pms_no_memory(error);
@@ -49,7 +49,7 @@ int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_err
 		struct pms_exit *task = &exits->task[exits->count];
 
 		task->id = options->ids[exits->count++];
-		if (options->target == PMUSTAT_TARGET_THREADS)
+		if (exits->threads)
 			watch_thread(task);
 		else
 			task->fd = pms_pidfd_open(task->id, false);
@@ -69,7 +69,8 @@ void pms_exits_service(struct pms_exits *exits)
 	if (exits->timer_fd < 0 || read(exits->timer_fd, &ticks, sizeof(ticks)) < 0)
 		return;
 	for (size_t i = exits->exited; i < exits->count; i++)
-		if (exits->task[i].fd < 0 && kill(exits->task[i].id, 0) < 0 && errno == ESRCH)
+		if (exits->task[i].fd < 0 && exits->task[i].fd != -ESRCH &&
+		    pms_task_has_exited(exits->task[i].id, exits->threads))
 			exits->task[i].fd = -ESRCH;
 }
 

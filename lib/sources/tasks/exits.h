@@ -14,6 +14,7 @@ struct pms_exits {
 	} * task;
 	size_t count, exited; /* the first ones are known to have exited */
 	int timer_fd;	      /* ticks if some task has no descriptor */
+	bool threads;
 };
 
 /* Each exit makes the meter's descriptor readable. Close them even if this fails. */
