@@ -35,7 +35,8 @@ subdir('simulator')
 
 # The command finds the verbs' programs beside itself, so an installed tree can be moved. It starts
 # 3% sooner with its code and constants in one mapping, as they are by default outside x86.
-executable('pmustat', cli_sources, 'cli/capabilities.c', dependencies: cli_dep, install: true,
+executable('pmustat', cli_sources, files('cli/capabilities.c', 'cli/programs.c'),
+           dependencies: cli_dep, install: true,
            link_args: cc.get_supported_link_arguments('-Wl,-z,noseparate-code'),
            c_args: '-DVERB_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')))
 foreach verb : verb_programs

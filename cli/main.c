@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Choosing the verb. */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "capabilities.h"
 #include "common/fail.h"
 #include "verbs.h"
 
@@ -25,32 +22,6 @@ static const char usage[] =
 	"`pmustat VERB --help` gives the options. To count a command that has a verb's name, put --\n"
 	"before it.\n";
 
-/* compare runs the user's commands, which must not gain capabilities. */
-static void exec_in(const char *folder, char **argv, char path[PATH_MAX + 32])
-{
-	snprintf(path, PATH_MAX + 32, "%s/pmustat-%s", folder, argv[0]);
-	if (strcmp(argv[0], "compare") != 0)
-		exec_with_capabilities(folder, strrchr(path, '/') + 1, argv);
-	execv(path, argv);
-}
-
-/* Beside this program in a build or a copy, or else where they were installed. */
-static int run_program(int argc, char **argv)
-{
-	char self[PATH_MAX] = "", path[PATH_MAX + 32];
-	char *slash =
-		readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? strrchr(self, '/') : NULL;
-
-	(void)argc;
-	if (slash) {
-		*slash = '\0';
-		exec_in(self, argv, path);
-	}
-	exec_in(VERB_DIR, argv, path);
-	return fail("cannot run %s: %s; put pmustat-%s beside pmustat, or build with it enabled",
-		    path, strerror(errno), argv[0]);
-}
-
 static int refuse_sampling(int argc, char **argv)
 {
 	(void)argc;
@@ -64,9 +35,9 @@ static const struct {
 	char name[8];
 	int (*run)(int argc, char **argv);
 } verbs[] = {
-	{ "stat", verb_stat },	       { "list", verb_list },	   { "info", verb_info },
-	{ "imc", verb_imc },	       { "tables", verb_tables },  { "top", run_program },
-	{ "serve", run_program },      { "compare", run_program }, { "perf", verb_perf },
+	{ "stat", verb_stat },	       { "list", verb_list },	    { "info", verb_info },
+	{ "imc", verb_imc },	       { "tables", verb_tables },   { "top", verb_program },
+	{ "serve", verb_program },     { "compare", verb_program }, { "perf", verb_perf },
 	{ "record", refuse_sampling },
 };
 

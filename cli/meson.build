@@ -11,8 +11,10 @@ render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'ren
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')
 libcli = static_library('cli', common_sources, render_sources, include_directories: cli_include,
                         dependencies: pmustat_dep)
+# Before glibc 2.34, timers had a library of their own.
+librt = cc.find_library('rt', required: false)
 cli_dep = declare_dependency(link_with: libcli, include_directories: cli_include,
-                             dependencies: pmustat_dep)
+                             dependencies: [pmustat_dep, librt])
 cli_sources = files('imc.c', 'info.c', 'list.c', 'main.c', 'tables.c')
 subdir('stat')
 subdir('perf')

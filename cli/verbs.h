@@ -9,5 +9,6 @@ int verb_info(int argc, char **argv);
 int verb_imc(int argc, char **argv);
 int verb_tables(int argc, char **argv);
 int verb_perf(int argc, char **argv);
+int verb_program(int argc, char **argv); /* top, serve or compare */
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "host/cpuid.h"
+#include "tables/attached.h"
 
 static void release(struct pms_tables *tables)
 {
@@ -41,6 +42,13 @@ static int refuse_index(struct pms_tables *tables, int code)
 {
 	const char *cause = "is damaged";
 
+	if (tables->attached && pms_transient(code))
+		return pms_no_memory(&tables->problem);
+	if (tables->attached) {
+		pms_error_set(&tables->problem, code, false, "%s is damaged", tables->path);
+		pms_remedy(&tables->problem, "copy it to this machine again");
+		return code;
+	}
 	if (pms_transient(code))
 		return pms_fail_system(&tables->problem, code, "cannot look at %s", tables->source);
 	if (code == -EPROTO)
@@ -76,8 +84,12 @@ static int load(struct pms_tables *tables, struct pms_selected *selected)
 	int ret;
 
 	if (tables->index.head) {
-		selected->name = index->strings + index->model[selected->model].name;
-		ret = pms_index_check_source(index, &index->model[selected->model].watch);
+		const struct pms_index_model *place = &index->model[selected->model];
+
+		selected->name = index->strings + place->name;
+		ret = tables->attached
+			      ? pms_attached_unpack(tables->mapping, place->offset, place->size)
+			      : pms_index_check_source(index, &place->watch);
 		if (!ret)
 			ret = pms_index_table(index, selected->model, &selected->table);
 		return ret < 0 ? refuse_index(tables, ret) : 0;
@@ -286,6 +298,27 @@ static int use_path(struct pms_tables *tables, const char *path, bool named)
 	return ret;
 }
 
+static int use_attached(struct pms_tables *tables)
+{
+	const size_t size = pms_attached_room();
+	struct pms_index_head *head;
+	int ret;
+
+	if (!size)
+		return 0;
+	head = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (head == MAP_FAILED)
+		return pms_no_memory(&tables->problem);
+	tables->mapping = head;
+	tables->mapping_bytes = size;
+	tables->attached = true;
+	tables->path = "this program's file";
+	ret = pms_attached_unpack(head, 0, sizeof(*head))
+		      ?: pms_attached_unpack(head, 0, head->front_bytes)
+		      ?: pms_index_open(&tables->index, head, head->file_bytes);
+	return ret < 0 ? refuse_index(tables, ret) : select_all(tables);
+}
+
 static int find_tables(struct pms_tables *tables)
 {
 	const char *named = tables->host->tables_dir;
@@ -307,7 +340,7 @@ static int find_tables(struct pms_tables *tables)
 		ret = use_path(tables, PMUSTAT_SYSTEM_INDEX, false);
 	if (!ret && !tables->path && pms_sudo_user_index(path))
 		ret = use_path(tables, path, false);
-	return ret;
+	return ret || tables->path ? ret : use_attached(tables);
 }
 
 int pms_tables(pmustat_host *host, struct pms_tables **result, pmustat_error *error)

@@ -26,6 +26,7 @@ struct pms_tables {
 	const char *source;    /* what the index was made from; NULL if that is not known */
 	bool searched;	       /* the search has ended, with the tables or with a lasting problem */
 	bool bypassed;	       /* the index is out of date, so its source folder is read instead */
+	bool attached;	       /* the index is the one that the static file carries */
 	pmustat_error problem; /* why the tables cannot be used, if its code is not 0 */
 	const char *absent;    /* the last name sought, if it needs a PMU that is not here */
 	const char *unsafe_pattern; /* in the mapfile; or NULL */
