@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat list`: the events or metrics that this machine has. */
+#include <stdio.h>
+
 #include "common/fail.h"
 #include "common/json.h"
 #include "list_options.h"
@@ -12,6 +14,9 @@ struct listing {
 	/* Each reason is given once, at the end; entries refer to it by number. */
 	const char *reason[32];
 	size_t reason_count;
+	/* With no pattern, what cannot be counted is summed up, with the first as an example. */
+	size_t left_out;
+	char example[512];
 };
 
 static const char *description_of(const struct listing *listing, const struct pmustat_entry *entry)
@@ -95,6 +100,21 @@ static void write_text(struct listing *listing, const struct pmustat_entry *entr
 	out_char(out, '\n');
 }
 
+static void leave_out(struct listing *listing, const struct pmustat_entry *entry)
+{
+	if (!listing->left_out++)
+		snprintf(listing->example, sizeof(listing->example), "%s (%s)", entry->name,
+			 entry->reason ?: pmustat_status_name(entry->status));
+}
+
+static void write_left_out(struct listing *listing)
+{
+	out_printf(&listing->out, "\n%zu more cannot be counted here, such as ", listing->left_out);
+	out_plain(&listing->out, listing->example);
+	out_printf(&listing->out, "; `pmustat list %s'*'` says why.\n",
+		   listing->options.metrics ? "--metrics " : "");
+}
+
 static int write_entry(void *context, const struct pmustat_entry *entry)
 {
 	struct listing *listing = context;
@@ -106,7 +126,10 @@ static int write_entry(void *context, const struct pmustat_entry *entry)
 	if (options->json) {
 		write_json(listing, entry);
 	} else if (!options->names && !options->raw_dump) {
-		write_text(listing, entry);
+		if (entry->status && !*options->words)
+			leave_out(listing, entry);
+		else
+			write_text(listing, entry);
 	} else if (!entry->status) {
 		out_plain(&listing->out, entry->name);
 		out_char(&listing->out, options->raw_dump ? ' ' : '\n');
@@ -147,6 +170,8 @@ static int list(struct listing *listing)
 		if (list_word(listing, *words))
 			return EXIT_OWN;
 	} while (*words && *++words);
+	if (listing->left_out)
+		write_left_out(listing);
 	for (size_t i = 0; i < listing->reason_count; i++) {
 		out_printf(&listing->out, "%snote %zu: ", i ? "" : "\n", i + 1);
 		out_plain(&listing->out, listing->reason[i]);

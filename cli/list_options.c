@@ -12,9 +12,9 @@
 const char list_usage[] =
 	"usage: pmustat list [OPTIONS] [KIND|PATTERN...]\n"
 	"\n"
-	"Lists the events that this machine has, and marks those that you cannot open. A kind is hw,\n"
-	"sw, cache, pmu, tracepoint, pfm, metric or metricgroup. A pattern is a glob on the name, or\n"
-	"text to find in the name, kind or description.\n"
+	"Lists the events that you can count here. A kind or a pattern, such as '*', also lists those\n"
+	"that you cannot, with the reason. A kind is hw, sw, cache, pmu, tracepoint, pfm, metric or\n"
+	"metricgroup. A pattern is a glob on the name, or text to find in the name, kind or description.\n"
 	"\n"
 	"      --metrics            list metrics instead\n"
 	"      --unit PMU           of the PMUs' own events, only this one's; may be a glob\n"

@@ -10,8 +10,9 @@ pmustat-list - show the events and metrics that this machine has
 
 # DESCRIPTION
 
-Lists portable events, those that the kernel or the chip names, vendors' events and tracepoints,
-and marks each that you cannot open with the reason. Numbered instances of an uncore unit are
+Lists the events that you can count here: portable ones, those that the kernel or the chip names,
+vendors' events and tracepoints. A last line sums up the rest. With a _KIND_, a _PATTERN_ or *--json*,
+those are listed too, each with its reason. Numbered instances of an uncore unit are
 listed once. A _PATTERN_ is a glob on the name, or text to find in the name, kind or description,
 in any letter case.
 

@@ -282,7 +282,7 @@ and the key of a place is its kind, such as *cpu*.
 
 # EXIT STATUS
 
-The command's; 128+_n_ if signal _n_ ended it; 126 or 127 if it cannot be run; 125 for pmustat's
+The command's; 128 plus the number of the signal that ended it; 126 or 127 if it cannot be run; 125 for pmustat's
 own failure.
 
 # EXAMPLES

@@ -107,7 +107,7 @@ privilege is missing, and *n/a* that the machine cannot count it.
 
 # EXIT STATUS
 
-0 after *q* or the last refresh, 128+_n_ after signal _n_, and 125 on failure.
+0 after *q* or the last refresh, 128 plus the signal's number after one, and 125 on failure.
 
 # SEE ALSO
 

@@ -8,6 +8,7 @@
 
 struct member {
 	const char *group, *metric;
+	struct pms_definition *definition;
 	size_t order;
 };
 
@@ -39,13 +40,13 @@ static int check_built_in(struct listing *listing, struct pms_definition *defini
 	return ret;
 }
 
-static int add_groups(struct listing *listing, const struct pms_vendor_metric *text)
+static int add_groups(struct listing *listing, struct pms_definition *definition)
 {
-	const char *groups = text->groups;
+	const char *groups = definition->text.groups;
 
 	for (size_t length; (length = pms_next_group(&groups)); groups += length) {
 		struct member member = { pms_arena_strndup(&listing->catalog.arena, groups, length),
-					 text->name, listing->member_count };
+					 definition->text.name, definition, listing->member_count };
 
 		if (!member.group || pms_grow(&listing->member, &listing->member_capacity,
 					      listing->member_count + 1, sizeof(member)))
@@ -69,7 +70,7 @@ static int list_metric(struct listing *listing, struct pms_definition *definitio
 				       .definition = text->expression,
 				       .scale_unit = text->scale_unit,
 				       .threshold = text->threshold };
-	int ret = add_groups(listing, text);
+	int ret = add_groups(listing, definition);
 
 	if (ret < 0 || !pms_list_selects(&entry, listing->pattern))
 		return ret;
@@ -94,6 +95,20 @@ static bool repeats(const struct member *first, const struct member *member)
 	return first < member;
 }
 
+/* A group is usable if one of its members is. Only the built-in ones are tried. */
+static int check_group(struct listing *listing, const struct member *member,
+		       const struct member *end, struct pmustat_entry *entry)
+{
+	int ret;
+
+	if (end[-1].definition->origin != PMS_BUILT_IN)
+		return 0;
+	do
+		ret = check_built_in(listing, member->definition, entry);
+	while (!ret && entry->status && ++member < end);
+	return ret;
+}
+
 /* A group is described by its members. */
 static int list_group(struct listing *listing, const struct member *first, const struct member *end)
 {
@@ -113,7 +128,7 @@ static int list_group(struct listing *listing, const struct member *first, const
 			at = stpcpy(stpcpy(at, member == first ? "" : ", "), member->metric);
 	if (!pms_list_selects(&entry, listing->pattern))
 		return 0;
-	return listing->visit(listing->context, &entry);
+	return check_group(listing, first, end, &entry) ?: listing->visit(listing->context, &entry);
 }
 
 static int list_groups(struct listing *listing)

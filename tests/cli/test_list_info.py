@@ -94,3 +94,18 @@ def test_a_capture_works_as_a_sysroot(tmp_path, file):
 def test_perfs_kinds_and_system_options_before_the_verb(tmp_path):
     listed = pmustat(*machine(tmp_path), "list", "--names", "sw").stdout.split()
     assert "page-faults" in listed and "cycles" not in listed
+
+
+@pytest.mark.parametrize("what, first", [([], "cycles"), (["--metrics"], "bus_utilisation")])
+def test_what_cannot_be_counted_is_summed_up_in_a_line(tmp_path, what, first):
+    options = [*machine(tmp_path), *what]
+    entries = json_lines(pmustat("list", "--json", *options).stdout)
+    lacking = [entry["name"] for entry in entries if "status" in entry]
+    *lines, blank, last = pmustat("list", "--no-desc", *options).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == [
+        entry["name"] for entry in entries if "status" not in entry]
+    assert not blank and last.startswith(f"{len(lacking)} more cannot be counted here, such as "
+                                         f"{first} (")
+    marked = [line.split()[0] for line in pmustat("list", *options, "*").stdout.splitlines()
+              if "(unsupported" in line]
+    assert marked == lacking and ("power" in lacking) == bool(what)
