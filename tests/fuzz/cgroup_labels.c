@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Any path gives labels that fit their fields, and that stay inside their quotes. */
-// fuzz-arguments: -Icli cli/serve/syntax.c
+// fuzz-arguments: cli/serve/syntax.c
 #include <stdlib.h>
 
 #include "common/identity.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Whatever is accepted as a baseline must survive being saved again, and give finite changes. */
-// fuzz-arguments: -Icli cli/compare/baseline_read.c cli/compare/baseline_write.c
+// fuzz-arguments: cli/compare/baseline_read.c cli/compare/baseline_write.c
 // fuzz-arguments: cli/compare/functions.c cli/compare/record.c cli/compare/statistics.c
 // fuzz-arguments: -I/usr/include/json-c -ljson-c
 #include <math.h>

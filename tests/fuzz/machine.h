@@ -4,10 +4,8 @@
 #define TESTS_FUZZ_MACHINE_H
 
 #include <pmustat/pmustat.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
+
+#include "input.h"
 
 #define MACHINE "machine/sys/bus/event_source/devices/"
 
@@ -34,16 +32,9 @@ static const char *const machine_files[][2] = {
 static void write_machine_file(size_t index, const void *data, size_t size)
 {
 	char path[256];
-	FILE *file;
 
 	snprintf(path, sizeof(path), MACHINE "%s", machine_files[index][0]);
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0755);
-	}
-	file = fopen(path, "w");
-	if (!file || fwrite(data, 1, size, file) != size || fclose(file))
-		abort();
+	write_file(path, data, size);
 }
 
 static void restore_machine_file(size_t index)
@@ -84,7 +75,6 @@ static void plan_events(pmustat_host *host, const char *text)
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

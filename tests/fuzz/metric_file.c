@@ -6,13 +6,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	FILE *file = fopen(PATH, "w");
 	pmustat_host *host = open_machine();
 	pmustat_error error = { 0 };
 	pmustat_plan *plan;
 
-	if (!file || fwrite(data, 1, size, file) != size || fclose(file) ||
-	    pmustat_plan_new(host, NULL, &plan, NULL) < 0)
+	write_file(PATH, data, size);
+	if (pmustat_plan_new(host, NULL, &plan, NULL) < 0)
 		abort();
 	if ((pmustat_plan_load_metrics(plan, PATH, &error) < 0 ||
 	     pmustat_plan_add_metrics(plan, "own*", &error) < 0) &&
