@@ -335,8 +335,9 @@ static bool start(struct http *http, struct event_base *base, int fd)
 	if (!http->listener)
 		return false;
 	evconnlistener_set_error_cb(http->listener, on_accept_error);
+	/* Binding enables the listener, but does not say whether that failed. */
 	if (evhttp_bind_listener(http->server, http->listener))
-		return true;
+		return !evconnlistener_enable(http->listener);
 	evconnlistener_free(http->listener);
 	return false;
 }
