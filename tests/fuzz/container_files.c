@@ -52,10 +52,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (file[strspn(file, ".")] && !strchr(file, '/'))
 		try_kubelet(file);
 	if (rest)
-		try_engine(*rest == '['
-				   ? "host/var/lib/containers/storage/overlay-containers/containers.json"
-				   : "host/var/lib/docker/containers/" ID "/config.v2.json",
-			   rest);
+		try_engine(
+			*rest == '['
+				? "host/var/lib/containers/storage/overlay-containers/containers.json"
+				: "host/var/lib/docker/containers/" ID "/config.v2.json",
+			rest);
 	free(text);
 	return 0;
 }

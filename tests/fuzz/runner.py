@@ -23,9 +23,9 @@ def compile_target(name: str) -> Path:
     program = build / "fuzz" / name
     program.parent.mkdir(exist_ok=True)
     run("clang", "-g", "-O1", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-Iinclude", "-Ilib",
-        "-Icli", "-I.", f"-I{build}", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-        source, *extra.split(), build / "cli/libcli.a", build / "lib/libpmustat.a", "-lm",
-        "-o", program, cwd=TOP)
+        "-Icli", "-I.", f"-I{build}", "-fsanitize=fuzzer,address,undefined",
+        "-fno-sanitize-recover=all", source, *extra.split(), build / "cli/libcli.a",
+        build / "lib/libpmustat.a", "-lm", "-o", program, cwd=TOP)
     return program
 
 
