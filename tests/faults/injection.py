@@ -26,7 +26,11 @@ class Outcome:
         return self.status in OWN_FAILURES
 
 
-def run(injector, fault, command, spare, wrapper):
+def wait(process):
+    return process.communicate(timeout=60)
+
+
+def run(injector, fault, command, spare, wrapper, drive):
     with open(os.memfd_create("log"), "r+") as log:
         settings = {"FAULT": fault, "FAULT_LOG": str(log.fileno())}
         if spare:
@@ -35,31 +39,36 @@ def run(injector, fault, command, spare, wrapper):
             command = [*wrapper, "env", f"LD_PRELOAD={injector}", *command]
         else:
             settings["LD_PRELOAD"] = str(injector)
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace",
-                              stdin=subprocess.DEVNULL, pass_fds=[log.fileno()], timeout=60,
-                              env=os.environ | settings)
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, text=True, errors="replace",
+                              pass_fds=[log.fileno()], env=os.environ | settings) as process:
+            try:
+                stdout, stderr = drive(process)
+            finally:
+                process.kill()
         log.seek(0)
         notes = dict(line.strip().split(" ", 1) for line in log)
     left = tuple(map(int, notes["left"].split())) if "left" in notes else None
-    return Outcome(done.returncode, done.stdout, done.stderr, notes.get("failed"), left)
+    return Outcome(process.returncode, stdout, stderr, notes.get("failed"), left)
 
 
 def sweep(injector, kind, *arguments, judge=None, prepare=lambda: None, program=PMUSTAT,
-          spare=None, wrapper=()):
+          spare=None, wrapper=(), drive=wait):
     """Fail each call of that kind in turn.
 
     Every run must succeed, or fail with a message. JUDGE asserts what else must hold of an
     outcome; without one, a run that succeeds must print what it prints when nothing fails.
     SPARE names libraries whose own calls never fail; WRAPPER is a command that runs the program.
+    DRIVE sees the process to its end, and returns what stands for its two outputs.
     """
     command = [program, *map(str, arguments)]
     prepare()
-    clean = run(injector, f"{kind} {2**31}", command, spare, wrapper)
+    clean = run(injector, f"{kind} {2**31}", command, spare, wrapper, drive)
     assert clean.status == 0 and not clean.failed, clean
     findings = []
     for number in itertools.count(1):
         prepare()
-        outcome = run(injector, f"{kind} {number}", command, spare, wrapper)
+        outcome = run(injector, f"{kind} {number}", command, spare, wrapper, drive)
         try:
             assert outcome.status == 0 or outcome.refused, "wrong exit status"
             assert not outcome.refused or MESSAGE.search(outcome.stderr), "no message"
