@@ -1,8 +1,10 @@
-"""What every suite shares: the rule on skips and the closing line."""
+"""What every suite shares: the rule on skips, the share of each process and the closing line."""
 
 import os
 
 import pytest
+
+from tests.support import workers
 
 # No test may depend on an index that the user or the machine happens to have.
 os.environ["PMUSTAT_TABLES"] = ""
@@ -14,16 +16,30 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
 
 
+def is_worker(config):
+    return hasattr(config, "workerinput")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    if is_worker(config):
+        items.sort(key=lambda item: workers.turn(item.path))
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(workers.group(item.path)))
+
+
 def tally(config, *kinds):
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     return sum(len(stats.get(kind, [])) for kind in kinds)
 
 
 def pytest_sessionfinish(session):
-    if session.config.getoption("--no-skips") and tally(session.config, "skipped"):
+    config = session.config
+    if not is_worker(config) and config.getoption("--no-skips") and tally(config, "skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_unconfigure(config):
-    print(f"{tally(config, 'passed')} passed, {tally(config, 'failed', 'error')} failed, "
-          f"{tally(config, 'skipped')} skipped")
+    if not is_worker(config):
+        print(f"{tally(config, 'passed')} passed, {tally(config, 'failed', 'error')} failed, "
+              f"{tally(config, 'skipped')} skipped")

@@ -1,0 +1,21 @@
+"""Which tests stay together when several processes share the work."""
+
+# These count on this kernel, some of them for the whole machine, so they run one after another.
+ON_THIS_KERNEL = {"cgroup", "cli", "faults", "markers", "perf", "probes", "sanitize", "serve",
+                  "top"}
+# The files of each of these share a slow fixture.
+KEPT_WHOLE = {"package", "resctrl", "tables"}
+# The longest start first, so that no process is left to finish alone.
+FIRST = ["host", "package", "lint/test_lint", "resctrl"]
+
+
+def group(path):
+    """The name of the group of a file of tests."""
+    suite = path.parent.name
+    if suite in ON_THIS_KERNEL and not path.stem.startswith("test_guest"):
+        return "host"
+    return suite if suite in KEPT_WHOLE else f"{suite}/{path.stem}"
+
+
+def turn(path):
+    return FIRST.index(group(path)) if group(path) in FIRST else len(FIRST)
