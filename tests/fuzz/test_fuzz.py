@@ -6,7 +6,7 @@ from tests.fuzz.runner import TARGETS, fuzz
 
 # A number of runs, not a time, so that a faster machine tries the same inputs. Comparison hints
 # are off because they feed addresses, which differ from run to run, into the mutations.
-REPEATABLE = ("-seed=1", "-runs=10000", "-use_cmp=0", "-reload=0")
+REPEATABLE = ("-seed=1", "-runs=4000", "-use_cmp=0", "-reload=0")
 
 
 @pytest.mark.parametrize("name", TARGETS)

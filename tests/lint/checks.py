@@ -14,6 +14,9 @@ from tests.support.product import BUILD, TOP
 
 Command = list[str]
 
+# For each function. With the analyzer's own limit of 225,000, the tree takes five times as long.
+ANALYZER_STEPS = 25_000
+
 
 def files_under(path: Path) -> Iterator[Path]:
     """The source files at or below PATH, relative to the top of the tree."""
@@ -53,7 +56,8 @@ def _flags(source: Path) -> Command:
 
 
 def _tidy(source: Path) -> Iterator[Command]:
-    command = ["clang-tidy", "--quiet", str(source), "--", "-fno-caret-diagnostics"]
+    command = ["clang-tidy", "--quiet", str(source), "--", "-fno-caret-diagnostics",
+               "-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYZER_STEPS}"]
     yield command + _flags(source)
     if "__aarch64__" in (TOP / source).read_text():
         yield command + _flags(source) + ["--target=aarch64-linux-gnu"]
