@@ -17,6 +17,11 @@ STEPS = {
         for id in $(seq 15); do fake set 0 $id 1 9; done
         pmustat --json -e llc_occupancy true 2>&1
     """,
+    "small_residue": """
+        for id in $(seq 15); do fake set 0 $id 1 9; done
+        pmustat --json -e llc_occupancy \\
+            sh -c 'echo charge $$ 0 1 1000 >/sys/kernel/debug/fake_rdt' 2>&1
+    """,
     "process": """
         spawn p 4
         watch -p $pid -e llc_occupancy,mbm_total_bytes
@@ -101,6 +106,7 @@ def test_a_command_and_its_children_count_from_the_start_beside_perf_events(room
 def test_an_id_that_comes_with_old_lines_says_so(roomy):
     row = one(Output(roomy["residue"]).rows)
     assert result(row) == (9, "partial") and "earlier user" in row["reason"]
+    assert result(one(Output(roomy["small_residue"]).rows)) == (1009, "partial")
 
 
 def test_all_threads_of_a_process_are_assigned_and_new_ones_follow(roomy):

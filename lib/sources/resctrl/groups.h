@@ -36,7 +36,7 @@ struct pms_resctrl_group {
 	/* residue.c: the monitor that it counts for, and the one whose lines its residue is. */
 	uint32_t holder, residue_of;
 	bool mixed_residue;   /* some may be anybody's */
-	bool residue_matters; /* its absence makes a reading partial, or may yet */
+	bool residue_matters; /* it is a large part of a reading, or may yet be */
 
 	struct pms_resctrl_counter counter[]; /* by channel */
 };

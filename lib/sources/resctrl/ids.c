@@ -176,7 +176,7 @@ void pms_ids_trim(struct pms_tracker *tracker)
 
 		if (!is_surplus(tracker, group))
 			continue;
-		if (group->residue_matters)
+		if (pms_residue_is_owed(tracker, group))
 			pms_tally_note_path(tracker, group->residue_of, PMS_ROOT,
 					    PMS_CAVEAT_LINES_LEFT);
 		pms_groups_remove(&tracker->groups, group);

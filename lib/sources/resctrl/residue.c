@@ -8,7 +8,7 @@
  */
 #include "sources/resctrl/tracker.h"
 
-/* A reading is partial while residue may be more than this part of it. */
+/* Any residue makes a reading partial. It matters to the choice of ids above this part of one. */
 #define RESIDUE_PARTS 20
 
 void pms_residue_start(const struct pms_tracker *tracker, struct pms_resctrl_group *group)
@@ -27,6 +27,14 @@ void pms_residue_start(const struct pms_tracker *tracker, struct pms_resctrl_gro
 	}
 }
 
+bool pms_residue_is_owed(const struct pms_tracker *tracker, const struct pms_resctrl_group *group)
+{
+	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
+		if (group->counter[channel].residue)
+			return group->residue_of != PMS_ROOT;
+	return false;
+}
+
 void pms_residue_remove_monitor(struct pms_tracker *tracker, uint32_t monitor)
 {
 	uint32_t parent = pms_tracker_parent(tracker, monitor);
@@ -41,7 +49,7 @@ void pms_residue_remove_monitor(struct pms_tracker *tracker, uint32_t monitor)
 	}
 }
 
-/* For @monitor and its ancestors that are not @other's. Returns whether any became partial. */
+/* For @monitor and its ancestors that are not @other's. Returns whether it matters to any. */
 static bool add_to_path(struct pms_tracker *tracker, const struct pms_resctrl_group *group,
 			uint32_t monitor, uint32_t other, unsigned int caveat)
 {
@@ -56,10 +64,10 @@ static bool add_to_path(struct pms_tracker *tracker, const struct pms_resctrl_gr
 			struct pms_tally *tally = &pms_tally_of(tracker, at)[channel];
 
 			tally->residue += residue;
-			if (tally->counted && tally->residue > tally->bytes / RESIDUE_PARTS) {
-				tally->caveats |= caveat;
-				matters = true;
-			}
+			if (!tally->counted)
+				continue;
+			tally->caveats |= caveat;
+			matters |= tally->residue > tally->bytes / RESIDUE_PARTS;
 		}
 	}
 	return matters;

@@ -195,6 +195,8 @@ void pms_ids_vanished(void *context, struct pms_resctrl_group *group);
 
 /* All that is on @group now, which is new or has lost its id, is residue. */
 void pms_residue_start(const struct pms_tracker *tracker, struct pms_resctrl_group *group);
+/* Whether any of its residue belongs in the figure of a monitor. */
+bool pms_residue_is_owed(const struct pms_tracker *tracker, const struct pms_resctrl_group *group);
 void pms_residue_remove_monitor(struct pms_tracker *tracker, uint32_t monitor);
 
 /* After a sample, add the caveats of one of our groups to the tallies. */
