@@ -3,9 +3,11 @@
 #include "common/process.h"
 
 #include <errno.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -116,6 +118,26 @@ bool is_from_keyboard(const struct signalfd_siginfo *info)
 {
 	return info->ssi_code == SI_KERNEL &&
 	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT);
+}
+
+/* From Linux 6.12 the task with the shortest slice goes first. Its share stays the same. */
+void wake_promptly(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice_ns, deadline_ns, period_ns;
+	} attributes = { 0 };
+
+	/* The flag would also take a higher priority away from later commands. */
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) < 0 ||
+	    attributes.policy != SCHED_NORMAL || attributes.nice < 0 || attributes.flags)
+		return;
+	attributes.flags = SCHED_FLAG_RESET_ON_FORK;
+	attributes.slice_ns = 100000;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void restore_process(void *context)

@@ -28,6 +28,9 @@ int take_stop_signal(int fd);
 /* The terminal sends such a signal to the whole process group. */
 bool is_from_keyboard(const struct signalfd_siginfo *info);
 
+/* Ask to run soon after each wake-up, however many tasks compete. Children are not affected. */
+void wake_promptly(void);
+
 /* For pmustat_command_options.prepare: the command starts as if none of this had happened. */
 void restore_process(void *context);
 

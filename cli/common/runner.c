@@ -65,6 +65,9 @@ int run_exec(struct run *run)
 	int ret = run->command ? pmustat_command_run(run->command, &run->error) : 0;
 
 	run->exec_failed = ret < 0;
+	/* The records of a burst of forks must be taken before they fill their ring. */
+	if (run->meter)
+		wake_promptly();
 	if (run->command && !run->runner->group.started)
 		run->listen_ns = clock_ns(CLOCK_MONOTONIC) + LISTEN_AFTER_NS;
 	return ret;

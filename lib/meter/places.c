@@ -43,6 +43,7 @@ static int check_options(struct pms_scope *scope, pmustat_error *error)
 	    options->pass > scope->plan->passes)
 		return pms_fail(error, -EINVAL,
 				"the meter's target, split or pass is out of range");
+	scope->timed_by_command = options->command && target != PMUSTAT_TARGET_COMMAND;
 	if (target != PMUSTAT_TARGET_COMMAND)
 		options->command = NULL;
 	else if (!options->command || options->command->started_ns || options->command->reaped)

@@ -120,13 +120,13 @@ bool pms_node_add(struct pms_store *store, uint32_t slot, uint32_t parent, const
 		  uint32_t *link)
 {
 	size_t length = strlen(name) + 1;
-	uint32_t offset = pms_store_alloc(store, pms_node_size(store) + length);
+	uint32_t offset = pms_store_alloc(store, store->node_size + length);
 	struct pms_slot *own = pms_store_at(store, slot);
 	struct pms_node *node = pms_store_at(store, offset);
 
 	if (!offset)
 		return false;
-	explicit_bzero(node, pms_node_size(store));
+	explicit_bzero(node, store->node_size);
 	node->parent = parent;
 	node->slot = slot;
 	memcpy(pms_node_name(store, node), name, length);

@@ -18,9 +18,7 @@
 #include "base/clock.h"
 #include "base/compat.h"
 #include "base/files.h"
-
-/* Above the numbers that the held child has open, and that shells hand out. */
-#define SHARED_FD 63
+#include "sources/regions/signs.h"
 
 /* What the child says just before its exec, and again if that fails. */
 struct message {
@@ -148,8 +146,13 @@ static int take_shared_file(struct pms_shared_file *shared)
 {
 	int fd = open(shared->path, O_RDWR | O_CLOEXEC);
 	size_t count = 0, name_length = strcspn(shared->setting, "=") + 1;
+	struct rlimit limit;
 	char **all;
 
+	if (shared->limit && !getrlimit(PMS_STORE_LIMIT, &limit)) {
+		limit.rlim_cur = shared->limit;
+		setrlimit(PMS_STORE_LIMIT, &limit);
+	}
 	while (environ && environ[count])
 		count++;
 	if (fd < 0 || dup2(fd, shared->fd) < 0)
@@ -271,10 +274,10 @@ int pms_command_wrap(pmustat_command *command, const char *const *words)
 	return 0;
 }
 
-int pms_command_share(pmustat_command *command, const char *variable, int *fd, pmustat_error *error)
+int pms_command_share(pmustat_command *command, int *fd, pmustat_error *error)
 {
 	struct pms_shared_file *shared = &command->shared;
-	int high = fcntl(*fd, F_DUPFD_CLOEXEC, SHARED_FD);
+	int high = fcntl(*fd, F_DUPFD_CLOEXEC, PMS_SHARED_FD);
 	char self[16] = "";
 	struct stat file;
 
@@ -288,9 +291,11 @@ int pms_command_share(pmustat_command *command, const char *variable, int *fd, p
 		return pms_fail_system(error, pms_errno(),
 				       "sharing a file with the command needs /proc/self");
 	shared->fd = high;
+	shared->limit = pms_address_as_limit(&(struct pms_address){
+		.pid = strtol(self, NULL, 10), .fd = high, .inode = file.st_ino });
 	snprintf(shared->path, sizeof(shared->path), "/proc/%s/fd/%d", self, high);
-	snprintf(shared->setting, sizeof(shared->setting), "%s=%s:%d:%llu", variable, self, high,
-		 (unsigned long long)file.st_ino);
+	snprintf(shared->setting, sizeof(shared->setting), PMS_STORE_VARIABLE "=%s:%d:%llu", self,
+		 high, (unsigned long long)file.st_ino);
 	return 0;
 }
 

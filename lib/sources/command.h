@@ -17,6 +17,7 @@ struct pms_usage {
 struct pms_shared_file {
 	int fd; /* 0 for none */
 	char path[44], setting[80];
+	uint64_t limit; /* or 0 */
 };
 
 struct pmustat_command {
@@ -60,11 +61,10 @@ struct pmustat_command {
 int pms_command_wrap(pmustat_command *command, const char *const *words);
 
 /*
- * Renumber *fd, and give a held command the file under the same number, with @variable set to
- * PID:FD:INODE. Where a descendant has closed it, /proc/PID/fd/FD still leads to it.
+ * Renumber *fd, and give a held command the file under the same number, with its address as in
+ * regions/signs.h. Where a descendant has closed it, /proc/PID/fd/FD still leads to it.
  */
-int pms_command_share(pmustat_command *command, const char *variable, int *fd,
-		      pmustat_error *error);
+int pms_command_share(pmustat_command *command, int *fd, pmustat_error *error);
 
 void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
 

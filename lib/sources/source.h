@@ -32,6 +32,7 @@ struct pms_scope {
 	pmustat_host *host;
 	pmustat_plan *plan;
 	struct pmustat_meter_options options; /* of its pointers, only ids and command stay valid */
+	bool timed_by_command;		      /* one was given with another target */
 	struct pms_cpuset cpus;		      /* to count on; all online ones unless restricted */
 	int *place_of_cpu;		      /* by CPU number, for those in cpus */
 	struct pmustat_row *place;	      /* malloc-ed */
@@ -113,6 +114,11 @@ struct pms_direct {
 	void *state;
 	int (*start)(void *state);
 	void (*close)(void *state);
+	/*
+	 * A leaner read, or NULL: the time since the start, and then each column's count. It keeps
+	 * errno, and returns false unless every count is exact and can be had at once.
+	 */
+	bool (*sample)(void *state, uint64_t *words);
 };
 
 enum pms_stage {

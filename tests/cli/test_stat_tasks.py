@@ -15,14 +15,13 @@ from tests.support import family
 from tests.support.access import AS_ORDINARY_USER, PARANOID, needs_root
 from tests.support.comparing import changes, compare
 from tests.support.product import BUILD, PMUSTAT, json_lines, pmustat, stat, workload
-from tests.support.service import service
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.skipif(PARANOID > 2, reason="needs kernel.perf_event_paranoid at most 2")
 
 FAMILY = workload("family")
-# A made-up machine's CPUs are not known, so only the first thread is followed, as with very many.
-MANY_CPUS = ["--sysroot", "/"]
+# A made-up machine's CPUs are not those that tasks run on.
+MADE_UP = ["--sysroot", "/"]
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +42,7 @@ def state_of(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
-@pytest.mark.parametrize("machine", [[], MANY_CPUS])
+@pytest.mark.parametrize("machine", [[], MADE_UP])
 @pytest.mark.parametrize("wrapper", [["env"], ["sh", "-c", '"$@"; :', "sh"]])
 def test_a_program_that_the_kernel_stops_counting_is_missed_openly(programs, machine, wrapper):
     faults, user = ordinary(programs, *machine, "-e", "page-faults,user_time", "--", *wrapper,
@@ -60,6 +59,15 @@ def test_root_loses_a_set_id_program_too_and_it_is_named(programs):
         assert stat("-i", "-e", "page-faults", "sh", "-c", f"{program}; :")[0]["status"] == "exact"
 
 
+def test_a_small_such_program_is_not_lost_among_many_records(programs):
+    """The command stops pmustat, whose rings overflow."""
+    script = ('kill -STOP $PPID; for i in $(seq 150); do taskset -c "$1" /bin/true; done; '
+              'taskset -c "$1" "$0"; kill -CONT $PPID')
+    [row] = ordinary(programs, "-e", "page-faults", "sh", "-c", script, programs.unreadable,
+                     min(os.sched_getaffinity(0)))
+    assert row["status"] == "partial"
+
+
 def test_no_gate_passes_on_such_a_program(programs):
     done = compare("--shell", "-r", 5, "-e", "page-faults", "--fail-above", "page-faults=5%",
                    *(f"{programs.unreadable} touch {pages}; :" for pages in (100, 101)),
@@ -67,14 +75,14 @@ def test_no_gate_passes_on_such_a_program(programs):
     assert done.returncode and "unreadable" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("machine", [[], MANY_CPUS])
+@pytest.mark.parametrize("machine", [[], MADE_UP])
 def test_many_short_processes_stay_exact(programs, machine):
     rows = ordinary(programs, *machine, "-e", "page-faults,task-clock,cs,duration_time", "sh", "-c",
                     "for i in $(seq 300); do /bin/true & (:) & done; wait")
     assert [row["status"] for row in rows] == ["exact"] * 4
 
 
-@pytest.mark.parametrize("machine", [[], MANY_CPUS])
+@pytest.mark.parametrize("machine", [[], MADE_UP])
 def test_children_that_outlive_the_command_are_counted_or_waited_for(machine, tmp_path):
     output = tmp_path / "counts"
     with subprocess.Popen([PMUSTAT, *machine, "-j", "-e", "page-faults,user_time,duration_time",
@@ -146,7 +154,7 @@ def test_task_clock_has_the_freeing_of_memory():
                for clock, user, system in rows) < 1_500_000
 
 
-@pytest.mark.parametrize("machine", [[], MANY_CPUS])
+@pytest.mark.parametrize("machine", [[], MADE_UP])
 def test_a_stopped_pmustat_does_not_lengthen_the_command(machine):
     with subprocess.Popen([PMUSTAT, *machine, "-j", "-e", "duration_time", "sh", "-c",
                            "echo $$; read -r line"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -238,15 +246,58 @@ def test_proc_of_another_pid_namespace(tmp_path):
     assert "another PID namespace" in done.stderr
 
 
-def test_threads_that_take_too_many_descriptors_to_follow_are_still_counted():
-    def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+def few_descriptors():
+    """Too few for an event for each of 41 threads on each CPU."""
+    resource.setrlimit(resource.RLIMIT_NOFILE, (300, 300))
 
-    with service() as target:
-        target.tell("threads 40")
-        arguments = ("-e", "page-faults", "-p", target.pid, "true")
-        assert stat(*arguments, preexec_fn=limit)[0]["status"] == "exact"
-        assert stat("--strict", *arguments, preexec_fn=limit)[0]["status"] == "partial"
+
+THREADS = """
+import subprocess, sys, threading
+for _ in range(40):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+"""
+STARTER = THREADS + """
+pmustat, program, *options = sys.argv[1:]
+counter = subprocess.Popen([pmustat, "-j", "-e", "page-faults", *options, "sh", "-c",
+                            "echo; read -r line"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+counter.stdout.readline()
+subprocess.run([program])
+counter.communicate(b"\\n")
+"""
+
+
+def start_from_many_threads(programs, program, *options):
+    """Process 1 of a PID namespace, where no other test's programs show, starts PROGRAM."""
+    done = pmustat("-pf", "--mount-proc", "/usr/bin/python3", "-c", STARTER, programs.pmustat,
+                   program, *options, program="unshare", preexec_fn=few_descriptors)
+    return json_lines(done.stderr)
+
+
+@needs_root
+@pytest.mark.plain_build
+def test_one_of_very_many_threads_starts_a_set_id_program(programs):
+    [row] = start_from_many_threads(programs, programs.set_id[0], "-p", 1)
+    assert row["status"] == "partial" and f"'{programs.set_id[0].name}'" in row["reason"]
+    [row] = start_from_many_threads(programs, programs.plain, "-p", 1)
+    assert row["status"] == "exact"
+
+
+@needs_root
+@pytest.mark.plain_build
+def test_each_thread_of_the_machine_answers_for_its_own_children(programs):
+    rows = start_from_many_threads(programs, programs.set_id[0], "-a", "--per-thread")
+    python = {row["thread"]: row["status"] for row in rows if row["thread"].startswith("python")}
+    assert python.pop("python3-1") == "partial" and set(python.values()) == {"exact"}
+
+
+def test_very_many_threads_of_an_ordinary_user_stay_exact(programs):
+    options = {"cwd": "/", "preexec_fn": few_descriptors, **AS_ORDINARY_USER}
+    with subprocess.Popen(["/usr/bin/python3", "-uc", THREADS + "print(); sys.stdin.read()"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as target:
+        target.stdout.read(1)
+        [row] = stat("-e", "page-faults", "-p", target.pid, "true", program=programs.pmustat,
+                     **options)
+    assert row["status"] == "exact"
 
 
 def test_commands_in_the_library():

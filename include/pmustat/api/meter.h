@@ -51,8 +51,8 @@ struct pmustat_meter_options {
 	bool strict;		     /* fail if any event cannot be counted */
 	bool off_core_only;	     /* leave out the perf events that are not uncore ones */
 	/*
-	 * Check every exec for a program that the kernel stops counting, however many CPUs and
-	 * threads there are, or else give partial values. @strict implies it.
+	 * Take more memory and descriptors to check each exec for a program that the kernel stops
+	 * counting, so that fewer values are partial for want of that. @strict implies it.
 	 */
 	bool thorough;
 	/*

@@ -5,7 +5,9 @@
 #include "base/files.h"
 #include "events/open.h"
 #include "sources/command.h"
+#include "sources/regions/signs.h"
 #include "sources/regions/view.h"
+#include "sources/tasks/marks.h"
 
 /* With a row for each thread, this many are told apart after they have exited. */
 #define KEPT_THREADS 4096
@@ -96,9 +98,27 @@ static int regions_open(struct pms_scope *scope, void **state, pmustat_error *er
 				       &marked->fd, error);
 	if (!ret)
 		ret = pms_store_put_events(&marked->store, scope->plan, column_of, error);
-	return ret
-		       ?: pms_command_share(scope->options.command, PMS_STORE_VARIABLE, &marked->fd,
-					    error);
+	/* Any pmustat that counts this one's regions will not get the command's. */
+	pms_announce_idle();
+	return ret ?: pms_command_share(scope->options.command, &marked->fd, error);
+}
+
+static const char *why_missed(const struct pms_scope *scope)
+{
+	struct pms_task_tree *tree = scope->options.command->tree;
+
+	if (tree)
+		pms_task_tree_drain(tree);
+	if (tree && tree->idle_tid)
+		return pms_reason(
+			scope->host,
+			"the markers of '%s' could not reach pmustat, as after sudo or in a container; "
+			"start pmustat there, or keep " PMS_STORE_VARIABLE " and descriptor %d",
+			*tree->idle_program ? tree->idle_program : "a program",
+			scope->options.command->shared.fd);
+	if (tree && tree->dropped)
+		return pms_why_dropped(scope, tree);
+	return pms_command_was_followed(scope) ? NULL : pms_unfollowed;
 }
 
 static int regions_list(void *state, pmustat_error *error)
@@ -132,6 +152,7 @@ static int regions_read(void *state, const struct pms_grid *grid, pmustat_error 
 	const struct pms_view_row *row = marked->rows;
 
 	(void)error;
+	marked->view.missed = why_missed(marked->scope);
 	pms_view_mark(&marked->view);
 	for (size_t i = 0; !row->words && i < grid->columns; i++)
 		if (view->column_of[i] != PMS_NO_COLUMN)

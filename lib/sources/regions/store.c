@@ -12,6 +12,7 @@
 
 #include "base/files.h"
 #include "sources/regions/events.h"
+#include "sources/regions/signs.h"
 
 #define CHUNK_SIZE (1U << PMS_CHUNK_BITS)
 #define SHARED_SIZE (128U << 20)
@@ -89,14 +90,21 @@ void pms_store_set_columns(struct pms_store *store, size_t columns)
 	store->columns = columns;
 	store->tally_words = 1 + columns * PMS_CELL_WORDS;
 	store->fault_words = PMS_FAULT_KINDS + columns;
+	store->node_size = sizeof(struct pms_node) +
+			   (3 * store->tally_words + 2 * store->fault_words) * sizeof(uint64_t);
 }
 
-/* The setting may have outlived its pmustat, so the file must prove to be the same. */
-static bool map_if_same(struct pms_store *store, int fd, unsigned long long inode)
+static bool has_inode(const struct stat *file, const struct pms_address *address)
+{
+	return (file->st_ino & address->inode_mask) == address->inode;
+}
+
+/* The address may have outlived its pmustat, so the file must prove to be the same. */
+static bool map_if_same(struct pms_store *store, int fd, const struct pms_address *address)
 {
 	struct stat file;
 
-	if (fstat(fd, &file) < 0 || file.st_ino != inode || !file.st_size ||
+	if (fstat(fd, &file) < 0 || !has_inode(&file, address) || !file.st_size ||
 	    file.st_size > SHARED_SIZE || fcntl(fd, F_GET_SEALS) <= 0)
 		return false;
 	if (!map_file(store, fd, file.st_size))
@@ -107,31 +115,31 @@ static bool map_if_same(struct pms_store *store, int fd, unsigned long long inod
 	return false;
 }
 
+static bool map_address(struct pms_store *store, const struct pms_address *address)
+{
+	bool found = map_if_same(store, (int)address->fd, address);
+	struct stat file;
+	char path[64];
+	int fd;
+
+	if (store->header)
+		return found;
+	snprintf(path, sizeof(path), "/proc/%ld/fd/%ld", address->pid, address->fd);
+	fd = !stat(path, &file) && has_inode(&file, address) ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	found = fd >= 0 && map_if_same(store, fd, address);
+	pms_close(fd);
+	return found;
+}
+
 bool pms_store_attach(struct pms_store *store)
 {
-	const char *setting = secure_getenv(PMS_STORE_VARIABLE);
-	unsigned long long inode;
-	char path[64], *end;
-	long pid, fd;
-	bool found;
+	struct pms_address address;
+	bool found = pms_address_in_variable(&address) && map_address(store, &address);
 
-	if (!setting)
-		return false;
-	/* See pms_command_share(). */
-	pid = strtol(setting, &end, 10);
-	fd = strtol(end + !!*end, &end, 10);
-	inode = strtoull(end + !!*end, NULL, 10);
-	found = map_if_same(store, (int)fd, inode);
-	if (!store->header) {
-		struct stat file;
-		int own;
-
-		snprintf(path, sizeof(path), "/proc/%ld/fd/%ld", pid, fd);
-		own = !stat(path, &file) && file.st_ino == inode ? open(path, O_RDWR | O_CLOEXEC)
-								 : -1;
-		found = own >= 0 && map_if_same(store, own, inode);
-		pms_close(own);
-	}
+	if (!store->header)
+		found = pms_address_in_limit(&address) && map_address(store, &address);
+	if (!store->header)
+		pms_announce_idle();
 	if (found && store->header->layout != LAYOUT) {
 		pms_store_lose(store, PMS_LOST_VERSION);
 		return false;

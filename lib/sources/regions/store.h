@@ -12,7 +12,6 @@
 #include "base/atomic.h"
 #include "base/memory.h"
 
-#define PMS_STORE_VARIABLE "PMUSTAT_REGIONS"
 #define PMS_CHUNK_BITS 20
 #define PMS_CHUNKS 1024
 
@@ -83,6 +82,7 @@ struct pms_node {
 struct pms_store {
 	struct pms_store_header *header;
 	size_t columns, tally_words, fault_words;
+	size_t node_size; /* without the name */
 	size_t size;
 	bool shared;
 	char *chunk[PMS_CHUNKS];
@@ -109,15 +109,9 @@ static inline uint64_t *pms_node_base(const struct pms_store *store, struct pms_
 	return pms_node_faults(store, node) + store->fault_words;
 }
 
-static inline size_t pms_node_size(const struct pms_store *store)
-{
-	return sizeof(struct pms_node) +
-	       (3 * store->tally_words + 2 * store->fault_words) * sizeof(uint64_t);
-}
-
 static inline char *pms_node_name(const struct pms_store *store, struct pms_node *node)
 {
-	return (char *)node + pms_node_size(store);
+	return (char *)node + store->node_size;
 }
 
 static inline bool pms_node_is_open(struct pms_node *node)
@@ -134,7 +128,8 @@ static inline bool pms_node_is_open(struct pms_node *node)
 int pms_store_create(struct pms_store *store, uint32_t kept_slots, int *fd, pmustat_error *error);
 void pms_store_set_columns(struct pms_store *store, size_t columns);
 
-/* Map the store that the environment names. Returns whether there is one that can be used. */
+/* Map the store that the process has been told of. Returns whether there is one that can be used.
+ */
 bool pms_store_attach(struct pms_store *store);
 
 void pms_store_close(struct pms_store *store);

@@ -82,7 +82,7 @@ static struct pms_region *find_region(struct pms_view *view, struct pms_region *
 /* A program's stray write can reach a shared store, so no offset in one is trusted. */
 static struct pms_node *node_at(const struct pms_view *view, uint32_t offset)
 {
-	size_t room = pms_store_room_at(view->store, offset), size = pms_node_size(view->store);
+	size_t room = pms_store_room_at(view->store, offset), size = view->store->node_size;
 	struct pms_node *node = room > size ? pms_store_at(view->store, offset) : NULL;
 
 	return node && memchr(pms_node_name(view->store, node), 0, room - size) ? node : NULL;
@@ -135,7 +135,7 @@ static int add_record(struct pms_view *view, uint32_t offset)
 static int find_new_nodes(struct pms_view *view)
 {
 	uint32_t *offsets = NULL, offset = pms_load(&view->store->header->newest_node);
-	size_t count = 0, capacity = 0, most = view->store->size / pms_node_size(view->store);
+	size_t count = 0, capacity = 0, most = view->store->size / view->store->node_size;
 	int ret = 0;
 
 	while (!ret && offset != view->newest_node) {
@@ -267,7 +267,7 @@ const char *pms_view_loss(const struct pms_view *view)
 {
 	switch (view->damaged ? UINT32_MAX : pms_load(&view->store->header->loss)) {
 	case PMS_LOST_NOTHING:
-		return NULL;
+		return view->missed;
 	case PMS_LOST_VERSION:
 		return "a program has a libpmustat that does not match this pmustat; use one release, built for one word size";
 	case PMS_LOST_ROOM:

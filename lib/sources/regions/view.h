@@ -36,7 +36,8 @@ struct pms_region {
 struct pms_view {
 	struct pms_store *store;
 	const pmustat_plan *plan;
-	size_t *column_of; /* as for pms_store_put_events() */
+	const char *missed; /* why some programs' calls may not be in the store, or NULL */
+	size_t *column_of;  /* as for pms_store_put_events() */
 
 	struct pms_region root;
 	struct pms_region any; /* the parent of the combined regions */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The source that follows running processes or threads, for their end and for gaps in their counts.
  */
+#include <stdlib.h>
+
 #include "sources/tasks/exits.h"
 #include "sources/tasks/marks.h"
 
@@ -24,7 +26,8 @@ static int attached_open(struct pms_scope *scope, void **state, pmustat_error *e
 	struct attached *attached;
 	int ret;
 
-	if (!scope->options.id_count)
+	if (!scope->options.id_count && (scope->options.target != PMUSTAT_TARGET_CPUS ||
+					 scope->options.split != PMUSTAT_SPLIT_THREAD))
 		return 0;
 	attached = pms_arena_alloc(&scope->arena, 1, sizeof(*attached));
 	if (!attached)
@@ -34,8 +37,7 @@ static int attached_open(struct pms_scope *scope, void **state, pmustat_error *e
 	 */
 	ret = pms_exits_open(&attached->exits, scope, error);
 	if (!ret && scope->plan->group_count)
-		attached->tree = pms_task_tree_of_target(scope->host, &scope->options,
-							 pms_is_thorough(scope));
+		attached->tree = pms_task_tree_of_target(scope, pms_is_thorough(scope));
 	if (!ret)
 		ret = pms_watch_tree(scope, attached->tree, error);
 	if (ret < 0)
@@ -61,7 +63,49 @@ static bool attached_ended(void *state)
 {
 	struct attached *attached = state;
 
-	return attached->ended = pms_exits_are_done(&attached->exits);
+	return attached->ended = attached->exits.count && pms_exits_are_done(&attached->exits);
+}
+
+/* Why an exec by a thread that only has a witness may have ended its count, or NULL. */
+static const char *why_exec_matters(const struct pms_scope *scope, struct pms_task_tree *tree)
+{
+	if (tree->dropped)
+		return pms_reason(scope->host, "it may have started '%s': %s", tree->program,
+				  pms_why_dropped(scope, NULL));
+	if (!tree->cpu_event_count)
+		return "it may have started a program that the kernel stops counting, and has too many "
+		       "threads to check; root can, and so can --strict with a high `ulimit -n`";
+	return pms_task_tree_has_gaps(tree, scope->host) || !pms_task_tree_has_machine(tree)
+		       ? pms_unfollowed
+		       : NULL;
+}
+
+static int mark_witnessed(const struct pms_scope *scope, const struct pms_grid *grid,
+			  struct pms_task_tree *tree)
+{
+	const char *reason = why_exec_matters(scope, tree);
+	struct pms_tids quiet = { 0 };
+	int ret = reason ? pms_task_tree_find_quiet(tree, &quiet) : 0;
+
+	if (tree->has_witnesses && quiet.count == tree->witness_count)
+		reason = NULL;
+	for (size_t row = 0; reason && row < grid->rows; row++)
+		if (scope->row_kind != PMUSTAT_ROW_THREAD ||
+		    !pms_tids_have(&quiet, (int)scope->subject[row / scope->place_count].key))
+			pms_mark_row_partial(scope, grid, row, PMS_FROM_COUNTER, reason);
+	free(quiet.tid);
+	return ret;
+}
+
+static const char *why_outlived(struct pms_task_tree *tree)
+{
+	if (!tree->whole && !tree->has_presence)
+		return "tasks that the target started may have outlived it, and descriptors to "
+		       "follow them ran out; raise `ulimit -n`";
+	if (!pms_task_tree_wait_empty(tree, 0))
+		return "tasks that the target started still ran when it exited; give a command to "
+		       "set how long to count";
+	return NULL;
 }
 
 static int attached_read(void *state, const struct pms_grid *grid, pmustat_error *error)
@@ -69,22 +113,21 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 	struct attached *attached = state;
 	const struct pms_scope *scope = attached->scope;
 	struct pms_task_tree *tree = attached->tree;
+	const char *outlived = tree && attached->ended ? why_outlived(tree) : NULL;
 
-	(void)error;
 	if (tree)
 		pms_task_tree_drain(tree);
-	if (tree && tree->dropped)
+	if (tree && !tree->whole) {
+		if (mark_witnessed(scope, grid, tree) < 0)
+			return pms_no_memory(error);
+	} else if (tree && tree->dropped) {
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
-	else if (!tree || tree->overflowed || (pms_is_thorough(scope) && !tree->whole))
+	} else if (!tree || pms_task_tree_has_gaps(tree, scope->host)) {
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
-	else if (attached->ended && !pms_task_tree_wait_empty(tree, 0))
-		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR,
-				 "tasks that the target started still ran when it exited; give a "
-				 "command to set how long to count");
+	}
+	if (outlived)
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR, outlived);
 	pms_mark_lost_probes(scope, grid, tree);
-	/* One busy moment does not spoil every later interval. */
-	if (tree && !pms_is_thorough(scope))
-		tree->overflowed = false;
 	return 0;
 }
 

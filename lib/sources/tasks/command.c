@@ -25,7 +25,8 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 		return pms_no_memory(error);
 	followed->scope = scope;
 	*state = followed;
-	pms_command_follow(command, scope->host, pms_is_thorough(scope));
+	pms_command_follow(command, scope->host,
+			   pms_is_thorough(scope) || scope->options.split == PMUSTAT_SPLIT_REGION);
 	followed->tree = command->tree;
 	if (followed->tree)
 		followed->tree->users++;
@@ -56,23 +57,11 @@ static bool was_never_counted(pmustat_command *command)
 	return command->has_counted && !command->counted.raw;
 }
 
-/* Whether the records would have shown any task that was dropped. */
-static bool was_followed(const struct pms_task_tree *tree)
+bool pms_command_was_followed(const struct pms_scope *scope)
 {
-	return tree && !tree->overflowed && (tree->whole || !tree->forked);
-}
+	struct pms_task_tree *tree = scope->options.command->tree;
 
-/*
- * Where they would not, rusage still has such a task. It also has the time of each exit, and faults
- * that the kernel took itself, but those alone come to much less than this.
- */
-static bool usage_shows_more(const pmustat_command *command)
-{
-	uint64_t counted_ns = command->counted.enabled_ns, faults = command->counted.raw;
-
-	return command->cpu_ns > 3 * counted_ns + 5 * MS_NS ||
-	       (command->cpu_ns > counted_ns + counted_ns / 3 + MS_NS &&
-		command->usage.faults - command->early.faults > faults + faults / 2);
+	return tree && (tree->whole || !tree->forked) && !pms_task_tree_has_gaps(tree, scope->host);
 }
 
 /* The counters have children that nobody waited for, and rusage does not. */
@@ -145,14 +134,8 @@ static void mark_dropped(const struct pms_scope *scope, const struct pms_grid *g
 		mark_never_counted(scope, grid);
 	else if (tree && (alone ? tree->root_dropped : tree->dropped))
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
-	else if (alone || was_followed(tree))
-		return;
-	else if (pms_is_thorough(scope))
+	else if (!pms_command_was_followed(scope))
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
-	else if (command->ended_ns && command->has_counted && usage_shows_more(command))
-		pms_mark_partial(scope, grid, PMS_FROM_COUNTER,
-				 pms_reason(scope->host, "the command's rusage shows more work: %s",
-					    pms_why_dropped(scope, NULL)));
 }
 
 static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)

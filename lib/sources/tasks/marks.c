@@ -6,7 +6,8 @@
 
 const char pms_unfollowed[] =
 	"not every exec could be checked for a program that the kernel stops counting: "
-	"records came too fast, or descriptors or locked memory ran out";
+	"records came too fast, a CPU came online, or descriptors or locked memory ran out; "
+	"--strict allows more room";
 
 enum pms_origin pms_origin_of(const struct pms_scope *scope, size_t column)
 {
@@ -22,13 +23,19 @@ enum pms_origin pms_origin_of(const struct pms_scope *scope, size_t column)
 	return event->parts ? PMS_FROM_COUNTER : PMS_FROM_MONITOR;
 }
 
+void pms_mark_row_partial(const struct pms_scope *scope, const struct pms_grid *grid, size_t row,
+			  unsigned int origins, const char *reason)
+{
+	for (size_t column = 0; column < grid->columns; column++)
+		if (pms_origin_of(scope, column) & origins)
+			pms_value_degrade(pms_grid_at(grid, row, column), PMUSTAT_PARTIAL, reason);
+}
+
 void pms_mark_partial(const struct pms_scope *scope, const struct pms_grid *grid,
 		      unsigned int origins, const char *reason)
 {
-	for (size_t column = 0; column < grid->columns; column++)
-		for (size_t row = 0; (pms_origin_of(scope, column) & origins) && row < grid->rows;
-		     row++)
-			pms_value_degrade(pms_grid_at(grid, row, column), PMUSTAT_PARTIAL, reason);
+	for (size_t row = 0; row < grid->rows; row++)
+		pms_mark_row_partial(scope, grid, row, origins, reason);
 }
 
 void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *grid,

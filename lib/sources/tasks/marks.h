@@ -20,6 +20,8 @@ enum pms_origin pms_origin_of(const struct pms_scope *scope, size_t column);
 /* Make the values of any of these @origins partial. */
 void pms_mark_partial(const struct pms_scope *scope, const struct pms_grid *grid,
 		      unsigned int origins, const char *reason);
+void pms_mark_row_partial(const struct pms_scope *scope, const struct pms_grid *grid, size_t row,
+			  unsigned int origins, const char *reason);
 
 /* Make partial what depends on uprobes, if this kernel may have lost them. */
 void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *grid,
@@ -33,6 +35,9 @@ static inline bool pms_is_thorough(const struct pms_scope *scope)
 
 /* Whether the target is a command that has ended, whose cpu_ns is that of the counted tasks. */
 bool pms_command_has_cpu_time(const struct pms_scope *scope);
+
+/* Whether its records so far would show any task of the command that left the count. */
+bool pms_command_was_followed(const struct pms_scope *scope);
 
 /* Have the meter serviced when the tree, which may be NULL, has records. */
 int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pmustat_error *error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "sources/regions/signs.h"
 #include "sources/tasks/tree.h"
 
 /* One drain. What it finds stands only if no record was lost. */
@@ -64,6 +65,16 @@ static void take_exit(struct drain *drain, const struct pms_task_record *task)
 	end_exec(tree, exec);
 }
 
+/* See pms_announce_idle(). The task's next name is its own. */
+static void take_name(struct pms_task_tree *tree, const struct pms_comm_record *comm)
+{
+	if (!tree->idle_tid && !strcmp(comm->name, PMS_IDLE_NAME))
+		tree->idle_tid = comm->tid;
+	else if (comm->tid == tree->idle_tid && !*tree->idle_program)
+		memcpy(tree->idle_program, comm->name,
+		       strnlen(comm->name, sizeof(tree->idle_program) - 1));
+}
+
 static void take_record(void *context, const struct perf_event_header *record, uint64_t time_ns)
 {
 	const struct pms_task_record *task = (const void *)record;
@@ -79,7 +90,12 @@ static void take_record(void *context, const struct perf_event_header *record, u
 		tree->threaded |= task->pid == tree->root;
 		break;
 	case PERF_RECORD_COMM:
-		if ((record->misc & PERF_RECORD_MISC_COMM_EXEC) && time_ns > tree->blind_ns)
+		/* A whole CPU's records give no id to the tasks of an outer PID namespace. */
+		if (comm->tid <= 0)
+			break;
+		if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+			take_name(tree, comm);
+		else if (time_ns > tree->blind_ns)
 			begin_exec(drain, comm);
 		break;
 	case PERF_RECORD_MMAP:

@@ -4,55 +4,82 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
+#include "base/clock.h"
 #include "events/open.h"
 #include "host/topology.h"
 
-#define ATTACH_EVENT_LIMIT 4096
+/* No CPU comes online, and is given a task, sooner than this. */
+#define HOTPLUG_NS 5000000
 
-/* A short process makes about 700 bytes of records. Each page of a ring takes time to set up. */
-#define SMALL_RING (32 << 10)
-#define LARGE_RING (256 << 10)
+#define FEW_CPUS 8
 
-/* Rounds of listing threads again, for those that started before their parent was followed. */
-#define ATTACH_ROUNDS 4
-
-static void close_events(struct pms_task_tree *tree)
+void pms_task_tree_cut(struct pms_task_tree *tree, size_t count)
 {
-	for (size_t i = 0; i < tree->ring_count; i++)
-		pms_ring_unmap(&tree->ring[i]);
-	for (size_t i = 0; i < tree->event_count; i++)
-		pms_close(tree->event[i].fd < 0 ? ~tree->event[i].fd : tree->event[i].fd);
-	tree->ring_count = tree->event_count = 0;
+	while (tree->ring_count > count)
+		pms_ring_unmap(&tree->ring[--tree->ring_count]);
+	while (tree->event_count > count)
+		pms_close(pms_task_tree_fd(tree, --tree->event_count));
+}
+
+void pms_task_tree_drop_witnesses(struct pms_task_tree *tree)
+{
+	while (tree->witness_count)
+		pms_close(tree->witness[--tree->witness_count].fd);
 }
 
 void pms_task_tree_free(struct pms_task_tree *tree)
 {
 	if (!tree || --tree->users)
 		return;
-	close_events(tree);
+	pms_task_tree_cut(tree, 0);
+	pms_task_tree_drop_witnesses(tree);
 	pthread_mutex_destroy(&tree->lock);
 	free(tree->event);
 	free(tree->ring);
 	free(tree->exec);
+	free(tree->witness);
 	free(tree);
 }
 
-static struct pms_task_tree *new_tree(int root)
+/* A task's event opens on every CPU that the kernel could ever have, and on no other. */
+static bool find_possible_cpus(struct pms_cpuset *cpus)
 {
-	struct pms_task_tree *tree = malloc(sizeof(*tree));
+	struct pms_open how = { .group_fd = -1, .disabled = true };
+	int fd = 0;
 
-	if (tree)
-		*tree = (struct pms_task_tree){ .lock = PTHREAD_MUTEX_INITIALIZER,
-						.users = 1,
-						.root = root };
-	return tree;
+	for (; how.cpu < PMS_CPU_LIMIT && (fd = pms_open_encoding(&pms_user_dummy, &how)) >= 0;
+	     how.cpu++) {
+		pms_cpuset_add(cpus, how.cpu);
+		pms_close(fd);
+	}
+	return how.cpu && fd == -EINVAL;
 }
 
-/* Open an event that writes to the ring numbered @index, which it maps if that is the next. */
-static int add_event(struct pms_task_tree *tree, const struct pms_open *how, size_t index,
-		     size_t size)
+struct pms_task_tree *pms_task_tree_new(pmustat_host *host, int root)
+{
+	struct pms_task_tree *tree = malloc(sizeof(*tree));
+	const struct pms_cpuset *online;
+
+	if (!tree)
+		return NULL;
+	*tree = (struct pms_task_tree){ .lock = PTHREAD_MUTEX_INITIALIZER,
+					.users = 1,
+					.root = root,
+					.start_ns = pms_now_ns() };
+	/* A made-up machine's CPUs are not those that tasks run on. */
+	tree->every_cpu = host->sysroot || pms_online_cpus(host, &online, NULL) < 0 ||
+			  pms_cpuset_next(online, -1) < 0;
+	if (!tree->every_cpu)
+		tree->cpus = *online;
+	if (!tree->every_cpu || find_possible_cpus(&tree->cpus))
+		return tree;
+	pms_task_tree_free(tree);
+	return NULL;
+}
+
+int pms_task_tree_add(struct pms_task_tree *tree, const struct pms_open *how, size_t index,
+		      size_t size)
 {
 	int fd, ret;
 
@@ -71,134 +98,65 @@ static int add_event(struct pms_task_tree *tree, const struct pms_open *how, siz
 	return ret;
 }
 
-static int follow_on_each_cpu(struct pms_task_tree *tree, struct pms_open how,
-			      const struct pms_cpuset *cpus, size_t size)
+static int add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size_t size)
 {
 	size_t index = 0;
 	int ret = 0;
 
-	while (!ret && (how.cpu = pms_cpuset_next(cpus, how.cpu)) >= 0)
-		ret = add_event(tree, &how, index++, size);
-	return ret == -ESRCH ? 0 : ret;
+	for (how.cpu = -1; !ret && (how.cpu = pms_cpuset_next(&tree->cpus, how.cpu)) >= 0;)
+		ret = pms_task_tree_add(tree, &how, index++, size);
+	return ret;
 }
 
-static int follow_alone(struct pms_task_tree *tree, struct pms_open how, size_t size)
+int pms_task_tree_add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size_t size)
 {
-	int ret;
+	bool first = !tree->event_count;
+	int ret = add_on_each_cpu(tree, how, size);
 
-	how.inherit = false;
-	ret = add_event(tree, &how, tree->ring_count, size);
-	return ret == -ESRCH ? 0 : ret;
+	/* That is how the kernel says that the user has locked too much memory. */
+	if (ret != -EPERM || !first || size == PMS_SMALL_RING)
+		return ret;
+	pms_task_tree_cut(tree, 0);
+	return add_on_each_cpu(tree, how, PMS_SMALL_RING);
 }
 
-/* NULL if they are not known. A made-up machine's CPUs are not those that tasks run on. */
-static const struct pms_cpuset *real_cpus(pmustat_host *host)
+/* With few CPUs, a burst of forks keeps the reader waiting for longer. */
+static size_t ring_size(const struct pms_task_tree *tree, bool thorough)
 {
-	const struct pms_cpuset *online;
-
-	return host->sysroot || pms_online_cpus(host, &online, NULL) < 0 ? NULL : online;
+	if (thorough)
+		return PMS_LARGE_RING;
+	return pms_cpuset_count(&tree->cpus) <= FEW_CPUS ? 2 * PMS_SMALL_RING : PMS_SMALL_RING;
 }
 
 struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough)
 {
-	const struct pms_cpuset *cpus = real_cpus(host);
-	size_t size = thorough ? LARGE_RING : SMALL_RING;
 	struct pms_open how = { .pid = pid, .cpu = -1, .group_fd = -1 }, presence;
-	struct pms_task_tree *tree = new_tree(pid);
+	struct pms_task_tree *tree = pms_task_tree_new(host, pid);
 
 	if (!tree)
 		return NULL;
 	how.disabled = how.on_exec = how.inherit = true;
 	presence = how;
 	how.sideband = true;
-	tree->whole = cpus && !follow_on_each_cpu(tree, how, cpus, size);
+	tree->whole = !pms_task_tree_add_on_each_cpu(tree, how, ring_size(tree, thorough));
 	if (tree->whole)
 		return tree;
-	close_events(tree);
+	pms_task_tree_cut(tree, 0);
+	how.inherit = false;
 	/* An event of any one CPU hangs up when the last task that inherited it has gone. */
 	presence.cpu = 0;
-	if (!follow_alone(tree, how, size) && !add_event(tree, &presence, tree->ring_count, 0))
+	if (!pms_task_tree_add(tree, &how, 0, PMS_SMALL_RING) &&
+	    !pms_task_tree_add(tree, &presence, 1, 0))
 		return tree;
 	pms_task_tree_free(tree);
 	return NULL;
 }
 
-/* Unlike a counter, an event that a thread has twice does no harm. */
-static bool follow_threads(struct pms_task_tree *tree, const struct pmustat_meter_options *options,
-			   struct pms_open how, const struct pms_cpuset *cpus, size_t most_threads)
+bool pms_task_tree_has_gaps(struct pms_task_tree *tree, pmustat_host *host)
 {
-	bool processes = options->target == PMUSTAT_TARGET_PROCESSES, more = true;
-	int depth = processes ? pms_proc_depth() : 0, ret = depth < 0 ? depth : 0;
-	struct pms_tids tids = { 0 }, followed = { 0 }, spare;
-	size_t threads = 0;
-
-	if (!ret && processes &&
-	    pms_thread_count(depth, options->ids, options->id_count) > most_threads)
-		return false;
-	for (int round = 0; !ret && more && round < ATTACH_ROUNDS; round++) {
-		tids.count = 0;
-		ret = pms_tids_add_each(&tids, depth, options->ids, options->id_count, processes);
-		pms_tids_sort(&tids);
-		more = false;
-		for (size_t i = 0; !ret && i < tids.count; i++) {
-			how.pid = tids.tid[i];
-			if (pms_tids_have(&followed, how.pid))
-				continue;
-			more = true;
-			ret = ++threads > most_threads
-				      ? -EMFILE
-				      : follow_on_each_cpu(tree, how, cpus, LARGE_RING);
-		}
-		spare = followed;
-		followed = tids;
-		tids = spare;
-	}
-	free(tids.tid);
-	free(followed.tid);
-	return !ret;
-}
-
-/* The counters need descriptors more. */
-static size_t event_limit(bool thorough)
-{
-	struct rlimit limit = { 0 };
-	size_t most;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	most = limit.rlim_cur / (thorough ? 2 : 8);
-	return thorough || most < ATTACH_EVENT_LIMIT ? most : ATTACH_EVENT_LIMIT;
-}
-
-struct pms_task_tree *pms_task_tree_of_target(pmustat_host *host,
-					      const struct pmustat_meter_options *options,
-					      bool thorough)
-{
-	const struct pms_cpuset *cpus = real_cpus(host);
-	struct pms_open how = {
-		.cpu = -1, .group_fd = -1, .sideband = true, .inherit = !options->no_inherit
-	};
-	struct pms_task_tree *tree = new_tree(0);
-	size_t most = event_limit(thorough);
-	int ret = 0;
-
-	if (!tree)
-		return NULL;
-	tree->whole =
-		cpus && follow_threads(tree, options, how, cpus, most / pms_cpuset_count(cpus));
-	if (tree->whole)
-		return tree;
-	close_events(tree);
-	for (size_t i = 0; !ret && i < options->id_count; i++) {
-		how.pid = options->ids[i];
-		ret = follow_alone(tree, how, options->id_count > 8 ? SMALL_RING : LARGE_RING);
-		/* Such a task is not counted either. */
-		if (ret == -EACCES)
-			ret = 0;
-	}
-	if (!ret)
-		return tree;
-	pms_task_tree_free(tree);
-	return NULL;
+	if (!tree->every_cpu && !tree->missed_cpu && pms_now_ns() - tree->start_ns > HOTPLUG_NS)
+		tree->missed_cpu = pms_cpu_came_online(host, &tree->cpus);
+	return tree->overflowed || tree->missed_cpu;
 }
 
 bool pms_task_tree_wait_empty(struct pms_task_tree *tree, int timeout_ms)

@@ -4,8 +4,8 @@
  * that the kernel dropped a task from the count at its exec, and when tasks exited.
  *
  * An inherited event has a ring only if it is bound to a CPU, so following the whole tree takes an
- * event for each CPU, which every fork copies. Where that would cost too much, only the first
- * threads are followed, each with one event that is not inherited.
+ * event for each CPU, which every fork copies. Where those cannot be had, only a command's first
+ * thread is followed; running.c has the way for threads that run already.
  */
 #ifndef LIB_SOURCES_TASKS_TREE_H
 #define LIB_SOURCES_TASKS_TREE_H
@@ -13,10 +13,17 @@
 #include <poll.h>
 #include <pthread.h>
 
+#include "events/open.h"
 #include "host/host.h"
 #include "host/tasks.h"
 #include "sources/group.h"
 #include "sources/ring.h"
+
+struct pms_scope;
+
+/* A short process makes about 700 bytes of records. Each page of a ring takes time to set up. */
+#define PMS_SMALL_RING (32 << 10)
+#define PMS_LARGE_RING (256 << 10)
 
 /* When a record was made, and when it was read. */
 struct pms_sighting {
@@ -36,6 +43,19 @@ struct pms_task_tree {
 	struct pms_ring *ring;
 	size_t event_count, event_capacity, ring_count, ring_capacity;
 
+	struct pms_cpuset cpus; /* that have rings */
+	bool every_cpu;		/* no other can come online */
+	bool missed_cpu;	/* another has */
+	uint64_t start_ns;
+
+	size_t cpu_event_count; /* the first events are those of whole CPUs */
+	struct pms_witness {
+		int tid, fd;
+	} * witness;
+	size_t witness_count, witness_capacity;
+	bool has_witnesses; /* one for each thread */
+	bool has_presence;  /* though it is not whole, it can tell when every task has gone */
+
 	int root; /* a command's pid, or 0 */
 	struct pms_exec *exec;
 	size_t exec_count, exec_capacity;
@@ -47,15 +67,39 @@ struct pms_task_tree {
 	bool spawned;		    /* a process was started */
 	bool dropped, root_dropped; /* a task left the count at its exec; one of the root's */
 	char program[16];	    /* the first that was dropped */
+	int idle_tid;		    /* the first task to say that its markers are idle, or 0 */
+	char idle_program[16];
 	struct pms_sighting root_exit, last_exit,
 		latest; /* the last of the root's, of all, of any kind */
 };
 
-/* These return NULL if not even the first threads can be followed. @thorough spares no cost. */
+/* These return NULL if nothing can be followed. @thorough spares no cost. */
 struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough);
-struct pms_task_tree *pms_task_tree_of_target(pmustat_host *host,
-					      const struct pmustat_meter_options *options,
-					      bool thorough);
+struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, bool thorough);
+
+/* The steps of those two. */
+struct pms_task_tree *pms_task_tree_new(pmustat_host *host, int root);
+/* Open an event that writes to the ring numbered @index, which it maps if that is the next. */
+int pms_task_tree_add(struct pms_task_tree *tree, const struct pms_open *how, size_t index,
+		      size_t size);
+int pms_task_tree_add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size_t size);
+/* Close all but the first @count events and rings. */
+void pms_task_tree_cut(struct pms_task_tree *tree, size_t count);
+void pms_task_tree_drop_witnesses(struct pms_task_tree *tree);
+
+static inline int pms_task_tree_fd(const struct pms_task_tree *tree, size_t event)
+{
+	return tree->event[event].fd < 0 ? ~tree->event[event].fd : tree->event[event].fd;
+}
+
+/* Whether the tasks that it follows may have made records that it did not get. */
+bool pms_task_tree_has_gaps(struct pms_task_tree *tree, pmustat_host *host);
+
+/* Whether it has followed the whole machine from the start. */
+bool pms_task_tree_has_machine(const struct pms_task_tree *tree);
+
+/* List, in order, the witnessed threads that made no exec and started no task that did. */
+int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *quiet);
 
 /* Take in the records so far. */
 void pms_task_tree_drain(struct pms_task_tree *tree);

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Following threads that run already.
+ *
+ * Where an event for each thread on each CPU would be too many, each thread gets one witness: an
+ * inherited event that an exec enables, and whose time therefore shows whether there has been one.
+ * With the privilege, an event on each CPU then shows whether any exec on the machine was dropped.
+ */
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "sources/source.h"
+#include "sources/tasks/tree.h"
+
+#define EVENT_LIMIT 4096
+#define SPARE_DESCRIPTORS 64
+
+/* Rounds of listing threads again, for those that started before their parent was followed. */
+#define ROUNDS 4
+
+struct attach {
+	struct pms_task_tree *tree;
+	const struct pms_scope *scope;
+	const struct pmustat_meter_options *options;
+	struct pms_open how;
+	int depth;
+};
+
+typedef int follow_thread(struct attach *attach);
+
+static int follow_everywhere(struct attach *attach)
+{
+	return pms_task_tree_add_on_each_cpu(attach->tree, attach->how, PMS_LARGE_RING);
+}
+
+/* An event that hangs up when its last task exits needs a ring, and for that a CPU. */
+static int add_presence(struct attach *attach)
+{
+	struct pms_task_tree *tree = attach->tree;
+	struct pms_open how = attach->how;
+
+	how.cpu = pms_cpuset_next(&tree->cpus, -1);
+	how.disabled = true;
+	how.sideband = false;
+	return pms_task_tree_add(tree, &how, tree->cpu_event_count, 0);
+}
+
+/* It has no CPU, since a child that exits on another would add no time to it. */
+static int add_witness(struct attach *attach)
+{
+	struct pms_task_tree *tree = attach->tree;
+	struct pms_open how = attach->how;
+	int fd;
+
+	if (pms_grow(&tree->witness, &tree->witness_capacity, tree->witness_count + 1,
+		     sizeof(*tree->witness)) < 0)
+		return -ENOMEM;
+	how.cpu = -1;
+	how.disabled = how.on_exec = true;
+	how.sideband = false;
+	fd = pms_open_encoding(&pms_user_dummy, &how);
+	if (fd < 0)
+		return fd;
+	tree->witness[tree->witness_count++] = (struct pms_witness){ how.pid, fd };
+	return 0;
+}
+
+static int list_threads(const struct attach *attach, struct pms_tids *tids)
+{
+	const struct pmustat_meter_options *options = attach->options;
+	int ret;
+
+	tids->count = 0;
+	if (options->target == PMUSTAT_TARGET_CPUS)
+		ret = pms_tids_add_all(tids, attach->depth);
+	else
+		ret = pms_tids_add_each(tids, attach->depth, options->ids, options->id_count,
+					options->target == PMUSTAT_TARGET_PROCESSES);
+	pms_tids_sort(tids);
+	return ret;
+}
+
+/* Unlike a counter, an event that a thread has twice does no harm. */
+static bool follow_threads(struct attach *attach, follow_thread *follow, size_t most_threads)
+{
+	const struct pmustat_meter_options *options = attach->options;
+	struct pms_tids tids = { 0 }, followed = { 0 }, spare;
+	bool more = true;
+	int ret = 0;
+
+	if (options->target == PMUSTAT_TARGET_PROCESSES &&
+	    pms_thread_count(attach->depth, options->ids, options->id_count) > most_threads)
+		return false;
+	for (int round = 0; !ret && more && round < ROUNDS; round++) {
+		ret = list_threads(attach, &tids) ?: tids.count > most_threads ? -EMFILE : 0;
+		more = false;
+		for (size_t i = 0; !ret && i < tids.count; i++) {
+			attach->how.pid = tids.tid[i];
+			if (pms_tids_have(&followed, tids.tid[i]))
+				continue;
+			more = true;
+			ret = follow(attach);
+			/* Such a thread is not counted either. */
+			if (ret == -ESRCH || ret == -EACCES)
+				ret = 0;
+		}
+		spare = followed;
+		followed = tids;
+		tids = spare;
+	}
+	free(tids.tid);
+	free(followed.tid);
+	return !ret;
+}
+
+static void follow_machine(struct pms_task_tree *tree)
+{
+	const struct pms_open how = { .pid = -1, .group_fd = -1, .sideband = true };
+
+	if (pms_task_tree_add_on_each_cpu(tree, how, PMS_LARGE_RING) < 0)
+		pms_task_tree_cut(tree, 0);
+	tree->cpu_event_count = tree->event_count;
+	/* They belong to no task, so nothing waits for them to hang up. */
+	for (size_t i = 0; i < tree->event_count; i++)
+		tree->event[i].fd = ~tree->event[i].fd;
+}
+
+static void witness_threads(struct attach *attach, size_t descriptors)
+{
+	struct pms_task_tree *tree = attach->tree;
+	size_t columns = attach->scope->plan->events.count, taken;
+
+	follow_machine(tree);
+	tree->spawned = true;
+	taken = tree->event_count + SPARE_DESCRIPTORS;
+	descriptors = descriptors > taken ? descriptors - taken : 0;
+	tree->has_witnesses = follow_threads(attach, add_witness, descriptors / (columns + 1));
+	if (!tree->has_witnesses)
+		pms_task_tree_drop_witnesses(tree);
+	if (attach->options->target == PMUSTAT_TARGET_CPUS || attach->scope->timed_by_command)
+		return;
+	tree->has_presence = follow_threads(attach, add_presence, descriptors / (columns + 2));
+	if (!tree->has_presence)
+		pms_task_tree_cut(tree, tree->cpu_event_count);
+}
+
+struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, bool thorough)
+{
+	const struct pmustat_meter_options *options = &scope->options;
+	struct attach attach = {
+		.scope = scope,
+		.options = options,
+		.how = { .group_fd = -1, .sideband = true, .inherit = !options->no_inherit },
+		.depth = options->target == PMUSTAT_TARGET_THREADS ? 0 : pms_proc_depth(),
+	};
+	struct rlimit limit = { 0 };
+	size_t most;
+
+	attach.tree = attach.depth < 0 ? NULL : pms_task_tree_new(scope->host, 0);
+	if (!attach.tree)
+		return NULL;
+	/* The counters need descriptors more. */
+	getrlimit(RLIMIT_NOFILE, &limit);
+	most = limit.rlim_cur / (thorough ? 2 : 8);
+	if (!thorough && most > EVENT_LIMIT)
+		most = EVENT_LIMIT;
+	attach.tree->whole = options->target != PMUSTAT_TARGET_CPUS &&
+			     follow_threads(&attach, follow_everywhere,
+					    most / pms_cpuset_count(&attach.tree->cpus));
+	if (!attach.tree->whole) {
+		pms_task_tree_cut(attach.tree, 0);
+		witness_threads(&attach, limit.rlim_cur);
+	}
+	return attach.tree;
+}
+
+/* UINT64_MAX if it cannot be read. */
+static uint64_t enabled_ns(int fd)
+{
+	struct pms_reading reading;
+
+	return read(fd, &reading, sizeof(reading)) == sizeof(reading) ? reading.enabled_ns
+								      : UINT64_MAX;
+}
+
+bool pms_task_tree_has_machine(const struct pms_task_tree *tree)
+{
+	/* The event of a CPU that has been offline stays stopped. */
+	for (size_t i = 0; i < tree->cpu_event_count; i++) {
+		int fd = pms_task_tree_fd(tree, i);
+		uint64_t before_ns = enabled_ns(fd);
+
+		if (enabled_ns(fd) == before_ns)
+			return false;
+	}
+	return tree->cpu_event_count;
+}
+
+int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *quiet)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < tree->witness_count; i++)
+		if (!enabled_ns(tree->witness[i].fd))
+			ret = pms_tids_add(quiet, tree->witness[i].tid);
+	pms_tids_sort(quiet);
+	return ret;
+}
