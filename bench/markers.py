@@ -45,15 +45,17 @@ def pairs(program: Path, folder: Path) -> Iterator[Figure]:
 
 def starts(folder: Path) -> Iterator[Figure]:
     links: dict[str, list[object]] = {
-        "none": ["-DPMUSTAT_NO_MARKERS"], "static": [BUILD / "packaging/libpmustat.a"],
-        "shared": [f"-L{BUILD}/lib", "-lpmustat", f"-Wl,-rpath,{BUILD}/lib"]}
+        "none": ["-DPMUSTAT_NO_MARKERS"],
+        "pmustat-markers": [BUILD / "lib/regions/libpmustat-markers.a"],
+        "libpmustat.a": [BUILD / "packaging/libpmustat.a"],
+        "libpmustat.so": [f"-L{BUILD}/lib", "-lpmustat", f"-Wl,-rpath,{BUILD}/lib"]}
     for name, link in links.items():
         output("gcc", "-O2", f"-I{TOP}/include", "-xc", "-", "-xnone", *link, "-o", folder / name,
                input='#include <pmustat/markers.h>\nint main(void) { PMUSTAT_SCOPE("main"); }')
     plain, *marked = paired_commands(*([folder / name] for name in links), runs=301)
-    for name, usage in zip(("static", "shared"), marked):
+    for name, usage in zip(list(links)[1:], marked):
         yield Figure(f"added to a program's start, {name}", usage.wall_ms - plain.wall_ms, "ms",
-                     at_most=0.1)
+                     at_most=0.1 if name == "pmustat-markers" else None)
 
 
 def on_x86(program: Path) -> Iterator[Figure]:

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Markers. Run it alone, and then as `pmustat --regions -- ./markers`. */
+/* Link with pmustat-markers. Run it alone, and then as `pmustat --regions -- ./markers`. */
 #include <pmustat/markers.h>
 #include <stdlib.h>
 

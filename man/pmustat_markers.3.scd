@@ -14,7 +14,8 @@ PMUSTAT_END(const char *name);
 PMUSTAT_SCOPE(const char *name);
 ```
 
-Compile and link with *pkg-config --cflags --libs pmustat*.
+Compile and link with *pkg-config --cflags --libs pmustat-markers*, which loads the library only
+while the program is counted; or with *pmustat* for all of *libpmustat*(3).
 
 # DESCRIPTION
 
@@ -38,8 +39,10 @@ each event.
 # ENVIRONMENT
 
 *PMUSTAT_REGIONS*
-	Set by *pmustat --regions*. A program that is executed without it, or set-user-ID, is not
-	counted.
+	Set by *pmustat --regions*, as is the soft limit *RLIMIT_LOCKS*, which serves where the
+	environment has been cleared. A program that has neither, or is set-user-ID, is not counted,
+	and makes the report partial. To show that, it takes the name pmustat-markers for an instant
+	as it starts.
 
 # SEE ALSO
 

@@ -16,6 +16,8 @@ sealed = custom_target(input: joined, output: 'pmustat.o',
 static_library('pmustat', sealed, install: true)
 
 import('pkgconfig').generate(libpmustat, description: 'Count hardware performance events')
+import('pkgconfig').generate(libpmustat_markers,
+                             description: 'Mark regions of code for pmustat --regions')
 
 foreach name : ['pmustat-config.cmake', 'pmustat-config-version.cmake']
   configure_file(input: 'cmake' / name + '.in', output: name, install_tag: 'devel',

@@ -4,6 +4,7 @@
 #include <pmustat/markers.h>
 
 #include "regions/recorder.h"
+#include "regions/thread.h"
 
 /* It starts as 1, so that a marker in an earlier constructor is not missed. */
 int pmustat_markers_on = 1;
@@ -42,7 +43,7 @@ __attribute__((constructor)) static void attach(void)
 	pthread_once(&once, attach_once);
 }
 
-static inline bool is_on(void)
+static bool is_on(void)
 {
 	if (pms_load(&attached))
 		return true;
@@ -50,28 +51,44 @@ static inline bool is_on(void)
 	return attached;
 }
 
-void pmustat_marker_begin(const char *name)
+static __attribute__((noinline)) void begin(const char *name)
 {
-	int saved = errno, ret;
+	int ret;
 
 	if (!is_on() || !name)
 		return;
 	ret = skipped ? -EOVERFLOW : pms_recorder_begin(&recorder, name);
 	/* A thread that was refused its counters would spend far longer on asking again. */
-	if (ret < 0)
+	if (ret < 0) {
 		skipped += ret == -EOVERFLOW || ret == -ENOMEM ? 1 : INT_MAX;
-	errno = saved;
+		pms_marked_thread = NULL;
+	} else if (!pms_marked_thread) {
+		pms_marked_thread = pthread_getspecific(recorder.own_thread);
+	}
 }
 
-void pmustat_marker_end(const char *name)
+static __attribute__((noinline)) void end(const char *name)
 {
-	int saved = errno;
-
 	if (!is_on() || !name)
 		return;
 	if (skipped)
 		skipped--;
 	else if (pms_recorder_end(&recorder, name) == -ENOENT)
 		pms_recorder_unbegun(&recorder, name);
-	errno = saved;
+}
+
+void pmustat_marker_begin(const char *name)
+{
+	struct pms_thread *thread = pms_marked_thread;
+
+	if (!thread || !name || !pms_thread_begin_again(thread, name))
+		begin(name);
+}
+
+void pmustat_marker_end(const char *name)
+{
+	struct pms_thread *thread = pms_marked_thread;
+
+	if (!thread || !name || !pms_thread_end_plainly(thread, name))
+		end(name);
 }

@@ -4,29 +4,9 @@
 
 #include <stdlib.h>
 
-#include "meter/meter.h"
-#include "regions/slots.h"
+#include "regions/thread.h"
 
-#define FRAMES (PMUSTAT_REGION_DEPTH + 1)
-
-/* An open region. The first frame stands for the thread itself, and has no node. */
-struct frame {
-	struct pms_node *node;
-	uint32_t offset, *children;
-	pmustat_value *start; /* self is what the calls inside it have counted */
-};
-
-struct pms_thread {
-	struct pms_recorder *recorder;
-	struct pms_thread *next, **link;
-	pmustat_meter *meter;
-	uint32_t slot;
-	struct frame *top;
-	struct frame *inherited; /* those up to this one began before a fork */
-	pmustat_value *end, *later;
-	struct frame frame[FRAMES];
-	pmustat_value room[];
-};
+__thread struct pms_thread *pms_marked_thread;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int holder_cancel_state;
@@ -63,12 +43,22 @@ static int guard_forks(void)
 
 static bool is_counting(const struct pms_thread *thread)
 {
-	return thread && thread->meter && !pms_meter_is_forked(thread->meter);
+	return thread && thread->here->valid;
+}
+
+static void close_meter(struct pms_thread *thread)
+{
+	static const struct pms_unforked nowhere;
+
+	pmustat_close(thread->meter);
+	thread->meter = NULL;
+	thread->here = &nowhere;
 }
 
 static size_t room_size(const struct pms_store *store)
 {
-	return (FRAMES + 2) * store->columns * sizeof(pmustat_value);
+	return (FRAMES + 2) * store->columns * sizeof(pmustat_value) +
+	       (FRAMES + 1) * (2 * store->columns + 1) * sizeof(uint64_t);
 }
 
 /* Drop the open regions inside @frame, whose ends were missed. */
@@ -76,8 +66,10 @@ static void unwind(struct pms_thread *thread, struct frame *frame)
 {
 	const struct pms_store *store = &thread->recorder->store;
 
-	for (; thread->top > frame; thread->top--)
+	for (; thread->top > frame; thread->top--) {
 		pms_node_abandon(store, thread->top->node);
+		memset(thread->top->inner, 0, store->columns * sizeof(uint64_t));
+	}
 	if (thread->inherited > frame)
 		thread->inherited = frame;
 }
@@ -86,6 +78,8 @@ static void end_thread(void *state)
 {
 	struct pms_thread *thread = state;
 
+	if (pms_marked_thread == thread)
+		pms_marked_thread = NULL;
 	/* After a fork, the slot is the parent's until the child has its own counters. */
 	if (is_counting(thread)) {
 		unwind(thread, thread->frame);
@@ -100,9 +94,21 @@ static void end_thread(void *state)
 	free(thread);
 }
 
+static void divide_room(struct pms_thread *thread, size_t columns)
+{
+	pmustat_value *value = thread->room;
+	uint64_t *word = (uint64_t *)(value + (FRAMES + 2) * columns);
+
+	for (size_t i = 0; i < FRAMES; i++, value += columns, word += 2 * columns + 1) {
+		thread->frame[i].start = (struct reading){ .word = word, .value = value };
+		thread->frame[i].inner = word + columns + 1;
+	}
+	thread->end = (struct reading){ .word = word, .value = value };
+	thread->later = value + columns;
+}
+
 static struct pms_thread *new_thread(struct pms_recorder *recorder)
 {
-	size_t columns = recorder->store.columns;
 	struct pms_thread *thread = calloc(1, sizeof(*thread) + room_size(&recorder->store));
 
 	if (!thread || pthread_setspecific(recorder->own_thread, thread)) {
@@ -110,11 +116,10 @@ static struct pms_thread *new_thread(struct pms_recorder *recorder)
 		return NULL;
 	}
 	thread->recorder = recorder;
+	thread->columns = recorder->store.columns;
 	thread->top = thread->frame;
-	for (size_t i = 0; i < FRAMES; i++)
-		thread->frame[i].start = thread->room + i * columns;
-	thread->end = thread->room + FRAMES * columns;
-	thread->later = thread->end + columns;
+	close_meter(thread);
+	divide_room(thread, recorder->store.columns);
 	thread->next = recorder->threads;
 	thread->link = &recorder->threads;
 	if (thread->next)
@@ -128,6 +133,9 @@ static inline void set_frame(const struct pms_store *store, struct frame *frame,
 	frame->offset = offset;
 	frame->node = pms_store_at(store, offset);
 	frame->children = &frame->node->children;
+	frame->name = pms_node_name(store, frame->node);
+	frame->last = pms_node_tally(store, frame->node, frame->node->sequence);
+	frame->next = pms_node_tally(store, frame->node, frame->node->sequence + 1);
 }
 
 /* Take a slot, and in a forked child find the regions that are open in it. */
@@ -140,7 +148,7 @@ static int take_slot(struct pms_thread *thread)
 		return -ENOMEM;
 	thread->frame->children = &((struct pms_slot *)pms_store_at(store, thread->slot))->children;
 	for (struct frame *frame = thread->frame; frame < thread->top; frame++) {
-		const char *name = pms_node_name(store, frame[1].node);
+		const char *name = frame[1].name;
 		uint32_t *link = pms_node_find(store, frame->children, name);
 
 		if (!*link && !pms_node_add(store, thread->slot, frame->offset, name, link)) {
@@ -149,6 +157,8 @@ static int take_slot(struct pms_thread *thread)
 		}
 		set_frame(store, frame + 1, *link);
 	}
+	for (struct frame *frame = thread->top + 1; frame < thread->frame + FRAMES; frame++)
+		frame->node = NULL;
 	thread->inherited = thread->top;
 	return 0;
 }
@@ -159,17 +169,17 @@ static int open_counters(struct pms_recorder *recorder, struct pms_thread *threa
 	int ret =
 		recorder->plan ? 0 : pms_store_get_events(&recorder->store, &recorder->plan, error);
 
-	pmustat_close(thread->meter);
-	thread->meter = NULL;
+	close_meter(thread);
 	/* Touch every page now, so that no region is charged for the faults. */
 	explicit_bzero(thread->room, room_size(&recorder->store));
 	ret = ret ?: pmustat_meter_open(recorder->plan, NULL, &thread->meter, error);
-	if (!ret && take_slot(thread) < 0) {
-		pmustat_close(thread->meter);
-		thread->meter = NULL;
-		ret = pms_no_memory(error);
-	}
-	return ret;
+	if (ret < 0)
+		return ret;
+	thread->here = thread->meter->here;
+	if (!take_slot(thread))
+		return 0;
+	close_meter(thread);
+	return pms_no_memory(error);
 }
 
 static int lose(struct pms_recorder *recorder, int code)
@@ -181,7 +191,7 @@ static int lose(struct pms_recorder *recorder, int code)
 int pms_recorder_prepare(struct pms_recorder *recorder, pmustat_error *error)
 {
 	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
-	int ret;
+	int saved = errno, ret;
 
 	if (is_counting(thread))
 		return 0;
@@ -189,6 +199,7 @@ int pms_recorder_prepare(struct pms_recorder *recorder, pmustat_error *error)
 	thread = thread ?: new_thread(recorder);
 	ret = thread ? open_counters(recorder, thread, error) : pms_no_memory(error);
 	pms_regions_unlock();
+	errno = saved;
 	return ret < 0 ? lose(recorder, ret) : 0;
 }
 
@@ -196,10 +207,8 @@ void pms_recorder_forked(struct pms_recorder *recorder)
 {
 	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
 
-	if (thread) {
-		pmustat_close(thread->meter);
-		thread->meter = NULL;
-	}
+	if (thread)
+		close_meter(thread);
 }
 
 static inline int own_thread(struct pms_recorder *recorder, struct pms_thread **thread)
@@ -214,14 +223,40 @@ static inline int own_thread(struct pms_recorder *recorder, struct pms_thread **
 	return ret;
 }
 
+static int read_values(const struct pms_thread *thread, pmustat_value *values)
+{
+	int saved = errno;
+	int ret = pmustat_read(thread->meter, values, thread->recorder->store.columns);
+
+	errno = saved;
+	return ret;
+}
+
+static inline int take_reading(const struct pms_thread *thread, struct reading *reading)
+{
+	reading->plain = take_sample(thread, reading);
+	return reading->plain ? 0 : read_values(thread, reading->value);
+}
+
+static pmustat_value *values_of(struct reading *reading, size_t columns)
+{
+	for (size_t i = 0; reading->plain && i < columns; i++)
+		reading->value[i] = (pmustat_value){ .raw = reading->word[1 + i],
+						     .enabled_ns = *reading->word,
+						     .running_ns = *reading->word };
+	reading->plain = false;
+	return reading->value;
+}
+
 /* Add a node inside the innermost region. What that takes is left out of the open regions. */
-static __attribute__((noinline)) int add_node(struct pms_thread *thread, const char *name,
-					      uint32_t *link)
+static int add_node(struct pms_thread *thread, const char *name, uint32_t *link)
 {
 	struct pms_store *store = &thread->recorder->store;
 	size_t columns = thread->top > thread->frame ? store->columns : 0;
-	int ret = pmustat_read(thread->meter, thread->end, columns);
+	int saved = errno, ret = pmustat_read(thread->meter, thread->end.value, columns);
 
+	for (struct frame *frame = thread->top; frame > thread->frame; frame--)
+		values_of(&frame->start, columns);
 	pms_regions_lock();
 	if (!ret && !pms_node_add(store, thread->slot, thread->top->offset, name, link))
 		ret = -ENOMEM;
@@ -229,13 +264,15 @@ static __attribute__((noinline)) int add_node(struct pms_thread *thread, const c
 	ret = ret ?: pmustat_read(thread->meter, thread->later, columns);
 	for (struct frame *frame = thread->top; !ret && frame > thread->frame; frame--) {
 		for (size_t i = 0; i < columns; i++) {
-			const pmustat_value *from = &thread->end[i], *to = &thread->later[i];
+			const pmustat_value *from = &thread->end.value[i], *to = &thread->later[i];
+			pmustat_value *start = &frame->start.value[i];
 
-			frame->start[i].raw += to->raw - from->raw;
-			frame->start[i].enabled_ns += to->enabled_ns - from->enabled_ns;
-			frame->start[i].running_ns += to->running_ns - from->running_ns;
+			start->raw += to->raw - from->raw;
+			start->enabled_ns += to->enabled_ns - from->enabled_ns;
+			start->running_ns += to->running_ns - from->running_ns;
 		}
 	}
+	errno = saved;
 	return ret < 0 ? lose(thread->recorder, ret) : 0;
 }
 
@@ -258,9 +295,8 @@ int pms_recorder_begin(struct pms_recorder *recorder, const char *name)
 	if (!*link && (ret = add_node(thread, name, link)) < 0)
 		return ret;
 	set_frame(store, frame, *link);
-	pms_publish(&frame->node->begun, frame->node->sequence + 1);
-	thread->top = frame;
-	ret = pmustat_read(thread->meter, frame->start, store->columns);
+	open_frame(thread, frame);
+	ret = take_reading(thread, &frame->start);
 	if (ret < 0)
 		unwind(thread, frame - 1);
 	return ret;
@@ -272,58 +308,54 @@ static bool lacks_count(const pmustat_value *value)
 	return value->status && value->running_ns >= value->enabled_ns;
 }
 
+static void add_values(struct pms_thread *thread, struct frame *frame)
+{
+	const struct pms_store *store = &thread->recorder->store;
+	const pmustat_value *start = values_of(&frame->start, store->columns);
+	const pmustat_value *end = values_of(&thread->end, store->columns);
+
+	for (size_t i = 0; i < store->columns; i++, start++, end++) {
+		struct pms_reading call = { end->raw - start->raw,
+					    time_between(start->enabled_ns, end->enabled_ns),
+					    time_between(start->running_ns, end->running_ns) };
+
+		if (lacks_count(end) || lacks_count(start)) {
+			pms_increment(&pms_node_faults(store, frame->node)[PMS_FAULT_KINDS + i]);
+			call = (struct pms_reading){ 0 };
+			frame->inner[i] = 0;
+		}
+		add_cell(frame->next + 1 + i * PMS_CELL_WORDS, frame->last + 1 + i * PMS_CELL_WORDS,
+			 call, &frame->inner[i], &frame[-1].inner[i]);
+	}
+}
+
 /* Add the innermost region's call, which ended at thread->end, and close the region. */
 static inline void add_call(const struct pms_store *store, struct pms_thread *thread)
 {
-	struct frame *frame = thread->top--;
-	struct pms_node *node = frame->node;
-	const uint64_t *old = pms_node_tally(store, node, node->sequence);
-	uint64_t *new = pms_node_tally(store, node, node->sequence + 1);
-	const pmustat_value *start = frame->start, *end = thread->end;
-	pmustat_value *outer = frame[-1].start;
-	size_t columns = store->columns;
+	struct frame *frame = thread->top;
 
-	pms_publish(new ++, *old++ + 1);
-	for (size_t i = 0; i < columns; i++, old += PMS_CELL_WORDS, new += PMS_CELL_WORDS) {
-		uint64_t raw = end[i].raw - start[i].raw, self = raw - start[i].self;
-		uint64_t enabled_ns = end[i].enabled_ns - start[i].enabled_ns;
-		uint64_t running_ns = end[i].running_ns - start[i].running_ns;
-
-		if (__builtin_expect((end[i].status | start[i].status) || (int64_t)enabled_ns < 0,
-				     0)) {
-			/* A direct read's clock is interpolated, and may have run ahead. */
-			running_ns = (int64_t)running_ns < 0 ? 0 : running_ns;
-			enabled_ns = (int64_t)enabled_ns < 0 ? 0 : enabled_ns;
-			if (lacks_count(&end[i]) || lacks_count(&start[i])) {
-				pms_increment(&pms_node_faults(store, node)[PMS_FAULT_KINDS + i]);
-				raw = self = enabled_ns = running_ns = 0;
-			}
-		}
-		outer[i].self += raw;
-		pms_publish(&new[PMS_RAW], old[PMS_RAW] + raw);
-		pms_publish(&new[PMS_SELF], old[PMS_SELF] + self);
-		pms_publish(&new[PMS_ENABLED], old[PMS_ENABLED] + enabled_ns);
-		pms_publish(&new[PMS_RUNNING], old[PMS_RUNNING] + running_ns);
-	}
+	if (frame->start.plain && thread->end.plain)
+		add_words(thread, frame);
+	else
+		add_values(thread, frame);
 	if (frame == thread->inherited) {
-		pms_increment(&pms_node_faults(store, node)[PMS_FORKED]);
+		pms_increment(&pms_node_faults(store, frame->node)[PMS_FORKED]);
 		thread->inherited--;
 	}
-	pms_increment(&node->sequence);
+	close_frame(thread, frame);
 }
 
 int pms_recorder_end(struct pms_recorder *recorder, const char *name)
 {
-	const struct pms_store *store = &recorder->store;
 	struct pms_thread *thread;
 	struct frame *frame;
 	int ret = own_thread(recorder, &thread);
 
 	if (ret < 0)
 		return ret;
-	ret = pmustat_read(thread->meter, thread->end, store->columns);
+	ret = take_reading(thread, &thread->end);
 	frame = thread->top;
-	while (frame->node && strcmp(pms_node_name(store, frame->node), name) != 0)
+	while (frame->node && strcmp(frame->name, name) != 0)
 		frame--;
 	if (!frame->node)
 		return -ENOENT;
@@ -335,7 +367,7 @@ int pms_recorder_end(struct pms_recorder *recorder, const char *name)
 		unwind(thread, frame);
 		ret = -EINVAL;
 	}
-	add_call(store, thread);
+	add_call(&recorder->store, thread);
 	return ret;
 }
 

@@ -28,7 +28,7 @@ int pms_recorder_prepare(struct pms_recorder *recorder, pmustat_error *error);
 /* In a forked child, close the counters that the calling thread inherited. */
 void pms_recorder_forked(struct pms_recorder *recorder);
 
-/* As pmustat_region_begin() and pmustat_region_end(); ending no open region gives -ENOENT. */
+/* As pmustat_region_begin() and _end(), but keeping errno. Ending no open region is -ENOENT. */
 int pms_recorder_begin(struct pms_recorder *recorder, const char *name);
 int pms_recorder_end(struct pms_recorder *recorder, const char *name);
 

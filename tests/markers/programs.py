@@ -6,6 +6,7 @@ from tests.support.product import BUILD, TOP, stat
 
 HERE = TOP / "tests/markers"
 SHARED = [f"-L{BUILD}/lib", "-lpmustat", f"-Wl,-rpath,{BUILD}/lib"]
+STUB = [BUILD / "lib/regions/libpmustat-markers.a", f"-Wl,-rpath,{BUILD}/lib"]
 
 
 def build(source, folder, *arguments, compiler=None, link=SHARED):

@@ -44,6 +44,7 @@ def test_live_reports_and_resets_lose_no_call(tmp_path):
 def test_thread_sanitizer_is_clean(tmp_path):
     """The code that threads share is instrumented; the rest of the library runs under its lock."""
     sources = [*TOP.glob("lib/regions/*.c"), *TOP.glob("lib/sources/regions/*.c")]
+    sources.remove(TOP / "lib/regions/stub.c")
     program = build(HERE / "live.c", tmp_path, "-fsanitize=thread", f"-I{TOP}/lib", "-O1", "-w",
                     link=[*sources, BUILD / "lib/libpmustat.a"])
     check_live(output("setarch", "-R", program))

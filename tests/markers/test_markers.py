@@ -5,10 +5,11 @@ import io
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.markers.programs import HERE, brief, build, regions
+from tests.markers.programs import HERE, STUB, brief, build, regions
 from tests.support.access import needs_counting, needs_root
 from tests.support.product import BUILD, PMUSTAT, json_lines, pmustat, stat
 
@@ -98,6 +99,43 @@ def test_a_child_does_not_owe_the_end_of_its_parents_region(marked):
 ])
 def test_execs(marked, launcher):
     assert brief(regions(*launcher, marked, *NESTED))["outer"] == (2, 320, "exact")
+
+
+# Python closes the descriptors that it inherited.
+SCRUB = ["python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"]
+# What sudo does.
+SCRUB_ALL = ["prlimit", "--locks=unlimited", *SCRUB]
+
+
+@pytest.fixture(scope="module")
+def stubbed(tmp_path_factory):
+    return build(HERE / "marked.c", tmp_path_factory.mktemp("stubbed"), "-fopenmp", link=STUB)
+
+
+@pytest.mark.parametrize("launcher", [[], ["env", "-i"], SCRUB])
+def test_a_cleared_environment_loses_nothing(marked, stubbed, launcher):
+    for program in marked, stubbed:
+        assert brief(regions(*launcher, program, *NESTED))["outer"] == (1, 160, "exact")
+
+
+def test_markers_that_cannot_reach_pmustat_are_missed_openly(marked, stubbed):
+    for program in marked, stubbed:
+        rows = stat("--regions", "-e", "page-faults,duration_time", "sh", "-c",
+                    '"$0" +a -a; "$@" "$0" +a -a', program, *SCRUB_ALL)
+        assert [(row["calls"], row["status"]) for row in rows] == [(1, "partial")] * 2
+        assert "the markers of 'marked' could not reach" in rows[0]["reason"]
+    [row] = regions(*SCRUB_ALL, marked, *NESTED).values()
+    assert row["status"] == "not-counted" and "could not reach" in row["reason"]
+    rows = regions("sh", "-c", '"$0" +a -a; "$@" true', marked, *SCRUB_ALL)
+    assert rows["a"]["status"] == "exact"
+
+
+def test_an_idle_program_keeps_its_name_and_loads_no_library(stubbed):
+    with subprocess.Popen([stubbed, "+a", "-a", "close", "check", "wait"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        assert Path(f"/proc/{process.pid}/comm").read_text() == "marked\n"
+        assert "libpmustat" not in Path(f"/proc/{process.pid}/maps").read_text()
 
 
 def test_a_child_may_use_its_descriptors_again(marked):

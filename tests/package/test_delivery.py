@@ -81,6 +81,15 @@ def test_example_builds_through_pkg_config(delivery, example, static, tmp_path):
     check_example(delivery, tmp_path / example)
 
 
+@needs_counting
+def test_markers_link_without_the_library(delivery, tmp_path):
+    flags = delivery.run("pkg-config", "--cflags", "--libs", "pmustat-markers").split()
+    delivery.run("cc", f"{delivery.prefix}/share/doc/pmustat/examples/markers.c", *flags, "-o",
+                 tmp_path / "markers")
+    assert "libpmustat.so.0" not in needed(delivery, tmp_path / "markers")
+    check_example(delivery, tmp_path / "markers")
+
+
 def check_example(delivery, program):
     command = [program]
     if program.name == "markers":

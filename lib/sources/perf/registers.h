@@ -10,10 +10,10 @@
 
 static inline uint64_t pms_read_register(uint32_t number)
 {
-	uint32_t low, high;
+	uint64_t low, high;
 
 	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
-	return (uint64_t)high << 32 | low;
+	return high << 32 | low;
 }
 
 static inline uint64_t pms_read_ticks(void)

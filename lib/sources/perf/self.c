@@ -32,7 +32,8 @@ struct self {
 	struct pms_perf *perf;
 	pmustat_value *scratch;
 	uint64_t tick_mult; /* ns << TICK_SHIFT in a tick, where the kernel does not say; or 0 */
-	bool one_read;	    /* the columns are one group, in order, with no registers to read */
+	const struct column *end;
+	bool one_read; /* the columns are one group, in order, with no registers to read */
 	struct column column[];
 };
 
@@ -242,20 +243,29 @@ static int self_start(void *self)
 	return read_groups(self, NULL, 0, true);
 }
 
+/* Fill perf->words. Anything unusual, such as time without a counter, gives false. */
+static inline bool read_only_group(const struct self *self)
+{
+	const struct pms_counter *counter = self->perf->counter;
+	const struct pms_reading *start = &self->column->start;
+	uint64_t *word = self->perf->words;
+	ssize_t size = (3 + counter->members) * sizeof(*word);
+
+	return read(counter->fd, word, size) == size &&
+	       word[1] - word[2] == start->enabled_ns - start->running_ns;
+}
+
 static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_value *values,
 						 size_t count)
 {
-	const struct pms_counter *counter = self->perf->counter;
 	const struct column *column = self->column;
 	uint64_t *word = self->perf->words, time_ns;
-	ssize_t size = (3 + counter->members) * sizeof(*word);
 
 	/*
 	 * After a system call the CPU mispredicts each return, so the usual case is finished here,
-	 * with none between. Anything unusual, such as time without a counter, is read again.
+	 * with none between.
 	 */
-	if (!self->one_read || read(counter->fd, word, size) != size ||
-	    word[1] - word[2] != column->start.enabled_ns - column->start.running_ns)
+	if (!self->one_read || !read_only_group(self))
 		return read_groups(self, values, count, false);
 	time_ns = word[1] - column->start.enabled_ns;
 	for (size_t i = 0; i < count; i++) {
@@ -311,6 +321,51 @@ static int read_one(void *self, pmustat_value *values, size_t count)
 	return read_columns(self, values, 1);
 }
 
+static bool sample_by_read(void *state, uint64_t *words)
+{
+	const struct self *self = state;
+	const uint64_t *word = self->perf->words + 3;
+	int saved = errno;
+
+	if (!read_only_group(self)) {
+		errno = saved;
+		return false;
+	}
+	*words = word[-2] - self->column->start.enabled_ns;
+	for (const struct column *column = self->column; column < self->end; column++)
+		*++words = *word++ - column->start.raw;
+	return true;
+}
+
+/* Columns that can be read directly have run all the time, so one clock serves them all. */
+static bool sample_registers(void *state, uint64_t *words)
+{
+	const struct self *self = state;
+	const struct column *column = self->column, *end = self->end;
+	uint64_t ticks = pms_read_ticks() - column->ticks;
+
+	*words = column->time_base_ns + (ticks * column->tick_mult >> column->tick_shift);
+	do {
+		uint64_t raw;
+
+		if (*column->lock != column->sequence)
+			return false;
+		raw = pms_read_register(column->number);
+		if (*column->lock != column->sequence)
+			return false;
+		*++words = column->count_base + sign_extend(raw, column->unused_bits);
+	} while (++column < end);
+	return !(ticks >> 32);
+}
+
+static bool has_only_registers(const struct self *self)
+{
+	for (const struct column *column = self->column; column < self->end; column++)
+		if (!column->page || !column->page->cap_user_rdpmc)
+			return false;
+	return self->column < self->end;
+}
+
 static void self_close(void *state)
 {
 	struct self *self = state;
@@ -334,7 +389,7 @@ int pms_perf_direct(void *state, struct pms_direct *direct)
 	    !(self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch))))
 		return -ENOMEM;
 	*direct = (struct pms_direct){ columns == 1 ? read_one : read_several, self, self_start,
-				       self_close };
+				       self_close, NULL };
 	self->perf = perf;
 	for (size_t i = 0; i < columns; i++) {
 		forget(&self->column[i]);
@@ -355,5 +410,10 @@ int pms_perf_direct(void *state, struct pms_direct *direct)
 			self->tick_mult = measure_tick(page);
 	}
 	self->one_read = is_one_read(self);
+	self->end = self->column + columns;
+	if (self->one_read)
+		direct->sample = sample_by_read;
+	else if (has_only_registers(self))
+		direct->sample = sample_registers;
 	return 0;
 }
