@@ -173,7 +173,7 @@ static int open_counters(struct pms_recorder *recorder, struct pms_thread *threa
 	/* Touch every page now, so that no region is charged for the faults. */
 	explicit_bzero(thread->room, room_size(&recorder->store));
 	ret = ret ?: pmustat_meter_open(recorder->plan, NULL, &thread->meter, error);
-	if (ret < 0)
+	if (ret)
 		return ret;
 	thread->here = thread->meter->here;
 	if (!take_slot(thread))

@@ -138,8 +138,10 @@ bool pms_store_attach(struct pms_store *store)
 
 	if (!store->header)
 		found = pms_address_in_limit(&address) && map_address(store, &address);
-	if (!store->header)
+	if (!store->header) {
 		pms_announce_idle();
+		return false;
+	}
 	if (found && store->header->layout != LAYOUT) {
 		pms_store_lose(store, PMS_LOST_VERSION);
 		return false;
