@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.access import AS_ORDINARY_USER, needs_counting, needs_root
 from tests.support.fixtures import top  # noqa: F401
+from tests.support.probes import build
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
 from tests.support.service import service
 
@@ -53,8 +54,29 @@ def runner(folder, identity):
 @pytest.fixture(scope="module")
 def ordinary(folder):
     user = runner(folder, AS_ORDINARY_USER)
-    if "this kernel does not tell" in user.run("--per-program", "true", status=None).stderr:
+    done = user.run("--per-program", "-e", "task-clock", "sh", "-c", "(:); :", status=None)
+    if "this kernel" in done.stderr:
         pytest.skip("this kernel does not record a task's counts at its exit")
+    return user
+
+
+@pytest.fixture(scope="module")
+def sampled(folder):
+    """An ordinary user, on a kernel that seems to write no count at a task's exit."""
+    shim = build(folder / "shim.so", """
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <linux/perf_event.h>
+        #include <sys/syscall.h>
+        long syscall(long number, long a, long b, long c, long d, long e, long f)
+        {
+            if (number == SYS_perf_event_open)
+                ((struct perf_event_attr *)a)->inherit_stat = 0;
+            return ((typeof(syscall) *)dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
+        }""", "-shared", "-fPIC")
+    user = runner(folder, AS_ORDINARY_USER | {"env": os.environ | {"LD_PRELOAD": str(shim)}})
+    if "does not tell" in user.run("--per-program", "true", status=None).stderr:
+        pytest.skip("needs Linux 6.12")
     return user
 
 
@@ -156,6 +178,37 @@ def test_an_ordinary_user_is_told_about_tasks_that_still_run(ordinary):
                                                            ("(unattributed)", 1, "partial")]
 
 
+@pytest.mark.plain_build
+def test_samples_give_each_task_its_counts_up_to_its_last(sampled):
+    """A fault takes a sample. Only a timer might after the last stores of ld."""
+    rows = sampled.stat("--per-program", "-e", f"page-faults:u,{STORES}", "./make", *(
+        f"{store(1)} fork {{ exec ./cc {store(20)} touch 3000 }} "
+        f"fork {{ exec ./ld touch 1000 {store(5)} }} wait touch 1").split())
+    faults, stores = ({row["program"]: row for row in rows if row["event"] == event}
+                      for event in ("page-faults:u", STORES))
+    for name, count in ("cc", 3000), ("ld", 1000), ("make", 0):
+        assert columns([faults[name]], "status", "processes") == [("exact", 1)]
+        assert 0 < faults[name]["count"] - count < 300
+    lost = stores.pop("(unattributed)", {"count": 0})["count"]
+    assert sum(row["count"] for row in stores.values()) + lost == 26
+    assert stores["cc"]["count"] <= 20 and stores["ld"]["count"] <= 5
+    assert {row["status"] for row in stores.values()} == {"partial" if lost else "exact"}
+
+
+@pytest.mark.plain_build
+def test_one_process_needs_no_samples(sampled):
+    rows = sampled.stat("--per-program", "-e", STORES, "./make",
+                        *f"thread {{ {store(20)} }} join {store(1)}".split())
+    assert columns(rows, "program", "count", "status") == [("make", 21, "exact")]
+
+
+@pytest.mark.plain_build
+def test_sampled_intervals_add_up(sampled):
+    rows = sampled.stat("--per-program", "-I", 20, "-e", STORES, "./make", *(
+        f"{store(1)} nap 60 fork {{ exec ./cc {store(20)} nap 60 {store(300)} }} wait").split())
+    assert sum(row["count"] for row in rows) == 321
+
+
 def test_intervals_add_up(user):
     rows = user.stat("--per-program", "-I", 20, "-e", STORES, "./make", *(
         f"{store(1)} nap 100 fork {{ exec ./cc {store(20)} nap 100 {store(300)} }} wait").split())
@@ -190,9 +243,14 @@ def test_a_process_may_be_named_by_a_thread(root):
     assert row["pid"] == target.pid and row["count"] >= 300
 
 
-def test_the_whole_machine(root):
-    rows = root.stat("-a", "--per-program", "-e", STORES, *BUILD)
-    assert set(PROGRAMS) <= set(columns(rows, "program", "count", "processes"))
+def test_the_whole_machine(root, folder):
+    """Other processes on the machine may be called cc or make."""
+    parent, child = (shutil.copy(folder / "make", folder / f"{os.getpid()}{end}") for end in "pc")
+    rows = root.stat("-a", "--per-program", "-e", STORES, parent, *(
+        f"{store(1)} fork {{ exec {child} {store(20)} }} fork {{ exec {child} {store(300)} }} wait"
+    ).split())
+    assert {(parent.name, 1, 1), (child.name, 320, 2)} <= set(
+        columns(rows, "program", "count", "processes"))
 
 
 def test_a_running_process_and_what_it_starts(root, folder):
@@ -212,6 +270,40 @@ def test_a_cgroup_has_only_what_ran_inside(root, top):  # noqa: F811
     rows = root.stat("-G", top, "--per-program", "-e", STORES, "./make", *store(1000).split(),
                      "cgroup", inner.directory, *BUILD[1:])
     assert columns(rows, "program", "count", "processes") == PROGRAMS
+
+
+def test_a_running_task_that_another_moves_is_counted_only_inside(root, top, folder):  # noqa: F811
+    """The child never sleeps. It stores once in each of 10 stays inside, and 100 times outside."""
+    mover = build(folder / "mover", """
+        #include <stdio.h>
+        #include <sys/mman.h>
+        #include <unistd.h>
+        int main(int argc, char **argv)
+        {
+            volatile int *word = mmap((void *)0x10000000, 4096, PROT_READ | PROT_WRITE,
+                                      MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+            int child = fork();
+            for (int turn = 1; turn <= 20; turn++) {
+                if (child) {
+                    FILE *file = fopen(argv[1 + turn % 2], "w");
+                    fprintf(file, "%d", child);
+                    fclose(file);
+                    for (word[16] = turn; word[32] != turn;)
+                        usleep(100);
+                    continue;
+                }
+                while (word[16] != turn && getppid() > 1)
+                    ;
+                for (int i = 0; i < (turn % 2 ? 1 : 100); i++)
+                    *word = i;
+                word[32] = turn;
+            }
+        }""")
+    outside, inside = (top / "outside").make(), (top / "inside").make()
+    row, = root.stat("-G", inside, "--per-program", "-e", STORES, mover,
+                     *(each.directory / "cgroup.procs" for each in (outside, inside)))
+    assert columns([row], "program", "count") == [("mover", 10)]
+    assert row["status"] == "exact" or "perf_event controller" in row["reason"]
 
 
 @needs_root

@@ -9,14 +9,32 @@ BUILD = ("/tmp/make loop 1000000 fork { exec /tmp/cc loop 30000000 } "
          "fork { exec /tmp/cc thread { loop 20000000 } join } "
          "fork { exec /tmp/ld loop 20000000 } wait")
 TRUTH = {"cc": (100_000_000, 2), "ld": (40_000_000, 1), "make": (2_000_000, 1)}
-PER_PROGRAM = "pmustat stat --json --per-program"
+# The size of the environment changes the count, and su adds to it.
+STAT = "env -i /usr/bin/pmustat stat --json"
+PER_PROGRAM = f"{STAT} --per-program"
 
 STEPS = {
     "copy": COPY,
-    "plain": f"pmustat stat --json -e instructions:u {BUILD}",
+    "plain": f"{STAT} -e instructions:u {BUILD}",
     "command": f"{PER_PROGRAM} -e instructions:u {BUILD}",
     "machine": f"{PER_PROGRAM} -a -e instructions:u {BUILD}",
+    "ordinary": "sysctl -w kernel.perf_event_paranoid=2; "
+                f"su nobody -c '{PER_PROGRAM} -e instructions:u {BUILD}'",
 }
+# Instructions between two samples, for each task on each CPU; an instruction takes 1 ns.
+PERIOD = 250_000
+
+
+def check_sampled(steps, cpus):
+    """Debian's Linux 6.12 writes no count at a task's exit."""
+    plain, rows = (json_lines(steps[name].ok().stderr) for name in ("plain", "ordinary"))
+    assert [row["program"] for row in rows] == [*TRUTH, "(unattributed)"]
+    for row in rows[:-1]:
+        instructions, processes = TRUTH[row["program"]]
+        assert (row["status"], row["processes"]) == ("partial", processes), row
+        assert -(processes + 1) * cpus * PERIOD < row["count"] - instructions, row
+        assert row["count"] - instructions < processes * STARTUP, row
+    assert abs(sum(row["count"] for row in rows) - plain[0]["count"]) < 2000, (plain, rows)
 
 
 def check_exact(steps):

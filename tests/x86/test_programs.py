@@ -3,7 +3,7 @@
 import pytest
 
 from tests.lab import x86
-from tests.support.building import BUILD, PER_PROGRAM, STEPS, TRUTH, check_exact
+from tests.support.building import BUILD, PER_PROGRAM, STEPS, TRUTH, check_exact, check_sampled
 from tests.support.product import json_lines
 
 MANY = ",".join(f"cpu/event=0xc0,name=i{index}/u" for index in range(12))
@@ -16,7 +16,7 @@ def steps():
         "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}",
         "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_r[e-i]*,syscalls:sys_enter_write' --top 2 "
                  "sh -c '/bin/dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
-        "ordinary": f"sysctl -w kernel.perf_event_paranoid=2; su nobody -c '{PER_PROGRAM} true'",
+        "ordinary shared": f"su nobody -c '{PER_PROGRAM} -e {MANY} {BUILD}'",
     }, smp=2)
 
 
@@ -24,13 +24,18 @@ def test_rows_are_exact_and_add_up(steps):
     check_exact(steps)
 
 
+def test_an_ordinary_users_rows_add_up_and_lack_only_their_ends(steps):
+    check_sampled(steps, cpus=2)
+
+
 def test_on_two_kinds_of_core():
-    rows = json_lines(x86.boot("adl", {name: STEPS[name] for name in ("copy", "command")})[
-        "command"].ok().stderr)
+    steps = x86.boot("adl", {name: STEPS[name] for name in ("copy", "plain", "command", "ordinary")})
+    rows = json_lines(steps["command"].ok().stderr)
     for row in rows:
         assert row["status"] == "exact"
         assert row["count"] == pytest.approx(TRUTH[row["program"]][0], abs=800_000)
     assert len(rows) == len(TRUTH)
+    check_sampled(steps, cpus=2)
 
 
 def test_each_row_has_its_metric(steps):
@@ -39,18 +44,29 @@ def test_each_row_has_its_metric(steps):
         dict.fromkeys(TRUTH, 0.5), rel=0.01)
 
 
-def test_shared_counters_are_partial_where_the_kernel_keeps_their_times_from_bpf(steps):
-    rows = [row for row in json_lines(steps["shared"].ok().stderr) if row["program"] != "make"]
-    assert {row["status"] for row in rows} == {"partial"} and "--passes" in rows[0]["reason"]
-
-
-def test_events_that_share_counters_are_scaled_by_each_rows_times():
-    steps = x86.boot("spr", {"copy": STEPS["copy"], "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}"},
-                     series="6.1")
-    rows = [row for row in json_lines(steps["shared"].ok().stderr) if row["program"] != "make"]
-    assert len(rows) == 24 and "scaled" in {row["status"] for row in rows}
+def check_shared(step, status):
+    rows = [row for row in json_lines(step.ok().stderr) if row["program"] in ("cc", "ld")]
+    assert len(rows) == 24 and {row["status"] for row in rows} - {"exact"} == {status}
     for row in rows:
         assert row["count"] == pytest.approx(TRUTH[row["program"]][0], rel=0.15), row
+
+
+def test_shared_counters_are_scaled_where_the_kernel_keeps_their_times_from_bpf(steps):
+    check_shared(steps["shared"], "scaled")
+
+
+def test_an_ordinary_users_shared_counters_are_scaled_too(steps):
+    check_shared(steps["ordinary shared"], "partial")
+
+
+@pytest.fixture(scope="module")
+def old_steps():
+    return x86.boot("spr", {"copy": STEPS["copy"], "ordinary": STEPS["ordinary"],
+                            "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}"}, series="6.1")
+
+
+def test_shared_counters_are_scaled_by_the_kernels_times(old_steps):
+    check_shared(old_steps["shared"], "scaled")
 
 
 def test_the_commonest_system_calls_of_each_program(steps):
@@ -60,8 +76,7 @@ def test_the_commonest_system_calls_of_each_program(steps):
     assert all(500 <= row["count"] < 520 for row in rows[:2])
 
 
-def test_a_kernel_that_records_no_counts_at_exit_is_noticed(steps):
-    """Linux 6.12 drops the record, so an ordinary user's rows would all be missing."""
-    assert steps["ordinary"].status == 125
-    assert "this kernel does not tell" in steps["ordinary"].stderr
-    assert "CAP_PERFMON" in steps["ordinary"].stderr
+def test_a_kernel_with_no_way_for_an_ordinary_user_is_noticed(old_steps):
+    assert old_steps["ordinary"].status == 125
+    assert "this kernel does not tell" in old_steps["ordinary"].stderr
+    assert "CAP_PERFMON" in old_steps["ordinary"].stderr

@@ -6,7 +6,11 @@
  *
  * An inherited event has a ring only if it is bound to a CPU. The record is written from whichever
  * CPU the task exits on, under a lock of that event alone, so no two events share a ring.
+ *
+ * Where the kernel fails to write that record, samples.c stands in for it.
  */
+#include "sources/programs/by_exit.h"
+
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -16,16 +20,13 @@
 #include "base/clock.h"
 #include "host/topology.h"
 #include "sources/command.h"
-#include "sources/programs/exit_tasks.h"
-#include "sources/programs/programs.h"
 
 /* A short process makes about 700 bytes of side-band records, and 56 in each ring of counts. */
 #define LARGEST_RING (1 << 20)
 #define SMALLEST_RING (64 << 10)
 #define SIDEBAND_TO_COUNTS 8
+#define SIDEBAND_TO_SAMPLES 2
 #define MOST_BYTES (32 << 20)
-
-#define STAY SIZE_MAX
 
 static const char still_running[] =
 	"without privilege a task's own counts are known only once it exits, so those of tasks "
@@ -37,26 +38,6 @@ struct count_record {
 	struct perf_event_header header;
 	int32_t pid, tid;
 	struct pms_reading reading;
-};
-
-/* An event on one CPU whose tasks report to it. */
-struct reporter {
-	struct by_exit *method;
-	int fd, cpu;
-	size_t counter; /* or STAY, for the event that times a task's stay on the CPU */
-	struct pms_ring ring;
-};
-
-struct by_exit {
-	struct pms_programs *programs;
-	struct pms_exit_tasks tasks;
-	struct reporter *reporter;
-	size_t reporter_count;
-	struct pms_ring *sideband; /* by online CPU */
-	size_t sideband_count;
-	struct pms_reading *given; /* by counter: what has gone to the ledger */
-	struct pms_reading *total;
-	bool lost; /* tasks were forgotten, and may be part of any later rest */
 };
 
 static int exit_at_once(void *unused)
@@ -77,7 +58,7 @@ static int exits_are_reported(int cpu)
 	sigset_t all, before;
 
 	if (fd < 0)
-		return fd == -EINVAL ? 0 : fd;
+		return fd;
 	ret = pms_ring_map(&ring, fd, 1);
 	if (!ret) {
 		/* It shares the caller's memory, so it must run no handler; and it sends no signal.
@@ -96,20 +77,22 @@ static int exits_are_reported(int cpu)
 
 static int prepare(void *state, struct pms_programs *programs, pmustat_error *error)
 {
-	struct by_exit *method = state;
+	struct pms_by_exit *method = state;
 	int ret = exits_are_reported(pms_cpuset_next(&programs->scope->cpus, -1));
 
 	method->programs = programs;
 	method->tasks.ledger = &programs->ledger;
+	method->sampled = !ret;
+	if (ret == -EINVAL)
+		return pms_fail(
+			error, -ENOTSUP,
+			"this kernel does not tell an ordinary user each task's own counts");
 	if (ret < 0) {
 		pms_fail_system(error, ret, "cannot follow the command's tasks");
 		if (ret == -EACCES || ret == -EPERM)
 			pms_remedy(error, "see `pmustat info` for what this user may count");
-		return ret;
 	}
-	return ret ? 0
-		   : pms_fail(error, -ENOTSUP,
-			      "this kernel does not tell an ordinary user each task's own counts");
+	return ret < 0 ? ret : 0;
 }
 
 /* The kernel keeps the enabled time of such an event going while its task is on other CPUs. */
@@ -118,12 +101,12 @@ static bool needs_stay(const struct pms_cgroup_counter *counter)
 	return counter->part->group->pmu || counter->state == PMS_COUNTER_REFUSED;
 }
 
-static void add_reading(const struct reporter *reporter, const struct pms_reading *reading,
-			struct pms_reading *sum)
+void pms_reporter_add(const struct pms_reporter *reporter, const struct pms_reading *reading,
+		      struct pms_reading *sum)
 {
 	const struct pms_cgroup_counters *counters = &reporter->method->programs->counters;
 
-	if (reporter->counter != STAY) {
+	if (reporter->counter != PMS_STAY) {
 		sum += reporter->counter;
 		sum->raw += reading->raw;
 		sum->running_ns += reading->running_ns;
@@ -141,8 +124,8 @@ static void add_reading(const struct reporter *reporter, const struct pms_readin
 static void take_count(void *context, const struct perf_event_header *header, uint64_t time_ns)
 {
 	const struct count_record *record = (const void *)header;
-	const struct reporter *reporter = context;
-	struct by_exit *method = reporter->method;
+	const struct pms_reporter *reporter = context;
+	struct pms_by_exit *method = reporter->method;
 	struct pms_exit_task *task =
 		header->type == PERF_RECORD_READ
 			? pms_exit_tasks_find(&method->tasks, record->tid, time_ns)
@@ -150,7 +133,7 @@ static void take_count(void *context, const struct perf_event_header *header, ui
 
 	if (!task || task->in_rest)
 		return;
-	add_reading(reporter, &record->reading, task->count);
+	pms_reporter_add(reporter, &record->reading, task->count);
 	if (++task->records < method->reporter_count)
 		return;
 	for (size_t i = 0; i < method->programs->counters.count; i++) {
@@ -160,7 +143,7 @@ static void take_count(void *context, const struct perf_event_header *header, ui
 	pms_exit_tasks_remove(&method->tasks, task);
 }
 
-static void follow(struct by_exit *method, uint64_t until_ns)
+static void follow(struct pms_by_exit *method, uint64_t until_ns)
 {
 	method->lost |= !pms_exit_tasks_follow(&method->tasks, method->sideband,
 					       method->sideband_count, until_ns);
@@ -168,16 +151,18 @@ static void follow(struct by_exit *method, uint64_t until_ns)
 
 static void service(void *state)
 {
-	struct by_exit *method = state;
+	struct pms_by_exit *method = state;
 	uint64_t now_ns = pms_now_ns();
 
 	follow(method, now_ns);
-	for (size_t i = 0; i < method->reporter_count; i++)
+	if (method->sampled)
+		pms_samples_take(method, now_ns);
+	for (size_t i = 0; !method->sampled && i < method->reporter_count; i++)
 		pms_rings_drain_until(&method->reporter[i].ring, 1, now_ns, take_count,
 				      &method->reporter[i]);
 }
 
-static int read_totals(struct by_exit *method)
+static int read_totals(struct pms_by_exit *method)
 {
 	for (size_t i = 0; i < method->programs->counters.count; i++)
 		method->total[i] = (struct pms_reading){ 0 };
@@ -191,13 +176,13 @@ static int read_totals(struct by_exit *method)
 		if (!count)
 			continue;
 		reading = pms_group_reading(words, 0);
-		add_reading(&method->reporter[i], &reading, method->total);
+		pms_reporter_add(&method->reporter[i], &reading, method->total);
 	}
 	return 0;
 }
 
 /* The rest has an owner if all the tasks that are in it share one account. */
-static struct pms_account *owner_of_rest(struct by_exit *method)
+static struct pms_account *owner_of_rest(struct pms_by_exit *method)
 {
 	struct pms_exit_task *first = LIST_FIRST(&method->tasks.all), *task;
 	struct pms_programs *programs = method->programs;
@@ -217,7 +202,7 @@ static struct pms_account *owner_of_rest(struct by_exit *method)
 
 static int collect(void *state, pmustat_error *error)
 {
-	struct by_exit *method = state;
+	struct pms_by_exit *method = state;
 	struct pms_exit_task *task, *next;
 	struct pms_account *owner;
 	int ret;
@@ -230,10 +215,10 @@ static int collect(void *state, pmustat_error *error)
 		return pms_fail_system(error, ret, "cannot read a counter");
 	/* A task that started meanwhile is in the totals too. */
 	follow(method, pms_now_ns());
-	owner = owner_of_rest(method);
-	for (size_t i = 0; i < method->programs->counters.count; i++)
+	owner = method->sampled ? pms_samples_settle(method) : owner_of_rest(method);
+	for (size_t i = 0; owner && i < method->programs->counters.count; i++)
 		pms_reading_advance(&owner->count[i], &method->given[i], &method->total[i]);
-	for (task = LIST_FIRST(&method->tasks.all); task; task = next) {
+	for (task = LIST_FIRST(&method->tasks.all); owner && task; task = next) {
 		next = LIST_NEXT(task, link);
 		task->in_rest = true;
 		if (task->ended_before_read)
@@ -244,10 +229,30 @@ static int collect(void *state, pmustat_error *error)
 	return 0;
 }
 
-static int open_reporters(struct by_exit *method, struct pms_open how)
+static int add_reporter(struct pms_by_exit *method, int fd, int cpu, size_t counter)
+{
+	const struct pms_cgroup_counter *counters = method->programs->counters.counter;
+	struct pms_reporter *leader = &method->reporter[method->reporter_count];
+
+	if (fd < 0)
+		return fd;
+	method->reporter[method->reporter_count++] = (struct pms_reporter){
+		.method = method,
+		.fd = fd,
+		.cpu = cpu,
+		.counter = counter,
+		.timer_fd = -1,
+		.faults_fd = -1,
+	};
+	while (counter != PMS_STAY && leader->counter != counters[counter].leader)
+		leader--;
+	leader->members++;
+	return 0;
+}
+
+static int open_reporters(struct pms_by_exit *method, struct pms_open how)
 {
 	struct pms_programs *programs = method->programs;
-	struct reporter *next = method->reporter;
 	bool stays = false;
 
 	for (size_t i = 0; i < programs->counters.count; i++)
@@ -256,26 +261,22 @@ static int open_reporters(struct by_exit *method, struct pms_open how)
 			pms_scope_wants(programs->scope, programs->counters.counter[i].part->event);
 	pms_for_each_cpu(cpu, &programs->scope->cpus) {
 		const int *fds = pms_programs_fds(programs, cpu);
+		int ret;
 
 		how.cpu = cpu;
 		for (size_t i = 0; i < programs->counters.count; i++)
-			if (fds[i] >= 0)
-				*next++ = (struct reporter){
-					.method = method, .fd = fds[i], .cpu = cpu, .counter = i
-				};
-		if (stays)
-			*next++ = (struct reporter){ .method = method,
-						     .fd = pms_open_encoding(&pms_user_dummy, &how),
-						     .cpu = cpu,
-						     .counter = STAY };
-		method->reporter_count = next - method->reporter;
-		if (stays && next[-1].fd < 0)
-			return next[-1].fd;
+			add_reporter(method, fds[i], cpu, i);
+		ret = stays ? add_reporter(method, pms_open_encoding(&pms_user_dummy, &how), cpu,
+					   PMS_STAY)
+			    : 0;
+		if (ret < 0)
+			return ret;
 	}
-	return 0;
+	return method->sampled ? pms_samples_open(method, how) : 0;
 }
 
-static int open_sideband(struct by_exit *method, struct pms_open how, const struct pms_cpuset *cpus)
+static int open_sideband(struct pms_by_exit *method, struct pms_open how,
+			 const struct pms_cpuset *cpus)
 {
 	how.exit_counts = false;
 	how.sideband = true;
@@ -291,7 +292,7 @@ static int open_sideband(struct by_exit *method, struct pms_open how, const stru
 	return 0;
 }
 
-static void unmap_rings(struct by_exit *method)
+static void unmap_rings(struct pms_by_exit *method)
 {
 	for (size_t i = 0; i < method->sideband_count; i++)
 		pms_ring_unmap(&method->sideband[i]);
@@ -300,7 +301,7 @@ static void unmap_rings(struct by_exit *method)
 }
 
 /* Take the largest rings that the limit on locked memory allows. */
-static int map_rings(struct by_exit *method)
+static int map_rings(struct pms_by_exit *method)
 {
 	size_t size = LARGEST_RING;
 	size_t units = method->sideband_count + method->reporter_count / SIDEBAND_TO_COUNTS;
@@ -314,33 +315,39 @@ static int map_rings(struct by_exit *method)
 		for (size_t i = 0; !ret && i < method->sideband_count; i++)
 			ret = pms_ring_map(&method->sideband[i], method->sideband[i].fd, size);
 		for (size_t i = 0; !ret && i < method->reporter_count; i++)
-			ret = pms_ring_map(&method->reporter[i].ring, method->reporter[i].fd,
-					   size / SIDEBAND_TO_COUNTS);
+			ret = method->sampled ? pms_samples_map(&method->reporter[i],
+								size / SIDEBAND_TO_SAMPLES)
+					      : pms_ring_map(&method->reporter[i].ring,
+							     method->reporter[i].fd,
+							     size / SIDEBAND_TO_COUNTS);
 	}
 	return ret;
 }
 
 /* Every ring of counts gets a record at each exit, so one of them speaks for all. */
-static int watch_rings(struct by_exit *method, pmustat_error *error)
+static int watch_rings(struct pms_by_exit *method, pmustat_error *error)
 {
 	struct pms_scope *scope = method->programs->scope;
-	int ret = method->reporter_count
-			  ? pms_scope_watch_changes(scope, method->reporter->fd, error)
-			  : 0;
+	int ret = 0;
 
+	for (size_t i = 0; !ret && i < method->reporter_count; i++)
+		if (method->sampled ? method->reporter[i].members : !i)
+			ret = pms_scope_watch_changes(scope, method->reporter[i].ring.fd, error);
 	for (size_t i = 0; !ret && i < method->sideband_count; i++)
 		ret = pms_scope_watch_changes(scope, method->sideband[i].fd, error);
 	return ret;
 }
 
-static int make_room(struct by_exit *method, size_t online, int pid)
+static int make_room(struct pms_by_exit *method, size_t online, int pid)
 {
 	struct pms_programs *programs = method->programs;
 	struct pms_arena *arena = &programs->scope->arena;
 	const struct pms_birth birth = { .pid = pid, .ppid = getpid(), .tid = pid, .name = "" };
-	struct pms_exit_task *first = pms_exit_tasks_add(&method->tasks, &birth);
 	size_t counters = programs->counters.count;
+	struct pms_exit_task *first;
 
+	method->tasks.readings = method->sampled ? (counters + 1) * programs->cpus : counters;
+	first = pms_exit_tasks_add(&method->tasks, &birth);
 	method->reporter =
 		pms_arena_alloc(arena, (counters + 1) * programs->cpus, sizeof(*method->reporter));
 	method->sideband = pms_arena_alloc(arena, online, sizeof(*method->sideband));
@@ -348,13 +355,13 @@ static int make_room(struct by_exit *method, size_t online, int pid)
 	if (!first || !method->reporter || !method->sideband || !method->given)
 		return -ENOMEM;
 	method->total = method->given + counters;
-	first->in_rest = true;
+	first->in_rest = !method->sampled;
 	return 0;
 }
 
 static int start(void *state, pmustat_error *error)
 {
-	struct by_exit *method = state;
+	struct pms_by_exit *method = state;
 	struct pms_scope *scope = method->programs->scope;
 	const struct pms_open how = { .pid = scope->options.command->pid,
 				      .group_fd = -1,
@@ -385,17 +392,20 @@ static int start(void *state, pmustat_error *error)
 
 static void close_method(void *state)
 {
-	struct by_exit *method = state;
+	struct pms_by_exit *method = state;
 
 	pms_exit_tasks_clear(&method->tasks);
 	unmap_rings(method);
 	for (size_t i = 0; i < method->sideband_count; i++)
 		close(method->sideband[i].fd);
-	for (size_t i = 0; i < method->reporter_count; i++)
-		if (method->reporter[i].counter == STAY)
-			pms_close(method->reporter[i].fd);
+	for (size_t i = 0; i < method->reporter_count; i++) {
+		pms_close(method->reporter[i].faults_fd);
+		pms_close(method->reporter[i].timer_fd);
+		if (method->reporter[i].counter == PMS_STAY)
+			close(method->reporter[i].fd);
+	}
 }
 
 const struct pms_programs_method pms_by_exit_method = {
-	sizeof(struct by_exit), prepare, start, service, collect, close_method,
+	sizeof(struct pms_by_exit), prepare, start, service, collect, close_method,
 };

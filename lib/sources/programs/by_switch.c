@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@
 #define MOST_COUNTERS 1024
 #define RING_BYTES (4 << 20)
 #define BATCH 128
-#define FLUSH 2
+#define CGROUP_FIELDS 6
 
 extern const struct pms_bpf_image pms_slices_image;
 
@@ -33,6 +34,7 @@ enum {
 	BLANK,
 	TARGETS,
 	CGROUPS,
+	PROGRAMS,
 	RECORDS,
 	MAP_COUNT
 };
@@ -44,9 +46,19 @@ static const struct hook {
 	{ "pms_exit", "sched_process_exit", -1 },
 	{ "pms_exec", "sched_process_exec", -1 },
 	{ "pms_fork", "sched_process_fork", -1 },
-	{ "pms_switch", "sched_switch", -1 },
+	{ "pms_dispatch", "sched_switch", -1 },
 	{ "pms_rename", "task_rename", PMS_SLICES_COMMAND },
-	{ "pms_move", "cgroup_attach_task", PMS_SLICES_CGROUPS },
+	{ "pms_cut", "cgroup_attach_task", PMS_SLICES_CGROUPS },
+	{ "pms_moved", "cgroup_attach_task", PMS_SLICES_CGROUPS },
+};
+
+static const char *const why_short[] = {
+	[PMS_SLICES_NO_ROOM] = "there were too many tasks at once, and some were not counted",
+	[PMS_SLICES_HIDDEN_SWITCH] =
+		"the kernel did not report a switch between tasks, so a time slice is missing",
+	[PMS_SLICES_LATE_MOVE] =
+		"a running task was moved in or out, and without the perf_event controller its "
+		"time slice cannot be divided",
 };
 
 struct task {
@@ -60,8 +72,10 @@ struct by_switch {
 	struct pms_slices_config config;
 	struct pms_bpf bpf;
 	struct pms_bpf_map map[MAP_COUNT];
-	int link[PMS_COUNT(hooks) + 1];
+	int link[PMS_COUNT(hooks) + 2];
 	size_t link_count;
+	int *clock; /* the descriptors of groups' clocks */
+	size_t clock_count;
 	struct pms_cgroups *cgroups;
 	void *tasks;		    /* a tsearch() tree */
 	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
@@ -223,24 +237,34 @@ static bool has_stopped(const struct pms_programs *programs, int cpu)
 	return false;
 }
 
-/* Without the times of each slice, no row can be scaled for the time that a counter lost. */
-static bool has_lost_time(const struct pms_programs *programs, int cpu)
+/* Without the kernel's times, a row's come from its group's clock. Say where that matters. */
+static void check_times(struct by_switch *method, size_t index)
 {
-	const int *fds = pms_programs_fds(programs, cpu);
+	struct pms_programs *programs = method->programs;
 	uint64_t words[PMS_GROUP_WORDS(1)];
 
-	for (size_t i = 0; i < programs->counters.count; i++)
-		if (fds[i] >= 0 && programs->counters.counter[i].part->group->pmu &&
-		    pms_group_read(fds[i], false, 1, words) > 0 &&
-		    pms_group_reading(words, 0).running_ns < pms_group_reading(words, 0).enabled_ns)
-			return true;
-	return false;
+	if (method->config.timed || !programs->counters.counter[index].part->group->pmu)
+		return;
+	programs->unshared[index] = !method->stopped;
+	pms_for_each_cpu(cpu, &programs->scope->cpus) {
+		const struct pms_slices_counter *counter = &cpu_at(method, cpu)->counter[index];
+		int fd = pms_programs_fds(programs, cpu)[index];
+
+		if (!counter->covered || (fd >= 0 && pms_group_read(fd, false, 1, words) > 0 &&
+					  pms_group_reading(words, 0).running_ns >=
+						  pms_group_reading(words, 0).enabled_ns))
+			continue;
+		programs->unshared[index] = false;
+		if (fd >= 0 && !counter->clock)
+			programs->shortfall = "events shared counters, and this kernel does not "
+					      "give BPF their times; use --passes";
+	}
 }
 
 static int flush(struct by_switch *method)
 {
-	int program = pms_bpf_program(&method->bpf, "pms_catch_up");
-	const uint64_t argument = FLUSH;
+	int program = pms_bpf_program(&method->bpf, "pms_dispatch");
+	const uint64_t argument = PMS_SLICES_FLUSH;
 
 	pms_for_each_cpu(cpu, &method->programs->scope->cpus) {
 		int ret = pms_bpf_run(&method->bpf, program, cpu, &argument, sizeof(argument));
@@ -272,18 +296,16 @@ static int collect(void *state, pmustat_error *error)
 				&cpu_at(method, cpu)->counter[i].stray);
 	programs->unattributed = "(unattributed) is tasks of another PID namespace, tasks that the "
 				 "kernel did not trace, and those that found no room";
-	pms_for_each_cpu(cpu, &programs->scope->cpus)
-		if (!method->config.timed && has_lost_time(programs, cpu))
-			programs->shortfall = "events shared counters, and this kernel does not "
-					      "give BPF their times; use --passes";
+	for (size_t i = 0; i < counters; i++)
+		check_times(method, i);
 	if (method->stopped)
 		programs->shortfall = pms_cpu_missed;
 	/* A task that found no room is never counted again. */
-	if (method->config.target >= PMS_SLICES_PROCESSES
-		    ? shared->missed
-		    : __atomic_exchange_n(&shared->missed, 0, __ATOMIC_RELAXED))
-		programs->shortfall = "the kernel did not report a switch between tasks, or there "
-				      "were too many tasks at once";
+	for (size_t i = 0; i < PMS_COUNT(why_short); i++)
+		if (i == PMS_SLICES_NO_ROOM && method->config.target >= PMS_SLICES_PROCESSES
+			    ? shared->faults[i]
+			    : __atomic_exchange_n(&shared->faults[i], 0, __ATOMIC_RELAXED))
+			programs->shortfall = why_short[i];
 	return 0;
 }
 
@@ -328,6 +350,13 @@ static int load(struct by_switch *method, pmustat_error *error)
 		{ "pid", "level", &config->at.pid_level },
 		{ "pid", "numbers", &config->at.pid_numbers },
 		{ "linux_binprm", "filename", &config->at.exec_path },
+		/* The last CGROUP_FIELDS. */
+		{ "task_struct", "cgroups", &config->at.task_set },
+		{ "css_set", "dfl_cgrp", &config->at.set_cgroup },
+		{ "cgroup", "self", &config->at.cgroup_state },
+		{ "cgroup", "kn", &config->at.cgroup_node },
+		{ "cgroup_subsys_state", "parent", &config->at.state_parent },
+		{ "kernfs_node", "id", &config->at.node_id },
 	};
 	/* A task may fork or exit on any CPU, counted or not. */
 	uint64_t cpus = sysconf(_SC_NPROCESSORS_CONF), count = config->counters;
@@ -337,36 +366,39 @@ static int load(struct by_switch *method, pmustat_error *error)
 	const char *unused[PMS_COUNT(hooks)] = { 0 }, **next = unused;
 	struct pms_bpf_map *map = method->map;
 
-	cpus = cpus > method->programs->cpus ? cpus : method->programs->cpus;
+	config->cpus = cpus = cpus > method->programs->cpus ? cpus : method->programs->cpus;
 	map[SHARED] =
 		(struct pms_bpf_map){ ".bss", 1, sizeof(struct pms_slices_shared), .mapped = true };
 	map[CPUS] = (struct pms_bpf_map){ "pms_cpus", cpus,
 					  sizeof(struct pms_slices_cpu) +
 						  count * sizeof(struct pms_slices_counter),
 					  .mapped = true };
-	map[COUNTERS] = (struct pms_bpf_map){ "pms_counters", .entries = cpus * count };
+	map[COUNTERS] = (struct pms_bpf_map){ "pms_counters", .entries = cpus * count * 2 };
 	map[TASKS] = (struct pms_bpf_map){ "pms_tasks", tasks < MOST_TASKS ? tasks : MOST_TASKS,
 					   .value_bytes = task_bytes };
 	map[BLANK] = (struct pms_bpf_map){ "pms_blank", 1, .value_bytes = task_bytes };
-	map[TARGETS] =
-		(struct pms_bpf_map){ "pms_targets",
-				      .entries = method->programs->scope->options.id_count + 1 };
+	map[TARGETS] = (struct pms_bpf_map){ "pms_targets",
+					     .entries = method->programs->scope->options.id_count +
+							config->cgroups + 1 };
 	map[CGROUPS] = (struct pms_bpf_map){ "pms_cgroups", .entries = config->cgroups + 1 };
+	map[PROGRAMS] = (struct pms_bpf_map){ "pms_programs", .entries = 1 };
 	map[RECORDS] = (struct pms_bpf_map){ "pms_records", .entries = RING_BYTES };
 	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
 		if (hooks[i].only_for >= 0 && hooks[i].only_for != (int)config->target)
 			*next++ = hooks[i].program;
-	return pms_bpf_load(&method->bpf,
-			    &(struct pms_bpf_spec){ .image = &pms_slices_image,
-						    .fields = fields,
-						    .field_count = PMS_COUNT(fields),
-						    .constants = config,
-						    .constants_size = sizeof(*config),
-						    .maps = map,
-						    .map_count = MAP_COUNT,
-						    .unused = unused,
-						    .smaller = "count fewer events" },
-			    error);
+	return pms_bpf_load(
+		&method->bpf,
+		&(struct pms_bpf_spec){ .image = &pms_slices_image,
+					.fields = fields,
+					.field_count = PMS_COUNT(fields) -
+						       (method->cgroups ? 0 : CGROUP_FIELDS),
+					.constants = config,
+					.constants_size = sizeof(*config),
+					.maps = map,
+					.map_count = MAP_COUNT,
+					.unused = unused,
+					.smaller = "count fewer events" },
+		error);
 }
 
 static int check_privilege(const struct pms_scope *scope, pmustat_error *error)
@@ -428,24 +460,50 @@ static int put(const struct by_switch *method, int map, uint32_t key, int value)
 	return method->bpf.lib.bpf_map_update_elem(method->map[map].fd, &key, &value, BPF_ANY);
 }
 
+/* Give the group that the counter @index leads on @cpu a clock, if the kernel allows it one. */
+static int give_clock(struct by_switch *method, int cpu, size_t index, uint32_t key)
+{
+	static const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
+						   .config = { PERF_COUNT_SW_CPU_CLOCK } };
+	const struct pms_open how = { .pid = -1,
+				      .cpu = cpu,
+				      .group_fd = pms_programs_fds(method->programs, cpu)[index] };
+	int fd = pms_open_encoding(&clock, &how);
+
+	if (fd < 0)
+		return pms_is_exhaustion(fd) ? fd : 0;
+	method->clock[method->clock_count++] = fd;
+	cpu_at(method, cpu)->counter[index].clock = PMS_SLICES_OWN_CLOCK;
+	return put(method, COUNTERS, key, fd);
+}
+
 static int give_counters(struct by_switch *method, int cpu)
 {
 	const struct pms_programs *programs = method->programs;
 	const int *fds = pms_programs_fds(programs, cpu);
+	struct pms_slices_counter *on_cpu = cpu_at(method, cpu)->counter;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < programs->counters.count; i++) {
 		const struct pms_cgroup_counter *counter = &programs->counters.counter[i];
 		const struct pms_encoding *encoding = &counter->part->encoding;
+		const uint32_t key = (cpu * programs->counters.count + i) * 2;
 
-		cpu_at(method, cpu)->counter[i] = (struct pms_slices_counter){
+		on_cpu[i] = (struct pms_slices_counter){
 			.covered = pms_cgroup_counter_covers(counter, cpu) &&
 				   pms_scope_wants(programs->scope, counter->part->event),
 			.switches = encoding->type == PERF_TYPE_SOFTWARE &&
 				    encoding->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES,
 		};
-		if (fds[i] >= 0)
-			ret = put(method, COUNTERS, cpu * programs->counters.count + i, fds[i]);
+		if (fds[i] < 0)
+			continue;
+		ret = put(method, COUNTERS, key, fds[i]);
+		if (ret < 0 || method->config.timed || !counter->part->group->pmu)
+			continue;
+		if (counter->leader == i)
+			ret = give_clock(method, cpu, i, key + 1);
+		else if (on_cpu[counter->leader].clock)
+			on_cpu[i].clock = PMS_SLICES_LEADERS_CLOCK;
 	}
 	return ret;
 }
@@ -483,21 +541,23 @@ static int give_target(struct by_switch *method)
 			  1);
 	for (size_t i = 0, index = 0; !ret && cgroups && i < cgroups->request_count; i++) {
 		const char *directory = cgroups->request[i].directory;
+		struct stat status;
 		int fd;
 
 		if (!cgroups->request[i].top)
 			continue;
 		fd = pms_open_dir(cgroups->mount_fd, *directory ? directory : ".");
 		ret = fd < 0 ? fd : put(method, CGROUPS, index++, fd);
+		if (!ret)
+			ret = fstat(fd, &status) < 0 ? pms_errno()
+						     : put(method, TARGETS, status.st_ino, 1);
 		pms_close(fd);
 	}
 	return ret;
 }
 
-static int attach(struct by_switch *method, const char *program, const char *tracepoint)
+static int keep_link(struct by_switch *method, int fd)
 {
-	int fd = pms_bpf_attach(&method->bpf, program, tracepoint);
-
 	if (fd >= 0)
 		method->link[method->link_count++] = fd;
 	return fd < 0 ? fd : 0;
@@ -506,18 +566,24 @@ static int attach(struct by_switch *method, const char *program, const char *tra
 static int attach_all(struct by_switch *method)
 {
 	struct pms_slices_shared *shared = method->map[SHARED].memory;
-	int ret =
-		pms_bpf_run(&method->bpf, pms_bpf_program(&method->bpf, "pms_locate"), -1, NULL, 0);
+	const struct pms_bpf *bpf = &method->bpf;
+	int ret = put(method, PROGRAMS, 0, pms_bpf_program(bpf, "pms_dispatch"))
+			  ?: pms_bpf_run(bpf, pms_bpf_program(bpf, "pms_locate"), -1, NULL, 0);
 
 	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
 		if (hooks[i].only_for < 0 || hooks[i].only_for == (int)method->config.target)
-			ret = attach(method, hooks[i].program, hooks[i].tracepoint);
-	if (!ret)
-		shared->sees_resumes = !attach(method, "pms_catch_up", "sched_exit_tp");
+			ret = keep_link(method,
+					pms_bpf_attach(bpf, hooks[i].program, hooks[i].tracepoint));
+	if (ret < 0)
+		return ret;
+	/* Without either of these, what it would have made good is reported. */
+	shared->sees_resumes =
+		!keep_link(method, pms_bpf_attach(bpf, "pms_resume", "sched_exit_tp"));
+	if (method->cgroups)
+		keep_link(method, pms_bpf_attach_to_calls(bpf, "pms_cut"));
 	/* The switches before the last of those hooks were rightly missed. */
-	if (!ret)
-		ret = flush(method);
-	shared->missed = 0;
+	ret = flush(method);
+	memset(shared->faults, 0, sizeof(shared->faults));
 	return ret;
 }
 
@@ -534,7 +600,9 @@ static int start(void *state, pmustat_error *error)
 					 sizeof(*method->strays));
 	method->keys = pms_arena_alloc(arena, BATCH, sizeof(*method->keys));
 	method->entries = pms_arena_alloc(arena, BATCH, method->map[TASKS].value_bytes);
-	if (!method->strays || !method->keys || !method->entries)
+	method->clock = pms_arena_alloc(arena, programs->cpus * programs->counters.count,
+					sizeof(*method->clock));
+	if (!method->strays || !method->clock || !method->keys || !method->entries)
 		return pms_no_memory(error);
 	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&programs->scope->cpus, cpu)) >= 0;)
 		ret = give_counters(method, cpu);
@@ -552,6 +620,7 @@ static void close_method(void *state)
 
 	pms_group_close(method->link, method->link_count);
 	pms_bpf_unload(&method->bpf);
+	pms_group_close(method->clock, method->clock_count);
 	pms_cgroups_close(method->cgroups);
 	tdestroy(method->tasks, free);
 }

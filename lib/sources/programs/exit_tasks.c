@@ -54,13 +54,14 @@ struct pms_exit_task *pms_exit_tasks_add(struct pms_exit_tasks *tasks,
 {
 	struct pms_ledger *ledger = tasks->ledger;
 	struct pms_exit_task *task =
-		calloc(1, sizeof(*task) + ledger->counters * sizeof(*task->count));
+		calloc(1, sizeof(*task) + tasks->readings * sizeof(*task->count));
 
 	if (!task || !(task->account = pms_ledger_begin(ledger, birth))) {
 		ledger->no_memory = true;
 		free(task);
 		return NULL;
 	}
+	tasks->several |= birth->forked && task->account->tasks == 1;
 	LIST_INSERT_HEAD(&tasks->all, task, link);
 	return give_tid(tasks, task, birth->tid, birth->time_ns) ? task : NULL;
 }

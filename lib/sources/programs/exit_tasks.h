@@ -18,12 +18,14 @@ struct pms_exit_task {
 	bool in_rest;
 	bool ended_before_read;
 	size_t records;
-	struct pms_reading count[]; /* by counter, from those records */
+	struct pms_reading count[]; /* by counter, from those; or by reporter, at its last sample */
 };
 
 struct pms_exit_tasks {
 	struct pms_ledger *ledger;
+	size_t readings; /* in each task */
 	LIST_HEAD(, pms_exit_task) all;
+	bool several;	   /* accounts have had tasks */
 	void *by_tid;	   /* a tsearch() tree of the latest with each */
 	uint64_t blind_ns; /* records before this time may have been lost */
 };

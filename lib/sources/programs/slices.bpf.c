@@ -10,13 +10,13 @@
 #define UPID_SIZE 16
 #define UPID_NAMESPACE 8
 
+#define MOST_LEVELS 64
 #define WAKE_BYTES (256 << 10)
 
 enum cause {
 	READ,
 	SWITCH,
 	EXIT,
-	MOVE, /* between cgroups; the task may be the one that runs */
 };
 
 const volatile struct pms_slices_config config;
@@ -24,10 +24,11 @@ struct pms_slices_shared shared;
 
 MAP(pms_cpus, BPF_MAP_TYPE_ARRAY, 4, 0, BPF_F_MMAPABLE);
 MAP(pms_counters, BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, 0);
-MAP(pms_tasks, BPF_MAP_TYPE_HASH, 8, 0, 0);
+MAP(pms_tasks, BPF_MAP_TYPE_HASH, 8, 0, BPF_F_NO_PREALLOC);
 MAP(pms_blank, BPF_MAP_TYPE_ARRAY, 4, 0, 0);
-MAP(pms_targets, BPF_MAP_TYPE_HASH, 4, 4, 0);
+MAP(pms_targets, BPF_MAP_TYPE_HASH, 4, 4, 0); /* tasks' ids, or cgroups' inode numbers */
 MAP(pms_cgroups, BPF_MAP_TYPE_CGROUP_ARRAY, 4, 4, 0);
+MAP(pms_programs, BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 0); /* pms_dispatch() alone */
 MAP(pms_records, BPF_MAP_TYPE_RINGBUF, 0, 0, 0);
 
 static __always_inline struct pms_slices_cpu *this_cpu(__u32 *number)
@@ -75,7 +76,7 @@ SEPARATE int pms_end(__u64 task)
 	entry->kind = PMS_SLICES_ENDED;
 	if (!send(entry, sizeof(*entry) + config.counters * sizeof(*entry->sum)) &&
 	    bpf_map_update_elem(&pms_tasks, &entry->id, entry, BPF_ANY))
-		shared.missed = 1;
+		shared.faults[PMS_SLICES_NO_ROOM] = 1;
 	bpf_map_delete_elem(&pms_tasks, &task);
 	return 0;
 }
@@ -94,7 +95,7 @@ SEPARATE int pms_begin(__u64 task, __u64 parent_id)
 	if (!cpu || !blank || bpf_map_update_elem(&pms_tasks, &task, blank, BPF_NOEXIST) ||
 	    !(entry = find(task))) {
 		if (config.target >= PMS_SLICES_PROCESSES)
-			shared.missed = 1;
+			shared.faults[PMS_SLICES_NO_ROOM] = 1;
 		return 0;
 	}
 	__builtin_memset(&begin, 0, sizeof(begin));
@@ -120,6 +121,28 @@ SEPARATE int pms_is_in_cgroups(void)
 		if (bpf_current_task_under_cgroup(&pms_cgroups, i) == 1)
 			return true;
 	return false;
+}
+
+static __always_inline __u64 cgroup_of(__u64 task)
+{
+	return PEEK(__u64, PEEK(__u64, task + config.at.task_set) + config.at.set_cgroup);
+}
+
+/* The same for a cgroup that the task has left. -1 if it is too deep to tell. */
+SEPARATE int pms_was_in_cgroups(__u64 cgroup)
+{
+	for (int i = 0; config.target == PMS_SLICES_CGROUPS && i < MOST_LEVELS; i++) {
+		__u32 id = PEEK(__u64,
+				PEEK(__u64, cgroup + config.at.cgroup_node) + config.at.node_id);
+		__u64 state = PEEK(__u64, cgroup + config.at.cgroup_state + config.at.state_parent);
+
+		if (bpf_map_lookup_elem(&pms_targets, &id))
+			return true;
+		if (!state)
+			return false;
+		cgroup = state - config.at.cgroup_state;
+	}
+	return -1;
 }
 
 static __always_inline bool is_named(__u64 task)
@@ -152,8 +175,23 @@ SEPARATE int pms_admit(__u32 cause)
 	return inside;
 }
 
-static __always_inline void take(struct pms_slices_counter *counter, __u64 index, __u64 slice_ns,
-				 bool switching, struct pms_slices_sum *into)
+/* The two clocks are read a moment apart. The library knows when no time at all was lost. */
+static __always_inline __u64 time_lost(struct pms_slices_cpu *cpu,
+				       struct pms_slices_counter *counter, __u64 index,
+				       __u64 slice_ns)
+{
+	if (counter->clock == PMS_SLICES_OWN_CLOCK) {
+		__u64 clock_ns = bpf_perf_event_read(&pms_counters, index + 1);
+
+		cpu->group_ns = clock_ns - counter->clock_ns;
+		counter->clock_ns = clock_ns;
+	}
+	return counter->clock && cpu->group_ns < slice_ns ? slice_ns - cpu->group_ns : 0;
+}
+
+static __always_inline void take(struct pms_slices_cpu *cpu, struct pms_slices_counter *counter,
+				 __u64 index, __u64 slice_ns, bool switching,
+				 struct pms_slices_sum *into)
 {
 	struct pms_slices_sum now = counter->last;
 	struct bpf_perf_event_value value;
@@ -163,7 +201,9 @@ static __always_inline void take(struct pms_slices_counter *counter, __u64 index
 		failed = bpf_perf_event_read_value(&pms_counters, index, &value, sizeof(value));
 	} else {
 		value.counter = bpf_perf_event_read(&pms_counters, index);
-		value.enabled = value.running = now.enabled_ns + slice_ns;
+		value.enabled = now.enabled_ns + slice_ns;
+		value.running =
+			value.enabled - now.lost_ns - time_lost(cpu, counter, index, slice_ns);
 		failed = FAILED(value.counter);
 	}
 	if (failed) {
@@ -200,12 +240,25 @@ SEPARATE int pms_add_slice(__u64 owner, __u32 wanted, __u32 switching)
 		entry = NULL;
 	for (__u32 i = 0; i < config.counters; i++)
 		if (cpu->counter[i].covered)
-			take(&cpu->counter[i], number * config.counters + i, slice_ns,
+			take(cpu, &cpu->counter[i], (number * config.counters + i) * 2, slice_ns,
 			     switching & 1,
 			     entry    ? &entry->sum[i]
 			     : wanted ? &cpu->counter[i].stray
 				      : NULL);
 	return 0;
+}
+
+/* The running task's slice belongs to the cgroup in which it began. It is now @inside or not. */
+SEPARATE int pms_judge_move(__u64 cgroup, __u32 inside, __u32 late)
+{
+	__u64 task = bpf_get_current_task();
+	int was_inside = pms_was_in_cgroups(cgroup);
+
+	if (was_inside < 0 || (late && was_inside != (int)inside))
+		shared.faults[PMS_SLICES_LATE_MOVE] = 1;
+	if (was_inside > 0 && !find(task))
+		pms_begin(task, 0);
+	return was_inside > 0;
 }
 
 /* End the slice, and begin one for @next. */
@@ -226,25 +279,30 @@ SEPARATE int pms_charge(__u64 next, __u32 cause)
 	}
 	*(volatile __u32 *)&cpu->busy = 1;
 	owner = cpu->task;
-	entry = find(owner);
-	wanted = config.target == PMS_SLICES_ALL || (entry && !entry->outside);
-	if (owner == task && cause != MOVE && pms_admit(cause)) {
-		wanted = true;
-		if (entry || (entry = find(owner)))
+	if (owner == task) {
+		wanted = pms_admit(cause);
+		if (config.target == PMS_SLICES_CGROUPS && cpu->cgroup != cgroup_of(task))
+			wanted = pms_judge_move(cpu->cgroup, wanted, cpu->late);
+		if (wanted && (entry = find(owner)))
 			bpf_get_current_comm(entry->comm, sizeof(entry->comm));
-	} else if (owner == task && cause != MOVE) {
-		wanted = false;
+	} else {
+		entry = find(owner);
+		wanted = config.target == PMS_SLICES_ALL || (entry && !entry->outside);
 	}
 	/* Some kernels do not trace every switch. */
 	if (owner && (cpu->mixed || (owner != task && !shared.sees_resumes))) {
 		if (config.target != PMS_SLICES_ALL && (wanted || pms_admit(cause)))
-			shared.missed = 1;
+			shared.faults[PMS_SLICES_HIDDEN_SWITCH] = 1;
 		wanted = config.target == PMS_SLICES_ALL;
 		owner = 0;
 	}
 	cpu->mixed = 0;
 	pms_add_slice(owner, wanted && cpu->task, cause == SWITCH);
 	cpu->task = next;
+	if (config.target == PMS_SLICES_CGROUPS) {
+		cpu->cgroup = cgroup_of(next);
+		cpu->late = 0;
+	}
 	*(volatile __u32 *)&cpu->busy = 0;
 	return 0;
 }
@@ -261,43 +319,68 @@ int pms_locate(__u64 *argument)
 	return 0;
 }
 
-/* With 0 or 1 a task has resumed, which matters only if its switch was not traced. */
-SEC("raw_tp")
-int pms_catch_up(__u64 *argument)
-{
-	__u64 task = bpf_get_current_task();
-	__u32 number;
-	struct pms_slices_cpu *cpu = this_cpu(&number);
-
-	if (cpu && (argument[0] > 1 || cpu->task != task))
-		pms_charge(task, READ);
-	return 0;
-}
-
-SEC("raw_tp")
-int pms_switch(__u64 *argument)
-{
-	__u64 task = argument[1];
-
-	pms_charge(argument[2], SWITCH);
-	if (config.target < PMS_SLICES_PROCESSES &&
-	    PEEK(__u32, task + config.at.state) == TASK_DEAD)
-		pms_end(task);
-	return 0;
-}
-
 /* By its last switch a task may have lost its ids, so it is entered now at the latest. */
-SEC("raw_tp")
-int pms_exit(__u64 *argument)
+static __always_inline void take_exit(__u64 task)
 {
-	__u64 task = argument[0];
-
 	if (config.target < PMS_SLICES_PROCESSES) {
 		pms_admit(EXIT);
 	} else if (find(task) || pms_admit(EXIT)) {
 		pms_charge(task, EXIT);
 		pms_end(task);
 	}
+}
+
+/*
+ * Runs at every switch, before a read, and as the tail call of the hooks below, so that what they
+ * all call is verified once. Its first argument is 0 or 1 at a switch and where a task resumes, and
+ * the running task at its exit or exec. Some hooks have too few for a plain read of the third.
+ */
+SEC("raw_tp")
+int pms_dispatch(__u64 *argument)
+{
+	__u64 task = bpf_get_current_task();
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+
+	if (!cpu)
+		return 0;
+	if (argument[0] <= 1 && cpu->resuming) {
+		cpu->resuming = 0;
+		pms_charge(task, READ);
+	} else if (argument[0] <= 1) {
+		pms_charge(PEEK(__u64, argument + 2), SWITCH);
+		if (config.target < PMS_SLICES_PROCESSES &&
+		    PEEK(__u32, task + config.at.state) == TASK_DEAD)
+			pms_end(task);
+	} else if (argument[0] == task && PEEK(__u32, task + config.at.flags) & PF_EXITING) {
+		take_exit(task);
+	} else {
+		pms_charge(task, READ);
+		if (argument[0] == task)
+			pms_begin(task, 0);
+	}
+	return 0;
+}
+
+SEC("raw_tp")
+int pms_exit(__u64 *argument)
+{
+	bpf_tail_call(argument, &pms_programs, 0);
+	return 0;
+}
+
+/* A task has resumed, which matters only if its switch was not traced. */
+SEC("raw_tp")
+int pms_resume(__u64 *argument)
+{
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+
+	if (!cpu || cpu->task == bpf_get_current_task())
+		return 0;
+	cpu->resuming = 1;
+	bpf_tail_call(argument, &pms_programs, 0);
+	cpu->resuming = 0;
 	return 0;
 }
 
@@ -353,18 +436,42 @@ int pms_rename(__u64 *argument)
 {
 	__u64 task = bpf_get_current_task();
 
-	if (argument[0] != task || find(task) || !is_named(task))
-		return 0;
-	pms_charge(task, READ);
-	pms_begin(task, 0);
+	if (argument[0] == task && !find(task) && is_named(task))
+		bpf_tail_call(argument, &pms_programs, 0);
 	return 0;
 }
 
+/*
+ * Cut the slice if its task has just changed its cgroup. This runs on the CPU that moved something,
+ * and in a call from another CPU: the perf_event controller calls the CPU of each task it moves.
+ */
 SEC("raw_tp")
-int pms_move(__u64 *argument)
+int pms_cut(__u64 *argument)
+{
+	__u32 number;
+	struct pms_slices_cpu *cpu = this_cpu(&number);
+
+	if (cpu && cpu->task == bpf_get_current_task() && cpu->cgroup != cgroup_of(cpu->task))
+		bpf_tail_call(argument, &pms_programs, 0);
+	return 0;
+}
+
+SEPARATE int pms_check_cpu(__u32 number)
+{
+	struct pms_slices_cpu *cpu = bpf_map_lookup_elem(&pms_cpus, &number);
+
+	if (cpu && cpu->task && number != bpf_get_smp_processor_id() &&
+	    cpu->cgroup != cgroup_of(cpu->task))
+		cpu->late = 1;
+	return 0;
+}
+
+/* A move is complete. Without that controller, other CPUs have not been called. */
+SEC("raw_tp")
+int pms_moved(__u64 *argument)
 {
 	(void)argument;
-	pms_charge(bpf_get_current_task(), MOVE);
-	pms_admit(READ);
+	for (__u32 number = 0; number < config.cpus; number++)
+		pms_check_cpu(number);
 	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The source for perf events by program, by process, and by thread where threads come and go. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/topology.h"
 #include "sources/command.h"
@@ -72,7 +73,8 @@ static int choose_method(struct source *source, pmustat_error *error)
 		why = *error;
 	ret = try_method(source, &pms_by_exit_method, error);
 	if (ret == -ENOTSUP)
-		pms_remedy(error, "use a newer kernel, or BPF (%s: %s)", why.message, why.remedy);
+		pms_remedy(error, "use Linux 6.12 or later, or BPF (%s: %s)", why.message,
+			   why.remedy);
 	return ret;
 }
 
@@ -87,7 +89,11 @@ static int make_room(struct pms_programs *programs)
 		return -ENOMEM;
 	count = programs->cpus * programs->counters.count;
 	programs->fds = pms_arena_alloc(&scope->arena, count + 1, sizeof(*programs->fds));
-	if (!programs->fds)
+	programs->unshared =
+		pms_arena_alloc(&scope->arena, programs->counters.count + 1, sizeof(bool));
+	programs->behind =
+		pms_arena_alloc(&scope->arena, programs->counters.count + 1, sizeof(bool));
+	if (!programs->fds || !programs->unshared || !programs->behind)
 		return -ENOMEM;
 	memset(programs->fds, -1, count * sizeof(*programs->fds));
 	return pms_ledger_init(&programs->ledger, scope, programs->counters.count);
@@ -187,9 +193,12 @@ static void fill_row(const struct pms_programs *programs, const struct pms_grid 
 		const struct pms_cgroup_counter *counter = &programs->counters.counter[i];
 		const struct pms_reading *count = &account->count[i];
 		pmustat_value *value = pms_grid_at(grid, row, counter->part->event->column);
+		uint64_t longer_ns = MAX(count->enabled_ns, count->running_ns);
 
 		if (counter->state == PMS_COUNTER_REFUSED)
 			pms_cgroup_counter_miss(counter, count->enabled_ns, value);
+		else if (programs->unshared[i])
+			pms_value_add(value, count->raw, longer_ns, longer_ns);
 		else
 			pms_value_add(value, count->raw, count->enabled_ns, count->running_ns);
 	}
@@ -225,6 +234,17 @@ static void add_teardown(const struct pms_scope *scope, const struct pms_grid *g
 			  "(unattributed) is the time that tasks took to exit");
 }
 
+static void mark_behind(const struct pms_programs *programs, const struct pms_grid *grid,
+			size_t column)
+{
+	for (size_t row = 0; row < grid->rows && !programs->shortfall; row++)
+		pms_value_degrade(
+			pms_grid_at(grid, row, column), PMUSTAT_PARTIAL,
+			"this kernel gives an ordinary user no count at a task's exit, so "
+			"what each did after its last sample is (unattributed); root gets "
+			"exact rows");
+}
+
 static int programs_read(void *state, const struct pms_grid *grid, pmustat_error *error)
 {
 	struct source *source = state;
@@ -237,6 +257,10 @@ static int programs_read(void *state, const struct pms_grid *grid, pmustat_error
 	for (size_t column = 0; column < grid->columns; column++)
 		if (has_teardown(source, column))
 			add_teardown(programs->scope, grid, column);
+	for (size_t i = 0; i < programs->counters.count; i++)
+		if (programs->behind[i])
+			mark_behind(programs, grid,
+				    programs->counters.counter[i].part->event->column);
 	source->in_pieces = command && command->started_ns;
 	pms_ledger_clear(&programs->ledger);
 	return 0;
