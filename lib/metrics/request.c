@@ -210,7 +210,12 @@ int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics, pmustat_er
 
 int pmustat_plan_add_topdown(pmustat_plan *plan, unsigned int levels, pmustat_error *error)
 {
-	return add(plan, NULL, levels, error);
+	if (!plan->options.simulate)
+		return add(plan, NULL, levels, error);
+	pms_error_set(error, -EINVAL, false,
+		      "the simulated CPU has no pipeline, and so no top-down");
+	pms_remedy(error, "drop --simulate on a machine with a PMU, or simulate misses with -d");
+	return -EINVAL;
 }
 
 int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path, pmustat_error *error)

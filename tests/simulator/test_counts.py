@@ -158,6 +158,15 @@ def test_a_missing_simulator_has_a_remedy():
     assert "install the package" in refusal("true", env=environment)
 
 
+def test_a_missing_temporary_directory_is_named():
+    message = refusal("true", env=os.environ | {"TMPDIR": "/nonexistent"})
+    assert "/nonexistent" in message and "set TMPDIR" in message and "valgrind" not in message
+
+
+def test_top_down_cannot_be_simulated():
+    assert "no pipeline" in pmustat("--simulate", "--topdown", "true", status=125).stderr
+
+
 @pytest.mark.parametrize("target", [["-a", "true"], ["-p", "1"], ["-I", "10", "true"]])
 def test_only_a_whole_command_is_simulated(target):
     assert "whole" in pmustat("--simulate", *target, status=125).stderr

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Counts from a simulated CPU: the command is run by pmustat-simulator, which reports at its end.
  */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +126,22 @@ static int check_target(const struct pmustat_meter_options *options, pmustat_err
 	return -EINVAL;
 }
 
+/* valgrind's core makes files there for each process, and gives up if it cannot. */
+static int check_scratch(pmustat_error *error)
+{
+	const char *named = getenv("TMPDIR"), *path = named && *named ? named : "/tmp";
+	int fd = pms_open_dir(AT_FDCWD, path);
+	int ret = fd < 0 ? fd : faccessat(fd, ".", W_OK | X_OK, 0) < 0 ? pms_errno() : 0;
+
+	pms_close(fd);
+	if (!ret)
+		return 0;
+	pms_error_set(error, ret, true, "the simulator cannot make its temporary files in %s",
+		      path);
+	pms_remedy(error, "set TMPDIR to a directory that you can write to");
+	return ret;
+}
+
 static int simulator_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	struct simulator *simulator;
@@ -141,7 +158,7 @@ static int simulator_open(struct pms_scope *scope, void **state, pmustat_error *
 		counters |= counters_of(scope, i);
 		simulator->sort_counters = simulator->sort_counters ?: counters;
 	}
-	return check_target(&scope->options, error) ?: open_report(simulator, error) ?:
+	return check_target(&scope->options, error) ?: check_scratch(error) ?: open_report(simulator, error) ?:
 	       wrap_command(simulator, counters, error);
 }
 
