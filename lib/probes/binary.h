@@ -11,8 +11,8 @@
 /* clang-format off */
 #define PMS_LIBDW_CALLS(X) \
 	X(dwarf_attr_integrate) X(dwarf_child) X(dwarf_formstring) X(dwarf_siblingof) X(dwarf_tag) \
-	X(dwfl_begin) X(dwfl_end) X(dwfl_module_addrdie) X(dwfl_module_getelf) \
-	X(dwfl_module_getsym_info) X(dwfl_module_getsymtab) X(dwfl_module_info) \
+	X(dwfl_begin) X(dwfl_end) X(dwarf_cu_info) X(dwfl_module_getelf) \
+	X(dwfl_module_getsym_info) X(dwfl_module_getsymtab) \
 	X(dwfl_module_nextcu) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_standard_find_debuginfo) \
 	X(elf_getdata) X(elf_getphdrnum) X(elf_getshdrstrndx) X(elf_nextscn) X(elf_rawfile) \
 	X(elf_strptr) X(gelf_getdyn) X(gelf_getehdr) X(gelf_getnote) X(gelf_getphdr) X(gelf_getshdr) \
@@ -95,8 +95,8 @@ bool pms_binary_extent(const struct pms_binary *binary, uint64_t address, uint64
 uint64_t pms_binary_slot_target(const struct pms_binary *binary, uint64_t slot);
 
 /*
- * Whether the debug information shows that @symbol was also inlined in its own source file; or
- * with NULL, that a function called @name was inlined anywhere. Returns 1, 0 or -ENOMEM.
+ * Whether the debug information shows that @symbol was also inlined somewhere; or with NULL,
+ * that a function called @name was. Returns 1, 0 or -ENOMEM.
  */
 int pms_binary_inlines(struct pms_binary *binary, const struct pms_symbol *symbol,
 		       const char *name);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "probes/binary.h"
 
 #define MOST_DEPTH 256
@@ -13,17 +12,15 @@
 const char pms_inlined_reason[] =
 	"the function was also inlined into some callers, and those calls are missing";
 
-/* The linked names that are inlined in one compilation unit, in order. They are libdw's. */
+/* The linked names that are inlined anywhere in the file, in order. They are libdw's. */
 struct pms_inlined {
-	struct pms_inlined *next;
-	const void *unit;
 	const char **name;
 	size_t count, capacity;
 };
 
 void pms_inlined_free(struct pms_inlined *inlined)
 {
-	for (; inlined; inlined = inlined->next)
+	if (inlined)
 		free(inlined->name);
 }
 
@@ -67,79 +64,66 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* NULL if memory runs out. */
-static struct pms_inlined *inlined_in(struct pms_binary *binary, Dwarf_Die *unit)
+static int compare_addresses(const void *a, const void *b)
 {
-	struct pms_inlined *inlined = binary->inlined;
+	uintptr_t x = *(const uintptr_t *)a, y = *(const uintptr_t *)b;
 
-	while (inlined && inlined->unit != unit->addr)
-		inlined = inlined->next;
-	if (inlined)
-		return inlined;
-	inlined = pms_arena_alloc(&binary->arena, 1, sizeof(*inlined));
-	if (!inlined)
-		return NULL;
-	*inlined = (struct pms_inlined){ .next = binary->inlined, .unit = unit->addr };
-	binary->inlined = inlined;
-	if (collect(binary, unit, inlined) < 0)
-		return NULL;
-	if (inlined->count)
-		qsort(inlined->name, inlined->count, sizeof(char *), compare_names);
-	return inlined;
+	return (x > y) - (x < y);
 }
 
-static int inlines_anywhere(struct pms_binary *binary, const char *pattern)
+static void sort_unique(struct pms_inlined *inlined, int (*compare)(const void *, const void *))
+{
+	size_t kept = 0;
+
+	if (inlined->count)
+		qsort(inlined->name, inlined->count, sizeof(char *), compare);
+	for (size_t i = 0; i < inlined->count; i++)
+		if (!kept || compare(&inlined->name[kept - 1], &inlined->name[i]))
+			inlined->name[kept++] = inlined->name[i];
+	inlined->count = kept;
+}
+
+/* A header or link-time optimization puts a function's code in any unit, so all are read. */
+static int read_units(struct pms_binary *binary)
 {
 	Dwarf_Addr bias;
 
-	for (Dwarf_Die *unit = NULL;
+	binary->inlined = pms_arena_alloc(&binary->arena, 1, sizeof(*binary->inlined));
+	if (!binary->inlined)
+		return -ENOMEM;
+	for (Dwarf_Die *unit = NULL, split;
 	     (unit = binary->lib.dwfl_module_nextcu(binary->module, unit, &bias));) {
-		const struct pms_inlined *inlined = inlined_in(binary, unit);
-
-		if (!inlined)
+		/* With -gsplit-dwarf, the unit only points to the file that has its contents. */
+		if (binary->lib.dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL,
+					      NULL) ||
+		    !split.addr)
+			split = *unit;
+		if (collect(binary, &split, binary->inlined) < 0)
 			return -ENOMEM;
-		for (size_t i = 0; i < inlined->count; i++) {
-			struct pms_symbol symbol = { .linked = inlined->name[i] };
-
-			if (i && !strcmp(inlined->name[i - 1], symbol.linked))
-				continue;
-			if (pms_demangle(&binary->arena, &symbol) < 0)
-				return -ENOMEM;
-			if (!fnmatch(pattern, symbol.name, 0))
-				return 1;
-		}
 	}
+	/* Most repeats share one string, and addresses are far quicker to compare. */
+	sort_unique(binary->inlined, compare_addresses);
+	sort_unique(binary->inlined, compare_names);
 	return 0;
-}
-
-/* Unpacking a distribution's debug file takes longer than all the rest of the start. */
-static bool is_quick_to_read(const struct pms_binary *binary)
-{
-	const char *path = NULL;
-	GElf_Shdr header;
-
-	binary->lib.dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
-	return pms_binary_section(binary, ".debug_info", 0, &header) ||
-	       (path && !pms_starts_with(path, "/usr/lib/debug/"));
 }
 
 int pms_binary_inlines(struct pms_binary *binary, const struct pms_symbol *symbol, const char *name)
 {
 	const struct pms_inlined *inlined;
-	Dwarf_Addr bias;
-	Dwarf_Die *unit;
 
-	if (!symbol)
-		return inlines_anywhere(binary, name);
-	unit = is_quick_to_read(binary)
-		       ? binary->lib.dwfl_module_addrdie(binary->module,
-							 symbol->address + binary->bias, &bias)
-		       : NULL;
-	if (!unit)
-		return 0;
-	inlined = inlined_in(binary, unit);
-	if (!inlined)
+	if (!binary->inlined && read_units(binary) < 0)
 		return -ENOMEM;
-	return inlined->count && bsearch(&symbol->linked, inlined->name, inlined->count,
-					 sizeof(char *), compare_names);
+	inlined = binary->inlined;
+	if (symbol)
+		return inlined->count && bsearch(&symbol->linked, inlined->name, inlined->count,
+						 sizeof(char *), compare_names);
+	for (size_t i = 0; i < inlined->count; i++) {
+		struct pms_symbol other = { .linked = inlined->name[i] };
+
+		if (pms_demangle(&binary->arena, &other) < 0)
+			return -ENOMEM;
+		if (!fnmatch(name, other.name, 0))
+			return 1;
+	}
+	return 0;
 }

@@ -123,6 +123,19 @@ def test_a_function_that_is_also_inlined_is_partial(tmp_path):
     assert "inlined" in row["reason"]
 
 
+@pytest.mark.parametrize("options", [["-g"], ["-g", "-gsplit-dwarf"], ["-g", "-flto"]])
+def test_a_function_that_another_file_inlines_is_partial(tmp_path, options):
+    inline = HEAD + ("__attribute__((always_inline)) inline int work(void) "
+                     "{ touch_pages(1000); return 0; }\n")
+    (tmp_path / "work.c").write_text(
+        inline + "extern int work(void); int (*volatile pointer)(void) = work;")
+    program = build(tmp_path / "app", inline + """extern int (*volatile pointer)(void);
+        int main(void) { return work() + pointer(); }""", tmp_path / "work.c", "-w", *options)
+    row = faults(["work"], program)["work"]
+    assert_row(row, 1, 1000, status="partial")
+    assert "inlined" in row["reason"]
+
+
 TAILS = WORK + """
 int (*volatile pointer)(void) = work;
 APART int direct(void) { touch_pages(100); return work(); }
