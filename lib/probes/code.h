@@ -36,6 +36,16 @@ struct pms_ways_out {
 int pms_find_ways_out(const struct pms_binary *binary, const struct pms_symbol *symbol,
 		      struct pms_ways_out *ways, pmustat_error *error);
 
+/* go.c */
+bool pms_is_go(const struct pms_binary *binary);
+
+/*
+ * A Go function starts again whenever its stack has had to grow, or it has been preempted there.
+ * Give the first instruction that each call of @symbol reaches once.
+ */
+int pms_go_entry(const struct pms_binary *binary, const struct pms_symbol *symbol, uint64_t *entry,
+		 pmustat_error *error);
+
 /* decode.c */
 struct pms_instruction {
 	enum {

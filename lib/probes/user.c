@@ -34,13 +34,20 @@ static int add_hit(struct hits *hits, struct hit hit)
 
 static int find_functions(struct hits *hits)
 {
+	const bool go = !hits->walk->listing && pms_is_go(hits->binary);
 	struct pms_symbols found;
 	int ret = pms_binary_match(hits->binary, hits->pattern, hits->walk->listing, &found,
 				   hits->walk->error);
 
-	for (size_t i = 0; !ret && i < found.count; i++)
-		ret = add_hit(hits, (struct hit){ found.symbol[i]->name, found.symbol[i]->address,
-						  0, found.symbol[i] });
+	for (size_t i = 0; !ret && i < found.count; i++) {
+		const struct pms_symbol *symbol = found.symbol[i];
+		uint64_t entry = symbol->address;
+
+		if (go)
+			ret = pms_go_entry(hits->binary, symbol, &entry, hits->walk->error);
+		if (!ret)
+			ret = add_hit(hits, (struct hit){ symbol->name, entry, 0, symbol });
+	}
 	return ret;
 }
 

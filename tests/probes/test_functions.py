@@ -43,6 +43,14 @@ def test_deep_mutual_recursion_keeps_its_total_and_doubts_its_self():
     assert "self is inexact" in row["reason"]
 
 
+def test_two_meters_on_one_function_both_see_its_returns():
+    inner = PMUSTAT, "-j", "-e", "page-faults", "--function", "inner", CALLS, "nested", 100
+    rows = stat("-e", "page-faults", "--function", f"{CALLS}:inner", *inner)
+    assert len(rows) == 2
+    for row in rows:
+        assert_row(row, 7, 700)
+
+
 def test_threads():
     rows = faults(["outer", "inner"], CALLS, "threads", 1000)
     assert_row(rows["outer"], 4, 16_000, 8000)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.access import needs_root
 from tests.support.probes import assert_row, build, faults
-from tests.support.product import BUILD, TOP, pmustat
+from tests.support.product import BUILD, TOP, pmustat, stat
 
 pytestmark = needs_root
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="x86-64 assembly")
@@ -201,6 +201,14 @@ def test_go_is_refused(tmp_path):
     program = build(tmp_path / "app",
                     WORK + MAIN + '__attribute__((section(".go.buildinfo"))) char mark[1] = "";')
     assert "Go program" in pmustat("--function", "work", program, status=125).stderr
+
+
+@on_x86
+def test_a_go_call_that_grows_its_stack_is_counted_once(tmp_path):
+    """Like Go's, f checks its stack, grows it, and starts again: here five times in each call."""
+    program = assembled(tmp_path / "app", "cmp $0, %edi; jne 1f; xor %eax, %eax; ret;"
+                        "1: dec %edi; jmp f; .pushsection .go.buildinfo; .byte 0; .popsection")
+    assert stat("-e", f"uprobe:{program}:f", program)[0]["count"] == 2
 
 
 @pytest.mark.plain_build

@@ -24,15 +24,12 @@ static bool is_same_file(const struct pms_binary *a, const struct pms_binary *b)
 /* Go moves its stacks, and its functions move between threads. */
 static int refuse_go(const struct pms_binary *binary, pmustat_error *error)
 {
-	GElf_Shdr header;
-
-	if (!pms_binary_section(binary, ".go.buildinfo", 0, &header) &&
-	    !pms_binary_section(binary, ".gopclntab", 0, &header))
+	if (!pms_is_go(binary))
 		return 0;
 	pms_error_set(error, -EOPNOTSUPP, false,
 		      "%s is a Go program, whose calls move between threads and stacks",
 		      binary->path);
-	pms_remedy(error, "use Go's pprof");
+	pms_remedy(error, "count its calls with -e uprobe:FILE:SYMBOL, or use Go's pprof");
 	return -EOPNOTSUPP;
 }
 
