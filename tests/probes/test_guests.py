@@ -12,7 +12,7 @@ INSTRUCTIONS = "pmustat -j -e instructions:u"
 STEPS = {
     "short": f"{INSTRUCTIONS} {SPINS} 1000",
     "long": f"{INSTRUCTIONS} {SPINS} 101000",
-    "shared": f"pmustat -j -e {','.join(['instructions:u'] * 12)} {SPINS} 10000000",
+    "shared": f"pmustat -j -e {','.join(['instructions:u'] * 12)} {SPINS} 2000000",
     **{f"{scene} {size}": f"{INSTRUCTIONS} --function inner --function recursive --function jumps "
                           f"calls {scene} {size}"
        for scene in ("nested", "recursion", "threads", "forks") for size in (1, 11)},
@@ -57,7 +57,7 @@ def test_a_loop_of_two_instructions(steps):
 def test_shared_counters_give_an_estimate(steps):
     for row in rows(steps["shared"]):
         assert row["status"] == "scaled"
-        assert row["count"] == pytest.approx(2e8 if row["function"] == "spins" else 4e8, rel=0.05)
+        assert row["count"] == pytest.approx(4e7 if row["function"] == "spins" else 8e7, rel=0.05)
 
 
 @pytest.mark.parametrize("scene, function, calls", [

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Counting by task with privilege: loading slices.bpf.c, and reading what it has charged. */
+/* Counting by task with privilege: loading slices.bpf.c, and giving it its counters and target. */
+#include "sources/programs/by_switch.h"
+
 #include <fcntl.h>
-#include <limits.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,33 +11,16 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "sources/bpf/loader.h"
 #include "sources/cgroup/tree.h"
 #include "sources/command.h"
-#include "sources/programs/programs.h"
-#include "sources/programs/slices.h"
 
 #define MOST_TASKS 32768
 #define MOST_TABLE_BYTES (64 << 20)
 #define MOST_COUNTERS 1024
 #define RING_BYTES (4 << 20)
-#define BATCH 128
 #define CGROUP_FIELDS 6
 
 extern const struct pms_bpf_image pms_slices_image;
-
-enum {
-	SHARED,
-	CPUS,
-	COUNTERS,
-	TASKS,
-	BLANK,
-	TARGETS,
-	CGROUPS,
-	PROGRAMS,
-	RECORDS,
-	MAP_COUNT
-};
 
 static const struct hook {
 	const char *program, *tracepoint;
@@ -52,264 +35,9 @@ static const struct hook {
 	{ "pms_moved", "cgroup_attach_task", PMS_SLICES_CGROUPS },
 };
 
-static const char *const why_short[] = {
-	[PMS_SLICES_NO_ROOM] = "there were too many tasks at once, and some were not counted",
-	[PMS_SLICES_HIDDEN_SWITCH] =
-		"the kernel did not report a switch between tasks, so a time slice is missing",
-	[PMS_SLICES_LATE_MOVE] =
-		"a running task was moved in or out, and without the perf_event controller its "
-		"time slice cannot be divided",
-};
+_Static_assert(PMS_COUNT(hooks) + 2 == PMS_SLICES_LINKS, "two more are attached if they exist");
 
-struct task {
-	uint64_t id;
-	struct pms_account *account;
-	struct pms_reading given[]; /* by counter: what has gone to the ledger */
-};
-
-struct by_switch {
-	struct pms_programs *programs;
-	struct pms_slices_config config;
-	struct pms_bpf bpf;
-	struct pms_bpf_map map[MAP_COUNT];
-	int link[PMS_COUNT(hooks) + 2];
-	size_t link_count;
-	int *clock; /* the descriptors of groups' clocks */
-	size_t clock_count;
-	struct pms_cgroups *cgroups;
-	void *tasks;		    /* a tsearch() tree */
-	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
-	uint64_t *keys;		    /* room for a batch of the table */
-	char *entries;
-	bool stopped; /* a CPU's counters have */
-};
-
-static int compare_ids(const void *a, const void *b)
-{
-	uint64_t x = ((const struct task *)a)->id, y = ((const struct task *)b)->id;
-
-	return (x > y) - (x < y);
-}
-
-static struct task *find_task(const struct by_switch *method, uint64_t id)
-{
-	struct task **task = tfind(&(struct task){ .id = id }, &method->tasks, compare_ids);
-
-	return task ? *task : NULL;
-}
-
-static bool is_by_thread(const struct by_switch *method)
-{
-	return method->programs->scope->options.split == PMUSTAT_SPLIT_THREAD;
-}
-
-/* A process that was running already is named as by its exec, as far as that can be told. */
-static void name_stranger(struct pms_account *account, const char *comm)
-{
-	char link[32], path[PATH_MAX] = "";
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", account->pid);
-	if (strlen(comm) == PMS_COMM_SIZE - 1 && readlink(link, path, sizeof(path) - 1) < 0)
-		*path = '\0';
-	pms_account_name(account, account->pid ? comm : "(idle)", path);
-}
-
-static void take_begin(struct by_switch *method, const struct pms_slices_begin *begin)
-{
-	struct pms_ledger *ledger = &method->programs->ledger;
-	const struct task *parent = find_task(method, begin->parent_id);
-	const struct pms_birth birth = { .pid = begin->pid,
-					 .ppid = begin->ppid,
-					 .tid = begin->tid,
-					 .forked = begin->forked,
-					 .time_ns = begin->start_ns,
-					 .name = parent ? parent->account->name : "" };
-	struct task *task = calloc(1, sizeof(*task) + ledger->counters * sizeof(*task->given));
-
-	if (task) {
-		task->id = begin->id;
-		task->account = pms_ledger_begin(ledger, &birth);
-	}
-	if (!task || !task->account || !tsearch(task, &method->tasks, compare_ids)) {
-		ledger->no_memory = true;
-		free(task);
-	} else if (!*task->account->name) {
-		name_stranger(task->account, begin->comm);
-	}
-}
-
-static void advance(struct pms_reading *sum, struct pms_reading *given,
-		    const struct pms_slices_sum *total)
-{
-	struct pms_reading more = { 0 };
-
-	/* Here the running time stands for the time that was lost. */
-	pms_reading_advance(&more, given,
-			    &(struct pms_reading){ total->raw, total->enabled_ns, total->lost_ns });
-	more.running_ns = more.enabled_ns > more.running_ns ? more.enabled_ns - more.running_ns : 0;
-	pms_reading_add(sum, &more);
-}
-
-static void take_counts(struct by_switch *method, const struct pms_slices_task *entry)
-{
-	struct task *task = find_task(method, entry->id);
-
-	if (!task)
-		return;
-	for (size_t i = 0; i < method->config.counters; i++)
-		advance(&task->account->count[i], &task->given[i], &entry->sum[i]);
-	if (is_by_thread(method) && *entry->comm && task->account->pid)
-		pms_account_name(task->account, entry->comm, NULL);
-	task->account->falls_short |= entry->unknown;
-	if (entry->kind != PMS_SLICES_ENDED)
-		return;
-	pms_ledger_end(&method->programs->ledger, task->account);
-	tdelete(task, &method->tasks, compare_ids);
-	free(task);
-}
-
-static int take_record(void *context, void *record, size_t size)
-{
-	const struct pms_slices_exec *exec = record;
-	struct by_switch *method = context;
-	struct task *task;
-
-	(void)size;
-	if (exec->kind == PMS_SLICES_BEGAN)
-		take_begin(method, record);
-	else if (exec->kind == PMS_SLICES_ENDED)
-		take_counts(method, record);
-	else if ((task = find_task(method, exec->id)))
-		pms_account_name(task->account, exec->comm, exec->path);
-	return 0;
-}
-
-static void service(void *state)
-{
-	pms_bpf_consume(&((struct by_switch *)state)->bpf);
-}
-
-static struct pms_slices_cpu *cpu_at(const struct by_switch *method, int cpu)
-{
-	return (void *)((char *)method->map[CPUS].memory + cpu * method->map[CPUS].value_bytes);
-}
-
-static int read_table(struct by_switch *method)
-{
-	const struct pms_bpf_map *table = &method->map[TASKS];
-	uint32_t position = 0;
-	int ret = 0;
-
-	while (!ret) {
-		uint32_t count = BATCH;
-
-		ret = method->bpf.lib.bpf_map_lookup_batch(table->fd, &position, &position,
-							   method->keys, method->entries, &count,
-							   NULL);
-		if (ret && ret != -ENOENT)
-			return ret;
-		for (size_t i = 0; i < count; i++) {
-			const struct pms_slices_task *entry =
-				(void *)(method->entries + i * table->value_bytes);
-
-			/* The record of its exec may still be in the ring. */
-			if (entry->kind == PMS_SLICES_ENDED)
-				service(method);
-			take_counts(method, entry);
-			if (method->keys[i] == entry->id)
-				method->bpf.lib.bpf_map_delete_elem(table->fd, &method->keys[i]);
-		}
-	}
-	return 0;
-}
-
-/* When a CPU goes offline the kernel stops its events for good, and their time stands still. */
-static bool has_stopped(const struct pms_programs *programs, int cpu)
-{
-	const int *fds = pms_programs_fds(programs, cpu);
-	uint64_t first[PMS_GROUP_WORDS(1)], second[PMS_GROUP_WORDS(1)];
-
-	for (size_t i = 0; i < programs->counters.count; i++)
-		if (fds[i] >= 0 && pms_group_read(fds[i], false, 1, first) > 0)
-			return pms_group_read(fds[i], false, 1, second) > 0 &&
-			       pms_group_reading(first, 0).enabled_ns ==
-				       pms_group_reading(second, 0).enabled_ns;
-	return false;
-}
-
-/* Without the kernel's times, a row's come from its group's clock. Say where that matters. */
-static void check_times(struct by_switch *method, size_t index)
-{
-	struct pms_programs *programs = method->programs;
-	uint64_t words[PMS_GROUP_WORDS(1)];
-
-	if (method->config.timed || !programs->counters.counter[index].part->group->pmu)
-		return;
-	programs->unshared[index] = !method->stopped;
-	pms_for_each_cpu(cpu, &programs->scope->cpus) {
-		const struct pms_slices_counter *counter = &cpu_at(method, cpu)->counter[index];
-		int fd = pms_programs_fds(programs, cpu)[index];
-
-		if (!counter->covered || (fd >= 0 && pms_group_read(fd, false, 1, words) > 0 &&
-					  pms_group_reading(words, 0).running_ns >=
-						  pms_group_reading(words, 0).enabled_ns))
-			continue;
-		programs->unshared[index] = false;
-		if (fd >= 0 && !counter->clock)
-			programs->shortfall = "events shared counters, and this kernel does not "
-					      "give BPF their times; use --passes";
-	}
-}
-
-static int flush(struct by_switch *method)
-{
-	int program = pms_bpf_program(&method->bpf, "pms_dispatch");
-	const uint64_t argument = PMS_SLICES_FLUSH;
-
-	pms_for_each_cpu(cpu, &method->programs->scope->cpus) {
-		int ret = pms_bpf_run(&method->bpf, program, cpu, &argument, sizeof(argument));
-
-		if (ret < 0 && ret != -ENXIO)
-			return ret;
-		method->stopped |= ret < 0 || has_stopped(method->programs, cpu);
-	}
-	return 0;
-}
-
-static int collect(void *state, pmustat_error *error)
-{
-	struct by_switch *method = state;
-	struct pms_programs *programs = method->programs;
-	struct pms_slices_shared *shared = method->map[SHARED].memory;
-	size_t counters = method->config.counters;
-	int ret = flush(method);
-
-	service(method);
-	if (ret < 0 || (ret = read_table(method)) < 0)
-		return pms_fail_system(error, ret, "cannot read the counts of tasks");
-	/* Tasks may have left the table while it was read. */
-	service(method);
-	pms_for_each_cpu(cpu, &programs->scope->cpus)
-		for (size_t i = 0; i < counters; i++)
-			advance(&programs->ledger.unattributed->count[i],
-				&method->strays[cpu * counters + i],
-				&cpu_at(method, cpu)->counter[i].stray);
-	programs->unattributed = "(unattributed) is tasks of another PID namespace, tasks that the "
-				 "kernel did not trace, and those that found no room";
-	for (size_t i = 0; i < counters; i++)
-		check_times(method, i);
-	if (method->stopped)
-		programs->shortfall = pms_cpu_missed;
-	/* A task that found no room is never counted again. */
-	for (size_t i = 0; i < PMS_COUNT(why_short); i++)
-		if (i == PMS_SLICES_NO_ROOM && method->config.target >= PMS_SLICES_PROCESSES
-			    ? shared->faults[i]
-			    : __atomic_exchange_n(&shared->faults[i], 0, __ATOMIC_RELAXED))
-			programs->shortfall = why_short[i];
-	return 0;
-}
-
-static int find_cgroups(struct by_switch *method, pmustat_error *error)
+static int find_cgroups(struct pms_by_switch *method, pmustat_error *error)
 {
 	struct pms_scope *scope = method->programs->scope;
 	int ret;
@@ -335,7 +63,7 @@ static int find_cgroups(struct by_switch *method, pmustat_error *error)
 	return 0;
 }
 
-static int load(struct by_switch *method, pmustat_error *error)
+static int load(struct pms_by_switch *method, pmustat_error *error)
 {
 	struct pms_slices_config *config = &method->config;
 	const struct pms_btf_field fields[] = {
@@ -367,22 +95,26 @@ static int load(struct by_switch *method, pmustat_error *error)
 	struct pms_bpf_map *map = method->map;
 
 	config->cpus = cpus = cpus > method->programs->cpus ? cpus : method->programs->cpus;
-	map[SHARED] =
+	map[PMS_MAP_SHARED] =
 		(struct pms_bpf_map){ ".bss", 1, sizeof(struct pms_slices_shared), .mapped = true };
-	map[CPUS] = (struct pms_bpf_map){ "pms_cpus", cpus,
-					  sizeof(struct pms_slices_cpu) +
-						  count * sizeof(struct pms_slices_counter),
-					  .mapped = true };
-	map[COUNTERS] = (struct pms_bpf_map){ "pms_counters", .entries = cpus * count * 2 };
-	map[TASKS] = (struct pms_bpf_map){ "pms_tasks", tasks < MOST_TASKS ? tasks : MOST_TASKS,
-					   .value_bytes = task_bytes };
-	map[BLANK] = (struct pms_bpf_map){ "pms_blank", 1, .value_bytes = task_bytes };
-	map[TARGETS] = (struct pms_bpf_map){ "pms_targets",
-					     .entries = method->programs->scope->options.id_count +
-							config->cgroups + 1 };
-	map[CGROUPS] = (struct pms_bpf_map){ "pms_cgroups", .entries = config->cgroups + 1 };
-	map[PROGRAMS] = (struct pms_bpf_map){ "pms_programs", .entries = 1 };
-	map[RECORDS] = (struct pms_bpf_map){ "pms_records", .entries = RING_BYTES };
+	map[PMS_MAP_CPUS] = (struct pms_bpf_map){ "pms_cpus", cpus,
+						  sizeof(struct pms_slices_cpu) +
+							  count * sizeof(struct pms_slices_counter),
+						  .mapped = true };
+	map[PMS_PMS_MAP_COUNTERS] =
+		(struct pms_bpf_map){ "pms_counters", .entries = cpus * count * 2 };
+	map[PMS_MAP_TASKS] =
+		(struct pms_bpf_map){ "pms_tasks", tasks < MOST_TASKS ? tasks : MOST_TASKS,
+				      .value_bytes = task_bytes };
+	map[PMS_MAP_BLANK] = (struct pms_bpf_map){ "pms_blank", 1, .value_bytes = task_bytes };
+	map[PMS_MAP_TARGETS] =
+		(struct pms_bpf_map){ "pms_targets",
+				      .entries = method->programs->scope->options.id_count +
+						 config->cgroups + 1 };
+	map[PMS_MAP_CGROUPS] =
+		(struct pms_bpf_map){ "pms_cgroups", .entries = config->cgroups + 1 };
+	map[PMS_MAP_PROGRAMS] = (struct pms_bpf_map){ "pms_programs", .entries = 1 };
+	map[PMS_MAP_RECORDS] = (struct pms_bpf_map){ "pms_records", .entries = RING_BYTES };
 	for (size_t i = 0; i < PMS_COUNT(hooks); i++)
 		if (hooks[i].only_for >= 0 && hooks[i].only_for != (int)config->target)
 			*next++ = hooks[i].program;
@@ -395,7 +127,7 @@ static int load(struct by_switch *method, pmustat_error *error)
 					.constants = config,
 					.constants_size = sizeof(*config),
 					.maps = map,
-					.map_count = MAP_COUNT,
+					.map_count = PMS_MAP_COUNT,
 					.unused = unused,
 					.smaller = "count fewer events" },
 		error);
@@ -429,7 +161,7 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 		[PMUSTAT_TARGET_CGROUPS] = PMS_SLICES_CGROUPS,
 	};
 	const struct pms_scope *scope = programs->scope;
-	struct by_switch *method = state;
+	struct pms_by_switch *method = state;
 	int ret = check_privilege(scope, error);
 
 	method->programs = programs;
@@ -455,13 +187,13 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 	return load(method, error);
 }
 
-static int put(const struct by_switch *method, int map, uint32_t key, int value)
+static int put(const struct pms_by_switch *method, int map, uint32_t key, int value)
 {
 	return method->bpf.lib.bpf_map_update_elem(method->map[map].fd, &key, &value, BPF_ANY);
 }
 
 /* Give the group that the counter @index leads on @cpu a clock, if the kernel allows it one. */
-static int give_clock(struct by_switch *method, int cpu, size_t index, uint32_t key)
+static int give_clock(struct pms_by_switch *method, int cpu, size_t index, uint32_t key)
 {
 	static const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
 						   .config = { PERF_COUNT_SW_CPU_CLOCK } };
@@ -473,15 +205,15 @@ static int give_clock(struct by_switch *method, int cpu, size_t index, uint32_t 
 	if (fd < 0)
 		return pms_is_exhaustion(fd) ? fd : 0;
 	method->clock[method->clock_count++] = fd;
-	cpu_at(method, cpu)->counter[index].clock = PMS_SLICES_OWN_CLOCK;
-	return put(method, COUNTERS, key, fd);
+	pms_slices_cpu_at(method, cpu)->counter[index].clock = PMS_SLICES_OWN_CLOCK;
+	return put(method, PMS_PMS_MAP_COUNTERS, key, fd);
 }
 
-static int give_counters(struct by_switch *method, int cpu)
+static int give_counters(struct pms_by_switch *method, int cpu)
 {
 	const struct pms_programs *programs = method->programs;
 	const int *fds = pms_programs_fds(programs, cpu);
-	struct pms_slices_counter *on_cpu = cpu_at(method, cpu)->counter;
+	struct pms_slices_counter *on_cpu = pms_slices_cpu_at(method, cpu)->counter;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < programs->counters.count; i++) {
@@ -497,7 +229,7 @@ static int give_counters(struct by_switch *method, int cpu)
 		};
 		if (fds[i] < 0)
 			continue;
-		ret = put(method, COUNTERS, key, fds[i]);
+		ret = put(method, PMS_PMS_MAP_COUNTERS, key, fds[i]);
 		if (ret < 0 || method->config.timed || !counter->part->group->pmu)
 			continue;
 		if (counter->leader == i)
@@ -528,14 +260,14 @@ static int process_of(int id)
 	return pid;
 }
 
-static int give_target(struct by_switch *method)
+static int give_target(struct pms_by_switch *method)
 {
 	const struct pmustat_meter_options *options = &method->programs->scope->options;
 	const struct pms_cgroups *cgroups = method->cgroups;
-	int ret = options->command ? put(method, TARGETS, options->command->pid, 1) : 0;
+	int ret = options->command ? put(method, PMS_MAP_TARGETS, options->command->pid, 1) : 0;
 
 	for (size_t i = 0; !ret && i < options->id_count; i++)
-		ret = put(method, TARGETS,
+		ret = put(method, PMS_MAP_TARGETS,
 			  options->target == PMUSTAT_TARGET_THREADS ? options->ids[i]
 								    : process_of(options->ids[i]),
 			  1);
@@ -547,27 +279,28 @@ static int give_target(struct by_switch *method)
 		if (!cgroups->request[i].top)
 			continue;
 		fd = pms_open_dir(cgroups->mount_fd, *directory ? directory : ".");
-		ret = fd < 0 ? fd : put(method, CGROUPS, index++, fd);
+		ret = fd < 0 ? fd : put(method, PMS_MAP_CGROUPS, index++, fd);
 		if (!ret)
-			ret = fstat(fd, &status) < 0 ? pms_errno()
-						     : put(method, TARGETS, status.st_ino, 1);
+			ret = fstat(fd, &status) < 0
+				      ? pms_errno()
+				      : put(method, PMS_MAP_TARGETS, status.st_ino, 1);
 		pms_close(fd);
 	}
 	return ret;
 }
 
-static int keep_link(struct by_switch *method, int fd)
+static int keep_link(struct pms_by_switch *method, int fd)
 {
 	if (fd >= 0)
 		method->link[method->link_count++] = fd;
 	return fd < 0 ? fd : 0;
 }
 
-static int attach_all(struct by_switch *method)
+static int attach_all(struct pms_by_switch *method)
 {
-	struct pms_slices_shared *shared = method->map[SHARED].memory;
+	struct pms_slices_shared *shared = method->map[PMS_MAP_SHARED].memory;
 	const struct pms_bpf *bpf = &method->bpf;
-	int ret = put(method, PROGRAMS, 0, pms_bpf_program(bpf, "pms_dispatch"))
+	int ret = put(method, PMS_MAP_PROGRAMS, 0, pms_bpf_program(bpf, "pms_dispatch"))
 			  ?: pms_bpf_run(bpf, pms_bpf_program(bpf, "pms_locate"), -1, NULL, 0);
 
 	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
@@ -582,14 +315,14 @@ static int attach_all(struct by_switch *method)
 	if (method->cgroups)
 		keep_link(method, pms_bpf_attach_to_calls(bpf, "pms_cut"));
 	/* The switches before the last of those hooks were rightly missed. */
-	ret = flush(method);
+	ret = pms_slices_flush(method);
 	memset(shared->faults, 0, sizeof(shared->faults));
 	return ret;
 }
 
 static int start(void *state, pmustat_error *error)
 {
-	struct by_switch *method = state;
+	struct pms_by_switch *method = state;
 	struct pms_programs *programs = method->programs;
 	struct pms_arena *arena = &programs->scope->arena;
 	int ret = pms_programs_open_counters(programs, (struct pms_open){ .pid = -1 }, error);
@@ -598,8 +331,9 @@ static int start(void *state, pmustat_error *error)
 		return ret;
 	method->strays = pms_arena_alloc(arena, programs->cpus * programs->counters.count,
 					 sizeof(*method->strays));
-	method->keys = pms_arena_alloc(arena, BATCH, sizeof(*method->keys));
-	method->entries = pms_arena_alloc(arena, BATCH, method->map[TASKS].value_bytes);
+	method->keys = pms_arena_alloc(arena, PMS_SLICES_BATCH, sizeof(*method->keys));
+	method->entries =
+		pms_arena_alloc(arena, PMS_SLICES_BATCH, method->map[PMS_MAP_TASKS].value_bytes);
 	method->clock = pms_arena_alloc(arena, programs->cpus * programs->counters.count,
 					sizeof(*method->clock));
 	if (!method->strays || !method->clock || !method->keys || !method->entries)
@@ -607,16 +341,16 @@ static int start(void *state, pmustat_error *error)
 	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&programs->scope->cpus, cpu)) >= 0;)
 		ret = give_counters(method, cpu);
 	ret = ret ?: give_target(method) ?:
-	      pms_bpf_open_ring(&method->bpf, &method->map[RECORDS], take_record, method) ?:
+	      pms_bpf_open_ring(&method->bpf, &method->map[PMS_MAP_RECORDS], pms_slices_take_record, method) ?:
 	      attach_all(method);
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
-	return pms_scope_watch(programs->scope, method->map[RECORDS].fd, error);
+	return pms_scope_watch(programs->scope, method->map[PMS_MAP_RECORDS].fd, error);
 }
 
 static void close_method(void *state)
 {
-	struct by_switch *method = state;
+	struct pms_by_switch *method = state;
 
 	pms_group_close(method->link, method->link_count);
 	pms_bpf_unload(&method->bpf);
@@ -626,5 +360,6 @@ static void close_method(void *state)
 }
 
 const struct pms_programs_method pms_by_switch_method = {
-	sizeof(struct by_switch), prepare, start, service, collect, close_method,
+	sizeof(struct pms_by_switch), prepare,	    start, pms_slices_service,
+	pms_slices_collect,	      close_method,
 };

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* The state of counting by task with privilege. */
+#ifndef LIB_SOURCES_PROGRAMS_BY_SWITCH_H
+#define LIB_SOURCES_PROGRAMS_BY_SWITCH_H
+
+#include "sources/bpf/loader.h"
+#include "sources/programs/programs.h"
+#include "sources/programs/slices.h"
+
+#define PMS_SLICES_BATCH 128
+#define PMS_SLICES_LINKS 9
+
+enum {
+	PMS_MAP_SHARED,
+	PMS_MAP_CPUS,
+	PMS_PMS_MAP_COUNTERS,
+	PMS_MAP_TASKS,
+	PMS_MAP_BLANK,
+	PMS_MAP_TARGETS,
+	PMS_MAP_CGROUPS,
+	PMS_MAP_PROGRAMS,
+	PMS_MAP_RECORDS,
+	PMS_MAP_COUNT
+};
+
+struct pms_by_switch {
+	struct pms_programs *programs;
+	struct pms_slices_config config;
+	struct pms_bpf bpf;
+	struct pms_bpf_map map[PMS_MAP_COUNT];
+	int link[PMS_SLICES_LINKS];
+	size_t link_count;
+	int *clock; /* the descriptors of groups' clocks */
+	size_t clock_count;
+	struct pms_cgroups *cgroups;
+	void *tasks;		    /* a tsearch() tree */
+	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
+	uint64_t *keys;		    /* room for a batch of the table */
+	char *entries;
+	bool stopped; /* a CPU's counters have */
+};
+
+static inline struct pms_slices_cpu *pms_slices_cpu_at(const struct pms_by_switch *method, int cpu)
+{
+	return (void *)((char *)method->map[PMS_MAP_CPUS].memory +
+			cpu * method->map[PMS_MAP_CPUS].value_bytes);
+}
+
+/* slices.c: reading what slices.bpf.c has charged. Each pointer to void is the state. */
+int pms_slices_take_record(void *context, void *record, size_t size);
+void pms_slices_service(void *state);
+int pms_slices_collect(void *state, pmustat_error *error);
+
+/* Have each CPU charge the task that it is running. */
+int pms_slices_flush(struct pms_by_switch *method);
+
+#endif
