@@ -49,7 +49,7 @@ static __always_inline __u64 *row_of(__u32 function)
 	return bpf_map_lookup_elem(&pms_rows, &key);
 }
 
-static __always_inline void tally(__u32 function, enum pms_calls_tally what)
+static __always_inline void tally(__u32 function, __u64 what)
 {
 	__u64 *row = row_of(function);
 
@@ -195,7 +195,7 @@ SEPARATE int pms_pop(struct thread *thread, __u64 sp)
 	return 0;
 }
 
-SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, __u32 what)
+SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, __u64 what)
 {
 	if (thread && what < PMS_CALLS_TALLIES)
 		tally(thread->frame[index % PMS_CALLS_DEPTH].function, what);

@@ -72,7 +72,7 @@ static int load(struct pms_functions *functions, pmustat_error *error)
 		pms_remedy(
 			error,
 			"counting inside functions needs root, or CAP_BPF, CAP_PERFMON and write access to tracefs");
-	else if (ret == -EINVAL)
+	else if (ret == -EINVAL || ret == -EACCES)
 		pms_remedy(error, "use Linux 5.15 or later, with BPF tracing, BTF and no lockdown");
 	return ret;
 }
