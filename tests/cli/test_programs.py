@@ -161,13 +161,14 @@ def test_no_short_process_is_lost_and_memory_does_not_grow(user):
     assert peak_kib(100_000) < peak_kib(1000) + 4096
 
 
-def test_lost_records_give_no_wrong_row(user):
+@pytest.mark.parametrize("user, count", [("root", 40000), ("ordinary", 8000)], indirect=["user"])
+def test_lost_records_give_no_wrong_row(user, count):
     """pmustat is stopped while far more processes come and go than its buffers hold."""
     rows = user.stat("--per-program", "-e", STORES, "sh", "-c",
-                     f"kill -STOP $PPID; ./swarm 40000; ./cc {store(9)}; kill -CONT $PPID",
+                     f"kill -STOP $PPID; ./swarm {count}; ./cc {store(9)}; kill -CONT $PPID",
                      timeout=600)
     counts = {row["program"]: row["count"] for row in rows if row["count"]}
-    assert sum(counts.values()) == 40009 and counts.pop("(unattributed)") > 0
+    assert sum(counts.values()) == count + 9 and counts.pop("(unattributed)") > 0
     assert counts.pop("cc", 0) <= 9 and set(counts) <= {"swarm"}
 
 

@@ -211,9 +211,9 @@ def test_the_table_and_csv():
 def test_compare_gates_one_function():
     command = ["-r", 5, "-w", 0, "-e", "page-faults", *naming("inner"), f"{CALLS} nested 1000",
                f"{CALLS} nested 1100"]
-    assert any("inner" in str(row.values()) for row in changes(*command))
+    assert any("inner" in str(row.values()) for row in
+               changes("--fail-above", "page-faults@inner=15%", *command))
     compare("--fail-above", "page-faults@inner=5%", *command, status=1)
-    compare("--fail-above", "page-faults@inner=15%", *command)
 
 
 @pytest.mark.parametrize("arguments, message", [

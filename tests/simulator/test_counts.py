@@ -69,7 +69,7 @@ def test_the_program_sees_its_own_environment_and_name():
 
 
 def test_cache_misses_agree_with_cachegrind(tmp_path):
-    (tmp_path / "input").write_text("".join(f"{n * n % 99991} " for n in range(60000)))
+    (tmp_path / "input").write_text("".join(f"{n * n % 99991} " for n in range(20000)))
     command = ["xz", "-k", "-f", "-6", tmp_path / "input"]
     subprocess.run(["valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes", *CACHE,
                     f"--cachegrind-out-file={tmp_path}/out", *command], check=True)

@@ -4,11 +4,18 @@ from tests.support.product import json_lines
 
 STARTUP = 400_000  # instructions, at most, for each process
 COPY = "cd /tmp; for name in make cc ld; do cp /usr/bin/family $name; done"
-# `loop N` runs 2N instructions.
-BUILD = ("/tmp/make loop 1000000 fork { exec /tmp/cc loop 30000000 } "
-         "fork { exec /tmp/cc thread { loop 20000000 } join } "
-         "fork { exec /tmp/ld loop 20000000 } wait")
-TRUTH = {"cc": (100_000_000, 2), "ld": (40_000_000, 1), "make": (2_000_000, 1)}
+
+
+def build(scale):
+    """The command, and each program's instructions and processes. `loop N` runs 2N."""
+    million = scale * 1_000_000
+    return (f"/tmp/make loop 1000000 fork {{ exec /tmp/cc loop {3 * million} }} "
+            f"fork {{ exec /tmp/cc thread {{ loop {2 * million} }} join }} "
+            f"fork {{ exec /tmp/ld loop {2 * million} }} wait",
+            {"cc": (10 * million, 2), "ld": (4 * million, 1), "make": (2_000_000, 1)})
+
+
+BUILD, TRUTH = build(1)
 # The size of the environment changes the count, and su adds to it.
 STAT = "env -i /usr/bin/pmustat stat --json"
 PER_PROGRAM = f"{STAT} --per-program"

@@ -3,20 +3,22 @@
 import pytest
 
 from tests.lab import x86
-from tests.support.building import BUILD, PER_PROGRAM, STEPS, TRUTH, check_exact, check_sampled
+from tests.support.building import BUILD, PER_PROGRAM, STEPS, TRUTH, build, check_exact, check_sampled
 from tests.support.product import json_lines
 
 MANY = ",".join(f"cpu/event=0xc0,name=i{index}/u" for index in range(12))
+# Long enough for events to take several turns.
+LONG_BUILD, LONG_TRUTH = build(10)
 
 
 @pytest.fixture(scope="module")
 def steps():
     return x86.boot("spr", STEPS | {
         "ipc": f"{PER_PROGRAM} -M ipc {BUILD}",
-        "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}",
+        "shared": f"{PER_PROGRAM} -e {MANY} {LONG_BUILD}",
         "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_r[e-i]*,syscalls:sys_enter_write' --top 2 "
                  "sh -c '/bin/dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
-        "ordinary shared": f"su nobody -c '{PER_PROGRAM} -e {MANY} {BUILD}'",
+        "ordinary shared": f"su nobody -c '{PER_PROGRAM} -e {MANY} {LONG_BUILD}'",
     }, smp=2)
 
 
@@ -29,7 +31,7 @@ def test_an_ordinary_users_rows_add_up_and_lack_only_their_ends(steps):
 
 
 def test_on_two_kinds_of_core():
-    steps = x86.boot("adl", {name: STEPS[name] for name in ("copy", "plain", "command", "ordinary")})
+    steps = x86.boot("adl", {name: step for name, step in STEPS.items() if name != "machine"})
     rows = json_lines(steps["command"].ok().stderr)
     for row in rows:
         assert row["status"] == "exact"
@@ -48,7 +50,7 @@ def check_shared(step, status):
     rows = [row for row in json_lines(step.ok().stderr) if row["program"] in ("cc", "ld")]
     assert len(rows) == 24 and {row["status"] for row in rows} - {"exact"} == {status}
     for row in rows:
-        assert row["count"] == pytest.approx(TRUTH[row["program"]][0], rel=0.15), row
+        assert row["count"] == pytest.approx(LONG_TRUTH[row["program"]][0], rel=0.15), row
 
 
 def test_shared_counters_are_scaled_where_the_kernel_keeps_their_times_from_bpf(steps):
@@ -62,7 +64,7 @@ def test_an_ordinary_users_shared_counters_are_scaled_too(steps):
 @pytest.fixture(scope="module")
 def old_steps():
     return x86.boot("spr", {"copy": STEPS["copy"], "ordinary": STEPS["ordinary"],
-                            "shared": f"{PER_PROGRAM} -e {MANY} {BUILD}"}, series="6.1")
+                            "shared": f"{PER_PROGRAM} -e {MANY} {LONG_BUILD}"}, series="6.1")
 
 
 def test_shared_counters_are_scaled_by_the_kernels_times(old_steps):
