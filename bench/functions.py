@@ -1,20 +1,24 @@
 """--function beside the bpftrace script that gives the same answer.
 
 bpftrace cannot read a counter, so both measure time: the calls of one function, and their total.
+The usual script has a return probe, which replaces the return address. The second script leaves
+the stack alone, as pmustat does, with a probe on the return instruction.
 """
 
 import functools
+import re
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
 
-from bench.harness import Figure, compile_c, mount_tracefs_privately, paired
+from bench.harness import Figure, compile_c, interleave, mount_tracefs_privately
 from tests.lab.cache import run as run_command
 from tests.support.product import PMUSTAT
 
-CALLS = 200_000
-SCRIPT = """uprobe:{0}:probed {{ @start[tid] = nsecs; }}
-uretprobe:{0}:probed /@start[tid]/ {{ @total = sum(nsecs - @start[tid]); @calls = count(); }}"""
+CALLS = 50_000
+SCRIPT = """uprobe:{program}:probed {{ @start[tid] = nsecs; }}
+{end} /@start[tid]/ {{ @total = sum(nsecs - @start[tid]); @calls = count(); }}"""
 
 
 @functools.cache
@@ -22,11 +26,22 @@ def _program() -> str:
     return str(compile_c("probed", "-fno-omit-frame-pointer"))
 
 
-def _times(tool: str, calls: int) -> tuple[float, float, float]:
-    """Milliseconds until the program starts, nanoseconds for a call, milliseconds in all."""
+def _return_instruction() -> str:
+    listing = run_command("objdump", "--disassemble=probed", _program())
+    start, = re.findall(r"^(\w+) <probed>:", listing, re.M)
+    end, = re.findall(r"^ *(\w+):.*\tret", listing, re.M)
+    return f"uprobe:{_program()}:probed+{int(end, 16) - int(start, 16)}"
+
+
+def _times(end: str | None, calls: int) -> tuple[float, float, float]:
+    """Milliseconds until the program starts, nanoseconds for a call, milliseconds in all.
+
+    END is bpftrace's probe at the end of a call, or None for pmustat.
+    """
     command = ([PMUSTAT, "-e", "task-clock", "--function", "probed", _program(), calls]
-               if tool == "pmustat" else
-               ["bpftrace", "-e", SCRIPT.format(_program()), "-c", f"{_program()} {calls}"])
+               if end is None else
+               ["bpftrace", "--unsafe", "-e", SCRIPT.format(program=_program(), end=end),
+                "-c", f"{_program()} {calls}"])
     before_ns = time.monotonic_ns()
     output = run_command(*command, stdin=subprocess.DEVNULL)
     whole_ms = (time.monotonic_ns() - before_ns) / 1e6
@@ -34,16 +49,18 @@ def _times(tool: str, calls: int) -> tuple[float, float, float]:
     return (start_ns - before_ns) / 1e6, (end_ns - start_ns) / calls, whole_ms
 
 
-def _pair(calls: int, figure: int) -> list[float]:
-    return paired(lambda: _times("pmustat", calls)[figure],
-                  lambda: _times("bpftrace", calls)[figure], runs=5)
+def _medians(calls: int, *ends: str | None) -> list[list[float]]:
+    trials = [functools.partial(_times, end, calls) for end in ends]
+    return [[statistics.median(figure) for figure in zip(*results)]
+            for results in interleave(trials, runs=5)]
 
 
 def run() -> Iterator[Figure]:
     mount_tracefs_privately()
-    ours, theirs = _pair(1, 0)
-    yield Figure("until the command starts", ours, "ms", "bpftrace", theirs, times_less=5)
-    ours, theirs = _pair(1, 2)
-    yield Figure("until the prompt", ours, "ms", "bpftrace", theirs)
-    ours, theirs = _pair(CALLS, 1)
-    yield Figure("for each call", ours, "ns", "bpftrace", theirs, within=1)
+    usual = f"uretprobe:{_program()}:probed"
+    ours, theirs = _medians(1, None, usual)
+    yield Figure("until the command starts", ours[0], "ms", "bpftrace", theirs[0], times_less=5)
+    yield Figure("until the prompt", ours[2], "ms", "bpftrace", theirs[2])
+    ours, theirs, alike = _medians(CALLS, None, usual, _return_instruction())
+    yield Figure("for each call", ours[1], "ns", "bpftrace, uretprobe", theirs[1], within=1)
+    yield Figure("for each call", ours[1], "ns", "bpftrace, on the ret", alike[1], within=1)

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.harness import Figure, paired, paired_commands
-from tests.lab import builds, x86
-from tests.support.product import PMUSTAT, json_lines
+from tests.lab import builds
+from tests.support.product import PMUSTAT, workload
 
 FILES = 100
 NOBODY = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
 CPUS = 64
+PROCESSES = 2000
 
 
 def make_project(folder: Path) -> list[str]:
@@ -36,25 +37,26 @@ def answer_ms(before: Sequence[object], build: list[str], after: Sequence[object
     return (time.time_ns() - int(done.stdout)) / 1e6
 
 
-def instructions_per_process() -> tuple[float, float]:
-    """What a process costs in a guest with many CPUs: alone, and what counting it as root adds."""
-    steps = x86.boot("spr", {
-        f"{name} {count}": f"pmustat stat --json -a -e instructions {words} swarm {count}"
-        for name, words in (("bare", ""), ("rows", "pmustat --per-program -o /dev/null"))
-        for count in (100, 2100)}, smp=CPUS)
-    total = {name: json_lines(step.ok().stderr)[0]["count"] for name, step in steps.items()}
-    bare, rows = ((total[f"{name} 2100"] - total[f"{name} 100"]) / 2000
-                  for name in ("bare", "rows"))
-    return bare, rows - bare
+def added_us(pmustat: Sequence[object], swarm: Path, copies: int) -> float:
+    """The CPU time that --per-program adds to each process, with COPIES of a default run's events.
+
+    A fork copies an ordinary user's events once for each CPU, so more events here stand for more
+    CPUs. That overstates it, since a real machine would run only one CPU's at a time.
+    """
+    events = ",".join(["task-clock,page-faults,dummy"] * copies)
+    few, many, bare_few, bare_many = paired_commands(*(
+        [*before, swarm, count] for before in ([*pmustat, "-e", events], [])
+        for count in (1, 1 + PROCESSES)), runs=3, warm_up=0)
+    return (many.cpu_ms - few.cpu_ms - bare_many.cpu_ms + bare_few.cpu_ms) * 1000 / PROCESSES
 
 
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o755)
         build, data = make_project(Path(scratch)), Path(scratch, "perf.data")
-        as_root = [shutil.copy(PMUSTAT, scratch), "--per-program", "--"]
+        as_root = [shutil.copy(PMUSTAT, scratch), "--per-program"]
         users: dict[str, list[str]] = {"root": as_root, "an ordinary user": [*NOBODY, *as_root]}
-        record = [builds.perf(), "record", "-o", data, "--"]
+        record = [builds.perf(), "record", "--no-buildid-cache", "-o", data, "--"]
         report = [builds.perf(), "report", "-i", data, "--stdio", "--sort", "comm"]
         bare, *counted = paired_commands(build, *([*words, *build] for words in users.values()),
                                          runs=7)
@@ -65,6 +67,9 @@ def run() -> Iterator[Figure]:
                                   lambda: answer_ms(record, build, report), runs=3, warm_up=0)
             yield Figure("  from its end to the answer", ours, "ms", "perf record, report",
                          theirs, times_less=3)
-    alone, added = instructions_per_process()
-    yield Figure(f"added to a process with {CPUS} CPUs, as root", added, "insns",
-                 "the process itself", alone)
+        swarm, here = Path(shutil.copy(workload("swarm"), scratch)), os.cpu_count() or 1
+        yield Figure("added to each process as root, with any CPUs", added_us(as_root, swarm, 1),
+                     "us")
+        for cpus, how in (here, "measured"), (CPUS, "computed"):
+            yield Figure(f"  as an ordinary user, with {cpus} CPUs ({how})",
+                         added_us([*NOBODY, *as_root], swarm, max(cpus // here, 1)), "us")
