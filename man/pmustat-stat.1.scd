@@ -205,6 +205,32 @@ switch that only turns something on or off, or taken from it, undoes it.
 *--bpf-counters* and *--bpf-attr-map* change no count, and are ignored. *-b*, *--iostat*,
 *--smi-cost* and *--record-tpebs* are refused, with what to use instead.
 
+# EVENTS
+
+Letter case in names, and spaces around punctuation, do not matter. With no *-e* or *-M*, the events
+are perf's defaults. *pmustat-list*(1) shows the names that this machine has.
+
+[[ portable
+:[ *cycles*, *page-faults*, *L1-dcache-load-misses*
+|  the kernel's or the vendor's
+:  *msr/tsc/*, *inst_retired*, *FRONTEND_RETIRED.L2_MISS*
+|  terms; raw
+:  *cpu/event=0x3c,umask=1/*; *r1a8*
+|  tracepoint, with globs
+:  *sched:sched_switch*
+|  probe, with globs
+:  *uprobe:libc.so.6:malloc*, *kprobe:vfs_read*, *usdt:python3:python:line*
+|  breakpoint
+:  *mem:0x404030/8:w*
+|  cache monitoring
+:  *llc_occupancy*, *mbm_total_bytes*, *mbm_local_bytes*, *core_energy*
+|  a cgroup's waits
+:  *cpu_wait*, *cpu_throttled*, *memory_stall*, *io_stall*, *preemptions*
+|  time
+:  *duration_time*, *user_time*, *system_time*
+|  group, all or nothing
+:  *{cycles,instructions}:u*
+
 # MODIFIERS
 
 They follow a *:*, or the closing */* of an event's terms. An event whose modifier the kernel would
@@ -277,6 +303,12 @@ and the key of a place is its kind, such as *cpu*.
 :  with *-r*, the standard error in percent of the mean
 |  *status*, *reason*
 :  as above
+|  *program*, *processes*
+:  only with *--per-program*: its name, and how many ran it
+|  *program*, *pid*, *ppid*
+:  only with *--per-process*, whose count leaves out the children
+|  *function* or *region*, *calls*
+:  only with *--function* or *--regions*: its name or path, and the calls that ended
 |  *timestamp*
 :  only with *-I*, and last: the time of the report, in UTC
 
