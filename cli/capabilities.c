@@ -46,13 +46,11 @@ static void make_ambient(void)
 			prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, cap, 0UL, 0UL);
 }
 
-void exec_with_capabilities(const char *folder, const char *name, char **argv)
+char **harmless_environment(void)
 {
-	char *environment[HARMLESS_COUNT + 1] = { NULL }, **end = environment;
-	int fd = getauxval(AT_SECURE) ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	static char *kept[HARMLESS_COUNT + 1];
+	char **end = kept;
 
-	if (fd < 0)
-		return;
 	for (size_t i = 0; i < HARMLESS_COUNT; i++) {
 		char **entry = environ;
 
@@ -61,9 +59,18 @@ void exec_with_capabilities(const char *folder, const char *name, char **argv)
 		if (*entry)
 			*end++ = *entry;
 	}
+	return kept;
+}
+
+void exec_with_capabilities(const char *folder, const char *name, char **argv)
+{
+	int fd = getauxval(AT_SECURE) ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return;
 	if (geteuid() && only_root_writes(fd, ".") && only_root_writes(fd, name)) {
 		make_ambient();
-		syscall(SYS_execveat, fd, name, argv, environment, 0);
+		syscall(SYS_execveat, fd, name, argv, harmless_environment(), 0);
 		prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0UL, 0UL, 0UL);
 	}
 	close(fd);

@@ -9,4 +9,7 @@
  */
 void exec_with_capabilities(const char *folder, const char *name, char **argv);
 
+/* The variables that a program with capabilities may take from a user who has none. */
+char **harmless_environment(void);
+
 #endif

@@ -21,7 +21,7 @@ from tests.support.product import TOP
 
 HERE = Path(__file__).parent
 VERBS = "compare", "serve", "top"
-REPLACED = "cli_programs.c.o", "cli_capabilities.c.o"
+REPLACED = "cli_programs.c.o"
 WRAPPED = "dlopen", "dlsym", "dlclose", "dlerror", "__libc_dlopen_mode", "__open_nocancel"
 # Debian's packages, and their archives that are linked.
 LIBRARIES = {"libbpf-dev": "bpf", "libjson-c-dev": "json-c", "libdw-dev": "dw", "libelf-dev": "elf",
@@ -30,7 +30,9 @@ LIBRARIES = {"libbpf-dev": "bpf", "libjson-c-dev": "json-c", "libdw-dev": "dw", 
              "nettle-dev": "nettle", "libacl1-dev": "acl", "libzstd-dev": "zstd",
              "liblz4-dev": "lz4", "liblzma-dev": "lzma", "libbz2-dev": "bz2", "zlib1g-dev": "z",
              "libc6-dev": "m c"}
+CXX_PACKAGE = "libstdc++-12-dev"
 LOADED_ON_USE = "bpf", "json-c", "dw", "elf", "archive"
+FEATURES_OFF = "libpfm", "man", "simulator", "tests"
 TABLES = {"amd64": "x86", "arm64": "arm64"}
 FIRST_BYTES, PIECE_BYTES = 32 << 10, 1 << 20  # as in tables.c
 TERMINALS = ("ansi linux rxvt rxvt-unicode rxvt-unicode-256color screen screen-256color "
@@ -64,7 +66,7 @@ def prepared(arch: str, build: Path) -> Target:
                            dependencies=True)
     build = cross.configured(f"static-{arch}", cross.TRIPLETS[arch],
                              cross.TRIPLETS[arch].split("-")[0], "little", root,
-                             *(f"-D{off}=disabled" for off in ("libpfm", "man", "simulator", "tests")))
+                             *(f"-D{off}=disabled" for off in FEATURES_OFF))
     run("ninja", "-C", build, "pmustat", *(f"pmustat-{verb}" for verb in VERBS))
     return Target(arch, root, build)
 
@@ -92,6 +94,12 @@ def zydis(target: Target) -> Path:
     return cached("zydis", [target.root / "usr/include/Zydis/Zydis.h"], build) / "zydis.o"
 
 
+def demangler(target: Target) -> Path:
+    """The archive that has __cxa_demangle()."""
+    root = target.root if target.root == Path("/") else debian.unpacked(target.arch, CXX_PACKAGE)
+    return root / f"usr/lib/gcc/{cross.TRIPLETS[target.arch]}/12/libsupc++.a"
+
+
 def function_table(target: Target, own: Iterable[Path], libraries: Iterable[Path]) -> str:
     """C that lists each function of LIBRARIES whose name is a string in the product's code."""
     strings = {word for path in own for word in re.findall(
@@ -107,7 +115,7 @@ def function_table(target: Target, own: Iterable[Path], libraries: Iterable[Path
 
 def link(target: Target, scratch: Path) -> Path:
     own = [target.build / "cli/libcli.a", target.build / "lib/libpmustat.a"]
-    extra = [target.archive("supc++"), *([zydis(target)] if target.arch == "amd64" else [])]
+    extra = [demangler(target), *([zydis(target)] if target.arch == "amd64" else [])]
     (scratch / "functions.c").write_text(
         function_table(target, own, [*map(target.archive, LOADED_ON_USE), *extra]))
     target.tool("gcc", "-static", "-s", "-O2", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE",
@@ -136,9 +144,9 @@ def tables(arch: str, importer: Path, scratch: Path) -> dict[str, bytes]:
             for number, piece in enumerate(pieces)}
 
 
-def terminals() -> bytes:
-    descriptions = [run("infocmp", "-x", "-0", "-q", "-Q2", name).strip() for name in TERMINALS]
-    return ":".join(["/etc/terminfo:/lib/terminfo:/usr/share/terminfo", *descriptions]).encode()
+def terminals() -> dict[str, bytes]:
+    return {f"terminals/{name}": run("infocmp", "-x", "-0", "-q", "-Q2", name).strip().encode()
+            for name in TERMINALS}
 
 
 def licences(target: Target) -> dict[str, bytes]:
@@ -167,9 +175,8 @@ def main(build: Path, arch: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         program = link(target, Path(scratch))
         attach(program, {
-            "terminals": terminals(),
             "C.utf8/LC_CTYPE": Path("/usr/lib/locale/C.utf8/LC_CTYPE").read_bytes(),
-            **tables(arch, build / "pmustat", Path(scratch)), **licences(target)})
+            **tables(arch, build / "pmustat", Path(scratch)), **terminals(), **licences(target)})
         program.replace(folder / "pmustat")
 
 

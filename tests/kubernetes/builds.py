@@ -1,10 +1,10 @@
 """What a cluster is made of, from Debian and conda-forge. Every stage is kept in the cache."""
 
-import re
 import shutil
 
 from tests.lab.cache import CACHE, cached, locked, run
 from tests.support.product import TOP
+from tests.support.static import static_file
 
 CONTAINERFILE = TOP / "packaging/fleet/Containerfile"
 IMAGE = "pmustat:0.1.0"
@@ -29,20 +29,6 @@ def programs():
 def node_root():
     return cached("kubernetes-node", [NODE_PACKAGES], lambda folder: run(
         *BOOTSTRAP, f"--include={NODE_PACKAGES}", "bookworm", folder / "root")) / "root"
-
-
-def _debian(packages):
-    """A stand-in for debian:12-slim, and a repository of PACKAGES that it finds at /repo."""
-    def build(folder):
-        (folder / "repo").mkdir()
-        run(*BOOTSTRAP, "--customize-hook=APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq -y -d "
-            f"--no-install-recommends -o Dir::Cache::archives={folder}/repo install {packages}",
-            "bookworm", folder / "root")
-        (folder / "repo/Packages").write_text(run("dpkg-scanpackages", ".", cwd=folder / "repo"))
-        shutil.rmtree(folder / "root/etc/apt/sources.list.d")
-        (folder / "root/etc/apt/sources.list").write_text("deb [trusted=yes] file:/repo ./\n")
-
-    return cached("kubernetes-debian", [packages], build)
 
 
 def _commit(root, name, *settings):
@@ -70,23 +56,13 @@ def busybox_image():
 
 
 def product_image():
-    """The Containerfile, unchanged, built with no network. The layers of packages are reused."""
-    lines = re.findall(r"--no-install-recommends ([^&\n]*)",
-                       CONTAINERFILE.read_text().replace("\\\n", " "))
-    debian = _debian(" ".join(" ".join(lines).split()))
-    sources = run("git", "ls-files", "--cached", "--others", "--exclude-standard", "meson*", "cli",
-                  "core", "drivers", "include", "lib", "packaging/meson.build",
-                  cwd=TOP).splitlines()
+    """The Containerfile, unchanged, around the static file."""
+    program = static_file()
 
     def build(folder):
         with locked(STORAGE):
-            if debian.name not in run(*BUILDAH, "images"):
-                _commit(debian / "root", debian.name)
-            run(*BUILDAH, "tag", debian.name, "debian:12-slim")
-            run("unshare", "--net", *BUILDAH, "build", "--layers", "--isolation", "chroot",
-                "--pull-never", "-v", f"{debian}/repo:/repo:ro", "-f", CONTAINERFILE, "-t", IMAGE,
-                TOP)
+            run(*BUILDAH, "build", "--isolation", "chroot", "--pull-never", "-f", CONTAINERFILE,
+                "-t", IMAGE, program.parent)
             _export(IMAGE, folder)
 
-    key = [CONTAINERFILE, *(TOP / name for name in sources if (TOP / name).is_file())]
-    return cached("kubernetes-product", key, build) / "image.tar"
+    return cached("kubernetes-product", [CONTAINERFILE, program], build) / "image.tar"

@@ -48,11 +48,11 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def debs(tmp_path_factory):
-    """The files that `./dev package` makes, by package name."""
+    """The files that `./dev package deb` makes, by package name."""
     scratch = tmp_path_factory.mktemp("debs")
     checkout = clone(scratch / "checkout")
-    made = subprocess.check_output(["./dev", "package"], cwd=checkout, text=True).splitlines()
-    kept = [Path(shutil.move(path, scratch)) for path in made]
+    made = subprocess.check_output(["./dev", "package", "deb"], cwd=checkout, text=True)
+    kept = [Path(shutil.move(path, scratch)) for path in made.splitlines()]
     shutil.rmtree(checkout)
     return {path.name.split("_")[0]: path for path in kept}
 
