@@ -21,6 +21,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The command that is counted may use another C library. */
+__attribute__((constructor)) static void stay_in_this_program(void)
+{
+	unsetenv("LD_PRELOAD");
+}
+
 static const char *setting(const char *prefix, uint64_t number)
 {
 	char name[64];

@@ -66,7 +66,8 @@ static bool report(pid_t pid)
 
 	if (ptrace(GET_SYSCALL_INFO, pid, sizeof(call), &call) < 0 || call.op != SYSCALL_ENTRY)
 		return false;
-	if (call.nr == SYS_write)
+	/* musl's dprintf(), with which the journal is drafted, makes the second call. */
+	if (call.nr == SYS_write || call.nr == SYS_writev)
 		return report_write(pid, call.args[0], call.args[1]);
 	if (call.nr != SYS_renameat && call.nr != SYS_unlinkat)
 		return false;

@@ -79,12 +79,13 @@ static bool read_word(void *context, size_t chip, enum pmustat_imc_word word, ui
 static bool write_word(void *context, size_t chip, enum pmustat_imc_word word, uint64_t value)
 {
 	struct pms_imc_debugfs *debugfs = context;
-	char path[PATH_SIZE];
+	char path[PATH_SIZE], text[24];
 	int fd, ret;
 
+	snprintf(text, sizeof(text), "0x%016" PRIx64 "\n", value);
 	word_path(debugfs, chip, word, path);
 	fd = openat(debugfs->host->root_fd, path, O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-	ret = fd < 0 || dprintf(fd, "0x%016" PRIx64 "\n", value) < 0 ? pms_errno() : 0;
+	ret = fd < 0 || write(fd, text, strlen(text)) < 0 ? pms_errno() : 0;
 	pms_close(fd);
 	return succeeded(debugfs, ret, "write", path);
 }
