@@ -117,7 +117,7 @@ def test_a_partial_count_cannot_pass_a_gate(saved, tmp_path):
     (lambda whole, faults: whole.update(commands=[]), "at least one"),
     (lambda whole, faults: faults.update(status="fine"), "series[2].status"),
     (lambda whole, faults: faults.update(values=[1, "2"]), "commands[0].series[2].values"),
-    (lambda whole, faults: faults.update(values=[1, 10**30]), "values"),
+    (lambda whole, faults: faults.update(values=[1, 10**30]), "edited.json"),
     (lambda whole, faults: faults.update(values=[1, 1e308]), "values"),
     (lambda whole, faults: faults.update(values=[1, float("nan")]), "edited.json"),
 ])

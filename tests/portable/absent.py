@@ -6,16 +6,17 @@ import re
 import pytest
 
 # pmustat's own words for a feature that it lacks.
-REFUSALS = re.compile("this build has no libarchive|was built without BPF|a build with libbpf")
-NEEDS_MORE = {
-    "test_tables_libpfm.py": "libpfm4",
-    "test_usable_from_cpp": "a C++ compiler for this C library",
-    "test_root_sees_a_running_process_in_each_interval": "BPF",
-    "test_a_summary_has_last_names_and_each_process_once": "BPF",
-    "test_top_folds_cgroups_below_each_parent": "BPF",
-}
+REFUSALS = re.compile("this build has no libarchive|was built without BPF|a build with libbpf|"
+                      "required by .*libZy")
+NEEDS_MORE = {"test_usable_from_cpp": "a C++ compiler for this C library"}
 if os.environ["PMUSTAT_BUILD"].endswith("musl"):
-    NEEDS_MORE["test_an_index_is_used_without_json_c"] = "glibc's LD_DEBUG"
+    NEEDS_MORE |= {"test_tables_libpfm.py": "libpfm4",
+                   "test_an_index_is_used_without_json_c": "glibc's LD_DEBUG"}
+    NEEDS_MORE |= dict.fromkeys([
+        "test_a_cgroup_has_only_what_ran_inside", "test_a_running_process_and_what_it_starts",
+        "test_a_summary_has_last_names_and_each_process_once",
+        "test_root_sees_a_running_process_in_each_interval",
+        "test_top_folds_cgroups_below_each_parent"], "BPF")
 
 
 def pytest_collection_modifyitems(items):

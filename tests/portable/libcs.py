@@ -11,8 +11,8 @@ from tests.support.product import TOP
 
 # Tests run programs as other users, who may not be able to read the cache.
 ROOTS = TOP / "build/libcs"
-CONDA_PACKAGES = ["sysroot_linux-64=2.28", "json-c", "libarchive", "libevent", "ncurses", "openssl",
-                  "zlib"]
+CONDA_PACKAGES = ["sysroot_linux-64=2.28", "elfutils", "json-c", "libarchive", "libevent",
+                  "ncurses", "openssl", "zlib"]
 HOST_HEADERS = Path("/usr/include")
 
 
@@ -43,7 +43,7 @@ def _add_from_source(root, compiler, *names):
 def _built(name, root, compiler, link_flags, *off):
     return variants.built(variants.configured(
         name, "-Doptimization=1", "-Ddebug=false",
-        *(f"-D{feature}=disabled" for feature in ("man", "simulator", "libpfm", "probes", *off)),
+        *(f"-D{feature}=disabled" for feature in ("man", "simulator", *off)),
         CC=compiler, CFLAGS=f"-isystem {root}/include", LDFLAGS=link_flags,
         PKG_CONFIG_LIBDIR=f"{root}/lib/pkgconfig", CMAKE="false"))
 
@@ -56,10 +56,10 @@ def old_glibc():
         shutil.rmtree(root, ignore_errors=True)
         run("micromamba", "create", "-y", "-q", "-p", root, "--override-channels",
             "-c", "conda-forge", *CONDA_PACKAGES)
-        # The BPF code is compiled. conda-forge has no libbpf to run it with.
+        # conda-forge has none of these. Debian's libbpf and libpfm4 run on this glibc too.
         (root / "lib/pkgconfig/libbpf.pc").write_text(
             "includedir=/usr/include\nName: libbpf\nDescription: headers\nVersion: 1.1\n")
-        _borrow_headers(root / "include", "bpf")
+        _borrow_headers(root / "include", "perfmon", "Zy*", "bpf")
     compiler = f"gcc --sysroot={system} -B{system}/usr/lib64 -B{system}/lib64"
     _add_from_source(root, compiler, "cmocka")
     return _built("glibc-2.28", root, compiler,
@@ -74,4 +74,4 @@ def musl():
     _borrow_headers(root / "include", "linux", "asm-generic", "x86_64-linux-gnu/asm")
     _borrow_headers(root / "include/sys", "x86_64-linux-gnu/sys/queue.h")
     return _built("musl", root, "musl-gcc", f"-Wl,-rpath={root}/lib",
-                  "archive", "bpf", "serve", "top")
+                  "archive", "bpf", "libpfm", "probes", "serve", "top")
