@@ -118,7 +118,8 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	if (rule->unit && !strcmp(rule->unit, "GHz") && below->status == PMUSTAT_EXACT)
 		divisor = below->raw;
 	if (!rule->unit || !divisor || !pmustat_status_about(above->status)->complete ||
-	    !pmustat_status_about(below->status)->complete)
+	    !pmustat_status_about(below->status)->complete ||
+	    pmustat_value_paused_apart(above, above == below ? NULL : below))
 		return false;
 	*derived =
 		(struct derived){ (double)above->count * rule->factor / (double)divisor, rule->unit,

@@ -2,7 +2,6 @@
 /* Reading the commands of --control, and answering them. */
 #include "stat/control.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +11,8 @@
 #include "common/fail.h"
 #include "common/out.h"
 #include "common/request.h"
+
+#define SPACE " \t\r\n"
 
 int check_descriptor(const char *option, int fd, bool for_writing)
 {
@@ -85,18 +86,16 @@ void control_read(struct control *control)
 
 static enum control_command find_command(const char *text, size_t length)
 {
-	/* perf stat answers stop and evlist too, and goes on counting. */
+	/* perf stat answers stop too, and goes on counting. */
 	static const struct {
 		char name[8];
 		enum control_command command;
 	} commands[] = { { "enable", CONTROL_ENABLE },
 			 { "disable", CONTROL_DISABLE },
+			 { "evlist", CONTROL_EVLIST },
 			 { "ping", CONTROL_PING },
-			 { "stop", CONTROL_PING },
-			 { "evlist", CONTROL_PING } };
+			 { "stop", CONTROL_PING } };
 
-	while (length && isspace((unsigned char)text[length - 1]))
-		length--;
 	for (size_t i = 0; i < sizeof(commands) / sizeof(*commands); i++)
 		if (strlen(commands[i].name) == length &&
 		    !strncasecmp(text, commands[i].name, length))
@@ -104,16 +103,22 @@ static enum control_command find_command(const char *text, size_t length)
 	return CONTROL_NONE;
 }
 
+/* As in perf, a command needs no newline if nothing has come after it. */
 enum control_command control_next(struct control *control)
 {
-	const char *line = control->text + strspn(control->text, " \t\r\n");
-	const char *end = strchrnul(line, '\n');
-	enum control_command command = find_command(line, end - line);
+	const char *line = control->text + strspn(control->text, SPACE);
+	const char *end = strchrnul(line, '\n'), *argument = line + strcspn(line, SPACE);
+	enum control_command command = find_command(line, argument - line);
 	bool is_whole = *end || control->commands.fd < 0 || end - line == sizeof(control->text) - 1;
+	int length;
 
+	argument += strspn(argument, " \t\r");
+	for (length = (int)(end - argument); length && strchr(SPACE, argument[length - 1]);)
+		length--;
+	snprintf(control->argument, sizeof(control->argument), "%.*s", length, argument);
 	/* Its sender may be waiting, so it is answered all the same. */
 	if (!command && *line && is_whole) {
-		fail("--control takes enable, disable and ping, for all events at once; not '%.*s'",
+		fail("--control takes enable [EVENT], disable [EVENT], evlist and ping; not '%.*s'",
 		     (int)(end - line), line);
 		control->misunderstood = true;
 		command = CONTROL_PING;

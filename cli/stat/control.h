@@ -12,7 +12,8 @@ struct control {
 	int ack_fd;		/* or -1 */
 	bool misunderstood;	/* a command was not obeyed */
 	size_t length;
-	char text[256];
+	char text[2560];
+	char argument[2560]; /* of the latest command; may be empty */
 };
 
 /* @where is fifo:PATH[,PATH] or fd:N[,N]. Returns 0, or EXIT_OWN after a message. */
@@ -25,6 +26,7 @@ enum control_command {
 	CONTROL_NONE,
 	CONTROL_ENABLE,
 	CONTROL_DISABLE,
+	CONTROL_EVLIST,
 	CONTROL_PING, /* there is nothing to do but answer */
 };
 

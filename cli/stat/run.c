@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 #include "render/format.h"
+#include "stat/switches.h"
 
 const char *output_name(const struct session *session)
 {
@@ -94,17 +96,9 @@ static int add_to_total(struct session *session, pmustat_snapshot *interval)
 	return ret < 0 ? fail("out of memory") : 0;
 }
 
-static int read_meter(struct session *session, struct run *run)
+/* It takes over @snapshot. */
+static int report_interval(struct session *session, pmustat_snapshot *snapshot)
 {
-	struct stat_run *result = session->current;
-	pmustat_snapshot *snapshot;
-
-	if (pmustat_meter_read(run->meter, &snapshot, &run->error) < 0)
-		return run_report_error(run);
-	if (!session->options->interval_ms) {
-		result->snapshot = snapshot;
-		return 0;
-	}
 	if (session->options->interval_clear) {
 		out_text(&session->out, "\033[H\033[2J");
 		report_restart(&session->options->report);
@@ -117,41 +111,67 @@ static int read_meter(struct session *session, struct run *run)
 	return finish_output(&session->out, output_name(session));
 }
 
+static int read_meter(struct session *session, struct run *run)
+{
+	pmustat_snapshot *snapshot;
+
+	if (pmustat_meter_read(run->meter, &snapshot, &run->error) < 0)
+		return run_report_error(run);
+	if (session->options->interval_ms)
+		return report_interval(session, snapshot);
+	session->current->snapshot = snapshot;
+	return 0;
+}
+
 /* Programs that drive perf may wait for these lines. */
-static void announce_pause(const struct session *session)
+static void announce_pause(const struct session *session, const char *name, bool paused)
 {
 	const struct stat_options *options = session->options;
 
 	if ((options->dialect || options->verbosity) && !options->quiet)
-		fputs(session->paused ? "Events disabled\n" : "Events enabled\n", stderr);
+		fprintf(stderr, "Event%s%s %s\n", *name ? " " : "s", name,
+			paused ? "disabled" : "enabled");
 }
 
-/* As in perf, an interval ends here. It is read while paused, so that it has one side alone. */
-static int set_paused(struct session *session, struct run *run, bool paused)
+/* With -I an interval ends here, so that each has one side alone. In perf it ends regardless. */
+static int set_paused(struct session *session, struct run *run, const char *name, bool paused)
 {
-	bool ends_interval = session->options->interval_ms && paused != session->paused;
-	int status;
+	const struct stat_options *options = session->options;
+	int changes = switch_events(options->request.plan, name, paused, session->paused);
+	bool ends_interval = options->interval_ms && (changes > 0 || options->dialect);
+	pmustat_snapshot *ended = NULL;
 
-	if (pmustat_meter_pause(run->meter, paused || ends_interval, &run->error) < 0)
+	if (changes < 0) {
+		fail("--control: no event is called '%s'; evlist gives their names", name);
+		session->control.misunderstood = true;
+	}
+	if ((changes > 0 || ends_interval) &&
+	    pmustat_meter_pause_events(run->meter, session->paused, ends_interval ? &ended : NULL,
+				       &run->error) < 0)
 		return run_report_error(run);
-	session->paused = paused;
-	announce_pause(session);
-	status = ends_interval ? read_meter(session, run) : 0;
-	if (!status && pmustat_meter_pause(run->meter, paused, &run->error) < 0)
-		return run_report_error(run);
-	return status;
+	if (changes >= 0)
+		announce_pause(session, name, paused);
+	return ended ? report_interval(session, ended) : 0;
 }
 
 static int obey_control(struct session *session, struct run *run)
 {
+	struct control *control = &session->control;
 	enum control_command command;
 	int status = 0;
 
-	control_read(&session->control);
-	while ((command = control_next(&session->control))) {
-		if (command != CONTROL_PING && run->meter && !status)
-			status = set_paused(session, run, command == CONTROL_DISABLE);
-		control_acknowledge(&session->control);
+	control_read(control);
+	while ((command = control_next(control))) {
+		if (command == CONTROL_EVLIST &&
+		    !list_events(session->options->request.plan, control->argument)) {
+			fail("--control: evlist takes -g, -v or -F; not '%s'", control->argument);
+			control->misunderstood = true;
+		}
+		if ((command == CONTROL_ENABLE || command == CONTROL_DISABLE) && run->meter &&
+		    !status)
+			status = set_paused(session, run, control->argument,
+					    command == CONTROL_DISABLE);
+		control_acknowledge(control);
 	}
 	return status;
 }
@@ -265,8 +285,8 @@ static int start_paused(struct session *session, struct run *run)
 
 	if (pmustat_meter_pause(run->meter, true, &run->error) < 0)
 		return run_report_error(run);
-	session->paused = true;
-	announce_pause(session);
+	switch_events(session->options->request.plan, "", true, session->paused);
+	announce_pause(session, "", true);
 	/* Drop what was counted since the opening. */
 	ret = pmustat_start(run->meter);
 	return ret < 0 ? fail("cannot start counting: %s", strerror(-ret)) : 0;
@@ -288,7 +308,11 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 				    &run->error) < 0) ||
 	    run_open_meter(run, options->request.plan, meter_options) < 0)
 		return run_report_error(run);
-	session->paused = false;
+	if (!options->control && !options->start_paused)
+		return 0;
+	session->paused = calloc(pmustat_plan_event_count(options->request.plan) + 1, sizeof(bool));
+	if (!session->paused)
+		return fail("out of memory");
 	return options->start_paused ? start_paused(session, run) : 0;
 }
 
@@ -310,6 +334,8 @@ static int run_counted(struct session *session, struct stat_run *result)
 	result->outcome = run.outcome;
 	run_close(&run);
 	input_end(&session->input);
+	free(session->paused);
+	session->paused = NULL;
 	return status;
 }
 

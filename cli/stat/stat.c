@@ -202,7 +202,8 @@ static int measure(struct session *session)
 		if (!reported && finish_output(&session->out, output_name(session)))
 			status = EXIT_OWN;
 	}
-	if (write_report(session, &results) || session->control.misunderstood)
+	if (write_report(session, &results) ||
+	    (session->control.misunderstood && !options->dialect))
 		status = EXIT_OWN;
 	if (results.failures && results.runs > 1 && !session->runner.signal &&
 	    !session->options->dialect)

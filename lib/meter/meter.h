@@ -21,6 +21,8 @@ struct pms_unforked {
 struct pmustat_meter {
 	struct pms_unforked *here, unmapped;
 	bool stopped, paused;
+	bool some_paused; /* while others count */
+	bool *is_paused;  /* by column; valid with some_paused */
 
 	struct pms_scope scope;
 	struct pms_open_source *open; /* in the order of opening */

@@ -82,21 +82,28 @@ static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmust
 	return ret;
 }
 
-/* What happened in a pause took no time and counted nothing. A level is not affected. */
+/* A paused event counted nothing, in no time. A level is not affected. */
+static void drop_column(const struct pms_scope *scope, const struct pms_grid *grid, size_t column,
+			const char *note)
+{
+	for (size_t row = 0; !scope->plan->events.event[column]->info.level && row < grid->rows;
+	     row++) {
+		pmustat_value *value = pms_grid_at(grid, row, column);
+
+		if (pms_value_has_number(value) || value->enabled_ns) {
+			pms_value_set(value, 0, 0, 0);
+			value->reason = note;
+		}
+	}
+}
+
 static void drop_interval(struct pms_scope *scope, const struct pms_grid *grid)
 {
-	const pmustat_plan *plan = scope->plan;
-
 	scope->interval_ns = 0;
 	for (size_t i = 0; i < scope->subject_count; i++)
 		scope->subject[i].calls = 0;
-	for (size_t i = 0; i < grid->rows * grid->columns; i++) {
-		pmustat_value *value = &grid->value[i];
-
-		if (!plan->events.event[i % grid->columns]->info.level &&
-		    (pms_value_has_number(value) || value->enabled_ns))
-			pms_value_set(value, 0, 0, 0);
-	}
+	for (size_t column = 0; column < grid->columns; column++)
+		drop_column(scope, grid, column, NULL);
 }
 
 /* Rows with a parent are in it already, and every row of an interval has the same duration. */
@@ -134,6 +141,9 @@ static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forke
 		return ret;
 	if (meter->paused)
 		drop_interval(scope, grid);
+	for (size_t column = 0; meter->some_paused && column < grid->columns; column++)
+		if (meter->is_paused[column])
+			drop_column(scope, grid, column, pms_paused_alone_note);
 	meter->totals_ns += scope->interval_ns;
 	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
 		pms_value_degrade(&grid->value[i], PMUSTAT_PARTIAL, pms_forked_reason);

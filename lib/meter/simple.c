@@ -8,7 +8,7 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	const struct pms_direct *direct = &meter->here->direct;
 	size_t columns = meter->scope.plan->events.count;
 	int ret = pms_meter_is_forked(meter) ? pms_meter_reopen(meter, error) : 0;
-	bool is_direct = direct->read && !meter->paused;
+	bool is_direct = direct->read && !meter->paused && !meter->some_paused;
 
 	if (!ret && !is_direct)
 		ret = pms_meter_catch_up(meter, error);
@@ -71,12 +71,34 @@ int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error)
 {
 	int ret;
 
-	if (paused == meter->paused)
+	if (paused == meter->paused && !meter->some_paused)
 		return 0;
 	ret = pms_meter_catch_up(meter, error);
 	if (!ret) {
 		meter->paused = paused;
+		meter->some_paused = false;
 		meter->here->direct_columns = 0;
 	}
 	return ret;
+}
+
+int pmustat_meter_pause_events(pmustat_meter *meter, const bool *paused, pmustat_snapshot **ended,
+			       pmustat_error *error)
+{
+	size_t columns = meter->scope.plan->events.count, count = 0;
+	int ret;
+
+	if (!meter->is_paused)
+		meter->is_paused = pms_arena_alloc(&meter->scope.arena, columns + 1, sizeof(bool));
+	if (!meter->is_paused)
+		return pms_no_memory(error);
+	ret = ended ? pmustat_meter_read(meter, ended, error) : pms_meter_catch_up(meter, error);
+	if (ret < 0)
+		return ret;
+	for (size_t i = 0; i < columns; i++)
+		count += meter->is_paused[i] = paused[i];
+	meter->paused = count && count == columns;
+	meter->some_paused = count && count < columns;
+	meter->here->direct_columns = 0;
+	return 0;
 }

@@ -7,6 +7,18 @@
 const char pms_forked_reason[] =
 	"it spans a fork, and the child was counted only from its first call";
 
+const char pms_paused_alone_note[] = "it was paused while other events counted";
+
+/* The members of a group that are paused together keep the same times. */
+bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other)
+{
+	bool alone = value->reason == pms_paused_alone_note;
+
+	if (!other || other->reason != pms_paused_alone_note)
+		return alone;
+	return !alone || value->enabled_ns != other->enabled_ns;
+}
+
 const char *pmustat_status_name(enum pmustat_status status)
 {
 	return pmustat_status_about(status)->name;
@@ -131,6 +143,8 @@ void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const c
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level)
 {
 	bool had_number = pms_value_has_number(total);
+	bool alone =
+		total->reason == pms_paused_alone_note || interval->reason == pms_paused_alone_note;
 
 	if (level) {
 		*total = *interval;
@@ -139,6 +153,8 @@ void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, b
 	pms_value_merge(total, interval);
 	if (had_number && !pmustat_status_has_number(total->status))
 		total->status = PMUSTAT_PARTIAL;
+	if (alone && pmustat_status_about(total->status)->complete)
+		total->reason = pms_paused_alone_note;
 }
 
 void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)

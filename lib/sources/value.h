@@ -10,7 +10,7 @@ struct pms_reading {
 	uint64_t raw, enabled_ns, running_ns;
 };
 
-extern const char pms_forked_reason[];
+extern const char pms_forked_reason[], pms_paused_alone_note[];
 
 static inline bool pms_value_has_number(const pmustat_value *value)
 {

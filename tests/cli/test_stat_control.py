@@ -56,10 +56,37 @@ def test_descriptors_take_commands_in_any_pieces_and_get_perfs_five_bytes():
         assert outcomes(json_lines(process.communicate(writes(8))[1])) == [(13, "exact")]
 
 
-def test_a_command_that_is_not_obeyed_is_answered_and_fails_the_run(tmp_path):
-    done = pmustat(fifos(tmp_path), "-e", "cs", "sh", "-c", send(tmp_path, "disable cs"),
-                   status=125)
-    assert "not 'disable cs'" in done.stderr
+@pytest.mark.parametrize("command, words", [
+    ("snapshot", "not 'snapshot'"), ("disable cycles", "no event is called 'cycles'"),
+    ("evlist -x", "not '-x'")])
+def test_a_command_that_is_not_obeyed_is_answered_and_fails_the_run(tmp_path, command, words):
+    done = pmustat(fifos(tmp_path), "-e", "cs", "sh", "-c", send(tmp_path, command), status=125)
+    assert words in done.stderr
+
+
+def named_writes(*names):
+    return ",".join(f"{WRITES}/name={name}/" for name in names)
+
+
+@pytest.mark.parametrize("options", [[], ["-a"], ["-I", 600000, "--summary"]])
+def test_one_event_or_its_group_is_paused_while_the_others_count(tmp_path, options):
+    script = "; ".join(f"{send(tmp_path, command)}; {writes(count)}" for command, count in [
+        ("enable a", 1), ("enable", 2), ("disable lead", 4), ("disable a", 8), ("enable lead", 16),
+        ("disable", 32)])
+    rows = stat(fifos(tmp_path), "-D", -1, *options, "-e",
+                f"{named_writes('a', 'b')},{{{named_writes('lead', 'member')}}}",
+                "--filter", f"count == {SIZE}", "sh", "-c", script)
+    assert outcomes(rows[-4:]) == [
+        (count, "exact") for count in (7, 30, 18, 18)]
+
+
+def test_events_that_were_paused_apart_give_no_ratio(tmp_path):
+    done = pmustat(fifos(tmp_path), "-j", "-e", "task-clock,{faults,minor-faults},cs", "-M",
+                   r"apart=faults/task\-clock,together=faults/minor\-faults", "sh", "-c",
+                   f"{send(tmp_path, 'disable faults')}; {writes(1)}")
+    rows = {row.get("event") or row["metric"]: row for row in json_lines(done.stderr)}
+    assert "metric-value" in rows["cs"] and "metric-value" not in rows["faults"]
+    assert (rows["apart"]["status"], rows["together"]["status"]) == ("not-counted", "exact")
 
 
 def test_a_run_that_is_never_enabled_says_so(tmp_path):

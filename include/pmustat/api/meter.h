@@ -85,6 +85,14 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error);
 
 /*
+ * The same for each event: @paused has a flag for every column. Time elapses while any event
+ * counts. Unless @ended is NULL, it gets what pmustat_meter_read() would give at the moment of the
+ * change.
+ */
+int pmustat_meter_pause_events(pmustat_meter *meter, const bool *paused, pmustat_snapshot **ended,
+			       pmustat_error *error);
+
+/*
  * A descriptor that is readable when the meter needs pmustat_meter_service(), or -1 if it never
  * does. A meter that is only read stays correct, but follows cgroups and shares out ids later,
  * and may lose track of tasks that fork a lot: their values are then partial.

@@ -113,6 +113,8 @@ struct pmustat_assignment {
 	double share;		    /* of the time that its group should get, up to 1 */
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
 	const char *reason;
+
+	uint64_t config4; /* follows config[3] */
 };
 typedef int pmustat_assignment_visitor(void *context, const struct pmustat_assignment *assignment);
 

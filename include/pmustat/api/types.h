@@ -31,6 +31,12 @@ typedef struct pmustat_value {
 /* Add @from to @into, under the worse status. An absent value changes nothing. */
 void pmustat_value_merge(pmustat_value *into, const pmustat_value *from);
 
+/*
+ * Whether pmustat_meter_pause_events() made two values cover different times, so that their ratio
+ * means nothing. With @other NULL, the second is the elapsed time.
+ */
+bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other);
+
 /* "exact", "scaled", "partial", "in-ancestor", "not-counted", "denied" or "unsupported". */
 const char *pmustat_status_name(enum pmustat_status status);
 
