@@ -42,6 +42,8 @@ static int write_json(void *context, const struct pmustat_assignment *assignment
 		sprintf(hex, "0x%" PRIx64, assignment->config[i]);
 		json_string(&json, config_names[i], assignment->encoded ? hex : NULL);
 	}
+	if (assignment->config4)
+		out_printf(json_value(&json, "config4"), "\"0x%" PRIx64 "\"", assignment->config4);
 	json_open(&json, "exclude", '[');
 	for (size_t i = 0; assignment->exclude[i]; i++)
 		json_string(&json, NULL, assignment->exclude[i]);
@@ -92,6 +94,8 @@ static void format_encoding(char *text, const struct pmustat_assignment *assignm
 		if (!i || assignment->config[i])
 			text += sprintf(text, " %s=0x%" PRIx64, config_names[i],
 					assignment->config[i]);
+	if (assignment->config4)
+		text += sprintf(text, " config4=0x%" PRIx64, assignment->config4);
 	for (size_t i = 0; assignment->exclude[i]; i++)
 		text += sprintf(text, "%s%s", i ? "+" : " exclude=", assignment->exclude[i]);
 }

@@ -165,6 +165,7 @@ static int visit_part(struct view *view, struct pms_part *part, pmustat_assignme
 	char counter[16];
 
 	memcpy(assignment.config, part->encoding.config, sizeof(assignment.config));
+	assignment.config4 = part->encoding.config[4];
 	for (size_t i = 0; i < PMS_COUNT(modes); i++)
 		if (part->encoding.flags & (PMS_EXCLUDE_USER << i))
 			*exclude++ = modes[i];
@@ -198,6 +199,11 @@ static int visit_event(struct view *view, const struct pms_event *event,
 	if (event->parts)
 		return ret;
 	assignment.reason = event->reason;
+	if (event->gauge) {
+		assignment.pmu = event->info.pmu;
+		assignment.share = !assignment.status;
+		return visit(context, &assignment);
+	}
 	assignment.pmu = event->kind == PMS_EVENT_PERF	     ? "tracepoint"
 			 : pms_is_cgroup_kind(event->kind)   ? "cgroup"
 			 : event->kind >= PMS_EVENT_DURATION ? "tool"

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "describe/access.h"
+#include "describe/gauges.h"
 #include "describe/probes.h"
 #include "events/arc.h"
 #include "events/generic.h"
@@ -29,6 +30,7 @@ struct walk {
 	pmustat_entry_visitor *visit;
 	void *context;
 	struct pms_access access;
+	const struct pms_pmu *core; /* the only kind that is tried, or NULL */
 };
 
 static int list_entry(const struct walk *walk, struct pmustat_entry *entry,
@@ -54,12 +56,16 @@ static int try_hardware(const struct walk *walk, const struct pms_generic *gener
 		entry->status = PMUSTAT_UNSUPPORTED;
 		pms_why_no_pmu(walk->host, &entry->reason, &remedy);
 	}
-	for (size_t i = 0; !walk->host->sysroot && i < pmus->core_count && (!i || entry->status);
+	for (size_t i = 0;
+	     !walk->host->sysroot && i < pmus->core_count && (!entry->core_pmu || entry->status);
 	     i++) {
 		struct pms_part part = { .pmu = pmus->core[i] };
-		int ret = pms_generic_encoding(part.pmu, generic->type, generic->config,
-					       &part.encoding);
+		int ret;
 
+		if (walk->core && part.pmu != walk->core)
+			continue;
+		ret = pms_generic_encoding(part.pmu, generic->type, generic->config,
+					   &part.encoding);
 		if (!ret)
 			ret = pms_arc_find_condition(&part);
 		if (ret == -ENOENT)
@@ -186,12 +192,13 @@ static int take_details(void *context, const struct pms_alias *alias)
 static int list_pmu(const struct walk *walk, struct pms_pmu *pmu)
 {
 	const struct pms_pmu *first = walk->pmus->pmu, *last = first + walk->pmus->count - 1;
-	bool follows = pmu > first && same_unit(pmu, pmu - 1), merged;
+	bool merges = !walk->options.each_instance;
+	bool follows = merges && pmu > first && same_unit(pmu, pmu - 1), merged;
 	const struct pms_names *names;
 	char unit[NAME_MAX + 1], name[1024], description[1024];
 	int ret = pms_sysfs_alias_names(pmu, &names);
 
-	merged = follows || (pmu < last && same_unit(pmu, pmu + 1));
+	merged = follows || (merges && pmu < last && same_unit(pmu, pmu + 1));
 	for (size_t i = 0; !ret && i < names->count; i++) {
 		struct pmustat_entry entry = { .name = name,
 					       .kind = "Kernel PMU event",
@@ -243,25 +250,17 @@ static int list_vendor(void *context, const struct pms_alias *alias)
 	return list_entry(walk, &entry, access_for(alias->pmu));
 }
 
-static int list_tracepoint(void *context, const char *system, const char *event)
+static int list_tracepoint(void *context, const char *system, const char *event, uint64_t id)
 {
 	const struct walk *walk = context;
-	char name[2 * NAME_MAX + 2], text[2 * NAME_MAX + 8];
-	uint64_t id;
+	char name[2 * NAME_MAX + 2], text[64];
 	struct pmustat_entry entry = { .name = name,
 				       .kind = "Tracepoint event",
 				       .pmu = "tracepoint",
 				       .type = PMUSTAT_ENTRY_TRACEPOINT };
 
 	memcpy(stpcpy(stpcpy(name, system), ":"), event, strlen(event) + 1);
-	/* Most of the tracer's own records have no id, and cannot be counted. */
-	if (walk->options.details || !strcmp(system, "ftrace")) {
-		int ret;
-
-		snprintf(text, sizeof(text), "%s/%s/id", system, event);
-		ret = pms_read_u64(pms_tracefs(walk->host), text, &id);
-		if (ret < 0)
-			return pms_transient(ret);
+	if (walk->options.details) {
 		snprintf(text, sizeof(text), "tracepoint/config=%#" PRIx64 "/", id);
 		entry.definition = text;
 	}
@@ -277,27 +276,105 @@ static int list_tracepoints(struct walk *walk)
 	int fd = pms_tracefs(walk->host);
 
 	if (fd >= 0)
-		return pms_tracepoints(walk->host, "*", "*", list_tracepoint, walk);
+		return pms_all_tracepoints(walk->host, walk->options.details, list_tracepoint,
+					   walk);
 	if (pms_transient(fd))
 		return fd;
 	entry.status = pms_tracefs_refusal(walk->host, fd, &entry.reason);
 	return entry.status == PMUSTAT_DENIED ? list_entry(walk, &entry, PMS_ACCESS_KERNEL) : 0;
 }
 
+/* With walk->core, only its cache events; otherwise the rest, and those too unless each_core. */
+static int list_some_generics(const struct walk *walk, bool each_core)
+{
+	struct pms_generic generic;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && pms_generic_at(i, &generic); i++) {
+		bool cache = generic.kind == PMS_EVENT_PERF && generic.type == PERF_TYPE_HW_CACHE;
+
+		if (walk->core ? cache : !cache || !each_core)
+			ret = list_generic(walk, &generic);
+	}
+	return ret;
+}
+
+static int list_generics(struct walk *walk)
+{
+	const struct pms_pmus *pmus = walk->pmus;
+	bool each_core = walk->options.each_core && !walk->host->sysroot && pmus->core_count > 1;
+	int ret = list_some_generics(walk, each_core);
+
+	for (size_t i = 0; !ret && each_core && i < pmus->count; i++) {
+		walk->core = &pmus->pmu[i];
+		ret = walk->core->core ? list_some_generics(walk, true) : 0;
+	}
+	walk->core = NULL;
+	return ret;
+}
+
+struct formats {
+	struct pms_pmu *pmu;
+	char text[4096];
+};
+
+static int add_format(void *context, const char *name, unsigned char type)
+{
+	struct formats *formats = context;
+	size_t used = strlen(formats->text);
+	const struct pms_format *format;
+	int ret = pms_pmu_format(formats->pmu, name, &format), bits;
+
+	(void)type;
+	if (ret < 0)
+		return pms_transient(ret);
+	bits = __builtin_popcountll(format->mask);
+	snprintf(formats->text + used, sizeof(formats->text) - used,
+		 bits > 8   ? "%s%s=0..%#" PRIx64
+		 : bits > 1 ? "%s%s=0..%" PRIu64
+			    : "%s%s",
+		 used ? "," : "", name, UINT64_MAX >> (64 - bits));
+	return 0;
+}
+
+/* The terms come in the driver's own order. */
+static int list_formats(const struct walk *walk, struct pms_pmu *pmu)
+{
+	struct formats formats = { .pmu = pmu };
+	char name[NAME_MAX + 1], path[NAME_MAX + sizeof("/format")];
+	struct pmustat_entry entry = { .name = name,
+				       .kind = "Raw event descriptor",
+				       .type = PMUSTAT_ENTRY_FORMAT,
+				       .definition = formats.text };
+	int ret;
+
+	if (!walk->options.each_instance && pmu > walk->pmus->pmu && same_unit(pmu, pmu - 1))
+		return 0;
+	ret = pms_pmu_load(pmu);
+	if (ret < 0)
+		return pms_transient(ret);
+	snprintf(name, sizeof(name), "%.*s", (int)unit_length(pmu) ?: NAME_MAX, pmu->name);
+	snprintf(path, sizeof(path), "%s/format", pmu->name);
+	entry.core_pmu = pmu->core ? pmu->name : NULL;
+	ret = pms_transient(pms_walk_dir(walk->pmus->dir_fd, path, add_format, &formats));
+	return ret ?: list_entry(walk, &entry, access_for(pmu));
+}
+
 static int list_events(struct walk *walk, pmustat_error *error)
 {
 	unsigned int types = walk->options.types;
-	struct pms_generic generic;
 	int ret = pms_core_pmus(walk->host, &walk->pmus, error);
 
 	if (ret < 0)
 		return ret;
 	pms_access_find(walk->host, &walk->access);
-	for (size_t i = 0; !ret && (types & (PMUSTAT_ENTRY_PMU - 1)) && pms_generic_at(i, &generic);
-	     i++)
-		ret = list_generic(walk, &generic);
+	if (types & (PMUSTAT_ENTRY_PMU - 1))
+		ret = list_generics(walk);
 	for (size_t i = 0; !ret && (types & PMUSTAT_ENTRY_PMU) && i < walk->pmus->count; i++)
 		ret = list_pmu(walk, &walk->pmus->pmu[i]);
+	if (!ret && (types & PMUSTAT_ENTRY_GAUGE))
+		ret = pms_list_gauges(walk->host, walk->options.pattern, walk->visit,
+				      walk->context);
 	walk->vendor_type = PMUSTAT_ENTRY_PMU;
 	if (!ret && (types & walk->vendor_type) &&
 	    (ret = pms_vendor_aliases(walk->host, list_vendor, walk, error)))
@@ -306,6 +383,8 @@ static int list_events(struct walk *walk, pmustat_error *error)
 	if (!ret && (types & walk->vendor_type) &&
 	    (ret = pms_libpfm_aliases(walk->host, list_vendor, walk, error)))
 		return ret;
+	for (size_t i = 0; !ret && (types & PMUSTAT_ENTRY_FORMAT) && i < walk->pmus->count; i++)
+		ret = list_formats(walk, &walk->pmus->pmu[i]);
 	if (!ret && (types & PMUSTAT_ENTRY_TRACEPOINT))
 		ret = list_tracepoints(walk);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot list the events") : ret;
@@ -330,7 +409,8 @@ int pmustat_host_list(pmustat_host *host, const struct pmustat_list_options *opt
 		if (pms_is_probe_name(walk.options.pattern))
 			return ret;
 	}
-	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM)))
+	if (!ret && (walk.options.types &
+		     (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM | PMUSTAT_ENTRY_FORMAT)))
 		ret = list_events(&walk, error);
 	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_METRIC | PMUSTAT_ENTRY_GROUP)))
 		ret = pmustat_host_metrics(host, walk.options.pattern, pass_metric, &walk, error);

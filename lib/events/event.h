@@ -26,7 +26,7 @@ enum pms_flag {
 struct pms_encoding {
 	uint32_t type;
 	uint32_t breakpoint_type;
-	uint64_t config[4];
+	uint64_t config[5];
 	unsigned int flags;
 };
 
@@ -67,6 +67,9 @@ enum pms_event_kind {
 	PMS_EVENT_MEMORY_STALL,
 	PMS_EVENT_IO_STALL,
 	PMS_EVENT_PREEMPTIONS,
+	PMS_EVENT_CONSTANT,
+	PMS_EVENT_SENSOR,
+	PMS_EVENT_GPU,
 };
 
 static inline bool pms_is_resctrl_kind(enum pms_event_kind kind)
@@ -99,11 +102,12 @@ struct pms_event {
 	struct pmustat_event_info info;
 	size_t column;
 	enum pms_event_kind kind;
-	struct pms_part *parts; /* only perf events have any; their counts are added */
-	const char *own_name;	/* without its group's modifiers */
-	const char *tracepoint; /* SYSTEM:NAME, if it is one */
-	const char *filter;	/* on its fields, or NULL */
-	bool bad_filter;	/* the kernel has rejected that */
+	struct pms_part *parts;	       /* only perf events have any; their counts are added */
+	const char *own_name;	       /* without its group's modifiers */
+	const char *tracepoint;	       /* SYSTEM:NAME, if it is one */
+	const char *filter;	       /* on its fields, or NULL */
+	const struct pms_gauge *gauge; /* of a constant, a sensor or a GPU's figure; else NULL */
+	bool bad_filter;	       /* the kernel has rejected that */
 	bool per_package;
 	struct pms_event_placement placement;
 	bool on_any_core;    /* its name is not tied to one kind of core */

@@ -9,14 +9,14 @@
 
 #include "events/arm.h"
 
-/* Older headers cannot name remove_on_exec, or config3, which follows the first 128 bytes. */
+/* Older headers cannot name remove_on_exec, or config3 and config4, which follow byte 128. */
 union attribute {
 	struct perf_event_attr attr;
 	struct {
 		uint64_t before_flags[5];
 		uint64_t earlier_flags : 36, remove_on_exec : 1;
 	};
-	uint64_t word[PERF_ATTR_SIZE_VER7 / 8 + 1];
+	uint64_t word[PERF_ATTR_SIZE_VER7 / 8 + 2];
 };
 
 const struct pms_encoding pms_user_dummy = { .type = PERF_TYPE_SOFTWARE,
@@ -41,11 +41,12 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	long fd;
 
 	attr->type = encoding->type;
-	attr->size = encoding->config[3] ? sizeof(attribute.word) : PERF_ATTR_SIZE_VER7;
+	attr->size = PERF_ATTR_SIZE_VER7 + (encoding->config[4] ? 16 : encoding->config[3] ? 8 : 0);
 	attr->config = encoding->config[0];
 	attr->config1 = encoding->config[1];
 	attr->config2 = encoding->config[2];
 	attribute.word[PERF_ATTR_SIZE_VER7 / 8] = encoding->config[3];
+	attribute.word[PERF_ATTR_SIZE_VER7 / 8 + 1] = encoding->config[4];
 	attr->bp_type = encoding->breakpoint_type;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
 			    (how->group_read ? PERF_FORMAT_GROUP : 0);

@@ -175,7 +175,8 @@ static const char *with_modes(const struct parser *parser, struct pms_event *eve
 /* perf writes these with the modifiers of the events around them, which mean nothing here. */
 static bool ignores_modifiers(const struct pms_event *event)
 {
-	return event->kind >= PMS_EVENT_DURATION && event->kind <= PMS_EVENT_SYSTEM_TIME;
+	return (event->kind >= PMS_EVENT_DURATION && event->kind <= PMS_EVENT_SYSTEM_TIME) ||
+	       event->kind == PMS_EVENT_CONSTANT;
 }
 
 static int finish_event(struct parser *parser, struct pms_event *event, const char *name,

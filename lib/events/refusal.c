@@ -101,6 +101,8 @@ static const char *why_unsupported(pmustat_host *host, const struct pms_part *pa
 	if (code == -ENXIO && part->pmu && part->pmu->intel)
 		return "it needs a register for off-core, front-end or latency events, and the "
 		       "hypervisor hides those; have it pass them through, or use bare metal";
+	if (code == -E2BIG && encoding->config[4])
+		return "config4 needs Linux 6.19 or later";
 	if (code == -E2BIG && encoding->config[3])
 		return "config3 needs Linux 6.3 or later";
 	if ((code == -EINVAL || code == -EOPNOTSUPP) && encoding->flags)

@@ -366,12 +366,25 @@ static int resolve_with_pmus(struct pms_spec *spec)
 		ret = resolve_on_pmus(spec, pmus, true);
 	if (ret > 0)
 		ret = resolve_bare_name(spec, pmus);
+	if (ret > 0 && (ret = pms_resolve_gauge(spec)) <= 0)
+		return ret;
 	if (ret > 0) {
 		ret = pms_vendor_alias(spec->host, spec->head, add_alias, &vendor, spec->error);
 		if (!ret && !vendor.found)
 			return 1;
 	}
 	return !ret && spec->events->count > spec->first + 1 ? name_families(spec) : ret;
+}
+
+static int add_bpf_output(struct pms_spec *spec)
+{
+	struct pms_event *event = pms_spec_event(spec);
+
+	if (!event)
+		return pms_spec_failure(spec);
+	event->status = PMUSTAT_UNSUPPORTED;
+	event->reason = "it carries a BPF program's samples, and never counts";
+	return 0;
 }
 
 int pms_resolve(struct pms_spec *spec)
@@ -385,6 +398,8 @@ int pms_resolve(struct pms_spec *spec)
 		pms_spec_fix_case(spec, spec->offset, generic.name);
 		return add_generic(spec, &generic, NULL);
 	}
+	if (!strcasecmp(spec->head, "bpf-output"))
+		return add_bpf_output(spec);
 	ret = strchr(spec->head, ':') ? pms_resolve_tracepoint(spec) : 1;
 	if (ret > 0)
 		ret = resolve_with_pmus(spec);

@@ -52,6 +52,9 @@ int pms_resolve_tracepoint(struct pms_spec *spec);
  */
 int pms_strip_pseudo_pmu(struct pms_spec *spec, struct pms_generic *generic);
 
+/* The same for a constant, a sensor or a GPU's figure. Returns 1 if it is none of these. */
+int pms_resolve_gauge(struct pms_spec *spec);
+
 /* If tracefs cannot be read, append an event that says so; otherwise return 1. */
 int pms_unreadable_tracepoint(struct pms_spec *spec);
 

@@ -75,7 +75,7 @@ static int find_format(struct pms_pmu *pmu, const char *name, struct pms_format 
 	int ret = pmu ? pms_pmu_format(pmu, name, &found) : -ENOENT;
 
 	if (ret == -ENOENT && !strncasecmp(name, "config", 6) &&
-	    (!name[6] || (name[6] >= '1' && name[6] <= '3' && !name[7]))) {
+	    (!name[6] || (name[6] >= '1' && name[6] <= '4' && !name[7]))) {
 		*format = (struct pms_format){ .word = name[6] ? name[6] - '0' : 0,
 					       .mask = UINT64_MAX };
 		return 0;

@@ -25,7 +25,7 @@ int pms_terms_split(char *text, int offset, struct pms_terms *terms, pmustat_err
 /*
  * Set the bits for an event's own terms, which may be NULL, and then for the user's, which replace
  * those of the same name. Terms that overlap are ORed, as perf does. Without @pmu, only config to
- * config3 are known. -ENOENT is an unknown term.
+ * config4 are known. -ENOENT is an unknown term.
  */
 int pms_terms_encode(struct pms_pmu *pmu, const char *own, const struct pms_terms *given,
 		     struct pms_encoding *encoding, pmustat_error *error);

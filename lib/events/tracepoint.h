@@ -12,4 +12,10 @@ typedef int pms_tracepoint_visitor(void *context, const char *system, const char
 int pms_tracepoints(pmustat_host *host, const char *systems, const char *names,
 		    pms_tracepoint_visitor *visit, void *context);
 
+/* Visit all that can be counted, in order of name. Without @ids, an id may be 0. */
+typedef int pms_tracepoint_id_visitor(void *context, const char *system, const char *name,
+				      uint64_t id);
+int pms_all_tracepoints(pmustat_host *host, bool ids, pms_tracepoint_id_visitor *visit,
+			void *context);
+
 #endif

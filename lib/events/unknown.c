@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "events/spec.h"
 #include "events/tracepoint.h"
+#include "host/facts.h"
 #include "tables/tables.h"
 
 static int suggest_tracepoint(void *context, const char *system, const char *name)
@@ -33,6 +34,8 @@ static void suggest_names(struct pms_spec *spec, struct pms_suggestion *suggesti
 		pms_suggest(suggestion, generic.name);
 		pms_suggest(suggestion, generic.alias);
 	}
+	for (const struct pms_fact *fact = pms_facts; fact->name; fact++)
+		pms_suggest(suggestion, fact->name);
 	for (size_t i = 0; i < pmus->count; i++) {
 		if (spec->has_terms)
 			pms_suggest(suggestion, pmus->pmu[i].name);

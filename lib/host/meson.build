@@ -1,2 +1,2 @@
-lib_sources += files('alias.c', 'check.c', 'cpuid.c', 'host.c', 'pmu.c', 'policy.c', 'tasks.c',
-                     'topology.c', 'tracefs.c', 'uncore.c')
+lib_sources += files('alias.c', 'check.c', 'cpuid.c', 'facts.c', 'gpu.c', 'host.c', 'pmu.c',
+                     'policy.c', 'sensors.c', 'tasks.c', 'topology.c', 'tracefs.c', 'uncore.c')

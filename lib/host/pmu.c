@@ -291,7 +291,7 @@ static int parse_format(char *text, struct pms_format *format)
 	if (!pms_starts_with(text, "config"))
 		return -EINVAL;
 	text += strlen("config");
-	format->word = *text >= '1' && *text <= '3' ? *text++ - '0' : 0;
+	format->word = *text >= '1' && *text <= '4' ? *text++ - '0' : 0;
 	if (*text != ':' || pms_cpuset_parse(text + 1, &bits) < 0 || !bits.word[0] ||
 	    pms_cpuset_next(&bits, 63) >= 0)
 		return -EINVAL;

@@ -17,6 +17,7 @@
 #define MISS_RATE(name, groups, description, special, misses, accesses, what) \
 	RATIO(name, groups, "100%", description, special, misses, accesses, "% of all " what)
 #define WATTS(event) IN_UNIT(event) " / duration_time"
+#define IF_SENSOR(domain) IF_LISTED("hwmon@" domain "@", WATTS("hwmon@" domain "@"))
 
 static const struct pms_definition general[] = {
 	RATIO("ipc", NULL, NULL, "Instructions per cycle", "", "instructions", "cycles", "insn per cycle"),
@@ -85,10 +86,10 @@ static const struct pms_definition general[] = {
 	       "bus_traffic_bound / duration_time", .upper_bound = true),
 
 	METRIC("package_power", "power", "1W", "Power that the CPU packages drew",
-	       WATTS("power@energy-pkg@")),
+	       IF_SENSOR("energy-pkg") WATTS("power@energy-pkg@")),
 	METRIC("core_power", "power", "1W", "Power that the cores drew",
 	       IF_LISTED("power_core@energy-core@", WATTS("power_core@energy-core@"))
-	       WATTS("power@energy-cores@")),
+	       IF_SENSOR("energy-cores") WATTS("power@energy-cores@")),
 	METRIC("dram_power", "power", "1W", "Power that the memory drew", WATTS("power@energy-ram@")),
 	{ .text.name = NULL },
 };

@@ -222,6 +222,17 @@ static int add_count(struct compiler *compiler, enum pms_op op, const char *even
 	return node.event ? pms_expr_add(&compiler->expr, node, error) : pms_no_memory(error);
 }
 
+static int add_core_count(struct compiler *compiler, const char *event, pmustat_error *error)
+{
+	int smt = pms_smt_on(compiler->catalog->host);
+
+	if (smt < 0)
+		return cannot_look_up(event, smt, error);
+	if (smt && !compiler->catalog->whole_cores)
+		return add_missing(compiler, "it needs every thread of a core; use -a", error);
+	return add_count(compiler, smt ? PMS_OP_CORE : PMS_OP_COUNT, event, error);
+}
+
 static int add_event(struct compiler *compiler, enum pms_mention mention, const char *name,
 		     pmustat_error *error)
 {
@@ -241,6 +252,8 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 		return add_count(compiler, PMS_OP_RATE, event, error);
 	if (mention == PMS_MENTION_AGGR_NR)
 		return add_count(compiler, PMS_OP_COUNTERS, event, error);
+	if (mention == PMS_MENTION_CORE_COUNT)
+		return add_core_count(compiler, event, error);
 	ret = probe_event(compiler, event, &probe);
 	if (ret < 0)
 		return cannot_look_up(event, ret, error);

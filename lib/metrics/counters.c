@@ -2,8 +2,11 @@
 /* Counting the counters behind a value. */
 #include "metrics/counters.h"
 
+#include <math.h>
+
 #include "host/topology.h"
 #include "host/uncore.h"
+#include "plan/plan.h"
 
 static bool is_in(int wanted, int own)
 {
@@ -59,4 +62,45 @@ unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pm
 			count += row_has_cpu(catalog->host, row, cpu) &&
 				 is_in_target(catalog, part, cpu);
 	return count;
+}
+
+static double count_in(const pmustat_snapshot *snapshot, size_t row, size_t column)
+{
+	const pmustat_value *value = &pmustat_snapshot_values(snapshot, row)[column];
+
+	return !value->absent && pmustat_status_about(value->status)->complete
+		       ? (double)value->count
+		       : NAN;
+}
+
+double pms_row_core_count(const pmustat_snapshot *snapshot, size_t row, size_t column)
+{
+	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
+	const struct pms_part *part = plan->events.event[column]->parts;
+	const struct pmustat_row *own = pmustat_snapshot_row(snapshot, row), *other;
+	const struct pms_cpuset *online;
+	struct pms_cpuset threads = { 0 };
+	size_t width = 0, found = 0;
+	double sum = 0;
+
+	if (pms_online_cpus(plan->host, &online, NULL) < 0)
+		return NAN;
+	pms_for_each_cpu(cpu, part && !part->next ? pms_part_cpus(part) ?: online : online) {
+		if (!row_has_cpu(plan->host, own, cpu) ||
+		    (plan->cpus && !pms_cpuset_has(plan->cpus, cpu)))
+			continue;
+		if (pms_cpu_neighbours(plan->host, online, cpu, PMS_CORE, &threads) < 0 ||
+		    (width && width != pms_cpuset_count(&threads)))
+			return NAN;
+		width = pms_cpuset_count(&threads);
+	}
+	if (own->cpu < 0)
+		return count_in(snapshot, row, column) * (double)width;
+	for (size_t i = 0; (other = pmustat_snapshot_row(snapshot, i)); i++) {
+		if (other->cpu >= 0 && pms_cpuset_has(&threads, other->cpu)) {
+			sum += count_in(snapshot, i, column);
+			found++;
+		}
+	}
+	return found == width ? sum : NAN;
 }

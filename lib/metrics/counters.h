@@ -13,4 +13,10 @@ unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pm
 /* Whether -C leaves out some of an uncore event's counters. */
 bool pms_cpus_narrow(const struct pms_catalog *catalog, const struct pms_event *event);
 
+/*
+ * The count of @column on the core of each of the row's CPUs, added up. NaN unless the snapshot has
+ * a complete count for every thread of those cores, and they all have as many threads.
+ */
+double pms_row_core_count(const pmustat_snapshot *snapshot, size_t row, size_t column);
+
 #endif

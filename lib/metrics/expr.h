@@ -19,6 +19,7 @@ enum pms_op {
 	PMS_OP_COUNT,	 /* of an event */
 	PMS_OP_RATE,	 /* the same, per second on a counter */
 	PMS_OP_COUNTERS, /* how many counters a row adds up for it */
+	PMS_OP_CORE,	 /* its count on the whole core of each of a row's CPUs */
 	PMS_OP_MISSING,	 /* something that this machine lacks */
 	PMS_OP_NEGATE,
 	PMS_OP_ADD,
@@ -76,6 +77,7 @@ enum pms_mention {
 	PMS_MENTION_HAS_EVENT,
 	PMS_MENTION_HAS_LITERAL,
 	PMS_MENTION_AGGR_NR,
+	PMS_MENTION_CORE_COUNT,
 	PMS_MENTION_SOURCE_COUNT,
 	PMS_MENTION_EVENT_SCALE,
 	PMS_MENTION_EVENT_RATE,

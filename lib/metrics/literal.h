@@ -3,6 +3,7 @@
 #ifndef LIB_METRICS_LITERAL_H
 #define LIB_METRICS_LITERAL_H
 
+#include "host/facts.h"
 #include "metrics/catalog.h"
 #include "metrics/expr.h"
 
@@ -13,11 +14,5 @@
  */
 int pms_literal(const struct pms_catalog *catalog, const struct pms_pmu *core, const char *name,
 		struct pms_node *node);
-
-/* These two return 1, 0 or a transient failure. */
-int pms_smt_on(pmustat_host *host);
-
-/* Whether the list @cpus, or NULL for all, holds every thread of each core that it touches. */
-int pms_covers_whole_cores(pmustat_host *host, const char *cpus);
 
 #endif

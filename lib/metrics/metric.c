@@ -160,7 +160,8 @@ struct needs {
 
 static bool reads_event(const struct pms_node *node)
 {
-	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE || node->op == PMS_OP_COUNTERS;
+	return node->op == PMS_OP_COUNT || node->op == PMS_OP_RATE || node->op == PMS_OP_COUNTERS ||
+	       node->op == PMS_OP_CORE;
 }
 
 static size_t need_index(const struct needs *needs, const char *event)

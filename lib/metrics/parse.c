@@ -49,6 +49,7 @@ static const struct function {
 	{ "has_event", .mention = PMS_MENTION_HAS_EVENT },
 	{ "has_literal", .mention = PMS_MENTION_HAS_LITERAL },
 	{ "aggr_nr", .mention = PMS_MENTION_AGGR_NR },
+	{ "core_count", .mention = PMS_MENTION_CORE_COUNT },
 	{ "source_count", .mention = PMS_MENTION_SOURCE_COUNT },
 	{ "event_scale", .mention = PMS_MENTION_EVENT_SCALE },
 	{ "event_rate", .mention = PMS_MENTION_EVENT_RATE },

@@ -27,7 +27,7 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 	probe->scale = event->info.scale;
 	probe->takes_modifiers = event->parts && !event->info.clock;
 	probe->has_modes = event->parts && (event->parts->encoding.flags & PMS_MODES_CHOSEN);
-	probe->no_core = event->kind != PMS_EVENT_DURATION &&
+	probe->no_core = event->kind != PMS_EVENT_DURATION && event->kind != PMS_EVENT_CONSTANT &&
 			 !(event->parts && event->parts->pmu && event->parts->pmu->core);
 	for (const struct pms_part *part = event->parts; part; part = part->next) {
 		const struct pms_pmu *pmu = part->pmu;
@@ -126,6 +126,9 @@ int pms_sysfs_lists(pmustat_host *host, const char *name)
 
 	if (sscanf(name, "%127[^/]/%127[^/]", pmu_name, event) != 2)
 		return 0;
+	/* Its events exist only where sysfs has the sensors. */
+	if (!strcmp(pmu_name, "hwmon"))
+		return 1;
 	ret = pms_pmus(host, &pmus, NULL);
 	for (size_t i = 0; !ret && i < pmus->count; i++) {
 		const struct pms_names *names;

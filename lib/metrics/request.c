@@ -257,7 +257,9 @@ int pmustat_plan_expect_target(pmustat_plan *plan, const struct pmustat_meter_op
 	/* Marked threads count for themselves, so no timer can give their groups turns. */
 	pms_plan_set_target(plan, meter.split == PMUSTAT_SPLIT_REGION ? PMUSTAT_TARGET_SELF
 								      : meter.target);
-	return expect_target(&plan->metrics->catalog, &meter, error);
+	ret = expect_target(&plan->metrics->catalog, &meter, error);
+	plan->cpus = plan->metrics->catalog.cpus;
+	return ret;
 }
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan)

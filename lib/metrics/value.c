@@ -87,6 +87,14 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 		value->status = pmustat_status_worse(value->status, PMUSTAT_SCALED);
 		value->reason = metric->compiled.assumption;
 	}
+	for (size_t i = 1; i < metric->info.input_count; i++) {
+		if (!pmustat_status_about(value->status)->complete ||
+		    !pmustat_value_paused_apart(&counts[metric->info.inputs[0]],
+						&counts[metric->info.inputs[i]]))
+			continue;
+		value->status = PMUSTAT_NOT_COUNTED;
+		value->reason = "its events were paused at different times";
+	}
 	if (metric->mixed_modes && pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
 		value->reason =
@@ -111,6 +119,8 @@ static inline double input_value(const struct pms_input_node *from, const pmusta
 
 /* The counts that a value is worked out from. */
 struct sample {
+	const pmustat_snapshot *snapshot;
+	size_t index;
 	const pmustat_plan *plan;
 	const struct pmustat_row *row;
 	const pmustat_value *counts;
@@ -149,6 +159,9 @@ static double run(const struct pms_program *program, const struct sample *sample
 						   sample->plan->events.event[from->column],
 						   sample->row)
 				: input_value(from, &sample->counts[from->column], sample->self);
+		if (from->op == PMS_OP_CORE)
+			metrics->values[from->node] =
+				pms_row_core_count(sample->snapshot, sample->index, from->column);
 		if (needs_raw_clock(program, sample, from))
 			metrics->values[from->node] =
 				(double)sample->counts[from->column].raw * from->factor;
@@ -174,6 +187,8 @@ static const char *explain(pmustat_host *host, const struct pms_expr *expr, cons
 
 	if (node->op == PMS_OP_RATE)
 		return "its event has no time on a counter to take a rate over";
+	if (node->op == PMS_OP_CORE)
+		return "it needs a complete count for every thread of each core; use -a -A";
 	if (node->op == PMS_OP_NUMBER)
 		return "its formula gives no number here";
 	if ((node->op != PMS_OP_DIVIDE && node->op != PMS_OP_REMAINDER) ||
@@ -212,7 +227,8 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 {
 	const pmustat_value *counts = pmustat_snapshot_values(snapshot, row);
 	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
-	const struct sample sample = { plan, pmustat_snapshot_row(snapshot, row), counts, self };
+	const struct sample sample = { snapshot, row, plan, pmustat_snapshot_row(snapshot, row),
+				       counts,	 self };
 	struct pms_metrics *metrics = plan->metrics;
 	struct pms_metric *metric;
 	double result;

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/gauges.h"
 #include "plan/fit.h"
 
 /* Events that differ at most in details. Flags are no part of the key: a trial may change them. */
 struct pms_bucket {
-	uint64_t key[7];
+	uint64_t key[8];
 	const char *name; /* if nothing else tells them apart */
 	struct pms_indexed_event *first, *last, *last_bundled;
 	struct pms_indexed_event *unbundled; /* all before it are in bundles */
@@ -41,6 +42,8 @@ bool pms_same_event(const struct pms_event *a, const struct pms_event *b)
 		return false;
 	if (strcmp(a->filter ?: "", b->filter ?: "") != 0)
 		return false;
+	if (a->gauge && b->gauge)
+		return !strcasecmp(a->gauge->identity, b->gauge->identity);
 	if (!x && !y)
 		return (a->kind != PMS_EVENT_PERF && a->kind != PMS_EVENT_SIMULATED) ||
 		       !strcmp(a->info.name, b->info.name);

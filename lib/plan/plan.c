@@ -73,13 +73,13 @@ static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_erro
 	size_t column = plan->events.count;
 	int ret = pms_plan_parse(plan, text, NULL, error);
 
+	for (size_t i = column; i < plan->events.count; i++) {
+		plan->events.event[i]->info.requested = true;
+		plan->events.event[i]->info.optional = optional;
+	}
 	if (!ret && (plan->options.split_cores || plan->options.split_units || plan->only_core) &&
 	    pms_plan_split(plan, column) < 0)
 		return pms_no_memory(error);
-	for (; column < plan->events.count; column++) {
-		plan->events.event[column]->info.requested = true;
-		plan->events.event[column]->info.optional = optional;
-	}
 	return ret;
 }
 

@@ -40,8 +40,9 @@ struct pmustat_plan {
 	struct pmustat_plan_options options;
 	struct pms_events events; /* by column */
 	enum pms_plan_target target;
-	struct pms_pmu *only_core;    /* of options.core_type, or NULL */
-	unsigned int private_bundles; /* up to this number, no later metric joins a bundle */
+	const struct pms_cpuset *cpus; /* that its meters will keep to, or NULL */
+	struct pms_pmu *only_core;     /* of options.core_type, or NULL */
+	unsigned int private_bundles;  /* up to this number, no later metric joins a bundle */
 	struct pms_plan_pmu pmu[4];
 	bool pinned_trials;
 	uint64_t trials[256]; /* recent results; see fit.c */

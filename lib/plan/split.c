@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Giving each PMU of an event a column of its own, or keeping one kind of core. */
+#include <linux/perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "events/terms.h"
+#include "plan/demand.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
 
@@ -58,7 +62,11 @@ static const char *name_on(pmustat_plan *plan, const struct pms_event *event,
 	/* A name that several kinds of unit have is followed by a PMU already. */
 	const char *end = strstr(name, " [") ?: strchr(name, '\0');
 
-	if (event->info.named)
+	if (event->info.named && !(plan->options.as_perf && pmu->core))
+		return name;
+	/* perf does not say which kind of core an event of -d is on. */
+	if (plan->options.as_perf && event->info.optional &&
+	    event->parts->encoding.type == PERF_TYPE_HW_CACHE)
 		return name;
 	if (pmu->core && !terms)
 		return pms_arena_printf(&plan->arena, "%s/%s/", pmu->name, name);
@@ -109,17 +117,54 @@ static int add_piece(struct pieces *pieces, struct pms_event *event, size_t item
 	return 0;
 }
 
+static bool is_bare_raw(const struct pms_event *event)
+{
+	char head[24];
+	uint64_t config;
+
+	snprintf(head, sizeof(head), "%.*s", (int)strcspn(event->info.name, ":"), event->info.name);
+	return !event->info.generic && pms_parse_raw(head, &config);
+}
+
+/* Whether perf has a line for this part of an event that several kinds of core have. */
+static bool perf_shows(const pmustat_plan *plan, const struct pms_part *part)
+{
+	bool has_cpu = !plan->cpus || !part->pmu->cpus;
+
+	if (!has_cpu)
+		pms_for_each_cpu(cpu, plan->cpus)
+			has_cpu |= pms_cpuset_has(part->pmu->cpus, cpu);
+	/* On Intel, a raw code with no PMU is the big cores'. */
+	if (part->pmu->intel && part->pmu->type != PERF_TYPE_RAW && !plan->cpus &&
+	    is_bare_raw(part->event))
+		return false;
+	return has_cpu;
+}
+
+static bool gets_column(const pmustat_plan *plan, const struct pms_part *part)
+{
+	bool as_perf = plan->options.as_perf && part->pmu->core;
+
+	/* perf's --cputype leaves the default events alone. */
+	if (part->pmu->core && plan->only_core && !(as_perf && part->event->info.optional))
+		return part->pmu == plan->only_core;
+	return !part->missing && (!as_perf || perf_shows(plan, part));
+}
+
 static int cut(pmustat_plan *plan, struct pieces *pieces, struct pms_event *event, size_t item)
 {
 	bool by_pmu = goes_by_pmu(plan, event);
+	size_t before = pieces->count;
 	int ret = 0;
 
 	if (!by_pmu || !event->parts->next)
 		return add_piece(pieces, event, item, by_pmu ? event->parts->pmu->name : NULL);
 	for (const struct pms_part *part = event->parts; !ret && part; part = part->next)
-		if (part->pmu->core && plan->only_core ? part->pmu == plan->only_core
-						       : !part->missing)
+		if (gets_column(plan, part))
 			ret = add_piece(pieces, event_of(plan, part), item, part->pmu->name);
+	/* The meter will say why none of its kinds of core can count it. */
+	if (!ret && pieces->count == before && !plan->only_core)
+		return add_piece(pieces, event, item, event->parts->pmu->name);
 	return ret;
 }
 
@@ -164,12 +209,33 @@ static void append(struct pms_events *events, const struct piece *piece, size_t 
 	}
 }
 
+/* perf prints slots, which leads the top-down events in the kernel, before the first of them. */
+static void put_slots_first(struct pms_event **event, size_t count)
+{
+	for (size_t slots = 1; slots < count; slots++) {
+		struct pms_event *leader = event[slots];
+		size_t to = slots;
+
+		if (!leader->parts || !pms_is_slots(leader->parts))
+			continue;
+		for (size_t i = slots; i--;)
+			if (event[i]->bundle == leader->bundle &&
+			    (leader->bundle ||
+			     (event[i]->parts && pms_needs_slots(event[i]->parts))))
+				to = i;
+		memmove(&event[to + 1], &event[to], (slots - to) * sizeof(struct pms_event *));
+		event[to] = leader;
+	}
+}
+
 int pms_plan_split(pmustat_plan *plan, size_t first)
 {
 	struct pms_events *events = &plan->events;
 	struct pieces pieces = { 0 };
 	int ret = 0;
 
+	if (plan->options.as_perf)
+		put_slots_first(events->event + first, events->count - first);
 	for (size_t i = first, item = first; !ret && i < events->count; i++) {
 		unsigned int bundle = events->event[item]->bundle;
 

@@ -2,6 +2,6 @@ lib_sources += files('arc.c', 'behalf.c', 'command.c', 'group.c', 'ring.c', 'sco
                      'shortfall.c',
                      'table.c', 'tool.c', 'value.c')
 
-foreach source : ['bpf', 'cgroup', 'function', 'imc', 'perf', 'programs', 'regions', 'resctrl', 'simulator', 'tasks']
+foreach source : ['bpf', 'cgroup', 'function', 'gauges', 'imc', 'perf', 'programs', 'regions', 'resctrl', 'simulator', 'tasks']
   subdir(source)
 endforeach

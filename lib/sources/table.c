@@ -10,6 +10,10 @@
 	X(pms_imc_source)	  /* marks the values of POWER's nest events */        \
 	X(pms_arc_source)	  /* marks what an ARC core cannot get right */        \
 	X(pms_regions_source)	  /* the regions that a command marks */               \
+	X(pms_sensor_source)	  /* hwmon's sensors */                                \
+	X(pms_gpu_source)	  /* what DRM drivers say of their clients */          \
+	X(pms_ticks_source)	  /* user and system time of CPUs and running tasks */ \
+	X(pms_constant_source)	  /* facts of the machine */                           \
 	X(pms_resctrl_source)	  /* cache occupancy and memory bandwidth */           \
 	X(pms_waits_source)	  /* cgroups' waits; the next finds those at rest */   \
 	X(pms_cgroup_source)	  /* perf events in cgroups */                         \

@@ -40,6 +40,28 @@ bool pms_arm_describes(const struct pms_json *json, const char *id)
 	       (MIDR_PART(midr) == part || (MIDR_PART(midr) == 0xd83 && part == 0xd84));
 }
 
+static uint64_t number_at(const struct pms_json *json, pms_json_value *object, const char *key)
+{
+	const char *text = pms_json_text(json, object, key);
+	uint64_t number;
+
+	return text && !pms_parse_u64(text, &number) ? number : 0;
+}
+
+/* A specification has each field. A plain list of events has the implementer and part as cpuid. */
+uint64_t pms_arm_midr(const struct pms_json *json)
+{
+	pms_json_value *product = AT(json, "product_configuration");
+	uint64_t id = number_at(json, pms_json_root(json), "cpuid");
+	uint64_t maker = id ? id >> 12 : number_at(json, product, "implementer");
+	uint64_t part = id ? id & 0xfff : number_at(json, product, "part_num");
+
+	if (!maker || maker > 0xff || !part || part > 0xfff)
+		return 0;
+	return maker << 24 | (number_at(json, product, "major_revision") & 0xf) << 20 | 0xf << 16 |
+	       part << 4 | (number_at(json, product, "minor_revision") & 0xf);
+}
+
 const char *pms_arm_product(const struct pms_json *json)
 {
 	const char *name = pms_json_string(json, AT(json, "product_configuration", "product_name"));
@@ -74,6 +96,40 @@ static bool lists(const struct pms_json *json, pms_json_value *object, const cha
 			return true;
 	}
 	return false;
+}
+
+static const char *topic_of(const struct pms_json *json, const char *event)
+{
+	pms_json_value *groups = AT(json, "groups", "function");
+
+	for (struct pms_json_cursor group = { 0 }; pms_json_next(json, groups, &group);)
+		if (lists(json, group.value, "events", event))
+			return group.key;
+	return "core";
+}
+
+bool pms_arm_next_event(const struct pms_json *json, struct pms_arm_cursor *cursor,
+			struct pms_arm_event *event)
+{
+	pms_json_value *events = AT(json, "events"), *value;
+	const char *name;
+
+	if (cursor->index < pms_json_count(json, events)) {
+		value = pms_json_item(json, events, cursor->index++);
+		name = pms_json_text(json, value, "name");
+	} else if (pms_json_next(json, events, &cursor->member)) {
+		value = cursor->member.value;
+		name = cursor->member.key;
+	} else {
+		return false;
+	}
+	*event = (struct pms_arm_event){ .name = name,
+					 .code = pms_json_text(json, value, "code"),
+					 .long_description =
+						 pms_json_text(json, value, "description"),
+					 .topic = name ? topic_of(json, name) : NULL };
+	event->description = pms_json_text(json, value, "title") ?: event->long_description;
+	return true;
 }
 
 static pms_string write_groups(const struct pms_json *json, const char *name,

@@ -166,10 +166,7 @@ static bool write_term(struct pms_buffer *text, const char *qualifier, bool unco
 	return false;
 }
 
-/*
- * "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known becomes a literal, to be refused. So
- * does :percore, the count of both threads of a core: perf's term of that name does not give it.
- */
+/* "NAME:c1:SUP" becomes NAME@cmask\=1@k. What is not known becomes a literal, to be refused. */
 static void write_qualified(struct pms_buffer *text, const char *name, char *qualifiers,
 			    bool one_unit)
 {
@@ -177,9 +174,9 @@ static void write_qualified(struct pms_buffer *text, const char *name, char *qua
 						{ "USER", "u" },
 						{ "retire_latency", "R" } };
 	const char *modifier = NULL, *unknown = NULL;
-	bool has_terms = false;
+	bool has_terms = false, per_core = qualifiers && strstr(qualifiers, "percore");
 
-	pms_buffer_printf(text, "(%s", name);
+	pms_buffer_printf(text, "(%s%s", per_core ? "core_count(" : "", name);
 	for (const char *qualifier; (qualifier = strsep(&qualifiers, ":"));) {
 		const char *mode = translate(modes, PMS_COUNT(modes), qualifier);
 
@@ -189,11 +186,13 @@ static void write_qualified(struct pms_buffer *text, const char *name, char *qua
 			one_unit = true;
 		else if (write_term(text, qualifier, pms_starts_with(name, "UNC_"), !has_terms))
 			has_terms = true;
-		else
+		else if (strcmp(qualifier, "percore") != 0)
 			unknown = qualifier;
 	}
 	if (has_terms || modifier)
 		pms_buffer_printf(text, "%s%s", has_terms ? "@" : ":", modifier ? modifier : "");
+	if (per_core)
+		pms_buffer_printf(text, ")");
 	if (unknown)
 		pms_buffer_printf(text, " * #%.*s", (int)strspn(unknown, PMS_WORD), unknown);
 	if (one_unit)

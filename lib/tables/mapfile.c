@@ -2,13 +2,14 @@
 /* Mapfiles: perf's give a folder for each CPU, and Intel's give a line to each file. */
 #include "tables/mapfile.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "tables/json.h"
+#include "tables/arm.h"
 
 enum column {
 	PATTERN,
@@ -286,6 +287,99 @@ static int read_mapfile(struct pms_cpu_map *cpu_map, struct pms_tree *tree,
 	return ret < 0 ? pms_no_memory(error) : 0;
 }
 
+/* Arm's files need no mapfile, since each names its core. */
+struct arm_file {
+	const struct pms_file *file;
+	uint64_t midr;
+};
+
+#define MIDR_REVISION UINT64_C(0xf0000f)
+
+/* Part by part, the latest revision first. */
+static int compare_arm_files(const void *left, const void *right)
+{
+	uint64_t a = ((const struct arm_file *)left)->midr,
+		 b = ((const struct arm_file *)right)->midr;
+
+	if ((a ^ b) & ~MIDR_REVISION)
+		return (a & ~MIDR_REVISION) < (b & ~MIDR_REVISION) ? -1 : 1;
+	return (a < b) - (a > b);
+}
+
+/* What is not JSON is not Arm's, but for a file that says it is. */
+static int identify(const struct pms_tree *tree, struct arm_file *arm, pmustat_error *error)
+{
+	struct pms_json *json;
+	size_t size;
+	char *data;
+	int ret = pms_tree_read(tree, arm->file, &data, &size, error);
+
+	if (ret < 0)
+		return pms_transient(ret);
+	if (strstr(data, "\"pmu_architecture\"") && strstr(data, "\"events\"") &&
+	    !(ret = pms_json_parse(arm->file->path, data, size, &json, error))) {
+		arm->midr = pms_arm_midr(json);
+		pms_json_free(json);
+	}
+	free(data);
+	return ret;
+}
+
+static int add_arm_row(struct reading *map, const struct pms_file *file, uint64_t midr)
+{
+	struct pms_input **end;
+	char pattern[24];
+	int ret;
+
+	snprintf(pattern, sizeof(pattern), "0x%016" PRIx64, midr);
+	ret = add_model(map, pattern, file->path);
+	if (ret < 0)
+		return ret;
+	end = &map->cpu_map->model[map->cpu_map->models - 1].inputs;
+	return add_input(map, &end, (struct pms_input){ .file = file });
+}
+
+/* A part's earliest file serves its earlier revisions too. */
+static int add_arm_rows(struct reading *map, const struct arm_file *arm, size_t count)
+{
+	/* Microsoft's Cobalt 100 is an N2, and V3AE has the specification of V3. */
+	static const uint64_t twins[][2] = { { 0x410fd490, 0x6d0fd490 },
+					     { 0x410fd840, 0x410fd830 } };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < count; i++) {
+		uint64_t part = arm[i].midr & ~MIDR_REVISION;
+		bool earliest = i + 1 == count || (arm[i + 1].midr & ~MIDR_REVISION) != part;
+		uint64_t revision = earliest ? 0 : arm[i].midr & MIDR_REVISION;
+
+		ret = add_arm_row(map, arm[i].file, part | revision);
+		for (size_t j = 0; !ret && j < PMS_COUNT(twins); j++)
+			if (part == twins[j][0])
+				ret = add_arm_row(map, arm[i].file, twins[j][1] | revision);
+	}
+	return ret;
+}
+
+static int read_arm_files(struct pms_cpu_map *cpu_map, struct pms_tree *tree, pmustat_error *error)
+{
+	struct arm_file *arm = pms_arena_alloc(&tree->arena, tree->count + 1, sizeof(*arm));
+	size_t count = 0;
+	int ret = 0;
+
+	if (!arm)
+		return pms_no_memory(error);
+	for (size_t i = 0; !ret && i < tree->count; i++) {
+		arm[count].file = &tree->file[i];
+		ret = identify(tree, &arm[count], error);
+		count += arm[count].midr != 0;
+	}
+	if (ret < 0)
+		return ret;
+	qsort(arm, count, sizeof(*arm), compare_arm_files);
+	ret = add_arm_rows(&(struct reading){ .cpu_map = cpu_map, .tree = tree }, arm, count);
+	return ret < 0 ? pms_fail_system(error, ret, "cannot take the files of %s", tree->root) : 0;
+}
+
 static bool same_model(const struct pms_model *one, const struct pms_model *other)
 {
 	const struct pms_input *a = one->inputs, *b = other->inputs;
@@ -320,6 +414,8 @@ int pms_cpu_map_read(struct pms_cpu_map *cpu_map, struct pms_tree *tree, pmustat
 	for (size_t i = 0; i < tree->count && !ret; i++)
 		if (!strcmp(basename(tree->file[i].path), PMS_MAPFILE))
 			ret = read_mapfile(cpu_map, tree, &tree->file[i], error);
+	if (!ret && !cpu_map->rows)
+		ret = read_arm_files(cpu_map, tree, error);
 	if (ret < 0)
 		return ret;
 	share_models(cpu_map);
@@ -328,7 +424,7 @@ int pms_cpu_map_read(struct pms_cpu_map *cpu_map, struct pms_tree *tree, pmustat
 	pms_error_set(error, -EINVAL, false, "%s has no " PMS_MAPFILE " that leads to event tables",
 		      tree->root);
 	pms_remedy(error, "name a kernel's source, its tools/perf/pmu-events/arch folder, "
-			  "or the top of Intel's perfmon repository");
+			  "the top of Intel's perfmon repository, or a folder of Arm's files");
 	return -EINVAL;
 }
 

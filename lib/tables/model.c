@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reading one model's JSON files into a table. */
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 #include "base/text.h"
 #include "host/cpuid.h"
+#include "tables/arm.h"
 #include "tables/entry.h"
 #include "tables/mapfile.h"
 #include "tables/tables.h"
@@ -135,6 +137,15 @@ static void add_latency(struct reader *reader, struct pms_entry *entry, const ch
 	pms_buffer_add(&reader->builder.metrics, &metric, sizeof(metric));
 }
 
+static pms_string add_lower(struct pms_buffer *strings, const char *text)
+{
+	pms_string start = pms_buffer_string(strings, text);
+
+	for (size_t i = start; i && strings->data[i]; i++)
+		strings->data[i] = pms_lower(strings->data[i]);
+	return start;
+}
+
 static void add_event(struct reader *reader, struct pms_entry *entry, const struct list *list)
 {
 	const char *scale_unit = pms_entry_text(entry, "ScaleUnit"), *rest;
@@ -153,9 +164,7 @@ static void add_event(struct reader *reader, struct pms_entry *entry, const stru
 			"ScaleUnit '%.64s' does not start with a positive number, such as 0.5",
 			scale_unit);
 	event.unit = add_unit(reader, entry, pmu);
-	event.name = add_field(reader, entry, "EventName");
-	for (size_t i = event.name; i && strings->data[i]; i++)
-		strings->data[i] = pms_lower(strings->data[i]);
+	event.name = add_lower(strings, pms_entry_text(entry, "EventName"));
 	event.terms = pms_buffer_string(strings, reader->terms.data);
 	event.description = add_description(reader, entry);
 	event.long_description = add_long_description(reader, entry);
@@ -247,6 +256,55 @@ static int add_latencies(struct reader *reader, const struct list *list)
 	return 0;
 }
 
+static int add_arms_events(struct reader *reader, const struct list *list, uint16_t unit)
+{
+	struct pms_buffer *strings = &reader->builder.strings;
+	struct pms_arm_event own;
+
+	for (struct pms_arm_cursor at = { 0 }; pms_arm_next_event(list->json, &at, &own);) {
+		struct pms_table_event event = { .unit = unit };
+		char terms[32];
+		uint64_t code;
+
+		if (!own.name || !*own.name || !own.code)
+			continue;
+		if (pms_parse_u64(own.code, &code) < 0)
+			return pms_fail(reader->error, -EINVAL,
+					"%s: %.64s has the code '%.64s', which is not a number",
+					list->path, own.name, own.code);
+		snprintf(terms, sizeof(terms), "event=%#" PRIx64, code);
+		event.name = add_lower(strings, own.name);
+		event.terms = pms_buffer_string(strings, terms);
+		event.description = pms_buffer_string(strings, own.description);
+		event.long_description =
+			pms_buffer_string(&reader->builder.prose, own.long_description);
+		event.topic = add_lower(strings, own.topic);
+		pms_buffer_add(&reader->builder.events, &event, sizeof(event));
+	}
+	return 0;
+}
+
+static int add_arms(struct reader *reader, const struct list *list)
+{
+	pms_json_value *metrics = pms_json_member(list->json, pms_json_root(list->json), "metrics");
+	pms_string file = pms_buffer_string(&reader->builder.strings, list->path);
+	uint16_t unit = pms_builder_unit(&reader->builder, "", NULL);
+	size_t count = 0;
+
+	for (struct pms_json_cursor member = { 0 }; pms_json_next(list->json, metrics, &member);) {
+		struct pms_table_metric metric = { .unit = unit, .file = file };
+
+		if (count++ == PMS_ARM_METRIC_LIMIT)
+			return pms_fail(reader->error, -E2BIG,
+					"%s: more than the limit of %d metrics", list->path,
+					PMS_ARM_METRIC_LIMIT);
+		pms_arm_metric(list->json, &member, &reader->builder.strings, &metric);
+		if (metric.name && metric.expression)
+			pms_buffer_add(&reader->builder.metrics, &metric, sizeof(metric));
+	}
+	return add_arms_events(reader, list, unit);
+}
+
 /* perf's files are an array; Intel's are an object with "Events", "Metrics" or latencies in "Data".
  */
 static int add_document(struct reader *reader, struct list *list)
@@ -292,7 +350,7 @@ static int add_input(struct reader *reader, const struct pms_input *input)
 		return ret;
 	list.json = json;
 	reader->file = reader->topic = 0;
-	ret = add_document(reader, &list);
+	ret = pms_arm_midr(json) ? add_arms(reader, &list) : add_document(reader, &list);
 	if (input->standard)
 		pms_buffer_add(&reader->documents, &json, sizeof(json));
 	if (!input->standard || reader->documents.problem)

@@ -74,6 +74,7 @@ struct walk {
 	char path[PATH_MAX]; /* of the folder being listed: empty, or ending in a slash */
 	unsigned int depth, folders;
 	bool mapped; /* that folder, or one above it, has a mapfile */
+	bool flat; /* there is no mapfile anywhere: take the root's own files, which may be Arm's */
 	bool reported;
 	pmustat_error *error;
 };
@@ -97,9 +98,9 @@ static int visit_entry(void *context, const char *name, unsigned char type)
 		else if (pms_transient(-errno))
 			return -errno;
 	}
-	if (type == DT_REG && walk->mapped && pms_tree_wants(name)) {
+	if (type == DT_REG && (walk->mapped || walk->flat) && pms_tree_wants(name)) {
 		ret = pms_tree_add(walk->tree, walk->path, NULL, 0, walk->error);
-	} else if (type == DT_DIR && walk->depth < DEPTH_LIMIT) {
+	} else if (type == DT_DIR && !walk->flat && walk->depth < DEPTH_LIMIT) {
 		snprintf(walk->path + length, sizeof(walk->path) - length, "%s/", name);
 		walk->depth++;
 		ret = walk_folder(walk);
@@ -135,7 +136,7 @@ static int walk_folder(struct walk *walk)
 int pms_tree_from_folder(struct pms_tree *tree, const char *path, pmustat_error *error)
 {
 	static const char *const places[] = { "/tools/perf/pmu-events/arch", "/pmu-events/arch",
-					      "/arch", "" };
+					      "/arch", "", "" };
 	struct walk walk = { .tree = tree, .error = error };
 	size_t length = strlen(path);
 	int ret = 0;
@@ -146,6 +147,7 @@ int pms_tree_from_folder(struct pms_tree *tree, const char *path, pmustat_error 
 		tree->root = pms_arena_printf(&tree->arena, "%.*s%s", (int)length, path, places[i]);
 		if (!tree->root)
 			return pms_no_memory(error);
+		walk.flat = i == PMS_COUNT(places) - 1;
 		walk.root_fd = pms_open_dir(AT_FDCWD, tree->root);
 		if (walk.root_fd >= 0)
 			ret = walk_folder(&walk);

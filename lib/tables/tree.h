@@ -24,7 +24,8 @@ struct pms_tree {
 	size_t count, capacity;
 };
 
-/* List a kernel tree, its pmu-events/arch, one architecture in that, or Intel's perfmon. */
+/* List a kernel tree, its pmu-events/arch, one architecture in that, Intel's perfmon, or a folder
+ * of Arm's files. */
 int pms_tree_from_folder(struct pms_tree *tree, const char *path, pmustat_error *error);
 
 /* Read what a tarball holds of those into memory. */

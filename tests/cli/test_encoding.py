@@ -13,7 +13,8 @@ from tests.support.product import pmustat, stat
 
 FORMAT = {"event": "config:0-7,32-35", "umask": "config:8-15", "edge": "config:18",
           "wide": "config:0-63", "high": "config:4-11", "odd": "config1:1,6-10,44",
-          "filter": "config2:0-31", "extra": "config3:8-15", "core": "config1:16-31"}
+          "filter": "config2:0-31", "extra": "config3:8-15", "core": "config1:16-31",
+          "further": "config4:4-63"}
 EVENTS = {"Loads": "event=0xcd,umask=1,odd=3", "edgy": "event=0x3c,edge", "ask": "event=1,core=?"}
 
 
@@ -72,6 +73,11 @@ def test_random_terms_encode_as_in_perf(box):
 def test_split_fields_and_config3(box):
     [row] = plan(box, "cpu/event=0x1c7,umask=0x38,extra=0xab/")
     assert (row["config"], row["config3"], row["exclude"]) == ("0x1000038c7", "0xab00", [])
+
+
+def test_config4_by_a_format_and_by_its_own_name(box):
+    rows = plan(box, "cpu/further=0xab/,cpu/config4=5/,cpu/event=1/")
+    assert [row.get("config4") for row in rows] == ["0xab0", "0x5", None]
 
 
 def test_a_given_term_replaces_the_events_own(box):

@@ -1,11 +1,13 @@
 """Metrics in Intel's and Arm's own formats, and what perf's tables have besides formulas."""
 
 import json
+import os
 
 import pytest
 
-from tests.support.machines import ARM_FORMAT, INTEL_FORMAT, machine, pmu
-from tests.support.metrics import replayed
+from tests.support.access import needs_root
+from tests.support.machines import ARM_FORMAT, INTEL_FORMAT, cpus, machine, pmu
+from tests.support.metrics import by_name, replayed
 from tests.support.product import pmustat, stat
 from tests.support.tables import write_tables
 
@@ -50,9 +52,21 @@ def test_uncore_filters(intel, qualifiers, config, config1):
             for line in plan if "config" in line] == [(config, config1)] * 2
 
 
-def test_a_count_of_both_threads_is_refused(intel):
-    line = replayed(*intel("a / b", "WORK.DONE", "WORK.DONE:percore"))["m"]
-    assert line["status"] == "unsupported" and "percore" in line["reason"]
+@needs_root
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs CPUs 0 and 1")
+def test_percore_is_the_count_of_both_threads(tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps({"Metrics": [{
+        "MetricName": "m", "Formula": "a", "Events": [{"Name": "faults:percore", "Alias": "a"}]}]}))
+    options = [*machine(tmp_path, cpus({0: (0, 0, 0, 0), 1: (0, 0, 0, 0)}),
+                        {"sys/devices/system/cpu/smt/active": 1}),
+               "--metric-file", tmp_path / "m.json", "-M", "m", "-e", "faults"]
+    for split in ["-A"], []:
+        rows = stat(*options, "-a", *split, "true")
+        both = sum(row["count"] for row in rows if "event" in row)
+        assert both and [row["value"] for row in rows if "metric" in row] == (
+            [both, both] if split else [2 * both])
+    for target in [], ["-C", 0]:
+        assert "every thread of a core" in by_name(stat(*options, *target, "true"))["m"]["reason"]
 
 
 def test_energy_is_in_the_unit_that_intels_formula_expects(intel):
@@ -119,3 +133,34 @@ def test_arms_file_serves_only_its_own_core(tmp_path, arms_file):
     system = machine(tmp_path, little, arm_core("armv8_big", 9, 1, "0x410fdee0"),
                      {"sys/devices/system/cpu/online": "0-1"})
     assert list(replayed(*system, *arms_file)) == [("flushing", "armv8_big")]
+
+
+def specification(revision, code):
+    return {"product_configuration": {"implementer": "0x41", "part_num": "0xd49",
+                                      "major_revision": "0", "minor_revision": str(revision),
+                                      "pmu_architecture": "pmu_v3"},
+            "events": {"STALL_FLUSH": {"code": code, "title": "Flush stalls"}},
+            "metrics": {"flushes": {"formula": "2 * STALL_FLUSH"}}}
+
+
+@pytest.mark.parametrize("imported", [False, True])
+@pytest.mark.parametrize("midr, config", [
+    ("0x410fd490", "0x8162"), ("0x410fd493", "0x8163"), ("0x6d0fd490", "0x8162"),
+    ("0x411fd0b0", "0x21"), ("0x410fd050", None)])
+def test_a_folder_of_arms_files_serves_as_tables(tmp_path, imported, midr, config):
+    tables = write_tables(tmp_path / "arm", {
+        "old.json": specification(2, "0x8162"), "new.json": specification(3, "0x8163"),
+        "list.json": {"cpuid": "0x41d0b", "pmu_architecture": "pmuv3",
+                      "events": [{"code": 7}, {"code": 33, "name": "STALL_FLUSH"}]},
+        "mapping.json": {"0x41d49": {"name": "old"}}})
+    if imported:
+        pmustat("tables", "import", tables, "-o", tmp_path / "index")
+    options = [*machine(tmp_path / "root", arm_core("armv8_pmuv3_0", 8, 0, midr)),
+               "--tables", tmp_path / "index" if imported else tables]
+    if not config:
+        assert "nothing for" in pmustat(*options, "-e", "stall_flush", "true", status=125).stderr
+        return
+    assert [line["config"] for line in stat(*options, "--plan", "-e", "stall_flush")] == [config]
+    if config != "0x21":
+        results = replayed(*options, "-M", "flushes", counts={"STALL_FLUSH": 30})
+        assert results["flushes"]["value"] == 60

@@ -29,10 +29,13 @@ enum pmustat_entry_type {
 	PMUSTAT_ENTRY_CACHE = 1 << 3,
 	PMUSTAT_ENTRY_PMU = 1 << 4, /* named by the kernel or the vendor */
 	PMUSTAT_ENTRY_TRACEPOINT = 1 << 5,
-	PMUSTAT_ENTRY_EVENTS = (1 << 6) - 1, /* all of the above */
-	PMUSTAT_ENTRY_LIBPFM = 1 << 6,	     /* libpfm4's names, even if there are tables */
+	PMUSTAT_ENTRY_GAUGE = 1 << 10, /* a constant, a sensor or a GPU's figure */
+	PMUSTAT_ENTRY_EVENTS = ((1 << 6) - 1) | PMUSTAT_ENTRY_GAUGE, /* all of the above */
+	PMUSTAT_ENTRY_LIBPFM = 1 << 6, /* libpfm4's names, even if there are tables */
 	PMUSTAT_ENTRY_METRIC = 1 << 7,
 	PMUSTAT_ENTRY_GROUP = 1 << 8, /* of metrics */
+	PMUSTAT_ENTRY_FORMAT =
+		1 << 9, /* a PMU, with its terms and their ranges as the definition */
 };
 
 struct pmustat_entry {
@@ -70,6 +73,8 @@ struct pmustat_list_options {
 	const char *pattern; /* as above */
 	unsigned int types;  /* the enum pmustat_entry_type to visit, ORed */
 	bool details;
+	/* An entry for each kind of core that has a cache event, and each instance of a unit. */
+	bool each_core, each_instance;
 };
 
 /* The same for events, metrics or both, of some types only. */
