@@ -252,8 +252,9 @@ int request_open_plan(struct request *request)
 		request->sweeper_fd = sweeper_start(request->host);
 	if (pmustat_plan_new(request->host, &request->plan_options, &request->plan, &error) < 0)
 		return fail_with(&error, NULL);
-	/* For CPUs this reads the topology, which only metrics need. */
+	/* For CPUs this reads the topology, which only metrics and perf's -C need. */
 	if ((request->metrics.count || request->topdown ||
+	     (request->plan_options.as_perf && request->meter_options.cpus) ||
 	     request->meter_options.target != PMUSTAT_TARGET_CPUS) &&
 	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
 		return fail_with(&error, NULL);

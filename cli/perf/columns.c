@@ -121,6 +121,9 @@ static int place_metrics(struct perf_columns *columns, const pmustat_plan *plan,
 		for (size_t j = 0; !grouped && j < metric->input_count; j++)
 			columns->column[metric->inputs[j]].hidden = false;
 	}
+	/* The events of the thresholds have lines too. */
+	for (size_t i = 0; count && !grouped && pmustat_plan_event(plan, i); i++)
+		columns->column[i].hidden &= !columns->column[i].event->pmu;
 	qsort_r(columns->metric, count, sizeof(size_t), compare_metrics, &placing);
 	for (size_t i = count; i--;) {
 		struct perf_column *column = &columns->column[placing.beside[columns->metric[i]]];
@@ -174,6 +177,10 @@ int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bo
 		if ((int)strlen(event->unit) > columns->unit_width)
 			columns->unit_width = (int)strlen(event->unit);
 		follow_perf(plan, i, clock, &columns->derivation[i]);
+		column->frequency = is(event, "cycles") && !columns->derivation[i].unit &&
+				    clock != NO_COLUMN && !event->exclude_user &&
+				    !event->exclude_kernel && strchr(event->name, '/') &&
+				    find_partner(plan, i, "task-clock", 0) != NO_COLUMN;
 	}
 	return place_metrics(columns, plan, grouped);
 }
@@ -183,6 +190,36 @@ void perf_columns_free(struct perf_columns *columns)
 	free(columns->column);
 	free(columns->derivation);
 	free(columns->metric);
+}
+
+/* Scripts find a ratio by its caption, and perf calls a cache's loads its accesses. */
+static const char *perfs_caption(const char *caption)
+{
+	static const char *const captions[][2] = {
+		{ "of all L1-dcache loads", "of all L1-dcache accesses" },
+		{ "of all L1-icache loads", "of all L1-icache accesses" },
+		{ "of all LLC loads", "of all LL-cache accesses" },
+		{ "of all dTLB loads", "of all dTLB cache accesses" },
+		{ "of all iTLB loads", "of all iTLB cache accesses" },
+	};
+
+	for (size_t i = 0; i < sizeof(captions) / sizeof(*captions); i++)
+		if (!strcmp(caption, captions[i][0]))
+			return captions[i][1];
+	return caption;
+}
+
+/* A kind of core's cycles are set against the time spent on that kind. */
+static void get_frequency(const struct record *record, size_t column, struct perf_figure *figure)
+{
+	const pmustat_value *cycles = record->values ? &record->values[column] : NULL;
+
+	figure->known = cycles && !cycles->absent && cycles->running_ns &&
+			pmustat_status_about(cycles->status)->complete;
+	if (figure->known)
+		figure->value = (double)cycles->raw / (double)cycles->running_ns;
+	figure->decimals = 3;
+	strcpy(figure->unit, "GHz"); /* NOLINT: it is short */
 }
 
 static void get_ratio(const struct perf_columns *columns, const struct record *record,
@@ -200,13 +237,15 @@ static void get_ratio(const struct perf_columns *columns, const struct record *r
 	figure->decimals = rule->decimals;
 	if (rule->decimals == 2)
 		*figure->suffix = percent ? '%' : ' ';
-	strcpy(figure->unit, derived.unit + (percent ? 2 : 0)); /* NOLINT: these are short */
+	/* NOLINTNEXTLINE: these are short */
+	strcpy(figure->unit, perfs_caption(derived.unit + (percent ? 2 : 0)));
 }
 
 static bool is_complete(const struct record *record, size_t column)
 {
 	return record->values && column != NO_COLUMN && !record->values[column].absent &&
-	       pmustat_status_about(record->values[column].status)->complete;
+	       pmustat_status_about(record->values[column].status)->complete &&
+	       !pmustat_value_paused_apart(&record->values[column], NULL);
 }
 
 static void get_stalls(const struct perf_column *instructions, const struct record *record,
@@ -252,12 +291,15 @@ bool perf_next_figure(const struct perf_columns *columns, const struct record *r
 	const struct perf_column *own = &columns->column[column];
 	bool has_stalls = own->stalls[0] != NO_COLUMN || own->stalls[1] != NO_COLUMN;
 
-	*next += *next == 0 && (own->hidden || !columns->derivation[column].unit);
+	*next += *next == 0 &&
+		 (own->hidden || !(columns->derivation[column].unit || own->frequency));
 	*next += *next == 1 && (own->hidden || !has_stalls);
 	if (*next >= own->count + 2)
 		return false;
 	memset(figure, 0, offsetof(struct perf_figure, unit));
-	if (*next == 0)
+	if (*next == 0 && own->frequency)
+		get_frequency(record, column, figure);
+	else if (*next == 0)
 		get_ratio(columns, record, column, figure);
 	else if (*next == 1)
 		get_stalls(own, record, column, figure);

@@ -11,7 +11,8 @@ struct perf_column {
 	const struct pmustat_event_info *event;
 	const char *pmu; /* follows the name in brackets, or NULL */
 	bool hidden;
-	size_t stalls[2];     /* beside instructions, the columns of stalled cycles */
+	bool frequency;	  /* it has the cycles of one kind of core, and a clock to go with them */
+	size_t stalls[2]; /* beside instructions, the columns of stalled cycles */
 	size_t metric, count; /* its share of perf_columns.metric */
 };
 

@@ -8,14 +8,13 @@
 #include "perf/list.h"
 #include "perf/perf.h"
 
-#define NO_GROUP "No_group"
-
 struct listing {
 	struct perf_printer printer;
 	char glob[4096]; /* empty for all */
 	/* A section's entries wait to be sorted. Each has its text in one block, at its name. */
 	struct pmustat_entry *entry;
 	size_t count, capacity;
+	bool has_vendors; /* metrics, which the built-in ones only stand in for */
 };
 
 static bool matches(const struct listing *listing, const char *text)
@@ -59,10 +58,10 @@ static int keep(struct listing *listing, const struct pmustat_entry *entry)
 	return 0;
 }
 
-/* perf has a metric once in each of its groups. */
+/* perf has a metric once in each of its groups, or else in a group of its own. */
 static int keep_metric(struct listing *listing, struct pmustat_entry metric)
 {
-	const char *at = metric.groups && *metric.groups ? metric.groups : NO_GROUP;
+	const char *at = metric.groups && *metric.groups ? metric.groups : metric.name;
 	int ret = 0;
 
 	for (at += strspn(at, "; "); *at && !ret; at += strspn(at, "; ")) {
@@ -74,9 +73,7 @@ static int keep_metric(struct listing *listing, struct pmustat_entry metric)
 		metric.groups = group;
 		if ((listing->printer.metrics && matches(listing, metric.name)) ||
 		    (listing->printer.groups && matches(listing, group)))
-			ret = listing->printer.metrics || strcmp(group, NO_GROUP) != 0
-				      ? keep(listing, &metric)
-				      : 0;
+			ret = keep(listing, &metric);
 	}
 	return ret;
 }
@@ -107,6 +104,24 @@ static void rename_event(struct pmustat_entry *event, char *text, size_t size)
 		event->kind = "Kernel PMU event";
 }
 
+/* PMU/TERMS/modifier, with at most three terms in the name and all of them in the encoding. */
+static int take_format(struct listing *listing, const struct pmustat_entry *format)
+{
+	const char *terms = format->definition, *cut = terms;
+	char name[8192], whole[8192];
+	struct pmustat_entry entry = { .name = name, .kind = format->kind, .definition = whole };
+
+	for (int i = 0; i < 3 && cut; i++)
+		cut = strchr(cut + (i > 0), ',');
+	snprintf(name, sizeof(name), "%s/%.*s%s/modifier", format->name,
+		 (int)(cut ? (size_t)(cut - terms) : strlen(terms)), terms, cut ? ",..." : "");
+	snprintf(whole, sizeof(whole), "%s/%s/modifier", format->name, terms);
+	if (format->core_pmu)
+		entry.description = "(the vendor's manual gives each event's values)";
+	perf_print_event(&listing->printer, &entry);
+	return 0;
+}
+
 static int take_entry(void *context, const struct pmustat_entry *entry)
 {
 	struct listing *listing = context;
@@ -118,6 +133,10 @@ static int take_entry(void *context, const struct pmustat_entry *entry)
 	if (entry->status == PMUSTAT_UNSUPPORTED || !strcmp(entry->name, "SYSTEM:NAME") ||
 	    (entry->type == PMUSTAT_ENTRY_TOOL && strcmp(entry->kind, "Tool event") != 0))
 		return 0;
+	if (entry->type == PMUSTAT_ENTRY_METRIC && strcmp(entry->kind, "Built-in metric") != 0)
+		listing->has_vendors = true;
+	if (entry->type == PMUSTAT_ENTRY_FORMAT)
+		return take_format(listing, entry);
 	if (entry->type == PMUSTAT_ENTRY_METRIC)
 		return list_has_unit(options, entry) ? keep_metric(listing, *entry) : 0;
 	rename_event(&event, text, sizeof(text));
@@ -147,18 +166,30 @@ static int compare_entries(const void *left, const void *right)
 
 static int list_section(struct listing *listing, enum pmustat_entry_type type)
 {
+	/* It carries samples and never counts, so plain `list` leaves it out. */
+	static const struct pmustat_entry bpf_output = { .name = "bpf-output",
+							 .kind = "Software event",
+							 .type = PMUSTAT_ENTRY_SOFTWARE };
 	const struct list_options *options = listing->printer.options;
 	const struct pmustat_list_options wanted = { .size = sizeof(wanted),
 						     .types = type,
-						     .details = options->details || options->json };
+						     .details = options->details || options->json,
+						     .each_core = true,
+						     .each_instance =
+							     options->long_desc || options->json };
 	pmustat_error error = { .offset = -1, .message = "out of memory" };
 	int ret = pmustat_host_list(options->request.host, &wanted, take_entry, listing, &error);
 
+	if (!ret && type == PMUSTAT_ENTRY_SOFTWARE)
+		ret = take_entry(listing, &bpf_output);
 	if (listing->count)
 		qsort(listing->entry, listing->count, sizeof(*listing->entry), compare_entries);
 	for (size_t i = 0; !ret && i < listing->count; i++)
-		(type == PMUSTAT_ENTRY_METRIC ? perf_print_metric : perf_print_event)(
-			&listing->printer, &listing->entry[i]);
+		if (type != PMUSTAT_ENTRY_METRIC)
+			perf_print_event(&listing->printer, &listing->entry[i]);
+		else if (!listing->has_vendors ||
+			 strcmp(listing->entry[i].kind, "Built-in metric") != 0)
+			perf_print_metric(&listing->printer, &listing->entry[i]);
 	perf_end_section(&listing->printer);
 	while (listing->count)
 		free((char *)listing->entry[--listing->count].name);
@@ -179,9 +210,12 @@ static int list_types(struct listing *listing, unsigned int types, bool syntax)
 	if (listing->printer.groups)
 		types |= PMUSTAT_ENTRY_METRIC;
 	for (unsigned int type = 1; !status && type < PMUSTAT_ENTRY_GROUP; type <<= 1) {
-		for (size_t i = 0; syntax && type == PMUSTAT_ENTRY_TRACEPOINT && i < 2; i++)
-			perf_print_event(&listing->printer, &unnamed[i]);
-		if (types & type)
+		if (syntax && type == PMUSTAT_ENTRY_TRACEPOINT) {
+			perf_print_event(&listing->printer, &unnamed[0]);
+			status = list_section(listing, PMUSTAT_ENTRY_FORMAT);
+			perf_print_event(&listing->printer, &unnamed[1]);
+		}
+		if (!status && (types & type))
 			status = list_section(listing, type);
 	}
 	return status;
@@ -197,7 +231,8 @@ static int list_words(struct listing *listing, char **word)
 		bool tracepoint = strchr(*word, ':');
 
 		*listing->glob = '\0';
-		if (!list_kind(*word, &types))
+		/* In JSON perf takes no notice of a pattern. */
+		if (!list_kind(*word, &types) && !listing->printer.options->json)
 			snprintf(listing->glob, sizeof(listing->glob), tracepoint ? "%s" : "*%s*",
 				 *word);
 		status = list_types(listing, tracepoint ? PMUSTAT_ENTRY_TRACEPOINT : types, false);

@@ -52,6 +52,11 @@ static bool is_tool(const struct pmustat_event_info *event)
 	return event->clock && !event->pmu;
 }
 
+static bool is_duration(const struct pmustat_event_info *event)
+{
+	return is_tool(event) && !strcmp(event->generic, "duration_time");
+}
+
 /* Make the line that of @counter in the nth place. Returns false if perf has no such line. */
 static bool seek(struct perf_line *line, const struct perf_counter *counter, size_t place)
 {
@@ -68,20 +73,24 @@ static bool seek(struct perf_line *line, const struct perf_counter *counter, siz
 	line->value = absent ? (pmustat_value){ .status = PMUSTAT_NOT_COUNTED }
 			     : record->values[counter->column];
 	/* Counting was paused throughout. */
-	if (!pmustat_snapshot_elapsed_ns(record->snapshot) &&
+	if ((!pmustat_snapshot_elapsed_ns(record->snapshot) ||
+	     (pmustat_value_paused_apart(&line->value, NULL) && !line->value.enabled_ns)) &&
 	    pmustat_status_has_number(line->value.status))
 		line->value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED };
 	line->spread = absent ? 0 : record_spread(record, counter->column);
 	if (line->spread < 0)
 		line->spread = 0;
 	line->cpus = absent || pmustat_status_about(line->value.status)->refused ? 0
-		     : event->machine || is_tool(event)				 ? 1
-							: record->row->cpu_count;
+		     : event->machine || is_duration(event)			 ? 1
+							    : record->row->cpu_count;
 	if (record->report->split == PMUSTAT_SPLIT_THREAD && !line->value.count &&
 	    !line->output->options->request.meter_options.id_count)
 		return false;
+	if (is_tool(event) && !is_duration(event) && !line->value.count &&
+	    pmustat_status_has_number(line->value.status))
+		return false;
 	return (record->row || !record->report->split) && !(absent && event->machine) &&
-	       !(place && is_tool(event));
+	       !(place && is_duration(event));
 }
 
 static bool next_figure(const struct perf_line *line, size_t *next, struct perf_figure *figure)

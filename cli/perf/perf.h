@@ -7,6 +7,7 @@
 
 /* perf's own exit statuses. */
 #define PERF_EXIT_USAGE 129
+#define PERF_EXIT_INVALID 234 /* options that contradict each other, or an unknown metric */
 #define PERF_EXIT_FAILURE 255
 
 /* What a verb returns, having done nothing, if its arguments are for the real perf. */

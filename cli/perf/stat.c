@@ -64,11 +64,11 @@ static int adapt(struct stat_options *options)
 		options->output = NULL;
 	options->append &= options->output != NULL;
 	choose_target(options);
+	if (choose_topdown(options) ||
+	    perf_cgroups_assign(&output.cgroups, &options->request, options->details))
+		return EXIT_OWN;
 	perf_output_choose(&output, options);
-	return choose_topdown(options) || perf_cgroups_assign(&output.cgroups, &options->request,
-							      options->details)
-		       ? EXIT_OWN
-		       : 0;
+	return 0;
 }
 
 /* The vendor's tables may name metrics for every default run: top-down, on recent cores. */
@@ -81,6 +81,27 @@ static int add_defaults(struct stat_options *options, pmustat_error *error)
 
 	output.default_metrics = !ret;
 	return ret == -ENOMEM ? ret : 0;
+}
+
+/* What plain pmustat can do and perf refuses: a program may probe for it by the exit status. */
+static int refuse_as_perf(const struct stat_options *options)
+{
+	const struct pmustat_meter_options *meter = &options->request.meter_options;
+	bool of_cpus = !meter->id_count && (!options->command || options->all_cpus || meter->cpus ||
+					    meter->target == PMUSTAT_TARGET_CPUS);
+	bool threads = meter->split == PMUSTAT_SPLIT_THREAD;
+	const char *cause = NULL;
+
+	if (options->report.metric_only && (threads || options->repeats > 1))
+		cause = "--metric-only with -r or --per-thread";
+	else if (options->timeout_ms && (options->interval_ms || options->timeout_ms < 10))
+		cause = "--timeout with -I, or below 10 ms";
+	else if (threads && !meter->id_count && (!of_cpus || meter->cpus))
+		cause = "--per-thread without -p, -t or -a";
+	else if (!of_cpus && ((perf_place_of(meter->split) && !threads) ||
+			      meter->target == PMUSTAT_TARGET_CGROUPS))
+		cause = "cgroups, -A or --per-* without -a or -C";
+	return cause ? fail("perf does not take %s; `pmustat stat` does", cause) : 0;
 }
 
 /* A command that a signal killed is only mentioned, and perf itself dies of one that stops it. */
@@ -105,8 +126,11 @@ int perf_stat(int argc, char **argv)
 	static struct stat_options options = { .dialect = &dialect,
 					       .request.plan_options.split_cores = true };
 	static struct session session;
-	int status = stat_options_parse(&options, argc, argv) ? PERF_EXIT_USAGE : 0;
+	int status = stat_options_parse(&options, argc, argv);
 
+	/* The output is chosen once each option has been read, and before they are compared. */
+	if (status)
+		status = output.options ? PERF_EXIT_INVALID : PERF_EXIT_USAGE;
 	session.options = &options;
 	output.last = &session.last;
 	if (names_subcommand(options.command))
@@ -114,7 +138,9 @@ int perf_stat(int argc, char **argv)
 	else if (!status && options.help)
 		status = print_text(stat_usage);
 	else if (!status && stat_plan(&options))
-		status = PERF_EXIT_USAGE;
+		status = options.request.events.count ? PERF_EXIT_USAGE : PERF_EXIT_INVALID;
+	else if (!status && refuse_as_perf(&options))
+		status = PERF_EXIT_INVALID;
 	else if (!status)
 		status = stat_count(&session) ? PERF_EXIT_FAILURE : exit_status(&session);
 	perf_output_free(&output);

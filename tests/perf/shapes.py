@@ -10,7 +10,7 @@ SPLITS = ["-A", "--no-merge", "--per-core", "--per-socket", "--per-die", "--per-
 COMMANDS = [["sleep", "0.02"], ["sh", "-c", "sleep 0.02; exit 3"],
             ["sh", "-c", "sleep 0.02; kill $$"]]
 NUMBER = re.compile(r"(?<![\w.=-]) *\d+(?:\.(\d+))?(?![\w.])")
-ADVICE = re.compile(r"The events in group|Some events weren.t counted|\t(echo|perf stat)")
+ADVICE = re.compile(r"WARNING: |The events in group|Some events weren.t counted|\t(echo|perf stat)")
 NOT_COUNTED = "<not counted>"
 
 

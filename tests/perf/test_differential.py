@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.perf import shapes
+from tests.support import control
 
 SEEDS = range(int(os.environ.get("PMUSTAT_SEEDS", 6)))
 CASES = 25
@@ -62,11 +63,25 @@ def test_same_shape_in_corners(link, tmp_path, arguments):
 @pytest.mark.parametrize("arguments", [
     "stat -e nonesuch true", "stat --nonesuch true", "stat nonesuch", "stat -G a -e cs -a true",
     "stat -o /nonesuch/file true", "list --nonesuch", "list --cputype nonesuch", "nonesuch", "",
+    "stat -A true", "stat --per-socket -p 1 true", "stat -e cs -G / true", "stat --per-thread true",
+    "stat --metric-only -r 2 true", "stat --table true", "stat --interval-count 2 true",
+    "stat -I 10 --timeout 100 true", "stat --timeout 1 true", "stat -M nonesuch true",
 ])
 def test_same_status_for_mistakes(link, arguments):
     perfs = link.run(*arguments.split(), real=True, status=None)
     assert perfs.returncode
     assert link.run(*arguments.split(), status=perfs.returncode).stderr
+
+
+@pytest.mark.parametrize("commands", [
+    ["enable cs", "evlist", "evlist -g", "evlist -F", "ping"],
+    ["enable", "disable faults", "enable faults", "disable"]])
+def test_control_says_and_counts_what_perf_does(link, tmp_path, commands):
+    arguments = ["stat", control.fifos(tmp_path), "-D", "-1", "-x,", "-e", "cs,{faults,minor-faults}",
+                 "sh", "-c", "; ".join(control.send(tmp_path, command) for command in commands)]
+    ours, perfs = ([shapes.shape(line, False) for line in link.run(*arguments, real=real)
+                    .stderr.splitlines()] for real in (False, True))
+    assert ours == perfs
 
 
 def test_a_table_follows_the_locale_and_output_for_programs_does_not(link, tmp_path):

@@ -66,6 +66,10 @@ def test_what_perf_would_count_falsely_is_not_supported(link):
     assert [line.split(",")[0] for line in lines.splitlines()] == ["<not supported>"] * 2
 
 
+def test_every_repeated_run_has_its_intervals(link):
+    assert link.run("stat", "-r", 3, "-I", 60000, "-x,", "-e", "cs", "true").stderr.count(",cs,") == 3
+
+
 def test_a_cgroups_name_cannot_shift_the_columns(link, two_cgroups):
     odd = (two_cgroups[0] / "x;9\033[2J").make()
     line = link.run("stat", "-x;", "-a", "-e", "cs", "--for-each-cgroup",

@@ -1,8 +1,11 @@
 """`perf list` through the link, against perf 6.12's."""
 
 import json
+import re
 
 import pytest
+
+PROBE = re.compile(r'\{\n\t"EventName": "pmustat_[^}]*\},\n|  pmustat_.*\n')
 
 
 @pytest.mark.parametrize("arguments", [
@@ -11,11 +14,16 @@ import pytest
 ])
 def test_same_as_perf(link, arguments):
     ours, perfs = (link.run("list", *arguments.split(), real=real).stdout for real in (False, True))
-    # That event is for sampling.
-    for text in ['{\n\t"EventName": "bpf-output",\n\t"EventType": "Software event"\n},\n',
-                 f"  {'bpf-output':51}[Software event]\n", "bpf-output "]:
-        perfs = perfs.replace(text, "")
-    assert ours == perfs
+    # Other tests add and remove probes meanwhile.
+    assert PROBE.sub("", ours) == PROBE.sub("", perfs)
+
+
+def test_each_pmu_has_perfs_line_for_its_raw_format(link):
+    ours, perfs = ({entry["EventName"]: entry.get("Encoding")
+                    for entry in json.loads(link.run("list", "--json", real=real).stdout)
+                    if entry.get("EventType") == "Raw event descriptor" and
+                    "BriefDescription" not in entry} for real in (False, True))
+    assert ours == perfs and "software//modifier" in ours
 
 
 def test_output_goes_to_a_file(link, tmp_path):

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import subprocess
 
 from tests.support.product import json_lines, workload
+from tests.support.waiting import eventually
 
 CPUS = os.sysconf("SC_NPROCESSORS_ONLN")
 
@@ -18,6 +20,10 @@ def test_the_version_that_toplev_perfspect_and_mesos_choose_their_parser_by(link
 def test_toplev_finds_the_features_that_it_probes_for(link):
     link.run("stat", "--log-fd", 1, "true")
     link.run("stat", "-e", "duration_time", "true")
+    link.run("stat", "--percore-show-thread", "true")
+    link.run("stat", "-e", "{branches,branches,branches,branches}:e", "true")
+    has_power = os.path.exists("/sys/bus/event_source/devices/power/events/energy-cores")
+    link.run("stat", "-e", "power/energy-cores/", "-a", "true", status=0 if has_power else 129)
     assert "duration_time" in link.run("list", "duration_time").stdout
 
 
@@ -37,9 +43,10 @@ def test_toplev_gets_each_cpus_events_in_order_and_the_duration_once(link):
 
 
 def test_rustc_perf_reads_its_counts_from_standard_output(link):
-    events = "instructions:u,cycles:u,task-clock,cpu-clock,faults,context-switches,branch-misses"
+    events = ("instructions:u,cycles:u,task-clock,cpu-clock,faults,context-switches,branch-misses,"
+              "cache-misses")
     output = link.run("stat", "-x;", "-e", events, "--log-fd", 1, "setarch", os.uname().machine,
-                      workload("touch"), 5000).stdout
+                      "-R", workload("touch"), 5000).stdout
     lines = [line.split(";") for line in output.splitlines()]
     assert [line[2] for line in lines] == events.split(",")
     counted = {line[2]: float(line[0]) for line in lines if not line[0].startswith("<not ")}
@@ -59,6 +66,25 @@ def test_benchkit_checks_its_events_in_the_list_and_reads_a_file_of_json(link, t
     assert [line["event"] for line in lines] == ["cs", "faults:u"]
 
 
+def test_benchkit_attaches_to_a_thread_and_waits_for_perf_to_end_with_it(link, tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as target:
+        with subprocess.Popen([link.path, "stat", "-e", "cs", "--json", "--per-thread", "-t",
+                               str(target.pid), "--output", tmp_path / "out"]) as perf:
+            eventually((tmp_path / "out").exists)
+            target.stdin.close()
+            assert perf.wait(60) == 0
+    [line] = json_lines((tmp_path / "out").read_text())
+    assert line["thread"] == f"cat-{target.pid}"
+
+
+def test_perfspect_gets_each_cgroups_groups_in_turn(link, two_cgroups):
+    names = [cgroup.name[1:] for cgroup in two_cgroups]
+    lines = json_lines(link.run("stat", "-I", 60000, "-j", "--for-each-cgroup", ",".join(names),
+                                "-e", "{faults, cs},{migrations}", "-a", "--", "true").stderr)
+    assert [(line["cgroup"], line["event"]) for line in lines] == [
+        (name, event) for name in names for event in ("faults", "cs", "migrations")]
+
+
 def test_perfspect_reads_intervals_of_each_cpu_as_json(link):
     assert "task-clock" in [entry.get("EventName")
                             for entry in json.loads(link.run("list", "--json").stdout)]
@@ -73,6 +99,7 @@ def test_perfspect_reads_intervals_of_each_cpu_as_json(link):
 
 
 def test_mesos_gets_one_line_for_each_pair_of_event_and_cgroup(link, two_cgroups):
+    link.run("stat", "--log-fd", 2, "--event", "cycles", "--event", "faults", "true")
     a, b = two_cgroups
     pairs = [(event, cgroup.name[1:]) for event in ("faults", "task-clock") for cgroup in (b, a)]
     output = link.run(
