@@ -107,12 +107,12 @@ static void rename_event(struct pmustat_entry *event, char *text, size_t size)
 /* PMU/TERMS/modifier, with at most three terms in the name and all of them in the encoding. */
 static int take_format(struct listing *listing, const struct pmustat_entry *format)
 {
-	const char *terms = format->definition, *cut = terms;
+	const char *terms = format->definition, *cut = strchr(terms, ',');
 	char name[8192], whole[8192];
 	struct pmustat_entry entry = { .name = name, .kind = format->kind, .definition = whole };
 
-	for (int i = 0; i < 3 && cut; i++)
-		cut = strchr(cut + (i > 0), ',');
+	for (int i = 1; i < 3 && cut; i++)
+		cut = strchr(cut + 1, ',');
 	snprintf(name, sizeof(name), "%s/%.*s%s/modifier", format->name,
 		 (int)(cut ? (size_t)(cut - terms) : strlen(terms)), terms, cut ? ",..." : "");
 	snprintf(whole, sizeof(whole), "%s/%s/modifier", format->name, terms);

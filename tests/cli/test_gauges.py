@@ -115,9 +115,9 @@ def test_power_is_sampled_between_the_reads(tmp_path):
     libc = ctypes.CDLL(None)
     watch = libc.inotify_init()
     libc.inotify_add_watch(watch, bytes(tmp_path / "busy"), IN_ACCESS)
-    with subprocess.Popen([PMUSTAT, "-j", *system, "-e", "hwmon/energy-pkg/", "sh", "-c", "echo; cat"],
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          text=True) as process:
+    with subprocess.Popen([PMUSTAT, "-j", *system, "-e", "hwmon/energy-pkg/", "sh", "-c",
+                           "echo; cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True) as process:
         process.stdout.readline()
         (tmp_path / "busy").rename(sensor)
         assert select.select([watch], [], [], 60)[0]
@@ -144,7 +144,8 @@ def test_each_gpu_client_counts_once_and_from_the_start(tmp_path):
     assert "drm_i915/drm-engine-render/" in listed(*system, "drm")
     rows = stat(*system, "-a", "-e", "drm-engine-render,drm_i915/drm-engine-render/,"
                 "drm-resident-vram,drm-engine-capacity-render,drm-engine-video", "sh", "-c",
-                client(tmp_path, 7, 3, 1, 1020, "3 MiB") + client(tmp_path, 9, 5, 1, 1020, "3 MiB") +
+                client(tmp_path, 7, 3, 1, 1020, "3 MiB") +
+                client(tmp_path, 9, 5, 1, 1020, "3 MiB") +
                 client(tmp_path, 8, 3, 2, 400) + client(tmp_path, 8, 4, 3, 300, "2 KiB", "xe"))
     assert [(row["count"], row["status"]) for row in rows] == [
         (320, "partial"), (20, "partial"), (3 * 2**20 + 2048, "exact"), (2, "exact"),
@@ -179,5 +180,7 @@ def test_user_and_system_time_of_a_running_process(tmp_path):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         path = f"proc/{process.pid}/stat"
         rows = stat(*machine(tmp_path, {path: line(10, 20)}), "-p", process.pid, "-e",
-                    "user_time,system_time", "sh", "-c", f"echo '{line(13, 27)}' >{tmp_path}/{path}")
-    assert [(row["count"] / TICK_NS, row["status"]) for row in rows] == [(3, "scaled"), (7, "scaled")]
+                    "user_time,system_time", "sh", "-c",
+                    f"echo '{line(13, 27)}' >{tmp_path}/{path}")
+    assert [(row["count"] / TICK_NS, row["status"]) for row in rows] == [
+        (3, "scaled"), (7, "scaled")]

@@ -77,8 +77,9 @@ def test_same_status_for_mistakes(link, arguments):
     ["enable cs", "evlist", "evlist -g", "evlist -F", "ping"],
     ["enable", "disable faults", "enable faults", "disable"]])
 def test_control_says_and_counts_what_perf_does(link, tmp_path, commands):
-    arguments = ["stat", control.fifos(tmp_path), "-D", "-1", "-x,", "-e", "cs,{faults,minor-faults}",
-                 "sh", "-c", "; ".join(control.send(tmp_path, command) for command in commands)]
+    arguments = ["stat", control.fifos(tmp_path), "-D", "-1", "-x,",
+                 "-e", "cs,{faults,minor-faults}", "sh", "-c",
+                 "; ".join(control.send(tmp_path, command) for command in commands)]
     ours, perfs = ([shapes.shape(line, False) for line in link.run(*arguments, real=real)
                     .stderr.splitlines()] for real in (False, True))
     assert ours == perfs

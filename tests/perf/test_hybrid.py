@@ -23,7 +23,8 @@ RUSTC_PERF = "stat '-x;' -e instructions:u,cycles:u --log-fd 1 loop 1000000"
 
 @pytest.fixture(scope="module")
 def steps():
-    calls = {line: "stat '" + line.replace(" ", "' '") + "' sleep 0.05" for line in STATS + DEFAULTS}
+    calls = {line: "stat '" + line.replace(" ", "' '") + "' sleep 0.05"
+             for line in STATS + DEFAULTS}
     calls |= {line: f"list {line}" for line in LISTS}
     commands = {"link": "mkdir /link; ln -s /usr/bin/pmustat /link/perf",
                 "rustc-perf": f"taskset 1 /link/perf {RUSTC_PERF}"}

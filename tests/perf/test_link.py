@@ -67,7 +67,8 @@ def test_what_perf_would_count_falsely_is_not_supported(link):
 
 
 def test_every_repeated_run_has_its_intervals(link):
-    assert link.run("stat", "-r", 3, "-I", 60000, "-x,", "-e", "cs", "true").stderr.count(",cs,") == 3
+    report = link.run("stat", "-r", 3, "-I", 60000, "-x,", "-e", "cs", "true").stderr
+    assert report.count(",cs,") == 3
 
 
 def test_a_cgroups_name_cannot_shift_the_columns(link, two_cgroups):
