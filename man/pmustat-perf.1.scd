@@ -28,7 +28,8 @@ something has *partial* and the reason at the end of its line, in the field of t
 # EXIT STATUS
 
 As perf's: the command's own, but 0 if a signal killed it, and with *-I*, *--timeout* or *--control*.
-129 for a mistake in the options or the events, and 255 for any other failure.
+129 for a mistake in an option or an event, 234 for options that contradict each other or an unknown
+metric, and 255 for any other failure.
 
 # SEE ALSO
 

@@ -2,7 +2,8 @@ pmustat_meter_open(3)
 
 # NAME
 
-pmustat_meter_open, pmustat_meter_read, pmustat_meter_pause, pmustat_meter_fd,
+pmustat_meter_open, pmustat_meter_read, pmustat_meter_pause, pmustat_meter_pause_events,
+pmustat_value_paused_apart, pmustat_meter_fd,
 pmustat_meter_service, pmustat_meter_target_exited, pmustat_meter_slow_fds, pmustat_meter_plan -
 count a plan on any target
 
@@ -18,6 +19,11 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result,
         pmustat_error *error);
 int pmustat_meter_pause(pmustat_meter *meter, bool paused,
         pmustat_error *error);
+int pmustat_meter_pause_events(pmustat_meter *meter,
+        const bool *paused, pmustat_snapshot **ended,
+        pmustat_error *error);
+bool pmustat_value_paused_apart(const pmustat_value *value,
+        const pmustat_value *other);
 int pmustat_meter_fd(const pmustat_meter *meter);
 int pmustat_meter_service(pmustat_meter *meter, pmustat_error *error);
 bool pmustat_meter_target_exited(pmustat_meter *meter);
@@ -53,6 +59,9 @@ _strict_
 
 *pmustat_meter_read*() gives a snapshot of what was counted since the last one, for the caller to
 free. *pmustat_meter_pause*() leaves a stretch of time out of every value.
+*pmustat_meter_pause_events*() takes a flag for each column; unless _ended_ is NULL, it gets the
+snapshot of that moment. *pmustat_value_paused_apart*() says whether such pauses made two values, or
+with _other_ NULL a value and the elapsed time, cover different times, so that they have no ratio.
 
 Poll *pmustat_meter_fd*(), unless it is -1, and call *pmustat_meter_service*() when it is readable.
 A meter that is only read stays correct, but follows cgroups later, and may lose track of tasks that
