@@ -97,6 +97,10 @@ static void update_member(const struct pms_resctrl *fs, struct pms_resctrl_group
 		struct pms_resctrl_counter *whole = &group->control->counter[channel];
 		uint64_t included = counter->was_faulty ? 0 : counter->raw;
 
+		/* The change may have come just after the control group was read. */
+		if (counter->was_faulty != !!counter->fault)
+			whole->fault = pms_resctrl_read(fs, group->control->path, channel,
+							&whole->fd, &whole->reading);
 		update(fs, channel, counter, elapsed_ns);
 		tally[channel].caveats |= counter->fault | counter->caveats;
 		if (!counter->fault)
