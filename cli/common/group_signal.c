@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/process.h"
 
 /* A helper that has been stopped never answers. */
 #define ANSWER_MS 2000
@@ -110,6 +111,7 @@ void group_signal_start(struct group_signal *group)
 	start_listener(&group->outside);
 	if (group->outside.pid && !setpgid(group->outside.pid, 0))
 		start_listener(&group->inside);
+	group->late = is_asked_to_stop();
 }
 
 bool group_signal_received(struct group_signal *group, const struct signalfd_siginfo *info)

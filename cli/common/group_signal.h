@@ -9,6 +9,7 @@
 /* All zero has not been started, and takes no signal for the group's. */
 struct group_signal {
 	bool started;
+	bool late; /* a signal to stop had come before the helpers were there */
 	struct listener {
 		int pid; /* 0 if there is none */
 		int socket;
@@ -17,6 +18,11 @@ struct group_signal {
 
 /* Fork two idle helpers, unless that has been done. The signals of interest must be blocked. */
 void group_signal_start(struct group_signal *group);
+
+static inline bool group_signal_has_listened(const struct group_signal *group)
+{
+	return group->started && !group->late;
+}
 
 /* Ask once about each signal that arrives. */
 bool group_signal_received(struct group_signal *group, const struct signalfd_siginfo *info);

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <linux/sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -118,6 +120,23 @@ bool is_from_keyboard(const struct signalfd_siginfo *info)
 {
 	return info->ssi_code == SI_KERNEL &&
 	       (info->ssi_signo == SIGINT || info->ssi_signo == SIGQUIT);
+}
+
+bool is_handled_by(int pid, int number)
+{
+	char text[128];
+	bool handled = false;
+	FILE *status;
+
+	snprintf(text, sizeof(text), "/proc/%d/status", pid);
+	status = fopen(text, "re");
+	if (!status)
+		return false;
+	while (fgets(text, sizeof(text), status))
+		if (!strncmp(text, "SigBlk:", 7) || !strncmp(text, "SigCgt:", 7))
+			handled |= strtoull(text + 7, NULL, 16) >> (number - 1) & 1;
+	fclose(status);
+	return handled;
 }
 
 /* From Linux 6.12 the task with the shortest slice goes first. Its share stays the same. */

@@ -28,6 +28,9 @@ int take_stop_signal(int fd);
 /* The terminal sends such a signal to the whole process group. */
 bool is_from_keyboard(const struct signalfd_siginfo *info);
 
+/* Whether process @pid catches or blocks that signal; false if /proc does not tell. */
+bool is_handled_by(int pid, int number);
+
 /* Ask to run soon after each wake-up, however many tasks compete. Children are not affected. */
 void wake_promptly(void);
 

@@ -13,6 +13,8 @@
 #define GRACE_NS (2 * NS_PER_SECOND)
 /* A shorter command is spared the cost of forking the listeners for group signals. */
 #define LISTEN_AFTER_NS (10 * NS_PER_MS)
+/* How long a command has to act on a SIGTERM that it may have got, before it is sent another. */
+#define DOUBT_NS NS_PER_SECOND
 
 enum {
 	POLL_SIGNALS,
@@ -81,13 +83,38 @@ static bool has_reached_command(const struct run *run, const struct signalfd_sig
 					  getpgid(pmustat_command_pid(run->command)) == getpgrp());
 }
 
-static void forward_signal(const struct run *run, const struct signalfd_siginfo *info)
+static void send_held_signal(struct run *run)
 {
-	if (run->runner->signal && run->runner->second_signal_kills)
-		pmustat_command_kill(run->command, SIGKILL);
-	else /* 0 sends nothing, but ends a wait for its children. */
-		pmustat_command_kill(run->command,
-				     has_reached_command(run, info) ? 0 : (int)info->ssi_signo);
+	if (run->held_until_ns)
+		pmustat_command_kill(run->command, SIGTERM);
+	run->held_until_ns = 0;
+}
+
+/* Before the listeners, nothing tells who else got it. A second copy matters only to a handler. */
+static bool is_in_doubt(const struct run *run, int number)
+{
+	int pid = pmustat_command_pid(run->command);
+
+	return number == SIGTERM && !run->signal_predates && !run->runner->signal &&
+	       !group_signal_has_listened(&run->runner->group) && getpgid(pid) == getpgrp() &&
+	       is_handled_by(pid, number);
+}
+
+static void forward_signal(struct run *run, const struct signalfd_siginfo *info)
+{
+	int number = (int)info->ssi_signo;
+
+	send_held_signal(run);
+	if (run->runner->signal && run->runner->second_signal_kills) {
+		number = SIGKILL;
+	} else if (has_reached_command(run, info)) {
+		number = 0;
+	} else if (is_in_doubt(run, number)) {
+		run->held_until_ns = clock_ns(CLOCK_MONOTONIC) + DOUBT_NS;
+		number = 0;
+	}
+	/* 0 sends nothing, but ends a wait for its children. */
+	pmustat_command_kill(run->command, number);
 }
 
 /* Returns 0 if this command or one beside it has ended, and otherwise as pmustat_command_wait(). */
@@ -109,7 +136,7 @@ static int take_signals(struct run *run)
 	size_t count = read_signals(run->runner->signal_fd, info, sizeof(info) / sizeof(*info));
 
 	for (size_t i = 0; i < count; i++) {
-		for (const struct run *each = run; each && each->command; each = each->beside)
+		for (struct run *each = run; each && each->command; each = each->beside)
 			forward_signal(each, &info[i]);
 		run->runner->signal = (int)info[i].ssi_signo;
 	}
@@ -124,8 +151,13 @@ static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
 		group_signal_start(&run->runner->group);
 		run->listen_ns = 0;
 	}
-	if (poll_until(fds, POLL_COUNT, earlier(deadline_ns, run->listen_ns ?: NEVER), NULL) >= 0 ||
-	    errno == EINTR)
+	deadline_ns = earlier(deadline_ns, run->listen_ns ?: NEVER);
+	for (struct run *each = run; each; each = each->beside) {
+		if (each->held_until_ns && clock_ns(CLOCK_MONOTONIC) >= each->held_until_ns)
+			send_held_signal(each);
+		deadline_ns = earlier(deadline_ns, each->held_until_ns ?: NEVER);
+	}
+	if (poll_until(fds, POLL_COUNT, deadline_ns, NULL) >= 0 || errno == EINTR)
 		return 0;
 	run->error = (pmustat_error){ .code = -errno, .offset = -1 };
 	snprintf(run->error.message, sizeof(run->error.message), "cannot wait: %s",
@@ -171,6 +203,7 @@ int run_terminate(struct run *run)
 	enum run_event event;
 
 	run->control = NULL;
+	run->held_until_ns = 0;
 	pmustat_command_kill(run->command, SIGTERM);
 	if (!pmustat_command_wait(run->command, false, &run->outcome, NULL))
 		return 0;

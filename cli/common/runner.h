@@ -39,6 +39,7 @@ struct run {
 	const struct pollfd *control; /* another of the caller's for run_wait(), or NULL */
 	bool signal_predates;	      /* one came before the fork, so the command did not get it */
 	uint64_t listen_ns;	      /* when to start runner->group, or 0 */
+	uint64_t held_until_ns;	      /* when to pass on a SIGTERM that it may have got, or 0 */
 };
 
 /* Calls that return an int give 0, or -errno with run->error filled. They print nothing. */

@@ -267,6 +267,23 @@ uint64_t pms_thread_stamp(int depth, const int *pids, size_t count)
 	return threads ? (last_id << 32) + threads : 0;
 }
 
+bool pms_ignores_children(int depth, int pid)
+{
+	static const char key[] = "\nSigIgn:";
+	char path[32], *text;
+	const char *mask;
+	size_t length;
+	bool ignores;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", proc_id_of(depth, pid));
+	if (pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
+		return false;
+	mask = strstr(text, key);
+	ignores = mask && strtoull(mask + strlen(key), NULL, 16) >> (SIGCHLD - 1) & 1;
+	free(text);
+	return ignores;
+}
+
 void pms_thread_name(int depth, int tid, char *name)
 {
 	int id = proc_id_of(depth, tid);

@@ -57,6 +57,9 @@ size_t pms_thread_count(int depth, const int *pids, size_t count);
  */
 uint64_t pms_thread_stamp(int depth, const int *pids, size_t count);
 
+/* Whether a process, which may be a zombie, ignores SIGCHLD; false if that cannot be told. */
+bool pms_ignores_children(int depth, int pid);
+
 /* Empty if the thread has gone. */
 void pms_thread_name(int depth, int tid, char *name);
 

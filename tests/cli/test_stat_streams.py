@@ -143,6 +143,23 @@ def test_one_sigterm_reaches_the_command_once(send, group):
     assert not any(Path(f"/proc/{pid}").exists() for pid in helpers)
 
 
+# It stops pmustat at once, so that the signal as a rule comes before there is a listener.
+EARLY = """
+trap 'echo term; got=1' TERM
+kill -STOP $PPID; kill -TERM {}; kill -CONT $PPID
+until [ "$got" ]; do sleep 0.01; done
+until [ "$pending" = 0000000000000000 ]; do
+    while read -r key pending && [ "$key" != ShdPnd: ]; do :; done </proc/$PPID/status
+done
+"""
+
+
+@pytest.mark.parametrize("whom", ["0", "$PPID"])
+def test_an_early_sigterm_reaches_the_command_once(whom):
+    done = pmustat("-o", os.devnull, "sh", "-c", EARLY.format(whom), start_new_session=True)
+    assert done.stdout == "term\n"
+
+
 @needs_root
 @pytest.mark.parametrize("verb", [["stat", "sleep", 0.05], ["compare", "-r", 3, "true", "true"]])
 def test_no_process_stays_in_the_callers_cgroup(top, verb):  # noqa: F811

@@ -143,6 +143,11 @@ def test_rusage_has_orphans(programs):
 def test_rusage_says_what_it_cannot_have():
     [row] = stat("-e", "user_time", *words("no-zombies fork { touch 500 } gather"))
     assert row["status"] == "partial" and "did not wait" in row["reason"]
+    # The kernel's own faults hide those of so small a child.
+    [row] = stat("-e", "user_time", sys.executable, "-c", "import mmap, os, signal\n"
+                 "mmap.mmap(-1, 1 << 24, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)\n"
+                 "signal.signal(signal.SIGCHLD, signal.SIG_IGN); os.system('')")
+    assert row["status"] == "partial" and "did not wait" in row["reason"]
     [row] = stat("-i", "-e", "user_time", *words("fork { } wait"))
     assert row["status"] == "partial" and "cannot leave out" in row["reason"]
 

@@ -2,6 +2,8 @@
 /* The source that follows a command, to complete its values or to mark what they leave out. */
 #include "sources/command.h"
 
+#include <string.h>
+
 #include "sources/tasks/marks.h"
 
 #define MS_NS UINT64_C(1000000)
@@ -11,6 +13,19 @@ struct followed {
 	struct pms_task_tree *tree; /* the command's, or NULL */
 	bool in_pieces;		    /* it was read while it ran */
 };
+
+/* Context switches come from rusage only for want of privilege, which is not known yet. */
+static bool may_use_rusage(const struct pms_events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const struct pms_event *event = events->event[i];
+
+		if (event->kind == PMS_EVENT_USER_TIME || event->kind == PMS_EVENT_SYSTEM_TIME ||
+		    (event->info.generic && !strcmp(event->info.generic, "context-switches")))
+			return true;
+	}
+	return false;
+}
 
 static int command_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
@@ -28,8 +43,10 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 	pms_command_follow(command, scope->host,
 			   pms_is_thorough(scope) || scope->options.split == PMUSTAT_SPLIT_REGION);
 	followed->tree = command->tree;
-	if (followed->tree)
+	if (followed->tree) {
 		followed->tree->users++;
+		followed->tree->checks_parents |= may_use_rusage(&scope->plan->events);
+	}
 	return pms_watch_tree(scope, command->tree, error);
 }
 
@@ -67,6 +84,8 @@ bool pms_command_was_followed(const struct pms_scope *scope)
 /* The counters have children that nobody waited for, and rusage does not. */
 static bool usage_shows_less(const pmustat_command *command)
 {
+	if (command->tree && command->tree->unwaited)
+		return true;
 	return (!command->tree || command->tree->forked) &&
 	       (command->counted.raw > command->usage.faults - command->early.faults ||
 		command->counted.enabled_ns > 2 * command->cpu_ns + 10 * MS_NS);

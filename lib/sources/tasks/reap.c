@@ -123,6 +123,9 @@ static int reap(pmustat_command *command)
 	struct rusage usage;
 	int status, pid;
 
+	/* A parent can be checked only until it is reaped. */
+	if (command->tree && command->tree->checks_parents)
+		pms_task_tree_drain(command->tree);
 	while ((pid = wait4(command->adopts ? -1 : command->pid, &status, WNOHANG, &usage)) > 0) {
 		take_exit(command, pid, status, &usage);
 		if (!command->adopts)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What the records of a tree of tasks show. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -11,6 +12,7 @@ struct drain {
 	struct pms_task_tree *tree;
 	uint64_t now_ns;
 	bool dropped, root_dropped, no_memory;
+	struct pms_tids parents;
 };
 
 static struct pms_exec *exec_of(const struct pms_task_tree *tree, int tid)
@@ -88,6 +90,8 @@ static void take_record(void *context, const struct perf_event_header *record, u
 		tree->forked = true;
 		tree->spawned |= task->pid == task->tid;
 		tree->threaded |= task->pid == tree->root;
+		if (tree->checks_parents && task->pid == task->tid)
+			drain->no_memory |= pms_tids_add(&drain->parents, task->ppid) < 0;
 		break;
 	case PERF_RECORD_COMM:
 		/* A whole CPU's records give no id to the tasks of an outer PID namespace. */
@@ -109,6 +113,17 @@ static void take_record(void *context, const struct perf_event_header *record, u
 	}
 }
 
+/* The kernel throws away the rusage of such a parent's children. */
+static void check_parents(struct pms_task_tree *tree, struct pms_tids *parents)
+{
+	int depth = parents->count && !tree->unwaited ? pms_proc_depth() : -1;
+
+	pms_tids_sort(parents);
+	for (size_t i = 0; depth >= 0 && i < parents->count; i++)
+		tree->unwaited |= pms_ignores_children(depth, parents->tid[i]);
+	free(parents->tid);
+}
+
 void pms_task_tree_drain(struct pms_task_tree *tree)
 {
 	struct drain drain = { .tree = tree, .now_ns = pms_now_ns() };
@@ -124,5 +139,6 @@ void pms_task_tree_drain(struct pms_task_tree *tree)
 		tree->exec_count = 0;
 		tree->blind_ns = pms_now_ns();
 	}
+	check_parents(tree, &drain.parents);
 	pthread_mutex_unlock(&tree->lock);
 }

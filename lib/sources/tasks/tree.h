@@ -67,6 +67,8 @@ struct pms_task_tree {
 	bool spawned;		    /* a process was started */
 	bool dropped, root_dropped; /* a task left the count at its exec; one of the root's */
 	char program[16];	    /* the first that was dropped */
+	bool checks_parents;	    /* set this for the next to be found */
+	bool unwaited;		    /* a process that forked ignores SIGCHLD */
 	int idle_tid;		    /* the first task to say that its markers are idle, or 0 */
 	char idle_program[16];
 	struct pms_sighting root_exit, last_exit,
