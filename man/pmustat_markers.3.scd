@@ -44,6 +44,9 @@ each event.
 	and makes the report partial. To show that, it takes the name pmustat-markers for an instant
 	as it starts.
 
+*PMUSTAT_LIBRARY*
+	The path of the library for *pmustat-markers* to load, if it is not installed.
+
 # SEE ALSO
 
 *pmustat-stat*(1), *pmustat-compare*(1), *pmustat_regions_open*(3), *libpmustat*(3)

@@ -29,10 +29,10 @@ static void ignore(const char *name)
 
 static void *open_library(void)
 {
-	struct pms_address address;
+	const char *path = secure_getenv("PMUSTAT_LIBRARY");
 
-	if (!pms_address_in_variable(&address) && !pms_address_in_limit(&address))
-		return NULL;
+	if (path && *path)
+		return dlopen(path, RTLD_NOW);
 	return dlopen(PMS_SONAME, RTLD_NOW) ?: dlopen(PMS_LIBDIR "/" PMS_SONAME, RTLD_NOW);
 }
 
@@ -40,12 +40,14 @@ static void *open_library(void)
 static void load_once(void)
 {
 	int saved = errno;
-	void *library = open_library();
+	struct pms_address address;
+	bool wanted = pms_address_in_variable(&address) || pms_address_in_limit(&address);
+	void *library = wanted ? open_library() : NULL;
 	const int *on = library ? dlsym(library, "pmustat_markers_on") : NULL;
 	bool counted = on && *on;
 
 	if (!on)
-		pms_announce_idle();
+		pms_announce_idle(wanted ? PMS_NO_LIBRARY_NAME : PMS_IDLE_NAME);
 	pms_publish(&begin, counted ? (marker *)dlsym(library, "pmustat_marker_begin") : ignore);
 	pms_publish(&end, counted ? (marker *)dlsym(library, "pmustat_marker_end") : ignore);
 	__atomic_store_n(&pmustat_markers_on, counted, __ATOMIC_RELAXED);

@@ -130,6 +130,11 @@ def test_markers_that_cannot_reach_pmustat_are_missed_openly(marked, stubbed):
     assert rows["a"]["status"] == "exact"
 
 
+def test_a_library_that_cannot_be_loaded_is_named(stubbed, tmp_path):
+    [row] = regions("env", f"PMUSTAT_LIBRARY={tmp_path}/none.so", stubbed, *NESTED).values()
+    assert row["status"] == "not-counted" and "'marked' could not load libpmustat" in row["reason"]
+
+
 def test_an_idle_program_keeps_its_name_and_loads_no_library(stubbed):
     with subprocess.Popen([stubbed, "+a", "-a", "close", "check", "wait"], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as process:

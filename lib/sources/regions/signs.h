@@ -67,16 +67,17 @@ static inline bool pms_address_in_limit(struct pms_address *address)
 }
 
 #define PMS_IDLE_NAME "pmustat-markers"
+#define PMS_NO_LIBRARY_NAME "pmustat-no-lib" /* it had an address, but not libpmustat */
 
 /*
- * A program that finds no store cannot know whether one was hidden from it. It takes this name for
- * an instant, and a pmustat that follows it gets a record of that from the kernel.
+ * A program that finds no store cannot know whether one was hidden from it. It takes one of those
+ * names for an instant, and a pmustat that follows it gets a record of that from the kernel.
  */
-static inline void pms_announce_idle(void)
+static inline void pms_announce_idle(const char *sign)
 {
 	char name[16];
 
-	if (!prctl(PR_GET_NAME, name) && !prctl(PR_SET_NAME, PMS_IDLE_NAME))
+	if (!prctl(PR_GET_NAME, name) && !prctl(PR_SET_NAME, sign))
 		prctl(PR_SET_NAME, name);
 }
 

@@ -99,8 +99,25 @@ static int regions_open(struct pms_scope *scope, void **state, pmustat_error *er
 	if (!ret)
 		ret = pms_store_put_events(&marked->store, scope->plan, column_of, error);
 	/* Any pmustat that counts this one's regions will not get the command's. */
-	pms_announce_idle();
+	pms_announce_idle(PMS_IDLE_NAME);
 	return ret ?: pms_command_share(scope->options.command, &marked->fd, error);
+}
+
+static const char *why_idle(const struct pms_scope *scope, const struct pms_task_tree *tree)
+{
+	const char *program = *tree->idle_program ? tree->idle_program : "a program";
+
+	if (tree->lacks_library)
+		return pms_reason(
+			scope->host,
+			"the markers of '%s' could not load libpmustat; install it, or set "
+			"PMUSTAT_LIBRARY to its path",
+			program);
+	return pms_reason(
+		scope->host,
+		"the markers of '%s' could not reach pmustat, as after sudo or in a container; "
+		"start pmustat there, or keep " PMS_STORE_VARIABLE " and descriptor %d",
+		program, scope->options.command->shared.fd);
 }
 
 static const char *why_missed(const struct pms_scope *scope)
@@ -110,12 +127,7 @@ static const char *why_missed(const struct pms_scope *scope)
 	if (tree)
 		pms_task_tree_drain(tree);
 	if (tree && tree->idle_tid)
-		return pms_reason(
-			scope->host,
-			"the markers of '%s' could not reach pmustat, as after sudo or in a container; "
-			"start pmustat there, or keep " PMS_STORE_VARIABLE " and descriptor %d",
-			*tree->idle_program ? tree->idle_program : "a program",
-			scope->options.command->shared.fd);
+		return why_idle(scope, tree);
 	if (tree && tree->dropped)
 		return pms_why_dropped(scope, tree);
 	return pms_command_was_followed(scope) ? NULL : pms_unfollowed;

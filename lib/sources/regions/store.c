@@ -139,7 +139,7 @@ bool pms_store_attach(struct pms_store *store)
 	if (!store->header)
 		found = pms_address_in_limit(&address) && map_address(store, &address);
 	if (!store->header) {
-		pms_announce_idle();
+		pms_announce_idle(PMS_IDLE_NAME);
 		return false;
 	}
 	if (found && store->header->layout != LAYOUT) {

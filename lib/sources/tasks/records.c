@@ -70,11 +70,15 @@ static void take_exit(struct drain *drain, const struct pms_task_record *task)
 /* See pms_announce_idle(). The task's next name is its own. */
 static void take_name(struct pms_task_tree *tree, const struct pms_comm_record *comm)
 {
-	if (!tree->idle_tid && !strcmp(comm->name, PMS_IDLE_NAME))
+	bool lacks_library = !strcmp(comm->name, PMS_NO_LIBRARY_NAME);
+
+	if (!tree->idle_tid && (lacks_library || !strcmp(comm->name, PMS_IDLE_NAME))) {
 		tree->idle_tid = comm->tid;
-	else if (comm->tid == tree->idle_tid && !*tree->idle_program)
+		tree->lacks_library = lacks_library;
+	} else if (comm->tid == tree->idle_tid && !*tree->idle_program) {
 		memcpy(tree->idle_program, comm->name,
 		       strnlen(comm->name, sizeof(tree->idle_program) - 1));
+	}
 }
 
 static void take_record(void *context, const struct perf_event_header *record, uint64_t time_ns)

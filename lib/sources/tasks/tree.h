@@ -71,6 +71,7 @@ struct pms_task_tree {
 	bool unwaited;		    /* a process that forked ignores SIGCHLD */
 	int idle_tid;		    /* the first task to say that its markers are idle, or 0 */
 	char idle_program[16];
+	bool lacks_library; /* that is why */
 	struct pms_sighting root_exit, last_exit,
 		latest; /* the last of the root's, of all, of any kind */
 };
