@@ -67,11 +67,10 @@ int run_exec(struct run *run)
 	int ret = run->command ? pmustat_command_run(run->command, &run->error) : 0;
 
 	run->exec_failed = ret < 0;
-	/* The records of a burst of forks must be taken before they fill their ring. */
-	if (run->meter)
-		wake_promptly();
 	if (run->command && !run->runner->group.started)
 		run->listen_ns = clock_ns(CLOCK_MONOTONIC) + LISTEN_AFTER_NS;
+	else
+		wake_promptly();
 	return ret;
 }
 
@@ -148,6 +147,8 @@ static int take_signals(struct run *run)
 static int poll_run(struct run *run, struct pollfd *fds, uint64_t deadline_ns)
 {
 	if (run->listen_ns && clock_ns(CLOCK_MONOTONIC) >= run->listen_ns) {
+		/* The records of a burst of forks must be taken before they fill their ring. */
+		wake_promptly();
 		group_signal_start(&run->runner->group);
 		run->listen_ns = 0;
 	}

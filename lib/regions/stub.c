@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "base/atomic.h"
 #include "sources/regions/signs.h"
 
 /* As in pmustat/markers.h, but hidden: each of a program's libraries has its own copy. */
@@ -48,8 +47,11 @@ static void load_once(void)
 
 	if (!on)
 		pms_announce_idle(wanted ? PMS_NO_LIBRARY_NAME : PMS_IDLE_NAME);
-	pms_publish(&begin, counted ? (marker *)dlsym(library, "pmustat_marker_begin") : ignore);
-	pms_publish(&end, counted ? (marker *)dlsym(library, "pmustat_marker_end") : ignore);
+	__atomic_store_n(&begin,
+			 counted ? (marker *)dlsym(library, "pmustat_marker_begin") : ignore,
+			 __ATOMIC_RELEASE);
+	__atomic_store_n(&end, counted ? (marker *)dlsym(library, "pmustat_marker_end") : ignore,
+			 __ATOMIC_RELEASE);
 	__atomic_store_n(&pmustat_markers_on, counted, __ATOMIC_RELAXED);
 	errno = saved;
 }
@@ -75,10 +77,10 @@ static void end_early(const char *name)
 
 void pmustat_marker_begin(const char *name)
 {
-	pms_load (&begin)(name);
+	__atomic_load_n(&begin, __ATOMIC_ACQUIRE)(name);
 }
 
 void pmustat_marker_end(const char *name)
 {
-	pms_load (&end)(name);
+	__atomic_load_n(&end, __ATOMIC_ACQUIRE)(name);
 }
