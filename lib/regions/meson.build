@@ -4,4 +4,4 @@ libpmustat_markers = static_library(
   'pmustat-markers', 'stub.c', include_directories: lib_include, gnu_symbol_visibility: 'hidden',
   c_args: ['-DPMS_SONAME="libpmustat.so.@0@"'.format(meson.project_version().split('.')[0]),
            '-DPMS_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir'))],
-  pic: true, install: true)
+  dependencies: [threads, dl], pic: true, install: true)
