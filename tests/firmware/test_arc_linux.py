@@ -40,7 +40,7 @@ def test_the_plan_arrives_at_the_drivers_index(chip, syntax):
 
 def test_the_minimal_library_builds_for_arc():
     directory = cross.configured("arc", "arc-linux-gnu", "arc", "little", None,
-                                 "-Dauto_features=disabled")
+                                 "-Dauto_features=disabled", "-Doptimization=0")
     run("ninja", JOBS, "-C", directory)
     for product in (next(directory.glob("**/libpmustat.so")), directory / "pmustat"):
         described = run("readelf", "--file-header", "--dynamic", product)

@@ -28,7 +28,8 @@ def test_suite_passes_under_sanitizers(suite, tmp_path):
 
 @pytest.fixture(scope="module")
 def minimal():
-    return variants.built(variants.configured("minimal", "-Dauto_features=disabled"))
+    return variants.built(variants.configured("minimal", "-Dauto_features=disabled",
+                                              "-Doptimization=0"))
 
 
 def test_minimal_build_counts(minimal):
