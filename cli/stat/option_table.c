@@ -47,7 +47,7 @@ static int set_split(struct stat_options *options, int value)
 	enum pmustat_split split = value;
 
 	if (meter->split && meter->split != split)
-		return fail("give only one of -A and the --per- options");
+		return fail("give only one of -A, --function, --regions and the --per- options");
 	meter->split = split;
 	/* The others give labels, and not places. */
 	if (split <= PMUSTAT_SPLIT_THREAD || split == PMUSTAT_SPLIT_CLUSTER)

@@ -113,6 +113,14 @@ static unsigned int least(unsigned int a, unsigned int b)
 	return a < b ? a : b;
 }
 
+/* Two neighbours in the wrong order are one slip of the fingers. */
+static bool is_one_swap(const char *a, const char *b)
+{
+	while (*a && *a == *b)
+		a++, b++;
+	return *a && *b && a[0] == b[1] && a[1] == b[0] && !strcmp(a + 2, b + 2);
+}
+
 void pms_suggest(struct pms_suggestion *suggestion, const char *candidate)
 {
 	const char *wanted = suggestion->wanted;
@@ -138,6 +146,8 @@ void pms_suggest(struct pms_suggestion *suggestion, const char *candidate)
 			row[j] = cost;
 		}
 	}
+	if (is_one_swap(wanted, candidate))
+		row[other] = 1;
 	if (row[other] < limit) {
 		suggestion->distance = row[other];
 		memcpy(suggestion->best, candidate, other + 1);

@@ -113,6 +113,22 @@ static const char *suggest(const struct pms_binary *binary, struct pms_suggestio
 	return suggestion->best;
 }
 
+static bool imports(const struct pms_binary *binary, const char *name)
+{
+	for (int i = binary->lib.dwfl_module_getsymtab(binary->module); --i > 0;) {
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym entry;
+		const char *text = binary->lib.dwfl_module_getsym_info(
+			binary->module, i, &entry, &address, &section, NULL, NULL);
+
+		if (text && section == SHN_UNDEF && pms_starts_with(text, name) &&
+		    strcspn(text, "@") == strlen(name))
+			return true;
+	}
+	return false;
+}
+
 static int explain_missing(struct pms_binary *binary, const char *pattern, pmustat_error *error)
 {
 	struct pms_suggestion suggestion = { .wanted = pattern };
@@ -126,6 +142,10 @@ static int explain_missing(struct pms_binary *binary, const char *pattern, pmust
 		      inlined ? ": it was inlined into its callers" : "");
 	if (inlined)
 		pms_remedy(error, "name a caller, or build it with __attribute__((noinline))");
+	else if (imports(binary, pattern))
+		pms_remedy(error,
+			   "it calls one in a library: write LIBRARY:%s, with a name from `ldd %s`",
+			   pattern, binary->path);
 	else if (*near)
 		pms_remedy(error, "did you mean '%s'?", near);
 	else

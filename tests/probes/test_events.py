@@ -32,6 +32,13 @@ def counts(*arguments, **options):
     return {row["event"]: row["count"] for row in rows}
 
 
+def test_a_uprobe_by_program():
+    rows = stat("--per-program", "-e", f"uprobe:{CALLS}:inner", "sh", "-c",
+                '"$0" forks 1 & "$0" threads 1; wait', CALLS)
+    assert [(row["program"], row["count"], row["status"]) for row in rows] == [
+        ("calls", 36 + 8, "exact"), ("sh", 0, "exact")]
+
+
 @pytest.mark.parametrize("scene, calls", [("nested", 7), ("threads", 8), ("forks", 36)])
 def test_a_uprobe_follows_threads_and_children(scene, calls):
     assert counts("-e", f"uprobe:{CALLS}:inner", CALLS, scene, 1) == {

@@ -218,6 +218,8 @@ def test_compare_gates_one_function():
 
 @pytest.mark.parametrize("arguments, message", [
     (["--function", "iner"], "did you mean 'inner'"),
+    (["--function", "pnig"], "did you mean 'ping'"),
+    (["--function", "munmap"], "write LIBRARY:munmap"),
     (["--function", "nothing*"], "has no function 'nothing*'"),
     (["--function", "libnone.so.1:f"], "cannot find the program or library"),
     (["--function", "/etc/passwd:f"], "not a 64-bit program"),

@@ -83,7 +83,7 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 	method->programs = programs;
 	method->tasks.ledger = &programs->ledger;
 	method->sampled = !ret;
-	if (ret == -EINVAL)
+	if (ret == -EINVAL || (!ret && !programs->may_sample))
 		return pms_fail(
 			error, -ENOTSUP,
 			"this kernel does not tell an ordinary user each task's own counts");

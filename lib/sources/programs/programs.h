@@ -12,8 +12,9 @@ struct pms_programs {
 	struct pms_ledger ledger;
 	int *fds; /* by CPU number, then counter */
 	size_t cpus;
-	bool *unshared; /* by counter: it has lost no time, whatever a row's two clocks say */
-	bool *behind;	/* by counter: rows end at their tasks' last samples, and lack something */
+	bool may_sample; /* no better method is left to try */
+	bool *unshared;	 /* by counter: it has lost no time, whatever a row's two clocks say */
+	bool *behind;	 /* by counter: rows end at their tasks' last samples, and lack something */
 	const char *shortfall;	  /* why every row may fall short in this read; or NULL */
 	const char *unattributed; /* why some counts belong to no row */
 };

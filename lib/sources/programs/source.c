@@ -56,11 +56,23 @@ static int try_method(struct source *source, const struct pms_programs_method *m
 	return 0;
 }
 
+/* Counting such an event on whole CPUs puts its probes in every process. */
+static bool probes_programs(const struct pms_programs *programs)
+{
+	for (size_t i = 0; i < programs->counters.count; i++)
+		if (pms_is_probe(programs->counters.counter[i].part->event, true))
+			return true;
+	return false;
+}
+
 static int choose_method(struct source *source, pmustat_error *error)
 {
 	pmustat_error why = { 0 };
 	int ret;
 
+	if (source->programs.scope->options.command && probes_programs(&source->programs) &&
+	    !try_method(source, &pms_by_exit_method, NULL))
+		return 0;
 #if PMS_HAVE_BPF
 	ret = try_method(source, &pms_by_switch_method, error);
 #else
@@ -71,6 +83,7 @@ static int choose_method(struct source *source, pmustat_error *error)
 		return ret;
 	if (error)
 		why = *error;
+	source->programs.may_sample = true;
 	ret = try_method(source, &pms_by_exit_method, error);
 	if (ret == -ENOTSUP)
 		pms_remedy(error, "use Linux 6.12 or later, or BPF (%s: %s)", why.message,
