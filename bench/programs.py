@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench.harness import Figure, paired, paired_commands
 from tests.lab import builds
-from tests.support.product import PMUSTAT, workload
+from tests.support.product import BUILD, PMUSTAT
 
 FILES = 100
 NOBODY = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
@@ -44,9 +44,9 @@ def added_us(pmustat: Sequence[object], swarm: Path, copies: int) -> float:
     CPUs. That overstates it, since a real machine would run only one CPU's at a time.
     """
     events = ",".join(["task-clock,page-faults,dummy"] * copies)
-    few, many, bare_few, bare_many = paired_commands(*(
-        [*before, swarm, count] for before in ([*pmustat, "-e", events], [])
-        for count in (1, 1 + PROCESSES)), runs=3, warm_up=0)
+    counted: list[object] = [*pmustat, "-e", events]
+    commands = [[*before, swarm, count] for before in (counted, []) for count in (1, 1 + PROCESSES)]
+    few, many, bare_few, bare_many = paired_commands(*commands, runs=3, warm_up=0)
     return (many.cpu_ms - few.cpu_ms - bare_many.cpu_ms + bare_few.cpu_ms) * 1000 / PROCESSES
 
 
@@ -67,7 +67,7 @@ def run() -> Iterator[Figure]:
                                   lambda: answer_ms(record, build, report), runs=3, warm_up=0)
             yield Figure("  from its end to the answer", ours, "ms", "perf record, report",
                          theirs, times_less=3)
-        swarm, here = Path(shutil.copy(workload("swarm"), scratch)), os.cpu_count() or 1
+        swarm, here = Path(shutil.copy(BUILD / "tests/swarm", scratch)), os.cpu_count() or 1
         yield Figure("added to each process as root, with any CPUs", added_us(as_root, swarm, 1),
                      "us")
         for cpus, how in (here, "measured"), (CPUS, "computed"):

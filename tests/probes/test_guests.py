@@ -20,16 +20,22 @@ STEPS = {
     "machine": f"{INSTRUCTIONS} -a --function /usr/bin/calls:spins calls spin 1000",
     "kprobe": "pmustat -j -e 'kprobe:*_sys_munmap,syscalls:sys_enter_munmap' calls forks 1",
     "kprobe inside": "pmustat -j -e 'kprobe:*_sys_munmap' --function outer calls nested 1",
-    "kprobe missing": "pmustat -e kprobe:vfs_raed true",
-    "list": "pmustat list --names 'kprobe:vfs_rea?'",
     "left": "mkdir t; mount -t tracefs tracefs t; cat t/uprobe_events t/kprobe_events",
 }
+# Each reads all the kernel's symbols, which is slow and the same on every machine.
+NAMES = {"kprobe missing": "pmustat -e kprobe:vfs_raed true",
+         "list": "pmustat list --names 'kprobe:vfs_rea?'"}
+
+
+@pytest.fixture(scope="module")
+def on_x86():
+    return x86.boot("spr", NAMES | STEPS)
 
 
 @pytest.fixture(scope="module", params=["x86", "arm64", "arm64 6.1"])
 def steps(request):
     if request.param == "x86":
-        return x86.boot("spr", STEPS) | {"old": False}
+        return request.getfixturevalue("on_x86") | {"old": False}
     old = request.param.endswith("6.1")
     return Guest("arm64").add_product().boot(
         STEPS, options=EXACT_COUNTS, kernel=debian.kernel("arm64", "6.1" if old else "6.12")
@@ -91,8 +97,11 @@ def test_kprobes(steps):
     *probes, tracepoint = rows(steps["kprobe"])
     assert sum(row["count"] for row in probes) == tracepoint["count"] >= 36
     assert sum(row["count"] for row in rows(steps["kprobe inside"])) == 9
-    assert "did you mean kprobe:vfs_read" in steps["kprobe missing"].stderr
-    assert steps["list"].ok().stdout == "kprobe:vfs_read\n"
+
+
+def test_the_names_of_kprobes(on_x86):
+    assert "did you mean kprobe:vfs_read" in on_x86["kprobe missing"].stderr
+    assert on_x86["list"].ok().stdout == "kprobe:vfs_read\n"
 
 
 def test_no_definition_is_left(steps):

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.lab import x86
-from tests.support.building import BUILD, PER_PROGRAM, STEPS, TRUTH, build, check_exact, check_sampled
+from tests.support.building import (BUILD, PER_PROGRAM, STEPS, TRUTH, build, check_exact,
+                                    check_sampled)
 from tests.support.product import json_lines
 
 MANY = ",".join(f"cpu/event=0xc0,name=i{index}/u" for index in range(12))

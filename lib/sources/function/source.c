@@ -11,8 +11,7 @@
 
 static const char *const why_short[] = {
 	[PMS_CALLS_ABANDONED] =
-		"some calls ended by an exception, a longjmp, a change of stack, or a tail call "
-		"through a pointer or to another library; the end of each is missing",
+		"some calls ended by an exception, a longjmp, a change of stack, or a tail call through a pointer or to another library; the end of each is missing",
 	[PMS_CALLS_UNFINISHED] =
 		"some calls had not returned when their thread exited or made an exec",
 	[PMS_CALLS_TOO_DEEP] =

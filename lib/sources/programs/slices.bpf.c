@@ -240,8 +240,8 @@ SEPARATE int pms_add_slice(__u64 owner, __u32 wanted, __u32 switching)
 		entry = NULL;
 	for (__u32 i = 0; i < config.counters; i++)
 		if (cpu->counter[i].covered)
-			take(cpu, &cpu->counter[i], (number * config.counters + i) * 2, slice_ns,
-			     switching & 1,
+			take(cpu, &cpu->counter[i], ((__u64)number * config.counters + i) * 2,
+			     slice_ns, switching & 1,
 			     entry    ? &entry->sum[i]
 			     : wanted ? &cpu->counter[i].stray
 				      : NULL);
