@@ -162,6 +162,27 @@ static int prepare(pmustat_meter *meter, pmustat_error *error)
 	return (forked ? pms_meter_reopen(meter, error) : 0) ?: list_subjects(meter, error) ?: forked;
 }
 
+/* Sources set these while they read, and so after the rows were made. */
+static void note_calls(const struct pms_scope *scope, pmustat_snapshot *snapshot)
+{
+	for (size_t i = 0; i < scope->subject_count; i++) {
+		const struct pms_subject *subject = &scope->subject[i];
+
+		if (!subject->has_calls && !subject->calls && !subject->thread)
+			continue;
+		for (size_t place = 0; place < scope->place_count; place++) {
+			struct pmustat_row *row = &snapshot->row[i * scope->place_count + place];
+
+			row->has_calls = subject->has_calls;
+			row->calls = subject->calls;
+			if (subject->thread) {
+				row->thread = subject->thread;
+				row->tid = subject->tid;
+			}
+		}
+	}
+}
+
 /* Read into a snapshot, which also takes over the rows that were removed since the last one. */
 static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_snapshot **result,
 			 pmustat_error *error)
@@ -174,17 +195,7 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 		return pms_no_memory(error);
 	ret = collect(meter, &snapshot->grid, forked, keep, error);
 	snapshot->time_ns = meter->read_ns - meter->start_ns;
-	for (size_t row = 0; row < snapshot->grid.rows; row++) {
-		const struct pms_subject *subject =
-			&meter->scope.subject[row / meter->scope.place_count];
-
-		snapshot->row[row].has_calls = subject->has_calls;
-		snapshot->row[row].calls = subject->calls;
-		if (subject->thread) {
-			snapshot->row[row].thread = subject->thread;
-			snapshot->row[row].tid = subject->tid;
-		}
-	}
+	note_calls(&meter->scope, snapshot);
 	if (!ret && meter->scope.options.cumulative &&
 	    pms_totals_date(totals, &meter->scope, snapshot) < 0)
 		ret = pms_no_memory(error);

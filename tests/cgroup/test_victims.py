@@ -77,9 +77,9 @@ def test_a_removed_cgroup_has_no_false_zero(top, bpf, meter):
 
 def test_the_files_of_a_cgroup_at_rest_are_not_read(top, tmp_path):
     (top / "idle").make()
-    subprocess.run(["strace", "-e", "trace=openat", "-o", tmp_path / "calls", PMUSTAT, "stat", "-G",
-                    str(top), "-e", "cpu_wait,task-clock", "-I", "110", "--interval-count", "5"],
-                   check=True, capture_output=True)
+    subprocess.run(["strace", "-ye", "trace=openat", "-o", tmp_path / "calls", PMUSTAT, "stat",
+                    "-G", str(top), "-e", "cpu_wait,task-clock", "-I", "110", "--interval-count",
+                    "5"], check=True, capture_output=True)
     assert 1 <= (tmp_path / "calls").read_text().count("idle/cpu.pressure") <= 3
 
 

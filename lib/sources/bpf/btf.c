@@ -7,6 +7,7 @@
 #include "sources/bpf/btf.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/btf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,8 @@ static size_t size_of(const struct btf_type *type)
 }
 
 /* The type after @type, or with NULL the first. NULL at the end, or at one that makes no sense. */
-static const struct btf_type *next_type(const struct types *types, const struct btf_type *type)
+static inline const struct btf_type *next_type(const struct types *types,
+					       const struct btf_type *type)
 {
 	const char *at = type ? (const char *)type + size_of(type) : types->start;
 	size_t left = types->end - at;
@@ -136,26 +138,47 @@ static bool is_optional(const struct pms_btf_field *field)
 	return *field->name == '?';
 }
 
+static bool is_function(const struct pms_btf_field *field)
+{
+	return !strcmp(field->name, "?()");
+}
+
+/* What @field asks of the type numbered @id, or -1. */
+static long answer(const struct types *types, const struct btf_type *type, __u32 id,
+		   const struct pms_btf_field *field)
+{
+	const char *name = field->name + is_optional(field);
+
+	if (!is_named(types, type->name_off, field->structure))
+		return -1;
+	return *name && !is_function(field) ? find_field(types, type, name, 0) : (long)id;
+}
+
 int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_field *fields,
 			 size_t count)
 {
 	const uint64_t all = (UINT64_C(1) << count) - 1;
 	const struct btf_type *type = NULL;
-	uint64_t found = 0;
+	uint64_t found = 0, by_kind[KIND_COUNT] = { 0 }, by_initial[UCHAR_MAX + 1] = { 0 };
 	struct types types;
 
 	if (!split(btf, size, &types))
 		return -ENODATA;
-	while (found != all && (type = next_type(&types, type))) {
-		if (KIND(type->info) != BTF_KIND_STRUCT)
-			continue;
-		for (size_t i = 0; i < count; i++) {
-			long offset =
-				found >> i & 1 || !is_named(&types, type->name_off,
-							    fields[i].structure)
-					? -1
-					: find_field(&types, type,
-						     fields[i].name + is_optional(&fields[i]), 0);
+	for (size_t i = 0; i < count; i++) {
+		by_initial[(unsigned char)*fields[i].structure] |= UINT64_C(1) << i;
+		by_kind[is_function(&fields[i]) ? BTF_KIND_FUNC : BTF_KIND_STRUCT] |= UINT64_C(1)
+										      << i;
+	}
+	for (__u32 id = 1; found != all && (type = next_type(&types, type)); id++) {
+		unsigned char initial =
+			type->name_off < types.names_size ? types.names[type->name_off] : 0;
+		uint64_t open = by_kind[KIND(type->info)] & by_initial[initial] & ~found;
+
+		/* Each type's size gives the next one's place, so the CPU cannot run ahead. */
+		__builtin_prefetch((const char *)type + 2048);
+		for (; open; open &= open - 1) {
+			int i = __builtin_ctzll(open);
+			long offset = answer(&types, type, id, &fields[i]);
 
 			if (offset < 0)
 				continue;

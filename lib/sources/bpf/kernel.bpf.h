@@ -8,6 +8,8 @@
 
 #include <bpf/bpf_helpers.h>
 
+#include "sources/bpf/cast.h"
+
 /* The number of entries, and a value size of 0, are set by struct pms_bpf_map. */
 #define MAP(name, kind, key_bytes, value_bytes, flags) \
 	struct {                                       \
@@ -30,6 +32,15 @@
 		bpf_probe_read_kernel(&value_, sizeof(value_), (void *)(address)); \
 		value_;                                                            \
 	})
+
+/*
+ * The same with no call, where the kernel allows: @word_type is from struct pms_bpf_spec. Both
+ * forms are compiled and loaded, so this is for the reads at every switch.
+ */
+#define PEEK_FAST(type, address, word_type)                                                      \
+	((word_type)                                                                             \
+		 ? *(volatile type *)((void *(*)(__u64, __u32))PMS_BPF_CAST)(address, word_type) \
+		 : PEEK(type, address))
 
 /* Whether bpf_perf_event_read() returned -errno. */
 #define FAILED(count) ((count) >= (__u64)-4095)

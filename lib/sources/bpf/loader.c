@@ -2,7 +2,11 @@
 /* Loading an embedded BPF object, sizing and mapping its maps, and running its programs. */
 #include "sources/bpf/loader.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+
+#include "sources/bpf/cast.h"
 
 #include "base/memory.h"
 
@@ -50,15 +54,45 @@ static int open_map(const struct pms_bpf *bpf, struct pms_bpf_map *map)
 	return 0;
 }
 
-static int load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec)
+/* Any structure that begins with a 64-bit number serves as the type of a word. */
+static int find_types(const struct pms_bpf_spec *spec, uint32_t *cast_id)
+{
+	struct pms_btf_field fields[PMS_BTF_FIELD_LIMIT];
+	size_t count = spec->field_count;
+
+	if (!count)
+		return 0;
+	memcpy(fields, spec->fields, count * sizeof(*fields));
+	if (spec->word_type) {
+		fields[count++] = (struct pms_btf_field){ "timespec64", "?", spec->word_type };
+		fields[count++] = (struct pms_btf_field){ "bpf_rdonly_cast", "?()", cast_id };
+	}
+	return pms_btf_offsets(fields, count);
+}
+
+/* A copy of the image in which PMS_BPF_CAST is the kernel's function @cast_id. */
+static void *link_casts(const struct pms_bpf_image *image, uint32_t cast_id)
+{
+	const struct bpf_insn made_up = { .code = BPF_JMP | BPF_CALL, .imm = PMS_BPF_CAST };
+	struct bpf_insn *word = malloc(image->size);
+
+	if (word)
+		memcpy(word, image->bytes, image->size);
+	for (size_t i = 0; word && i < image->size / sizeof(*word); i++) {
+		if (memcmp(&word[i], &made_up, sizeof(made_up)) != 0)
+			continue;
+		word[i].src_reg = BPF_PSEUDO_KFUNC_CALL;
+		word[i].imm = (int32_t)cast_id;
+	}
+	return word;
+}
+
+static int load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, const void *image)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustat");
-	int ret = spec->field_count ? pms_btf_offsets(spec->fields, spec->field_count) : 0;
+	int ret;
 
-	if (ret < 0)
-		return ret;
-	bpf->object =
-		bpf->lib.bpf_object__open_mem(spec->image->bytes, spec->image->size, &options);
+	bpf->object = bpf->lib.bpf_object__open_mem(image, spec->image->size, &options);
 	if (!bpf->object)
 		return pms_errno();
 	ret = bpf->lib.bpf_map__set_initial_value(find_map(bpf, ".rodata"), spec->constants,
@@ -72,6 +106,27 @@ static int load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec)
 	for (size_t i = 0; !ret && i < spec->map_count; i++)
 		ret = open_map(bpf, &spec->maps[i]);
 	return ret;
+}
+
+/* A kernel that has the function may still refuse calls to it, as one with no JIT does. */
+static int load_fastest(struct pms_bpf *bpf, const struct pms_bpf_spec *spec)
+{
+	uint32_t cast_id = 0;
+	int ret = find_types(spec, &cast_id);
+
+	if (!ret && cast_id) {
+		void *image = link_casts(spec->image, cast_id);
+
+		ret = image ? load(bpf, spec, image) : -ENOMEM;
+		free(image);
+		if (!ret || ret == -EPERM || ret == -E2BIG || ret == -ENOMEM)
+			return ret;
+		bpf->lib.bpf_object__close(bpf->object);
+		ret = 0;
+	}
+	if (spec->word_type)
+		*spec->word_type = 0;
+	return ret ?: load(bpf, spec, spec->image->bytes);
 }
 
 int pms_bpf_fail(int code, pmustat_error *error)
@@ -102,7 +157,7 @@ int pms_bpf_load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, pmustat_e
 	if (ret < 0)
 		return ret;
 	printer = bpf->lib.libbpf_set_print(NULL);
-	ret = load(bpf, spec);
+	ret = load_fastest(bpf, spec);
 	bpf->lib.libbpf_set_print(printer);
 	if (!ret)
 		return 0;

@@ -14,7 +14,7 @@
 	X(bpf_link_create) \
 	X(bpf_map__fd) X(bpf_map__set_initial_value) X(bpf_map__set_max_entries) \
 	X(bpf_map__set_value_size) X(bpf_map_delete_elem) X(bpf_map_lookup_and_delete_elem) \
-	X(bpf_map_lookup_batch) \
+	X(bpf_map_lookup_batch) X(bpf_map_update_batch) \
 	X(bpf_map_update_elem) X(bpf_object__close) X(bpf_object__find_map_by_name) \
 	X(bpf_object__find_program_by_name) X(bpf_object__load) X(bpf_object__open_mem) \
 	X(bpf_prog_test_run_opts) X(bpf_program__fd) X(bpf_program__set_autoload) \
@@ -42,6 +42,7 @@ struct pms_bpf_spec {
 	const struct pms_bpf_image *image;
 	const struct pms_btf_field *fields; /* are found before the constants are copied */
 	size_t field_count;
+	uint32_t *word_type;   /* the constant for PEEK_FAST(), which loading sets; or NULL */
 	const void *constants; /* the whole of .rodata */
 	size_t constants_size;
 	struct pms_bpf_map *maps; /* must last until the object is unloaded */

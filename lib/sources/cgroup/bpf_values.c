@@ -142,15 +142,25 @@ static void fill_rows(const struct pms_by_bpf *source, const struct pms_cgroup_c
 {
 	const struct pms_scope *scope = source->scope;
 	const struct pms_cgroups *cgroups = source->cgroups;
+	const size_t words = pms_charge_slot_words(source->charge);
+	const size_t step = scope->place_count * grid->columns;
+	const size_t time = column->timed ? column->enabled : column->clock;
+	const bool sound =
+		counter->state != PMS_COUNTER_REFUSED && !column->missed && !source->shortfall;
 
-	for (size_t i = 0; i < cgroups->report_count; i++) {
+	for (size_t i = 0, at = scope->place_of_cpu[cpu] * grid->columns + event_column;
+	     i < cgroups->report_count; i++, at += step) {
 		const struct pms_cgroup_node *node =
 			(const struct pms_cgroup_node *)cgroups->report[i];
-		pmustat_value *value = pms_grid_at(
-			grid, i * scope->place_count + scope->place_of_cpu[cpu], event_column);
+		const uint64_t *total = source->totals + node->cgroup.key * words;
 		bool has_slot = cgroups->slots[node->cgroup.key] != PMUSTAT_SLOT_NONE;
+		pmustat_value *value = &grid->value[at];
 
-		if (has_slot)
+		/* Nearly every value is one whole count. */
+		if (has_slot && sound && value->absent && !total[column->moved] &&
+		    !(column->timed && total[column->waited]))
+			pms_value_set(value, total[column->count], total[time], total[time]);
+		else if (has_slot)
 			measure(source, counter, column, node->cgroup.key, value);
 		if (!has_slot || node->late || node->hides)
 			pms_cgroup_explain_slot(cgroups, node, PMS_NO_SLOT_LEFT, value);

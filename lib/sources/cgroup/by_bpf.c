@@ -31,7 +31,9 @@ static int on_change(void *context, void *record, size_t size)
 		pms_cgroups_mark_dead(cgroups, node);
 		return 0;
 	}
-	ret = pms_cgroups_add(cgroups, node, change->id, change->name, &node);
+	cgroups->grown = true;
+	ret = pms_cgroups_add(cgroups, node, change->id,
+			      ((const struct pms_charge_birth *)record)->name, &node);
 	if (ret < 0 || !node || change->slot == PMS_CHARGE_NO_SLOT)
 		return ret;
 
@@ -54,16 +56,44 @@ static int feed(void *context, pmustat_error *error)
 	return ret < 0 ? pms_fail_system(error, ret, "cannot follow new cgroups") : 0;
 }
 
+/* Those of the first scan get theirs in one call. */
+static int assign_first_slots(struct pms_by_bpf *source)
+{
+	struct pms_cgroups *cgroups = source->cgroups;
+	uint64_t *ids = calloc(cgroups->tree.count, sizeof(*ids));
+	struct pms_charge_entry *entries = calloc(cgroups->tree.count, sizeof(*entries));
+	struct pms_cgroup_node *node;
+	uint32_t count = 0;
+	int ret = -ENOMEM;
+
+	if (ids && entries) {
+		while (count < source->charge->config.slots &&
+		       (node = TAILQ_FIRST(&cgroups->waiting))) {
+			ids[count] = node->cgroup.id;
+			entries[count] = (struct pms_charge_entry){ count, node->levels };
+			pms_cgroups_set_slot(cgroups, node, count++);
+		}
+		ret = pms_charge_assign_first(source->charge, ids, entries, count);
+		source->has_slots = source->assigned = true;
+	}
+	free(ids);
+	free(entries);
+	return ret;
+}
+
 /* Give slots to the cgroups that the kernel could not give one when they were made. */
 static int assign_slots(struct pms_by_bpf *source, pmustat_error *error)
 {
 	struct pms_cgroups *cgroups = source->cgroups;
 	struct pms_cgroup_node *node;
+	int ret = source->has_slots ? 0 : assign_first_slots(source);
 
+	if (ret < 0)
+		return pms_fail_system(error, ret, "cannot give the cgroups their rows");
 	while ((node = TAILQ_FIRST(&cgroups->waiting))) {
 		uint32_t slot;
-		int ret = pms_charge_assign(source->charge, node->cgroup.id, node->levels, &slot);
 
+		ret = pms_charge_assign(source->charge, node->cgroup.id, node->levels, &slot);
 		if (ret == -ENOSPC || ret == -EEXIST)
 			return 0;
 		if (ret < 0)

@@ -23,7 +23,7 @@ struct pms_by_bpf {
 	bool timed; /* the kernel tells the program how long a counter has run */
 	struct pms_rotation *rotation;
 	struct pms_turns turns;
-	bool started;
+	bool has_slots, started;
 	bool assigned; /* a cgroup that may be running has got a slot since the last flush */
 	uint64_t resume_hook_until_ns; /* unless it turns out to be needed */
 	unsigned int bank;	       /* that the kernel is writing */

@@ -90,6 +90,19 @@ static int apply_changes(struct pms_cgroups *cgroups, pmustat_error *error)
 	return ret < 0 ? cannot_follow(cgroups, ret, error) : 0;
 }
 
+static int rescan(struct pms_cgroups *cgroups, bool quickly, pmustat_error *error)
+{
+	int ret = quickly ? pms_cgroups_scan_quickly(cgroups)
+			  : pms_cgroups_scan(cgroups, pms_cgroups_root(cgroups));
+
+	if (ret < 0)
+		return cannot_follow(cgroups, ret, error);
+	cgroups->stale = cgroups->grown = false;
+	/* Apply a child's queued change now, before its parent is freed if the scan found it dead.
+	 */
+	return apply_changes(cgroups, error);
+}
+
 int pms_cgroups_service(struct pms_cgroups *cgroups, pmustat_error *error)
 {
 	int ret;
@@ -99,13 +112,13 @@ int pms_cgroups_service(struct pms_cgroups *cgroups, pmustat_error *error)
 	if (ret < 0 || !cgroups->stale)
 		return ret;
 
-	ret = pms_cgroups_scan(cgroups, pms_cgroups_root(cgroups));
-	if (ret < 0)
-		return cannot_follow(cgroups, ret, error);
-	cgroups->stale = false;
-	/* Apply a child's queued change now, before its parent is freed if the scan found it dead.
-	 */
-	return apply_changes(cgroups, error);
+	/* A feed has each new cgroup before its directory shows, so it tells if one was made. */
+	if (cgroups->feed) {
+		ret = rescan(cgroups, true, error);
+		if (ret < 0 || !(cgroups->grown || cgroups->stale))
+			return ret;
+	}
+	return rescan(cgroups, false, error);
 }
 
 static void add_to_report(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)

@@ -22,6 +22,16 @@ enum busy {
 	MOVING
 };
 
+/* Why a CPU turns to another task. */
+enum turn {
+	BY_MOVE,
+	BY_FLUSH, /* the slice ends even if the slot is the same */
+	BY_SWITCH,
+	BY_PREEMPTION
+};
+
+#define FAST(type, address) PEEK_FAST(type, address, config.at.word_type)
+
 const volatile struct pms_charge_config config SEC(".rodata");
 volatile struct pms_charge_shared shared;
 
@@ -45,14 +55,9 @@ static __always_inline __u64 hash(__u64 address, int bits)
 	return address * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-static __always_inline __u64 set_of(__u64 task)
-{
-	return PEEK(__u64, task + config.at.task_set);
-}
-
 static __always_inline __u64 cgroup_of(__u64 task)
 {
-	return PEEK(__u64, set_of(task) + config.at.set_cgroup);
+	return PEEK(__u64, PEEK(__u64, task + config.at.task_set) + config.at.set_cgroup);
 }
 
 static __always_inline __u64 node_of(__u64 cgroup)
@@ -237,7 +242,7 @@ static __always_inline void read_word(struct pms_charge_cpu *cpu, __u32 number,
 static __always_inline __u64 time_slice(struct pms_charge_cpu *cpu, __u64 stamped)
 {
 	__u64 task_ns =
-		stamped ? PEEK(__u64, stamped + config.at.task_entity + config.at.entity_stamp) : 0;
+		stamped ? FAST(__u64, stamped + config.at.task_entity + config.at.entity_stamp) : 0;
 	__s64 spent = task_ns - cpu->task_ns;
 
 	/* Over a short while the two clocks keep step, and reading the wall clock is not free. */
@@ -255,30 +260,23 @@ static __always_inline __u64 time_slice(struct pms_charge_cpu *cpu, __u64 stampe
 	return cpu->idle || spent < 0 ? 0 : spent;
 }
 
-/* End a slice and begin the next. */
-SEPARATE int pms_end_slice(__u64 stamped)
+/* The delta of the running slot, with its time brought up to date. */
+static __always_inline struct pms_charge_delta *stop_clock(struct pms_charge_cpu *cpu, __u32 number,
+							   __u64 stamped)
 {
-	__u32 number, key;
-	struct pms_charge_cpu *cpu = this_cpu(&number);
-	struct pms_charge_delta *delta;
+	__u32 key = number * PMS_CHARGE_CPU_DELTAS +
+		    (cpu->slot == PMS_CHARGE_NO_SLOT
+			     ? 2 * PMS_CHARGE_DELTAS
+			     : cpu->bank * PMS_CHARGE_DELTAS + cpu->slot % PMS_CHARGE_DELTAS);
+	struct pms_charge_delta *delta = bpf_map_lookup_elem(&pms_deltas, &key);
 
-	if (!cpu)
-		return 0;
-	key = number * PMS_CHARGE_CPU_DELTAS +
-	      (cpu->slot == PMS_CHARGE_NO_SLOT
-		       ? 2 * PMS_CHARGE_DELTAS
-		       : cpu->bank * PMS_CHARGE_DELTAS + cpu->slot % PMS_CHARGE_DELTAS);
-	delta = bpf_map_lookup_elem(&pms_deltas, &key);
 	if (!delta)
-		return 0;
+		return NULL;
 	if (delta->slot != cpu->slot && cpu->slot != PMS_CHARGE_NO_SLOT)
 		pms_evict(key);
-
 	if (config.word[0] == PMS_WORD_CLOCK)
 		delta->word[0] += time_slice(cpu, stamped);
-	for (__u32 i = PMS_CHARGE_FIRST_WORD; i < config.width; i++)
-		read_word(cpu, number, delta, i);
-	return 0;
+	return delta;
 }
 
 /*
@@ -287,56 +285,72 @@ SEPARATE int pms_end_slice(__u64 stamped)
  */
 SEPARATE int pms_is_preempted(__u64 previous, __u64 next, __u32 forced)
 {
-	if ((!forced && PEEK(__u32, previous + config.at.task_state) != TASK_RUNNING) ||
-	    PEEK(__u32, next + config.at.task_flags) & PF_KTHREAD)
+	__u64 queue;
+
+	if ((!forced && FAST(__u32, previous + config.at.task_state) != TASK_RUNNING) ||
+	    FAST(__u32, next + config.at.task_flags) & PF_KTHREAD)
 		return false;
-	return !config.at.queue_throttled ||
-	       !PEEK(int, PEEK(__u64, previous + config.at.task_entity + config.at.entity_queue) +
-				  config.at.queue_throttled);
+	if (!config.at.queue_throttled)
+		return true;
+	queue = FAST(__u64, previous + config.at.task_entity + config.at.entity_queue);
+	return !FAST(int, queue + config.at.queue_throttled);
 }
 
 /*
- * From now on charge @task. After a switch, @stamped is a task that the scheduler has just stamped
- * with its time; otherwise it is 0. The kernel's own switch events fire just after its tracepoint,
- * and would go to the incoming task, so switches are counted here instead.
+ * From now on charge @task, which is in @cgroup. After a switch, the scheduler has just stamped it
+ * with its time. The kernel's own switch events fire just after its tracepoint, and would go to the
+ * incoming task, so switches are counted here instead.
  */
-static __always_inline void switch_to(struct pms_charge_cpu *cpu, __u64 task, __u64 stamped,
-				      bool ended, bool forced)
+SEPARATE int pms_turn_to(__u64 task, __u64 cgroup, __u32 turn)
 {
-	__u64 cgroup = cgroup_of(task);
-	struct pms_charge_cached *cached = cached_at(cpu, cgroup);
-	__u32 idle;
+	__u32 number, idle;
+	struct pms_charge_cpu *cpu = this_cpu(&number);
+	struct pms_charge_delta *delta = NULL;
+	struct pms_charge_cached *cached;
 
+	if (!cpu)
+		return 0;
+	cached = cached_at(cpu, cgroup);
 	if (cached->cgroup != cgroup || cached->generation != shared.generation)
 		pms_fill_cache(cgroup);
 	idle = cached->id == ROOT_CGROUP_ID && is_idle(cpu, task);
-	if (stamped) {
+	if (turn >= BY_SWITCH) {
 		cpu->switches++;
 		cpu->cgroup_switches += cached->id != cpu->id;
 		if (config.preemption_word && cached->id != cpu->id && !idle && !cpu->idle)
-			cpu->preemptions += pms_is_preempted(cpu->task, task, forced);
+			cpu->preemptions +=
+				pms_is_preempted(cpu->task, task, turn == BY_PREEMPTION);
 	}
-	if (!ended && (cached->slot != cpu->slot ||
-		       (cached->slot != PMS_CHARGE_NO_SLOT && idle != cpu->idle))) {
+	if (turn == BY_FLUSH || cached->slot != cpu->slot ||
+	    (cached->slot != PMS_CHARGE_NO_SLOT && idle != cpu->idle)) {
 		cpu->charging = 1;
-		pms_end_slice(stamped && idle ? cpu->task : stamped);
+		barrier();
+		delta = stop_clock(cpu, number, turn < BY_SWITCH ? 0 : idle ? cpu->task : task);
 	}
 	cpu->task = task;
 	cpu->cgroup = cgroup;
 	cpu->id = cached->id;
 	cpu->slot = cached->slot;
+	cpu->generation = cached->generation;
 	cpu->idle = idle;
+	/* With nothing else left to do, the verifier follows this loop once. */
+	for (__u32 i = PMS_CHARGE_FIRST_WORD; delta && i < config.width; i++)
+		read_word(cpu, number, delta, i);
+	return 0;
 }
 
-/* The same for the rare callers, so that it is verified once for them all. */
-SEPARATE int pms_switch_to(__u64 task, __u64 stamped, __u32 ended)
+/* The same for the rare callers, which have only the task. */
+SEPARATE int pms_switch_to(__u64 task, __u32 turn)
 {
-	__u32 number;
-	struct pms_charge_cpu *cpu = this_cpu(&number);
+	return pms_turn_to(task, cgroup_of(task), turn);
+}
 
-	if (cpu)
-		switch_to(cpu, task, stamped, ended, false);
-	return 0;
+/* Whether a switch to @task changes nothing but the task. */
+static __always_inline bool stays(const struct pms_charge_cpu *cpu, __u64 task, __u64 cgroup)
+{
+	return cgroup == cpu->cgroup && cpu->generation == shared.generation &&
+	       (cpu->id != ROOT_CGROUP_ID ||
+		(cpu->idle_task && task != cpu->idle_task && !cpu->idle));
 }
 
 /* Add to a word of a slot directly, from outside a slice. */
@@ -358,16 +372,18 @@ SEPARATE int pms_mark_late_move(void)
 {
 	__u32 number;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
-	__u64 mark;
+	__u64 mark, cgroup;
 
 	if (!cpu)
 		return 0;
 	mark = cpu->moved_ns;
 	cpu->moved_ns = 0;
-	if (!cpu->counting || cgroup_of(cpu->task) == cpu->cgroup)
+	cgroup = cgroup_of(cpu->task);
+	if (!cpu->counting || cgroup == cpu->cgroup)
 		return 0;
 	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, mark);
-	pms_switch_to(cpu->task, 0, false);
+	/* With the climb below it, this call takes all eight frames that Linux 6.12 allows. */
+	pms_turn_to(cpu->task, cgroup, BY_MOVE);
 	pms_add(cpu->slot, PMS_CHARGE_MOVED_WORD, -mark);
 	return 0;
 }
@@ -389,15 +405,13 @@ static __always_inline int flush(struct pms_charge_cpu *cpu, __u32 bank, bool co
 	if (cpu->moved_ns)
 		pms_mark_late_move();
 	cpu->switches += cpu->task != task;
-	pms_end_slice(0);
+	/* This looks the slot up again. The old one may be handed on, and must get no more. */
+	pms_switch_to(task, BY_FLUSH);
 	cpu->charging = 0;
 	barrier();
 	cpu->bank = bank;
 	cpu->counting = counting;
-	/* The old slot may be handed on, and must not get even the last instant. */
-	if (counting)
-		pms_switch_to(task, 0, true);
-	else
+	if (!counting)
 		cpu->slot = PMS_CHARGE_NO_SLOT;
 	if (cpu->slot != PMS_CHARGE_NO_SLOT && (!cpu->idle || config.idle_counts))
 		cpu->charging = 1;
@@ -415,7 +429,7 @@ static __always_inline int catch_up(struct pms_charge_cpu *cpu, bool resumed)
 			shared.resumed = 1;
 		else if (cpu->moved_ns)
 			pms_mark_late_move();
-		pms_switch_to(task, resumed ? task : 0, false);
+		pms_switch_to(task, resumed ? BY_SWITCH : BY_MOVE);
 	}
 	set_busy(cpu, FREE);
 	return 0;
@@ -430,6 +444,7 @@ int pms_charge(union pms_charge_cause *cause)
 {
 	__u32 number;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
+	__u64 next, set, cgroup;
 
 	if (!cpu)
 		return 0;
@@ -443,7 +458,16 @@ int pms_charge(union pms_charge_cause *cause)
 		shared.switch_missed = 1;
 	else if (cpu->moved_ns)
 		pms_mark_late_move();
-	switch_to(cpu, cause->change.next, cause->change.next, false, cause->change.preempted);
+
+	next = cause->change.next;
+	set = FAST(__u64, next + config.at.task_set);
+	cgroup = FAST(__u64, set + config.at.set_cgroup);
+	if (stays(cpu, next, cgroup)) {
+		cpu->switches++;
+		cpu->task = next;
+	} else {
+		pms_turn_to(next, cgroup, BY_SWITCH + cause->change.preempted);
+	}
 	return 0;
 }
 
@@ -498,7 +522,7 @@ PMS_CHARGE_STATS(STAT_HOOK)
 SEC("raw_tp")
 int pms_woken(__u64 *argument)
 {
-	__u64 set = set_of(argument[0]);
+	__u64 task = argument[0], set = FAST(__u64, task + config.at.task_set);
 	volatile __u64 *noted = &shared.woken[hash(set, PMS_CHARGE_WOKEN_BITS)];
 
 	if (*noted == set)
@@ -508,10 +532,17 @@ int pms_woken(__u64 *argument)
 	return 0;
 }
 
+SEC("raw_tp")
+int pms_moved_in(__u64 *argument)
+{
+	if (is_cgroup2(argument[0]))
+		pms_add_stat(config.wake_word, argument[0], 1);
+	return 0;
+}
+
 static __always_inline bool send(struct pms_charge_change *change, __u64 name_size)
 {
-	if (!bpf_ringbuf_output(&pms_changes, change,
-				offsetof(struct pms_charge_change, name) + name_size, 0))
+	if (!bpf_ringbuf_output(&pms_changes, change, sizeof(*change) + name_size, 0))
 		return true;
 	shared.changes_lost = 1;
 	return false;
@@ -526,7 +557,7 @@ SEPARATE int pms_check_cpu(__u32 number)
 	    cgroup_of(cpu->task) == cpu->cgroup)
 		return 0;
 	cpu->moved_ns = bpf_ktime_get_ns();
-	bpf_ringbuf_output(&pms_changes, &change, offsetof(struct pms_charge_change, name), 0);
+	bpf_ringbuf_output(&pms_changes, &change, sizeof(change), 0);
 	return 0;
 }
 
@@ -539,8 +570,6 @@ int pms_moved(__u64 *argument)
 {
 	if (!is_cgroup2(argument[0]))
 		return 0;
-	if (config.wake_word)
-		pms_add_stat(config.wake_word, argument[0], 1);
 	for (__u32 number = 0; number < config.cpus; number++)
 		pms_check_cpu(number);
 	return 0;
@@ -550,32 +579,32 @@ int pms_moved(__u64 *argument)
 SEC("raw_tp")
 int pms_mkdir(__u64 *argument)
 {
-	__u64 cgroup = argument[0];
-	struct pms_charge_change change = {
-		.id = id_of(cgroup),
-		.parent_id = id_of(parent_of(cgroup)),
-	};
-	long size = bpf_probe_read_kernel_str(change.name, sizeof(change.name),
-					      PEEK(void *, node_of(cgroup) + config.at.node_name));
-	struct pms_charge_entry *parent = bpf_map_lookup_elem(&pms_entries, &change.parent_id);
-	struct pms_charge_entry child = { .levels = parent ? parent->levels - 1 : 0 };
+	__u64 cgroup = argument[0], node = node_of(cgroup);
+	struct pms_charge_birth birth;
+	struct pms_charge_entry *parent, child;
+	long size = bpf_probe_read_kernel_str(birth.name, sizeof(birth.name),
+					      PEEK(void *, node + config.at.node_name));
 	bool sent;
 
-	if (!is_cgroup2(cgroup) || size < 1 || size > (long)sizeof(change.name))
+	birth.change = (struct pms_charge_change){ .id = PEEK(__u64, node + config.at.node_id),
+						   .parent_id = id_of(parent_of(cgroup)) };
+	parent = bpf_map_lookup_elem(&pms_entries, &birth.change.parent_id);
+	child = (struct pms_charge_entry){ .levels = parent ? parent->levels - 1 : 0 };
+	if (!is_cgroup2(cgroup) || size < 1 || size > (long)sizeof(birth.name))
 		return 0;
 
 	/* It may be at the address of one that the CPUs have cached. */
 	__sync_fetch_and_add(&shared.generation, 1);
 	if (!child.levels || bpf_map_pop_elem(&pms_free_slots, &child.slot))
 		child.slot = PMS_CHARGE_NO_SLOT;
-	change.slot = child.slot;
-	sent = send(&change, size);
+	birth.change.slot = child.slot;
+	sent = send(&birth.change, size);
 	if (child.slot == PMS_CHARGE_NO_SLOT)
 		return 0;
 
 	/* A slot that the library has not been told of would never be read. */
 	if (sent)
-		bpf_map_update_elem(&pms_entries, &change.id, &child, BPF_ANY);
+		bpf_map_update_elem(&pms_entries, &birth.change.id, &child, BPF_ANY);
 	else
 		bpf_map_push_elem(&pms_free_slots, &child.slot, 0);
 	return 0;
@@ -604,25 +633,25 @@ int pms_unplug(__u64 *argument)
 	return 0;
 }
 
-/* Free up to 16 slots, from just below @end downwards. Returns the lowest. */
-SEPARATE int pms_free_16(__u32 end)
+/* Free up to 16 slots, from just below @end down to @first. Returns the lowest. */
+SEPARATE int pms_free_16(__u32 first, __u32 end)
 {
 #pragma nounroll
-	for (int i = 0; i < 16 && end; i++) {
+	for (int i = 0; i < 16 && end > first; i++) {
 		end--;
 		bpf_map_push_elem(&pms_free_slots, &end, 0);
 	}
 	return end;
 }
 
-/* Called, never attached: free a batch of the slots just below argument[0]. */
+/* Called, never attached: free a batch of the slots from argument[0] to below argument[1]. */
 SEC("raw_tp")
 int pms_free_batch(__u64 *argument)
 {
-	__u32 end = argument[0];
+	__u32 end = argument[1];
 
 #pragma nounroll
 	for (int i = 0; i < PMS_CHARGE_FREE_BATCH / 16; i++)
-		end = pms_free_16(end);
+		end = pms_free_16(argument[0], end);
 	return 0;
 }

@@ -63,6 +63,8 @@ struct pms_charge_offsets {
 
 	/* For preemptions. Those that the kernel lacks are 0. */
 	__u32 task_flags, task_state, entity_queue, queue_throttled;
+
+	__u32 word_type; /* for PEEK_FAST() */
 };
 
 /* Fixed before loading, so that the verifier removes the code for whatever is not in use. */
@@ -99,6 +101,7 @@ struct pms_charge_cpu {
 	__u64 task, cgroup, id;
 	__u32 slot;
 	__u32 idle;
+	__u32 generation; /* in which the slot was looked up */
 
 	__u32 counting, bank, partition, unplugged, busy;
 	__u32 charging; /* it has counted for a slot since the last flush, or is doing so */
@@ -141,13 +144,17 @@ union pms_charge_cause {
 #define PMS_CHARGE_AGAIN 1
 
 /*
- * A cgroup was made, or with no parent removed. Only as much of the name is sent as is needed.
- * With no id, the CPU numbered @slot is charging the wrong cgroup, and should be flushed.
+ * A cgroup was made, and its name follows; or with no parent removed. With no id, the CPU numbered
+ * @slot is charging the wrong cgroup, and should be flushed.
  */
 struct pms_charge_change {
 	__u64 id, parent_id;
-	__u32 slot;
-	char name[256];
+	__u32 slot, unused;
+};
+
+struct pms_charge_birth {
+	struct pms_charge_change change;
+	char name[256]; /* only as much is sent as is needed */
 };
 
 #endif

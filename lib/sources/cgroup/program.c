@@ -41,7 +41,8 @@ static const struct hook hooks[] = {
 static const struct hook stat_hooks[] = { PMS_CHARGE_STATS(STAT_HOOK) };
 
 static const struct hook wake_hooks[] = { { "sched_wakeup", "pms_woken" },
-					  { "sched_wakeup_new", "pms_woken" } };
+					  { "sched_wakeup_new", "pms_woken" },
+					  { "cgroup_attach_task", "pms_moved_in" } };
 
 struct program {
 	struct pms_charge charge; /* first */
@@ -99,12 +100,13 @@ static int load(struct program *program, pmustat_error *error)
 		{ "sched_entity", "?cfs_rq", &at->entity_queue },
 		{ "cfs_rq", "?throttle_count", &at->queue_throttled },
 	};
-	const char *unused[PMS_COUNT(stat_hooks) + 2] = { 0 };
+	const char *unused[PMS_COUNT(stat_hooks) + PMS_COUNT(wake_hooks) + 1] = { 0 };
 	size_t count = 0;
 	const struct pms_bpf_spec spec = {
 		.image = &pms_charge_image,
 		.fields = fields,
 		.field_count = PMS_COUNT(fields),
+		.word_type = &at->word_type,
 		.constants = &program->charge.config,
 		.constants_size = sizeof(program->charge.config),
 		.maps = program->map,
@@ -116,21 +118,10 @@ static int load(struct program *program, pmustat_error *error)
 	for (size_t i = 0; i < PMS_COUNT(stat_hooks); i++)
 		if (!program->charge.config.stat_word[i])
 			unused[count++] = stat_hooks[i].program;
-	if (!program->charge.config.wake_word)
-		unused[count] = wake_hooks->program;
+	for (size_t i = 0; !program->charge.config.wake_word && i < PMS_COUNT(wake_hooks); i++)
+		unused[count++] = wake_hooks[i].program;
 	describe_maps(program);
 	return pms_bpf_load(&program->object, &spec, error);
-}
-
-/* From the highest down, so that the lowest are used first and the rest are never touched. */
-static int free_all_slots(struct program *program)
-{
-	int fd = pms_bpf_program(&program->object, "pms_free_batch"), ret = 0;
-
-	for (int64_t end = program->charge.config.slots; end > 0 && !ret;
-	     end -= PMS_CHARGE_FREE_BATCH)
-		ret = pms_bpf_run(&program->object, fd, -1, &end, sizeof(end));
-	return ret;
 }
 
 int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
@@ -145,8 +136,6 @@ int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **
 
 	program->resume_fd = -1;
 	ret = load(program, error);
-	if (!ret && (ret = free_all_slots(program)) < 0)
-		pms_bpf_fail(ret, error);
 	if (ret < 0) {
 		pms_charge_unload(&program->charge);
 		return ret;
@@ -334,6 +323,32 @@ static int set_entry(struct pms_charge *charge, uint64_t id, uint32_t levels, ui
 	struct pms_charge_entry entry = { slot, levels };
 
 	return program->object.lib.bpf_map_update_elem(program->map[ENTRIES].fd, &id, &entry, how);
+}
+
+/* From the highest down, so that the lowest are used first and the rest are never touched. */
+static int free_slots_from(struct program *program, int64_t first)
+{
+	int fd = pms_bpf_program(&program->object, "pms_free_batch"), ret = 0;
+
+	for (int64_t end = program->charge.config.slots; end > first && !ret;
+	     end -= PMS_CHARGE_FREE_BATCH)
+		ret = pms_bpf_run(&program->object, fd, -1, (int64_t[]){ first, end },
+				  2 * sizeof(end));
+	return ret;
+}
+
+/* The kernel gives a slot only below a cgroup that has one, so it has given none of these. */
+int pms_charge_assign_first(struct pms_charge *charge, const uint64_t *ids,
+			    const struct pms_charge_entry *entries, uint32_t count)
+{
+	struct program *program = program_of(charge);
+	int ret = free_slots_from(program, count);
+
+	if (!ret && count)
+		ret = program->object.lib.bpf_map_update_batch(program->map[ENTRIES].fd, ids,
+							       entries, &count, NULL);
+	invalidate_caches(charge);
+	return ret;
 }
 
 int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot)

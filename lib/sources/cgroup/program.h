@@ -20,7 +20,7 @@ static inline size_t pms_charge_slot_words(const struct pms_charge *charge)
 	return (size_t)charge->config.partitions * charge->config.width;
 }
 
-/* Load it for the CPUs numbered below config->cpus, with every slot free. */
+/* Load it for the CPUs numbered below config->cpus. */
 int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
 		    pmustat_error *error);
 void pms_charge_unload(struct pms_charge *charge);
@@ -58,6 +58,10 @@ int pms_charge_find_stat(const char *tracepoint);
 
 /* Move what an idle @bank holds for @slot into the other, which is in use. */
 void pms_charge_carry(struct pms_charge *charge, unsigned int bank, uint32_t slot);
+
+/* Call this once, before the next: give cgroups the lowest @count slots, and free the rest. */
+int pms_charge_assign_first(struct pms_charge *charge, const uint64_t *ids,
+			    const struct pms_charge_entry *entries, uint32_t count);
 
 /* Give the cgroup a free slot. -ENOSPC if there is none; -EEXIST if the kernel just gave it one. */
 int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot);

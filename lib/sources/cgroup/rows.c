@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The source that gives a meter a row for each cgroup. */
-#include "sources/cgroup/cgroup.h"
+#include "sources/cgroup/tree.h"
 
 static int open_rows(struct pms_scope *scope, void **state, pmustat_error *error)
 {
@@ -23,6 +23,9 @@ static int list_rows(void *state, pmustat_error *error)
 
 	if (ret < 0)
 		return ret;
+	if (scope->row_kind == PMUSTAT_ROW_CGROUP &&
+	    scope->cgroups->listed_generation == scope->cgroups->report_generation)
+		return 0;
 	subject = pms_scope_list(scope, PMUSTAT_ROW_CGROUP, count);
 	if (!subject)
 		return pms_no_memory(error);
@@ -42,6 +45,7 @@ static int list_rows(void *state, pmustat_error *error)
 			.removed = cgroup->removed,
 		};
 	}
+	scope->cgroups->listed_generation = scope->cgroups->report_generation;
 	return 0;
 }
 

@@ -6,7 +6,11 @@
 #include <sys/stat.h>
 
 #include "base/compat.h"
+#include "sources/cgroup/slots.h"
 #include "sources/cgroup/watch.h"
+
+/* Reading how many cgroups are below one costs as much as a look into this many. */
+#define FEW_CHILDREN 4
 
 STAILQ_HEAD(scan_queue, pms_cgroup_node);
 
@@ -31,16 +35,19 @@ static void mark_unseen_dead(struct pms_cgroups *cgroups, const struct pms_cgrou
 
 /* A directory's inode number is its cgroup's id, and it has two links plus one for each child. */
 static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
-			 struct scan_queue *queue)
+			 struct scan_queue *queue, bool quickly)
 {
 	struct dirent **entries = NULL;
 	struct stat status;
+	uint64_t descendants = 0;
 	int count = 0, ret = 0;
 
 	if (fstatat(cgroups->mount_fd, parent->directory, &status, 0))
 		return pms_errno();
 	if (status.st_ino != parent->cgroup.id)
 		return -ENOENT;
+	if (quickly && status.st_nlink > 2 + FEW_CHILDREN)
+		descendants = pms_cgroup_descendants(cgroups, parent->directory);
 	if (status.st_nlink != 2)
 		count = scandirat(cgroups->mount_fd, parent->directory, &entries, is_cgroup,
 				  versionsort);
@@ -55,7 +62,10 @@ static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *pa
 					      entries[i]->d_name, &child);
 		if (child && child->scan != cgroups->scans) {
 			child->scan = cgroups->scans;
-			STAILQ_INSERT_TAIL(queue, child, to_scan);
+			if (descendants == (uint64_t)count)
+				mark_unseen_dead(cgroups, child);
+			else
+				STAILQ_INSERT_TAIL(queue, child, to_scan);
 		}
 		free(entries[i]);
 	}
@@ -65,7 +75,7 @@ static int list_children(struct pms_cgroups *cgroups, struct pms_cgroup_node *pa
 	return ret;
 }
 
-int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top)
+static int scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top, bool quickly)
 {
 	struct scan_queue queue = STAILQ_HEAD_INITIALIZER(queue);
 	struct pms_cgroup_node *node;
@@ -77,11 +87,21 @@ int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top)
 
 		STAILQ_REMOVE_HEAD(&queue, to_scan);
 		if (!ret && pms_cgroups_descends(cgroups, node))
-			ret = list_children(cgroups, node, &queue);
+			ret = list_children(cgroups, node, &queue, quickly);
 		/* A removal will be reported. What cannot be listed is counted in its parent. */
 		if (ret < 0 && ret != -ENOENT && ret != -ENODEV && ret != -EACCES &&
 		    ret != -ENAMETOOLONG)
 			return ret;
 	}
 	return 0;
+}
+
+int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top)
+{
+	return scan(cgroups, top, false);
+}
+
+int pms_cgroups_scan_quickly(struct pms_cgroups *cgroups)
+{
+	return scan(cgroups, pms_cgroups_root(cgroups), true);
 }

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "host/topology.h"
 
-static uint64_t count_descendants(const struct pms_cgroups *cgroups, const char *directory)
+uint64_t pms_cgroup_descendants(const struct pms_cgroups *cgroups, const char *directory)
 {
 	static const char key[] = "nr_descendants ";
 	char path[PATH_MAX], text[2048];
@@ -31,7 +31,7 @@ uint64_t pms_cgroups_count(const struct pms_cgroups *cgroups)
 
 		if (request->top)
 			count += 1 + (cgroups->levels > 1
-					      ? count_descendants(cgroups, request->directory)
+					      ? pms_cgroup_descendants(cgroups, request->directory)
 					      : 0);
 	}
 	return count;

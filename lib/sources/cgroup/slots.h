@@ -19,4 +19,7 @@ const char *pms_cgroups_missed_cpus(const struct pms_scope *scope);
 #define PMS_NO_SLOT_LEFT "more cgroups than --max-cgroups allows"
 #define PMS_CPU_MISSED "a CPU was not counted for some of the time"
 
+/* How many cgroups are below @directory, or 0 if that is not known. */
+uint64_t pms_cgroup_descendants(const struct pms_cgroups *cgroups, const char *directory);
+
 #endif

@@ -79,11 +79,12 @@ struct pms_cgroups {
 	struct pms_cgroup_watch *watch;
 	bool stale;	/* changes have been missed, so the directories must be read again */
 	bool unwatched; /* some directory has no watch, so all are read again for every report */
+	bool grown;	/* the feed has told of a new cgroup since the last scan began */
 	uint64_t scans;
 
 	const struct pms_cgroup **report;
 	size_t report_count, report_capacity;
-	uint64_t report_generation;
+	uint64_t report_generation, listed_generation; /* the latter, as the scope's subjects */
 	bool sweep_due;
 };
 
@@ -160,6 +161,12 @@ void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cg
 
 /* Read the directories at and below @top, and make the tree agree with them. */
 int pms_cgroups_scan(struct pms_cgroups *cgroups, struct pms_cgroup_node *top);
+
+/*
+ * The same for the whole tree, without a look into children that the kernel's counts show to be
+ * leaves. That is right only if no cgroup is made meanwhile.
+ */
+int pms_cgroups_scan_quickly(struct pms_cgroups *cgroups);
 
 /* From now on take changes from @feed, or with NULL from inotify. */
 void pms_cgroups_follow(struct pms_cgroups *cgroups, pms_cgroup_feed *feed, void *context);

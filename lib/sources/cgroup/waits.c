@@ -8,6 +8,7 @@
  */
 #include "sources/cgroup/waits.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,11 @@ struct waits {
 	const struct figure *figure[WAITS];	  /* NULL unless it is wanted */
 	const struct pms_cgroup_mount *cpu_mount; /* of cgroup v1, if the controller is there */
 	int cpu_fd;
+	int folder_fd; /* of the cgroup in hand, once a file is needed; or -1 */
+	struct column {
+		size_t index, wait;
+	} * column; /* those that it fills */
+	size_t column_count;
 	struct history *history; /* by key */
 	size_t capacity;
 	uint64_t rest_ns;
@@ -137,12 +143,20 @@ static void close_waits(void *state)
 
 static int open_waits(struct pms_scope *scope, void **state, pmustat_error *error)
 {
-	struct waits *waits = pms_arena_alloc(&scope->arena, 1, sizeof(*waits));
-	bool any = false;
+	struct waits *waits;
+	size_t wanted = 0;
 
+	for (size_t i = 0; i < scope->plan->events.count; i++)
+		wanted += is_ours(scope, scope->plan->events.event[i]);
+	if (!wanted)
+		return 0;
+	waits = pms_arena_alloc(&scope->arena, 1, sizeof(*waits));
 	if (!waits)
 		return pms_no_memory(error);
-	*waits = (struct waits){ .scope = scope, .cpu_fd = -1 };
+	*waits = (struct waits){ .scope = scope, .cpu_fd = -1, .folder_fd = -1 };
+	waits->column = pms_arena_alloc(&scope->arena, wanted, sizeof(*waits->column));
+	if (!waits->column)
+		return pms_no_memory(error);
 	for (size_t i = 0; i < scope->plan->events.count; i++) {
 		const struct pms_event *event = scope->plan->events.event[i];
 		const char *reason = NULL;
@@ -157,9 +171,11 @@ static int open_waits(struct pms_scope *scope, void **state, pmustat_error *erro
 		}
 		if (ret)
 			pms_scope_refuse(scope, event, ret, reason);
-		any |= !ret;
+		else
+			waits->column[waits->column_count++] =
+				(struct column){ i, event->kind - PMS_EVENT_CPU_WAIT };
 	}
-	if (any) {
+	if (waits->column_count) {
 		waits->rest_ns = waits->figure[PMS_EVENT_CPU_THROTTLED - PMS_EVENT_CPU_WAIT]
 					 ? THROTTLED_REST_NS
 					 : PRESSURE_REST_NS;
@@ -169,26 +185,41 @@ static int open_waits(struct pms_scope *scope, void **state, pmustat_error *erro
 	return 0;
 }
 
+static int read_v1_file(const struct waits *waits, const struct pms_cgroup_node *node,
+			const char *file, char *text, size_t size)
+{
+	const char *prefix = waits->cpu_mount->prefix;
+	const char *directory = node->cgroup.path + strlen(prefix);
+	char path[PATH_MAX];
+
+	if (!pms_starts_with(node->cgroup.path, prefix) || (*directory && *directory != '/'))
+		return -ENOENT;
+	if (snprintf(path, sizeof(path), "./%s/%s", directory, file) >= PATH_MAX)
+		return -ENAMETOOLONG;
+	return pms_read_text(waits->cpu_fd, path, text, size);
+}
+
+/* Walking a cgroup's path costs more than reading a file, so it is walked once for them all. */
+static int read_file(struct waits *waits, const struct pms_cgroup_node *node, const char *file,
+		     char *text, size_t size)
+{
+	if (waits->folder_fd < 0)
+		waits->folder_fd = openat(waits->scope->cgroups->mount_fd, node->directory,
+					  O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return waits->folder_fd < 0 ? pms_errno()
+				    : pms_read_text(waits->folder_fd, file, text, size);
+}
+
 /* A cgroup that the cpu controller is not enabled for has no limit, and no line for one. */
-static int read_figure(const struct waits *waits, const struct figure *figure,
+static int read_figure(struct waits *waits, const struct figure *figure,
 		       const struct pms_cgroup_node *node, uint64_t *total_ns)
 {
-	const char *directory = node->directory, *number;
-	int fd = waits->scope->cgroups->mount_fd, ret;
-	char path[PATH_MAX], text[1024];
+	const char *number;
+	char text[1024];
+	int ret = figure == &throttled_v1
+			  ? read_v1_file(waits, node, figure->file, text, sizeof(text))
+			  : read_file(waits, node, figure->file, text, sizeof(text));
 
-	if (figure == &throttled_v1) {
-		const char *prefix = waits->cpu_mount->prefix;
-
-		directory = node->cgroup.path + strlen(prefix);
-		if (!pms_starts_with(node->cgroup.path, prefix) ||
-		    (*directory && *directory != '/'))
-			return -ENOENT;
-		fd = waits->cpu_fd;
-	}
-	if (snprintf(path, sizeof(path), "./%s/%s", directory, figure->file) >= PATH_MAX)
-		return -ENAMETOOLONG;
-	ret = pms_read_text(fd, path, text, sizeof(text));
 	if (ret < 0)
 		return ret;
 	number = strstr(text, figure->key);
@@ -212,8 +243,8 @@ static void explain(const struct waits *waits, const struct figure *figure, int 
 }
 
 /* Set @value to what a figure has grown by. Returns whether it has, or a transient failure. */
-static int update(const struct waits *waits, const struct pms_cgroup_node *node,
-		  struct history *history, size_t i, pmustat_value *value)
+static int update(struct waits *waits, const struct pms_cgroup_node *node, struct history *history,
+		  size_t i, pmustat_value *value)
 {
 	const uint64_t interval_ns = waits->scope->interval_ns;
 	uint64_t before_ns = history->total_ns[i], grown_ns;
@@ -265,8 +296,7 @@ static int read_cgroup(struct waits *waits, const struct pms_cgroup_node *node, 
 static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *error)
 {
 	struct waits *waits = state;
-	const struct pms_scope *scope = waits->scope;
-	const struct pms_cgroups *cgroups = scope->cgroups;
+	const struct pms_cgroups *cgroups = waits->scope->cgroups;
 	const uint64_t now_ns = pms_now_ns();
 
 	if (pms_grow(&waits->history, &waits->capacity, cgroups->tree.used,
@@ -278,16 +308,14 @@ static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *e
 		pmustat_value value[WAITS];
 		int ret = read_cgroup(waits, node, now_ns, value);
 
+		pms_close(waits->folder_fd);
+		waits->folder_fd = -1;
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot read the files of %s",
 					       node->text);
-		for (size_t column = 0; column < grid->columns; column++) {
-			const struct pms_event *event = scope->plan->events.event[column];
-
-			if (is_ours(scope, event))
-				*pms_grid_at(grid, row, column) =
-					value[event->kind - PMS_EVENT_CPU_WAIT];
-		}
+		for (size_t i = 0; i < waits->column_count; i++)
+			*pms_grid_at(grid, row, waits->column[i].index) =
+				value[waits->column[i].wait];
 	}
 	return 0;
 }
