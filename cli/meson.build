@@ -9,6 +9,7 @@ render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'ren
                        'render/figures.c', 'render/order.c', 'render/picture.c',
                        'render/metrics.c', 'render/plan.c', 'render/reasons.c', 'render/report.c',
                        'render/separated.c', 'render/table.c', 'render/topdown.c', 'render/tree.c')
+render_sources += files('render/idle_rows.c')
 libcli = static_library('cli', common_sources, render_sources, include_directories: cli_include,
                         dependencies: pmustat_dep)
 # Before glibc 2.34, timers had a library of their own.

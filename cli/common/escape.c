@@ -127,15 +127,20 @@ static size_t next_plain(const char **text, char *spelling, int *width)
 	return length;
 }
 
+bool is_plain_csv(const char *text, const char *separator)
+{
+	return !text[ordinary_length(text)] && !strstr(text, separator);
+}
+
 void out_csv(struct out *out, const char *text, const char *separator)
 {
-	size_t length = ordinary_length(text);
-	bool quoted = strstr(text, separator) || (text[length] && strpbrk(text, "\"\r\n"));
+	bool quoted;
 
-	if (!quoted && !text[length]) {
-		out_bytes(out, text, length);
+	if (is_plain_csv(text, separator)) {
+		out_text(out, text);
 		return;
 	}
+	quoted = strstr(text, separator) || strpbrk(text, "\"\r\n");
 	if (quoted)
 		out_char(out, '"');
 	while (*text) {

@@ -21,6 +21,9 @@ void out_json(struct out *out, const char *text);
  */
 void out_csv(struct out *out, const char *text, const char *separator);
 
+/* Whether out_csv() would write @text as it is. */
+bool is_plain_csv(const char *text, const char *separator);
+
 /* For a terminal: control characters become \xNN too. Returns the width in terminal cells. */
 int out_plain(struct out *out, const char *text);
 

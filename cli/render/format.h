@@ -47,6 +47,7 @@ struct format {
 	void (*title)(const struct record *record, const struct report_subject *subject);
 	void (*footer)(const struct record *record, const struct report_subject *subject);
 
+	bool names;	 /* of workloads are shown */
 	bool timestamps; /* a series has the wall-clock time */
 
 	/* For --plan. Returns 0 or -errno. */

@@ -170,5 +170,6 @@ const struct format json_format = {
 	.count = write_count,
 	.metric = write_metric,
 	.timestamps = true,
+	.names = true,
 	.plan = plan_as_json,
 };

@@ -119,7 +119,7 @@ void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 	};
 
 	if (order_make(&order, report, snapshot) < 0 || !derivations ||
-	    (report->names && workloads_update(report->names, snapshot))) {
+	    (report->names && report->format->names && workloads_update(report->names, snapshot))) {
 		order_free(&order);
 		free(derivations);
 		report->out->error = -ENOMEM;

@@ -4,6 +4,7 @@
 
 #include "common/escape.h"
 #include "render/figures.h"
+#include "render/idle_rows.h"
 #include "render/plan.h"
 
 static inline void separate(const struct record *record)
@@ -192,7 +193,7 @@ static void write_rows(struct record *record)
 	else if (record->report->split == PMUSTAT_SPLIT_CPU)
 		write_records_by_event(record);
 	else
-		write_records(record);
+		write_mostly_idle_records(record);
 }
 
 const struct format separated_format = {

@@ -251,5 +251,6 @@ const struct format table_format = {
 	.rows = write_rows,
 	.title = write_title,
 	.footer = write_footer,
+	.names = true,
 	.plan = plan_as_table,
 };

@@ -1,5 +1,7 @@
 """perf stat's flags with cgroups."""
 
+import pytest
+
 from tests.support.control import OWN_WRITES, fifos, phases, writes
 
 
@@ -27,3 +29,29 @@ def test_the_summary_keeps_a_cgroup_that_was_removed(bpf, top):
     rows = bpf.stat("-I", 10, "--summary", *OWN_WRITES, "-G", top, "sh", "-c", script)
     assert [(row["cgroup"], row["count"], row["self"]) for row in rows if "summary" in row] == [
         (top.name, 7, 2), (child.name, 5, 5)]
+
+
+@pytest.mark.parametrize("separator", [",", ";;", "A"])
+def test_idle_rows_of_a_large_tree_have_the_lines_of_a_small_one(bpf, top, separator):
+    names = [f"c{number}" for number in range(10)] + ["a,b;;c", 'say "A"', "\u00e9", "x" * 200]
+    members = [(top / name).make() for name in names]
+
+    def lines(cgroup, *command):
+        return bpf.run("stat", "-x", separator, "-e", "task-clock,faults,cs", "-G", cgroup,
+                       *command).stderr.splitlines()
+
+    whole = lines(top, *members[3].command("true"))
+    assert len(whole) == 3 * (1 + len(members))
+    for member in members[:1] + members[-4:]:
+        alone = lines(member, "true")
+        assert whole[whole.index(alone[0]):][:3] == alone
+    assert int(next(line for line in whole if "faults" in line and "/c3" in line)
+               .split(separator)[0]) > 0
+
+
+@pytest.mark.parametrize("deep", [0, 4, 8])
+def test_one_grandchild_among_many_leaves_has_a_row(method, top, deep):
+    members = [(top / f"c{number}").make() for number in range(9)]
+    members.append((members[deep] / "below").make())
+    assert set(method.counts("-e", "faults", "-G", top, "true")) == {
+        member.name for member in (top, *members)}
