@@ -7,6 +7,7 @@ import argparse
 import importlib
 import pkgutil
 import sys
+import time
 import traceback
 from types import ModuleType
 
@@ -33,6 +34,7 @@ def main() -> int:
     print(HEADING)
     for name in names:
         print(f"\n{name}", flush=True)
+        began = time.monotonic()
         try:
             for figure in load(name).run():
                 print(figure, flush=True)
@@ -40,6 +42,7 @@ def main() -> int:
         except Exception:  # One broken benchmark should not cost the others' figures.
             traceback.print_exc()
             broken += 1
+        print(f"  ({time.monotonic() - began:.0f} s)")
     print(f"\n{verdicts.count(True)} targets met, {verdicts.count(False)} missed"
           + (f"; {broken} benchmarks could not finish" if broken else ""))
     return 1 if broken else 0

@@ -6,26 +6,33 @@ import json
 import os
 import re
 import resource
+import statistics
 import subprocess
-from collections.abc import Iterator
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import Figure, measure, paired, paired_commands
+from bench.harness import COLD_S, Figure, compile_c, interleave, measure, paired_commands
 from tests.lab import builds
 from tests.support import cgroups
 from tests.support.cgroups import Cgroup
 from tests.support.product import BUILD, PMUSTAT
 
 EVENTS = "cpu-clock,page-faults,context-switches,cpu-migrations"
-# Stand-ins for hardware events: they are read with their times, as a group that may multiplex is.
-TIMED_EVENTS = "{" + ",".join(["msr/tsc/"] * 4) + "}"
+# Stand-ins for hardware events: each needs a counter read. Hardware ones would share a group.
+TSC = "msr/tsc/,msr/tsc/"
+# A tracepoint that has just lost its last hook takes a new one only after a wait for RCU.
+WARM_S = 0.15
 # The most that one argument can hold; past it, perf is given a pattern.
 LONGEST_LIST = 120_000
 BPF, PLAIN = "perf 6.12, BPF", "perf 6.12"
 BPFTOOL = "/usr/sbin/bpftool"
 PER_CPU_MAPS = ("pms_cpus", "pms_deltas", "pms_counters")
 CPU = min(os.sched_getaffinity(0))
+
+Command = Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -39,15 +46,10 @@ class Tree:
         if tool == "pmustat":
             return [PMUSTAT, "stat", "-x,", "-e", events, "-G", top]
         names = ",".join(member.name[1:] for member in self.members)
-        return [builds.perf(), "stat", "-x,", "-e", events, "-a",
+        # With --log-fd, as with -o, perf buffers what it writes.
+        return [builds.perf(), "stat", "-x,", "--log-fd", 2, "-e", events, "-a",
                 *["--bpf-counters"] * (tool == BPF), "--for-each-cgroup",
                 names if len(names) < LONGEST_LIST else f"^{top.name[1:]}"]
-
-    def rivals(self) -> list[str]:
-        """The modes of perf that can have the descriptors that they need for this tree."""
-        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-        each = {BPF: 1, PLAIN: 1 + 4 * (os.cpu_count() or 1)}
-        return [tool for tool in each if each[tool] * len(self.members) + 100 < limit]
 
 
 @contextlib.contextmanager
@@ -60,7 +62,7 @@ def grown(size: int, fan_out: int) -> Iterator[Tree]:
 
 
 @contextlib.contextmanager
-def counting(command: list[object]) -> Iterator[int]:
+def counting(command: Command) -> Iterator[int]:
     """Keep a tool counting, and give its process id."""
     with subprocess.Popen([*map(str, command), "sh", "-c", "echo; exec cat"], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
@@ -68,66 +70,131 @@ def counting(command: list[object]) -> Iterator[int]:
         yield process.pid
 
 
-def interval_ms(command: list[object], count: int) -> float:
-    many, one = (measure([*command, "-I", 20, "--interval-count", number]).cpu_ms
-                 for number in (count + 1, 1))
-    return (many - one) / count
+def cpu_ms(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
 
 
-def descriptors(command: list[object]) -> int:
-    with counting(command) as pid:
-        return len(os.listdir(f"/proc/{pid}/fd"))
+def stir(top: Cgroup) -> None:
+    """Run in every cgroup once, so that there are counts to add up and to spell."""
+    subprocess.run(["sh", "-c", 'find "$0" -name cgroup.procs | { while read -r procs; do '
+                    'echo 0 >"$procs"; done; }', top.directory], check=True)
 
 
-def reading(tree: Tree) -> Iterator[Figure]:
-    size, rivals = len(tree.members), tree.rivals()
-    commands = [tree.command(tool) for tool in ("pmustat", *rivals)]
-    runs = 9 if size <= 1000 else 1
-    starts = paired_commands(*([*command, "true"] for command in commands), runs=runs)
-    intervals = paired(*(functools.partial(interval_ms, command, 40 if size <= 1000 else 10)
-                         for command in commands), runs=min(runs, 3), warm_up=0)
-    ours = descriptors(commands[0])
-    for index, rival in enumerate(rivals, 1):
-        yield Figure(f"{tree.label}: start to exit", starts[0].wall_ms, "ms", rival,
-                     starts[index].wall_ms, times_less=3 if size == 1000 else None)
-        yield Figure(f"{tree.label}: CPU per interval", intervals[0], "ms", rival, intervals[index],
-                     times_less=10 if size == 1000 else None)
-        yield Figure(f"{tree.label}: descriptors", ours, "", rival, descriptors(commands[index]))
+def interval_ms(commands: Sequence[Command], period_ms: int, count: int,
+                meanwhile: Callable[[], None] = lambda: None) -> list[float]:
+    """The CPU time of an interval, written to a file. The tools run together, out of step."""
+    with contextlib.ExitStack() as stack:
+        pids, files = [], []
+        for command in commands:
+            files.append(stack.enter_context(tempfile.TemporaryFile()))
+            process = stack.enter_context(
+                subprocess.Popen([*map(str, command), "-I", str(period_ms)], stderr=files[-1]))
+            stack.callback(process.kill)
+            pids.append(process.pid)
+            time.sleep(period_ms / 1000 / len(commands))
+        deadline = time.monotonic() + 60
+        while not all(os.fstat(file.fileno()).st_size for file in files):
+            assert time.monotonic() < deadline, f"one of {[each[0] for each in commands]} is silent"
+            time.sleep(0.01)
+        readings, start = [], time.monotonic()
+        for number in range(count + 1):
+            time.sleep(max(0, start + (number + 1) * period_ms / 1000 - time.monotonic()))
+            readings.append([cpu_ms(pid) for pid in pids])
+            meanwhile()
+    return [statistics.median(later - earlier for earlier, later in zip(each, each[1:]))
+            for each in zip(*readings)]
 
 
-def switch_ns(command: list[object] | None, players: list[Cgroup]) -> float:
-    """The best of several short rallies, at a priority that keeps other work off their CPU."""
-    places = [str(word) for player in players for word in (CPU, player.directory)]
-    rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
-             str(6000 // len(players)), *places]
-    with counting(command) if command else contextlib.nullcontext():
-        return min(float(subprocess.check_output(rally)) for _ in range(5))
+def starting(tree: Tree, rival: str, runs: int, times_less: float | None = None,
+             within: float | None = None) -> Iterator[Figure]:
+    commands = [[*tree.command(tool), "true"] for tool in ("pmustat", rival)]
+    ours, theirs = paired_commands(*commands, runs=runs, pause_s=WARM_S)
+    yield Figure(f"{tree.label}: start to exit", ours.wall_ms, "ms", rival, theirs.wall_ms,
+                 times_less, within)
+    if times_less or within:
+        ours, theirs = paired_commands(*commands, runs=5, warm_up=0, pause_s=COLD_S)
+        yield Figure("  the same, cold", ours.wall_ms, "ms", rival, theirs.wall_ms)
+        (ours,), (theirs,) = (paired_commands(command, runs=5) for command in commands)
+        yield Figure("  the same, straight after another", ours.wall_ms, "ms", rival,
+                     theirs.wall_ms)
 
 
-def switching(tree: Tree, what: str, players: list[Cgroup], events: str = EVENTS,
-              within: float | None = None, plain: bool = False) -> Iterator[Figure]:
-    rivals = [tool for tool in tree.rivals() if plain or tool == BPF]
-    commands = [None, *(tree.command(tool, events) for tool in ("pmustat", *rivals))]
-    bare, ours, *theirs = paired(*(functools.partial(switch_ns, command, players)
-                                   for command in commands),
-                                 runs=5 if len(tree.members) <= 1000 else 3, warm_up=0)
-    for rival, cost in zip(rivals, theirs):
-        yield Figure(f"{tree.label}: {what}", ours - bare, "ns", rival, cost - bare,
-                     within=within if rival == BPF else None)
+def intervals(tree: Tree) -> Iterator[Figure]:
+    commands = [tree.command(tool) for tool in ("pmustat", BPF)]
+    lines = subprocess.run([*map(str, commands[0]), "-I", "10", "--interval-count", "1"],
+                           capture_output=True, check=True).stderr
+    ours, theirs, floor = interval_ms([*commands, [compile_c("write_floor"), len(lines)]], 1000, 7)
+    name = f"{tree.label}: CPU for an interval, -I 1000"
+    yield Figure(name, ours, "ms", BPF, theirs, times_less=15 if len(tree.members) == 1000 else None)
+    yield Figure(name, ours, "ms", "floor: the write", floor)
+    if len(tree.members) == 1000:
+        ours, theirs = interval_ms(commands, 1000, 5, lambda: stir(tree.members[0]))
+        yield Figure("  the same, if every cgroup has run", ours, "ms", BPF, theirs)
+        ours, theirs = interval_ms(commands, 50, 40)
+        yield Figure("  the same, warm: -I 50", ours, "ms", BPF, theirs)
 
 
-def switching_in_detail(tree: Tree) -> Iterator[Figure]:
-    pair = tree.members[-2:]
-    yield from switching(tree, "the same, among 200 cgroups", tree.members[-200:], within=1 / 2)
-    if Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
-        yield from switching(tree, "the same, events with times", pair, TIMED_EVENTS, 2 / 3)
-    yield from switching(tree, "added to a switch inside one", pair[:1] * 2)
+def switch_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]],
+              runs: int = 9) -> list[list[float]]:
+    """By command and team: the time of a switch between the team's processes, on one CPU.
+
+    Each run is the best of a few rallies, at a priority that keeps other work off that CPU.
+    """
+    def rally_ns(team: list[Cgroup]) -> float:
+        places = [str(word) for player in team for word in (CPU, player.directory)]
+        rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
+                 str(4000 // len(team)), *places]
+        return min(float(subprocess.check_output(rally)) for _ in range(4 if len(team) < 9 else 2))
+
+    def trial(command: Command) -> list[float]:
+        with counting(command):
+            return [rally_ns(team) for team in teams]
+
+    results = interleave([functools.partial(trial, each) for each in commands], runs, warm_up=0)
+    return [[statistics.median(times) for times in zip(*each)] for each in results]
+
+
+def added_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]]) -> list[list[float]]:
+    bare, *others = switch_ns([[], *commands], teams)
+    return [[time_ns - base_ns for time_ns, base_ns in zip(each, bare)] for each in others]
+
+
+def switching(tree: Tree) -> Iterator[Figure]:
+    pair, floor = tree.members[-2:], compile_c("switch_floor", "-lbpf")
+    tools = [tree.command(tool, TSC) for tool in ("pmustat", BPF)]
+    ours, theirs, reads = added_ns([*tools, [floor, CPU, 2, 2]],
+                                   [pair, tree.members[-200:], pair[:1] * 2])
+    for index, name in enumerate(("added to a switch between cgroups", "  among 200 on a CPU")):
+        yield Figure(name, ours[index], "ns", BPF, theirs[index], within=0.65)
+        yield Figure(name, ours[index], "ns", "floor: hooks, reads", reads[index])
+
+    others = {"  the events in one group": f"{{{TSC}}}", "  four software events": EVENTS}
+    commands = [tree.command(tool, events) for events in others.values()
+                for tool in ("pmustat", BPF)]
+    one_hook, two_hooks, *costs = (each[0] for each in added_ns(
+        [[floor, CPU, 0, 1], [floor, CPU, 0, 2], *commands], [pair]))
+    for name, mine, rival in zip(others, costs[::2], costs[1::2]):
+        yield Figure(name, mine, "ns", BPF, rival)
+
+    inside = functools.partial(Figure, "added to a switch inside one cgroup", ours[2], "ns")
+    yield inside("perf, between two", theirs[0], times_less=5)
+    yield inside("floor: two hooks", two_hooks)
+    yield inside("floor: one hook", one_hook)
 
 
 def depth() -> Iterator[Figure]:
     with grown(21, 1) as tree:
-        yield from switching(Tree("depth 20", tree.members), "added to a switch", tree.members[-2:],
-                             within=1 / 2)
+        (ours,), (theirs,) = added_ns([tree.command(tool, TSC) for tool in ("pmustat", BPF)],
+                                      [tree.members[-2:]])
+    yield Figure("added to a switch at depth 20", ours, "ns", BPF, theirs)
+
+
+def descriptors(tree: Tree) -> Figure:
+    def count(tool: str) -> int:
+        with counting(tree.command(tool)) as pid:
+            return len(os.listdir(f"/proc/{pid}/fd"))
+
+    return Figure(f"{tree.label}: descriptors", count("pmustat"), "", BPF, count(BPF))
 
 
 def memory(tree: Tree) -> Iterator[Figure]:
@@ -150,14 +217,21 @@ def memory(tree: Tree) -> Iterator[Figure]:
 def run() -> Iterator[Figure]:
     hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard_limit, hard_limit))
-    for size in (10, 1000, 10_000):
-        for fan_out in (size, 3 if size == 10 else 10):
-            with grown(size, fan_out) as tree:
-                yield from reading(tree)
-                yield from switching(tree, "added to a switch", tree.members[-2:], within=1 / 2,
-                                     plain=size == 1000)
-                if fan_out == size == 1000:
-                    yield from switching_in_detail(tree)
-                if fan_out == size == 10_000:
-                    yield from memory(tree)
-    yield from depth()
+    subprocess.run(["ninja", "--quiet", "-C", BUILD, "tests/cgroup_work"], check=True)
+    with grown(10, 10) as tree:
+        yield from starting(tree, PLAIN, 11, within=2)
+        yield from starting(tree, BPF, 5)
+    with grown(1000, 10) as tree:
+        yield from starting(tree, BPF, 5)
+    with grown(1000, 1000) as tree:
+        yield from starting(tree, BPF, 11, times_less=6)
+        yield from intervals(tree)
+        yield descriptors(tree)
+        if Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
+            yield from switching(tree)
+            yield from depth()
+    if hard_limit > 10_100:
+        with grown(10_000, 10_000) as tree:
+            yield from starting(tree, BPF, 3)
+            yield from intervals(tree)
+            yield from memory(tree)

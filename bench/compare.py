@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from bench.harness import Figure, paired_commands
+from bench.harness import Figure, compile_c, paired_commands
 from tests.support.product import BUILD, PMUSTAT
 
 HYPERFINE = ("hyperfine", "-N", "--style", "none", "--warmup", "1")
@@ -47,17 +47,18 @@ def runs_needed(finds: Callable[[int, str, str], bool], old: str, new: str) -> i
     return None
 
 
-def overhead(name: str, *options: str) -> Figure:
+def overhead() -> Iterator[Figure]:
     arguments = ("-r", 200, "/bin/true", "/bin/true")
-    mine, theirs = paired_commands([PMUSTAT, "compare", *options, *arguments],
-                                   [*HYPERFINE, *arguments], runs=7)
-    return Figure(name, mine.wall_ms * 1000 / 402, "us", "hyperfine -N",
-                  theirs.wall_ms * 1000 / 402, within=1.3)
+    default, one, theirs, floor = (usage.wall_ms * 1000 / 402 for usage in paired_commands(
+        [PMUSTAT, "compare", *arguments], [PMUSTAT, "compare", "-e", "page-faults", *arguments],
+        [*HYPERFINE, *arguments], [compile_c("floor"), "-r", 402, "/bin/true"], runs=7))
+    yield Figure("a run of true, default events", default, "us", "hyperfine -N", theirs, within=1.15)
+    yield Figure("a run of true, page-faults", one, "us", "hyperfine -N", theirs, within=1.15)
+    yield Figure("a run of true, page-faults", one, "us", "floor: system calls", floor)
 
 
 def run() -> Iterator[Figure]:
-    yield overhead("a run of true, default events")
-    yield overhead("a run of true, page-faults", "-e", "page-faults")
+    yield from overhead()
 
     subprocess.run(["ninja", "--quiet", "-C", BUILD, "tests/touch"], check=True)
     touch = BUILD / "tests" / "touch"

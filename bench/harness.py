@@ -3,9 +3,11 @@
 import ctypes
 import functools
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,8 @@ from tests.support.product import BUILD, TOP
 
 Result = TypeVar("Result")
 CLONE_NEWNS = 0x20000
+# After a second with no events on tasks, the kernel turns its hooks for them off.
+COLD_S = 1.2
 
 ROW = "  {:<50} {:>13}  {:<20} {:>13} {:>8}  {}"
 HEADING = ROW.format("", "pmustat", "rival", "", "ratio", "target")
@@ -83,6 +87,14 @@ def compile_c(name: str, *arguments: object, library: bool = False) -> Path:
     return program
 
 
+def installed(program: Path, name: str) -> Path:
+    """A copy, like the rivals. A file that a linker has just written starts 3% more slowly."""
+    copy = BUILD / "bench" / name / program.name
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.unlink(missing_ok=True)
+    return Path(shutil.copy(program, copy))
+
+
 @functools.cache
 def mount_tracefs_privately() -> None:
     """Give this process and its children a tracefs, or perf would mount one for the machine."""
@@ -110,13 +122,15 @@ def measure(command: Sequence[object], **options: Any) -> Usage:
     return Usage(wall_ns / 1e6, cpu_us / 1e3, peak_kib * 1024 / 1e6)
 
 
-def interleave(trials: Sequence[Callable[[], Result]], runs: int,
-               warm_up: int = 1) -> list[list[Result]]:
+def interleave(trials: Sequence[Callable[[], Result]], runs: int, warm_up: int = 1,
+               pause_s: float = 0) -> list[list[Result]]:
     """Each trial's results. They take turns, in rotating order, so that drift hits all alike."""
     results: list[list[Result]] = [[] for _ in trials]
     for turn in range(warm_up + runs):
         for offset in range(len(trials)):
             index = (turn + offset) % len(trials)
+            if pause_s:
+                time.sleep(pause_s)
             results[index].append(trials[index]())
     return [each[warm_up:] for each in results]
 
@@ -127,10 +141,10 @@ def paired(*trials: Callable[[], float], runs: int = 15, warm_up: int = 1) -> li
 
 
 def paired_commands(*commands: Sequence[object], runs: int = 15, warm_up: int = 1,
-                    **options: Any) -> list[Usage]:
+                    pause_s: float = 0, **options: Any) -> list[Usage]:
     """The median usage of each command, run interleaved."""
     trials = [functools.partial(measure, command, **options) for command in commands]
     return [Usage(statistics.median(usage.wall_ms for usage in usages),
                   statistics.median(usage.cpu_ms for usage in usages),
                   statistics.median(usage.peak_mb for usage in usages))
-            for usages in interleave(trials, runs, warm_up)]
+            for usages in interleave(trials, runs, warm_up, pause_s)]

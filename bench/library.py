@@ -2,26 +2,35 @@
 
 import functools
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from bench.harness import Figure, compile_c, interleave
+from bench.harness import COLD_S, Figure, compile_c, installed, interleave
 from tests.lab import builds, cache
 
 LIBRARIES = ("pmustat", "papi", "libperf", "bare")
 
 
-def run() -> Iterator[Figure]:
-    program = compile_c("library", *builds.libperf(), "-lpapi", library=True)
-    trials = [functools.partial(cache.run, program, name) for name in LIBRARIES]
-    start_us, read_ns = {}, {}
-    for name, lines in zip(LIBRARIES, interleave(trials, runs=31)):
-        start_us[name] = statistics.median(float(line.split()[0]) for line in lines) / 1e3
-        read_ns[name] = statistics.median(float(line.split()[1]) for line in lines)
+def medians(program: Path, names: Sequence[str], runs: int,
+            pause_s: float = 0) -> list[dict[str, float]]:
+    """By library: the ns to start, and the ns for a read."""
+    trials = [functools.partial(cache.run, program, name) for name in names]
+    results = interleave(trials, runs, warm_up=0 if pause_s else 1, pause_s=pause_s)
+    return [{name: statistics.median(float(line.split()[field]) for line in lines)
+             for name, lines in zip(names, results)} for field in (0, 1)]
 
-    start = functools.partial(Figure, "start four events", start_us["pmustat"], "us")
-    yield start("PAPI", start_us["papi"], times_less=10)
-    yield start("libperf", start_us["libperf"])
-    yield start("bare system calls", start_us["bare"])
+
+def run() -> Iterator[Figure]:
+    program = installed(compile_c("library", *builds.libperf(), "-lpapi", library=True), "copy")
+    start_ns, read_ns = medians(program, LIBRARIES, 31)
+    cold_ns, _ = medians(program, ("pmustat", "libperf"), 5, COLD_S)
+
+    start = functools.partial(Figure, "start four events", start_ns["pmustat"] / 1e3, "us")
+    yield start("libperf", start_ns["libperf"] / 1e3, within=1.1)
+    yield start("PAPI", start_ns["papi"] / 1e3, times_less=10)
+    yield start("floor: system calls", start_ns["bare"] / 1e3)
+    yield Figure("the same, cold", cold_ns["pmustat"] / 1e3, "us", "libperf",
+                 cold_ns["libperf"] / 1e3)
     read = functools.partial(Figure, "read four events", read_ns["pmustat"], "ns")
     yield read("libperf", read_ns["libperf"], times_less=2.5)
     yield read("PAPI", read_ns["papi"])

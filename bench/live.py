@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.cgroup import BPF, EVENTS, Tree, interval_ms
+from bench.cgroup import BPF, EVENTS, Tree, cpu_ms, interval_ms, stir
 from bench.harness import Figure, paired
 from tests.support import cgroups
 from tests.support.exporter import Exporter, serving
@@ -20,10 +20,6 @@ from tests.support.product import PMUSTAT
 
 PACE_MS = 20  # between scrapes, as between perf's intervals
 ROUNDS = 40
-
-
-def cpu_ms(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
 
 
 def peak_mb(pid: int) -> float:
@@ -41,12 +37,6 @@ def node(count: int) -> Iterator[cgroups.Cgroup]:
         yield top
 
 
-def stir(top: cgroups.Cgroup) -> None:
-    """Run in every cgroup once, so that there are counts to add up and to spell."""
-    subprocess.run(["sh", "-c", 'find "$0" -name cgroup.procs | { while read -r procs; do '
-                    'echo 0 >"$procs"; done; }', top.directory], check=True)
-
-
 def scrape_ms(exporter: Exporter) -> float:
     before = cpu_ms(exporter.process.pid)
     for _ in range(ROUNDS):
@@ -57,10 +47,11 @@ def scrape_ms(exporter: Exporter) -> float:
 
 def perf_interval_ms(top: cgroups.Cgroup) -> float:
     members = [cgroups.Cgroup(Path(folder)) for folder, _, _ in os.walk(top.directory)]
-    return interval_ms(["prlimit", "--nofile=4096", *Tree("", members).command(BPF)], ROUNDS)
+    command = ["prlimit", "--nofile=4096", *Tree("", members).command(BPF)]
+    return interval_ms([command], PACE_MS, ROUNDS)[0]
 
 
-def top_percent(top: cgroups.Cgroup, seconds: int = 10) -> float:
+def top_percent(top: cgroups.Cgroup, seconds: int = 6) -> float:
     """Of one core, with its defaults on a large terminal."""
     def drain(duration: float) -> None:
         end = time.monotonic() + duration

@@ -1,7 +1,6 @@
 """What the waits, the preemptions and the names add to `serve`, and to a switch."""
 
 import contextlib
-import functools
 import os
 import subprocess
 import tempfile
@@ -9,9 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.cgroup import EVENTS, switch_ns
+from bench.cgroup import EVENTS, stir, switch_ns
 from bench.harness import Figure, compile_c, measure, paired
-from bench.live import ROUNDS, peak_mb, scrape_ms, stir
+from bench.live import ROUNDS, peak_mb, scrape_ms
 from tests.support import cgroups
 from tests.support.cgroups import Cgroup
 from tests.support.exporter import serving
@@ -65,9 +64,8 @@ def run() -> Iterator[Figure]:
                          "reading four files for each", theirs, times_less=5)
             yield Figure("serve's defaults: peak memory", peak_mb(exporter.process.pid), "MB",
                          at_most=20)
-        with_them, without = paired(*(
-            functools.partial(switch_ns, [PMUSTAT, "stat", "-x,", "-e", events, "-G", top],
-                              containers[-2:])
-            for events in (f"{EVENTS},{NEW_EVENTS}", EVENTS)), runs=9)
-        yield Figure("a switch, with waits and preemptions", with_them, "ns", "without them",
-                     without, within=1.05)
+        without, with_them = ([PMUSTAT, "stat", "-x,", "-e", events, "-G", top]
+                              for events in (EVENTS, f"{EVENTS},{NEW_EVENTS}"))
+        (ours,), (theirs,) = switch_ns([with_them, without], [containers[-2:]], runs=15)
+        yield Figure("a switch, with waits and preemptions", ours, "ns", "without them",
+                     theirs, within=1.05)
