@@ -125,7 +125,8 @@ def intervals(tree: Tree) -> Iterator[Figure]:
                            capture_output=True, check=True).stderr
     ours, theirs, floor = interval_ms([*commands, [compile_c("write_floor"), len(lines)]], 1000, 7)
     name = f"{tree.label}: CPU for an interval, -I 1000"
-    yield Figure(name, ours, "ms", BPF, theirs, times_less=15 if len(tree.members) == 1000 else None)
+    yield Figure(name, ours, "ms", BPF, theirs,
+                 times_less=15 if len(tree.members) == 1000 else None)
     yield Figure(name, ours, "ms", "floor: the write", floor)
     if len(tree.members) == 1000:
         ours, theirs = interval_ms(commands, 1000, 5, lambda: stir(tree.members[0]))

@@ -52,7 +52,8 @@ def overhead() -> Iterator[Figure]:
     default, one, theirs, floor = (usage.wall_ms * 1000 / 402 for usage in paired_commands(
         [PMUSTAT, "compare", *arguments], [PMUSTAT, "compare", "-e", "page-faults", *arguments],
         [*HYPERFINE, *arguments], [compile_c("floor"), "-r", 402, "/bin/true"], runs=7))
-    yield Figure("a run of true, default events", default, "us", "hyperfine -N", theirs, within=1.15)
+    yield Figure("a run of true, default events", default, "us", "hyperfine -N", theirs,
+                 within=1.15)
     yield Figure("a run of true, page-faults", one, "us", "hyperfine -N", theirs, within=1.15)
     yield Figure("a run of true, page-faults", one, "us", "floor: system calls", floor)
 
