@@ -186,7 +186,7 @@ const struct pms_fact pms_facts[] = {
 	{ "num_packages", "Packages that are online", num_packages },
 	{ "smt_on", "1 if cores run more than one thread", smt_on },
 	{ "system_tsc_freq", "Ticks of the time-stamp counter per second", system_tsc_freq },
-	{ NULL },
+	{ 0 },
 };
 
 const struct pms_fact *pms_fact_find(const char *name)
