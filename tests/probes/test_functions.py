@@ -39,7 +39,7 @@ def test_recursion_counts_once():
 
 def test_deep_mutual_recursion_keeps_its_total_and_doubts_its_self():
     row = faults(["p?ng"], CALLS, "deep", 100)["ping"]
-    assert_row(row | {"self": 0}, 100, 30_000, 0)
+    assert_row(row | {"self": 0}, 100, 30_000, 0, status="partial")
     assert "self is inexact" in row["reason"]
 
 

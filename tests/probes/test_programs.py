@@ -66,7 +66,8 @@ def test_exceptions_are_still_caught(cplusplus):
     assert pmustat("--function", "app::*", cplusplus).stdout == "caught\n" * 2
     rows = faults(["app::guard", "app::fail"], cplusplus)
     assert (rows["app::fail"]["calls"], rows["app::fail"]["status"]) == (3, "partial")
-    assert (rows["app::guard"]["calls"], rows["app::guard"]["status"]) == (3, "exact")
+    assert (rows["app::guard"]["calls"], rows["app::guard"]["status"]) == (3, "partial")
+    assert "its total is whole" in rows["app::guard"]["reason"]
     assert 3000 <= rows["app::guard"]["count"] < 3200
 
 

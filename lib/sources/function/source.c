@@ -175,8 +175,8 @@ static void read_value(const struct pms_functions *functions, size_t row, size_t
 	value->self = self.count < value->count ? self.count : value->count;
 	if (tally[PMS_CALLS_BLURRED])
 		pms_value_degrade(
-			value, PMUSTAT_EXACT,
-			"its self is inexact, since a call within it did not return or was nested too deeply");
+			value, PMUSTAT_PARTIAL,
+			"its total is whole but its self is inexact, since a call within it did not return or was nested too deeply");
 	state_cost(functions, row, functions->word[column], tally, value);
 	if (function->shortfall)
 		pms_value_degrade(value, PMUSTAT_PARTIAL, function->shortfall);
