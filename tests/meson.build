@@ -29,6 +29,12 @@ foreach name : ['calls', 'cgroup_work',
                               override_options: ['b_sanitize=none'], build_by_default: false,
                               c_args: cc.get_supported_arguments('-fno-sanitize=all'))
 endforeach
+foreach name : ['family', 'loop']
+  test_programs += executable(name + '-strides', 'workloads' / name + '.c', dependencies: threads,
+                              override_options: ['b_sanitize=none'], build_by_default: false,
+                              c_args: ['-DLONG_STRIDES']
+                                      + cc.get_supported_arguments('-fno-sanitize=all'))
+endforeach
 
 test_programs += shared_module('pmu_preload', 'models/pmu_preload.c', name_prefix: '',
                                override_options: ['b_sanitize=none'], build_by_default: false,

@@ -113,8 +113,11 @@ class Guest:
             (root / name).mkdir(exist_ok=True)
         run("chmod", "-R", "755", root)
         (root / "tmp").chmod(0o1777)
-        run("cpio", "--create", "--format=newc", "--owner=0:0", "-O", scratch / "initrd",
-            input=run("find", ".", cwd=root), cwd=root)
+        # The same files give the same archive, and so the same run.
+        paths = sorted(run("find", ".", cwd=root).splitlines())
+        run("touch", "--date=2025-01-01 UTC", *paths, cwd=root)
+        run("cpio", "--create", "--format=newc", "--owner=0:0", "--reproducible", "-O",
+            scratch / "initrd", input="\n".join(paths), cwd=root)
         return scratch / "initrd"
 
 

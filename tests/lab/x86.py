@@ -16,7 +16,14 @@ from tests.lab.guest import EXACT_COUNTS, Guest, Step
 from tests.support.product import BUILD, PMUSTAT, TOP
 
 MODELS = ("skx", "icx", "spr", "spr-vm", "adl", "adl-big", "zen3", "zen4")
-QUICK_BOOT = "mitigations=off cryptomgr.notests initcall_blacklist=jent_mod_init"
+# Self-tests, hardening and patching of the kernel's code take a third of a boot.
+SKIPPED_AT_BOOT = ("jent_mod_init", "ftrace_check_for_weak_functions", "trace_eval_init",
+                   "load_system_certificate_list", "slab_sysfs_init", "param_sysfs_builtin_init",
+                   "init_ima", "init_evm")
+QUICK_BOOT = ("mitigations=off cryptomgr.notests noreplace-smp rodata=off init_on_alloc=0 audit=0 "
+              f"lsm=capability initcall_blacklist={','.join(SKIPPED_AT_BOOT)}")
+# The guest takes its random numbers from its clocks, so with these nothing comes from the host.
+REPEATABLE = ("-rtc", "base=2025-01-01,clock=vm", "-seed", 1)
 SETUP = "ip link set lo up; mount -t tracefs tracefs /sys/kernel/tracing"
 
 
@@ -33,6 +40,8 @@ def _standard_guest() -> Guest:
     perf = cached("perf-stripped", [str(builds.perf())],
                   lambda root: run("strip", "-o", root / "perf", builds.perf())) / "perf"
     files = Guest("amd64").add_product().add_program(perf).add_file("/tables.index", tables())
+    for name in "family", "loop":
+        files.add_file(f"/usr/bin/{name}", BUILD / f"tests/{name}-strides")
     # Only importing tables loads these, and they would double the size of the guest.
     files.files = {path: content for path, content in files.files.items()
                    if not path.startswith(("/lib/libarchive", "/lib/libxml", "/lib/libicu"))}
@@ -67,7 +76,7 @@ def boot(model: str, steps: Mapping[str, str], *, files: Guest | None = None, sm
         {"set up": SETUP, **steps}, kernel=_kernel(series),
         qemu=builds.patched_qemu("x86_64"), append=f"{QUICK_BOOT} {append}",
         options=["-L", "/usr/share/qemu", "-L", "/usr/share/seabios", "-nodefaults", "-m", 1024,
-                 *EXACT_COUNTS, "-smp", smp or (2 if model == "adl" else 1),
+                 *EXACT_COUNTS, *REPEATABLE, "-smp", smp or (2 if model == "adl" else 1),
                  "-cpu", f"Nehalem,+rdtscp,+arat,x-pmu={model},x-pmu-scale={scale}"])
     done.pop("set up").ok()
     return done
@@ -82,8 +91,7 @@ def main() -> int:
     parser.add_argument("--append", default="", help="more for the kernel's command line")
     parser.add_argument("--add", type=Path, action="append", default=[], metavar="PROGRAM")
     options = vars(parser.parse_args())
-    run("ninja", "-C", BUILD, "all", *(f"tests/{source.stem}"
-                                       for source in TOP.glob("tests/workloads/*.c")))
+    run("ninja", "-C", BUILD, "all", "test-programs")
     files = guest()
     for program in options.pop("add"):
         files.add_program(program)
