@@ -16,7 +16,7 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 		return ret;
 	meter->stopped = false;
 	pms_totals_clear(&meter->totals);
-	meter->totals_ns = 0;
+	meter->totals_ns = meter->scope.interval_ns = 0;
 	for (size_t i = 0; i < columns; i++)
 		pms_value_clear(&meter->since_start[i]);
 	meter->start_ns = meter->read_ns = is_direct ? pms_now_ns() : meter->read_ns;
