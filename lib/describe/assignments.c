@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "describe/shares.h"
 #include "events/open.h"
 #include "host/policy.h"
 #include "plan/counters.h"
@@ -21,6 +22,7 @@ struct view {
 	pmustat_plan *plan;
 	struct pms_arena arena;
 	struct counter **counters; /* by group, then by position in it */
+	double *share;		   /* by group */
 	size_t *next;		   /* by group: the next in its pass, or the next pinned one */
 };
 
@@ -160,7 +162,7 @@ static int visit_part(struct view *view, struct pms_part *part, pmustat_assignme
 						 .encoded = true,
 						 .type = part->encoding.type,
 						 .group = part->group->index,
-						 .share = part->group->share };
+						 .share = view->share[part->group->index] };
 	const char **exclude = assignment.exclude, *remedy;
 	char counter[16];
 
@@ -226,7 +228,8 @@ int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *vis
 
 	if (ret < 0)
 		return ret;
-	ret = place_groups(&view);
+	view.share = pms_expected_shares(plan, &view.arena);
+	ret = view.share ? place_groups(&view) : -ENOMEM;
 	for (size_t i = 0; !ret && i < plan->events.count; i++)
 		ret = visit_event(&view, plan->events.event[i], visit, context);
 	pms_arena_free(&view.arena);

@@ -113,6 +113,7 @@ struct pms_event {
 	bool on_any_core;    /* its name is not tied to one kind of core */
 	unsigned int bundle; /* events written in one {} share a number other than 0 */
 	bool loose_bundle;   /* its bundle is a wish, as a metric's is, and not all or nothing */
+	unsigned int metric; /* numbers the request that its bundle is for; or 0 */
 	enum pmustat_status status; /* PMUSTAT_EXACT, or why it is known not to count */
 	const char *reason;	    /* with PMUSTAT_EXACT, a note for its values; or NULL */
 };

@@ -154,7 +154,7 @@ static int forbids_groups(pmustat_host *host, const char *constraint)
 /* The distinct events of a metric, and where the plan put them. */
 struct needs {
 	const char *name[PMS_METRIC_EVENT_LIMIT];
-	size_t column[PMS_METRIC_EVENT_LIMIT];
+	size_t *column;
 	size_t count;
 };
 
@@ -173,14 +173,16 @@ static size_t need_index(const struct needs *needs, const char *event)
 	return i;
 }
 
-static struct pms_input_node make_input(const struct pms_event *event, size_t node, enum pms_op op)
+static struct pms_input_node make_input(const pmustat_plan *plan, const size_t *column, size_t node,
+					enum pms_op op)
 {
+	const struct pms_event *event = plan->events.event[*column];
 	bool seconds = event->kind == PMS_EVENT_DURATION || event->kind == PMS_EVENT_USER_TIME ||
 		       event->kind == PMS_EVENT_SYSTEM_TIME;
 
 	/* As in perf, these three times are in seconds, and all else is the bare count. */
 	return (struct pms_input_node){ .node = node,
-					.column = event->column,
+					.column = column,
 					.factor = seconds ? 1e-9 : 1,
 					.op = op,
 					.has_self = pms_kind_has_self(event->kind) };
@@ -217,10 +219,11 @@ static int make_program(pmustat_plan *plan, const struct needs *needs, const str
 		return -ENOMEM;
 	for (size_t i = 0; i < expr->count; i++) {
 		if (reads_event(&expr->node[i])) {
-			size_t column = needs->column[need_index(needs, expr->node[i].event)];
+			const size_t *column =
+				&needs->column[need_index(needs, expr->node[i].event)];
 
 			program->input[program->input_count++] =
-				make_input(plan->events.event[column], i, expr->node[i].op);
+				make_input(plan, column, i, expr->node[i].op);
 		}
 	}
 	return pms_grow(&metrics->values, &metrics->value_capacity, expr->count, sizeof(double));
@@ -258,7 +261,6 @@ int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error
 {
 	struct pms_compiled *compiled = &metric->compiled;
 	struct needs needs = { 0 };
-	size_t *inputs;
 	int ret;
 
 	if (compiled->incomplete)
@@ -271,14 +273,15 @@ int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error
 		needs.count = metric->info.input_count;
 		compiled->threshold.count = 0;
 	}
-	if (!ret)
-		ret = require(plan, metric, &needs, error);
 	if (ret < 0)
 		return ret;
-	inputs = pms_arena_alloc(&plan->metrics->catalog.arena, needs.count + 1, sizeof(*inputs));
-	if (!inputs || make_program(plan, &needs, &compiled->formula, &metric->formula) < 0 ||
+	needs.column = pms_arena_alloc(&plan->arena, needs.count + 1, sizeof(*needs.column));
+	ret = needs.column ? require(plan, metric, &needs, error) : pms_no_memory(error);
+	if (ret < 0)
+		return ret;
+	if (make_program(plan, &needs, &compiled->formula, &metric->formula) < 0 ||
 	    make_program(plan, &needs, &compiled->threshold, &metric->threshold) < 0)
 		return pms_no_memory(error);
-	metric->info.inputs = memcpy(inputs, needs.column, needs.count * sizeof(*inputs));
+	metric->info.inputs = needs.column;
 	return 0;
 }

@@ -11,7 +11,8 @@
 
 /* Where an event's node gets its value. */
 struct pms_input_node {
-	size_t node, column;
+	size_t node;
+	const size_t *column; /* among the metric's inputs, which finishing the plan may change */
 	double factor;
 	enum pms_op op;
 	bool has_self; /* false for wall time, which a cgroup does not share with its children */

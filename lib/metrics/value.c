@@ -37,7 +37,7 @@ static bool mixes_modes(const pmustat_plan *plan, const struct pms_metric *metri
 	bool cpu_time = false, user_only = false;
 
 	for (size_t i = 0; i < program->input_count; i++) {
-		const struct pms_event *event = plan->events.event[program->input[i].column];
+		const struct pms_event *event = plan->events.event[*program->input[i].column];
 
 		cpu_time |=
 			program->input[i].op == PMS_OP_RATE || (event->parts && event->info.clock);
@@ -132,13 +132,13 @@ static bool needs_raw_clock(const struct pms_program *program, const struct samp
 			    const struct pms_input_node *from)
 {
 	struct pms_event *const *event = sample->plan->events.event;
-	const pmustat_value *count = &sample->counts[from->column];
+	const pmustat_value *count = &sample->counts[*from->column];
 
 	if (count->count == count->raw || count->status != PMUSTAT_EXACT ||
-	    from->op != PMS_OP_COUNT || !event[from->column]->info.clock)
+	    from->op != PMS_OP_COUNT || !event[*from->column]->info.clock)
 		return false;
 	for (size_t i = 0; i < program->input_count; i++) {
-		const struct pms_event *other = event[program->input[i].column];
+		const struct pms_event *other = event[*program->input[i].column];
 
 		if (other->parts && !pms_part_is_software(other->parts))
 			return true;
@@ -156,15 +156,15 @@ static double run(const struct pms_program *program, const struct sample *sample
 		metrics->values[from->node] =
 			from->op == PMS_OP_COUNTERS
 				? pms_row_counters(&metrics->catalog,
-						   sample->plan->events.event[from->column],
+						   sample->plan->events.event[*from->column],
 						   sample->row)
-				: input_value(from, &sample->counts[from->column], sample->self);
+				: input_value(from, &sample->counts[*from->column], sample->self);
 		if (from->op == PMS_OP_CORE)
 			metrics->values[from->node] =
-				pms_row_core_count(sample->snapshot, sample->index, from->column);
+				pms_row_core_count(sample->snapshot, sample->index, *from->column);
 		if (needs_raw_clock(program, sample, from))
 			metrics->values[from->node] =
-				(double)sample->counts[from->column].raw * from->factor;
+				(double)sample->counts[*from->column].raw * from->factor;
 	}
 	return pms_expr_run(&program->expr, metrics->values);
 }

@@ -5,6 +5,7 @@
 #include "plan/counters.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
+#include "plan/unmerge.h"
 
 /* With more passes than this, small groups gain little and take too long to come round. */
 #define SMALL_GROUP_PASSES 32
@@ -28,6 +29,7 @@ struct arrangement {
 	unsigned int passes;
 	enum pms_layout layout;
 	struct pms_least_share least;
+	double perfs_share; /* the least, with the groups in the user's order; or 0 */
 };
 
 static struct pms_event *find_unbundled(const pmustat_plan *plan, const char *generic)
@@ -92,7 +94,7 @@ static bool needs_timer(const pmustat_plan *plan, unsigned int passes)
 	bool needed = pms_plan_wants_pins(plan);
 
 	for (size_t i = 0; i < PMS_COUNT(plan->pmu); i++)
-		needed |= plan->pmu[i].limited;
+		needed |= plan->pmu[i].limit > 0;
 	return needed && passes > 1 && plan->options.serviced && plan->target != PMS_FOR_SELF;
 }
 
@@ -117,6 +119,9 @@ static bool has_chained_pair(const pmustat_plan *plan)
 static int arrange(pmustat_plan *plan, struct arrangement *best)
 {
 	struct arrangement next = { .layout = PMS_LARGE_GROUPS };
+	enum pms_layout last = has_chained_pair(plan) ? PMS_BY_PASS
+			       : plan->requests	      ? PMS_BY_SIZE
+						      : PMS_BY_COLUMN;
 	int ret = pms_plan_choose_passes(plan, &next.passes);
 
 	if (!ret)
@@ -124,17 +129,39 @@ static int arrange(pmustat_plan *plan, struct arrangement *best)
 	*best = next;
 	if (ret < 0 || next.passes > SMALL_GROUP_PASSES || needs_timer(plan, next.passes))
 		return ret;
-	while (!ret && next.layout < (has_chained_pair(plan) ? PMS_BY_PASS : PMS_BY_COLUMN)) {
+	while (!ret && next.layout < last) {
 		next.layout++;
 		ret = lay_out(plan, &next);
 		if (next.least.share > best->least.share ||
-		    (next.least.share == best->least.share && plan->target == PMS_FOR_TASKS))
+		    (next.least.share == best->least.share && plan->target == PMS_FOR_TASKS &&
+		     next.layout != PMS_BY_SIZE))
 			*best = next;
 	}
+	if (next.layout == PMS_BY_COLUMN)
+		best->perfs_share = next.least.share;
 	return ret < 0 || best->layout == next.layout ? ret : lay_out(plan, best);
 }
 
-/* Keep as many ratios in groups as cost no time and no further pass. */
+/* Give each metric a bundle of its own, if that gains time. */
+static int arrange_unmerged(pmustat_plan *plan, struct arrangement *result)
+{
+	struct arrangement unmerged;
+	struct pms_unmerged saved;
+	int ret = pms_plan_unmerge(plan, &saved);
+
+	if (ret <= 0)
+		return ret;
+	ret = arrange(plan, &unmerged);
+	if (!ret && unmerged.least.share > result->least.share && !unmerged.least.starves) {
+		pms_plan_keep_unmerged(plan);
+		*result = unmerged;
+		return 0;
+	}
+	pms_plan_merge_again(plan, &saved);
+	return ret ?: arrange(plan, result);
+}
+
+/* Keep as many ratios in groups as take no further pass, and leave each event perf's time. */
 static int arrange_with_ratios(pmustat_plan *plan, struct arrangement *result)
 {
 	const struct arrangement apart = *result;
@@ -145,7 +172,8 @@ static int arrange_with_ratios(pmustat_plan *plan, struct arrangement *result)
 
 	for (size_t i = 0; i < PMS_COUNT(ratios); i++)
 		bundle_ratio(plan, i, &only_defaults);
-	least_share = apart.least.share * (only_defaults ? 1 - DEFAULT_RATIO_COST : 1);
+	least_share = (apart.perfs_share ?: apart.least.share) *
+		      (only_defaults ? 1 - DEFAULT_RATIO_COST : 1);
 	while (plan->events.bundles > bundles) {
 		ret = arrange(plan, result);
 		if (ret < 0 ||
@@ -166,6 +194,9 @@ static int arrange_competing(pmustat_plan *plan, struct arrangement *result)
 		pms_plan_try_pinned(plan);
 		ret = arrange(plan, result);
 	}
+	if (!ret && result->passes > 1 && result->passes <= SMALL_GROUP_PASSES &&
+	    !plan->options.pass_by_pass && !needs_timer(plan, result->passes))
+		ret = arrange_unmerged(plan, result);
 	return ret < 0 || result->passes == 1 ? ret : arrange_with_ratios(plan, result);
 }
 
@@ -184,6 +215,28 @@ static void time_turns(pmustat_plan *plan, unsigned int passes)
 		if (group->timed)
 			group->share = 1.0 / passes;
 	}
+}
+
+/* A copy cannot use the fixed counters that the first has, so this allows for none. */
+static unsigned int copies_within_limit(const pmustat_plan *plan, unsigned int passes)
+{
+	unsigned int copies = 0;
+
+	for (const struct pms_plan_pmu *known = plan->pmu; known < plan->pmu + PMS_COUNT(plan->pmu);
+	     known++) {
+		unsigned int needed = 0, fit;
+
+		for (size_t i = 0; known->limit && i < plan->group_count; i++)
+			for (struct pms_part *part = plan->group[i]->leader; part;
+			     part = part->next_in_group)
+				if (part->pmu == known->pmu && !pms_cannot_open(part))
+					needed += 1 + pms_takes_pair(pms_demand(part));
+		if (!needed)
+			continue;
+		fit = passes == 1 && needed < known->limit ? known->limit / needed : 1;
+		copies = copies && copies < fit ? copies : fit;
+	}
+	return copies;
 }
 
 /* Whether a pinned group would find more counters than an ordinary one. */
@@ -234,6 +287,7 @@ int pms_plan_arrange(pmustat_plan *plan, unsigned int *passes)
 		time_turns(plan, result.passes);
 	if (should_pin(plan, result.passes))
 		pin(plan);
+	plan->copies = copies_within_limit(plan, result.passes);
 	*passes = result.passes;
 	return 0;
 }

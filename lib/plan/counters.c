@@ -51,7 +51,7 @@ void pms_plan_try_pinned(pmustat_plan *plan)
 static void probe(pmustat_plan *plan, struct pms_pmu *pmu, struct pms_counter_use *use)
 {
 	*use = pms_trial_counters(pmu, plan->pinned_trials);
-	if (use->total && !use->free && !plan->pinned_trials) {
+	if (use->total && !use->free && !plan->pinned_trials && !plan->passes) {
 		pms_plan_try_pinned(plan);
 		*use = pms_trial_counters(pmu, true);
 	}
@@ -63,8 +63,9 @@ static unsigned int within_limits(const pmustat_plan *plan, unsigned int free)
 	size_t spare = plan->options.spare ? plan->options.spare : pms_plan_wants_pins(plan);
 	unsigned int limit = free > spare ? free - spare : free > 0;
 
-	return plan->options.counters && plan->options.counters < limit ? plan->options.counters
-									: limit;
+	if (plan->options.counters && plan->options.counters < limit)
+		limit = plan->options.counters;
+	return plan->options.meters > 1 && limit ? limit / plan->options.meters ?: 1 : limit;
 }
 
 struct pms_counter_use pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu)
@@ -83,6 +84,10 @@ struct pms_counter_use pms_plan_counters(pmustat_plan *plan, struct pms_pmu *pmu
 		use.total = use.free = PMS_GENERAL_LIMIT;
 	free = use.free;
 	use.free = within_limits(plan, free);
-	known->limited = use.free < free;
+	if (!plan->passes)
+		known->limit = use.free < free ? use.free : 0;
+	/* Only one of the meters can have the counters that are for cycles and instructions. */
+	if (plan->options.meters > 1)
+		use.fixed_taken |= PMS_FIXED_COUNTER(0) | PMS_FIXED_COUNTER(1);
 	return use;
 }

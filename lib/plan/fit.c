@@ -59,7 +59,7 @@ unsigned int pms_group_rank(struct pms_part *part)
 {
 	if (!is_on_core(part))
 		return 3;
-	return pms_is_slots(part) ? 0 : pms_demand(part).paired ? 1 : 2;
+	return pms_is_slots(part) ? 0 : pms_needs_slots(part) || pms_demand(part).paired ? 1 : 2;
 }
 
 bool pms_load_mixes_modes(const struct pms_load *load)
@@ -116,7 +116,8 @@ struct candidate {
 
 static uint64_t hash_encoding(const struct pms_encoding *encoding)
 {
-	uint64_t hash = (uint64_t)encoding->type << 32 | encoding->flags;
+	/* The encoding of cycles is all zeros, and must still change the sum for a set. */
+	uint64_t hash = ~((uint64_t)encoding->type << 32 | encoding->flags);
 
 	for (size_t i = 0; i < PMS_COUNT(encoding->config); i++) {
 		hash = (hash * UINT64_C(0x9e3779b97f4a7c15)) ^ encoding->config[i];
@@ -205,8 +206,8 @@ static bool fits_on(pmustat_plan *plan, const struct pms_load *load, struct pms_
 		return (!options->counters || allocates(&group, options->counters, 0)) &&
 		       runs(plan, &group);
 	/* Until something fails to fit, there is no need to know how many counters there are. */
-	if (live && !options->counters && !options->spare && !plan->pinned_trials &&
-	    !pms_plan_pmu(plan, pmu)->probed && runs(plan, &group))
+	if (live && !options->counters && !options->spare && options->meters <= 1 &&
+	    !plan->pinned_trials && !pms_plan_pmu(plan, pmu)->probed && runs(plan, &group))
 		return true;
 	use = pms_plan_counters(plan, pmu);
 	return allocates(&group, use.free, use.fixed_taken) &&

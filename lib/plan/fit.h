@@ -41,7 +41,10 @@ bool pms_load_mixes_modes(const struct pms_load *load);
 /* Whether it is missing or refused even alone, and so takes no counter. */
 bool pms_cannot_open(struct pms_part *part);
 
-/* Its rank in a group, lowest first: the kernel places members in order, so pairs go early. */
+/*
+ * Its rank in a group, lowest first. The kernel places members in order, so pairs go early.
+ * Top-down events follow their leader, and stay with it if the group is broken up.
+ */
 unsigned int pms_group_rank(struct pms_part *part);
 #define PMS_GROUP_RANKS 4
 

@@ -109,9 +109,18 @@ static int compare_by_pass(const void *left, const void *right)
 	return order ? order : (int)a->index - (int)b->index;
 }
 
-static void sort_by_pass(pmustat_plan *plan)
+/* The largest come first, and of those the latest. */
+static int compare_by_size(const void *left, const void *right)
 {
-	qsort(plan->group, plan->group_count, sizeof(*plan->group), compare_by_pass);
+	const struct pms_group *a = *(struct pms_group *const *)left;
+	const struct pms_group *b = *(struct pms_group *const *)right;
+
+	return (int)b->size - (int)a->size ?: (int)b->leader->event->metric - (int)a->leader->event->metric ?: (int)a->index - (int)b->index;
+}
+
+static void sort(pmustat_plan *plan, int (*compare)(const void *, const void *))
+{
+	qsort(plan->group, plan->group_count, sizeof(*plan->group), compare);
 	for (size_t i = 0; i < plan->group_count; i++)
 		plan->group[i]->index = i;
 }
@@ -148,6 +157,8 @@ int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, enum pms_layou
 		}
 	}
 	if (layout == PMS_BY_PASS && plan->group_count && plan->pmu[0].pmu)
-		sort_by_pass(plan);
+		sort(plan, compare_by_pass);
+	else if (layout == PMS_BY_SIZE && plan->group_count)
+		sort(plan, compare_by_size);
 	return 0;
 }

@@ -120,6 +120,8 @@ void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target)
 {
 	bool tasks = target != PMUSTAT_TARGET_CPUS && target != PMUSTAT_TARGET_CGROUPS;
 
+	if (plan->passes)
+		return;
 	plan->target = target == PMUSTAT_TARGET_SELF ? PMS_FOR_SELF
 		       : tasks			     ? PMS_FOR_TASKS
 						     : PMS_FOR_ANY;

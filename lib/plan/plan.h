@@ -24,7 +24,7 @@ struct pms_plan_pmu {
 	uint64_t named_counters; /* by the events in that many columns */
 	struct pms_counter_use use;
 	bool probed, watchdog;
-	bool limited; /* the plan leaves free counters unused */
+	unsigned int limit; /* of general counters, if the plan leaves free ones unused; or 0 */
 };
 
 /* What the plan's meters will count, if its owner has said. */
@@ -49,6 +49,8 @@ struct pmustat_plan {
 	struct pms_group **group;
 	size_t group_count, group_capacity;
 	unsigned int passes; /* 0 until it is finished */
+	unsigned int copies; /* of any pass that fit its limit on counters; 0 if it has no limit */
+	struct pms_request *requests; /* of its metrics, the latest first */
 
 	struct pms_metrics *metrics;
 	void (*free_metrics)(struct pms_metrics *metrics);
@@ -65,7 +67,8 @@ void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target);
  * Provide the events of one metric, each a single event in perf's syntax, and store their columns.
  * Events that the plan already has are shared. With @together, they are kept in one group where
  * they fit, even if that means counting one twice. @core is as for pms_events_parse(). Fails with
- * -ENOENT, adding nothing, if a name is unknown.
+ * -ENOENT, adding nothing, if a name is unknown. @columns must last until the plan is finished,
+ * which may put other columns of the same events there.
  */
 int pms_plan_require(pmustat_plan *plan, const char *const *names, size_t count,
 		     struct pms_pmu *core, bool together, size_t *columns, pmustat_error *error);

@@ -7,6 +7,7 @@
 #include "plan/fit.h"
 #include "plan/index.h"
 #include "plan/steps.h"
+#include "plan/unmerge.h"
 
 /* Trying only the newest bundles that have an event keeps the time linear; older ones are full. */
 #define OPEN_BUNDLES 64
@@ -160,6 +161,8 @@ int pms_plan_require(pmustat_plan *plan, const char *const *names, size_t count,
 	for (size_t i = 0; !ret && i < count; i++)
 		if (provide(plan, need.fresh[i], bundle, &columns[i]) < 0)
 			ret = pms_no_memory(error);
+	if (!ret && bundle && pms_plan_note_request(plan, bundle, columns, count) < 0)
+		ret = pms_no_memory(error);
 	free(need.fresh);
 	return ret;
 }

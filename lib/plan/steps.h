@@ -38,6 +38,7 @@ enum pms_layout {
 	PMS_LARGE_GROUPS, /* one for each pass */
 	PMS_BY_PASS,	  /* one for each bundle or lone event, with those of a pass in a row */
 	PMS_BY_COLUMN,	  /* the same in the user's order, as perf has them */
+	PMS_BY_SIZE,	  /* the same, in the order that perf gives the groups of metrics */
 };
 
 int pms_plan_make_groups(pmustat_plan *plan, unsigned int passes, enum pms_layout layout);

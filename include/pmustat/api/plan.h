@@ -44,6 +44,8 @@ struct pmustat_plan_options {
 	bool metric_no_threshold; /* leave out a threshold that needs further events */
 	/* Such as "cpu_atom" or "atom": the kind of core for events and metrics that name none. */
 	const char *core_type;
+	/* This many meters will count the same CPUs at once. Each gets its part of the counters. */
+	size_t meters;
 };
 
 int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *options,
