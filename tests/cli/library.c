@@ -321,9 +321,32 @@ static bool name_is_final(void *unused)
 	       !strcmp(name, paranoid() < 2 ? "page-faults" : "page-faults:u");
 }
 
+/* A server may make its plan as root, and its meters as another user. */
+static bool counts_after_giving_up_root(void *unused)
+{
+	bool loses_kernel = !geteuid() && paranoid() >= 2;
+	pmustat_host *host;
+	pmustat_plan *plan;
+	pmustat_meter *meter;
+	pmustat_value value;
+	const char *name;
+
+	(void)unused;
+	if (pmustat_host_open(NULL, &host, NULL) || pmustat_plan_new(host, NULL, &plan, NULL) ||
+	    pmustat_plan_add_events(plan, "page-faults", NULL) || pmustat_plan_finish(plan, NULL) ||
+	    (!geteuid() && setuid(65534)))
+		return false;
+	name = pmustat_plan_event(plan, 0)->name;
+	if (pmustat_meter_open(plan, NULL, &meter, NULL))
+		return paranoid() > 2;
+	return !pmustat_read(meter, &value, 1) && pmustat_plan_event(plan, 0)->name == name &&
+	       value.status == (loses_kernel ? PMUSTAT_PARTIAL : PMUSTAT_EXACT);
+}
+
 static void a_meter_leaves_its_plan_alone(void **state)
 {
 	(void)state;
+	assert_in_child(counts_after_giving_up_root, NULL);
 	assert_in_child(name_is_final, NULL);
 }
 

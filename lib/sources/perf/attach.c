@@ -71,6 +71,7 @@ static int open_threads(struct pms_perf *perf, const struct pms_tids *tids, pmus
 	bool own_rows = perf->scope->options.split == PMUSTAT_SPLIT_THREAD;
 	int ret = 0;
 
+	perf->standbys = pms_perf_affords_standbys(perf, tids->count);
 	for (size_t i = 0; !ret && i < tids->count; i++) {
 		ret = pms_perf_open_site(perf, tids->tid[i], -1, own_rows ? i : 0, error);
 		if (ret == -EMFILE || (!ret && !i && tids->count > 1))

@@ -87,6 +87,15 @@ static bool is_skew(uint64_t due_ns, uint64_t running_ns, uint64_t skew_ns, uint
 		       skew_ns + pmustat_count_muldiv(due_ns, skew_ns, interval_ns + skew_ns + 1);
 }
 
+static size_t part_count(const struct pms_event *event)
+{
+	size_t count = 1;
+
+	for (const struct pms_part *part = event->parts->next; part; part = part->next)
+		count++;
+	return count;
+}
+
 void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64_t skew_ns,
 		      uint64_t interval_ns)
 {
@@ -116,7 +125,7 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 			 !is_skew(delta[i].enabled_ns, all_ns, skew_ns, interval_ns))
 			due_ns = all_ns ? pmustat_count_muldiv(running_ns, delta[i].enabled_ns,
 							       all_ns)
-					: delta[i].enabled_ns;
+					: delta[i].enabled_ns / part_count(counter[i].part->event);
 		delta[i].enabled_ns = due_ns;
 	}
 }

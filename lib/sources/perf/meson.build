@@ -1,2 +1,2 @@
-lib_sources += files('attach.c', 'confine.c', 'read.c', 'self.c', 'site.c', 'source.c',
-                     'switch.c', 'turns.c')
+lib_sources += files('attach.c', 'confine.c', 'read.c', 'regroup.c', 'self.c', 'site.c', 'source.c',
+                     'standby.c', 'starve.c', 'switch.c', 'turns.c')

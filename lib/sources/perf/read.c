@@ -8,6 +8,8 @@
 
 const char pms_lost_pin[] =
 	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+static const char lost_privilege[] =
+	"user mode only: the privilege to count the kernel was given up after the plan was finished";
 static const char went_offline[] = "a CPU was offline, or not being counted, for part of the time";
 
 int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *counter,
@@ -16,9 +18,14 @@ int pms_perf_sample(const struct pms_perf *perf, const struct pms_counter *count
 	int count = pms_group_read(counter->fd, counter->group_read, counter->members, perf->words);
 
 	/* A member that could not be opened keeps its entry, and has no word. */
-	for (int i = 0; i < count; counter++, now++)
-		if (counter->fd >= 0)
-			*now = pms_group_reading(perf->words, i++);
+	for (int i = 0; i < count; counter++, now++) {
+		if (counter->fd < 0)
+			continue;
+		*now = pms_group_reading(perf->words, i++);
+		now->raw += counter->base.raw;
+		now->enabled_ns += counter->base.enabled_ns;
+		now->running_ns += counter->base.running_ns;
+	}
 	return count;
 }
 
@@ -30,7 +37,7 @@ static bool has_stopped(struct pms_perf *perf, const struct pms_site *site, size
 	struct pms_reading *now = &perf->delta[index];
 	uint64_t enabled_ns = now->enabled_ns, due_ns = begin_ns - site->read_ns;
 
-	if (site->tid >= 0 || counter->clock || !site->read_ns ||
+	if (site->tid >= 0 || counter->switched || !site->read_ns ||
 	    enabled_ns - counter->last.enabled_ns >= due_ns)
 		return false;
 	/* The two clocks may differ a little; a clock that stands still is proof. */
@@ -60,6 +67,8 @@ static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint6
 		perf->delta[i] = counter[i].last;
 		if (counter[i].fd >= 0)
 			counter[i].status = PMUSTAT_EXACT;
+		if (counter[i].standby.enabled)
+			pms_perf_collect_standby(perf, &counter[i]);
 	}
 	for (size_t i = 0; i < site->count; i++) {
 		int count;
@@ -118,6 +127,8 @@ static void add_counter(struct pms_counter *counter, const struct pms_reading *d
 			      delta->running_ns);
 		if (stopped || counter->lapsed)
 			pms_value_miss(value, PMUSTAT_PARTIAL, went_offline);
+		if (counter->user_only)
+			pms_value_miss(value, PMUSTAT_PARTIAL, lost_privilege);
 		if (unpinned)
 			pms_value_miss(value, PMUSTAT_PARTIAL, pms_lost_pin);
 	}
@@ -141,6 +152,8 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 	stopped = sample_site(perf, site, begin_ns);
 	if (stopped < 0)
 		return stopped;
+	if (perf->turns.scope)
+		pms_perf_use_clock(perf, site);
 	if (timed) {
 		end_ns = pms_now_ns();
 		if (site->tid >= 0)
@@ -149,8 +162,6 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 		site->window_ns = end_ns - begin_ns;
 		site->read_ns = end_ns;
 	}
-	if (perf->turns.scope)
-		pms_perf_use_clocks(perf, site);
 	for (size_t i = 0; i < site->count; i++)
 		if (counter[i].part)
 			add_counter(&counter[i], &perf->delta[i], stopped, witness.enabled_ns,
@@ -158,6 +169,8 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 	if (stopped) {
 		pms_perf_reopen_site(perf, site);
 		site->read_ns = pms_now_ns();
+	} else {
+		pms_perf_regroup_starved(perf, site, true);
 	}
 	return 0;
 }

@@ -25,10 +25,11 @@ struct column {
 	const char *note;
 
 	struct pms_reading start;
+	struct pms_reading base;			  /* the counter's */
 	const volatile struct perf_event_mmap_page *page; /* or NULL */
 };
 
-struct self {
+struct pms_self {
 	struct pms_perf *perf;
 	pmustat_value *scratch;
 	uint64_t tick_mult; /* ns << TICK_SHIFT in a tick, where the kernel does not say; or 0 */
@@ -66,12 +67,12 @@ static bool is_plain(const struct pms_perf *perf)
 			return false;
 	}
 	for (size_t i = 0; i < perf->counter_count; i++)
-		if (perf->counter[i].confined)
+		if (perf->counter[i].confined || perf->counter[i].user_only)
 			return false;
 	return true;
 }
 
-static bool is_one_read(const struct self *self)
+static bool is_one_read(const struct pms_self *self)
 {
 	const struct pms_perf *perf = self->perf;
 	size_t columns = perf->scope->plan->events.count;
@@ -80,6 +81,7 @@ static bool is_one_read(const struct self *self)
 		return false;
 	for (size_t i = 0; i < columns; i++)
 		if (perf->counter[i].part->event->column != i || perf->scope->verdict[i].status ||
+		    perf->counter[i].regrouped ||
 		    (self->column[i].page && self->column[i].page->cap_user_rdpmc))
 			return false;
 	return true;
@@ -100,12 +102,14 @@ static uint64_t time_since(const volatile struct perf_event_mmap_page *page, uin
  * Everything between two equal readings of the lock belongs together. If the page has no clock,
  * @now holds a fresh result of read(), whose time is kept.
  */
-static bool sample_page(const struct self *self, struct column *column, struct pms_reading *now)
+static bool sample_page(const struct pms_self *self, struct column *column, struct pms_reading *now)
 {
 	const volatile struct perf_event_mmap_page *page = column->page;
+	const struct pms_reading *base = &column->base;
 	struct pms_reading sample = *now;
 
 	do {
+		uint64_t enabled_ns, running_ns;
 		uint32_t index;
 
 		column->sequence = page->lock;
@@ -117,15 +121,17 @@ static bool sample_page(const struct self *self, struct column *column, struct p
 		column->unused_bits = 64 - page->pmc_width;
 		column->tick_mult = self->tick_mult ?: page->time_mult;
 		column->tick_shift = self->tick_mult ? TICK_SHIFT : page->time_shift;
-		column->count_base = page->offset;
+		column->count_base = base->raw + page->offset;
 		sample.raw = column->count_base +
 			     sign_extend(pms_read_register(index - 1), column->unused_bits);
 		column->ticks = pms_read_ticks();
+		enabled_ns = base->enabled_ns + page->time_enabled;
+		running_ns = base->running_ns + page->time_running;
 		if (!self->tick_mult)
-			sample.enabled_ns = page->time_enabled + time_since(page, column->ticks);
-		else if (sample.enabled_ns < page->time_enabled)
-			sample.enabled_ns = page->time_enabled;
-		sample.running_ns = sample.enabled_ns - (page->time_enabled - page->time_running);
+			sample.enabled_ns = enabled_ns + time_since(page, column->ticks);
+		else if (sample.enabled_ns < enabled_ns)
+			sample.enabled_ns = enabled_ns;
+		sample.running_ns = sample.enabled_ns - (enabled_ns - running_ns);
 	} while (page->lock != column->sequence);
 	column->lock = &page->lock;
 	*now = sample;
@@ -163,13 +169,13 @@ static uint64_t measure_tick(const volatile struct perf_event_mmap_page *page)
 	return 0;
 }
 
-static struct column *column_of(struct self *self, const struct pms_counter *counter)
+static struct column *column_of(struct pms_self *self, const struct pms_counter *counter)
 {
 	return &self->column[counter->part->event->column];
 }
 
 /* Read the group that @counter leads. Returns as pms_perf_sample(). */
-static int sample_group(struct self *self, const struct pms_counter *counter,
+static int sample_group(struct pms_self *self, const struct pms_counter *counter,
 			struct pms_reading *now)
 {
 	int sampled =
@@ -204,7 +210,7 @@ static void rebase(struct column *column, const struct pms_reading *now, pmustat
 		forget(column);
 }
 
-static int read_groups(struct self *self, pmustat_value *values, size_t count, bool restart)
+static int read_groups(struct pms_self *self, pmustat_value *values, size_t count, bool restart)
 {
 	struct pms_perf *perf = self->perf;
 	const struct pms_verdict *verdict = perf->scope->verdict;
@@ -235,6 +241,13 @@ static int read_groups(struct self *self, pmustat_value *values, size_t count, b
 		if (i < count)
 			pms_value_none(&values[i], verdict[i].status, verdict[i].reason);
 	}
+	for (size_t i = 0; i < perf->counter_count; i++) {
+		struct pms_counter *counter = &perf->counter[i];
+
+		if (pms_perf_may_regroup(perf, counter) &&
+		    pms_perf_judge(perf, counter, &perf->delta[i]) && counter->starving)
+			pms_perf_regroup(perf, perf->site, counter);
+	}
 	return 0;
 }
 
@@ -244,7 +257,7 @@ static int self_start(void *self)
 }
 
 /* Fill perf->words. Anything unusual, such as time without a counter, gives false. */
-static inline bool read_only_group(const struct self *self)
+static inline bool read_only_group(const struct pms_self *self)
 {
 	const struct pms_counter *counter = self->perf->counter;
 	const struct pms_reading *start = &self->column->start;
@@ -255,7 +268,7 @@ static inline bool read_only_group(const struct self *self)
 	       word[1] - word[2] == start->enabled_ns - start->running_ns;
 }
 
-static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_value *values,
+static __attribute__((noinline)) int read_slowly(struct pms_self *self, pmustat_value *values,
 						 size_t count)
 {
 	const struct column *column = self->column;
@@ -281,7 +294,7 @@ static __attribute__((noinline)) int read_slowly(struct self *self, pmustat_valu
 }
 
 /* Store the counts since the start. @count is at least 1. */
-static inline int read_columns(struct self *self, pmustat_value *values, size_t count)
+static inline int read_columns(struct pms_self *self, pmustat_value *values, size_t count)
 {
 	const struct column *column = self->column;
 	pmustat_value *value = values;
@@ -323,11 +336,11 @@ static int read_one(void *self, pmustat_value *values, size_t count)
 
 static bool sample_by_read(void *state, uint64_t *words)
 {
-	const struct self *self = state;
+	const struct pms_self *self = state;
 	const uint64_t *word = self->perf->words + 3;
 	int saved = errno;
 
-	if (!read_only_group(self)) {
+	if (!self->one_read || !read_only_group(self)) {
 		errno = saved;
 		return false;
 	}
@@ -340,7 +353,7 @@ static bool sample_by_read(void *state, uint64_t *words)
 /* Columns that can be read directly have run all the time, so one clock serves them all. */
 static bool sample_registers(void *state, uint64_t *words)
 {
-	const struct self *self = state;
+	const struct pms_self *self = state;
 	const struct column *column = self->column, *end = self->end;
 	uint64_t ticks = pms_read_ticks() - column->ticks;
 
@@ -358,7 +371,7 @@ static bool sample_registers(void *state, uint64_t *words)
 	return !(ticks >> 32);
 }
 
-static bool has_only_registers(const struct self *self)
+static bool has_only_registers(const struct pms_self *self)
 {
 	for (const struct column *column = self->column; column < self->end; column++)
 		if (!column->page || !column->page->cap_user_rdpmc)
@@ -368,33 +381,21 @@ static bool has_only_registers(const struct self *self)
 
 static void self_close(void *state)
 {
-	struct self *self = state;
+	struct pms_self *self = state;
 
-	for (size_t i = 0; i < self->perf->scope->plan->events.count; i++)
+	for (size_t i = 0; i < self->perf->scope->plan->events.count; i++) {
 		if (self->column[i].page)
 			munmap((void *)self->column[i].page, getpagesize());
+		self->column[i].page = NULL;
+		forget(&self->column[i]);
+	}
 }
 
-int pms_perf_direct(void *state, struct pms_direct *direct)
+void pms_perf_map_pages(struct pms_self *self)
 {
-	struct pms_perf *perf = state;
-	struct pms_scope *scope = perf->scope;
-	size_t columns = scope->plan->events.count;
-	struct self *self;
+	const struct pms_perf *perf = self->perf;
 
-	if (!is_plain(perf))
-		return 0;
-	self = pms_arena_alloc(&scope->arena, 1, sizeof(*self) + columns * sizeof(*self->column));
-	if (!self ||
-	    !(self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch))))
-		return -ENOMEM;
-	*direct = (struct pms_direct){ columns == 1 ? read_one : read_several, self, self_start,
-				       self_close, NULL };
-	self->perf = perf;
-	for (size_t i = 0; i < columns; i++) {
-		forget(&self->column[i]);
-		self->column[i].note = scope->plan->events.event[i]->reason;
-	}
+	self_close(self);
 	for (size_t i = 0; PMS_HAVE_REGISTERS && i < perf->counter_count; i++) {
 		const struct pms_counter *counter = &perf->counter[i];
 		const struct perf_event_mmap_page *page;
@@ -406,11 +407,34 @@ int pms_perf_direct(void *state, struct pms_direct *direct)
 		if (page == MAP_FAILED)
 			continue;
 		column_of(self, counter)->page = page;
+		column_of(self, counter)->base = counter->base;
 		if (page->cap_user_rdpmc && !page->cap_user_time && !self->tick_mult)
 			self->tick_mult = measure_tick(page);
 	}
 	self->one_read = is_one_read(self);
+}
+
+int pms_perf_direct(void *state, struct pms_direct *direct)
+{
+	struct pms_perf *perf = state;
+	struct pms_scope *scope = perf->scope;
+	size_t columns = scope->plan->events.count;
+	struct pms_self *self;
+
+	if (!is_plain(perf))
+		return 0;
+	self = pms_arena_alloc(&scope->arena, 1, sizeof(*self) + columns * sizeof(*self->column));
+	if (!self ||
+	    !(self->scratch = pms_arena_alloc(&scope->arena, columns, sizeof(*self->scratch))))
+		return -ENOMEM;
+	*direct = (struct pms_direct){ columns == 1 ? read_one : read_several, self, self_start,
+				       self_close, NULL };
+	self->perf = perf;
 	self->end = self->column + columns;
+	perf->self = self;
+	for (size_t i = 0; i < columns; i++)
+		self->column[i].note = scope->plan->events.event[i]->reason;
+	pms_perf_map_pages(self);
 	if (self->one_read)
 		direct->sample = sample_by_read;
 	else if (has_only_registers(self))

@@ -47,8 +47,9 @@ static struct pms_counter *add_counter(struct pms_perf *perf, int cpu, size_t pl
 	if (pms_grow(&perf->counter, &perf->counter_capacity, perf->counter_count + 1,
 		     sizeof(*perf->counter)) < 0)
 		return NULL;
-	perf->counter[perf->counter_count] =
-		(struct pms_counter){ .fd = -1, .cpu = cpu, .place = place, .members = 1 };
+	perf->counter[perf->counter_count] = (struct pms_counter){
+		.fd = -1, .cpu = cpu, .place = place, .members = 1, .standby.fd = -1
+	};
 	return &perf->counter[perf->counter_count++];
 }
 
@@ -68,6 +69,14 @@ static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu
 				  .group_read = tid < 0 || self };
 }
 
+struct pms_group_opener pms_perf_opener(const struct pms_perf *perf, int tid, int cpu)
+{
+	return (struct pms_group_opener){
+		.how = how_to_open(perf, tid, cpu),
+		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
+	};
+}
+
 /* The place whose row takes what @event counts on @cpu, which itself has @place; or -errno. */
 static int place_for(const struct pms_scope *scope, const struct pms_event *event, int cpu,
 		     size_t place)
@@ -82,18 +91,30 @@ static int place_for(const struct pms_scope *scope, const struct pms_event *even
 	return ret < 0 ? ret : scope->place_of_cpu[pms_cpuset_next(&threads, -1)];
 }
 
+/* A program may finish its plan, and then give up its privileges. Returns as pms_group_add(). */
+static int add_part(struct pms_group_opener *opener, struct pms_counter *counter)
+{
+	struct pms_part part = *counter->part;
+	int fd = pms_group_add(opener, counter->part);
+
+	if (fd != -EACCES || opener->how.pid < 0 || pms_needs_kernel_mode(&part.encoding) ||
+	    (part.encoding.flags & (PMS_MODES_CHOSEN | PMS_EXCLUDE_KERNEL)))
+		return fd;
+	part.encoding.flags |= PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV;
+	fd = pms_group_add(opener, &part);
+	counter->user_only = fd >= 0;
+	return fd >= 0 || pms_is_exhaustion(fd) ? fd : -EACCES;
+}
+
 static int open_group(struct pms_perf *perf, const struct pms_group *group, int tid, int cpu,
 		      size_t place)
 {
-	struct pms_group_opener opener = {
-		.how = how_to_open(perf, tid, cpu),
-		.strict = group->strict,
-		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
-	};
+	struct pms_group_opener opener = pms_perf_opener(perf, tid, cpu);
 	bool timed = pms_takes_turns(perf->scope, group), waits = timed && group->pass > 1;
 	size_t leader = 0;
 	int ret = 0;
 
+	opener.strict = group->strict;
 	opener.how.disabled |= waits;
 	opener.how.on_exec &= !waits;
 	/* Software events gain nothing from a group but the single read. */
@@ -114,8 +135,8 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 		counter->part = part;
 		counter->group_read = opener.how.group_read;
 		counter->confined = tid >= 0 && pms_perf_confines(perf, group);
-		counter->clock = timed;
-		counter->fd = pms_group_add(&opener, part);
+		counter->switched = timed;
+		counter->fd = add_part(&opener, counter);
 		counter->leads =
 			counter->fd >= 0 && (!opener.grouped || counter->fd == opener.how.group_fd);
 		if (pms_is_exhaustion(counter->fd)) {
@@ -144,10 +165,12 @@ static int open_stay(struct pms_perf *perf, int tid, int cpu)
 	return pms_is_exhaustion(counter->fd) ? counter->fd : 0;
 }
 
-/* Groups that take turns need a clock that never stops, as the first counter of their site. */
+/* Groups that may be switched need a clock that never stops, as the first counter of their site. */
 static int open_clock(struct pms_perf *perf, int tid, int cpu)
 {
-	return pms_any_takes_turns(perf->scope) ? open_stay(perf, tid, cpu) : 0;
+	bool needed = perf->watches_tasks || pms_any_takes_turns(perf->scope);
+
+	return needed ? open_stay(perf, tid, cpu) : 0;
 }
 
 /*
@@ -285,12 +308,16 @@ int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pm
 		site->count = perf->counter_count - first;
 		if (!ret)
 			ret = open_witness(perf, site);
+		for (size_t i = first; !ret && perf->standbys && i < perf->counter_count; i++)
+			if (perf->counter[i].leads)
+				ret = pms_perf_open_standby(perf, site, &perf->counter[i]);
 	}
 	return ret < 0 ? pms_fail_system(error, ret, "cannot open the events") : 0;
 }
 
 static void close_counters(struct pms_counter *counter, size_t count)
 {
+	pms_perf_close_standby(counter, count);
 	while (count--)
 		pms_group_close(&counter[count].fd, 1);
 }

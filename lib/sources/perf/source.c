@@ -3,6 +3,8 @@
 #include "sources/perf/perf.h"
 
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static void perf_close(void *state)
 {
@@ -89,6 +91,19 @@ static int make_room_to_read(struct pms_perf *perf)
 	return perf->words && perf->delta && perf->stay_ns && perf->running_ns ? 0 : -ENOMEM;
 }
 
+static void prepare_for_starving(struct pms_perf *perf)
+{
+	const struct pms_scope *scope = perf->scope;
+	bool may_starve = false;
+
+	for (size_t i = 0; i < scope->plan->group_count; i++)
+		may_starve |= pms_perf_may_starve(perf, scope->plan->group[i]);
+	if (may_starve && scope->options.target == PMUSTAT_TARGET_SELF)
+		perf->own_tid = syscall(SYS_gettid);
+	else
+		perf->watches_tasks = may_starve && scope->plan->options.serviced;
+}
+
 static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
@@ -107,6 +122,7 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	perf->by_cpu = !perf->on_cpus && (options->cpus || (options->split && !by_thread));
 	if (!perf->on_cpus) {
 		perf->time_stays = pms_perf_needs_stays(perf);
+		prepare_for_starving(perf);
 		ret = pms_perf_attach(perf, error);
 	}
 	if (!ret)

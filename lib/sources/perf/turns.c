@@ -41,7 +41,8 @@ int pms_turns_open(struct pms_turns *turns, struct pms_scope *scope, pmustat_err
 
 	if (fd < 0)
 		return pms_fail_system(error, pms_errno(), "cannot make a timer");
-	*turns = (struct pms_turns){ scope, fd, 0, now_ns, now_ns, cpu_time_ns() };
+	*turns = (struct pms_turns){ scope,  fd,	   0, scope->plan->passes, now_ns,
+				     now_ns, cpu_time_ns() };
 	pms_turns_wait(turns);
 	return pms_scope_watch(scope, fd, error);
 }
@@ -64,21 +65,25 @@ bool pms_turns_advance(struct pms_turns *turns)
 }
 
 /* The length is random, so that no periodic work meets the same pass every time. */
-void pms_turns_wait(struct pms_turns *turns)
+void pms_turns_rest(struct pms_turns *turns, uint64_t ns)
 {
-	const struct pms_scope *scope = turns->scope;
-	uint64_t now_ns = pms_now_ns(),
-		 least_ns = (cpu_time_ns() - turns->began_cpu_ns) * COST_FACTOR;
-	uint64_t span_ns =
-		scope->interval_ns > SHORTEST_NS ? scope->interval_ns : now_ns - turns->opened_ns;
-	uint64_t ns = span_ns / ROUNDS / scope->plan->passes;
+	uint64_t least_ns = (cpu_time_ns() - turns->began_cpu_ns) * COST_FACTOR;
 
-	ns = ns < SHORTEST_NS ? SHORTEST_NS : ns > LONGEST_NS ? LONGEST_NS : ns;
 	ns = ns < least_ns ? least_ns : ns;
 	ns = ns / 2 + ns / 1024 * (rand_r(&turns->seed) % 1024);
 	timerfd_settime(turns->timer_fd, 0,
 			&(struct itimerspec){ .it_value = { ns / SECOND_NS, ns % SECOND_NS } },
 			NULL);
+}
+
+void pms_turns_wait(struct pms_turns *turns)
+{
+	uint64_t interval_ns = turns->scope->interval_ns;
+	uint64_t span_ns =
+		interval_ns > SHORTEST_NS ? interval_ns : pms_now_ns() - turns->opened_ns;
+	uint64_t ns = span_ns / ROUNDS / turns->round;
+
+	pms_turns_rest(turns, ns < SHORTEST_NS ? SHORTEST_NS : ns > LONGEST_NS ? LONGEST_NS : ns);
 }
 
 void pms_turns_switch(const struct pms_turns *turns, const struct pms_group *group, int fd,

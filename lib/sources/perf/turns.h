@@ -9,6 +9,7 @@ struct pms_turns {
 	struct pms_scope *scope; /* NULL unless the timer is open */
 	int timer_fd;
 	unsigned int number; /* of the present turn, from 0 */
+	unsigned int round;  /* turns until the first comes again */
 	unsigned int seed;
 	uint64_t opened_ns;
 	uint64_t began_cpu_ns; /* by the thread's own clock */
@@ -28,6 +29,9 @@ void pms_turns_close(struct pms_turns *turns);
 /* Whether the next turn begins now. If so, call pms_turns_wait() after switching the events. */
 bool pms_turns_advance(struct pms_turns *turns);
 void pms_turns_wait(struct pms_turns *turns);
+
+/* The same for a turn of about @ns. */
+void pms_turns_rest(struct pms_turns *turns, uint64_t ns);
 
 /*
  * Enable or disable a group by its leader @fd, if it takes turns and that is due. Disable first: a

@@ -29,6 +29,7 @@ static int put_part(struct pms_store *store, struct pms_stored_part *stored,
 					    .column = column,
 					    .group = part->group->index + 1,
 					    .pass = part->group->pass,
+					    .share = part->group->share,
 					    .strict = part->group->strict,
 					    .missing = part->missing || pms_arm_lacks(part),
 					    .clock = part->event->info.clock };
@@ -115,6 +116,7 @@ static int add_part(pmustat_plan *plan, const struct pms_stored_part *stored,
 		*group = (struct pms_group){ .index = plan->group_count,
 					     .leader = part,
 					     .strict = stored->strict,
+					     .share = stored->share,
 					     .pass = stored->pass };
 		plan->group[plan->group_count++] = group;
 	}

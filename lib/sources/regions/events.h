@@ -15,6 +15,7 @@
 struct pms_stored_part {
 	struct pms_encoding encoding;
 	size_t column;
+	double share;
 	unsigned int group, pass; /* the group is from 1, or 0 for elapsed time */
 	uint32_t filter;	  /* the offset of its text, or 0 */
 	bool strict, missing, clock;
