@@ -70,11 +70,59 @@ static void log_refusals(const pmustat_snapshot *cgroups, const pmustat_snapshot
 	}
 }
 
+static void close_feeds(struct exporter *exporter)
+{
+	while (exporter->feed_count) {
+		struct feed *feed = &exporter->feed[--exporter->feed_count];
+
+		pmustat_snapshot_free(feed->older.total);
+		pmustat_snapshot_free(feed->newer.total);
+		pmustat_close(feed->meter);
+		*feed = (struct feed){ 0 };
+	}
+}
+
+static bool is_whole(const struct exporter *exporter)
+{
+	const struct pmustat_row *top = pmustat_snapshot_row(exporter->feed[0].older.total, 0);
+
+	return top && top->cgroup_id == ROOT_CGROUP_ID;
+}
+
+/*
+ * Below the root, the machine's totals need a meter of their own, and each gets half the counters.
+ * That plan is made first, because the kernel is slow to free the counters of a closed meter.
+ */
+static int open_defaults(struct exporter *exporter, struct request *request,
+			 struct pmustat_meter_options options)
+{
+	struct pmustat_plan_options for_two = request->plan_options;
+	pmustat_plan *unused = NULL, *halved;
+	pmustat_error error;
+	int status;
+
+	for_two.meters = 2;
+	if (pmustat_plan_new(request->host, &for_two, &unused, &error) < 0 ||
+	    pmustat_plan_add_events(unused, DEFAULT_EVENTS, &error) < 0 ||
+	    pmustat_plan_finish(unused, &error) < 0)
+		status = fail_with(&error, NULL);
+	else
+		status = open_feed(exporter, request->plan, options);
+	if (!status && !is_whole(exporter)) {
+		close_feeds(exporter);
+		halved = unused;
+		unused = request->plan;
+		request->plan = halved;
+		status = open_feed(exporter, halved, options);
+	}
+	pmustat_plan_free(unused);
+	return status;
+}
+
 int exporter_open(struct exporter *exporter, struct request *request)
 {
 	bool defaults = request_is_empty(request);
 	struct pmustat_meter_options options;
-	const struct pmustat_row *top;
 	bool everything = !request->cgroups.count, whole;
 
 	request->plan_options.spare = defaults ? SPARE_COUNTERS : 0;
@@ -89,12 +137,12 @@ int exporter_open(struct exporter *exporter, struct request *request)
 	exporter->exposition.names = &request->names;
 	exporter->cpus = options.cpus;
 	exporter->start_time_ns = clock_ns(CLOCK_REALTIME);
-	if (open_feed(exporter, request->plan, options))
+	if (defaults ? open_defaults(exporter, request, options)
+		     : open_feed(exporter, request->plan, options))
 		return EXIT_OWN;
 
 	/* A second meter takes counters of its own, so it counts only what the first cannot see. */
-	top = pmustat_snapshot_row(exporter->feed[0].older.total, 0);
-	whole = exporter->exposition.whole = top && top->cgroup_id == ROOT_CGROUP_ID;
+	whole = exporter->exposition.whole = is_whole(exporter);
 	if (everything && !whole)
 		fail("only this container's cgroups are visible; for the host's, mount its /sys/fs/cgroup below --host-root");
 	if ((!whole || lacks_some(exporter->feed[0].older.total)) &&
@@ -247,12 +295,6 @@ void exporter_collect(struct exporter *exporter)
 
 void exporter_close(struct exporter *exporter)
 {
-	while (exporter->feed_count) {
-		struct feed *feed = &exporter->feed[--exporter->feed_count];
-
-		pmustat_snapshot_free(feed->older.total);
-		pmustat_snapshot_free(feed->newer.total);
-		pmustat_close(feed->meter);
-	}
+	close_feeds(exporter);
 	exposition_free(&exporter->exposition);
 }

@@ -10,6 +10,7 @@
 #include "sources/cgroup/counters.h"
 #include "sources/cgroup/cpu_state.h"
 #include "sources/cgroup/methods.h"
+#include "sources/cgroup/nesting.h"
 #include "sources/cgroup/slots.h"
 
 /* Left for the rest of the process, unless that is over a quarter of its limit. */
@@ -27,14 +28,17 @@ struct events {
 	int *fds;		  /* by CPU, in the scope's order, and counter; then cpu.stat */
 	struct pms_reading *last; /* likewise */
 	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
+	struct pms_nested nested;
 };
 
 struct by_perf {
 	struct pms_cgroup_counters counters; /* first */
 	struct pms_scope *scope;
 	struct pms_cgroups *cgroups;
-	size_t fd_count; /* of one cgroup */
-	size_t cells;	 /* places times columns */
+	struct pms_nesting nesting; /* all zeros unless the groups take turns */
+	size_t cpu_fds;		    /* of one cgroup on one CPU */
+	size_t fd_count;	    /* of one cgroup */
+	size_t cells;		    /* places times columns */
 	uint64_t *buffer;
 	struct pms_cpu_state *cpu;
 
@@ -78,7 +82,11 @@ static int open_clocks(const struct by_perf *source, const struct pms_open *how,
 		if (pms_is_exhaustion(fds[i]))
 			return fds[i];
 	}
-	return 0;
+	/* A group's own enabled time stops between its turns. */
+	fds += source->counters.count;
+	if (source->nesting.counters)
+		*fds = pms_open_encoding(&clock, how);
+	return source->nesting.counters && pms_is_exhaustion(*fds) ? *fds : 0;
 }
 
 /* The kernel hands out the lowest free number, so a high one means that few are left. */
@@ -119,7 +127,7 @@ static int open_events(struct by_perf *source, struct events *events, int direct
 			ret = open_clocks(source, &how, fds);
 		if (ret < 0)
 			return ret;
-		fds += source->counters.count;
+		fds += source->cpu_fds;
 	}
 	if (source->use_cpu_stat) {
 		*fds = openat(directory_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
@@ -133,6 +141,16 @@ static int open_events(struct by_perf *source, struct events *events, int direct
 		return -ENOMEM;
 	source->tried = true;
 	return 0;
+}
+
+/* How many cgroups above it are counted. */
+static unsigned int level_of(const struct by_perf *source, const struct pms_cgroup_node *node)
+{
+	unsigned int level = 0;
+
+	while ((node = pms_cgroups_parent(source->cgroups, node)))
+		level += node->shown;
+	return level;
 }
 
 /* -ENOENT means that the cgroup has been removed; inotify will report that. */
@@ -158,6 +176,9 @@ static int assign_slot(struct by_perf *source, struct pms_cgroup_node *node)
 		pmustat_slot_give(&source->pool, slot);
 		return ret;
 	}
+	if (source->nesting.counters)
+		pms_nesting_add(&source->nesting, &source->events[slot].nested,
+				level_of(source, node), source->events[slot].fds);
 	pms_cgroups_set_slot(source->cgroups, node, slot);
 	node->late = source->started;
 	return 0;
@@ -182,12 +203,27 @@ static int assign_slots(void *state, pmustat_error *error)
 	return 0;
 }
 
+static int service(void *state, pmustat_error *error)
+{
+	struct by_perf *source = state;
+
+	if (pms_turns_advance(&source->nesting.turns)) {
+		for (size_t slot = 0; slot < source->events_capacity; slot++)
+			if (source->events[slot].fds)
+				pms_nesting_switch(&source->nesting, &source->events[slot].nested,
+						   source->events[slot].fds);
+		pms_turns_wait(&source->nesting.turns);
+	}
+	return assign_slots(source, error);
+}
+
 static void close_source(void *state)
 {
 	struct by_perf *source = state;
 
 	for (uint32_t slot = 0; slot < source->events_capacity; slot++)
 		close_events(source, slot);
+	pms_turns_close(&source->nesting.turns);
 	pms_cpu_states_close(source->scope, source->cpu);
 	free(source->pool.ring);
 	free(source->events);
@@ -209,7 +245,8 @@ static int prepare(struct by_perf *source)
 	if (!source->cgroups->mount->v1 && !scope->options.cpus && scope->place_count == 1)
 		for (size_t i = 0; i < source->counters.count; i++)
 			source->use_cpu_stat |= source->counters.counter[i].part->event->info.clock;
-	source->fd_count = cpus * source->counters.count + source->use_cpu_stat;
+	source->cpu_fds = source->counters.count + pms_nesting_is_needed(scope);
+	source->fd_count = cpus * source->cpu_fds + source->use_cpu_stat;
 	source->cells = scope->place_count * scope->plan->events.count;
 	source->buffer = pms_arena_alloc(&scope->arena, PMS_GROUP_WORDS(source->counters.count),
 					 sizeof(uint64_t));
@@ -225,6 +262,8 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 	source->scope = scope;
 	source->cgroups = scope->cgroups;
 	ret = prepare(source) < 0 ? pms_no_memory(error) : 0;
+	if (!ret && pms_nesting_is_needed(scope))
+		ret = pms_nesting_open(&source->nesting, &source->counters, error);
 	if (!ret)
 		ret = pms_cgroups_service(source->cgroups, error);
 	if (!ret)
@@ -264,7 +303,9 @@ static void add_reading(const struct by_perf *source, const struct pms_reading *
 	pms_value_set(&part, delta->raw, delta->enabled_ns,
 		      multiplexes ? delta->running_ns : delta->enabled_ns);
 	if (part.status == PMUSTAT_SCALED &&
-	    pms_cgroup_is_sliver(&source->counters, delta->enabled_ns, delta->running_ns)) {
+	    pms_cgroup_is_sliver(&source->counters,
+				 delta->enabled_ns / (source->nesting.bands ?: 1),
+				 delta->running_ns)) {
 		part.count = part.raw;
 		pms_value_degrade(&part, PMUSTAT_PARTIAL, PMS_SLIVER);
 	}
@@ -273,9 +314,11 @@ static void add_reading(const struct by_perf *source, const struct pms_reading *
 	pms_value_merge(value, &part);
 }
 
-/* Add one group's progress on one CPU to @values, a row of the grid. */
+/* Add one group's progress on one CPU to @values, a row of the grid. It was due to count for at
+ * least @due_ns. */
 static void read_group(const struct by_perf *source, size_t leader, int fd,
-		       struct pms_reading *last, const uint64_t *idle_ns, pmustat_value *values)
+		       struct pms_reading *last, const uint64_t *idle_ns, uint64_t due_ns,
+		       pmustat_value *values)
 {
 	const struct pms_cgroup_counter *counter = source->counters.counter;
 	const int members = counter[leader].members;
@@ -283,7 +326,7 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 
 	for (size_t i = leader; i < source->counters.count; i++) {
 		pmustat_value *value = &values[counter[i].part->event->column];
-		struct pms_reading now;
+		struct pms_reading now, delta;
 
 		if (counter[i].state != PMS_COUNTER_ACCEPTED || counter[i].leader != leader)
 			continue;
@@ -294,34 +337,54 @@ static void read_group(const struct by_perf *source, size_t leader, int fd,
 		now = pms_group_reading(source->buffer, counter[i].position);
 		if (idle_ns && counter[i].part->event->info.clock)
 			now.raw = less_idle(source, now.raw, *idle_ns, last[i].raw);
-		add_reading(source,
-			    &(struct pms_reading){ now.raw - last[i].raw,
-						   now.enabled_ns - last[i].enabled_ns,
-						   now.running_ns - last[i].running_ns },
-			    counter[leader].multiplexes, value);
+		delta = (struct pms_reading){ now.raw - last[i].raw,
+					      now.enabled_ns - last[i].enabled_ns,
+					      now.running_ns - last[i].running_ns };
+		if (delta.enabled_ns < due_ns)
+			delta.enabled_ns = due_ns;
+		add_reading(source, &delta, counter[leader].multiplexes, value);
 		last[i] = now;
 	}
+}
+
+/* Returns whether @time_ns is how far the clock has gone since its last read. */
+static bool read_clock(const struct by_perf *source, int fd, struct pms_reading *last,
+		       uint64_t *time_ns)
+{
+	struct pms_reading now;
+
+	if (pms_group_read(fd, true, 1, source->buffer) != 1)
+		return false;
+	now = pms_group_reading(source->buffer, 0);
+	*time_ns = now.raw - last->raw;
+	*last = now;
+	return true;
 }
 
 static void read_refused(const struct by_perf *source, const struct pms_cgroup_counter *counter,
 			 int fd, struct pms_reading *last, pmustat_value *value)
 {
-	struct pms_reading now;
+	uint64_t time_ns;
 
-	if (pms_group_read(fd, true, 1, source->buffer) != 1) {
+	if (read_clock(source, fd, last, &time_ns))
+		pms_cgroup_counter_miss(counter, time_ns, value);
+	else
 		pms_value_miss(value, PMUSTAT_NOT_COUNTED, counter->reason);
-		return;
-	}
-	now = pms_group_reading(source->buffer, 0);
-	pms_cgroup_counter_miss(counter, now.raw - last->raw, value);
-	*last = now;
 }
 
 static void read_cpu(const struct by_perf *source, const struct pms_cgroup_node *node, int cpu,
-		     const int *fds, struct pms_reading *last, pmustat_value *values)
+		     const struct events *events, size_t at, pmustat_value *values)
 {
+	const size_t clock = source->counters.count;
+	struct pms_reading *last = &events->last[at];
+	const int *fds = &events->fds[at];
+	uint64_t time_ns = 0;
+	bool timed =
+		source->nesting.counters && read_clock(source, fds[clock], &last[clock], &time_ns);
+
 	for (size_t i = 0; i < source->counters.count; i++) {
 		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
+		bool switched = pms_nesting_switched(&source->nesting, &events->nested, counter);
 
 		if (!pms_cgroup_counter_covers(counter, cpu) ||
 		    !pms_scope_wants(source->scope, counter->part->event))
@@ -330,9 +393,9 @@ static void read_cpu(const struct by_perf *source, const struct pms_cgroup_node 
 			read_refused(source, counter, fds[i], &last[i],
 				     &values[counter->part->event->column]);
 		else if (counter->leader == i)
-			read_group(source, i, fds[i], last,
+			read_group(source, i, switched && !timed ? -1 : fds[i], last,
 				   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
-				   values);
+				   switched ? time_ns : 0, values);
 	}
 }
 
@@ -372,10 +435,11 @@ static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_no
 		struct events *events = &source->events[slot];
 
 		pms_for_each_cpu(cpu, &scope->cpus) {
-			read_cpu(source, node, cpu, &events->fds[at], &events->last[at],
+			read_cpu(source, node, cpu, events, at,
 				 &values[scope->place_of_cpu[cpu] * grid->columns]);
-			at += source->counters.count;
+			at += source->cpu_fds;
 		}
+		events->nested.switched = !events->nested.pass;
 		if (!holds_idle_task(node))
 			correct_clocks(source, events, values);
 	}
@@ -471,4 +535,4 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 }
 
 const struct pms_cgroup_method pms_by_perf_method = { sizeof(struct by_perf), start, read_source,
-						      assign_slots, close_source };
+						      service, close_source };
