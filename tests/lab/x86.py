@@ -24,7 +24,11 @@ QUICK_BOOT = ("mitigations=off cryptomgr.notests noreplace-smp rodata=off init_o
               f"lsm=capability initcall_blacklist={','.join(SKIPPED_AT_BOOT)}")
 # The guest takes its random numbers from its clocks, so with these nothing comes from the host.
 REPEATABLE = ("-rtc", "base=2025-01-01,clock=vm", "-seed", 1)
-SETUP = "ip link set lo up; mount -t tracefs tracefs /sys/kernel/tracing"
+# Until the kernel has settled on its clock, timers may fire only at ticks.
+SETUP = """
+    ip link set lo up; mount -t tracefs tracefs /sys/kernel/tracing
+    while grep -q early /sys/devices/system/clocksource/*/current_clocksource; do sleep 0.3; done
+"""
 
 
 def tables() -> Path:

@@ -1,10 +1,8 @@
 """Cgroups on x86: multiplexing, hybrid cores, moves, and CPUs that have nothing to charge."""
 
-from pathlib import Path
-
 import pytest
 
-from tests.lab import x86
+from tests.x86.machines import CONTROLLER, NO_BPF, Script
 from tests.x86.truth import STAT, objects
 
 C = "/sys/fs/cgroup"
@@ -16,8 +14,6 @@ echo $$ > {C}/t/$1/cgroup.procs; shift; exec "$@"
 END
     chmod +x /bin/inside
 """
-CONTROLLER = f"echo +pids > {C}/cgroup.subtree_control"
-NO_BPF = "rm /lib/libbpf.so.1"
 
 # These two need the same register, so they take turns. Each has this rate for 1000 instructions.
 RIVALS = {"cpu/event=0xc6,umask=1,frontend=0x13,name=l2/u": 1 + (0xc6 + 3 + 0x13) % 97,
@@ -53,17 +49,20 @@ ONE_CPU_STEPS = {
 }
 
 # Cgroup a runs on the big core, b on the small one, and both on each.
-KINDS = ("sh -c 'taskset 1 inside a loop 4000000; taskset 2 inside b loop 2000000; "
-         "taskset 1 inside both loop 2000000; taskset 2 inside both loop 2000000'")
+# Whatever the kernel does on CPU 0 meanwhile, such as freeing the last step's BPF program, takes
+# time from CPU 1. That is up to a millisecond, and each loop takes at least sixty.
+KINDS = ("sh -c 'taskset 1 inside a loop 40000000; taskset 2 inside b loop 30000000; "
+         "taskset 1 inside both loop 30000000; taskset 2 inside both loop 30000000'")
 BIG_ONLY = "L1-dcache-load-misses:u"
 HYBRID = {
     "frequency": f"{STAT} -G t -M frequency {KINDS}",
     "big only": f"{STAT} -G t -e {BIG_ONLY},cpu_core/instructions/u {KINDS}",
 }
-# Nothing else runs on CPU 1, so the loop never switches. It spends nearly all its time in b.
+# Nothing else runs on CPU 1, so the loop never switches. A move waits for the kernel's RCU, for up
+# to a few ticks of the loop's fifty.
 MOVE = f"""
     taskset 1 {STAT} -G t -e instructions:u sh -c '
-        taskset 2 inside a chrt -f 1 loop 30000000 &
+        taskset 2 inside a chrt -f 1 loop 100000000 &
         until [ "$(cat /proc/$!/comm)" = loop ]; do :; done
         echo $! > {C}/t/b/cgroup.procs; wait'
 """
@@ -96,26 +95,14 @@ HYBRID_STEPS = {
     **{f"perf {name}": script for name, script in HYBRID.items()},
 }
 
-
-def guest():
-    return x86.guest().add_program(Path("/usr/bin/chrt"))
-
-
-@pytest.fixture(scope="module")
-def one_cpu():
-    return x86.boot("spr", ONE_CPU_STEPS, files=guest())
-
-
-@pytest.fixture(scope="module")
-def old_kernel():
-    """Linux 6.1 gives BPF a counter's times, and has another tracepoint for calls between CPUs."""
-    steps = {name: ONE_CPU_STEPS[name] for name in ("make", "bpf", "unserviced")}
-    return x86.boot("spr", {**steps, "move": MOVE}, files=guest(), series="6.1", smp=2)
-
-
-@pytest.fixture(scope="module")
-def hybrid():
-    return x86.boot("adl", HYBRID_STEPS, files=guest(), append="isolcpus=1")
+SCRIPTS = {
+    "one_cpu": Script("spr", ONE_CPU_STEPS),
+    # Linux 6.1 gives BPF a counter's times, and has another tracepoint for calls between CPUs.
+    "old_kernel": Script("two spr on 6.1", {
+        **{name: ONE_CPU_STEPS[name] for name in ("make", "bpf", "unserviced")}, "move": MOVE}),
+    "hybrid": Script("adl isolated", HYBRID_STEPS),
+}
+one_cpu, hybrid = SCRIPTS["one_cpu"], SCRIPTS["hybrid"]
 
 
 def tree(step, event):
@@ -128,18 +115,18 @@ def true_count(name, cgroup):
 
 @pytest.mark.parametrize("boot, way", [("one_cpu", "bpf"), ("one_cpu", "perf"),
                                        ("old_kernel", "bpf")])
-def test_cgroups_that_take_turns_in_step_with_the_groups_meet_them_all(request, boot, way):
+def test_cgroups_that_take_turns_in_step_with_the_groups_meet_them_all(boot, way):
     for name in RATES:
-        rows = tree(request.getfixturevalue(boot)[way], name)
+        rows = tree(SCRIPTS[boot][way], name)
         for cgroup in ("/t", "/t/a", "/t/b"):
             assert rows[cgroup]["status"] == "scaled"
             assert rows[cgroup]["count"] == pytest.approx(true_count(name, cgroup), rel=0.1)
 
 
 @pytest.mark.parametrize("boot", ["one_cpu", "old_kernel"])
-def test_a_starved_cgroup_is_not_estimated_and_makes_its_parent_partial(request, boot):
+def test_a_starved_cgroup_is_not_estimated_and_makes_its_parent_partial(boot):
     for name in RATES:
-        rows = tree(request.getfixturevalue(boot)["unserviced"], name)
+        rows = tree(SCRIPTS[boot]["unserviced"], name)
         starved, fed = sorted((rows["/t/a"], rows["/t/b"]), key=lambda row: row["pcnt-running"])
         assert starved["status"] in ("partial", "not-counted")
         assert fed["count"] == pytest.approx(true_count(name, "/t/a"), rel=0.1)
@@ -147,7 +134,7 @@ def test_a_starved_cgroup_is_not_estimated_and_makes_its_parent_partial(request,
         assert rows["/t"]["count"] < 0.55 * true_count(name, "/t")
 
 
-def test_waiting_is_charged_to_the_cgroup_that_waited(one_cpu):
+def test_waiting_is_charged_to_the_cgroup_that_waited():
     step = one_cpu["waiting"]
     rows = tree(step, "sched:sched_stat_wait")
     assert int(step.stdout) > 70e6
@@ -157,7 +144,7 @@ def test_waiting_is_charged_to_the_cgroup_that_waited(one_cpu):
     assert "task that is running" in tree(step, "sched:sched_wakeup")["/t"]["reason"]
 
 
-def test_waiting_is_refused_where_it_would_be_anothers_or_never_fires(one_cpu):
+def test_waiting_is_refused_where_it_would_be_anothers_or_never_fires():
     def wait(name, cgroup=None):
         return tree(one_cpu[name], "sched:sched_stat_wait")[cgroup]
 
@@ -171,17 +158,17 @@ def test_waiting_is_refused_where_it_would_be_anothers_or_never_fires(one_cpu):
 
 
 @pytest.mark.parametrize("way", ["bpf", "perf"])
-def test_each_kind_of_core_has_its_own_frequency(hybrid, way):
+def test_each_kind_of_core_has_its_own_frequency(way):
     ghz = {(row["cgroup"], row["pmu"]): row["value"] for row in objects(hybrid[f"{way} frequency"])
            if "metric" in row}
     for cgroup in ("/t", "/t/a", "/t/both"):
-        assert ghz[cgroup, "cpu_core"] == pytest.approx(2.0, rel=0.05)
+        assert ghz[cgroup, "cpu_core"] == pytest.approx(2.0, rel=0.03)
     for cgroup in ("/t", "/t/b", "/t/both"):
-        assert ghz[cgroup, "cpu_atom"] == pytest.approx(1.6, rel=0.05)
+        assert ghz[cgroup, "cpu_atom"] == pytest.approx(1.6, rel=0.03)
 
 
 @pytest.mark.parametrize("way", ["bpf", "perf"])
-def test_status_follows_where_a_cgroup_ran(hybrid, way):
+def test_status_follows_where_a_cgroup_ran(way):
     step = hybrid[f"{way} big only"]
     assert {cgroup: row["status"] for cgroup, row in tree(step, BIG_ONLY).items()} == {
         "/t": "partial", "/t/a": "exact", "/t/b": "not-counted", "/t/both": "partial"}
@@ -189,20 +176,20 @@ def test_status_follows_where_a_cgroup_ran(hybrid, way):
 
 
 @pytest.mark.parametrize("boot", ["hybrid", "old_kernel"])
-def test_a_running_task_is_charged_to_its_new_cgroup_from_the_move(request, boot):
-    rows = tree(request.getfixturevalue(boot)["move"], "instructions:u")
+def test_a_running_task_is_charged_to_its_new_cgroup_from_the_move(boot):
+    rows = tree(SCRIPTS[boot]["move"], "instructions:u")
     assert {row["status"] for row in rows.values()} == {"exact"}
-    assert rows["/t/b"]["count"] > 40e6 and 60e6 < rows["/t"]["count"] < 61e6
+    assert rows["/t/b"]["count"] > 140e6 and 200e6 < rows["/t"]["count"] < 201e6
 
 
-def test_a_move_that_is_noticed_late_is_partial_below_the_common_ancestor(hybrid):
+def test_a_move_that_is_noticed_late_is_partial_below_the_common_ancestor():
     rows = tree(hybrid["late move"], "instructions:u")
     assert {cgroup: row["status"] for cgroup, row in rows.items()} == {
         "/t": "exact", "/t/a": "partial", "/t/b": "partial", "/t/both": "exact"}
-    assert rows["/t/b"]["count"] > 40e6 and 60e6 < rows["/t"]["count"] < 61e6
+    assert rows["/t/b"]["count"] > 140e6 and 200e6 < rows["/t"]["count"] < 201e6
 
 
-def test_reads_interrupt_only_a_cpu_that_has_something_to_charge(hybrid):
+def test_reads_interrupt_only_a_cpu_that_has_something_to_charge():
     def calls(name):
         before, after = map(int, hybrid[name].ok().stdout.split())
         return after - before

@@ -2,21 +2,23 @@
 
 import pytest
 
-from tests.lab import x86
-from tests.lab.self_count import self_count
+from tests.x86.machines import Script
 from tests.x86.truth import objects
 
 # A system call takes thousands.
 DIRECT = 300
+STEPS = {
+    "one": "self-count instructions 200000",
+    "several": "self-count instructions,branches,instructions:u 200000",
+    "too many": f"self-count {','.join(['instructions:u'] * 8)} 20000000 1",
+}
+SCRIPTS = {"stable": Script("skx", STEPS),
+           "unstable": Script("skx without clock or pressure", STEPS)}
 
 
-@pytest.fixture(scope="module", params=["", "tsc=unstable"])
+@pytest.fixture(params=SCRIPTS)
 def steps(request):
-    return x86.boot("skx", {
-        "one": "self-count instructions 200000",
-        "several": "self-count instructions,branches,instructions:u 200000",
-        "too many": f"self-count {','.join(['instructions:u'] * 8)} 20000000 1",
-    }, files=x86.guest().add_program(self_count("amd64")), append=request.param)
+    return SCRIPTS[request.param]
 
 
 @pytest.mark.parametrize("name", ["one", "several"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import x86
+from tests.x86.machines import ONE_CPU, Script
 from tests.x86.truth import STAT, assert_true, events, objects, raw_rate
 
 N = 5_000_000
@@ -10,7 +10,6 @@ N = 5_000_000
 BIG_ONLY = "FRONTEND_RETIRED.L2_MISS:u,L1-dcache-load-misses:u"
 BIG_RATE = raw_rate(0xc6, 1, 0x13)
 BOTH = f"taskset 1 sh -c 'loop {N}; exec taskset 2 loop {N}'"
-OFFLINE = "echo 0 >/sys/devices/system/cpu/cpu1/online"
 NO_SMALL_CORES = {
     "defaults": f"{STAT} loop {N}",
     "events": f"{STAT} -e instructions:u,INST_RETIRED.ANY_P:u,rc0:u,cpu_atom/cycles/ loop {N}",
@@ -18,42 +17,40 @@ NO_SMALL_CORES = {
     "metrics": f"{STAT} -M ipc --topdown loop {N}",
 }
 
-
-@pytest.fixture(scope="module")
-def steps():
-    return x86.boot("adl", {
-        "both": f"taskset 1 {STAT} -e instructions:u,cycles:u {BOTH}",
-        "on big": f"taskset 1 {STAT} -e {BIG_ONLY} loop {N}",
-        "on small": f"taskset 2 {STAT} -e {BIG_ONLY},instructions loop {N}",
-        "on both": f"taskset 1 {STAT} -e {BIG_ONLY},cpu_core/instructions/u {BOTH}",
-        "whole machine": f"{STAT} -a -e {BIG_ONLY} true",
-        "big cores": f"{STAT} -C 0 -e {BIG_ONLY} true",
-        "offline": OFFLINE, **NO_SMALL_CORES,
-    })
+steps = Script("adl", {
+    "both": f"taskset 1 {STAT} -e instructions:u,cycles:u {BOTH}",
+    "on big": f"taskset 1 {STAT} -e {BIG_ONLY} loop {N}",
+    "on small": f"taskset 2 {STAT} -e {BIG_ONLY},instructions loop {N}",
+    "on both": f"taskset 1 {STAT} -e {BIG_ONLY},cpu_core/instructions/u {BOTH}",
+    "whole machine": f"{STAT} -a -e {BIG_ONLY} true",
+    "big cores": f"{STAT} -C 0 -e {BIG_ONLY} true",
+    "offline": ONE_CPU, **NO_SMALL_CORES,
+})
+absent = Script("adl-big", NO_SMALL_CORES)
 
 
-@pytest.fixture(scope="module", params=["offline", "absent"])
-def no_small_cores(request, steps):
-    return steps if request.param == "offline" else x86.boot("adl-big", NO_SMALL_CORES)
+@pytest.fixture(params=["offline", "absent"])
+def no_small_cores(request):
+    return steps if request.param == "offline" else absent
 
 
 def statuses(step):
     return [row["status"] for row in events(step).values()]
 
 
-def test_each_kind_of_core_adds_its_own_count(steps):
+def test_each_kind_of_core_adds_its_own_count():
     rows = events(steps["both"])
     assert statuses(steps["both"]) == ["exact"] * 2
     assert rows["instructions:u"]["count"] == pytest.approx(4 * N, rel=0.03)
     assert rows["cycles:u"]["count"] == pytest.approx(2 * N * (2 + 1.6), rel=0.03)
 
 
-def test_an_event_of_big_cores_is_exact_for_a_task_that_stays_there(steps):
+def test_an_event_of_big_cores_is_exact_for_a_task_that_stays_there():
     assert statuses(steps["on big"]) == statuses(steps["big cores"]) == ["exact"] * 2
     assert_true(events(steps["on big"])["FRONTEND_RETIRED.L2_MISS:u"], N, BIG_RATE)
 
 
-def test_it_is_partial_for_a_task_that_also_ran_on_a_small_core(steps):
+def test_it_is_partial_for_a_task_that_also_ran_on_a_small_core():
     assert statuses(steps["on both"]) == ["partial", "partial", "exact"]
     assert statuses(steps["whole machine"]) == ["partial"] * 2
     row = events(steps["on both"])["FRONTEND_RETIRED.L2_MISS:u"]
@@ -61,7 +58,7 @@ def test_it_is_partial_for_a_task_that_also_ran_on_a_small_core(steps):
     assert "cpu_atom" in row["reason"] and 30 < row["pcnt-running"] < 70
 
 
-def test_it_has_no_number_for_a_task_that_never_left_one(steps):
+def test_it_has_no_number_for_a_task_that_never_left_one():
     assert statuses(steps["on small"]) == ["not-counted", "not-counted", "exact"]
 
 

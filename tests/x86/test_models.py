@@ -1,10 +1,12 @@
 """The main job on each CPU model, against the true counts and beside perf."""
 
 import functools
+import itertools
 
 import pytest
 
 from tests.lab import x86
+from tests.x86.machines import QUICK_TICKS, Script
 from tests.x86.sets import random_sets
 from tests.x86.truth import PERF, RATES, STAT, assert_true, events, objects, perf_rows, raw_rate
 
@@ -12,9 +14,8 @@ N = 1_000_000
 BASIC = "instructions:u,cycles:u,branches:u,branch-misses:u"
 # More than any model has counters for.
 MANY = {f"r{umask:x}c7:u": raw_rate(0xc7, umask) for umask in range(1, 10)}
-# Sixty ticks of 1 ms. A last round that is cut short moves a share by up to SLACK.
-LONG, SLACK = 30_000_000, 0.06
-QUICK_TICKS = "for file in /sys/devices/cpu*/perf_event_mux_interval_ms; do echo 1 >$file; done"
+# 120 ticks of 1 ms. With N groups, a last round that is cut short moves a share by up to N / 480.
+LONG, SLACK = 60_000_000, 0.035
 OFF_CORE = ",".join(f"cpu/event=0xb7,umask=1,offcore_rsp={value}/" for value in (1, 2, 4))
 VENDOR = {"skx": ("FRONTEND_RETIRED.L2_MISS", raw_rate(0xc6, 1, 0x13)),
           "spr-vm": ("MEM_LOAD_RETIRED.L1_MISS", raw_rate(0xd1, 8)),
@@ -40,27 +41,32 @@ ONLY_ON = {
 }
 
 
-@functools.cache
-def boot(model):
-    """One boot of each model serves every test. On adl, the steps run on the big core."""
+def steps_for(model):
+    """On adl, they run on the big core."""
     steps = {
         "set-up": f"{QUICK_TICKS}; taskset -p 1 1",
         "basic": f"{STAT} -e {BASIC} loop {N}",
         "basic, perf": f"{PERF} -e {BASIC} loop {N}",
         "defaults": f"{STAT} loop {N}",
-        "machine": f"{STAT} -a -e {BASIC} loop {LONG}",
+        "machine": f"{STAT} -a -e {BASIC} loop {LONG // 2}",
         "vendor": f"{STAT} -e {VENDOR[model][0]}:u loop {N}",
         "many": f"{STAT} -e {','.join(MANY)} loop {LONG}",
         "passes": f"{STAT} --passes -e {','.join(MANY)} loop {N}",
-        "metrics": f"{STAT} -M ipc,branch_miss_rate loop {LONG}",
+        "metrics": f"{STAT} -M ipc,branch_miss_rate loop {10 * N}",
     }
     for options in random_sets(model):
         steps[f"plan {options}"] = f"{STAT} --plan {options} true"
         steps[f"ours {options}"] = f"{STAT} {options} loop {LONG}"
         steps[f"perf {options}"] = f"{PERF} {options} loop {LONG}"
-    done = x86.boot(model, steps | ONLY_ON.get(model, {}))
-    done["set-up"].ok()
-    return done
+    return steps | ONLY_ON.get(model, {})
+
+
+SCRIPTS = {model: Script(model, functools.partial(steps_for, model)) for model in x86.MODELS}
+
+
+def boot(model):
+    SCRIPTS[model]["set-up"].ok()
+    return SCRIPTS[model]
 
 
 @pytest.fixture(params=x86.MODELS)
@@ -71,6 +77,11 @@ def model(request):
 def least_share(step):
     return min(row["pcnt-running"] for row in objects(step)
                if row["status"] != "unsupported" and row.get("pmu") != "cpu_atom") / 100
+
+
+def promised_share(step):
+    return min(row["share"] for row in objects(step)
+               if row.get("share") and row["pmu"] != "cpu_atom")
 
 
 def perfs_least_share(step):
@@ -96,7 +107,7 @@ def test_defaults_are_exact(model):
 def test_the_whole_machine_is_counted(model):
     for name, row in events(boot(model)["machine"]).items():
         assert row["status"] == "exact"
-        assert row["count"] == pytest.approx(2 * LONG * RATES[name[:-2]] / 1000, rel=0.01)
+        assert row["count"] == pytest.approx(LONG * RATES[name[:-2]] / 1000, rel=0.01)
 
 
 def test_an_event_that_needs_a_register_or_certain_counters_is_true(model):
@@ -119,15 +130,14 @@ def test_metrics_are_true(model):
 
 def test_random_sets_get_at_least_perfs_share_with_each_ratio_in_a_group(model):
     for options in random_sets(model):
-        ours, perfs = boot(model)[f"ours {options}"], boot(model)[f"perf {options}"]
-        assert least_share(ours) >= perfs_least_share(perfs) - SLACK, options
+        plan, ours, perfs = (boot(model)[f"{who} {options}"] for who in ("plan", "ours", "perf"))
+        assert promised_share(plan) >= perfs_least_share(perfs) - SLACK, options
         assert "different groups" not in ours.stderr, options
 
 
 def test_plans_keep_their_promise(model):
     for options in random_sets(model):
-        promised = min(row["share"] for row in objects(boot(model)[f"plan {options}"])
-                       if row.get("share") and row["pmu"] != "cpu_atom")
+        promised = promised_share(boot(model)[f"plan {options}"])
         assert least_share(boot(model)[f"ours {options}"]) >= promised - SLACK, options
 
 
@@ -135,7 +145,32 @@ def test_details_keep_loads_with_their_misses_for_at_most_a_tenth_of_the_time():
     steps = boot("zen4")
     group = {row["event"]: row["group"] for row in objects(steps["details, plan"])}
     assert group["L1-dcache-loads"] == group["L1-dcache-load-misses"]
-    assert least_share(steps["details"]) >= 0.9 * perfs_least_share(steps["details, perf"])
+    assert promised_share(steps["details, plan"]) >= 0.9 * perfs_least_share(steps["details, perf"])
+    assert least_share(steps["details"]) >= promised_share(steps["details, plan"]) - SLACK
+
+
+def least_share_in_rotation(sizes, counters):
+    """Each group leads one turn, in which those after it run until one does not fit."""
+    turns = [0] * len(sizes)
+    for first in range(len(sizes)):
+        order = [(first + step) % len(sizes) for step in range(len(sizes))]
+        for group, used in zip(order, itertools.accumulate(sizes[group] for group in order)):
+            turns[group] += used <= counters
+    return min(turns) / len(sizes)
+
+
+def test_no_grouping_that_keeps_those_ratios_gets_more_time():
+    """Three pairs and one more event, on the five counters that the watchdog leaves."""
+    rows = [row for row in objects(boot("zen4")["details, plan"])
+            if row["pmu"] == "cpu" and row["share"]]
+    assert len(rows) == 7
+    best = 0
+    for places in itertools.product(range(4), repeat=4):
+        sizes = [sum(size for size, place in zip((2, 2, 2, 1), places) if place == group)
+                 for group in sorted(set(places))]
+        best = max(best, least_share_in_rotation(sizes, 5))
+    assert min(row["share"] for row in rows) == pytest.approx(best, abs=0.001)
+    assert best < least_share_in_rotation([1] * 7, 5)
 
 
 def test_events_that_the_tables_give_one_fixed_counter_count_together():

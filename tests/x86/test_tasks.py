@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.lab import x86
 from tests.support.product import json_lines
+from tests.x86.machines import ONE_CPU, Script
 
 STAT = "pmustat stat --json -e instructions:u,duration_time"
 MILLION = "loop 1000000"  # two million instructions
@@ -26,9 +26,6 @@ STEPS = {
     "waited for": f"{STAT} --wait-children family fork {{ survive {MILLION} }}",
     "main thread": f"family thread {{ nap 100000 }} nap 1000 leave & {STAT} -t $!; kill $!",
     "stopped": f"{STAT} sh -c 'kill -STOP $PPID' & sleep 2; kill -CONT $!; wait -n || wait $!",
-    "teardown": "pmustat stat --json -e task-clock,user_time,system_time family keep 20000",
-    "frequency": "for work in 'keep 20000' 'touch 20000'; do "
-                 "pmustat stat --json -e cycles,task-clock -M frequency family $work; done",
     # The probe is on the program's entry point, which its ELF header gives.
     "uprobe": f"""
         echo "p:test/start /usr/bin/family:$(od -An -j24 -N8 -tu8 /usr/bin/family | tr -d ' ')" \\
@@ -36,13 +33,17 @@ STEPS = {
         {STAT} -e test:start:u,test:start:k,syscalls:sys_enter_exit_group:u family""",
     "foreign proc": f"mkfifo went; unshare -pf sh -c 'family await 0 {MILLION} <went & "
                     f"{STAT} -p $! family tell 1 outlast $! >went'",
+    "one CPU": ONE_CPU,
+    "teardown": "pmustat stat --json -e task-clock,user_time,system_time family keep 20000",
+    "frequency": "for work in 'keep 20000' 'touch 20000'; do "
+                 "pmustat stat --json -e cycles,task-clock -M frequency family $work; done",
 }
+SCRIPTS = {"6.1": Script("two spr on 6.1", STEPS), "6.12": Script("two spr", STEPS)}
 
 
-@pytest.fixture(scope="module", params=["6.1", "6.12"])
+@pytest.fixture(scope="module", params=SCRIPTS)
 def rows(request):
-    steps = x86.boot("spr", STEPS, series=request.param, smp=2)
-    return {name: json_lines(step.ok().stderr) for name, step in steps.items()}
+    return {name: json_lines(SCRIPTS[request.param][name].ok().stderr) for name in STEPS}
 
 
 @pytest.mark.parametrize("name, loops, processes", [("ordinary", 3, 4), ("waited for", 1, 2),

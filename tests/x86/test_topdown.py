@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.lab import x86
 from tests.support.metrics import by_name
+from tests.x86.machines import Script
 from tests.x86.truth import STAT, objects
 
 SHARES = ("frontend_bound", "bad_speculation", "retiring", "backend_bound")
@@ -24,9 +24,7 @@ TRUTH = {"skx": [20, 7.5, 40, 32.5], "icx": corrected(0.62, 5 * 0.29), "spr": co
 SMALL_CORE = [25, 10, 30, 35]
 
 
-@pytest.fixture(scope="module", params=TRUTH)
-def run(request):
-    model = request.param
+def steps_for(model):
     groups = "PipelineL1,PipelineL2" if model == "zen4" else "TopdownL1,TopdownL2"
     # On Skylake, perf's formula for a task needs two events that the model does not make true.
     target = {"skx": "-a", "adl-big": "--cputype core"}.get(model, "")
@@ -44,7 +42,15 @@ def run(request):
                            f"sh -c 'echo $$ > /sys/fs/cgroup/job/cgroup.procs; exec {LOOP}'")
     if model == "zen4":
         steps["machine"] = f"insmod /lib/modules/rapl.ko; {STAT} -a -M memory,package_power {LOOP}"
-    return model, x86.boot(model, steps, smp=1 if model == "skx" else 2)
+    return steps
+
+
+SCRIPTS = {model: Script(model, steps_for(model)) for model in TRUTH}
+
+
+@pytest.fixture(params=TRUTH)
+def run(request):
+    return request.param, SCRIPTS[request.param]
 
 
 def metrics(step, pmu="cpu_core"):

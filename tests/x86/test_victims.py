@@ -3,12 +3,10 @@
 import json
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from tests.lab import x86
-from tests.support.product import BUILD
+from tests.x86.machines import ONE_CPU, Script
 
 FILES = {"cpu_wait": "cpu.pressure", "cpu_throttled": "cpu.stat", "memory_stall": "memory.pressure",
          "io_stall": "io.pressure"}
@@ -55,10 +53,16 @@ STEPS = {
         inside starved chrt -o 0 sleep 0.35 & sleep 0.3
         inside hog chrt -f 1 loop 150000000; wait'""",
 }
-
-
-def guest():
-    return x86.guest().add_program(Path("/usr/bin/chrt")).add_program(BUILD / "pmustat-top")
+SCRIPTS = {"6.12": Script("spr", STEPS),
+           "6.1": Script("two spr on 6.1", {"one CPU": ONE_CPU, **STEPS})}
+on_v1 = Script("skx without clock or pressure", {
+    "make": MAKE,
+    "v1": f"""
+        export V1=/v1; mkdir /v1; mount -t cgroup -o cpu none /v1; mkdir -p /v1/t/capped
+        echo 5000 > /v1/t/capped/cpu.cfs_quota_us
+        {STAT} chrt -o 0 inside capped loop 6000000
+        grep throttled_time /v1/t/capped/cpu.stat""",
+})
 
 
 def rows_of(step):
@@ -74,9 +78,9 @@ def totals_of(step):
     return totals
 
 
-@pytest.fixture(scope="module", params=["6.12", "6.1"])
+@pytest.fixture(params=SCRIPTS)
 def steps(request):
-    done = x86.boot("spr", STEPS, files=guest(), series=request.param)
+    done = SCRIPTS[request.param]
     done["make"].ok()
     done["controllers"].ok()
     return done
@@ -123,16 +127,8 @@ def test_a_starved_cgroup_is_not_idle(steps):
 
 
 def test_without_pressure_and_with_the_cpu_controller_on_v1():
-    done = x86.boot("spr", {
-        "make": MAKE,
-        "v1": f"""
-            export V1=/v1; mkdir /v1; mount -t cgroup -o cpu none /v1; mkdir -p /v1/t/capped
-            echo 5000 > /v1/t/capped/cpu.cfs_quota_us
-            {STAT} chrt -o 0 inside capped loop 6000000
-            grep throttled_time /v1/t/capped/cpu.stat""",
-    }, files=guest(), append="psi=0")
-    rows = {(row["cgroup"], row["event"]): row for row in rows_of(done["v1"])}
-    assert rows["/t/capped", "cpu_throttled"]["count"] == int(done["v1"].stdout.split()[1]) > 0
+    rows = {(row["cgroup"], row["event"]): row for row in rows_of(on_v1["v1"])}
+    assert rows["/t/capped", "cpu_throttled"]["count"] == int(on_v1["v1"].stdout.split()[1]) > 0
     assert rows["/t/hog", "cpu_throttled"]["status"] == "unsupported"
     assert rows["/t", "cpu_wait"]["status"] == "unsupported"
     assert "psi=1" in rows["/t", "cpu_wait"]["reason"]
