@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Counting cgroups without BPF: each has its own perf events on each CPU, which count its subtree.
+#include "sources/cgroup/by_perf.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,66 +9,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sources/cgroup/counters.h"
-#include "sources/cgroup/cpu_state.h"
 #include "sources/cgroup/methods.h"
-#include "sources/cgroup/nesting.h"
 #include "sources/cgroup/slots.h"
 
 /* Left for the rest of the process, unless that is over a quarter of its limit. */
 #define SPARE_DESCRIPTORS 48
 
-#define NO_DESCRIPTORS \
-	"without BPF each cgroup needs descriptors of its own, and they ran out; see pmustat info"
-#define SWITCHING_MISSED \
-	"without BPF or the cgroup's cpu.stat, time spent switching between cgroups is left out; see pmustat info"
-
-#define UNTIMED "the kernel has not timed this cgroup yet, so multiplexing would go unnoticed"
-
-/* One cgroup's events. */
-struct events {
-	int *fds;		  /* by CPU, in the scope's order, and counter; then cpu.stat */
-	struct pms_reading *last; /* likewise */
-	uint64_t *lead; /* by place and column: how far its children have been read ahead of it */
-	struct pms_nested nested;
-};
-
-struct by_perf {
-	struct pms_cgroup_counters counters; /* first */
-	struct pms_scope *scope;
-	struct pms_cgroups *cgroups;
-	struct pms_nesting nesting; /* all zeros unless the groups take turns */
-	size_t cpu_fds;		    /* of one cgroup on one CPU */
-	size_t fd_count;	    /* of one cgroup */
-	size_t cells;		    /* places times columns */
-	uint64_t *buffer;
-	struct pms_cpu_state *cpu;
-
-	struct pmustat_slot_pool pool;
-	struct events *events; /* by slot */
-	size_t events_capacity;
-	bool full; /* of descriptors */
-	bool use_cpu_stat;
-	bool tried, started;
-
-	uint64_t *below; /* like the grid: the sum of each row's children */
-	size_t below_capacity;
-};
-
-static void close_events(struct by_perf *source, uint32_t slot)
+static void close_events(struct pms_by_perf *source, uint32_t slot)
 {
-	struct events *events = &source->events[slot];
+	struct pms_cgroup_events *events = &source->events[slot];
 
 	if (events->fds)
 		pms_group_close(events->fds, source->fd_count);
 	free(events->fds);
 	free(events->last);
 	free(events->lead);
-	*events = (struct events){ 0 };
+	*events = (struct pms_cgroup_events){ 0 };
 }
 
 /* A clock in place of each refused counter shows whether the cgroup ran where that cannot count. */
-static int open_clocks(const struct by_perf *source, const struct pms_open *how, int *fds)
+static int open_clocks(const struct pms_by_perf *source, const struct pms_open *how, int *fds)
 {
 	const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
 					    .config = { PERF_COUNT_SW_CPU_CLOCK } };
@@ -90,7 +52,7 @@ static int open_clocks(const struct by_perf *source, const struct pms_open *how,
 }
 
 /* The kernel hands out the lowest free number, so a high one means that few are left. */
-static bool leaves_too_few(const struct by_perf *source, const int *fds)
+static bool leaves_too_few(const struct pms_by_perf *source, const int *fds)
 {
 	struct rlimit limit;
 	rlim_t spare;
@@ -103,7 +65,8 @@ static bool leaves_too_few(const struct by_perf *source, const int *fds)
 	return false;
 }
 
-static int open_events(struct by_perf *source, struct events *events, int directory_fd)
+static int open_events(struct pms_by_perf *source, struct pms_cgroup_events *events,
+		       int directory_fd)
 {
 	struct pms_open how = {
 		.pid = directory_fd, .group_fd = -1, .cgroup = true, .group_read = true
@@ -144,7 +107,7 @@ static int open_events(struct by_perf *source, struct events *events, int direct
 }
 
 /* How many cgroups above it are counted. */
-static unsigned int level_of(const struct by_perf *source, const struct pms_cgroup_node *node)
+static unsigned int level_of(const struct pms_by_perf *source, const struct pms_cgroup_node *node)
 {
 	unsigned int level = 0;
 
@@ -154,7 +117,7 @@ static unsigned int level_of(const struct by_perf *source, const struct pms_cgro
 }
 
 /* -ENOENT means that the cgroup has been removed; inotify will report that. */
-static int assign_slot(struct by_perf *source, struct pms_cgroup_node *node)
+static int assign_slot(struct pms_by_perf *source, struct pms_cgroup_node *node)
 {
 	int fd = pms_open_dir(source->cgroups->mount_fd, node->directory), ret;
 	struct stat status;
@@ -186,7 +149,7 @@ static int assign_slot(struct by_perf *source, struct pms_cgroup_node *node)
 
 static int assign_slots(void *state, pmustat_error *error)
 {
-	struct by_perf *source = state;
+	struct pms_by_perf *source = state;
 	struct pms_cgroup_node *node;
 
 	while (!source->full && source->pool.available &&
@@ -205,7 +168,7 @@ static int assign_slots(void *state, pmustat_error *error)
 
 static int service(void *state, pmustat_error *error)
 {
-	struct by_perf *source = state;
+	struct pms_by_perf *source = state;
 
 	if (pms_turns_advance(&source->nesting.turns)) {
 		for (size_t slot = 0; slot < source->events_capacity; slot++)
@@ -219,7 +182,7 @@ static int service(void *state, pmustat_error *error)
 
 static void close_source(void *state)
 {
-	struct by_perf *source = state;
+	struct pms_by_perf *source = state;
 
 	for (uint32_t slot = 0; slot < source->events_capacity; slot++)
 		close_events(source, slot);
@@ -230,7 +193,7 @@ static void close_source(void *state)
 	free(source->below);
 }
 
-static int prepare(struct by_perf *source)
+static int prepare(struct pms_by_perf *source)
 {
 	struct pms_scope *scope = source->scope;
 	uint32_t limit =
@@ -256,7 +219,7 @@ static int prepare(struct by_perf *source)
 
 static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 {
-	struct by_perf *source = state;
+	struct pms_by_perf *source = state;
 	int ret;
 
 	source->scope = scope;
@@ -281,225 +244,9 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 	return ret;
 }
 
-/* The idle task belongs to the machine's root cgroup, but its time is not CPU time. */
-static bool holds_idle_task(const struct pms_cgroup_node *node)
-{
-	return node->cgroup.id == PMS_ROOT_CGROUP_ID && node->shown;
-}
-
-/* Idle time is known only to a tick, so the difference can step back; it is then held. */
-static uint64_t less_idle(const struct by_perf *source, uint64_t clock_ns, uint64_t idle_ns,
-			  uint64_t last_ns)
-{
-	return source->started && (int64_t)(clock_ns - idle_ns - last_ns) < 0 ? last_ns
-									      : clock_ns - idle_ns;
-}
-
-static void add_reading(const struct by_perf *source, const struct pms_reading *delta,
-			bool multiplexes, pmustat_value *value)
-{
-	pmustat_value part;
-
-	pms_value_set(&part, delta->raw, delta->enabled_ns,
-		      multiplexes ? delta->running_ns : delta->enabled_ns);
-	if (part.status == PMUSTAT_SCALED &&
-	    pms_cgroup_is_sliver(&source->counters,
-				 delta->enabled_ns / (source->nesting.bands ?: 1),
-				 delta->running_ns)) {
-		part.count = part.raw;
-		pms_value_degrade(&part, PMUSTAT_PARTIAL, PMS_SLIVER);
-	}
-	if (multiplexes && delta->raw && !delta->enabled_ns)
-		pms_value_degrade(&part, PMUSTAT_PARTIAL, UNTIMED);
-	pms_value_merge(value, &part);
-}
-
-/* Add one group's progress on one CPU to @values, a row of the grid. It was due to count for at
- * least @due_ns. */
-static void read_group(const struct by_perf *source, size_t leader, int fd,
-		       struct pms_reading *last, const uint64_t *idle_ns, uint64_t due_ns,
-		       pmustat_value *values)
-{
-	const struct pms_cgroup_counter *counter = source->counters.counter;
-	const int members = counter[leader].members;
-	bool readable = fd >= 0 && pms_group_read(fd, true, members, source->buffer) == members;
-
-	for (size_t i = leader; i < source->counters.count; i++) {
-		pmustat_value *value = &values[counter[i].part->event->column];
-		struct pms_reading now, delta;
-
-		if (counter[i].state != PMS_COUNTER_ACCEPTED || counter[i].leader != leader)
-			continue;
-		if (!readable) {
-			pms_value_miss(value, PMUSTAT_NOT_COUNTED, PMS_CPU_MISSED);
-			continue;
-		}
-		now = pms_group_reading(source->buffer, counter[i].position);
-		if (idle_ns && counter[i].part->event->info.clock)
-			now.raw = less_idle(source, now.raw, *idle_ns, last[i].raw);
-		delta = (struct pms_reading){ now.raw - last[i].raw,
-					      now.enabled_ns - last[i].enabled_ns,
-					      now.running_ns - last[i].running_ns };
-		if (delta.enabled_ns < due_ns)
-			delta.enabled_ns = due_ns;
-		add_reading(source, &delta, counter[leader].multiplexes, value);
-		last[i] = now;
-	}
-}
-
-/* Returns whether @time_ns is how far the clock has gone since its last read. */
-static bool read_clock(const struct by_perf *source, int fd, struct pms_reading *last,
-		       uint64_t *time_ns)
-{
-	struct pms_reading now;
-
-	if (pms_group_read(fd, true, 1, source->buffer) != 1)
-		return false;
-	now = pms_group_reading(source->buffer, 0);
-	*time_ns = now.raw - last->raw;
-	*last = now;
-	return true;
-}
-
-static void read_refused(const struct by_perf *source, const struct pms_cgroup_counter *counter,
-			 int fd, struct pms_reading *last, pmustat_value *value)
-{
-	uint64_t time_ns;
-
-	if (read_clock(source, fd, last, &time_ns))
-		pms_cgroup_counter_miss(counter, time_ns, value);
-	else
-		pms_value_miss(value, PMUSTAT_NOT_COUNTED, counter->reason);
-}
-
-static void read_cpu(const struct by_perf *source, const struct pms_cgroup_node *node, int cpu,
-		     const struct events *events, size_t at, pmustat_value *values)
-{
-	const size_t clock = source->counters.count;
-	struct pms_reading *last = &events->last[at];
-	const int *fds = &events->fds[at];
-	uint64_t time_ns = 0;
-	bool timed =
-		source->nesting.counters && read_clock(source, fds[clock], &last[clock], &time_ns);
-
-	for (size_t i = 0; i < source->counters.count; i++) {
-		const struct pms_cgroup_counter *counter = &source->counters.counter[i];
-		bool switched = pms_nesting_switched(&source->nesting, &events->nested, counter);
-
-		if (!pms_cgroup_counter_covers(counter, cpu) ||
-		    !pms_scope_wants(source->scope, counter->part->event))
-			continue;
-		if (counter->state == PMS_COUNTER_REFUSED)
-			read_refused(source, counter, fds[i], &last[i],
-				     &values[counter->part->event->column]);
-		else if (counter->leader == i)
-			read_group(source, i, switched && !timed ? -1 : fds[i], last,
-				   holds_idle_task(node) ? &source->cpu[cpu].idle_ns : NULL,
-				   switched ? time_ns : 0, values);
-	}
-}
-
-/* A cgroup's own clock stops while the CPU switches to or from it. The scheduler's does not. */
-static void correct_clocks(const struct by_perf *source, struct events *events,
-			   pmustat_value *values)
-{
-	const size_t columns = source->scope->plan->events.count, at = source->fd_count - 1;
-	uint64_t now_ns, time_ns = 0;
-	bool known = source->use_cpu_stat && !pms_read_cpu_stat(events->fds[at], &now_ns);
-
-	if (known) {
-		time_ns = now_ns - events->last[at].raw;
-		events->last[at].raw = now_ns;
-	}
-	for (size_t i = 0; i < source->cells; i++) {
-		const struct pms_event *event = source->scope->plan->events.event[i % columns];
-
-		if (event->kind != PMS_EVENT_PERF || !event->info.clock || values[i].absent)
-			continue;
-		if (known)
-			pms_value_set(&values[i], time_ns, time_ns, time_ns);
-		else if (values[i].count)
-			pms_value_degrade(&values[i], PMUSTAT_PARTIAL, SWITCHING_MISSED);
-	}
-}
-
-static void read_cgroup(const struct by_perf *source, const struct pms_cgroup_node *node,
-			const struct pms_grid *grid)
-{
-	const struct pms_scope *scope = source->scope;
-	const uint32_t slot = source->cgroups->slots[node->cgroup.key];
-	pmustat_value *values = pms_grid_at(grid, node->position * scope->place_count, 0);
-	size_t at = 0;
-
-	if (slot != PMUSTAT_SLOT_NONE) {
-		struct events *events = &source->events[slot];
-
-		pms_for_each_cpu(cpu, &scope->cpus) {
-			read_cpu(source, node, cpu, events, at,
-				 &values[scope->place_of_cpu[cpu] * grid->columns]);
-			at += source->cpu_fds;
-		}
-		events->nested.switched = !events->nested.pass;
-		if (!holds_idle_task(node))
-			correct_clocks(source, events, values);
-	}
-	pms_for_each_cpu(cpu, &scope->cpus) {
-		for (size_t i = 0; i < source->counters.count; i++) {
-			const struct pms_cgroup_counter *counter = &source->counters.counter[i];
-
-			if (pms_cgroup_counter_covers(counter, cpu))
-				pms_cgroup_explain_slot(
-					source->cgroups, node,
-					source->full ? NO_DESCRIPTORS : PMS_NO_SLOT_LEFT,
-					&values[scope->place_of_cpu[cpu] * grid->columns +
-						counter->part->event->column]);
-		}
-	}
-}
-
-/*
- * A parent is read just before its children, so they may show counts that it will show only next
- * time. The difference is added to it now and taken off then. An estimate is simply raised.
- */
-static void cover_children(pmustat_value *value, uint64_t below, uint64_t *lead)
-{
-	uint64_t needed = below + *lead;
-
-	if (value->running_ns < value->enabled_ns) {
-		value->count = value->count > below ? value->count : below;
-		return;
-	}
-	value->count = value->count > needed ? value->count - *lead : below;
-	*lead = value->raw > needed ? 0 : needed - value->raw;
-	value->raw = value->count;
-}
-
-static void finish_cgroup(struct by_perf *source, const struct pms_cgroup_node *node,
-			  const struct pms_grid *grid, const char *shortfall)
-{
-	const uint32_t slot = source->cgroups->slots[node->cgroup.key];
-	const size_t first = node->position * source->cells;
-
-	for (size_t i = 0; i < source->cells; i++) {
-		pmustat_value *value = &grid->value[first + i];
-		uint64_t known = source->below[first + i];
-
-		if (source->scope->plan->events.event[i % grid->columns]->kind != PMS_EVENT_PERF)
-			continue;
-		if (pms_value_has_number(value)) {
-			cover_children(value, known, &source->events[slot].lead[i]);
-			known = value->count;
-			if (shortfall)
-				pms_value_miss(value, PMUSTAT_PARTIAL, shortfall);
-		}
-		if (node->cgroup.parent != PMUSTAT_NO_ROW)
-			source->below[node->cgroup.parent * source->cells + i] += known;
-	}
-}
-
 static int read_source(void *state, const struct pms_grid *grid, pmustat_error *error)
 {
-	struct by_perf *source = state;
+	struct pms_by_perf *source = state;
 	struct pms_cgroups *cgroups = source->cgroups;
 	const size_t cells = cgroups->report_count * source->cells;
 	const char *shortfall = pms_cpu_states_shortfall(source->scope, source->cpu);
@@ -507,7 +254,7 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 
 	if (ret < 0)
 		return ret;
-	if (holds_idle_task(pms_cgroups_root(cgroups)))
+	if (pms_holds_idle_task(pms_cgroups_root(cgroups)))
 		ret = pms_cpu_states_read_idle(source->scope, source->cpu);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot read /proc/stat");
@@ -516,12 +263,12 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	memset(source->below, 0, cells * sizeof(uint64_t));
 
 	for (size_t i = 0; i < cgroups->report_count; i++)
-		read_cgroup(source, cgroups->node[cgroups->report[i]->key], grid);
+		pms_by_perf_read(source, cgroups->node[cgroups->report[i]->key], grid);
 	for (size_t i = cgroups->report_count; i--;) {
 		struct pms_cgroup_node *node = cgroups->node[cgroups->report[i]->key];
 		uint32_t *slot = &cgroups->slots[node->cgroup.key];
 
-		finish_cgroup(source, node, grid, shortfall);
+		pms_by_perf_finish(source, node, grid, shortfall);
 		pms_cgroup_end_interval(node);
 		if (!node->cgroup.removed || *slot == PMUSTAT_SLOT_NONE)
 			continue;
@@ -534,5 +281,5 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	return assign_slots(source, error);
 }
 
-const struct pms_cgroup_method pms_by_perf_method = { sizeof(struct by_perf), start, read_source,
-						      service, close_source };
+const struct pms_cgroup_method pms_by_perf_method = { sizeof(struct pms_by_perf), start,
+						      read_source, service, close_source };
