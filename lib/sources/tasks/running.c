@@ -126,21 +126,30 @@ static void follow_machine(struct pms_task_tree *tree)
 		tree->event[i].fd = ~tree->event[i].fd;
 }
 
+static size_t count_parts(const pmustat_plan *plan)
+{
+	size_t parts = 0;
+
+	for (size_t i = 0; i < plan->group_count; i++)
+		parts += plan->group[i]->size;
+	return parts;
+}
+
 static void witness_threads(struct attach *attach, size_t descriptors)
 {
 	struct pms_task_tree *tree = attach->tree;
-	size_t columns = attach->scope->plan->events.count, taken;
+	size_t counters = count_parts(attach->scope->plan), taken;
 
 	follow_machine(tree);
 	tree->spawned = true;
 	taken = tree->event_count + SPARE_DESCRIPTORS;
 	descriptors = descriptors > taken ? descriptors - taken : 0;
-	tree->has_witnesses = follow_threads(attach, add_witness, descriptors / (columns + 1));
+	tree->has_witnesses = follow_threads(attach, add_witness, descriptors / (counters + 1));
 	if (!tree->has_witnesses)
 		pms_task_tree_drop_witnesses(tree);
 	if (attach->options->target == PMUSTAT_TARGET_CPUS || attach->scope->timed_by_command)
 		return;
-	tree->has_presence = follow_threads(attach, add_presence, descriptors / (columns + 2));
+	tree->has_presence = follow_threads(attach, add_presence, descriptors / (counters + 2));
 	if (!tree->has_presence)
 		pms_task_tree_cut(tree, tree->cpu_event_count);
 }
