@@ -14,8 +14,8 @@ static const char *const why_short[] = {
 	[PMS_SLICES_HIDDEN_SWITCH] =
 		"the kernel did not report a switch between tasks, so a time slice is missing",
 	[PMS_SLICES_LATE_MOVE] =
-		"a running task was moved in or out, and without the perf_event controller its "
-		"time slice cannot be divided",
+		("a running task was moved in or out, and without the perf_event controller its "
+		 "time slice cannot be divided"),
 };
 
 struct task {
