@@ -280,10 +280,11 @@ def start_from_many_threads(programs, program, *options):
 
 @needs_root
 @pytest.mark.plain_build
-def test_one_of_very_many_threads_starts_a_set_id_program(programs):
-    [row] = start_from_many_threads(programs, programs.set_id[0], "-p", 1)
+@pytest.mark.parametrize("target", [["-p", 1], ["-t", ",".join(map(str, range(1, 42)))]])
+def test_one_of_very_many_threads_starts_a_set_id_program(programs, target):
+    [row] = start_from_many_threads(programs, programs.set_id[0], *target)
     assert row["status"] == "partial" and f"'{programs.set_id[0].name}'" in row["reason"]
-    [row] = start_from_many_threads(programs, programs.plain, "-p", 1)
+    [row] = start_from_many_threads(programs, programs.plain, *target)
     assert row["status"] == "exact"
 
 
@@ -293,6 +294,27 @@ def test_each_thread_of_the_machine_answers_for_its_own_children(programs):
     rows = start_from_many_threads(programs, programs.set_id[0], "-a", "--per-thread")
     python = {row["thread"]: row["status"] for row in rows if row["thread"].startswith("python")}
     assert python.pop("python3-1") == "partial" and set(python.values()) == {"exact"}
+
+
+@pytest.mark.parametrize("user", [{}, AS_ORDINARY_USER], ids=["own", "ordinary"])
+@pytest.mark.parametrize("then, status", [("os.wait()", "exact"), ("", "partial")])
+def test_a_child_outlives_very_many_threads(programs, user, then, status):
+    options = {"cwd": "/", "preexec_fn": few_descriptors, "stdout": subprocess.PIPE, **user}
+    script = THREADS + f"""
+import os
+print(); os.read(0, 1)
+if not os.fork():
+    os._exit(len(os.read(0, 1)))
+{then}
+"""
+    with subprocess.Popen(["/usr/bin/python3", "-uc", script], stdin=subprocess.PIPE,
+                          **options) as target:
+        target.stdout.read(1)
+        with subprocess.Popen([programs.pmustat, "-j", "-o", "-", "-I", "10", "-e", "page-faults",
+                               "-p", str(target.pid)], text=True, **options) as counter:
+            counter.stdout.readline()
+            os.write(target.stdin.fileno(), b".." if then else b".")
+            assert json_lines(counter.stdout.read())[-1]["status"] == status
 
 
 def test_very_many_threads_of_an_ordinary_user_stay_exact(programs):

@@ -75,9 +75,7 @@ static const char *why_exec_matters(const struct pms_scope *scope, struct pms_ta
 	if (!tree->cpu_event_count)
 		return "it may have started a program that the kernel stops counting, and has too many "
 		       "threads to check; root can, and so can --strict with a high `ulimit -n`";
-	return pms_task_tree_has_gaps(tree, scope->host) || !pms_task_tree_has_machine(tree)
-		       ? pms_unfollowed
-		       : NULL;
+	return pms_task_tree_has_gaps(tree, scope->host) ? pms_unfollowed : NULL;
 }
 
 static int mark_witnessed(const struct pms_scope *scope, const struct pms_grid *grid,
@@ -113,7 +111,7 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 	struct attached *attached = state;
 	const struct pms_scope *scope = attached->scope;
 	struct pms_task_tree *tree = attached->tree;
-	const char *outlived = tree && attached->ended ? why_outlived(tree) : NULL;
+	const char *outlived;
 
 	if (tree)
 		pms_task_tree_drain(tree);
@@ -125,6 +123,7 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 	} else if (!tree || pms_task_tree_has_gaps(tree, scope->host)) {
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
 	}
+	outlived = tree && attached->ended ? why_outlived(tree) : NULL;
 	if (outlived)
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR, outlived);
 	pms_mark_lost_probes(scope, grid, tree);

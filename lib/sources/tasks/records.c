@@ -87,7 +87,11 @@ static void take_record(void *context, const struct perf_event_header *record, u
 	const struct pms_comm_record *comm = (const void *)record;
 	struct drain *drain = context;
 	struct pms_task_tree *tree = drain->tree;
+	int own = tree->family.heads.count ? pms_family_take(&tree->family, record) : 1;
 
+	drain->no_memory |= own < 0;
+	if (own <= 0)
+		return;
 	tree->latest = (struct pms_sighting){ time_ns, drain->now_ns };
 	switch (record->type) {
 	case PERF_RECORD_FORK:

@@ -2,12 +2,14 @@
 /*
  * Following threads that run already.
  *
- * Where an event for each thread on each CPU would be too many, each thread gets one witness: an
- * inherited event that an exec enables, and whose time therefore shows whether there has been one.
- * With the privilege, an event on each CPU then shows whether any exec on the machine was dropped.
+ * Where an event for each thread on each CPU would be too many, a privileged user has one for each
+ * whole CPU, and picks out the records of the target's processes. Failing that, each thread gets a
+ * witness: an inherited event that an exec enables, and whose time shows whether there has been
+ * one.
  */
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "sources/source.h"
@@ -126,6 +128,23 @@ static void follow_machine(struct pms_task_tree *tree)
 		tree->event[i].fd = ~tree->event[i].fd;
 }
 
+/* Records name processes by their main threads, and a caller may have named another. */
+static bool follow_family(struct pms_task_tree *tree, const struct pmustat_meter_options *options)
+{
+	struct pms_tids *heads = &tree->family.heads;
+	bool known = tree->cpu_event_count && options->target == PMUSTAT_TARGET_PROCESSES;
+
+	for (size_t i = 0; known && i < options->id_count; i++)
+		known = (!syscall(SYS_tgkill, options->ids[i], options->ids[i], 0) ||
+			 errno == EPERM) &&
+			!pms_tids_add(heads, options->ids[i]);
+	if (!known)
+		heads->count = 0;
+	pms_tids_sort(heads);
+	tree->family.grows = !options->no_inherit;
+	return known;
+}
+
 static size_t count_parts(const pmustat_plan *plan)
 {
 	size_t parts = 0;
@@ -140,7 +159,6 @@ static void witness_threads(struct attach *attach, size_t descriptors)
 	struct pms_task_tree *tree = attach->tree;
 	size_t counters = count_parts(attach->scope->plan), taken;
 
-	follow_machine(tree);
 	tree->spawned = true;
 	taken = tree->event_count + SPARE_DESCRIPTORS;
 	descriptors = descriptors > taken ? descriptors - taken : 0;
@@ -177,10 +195,13 @@ struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, boo
 	attach.tree->whole = options->target != PMUSTAT_TARGET_CPUS &&
 			     follow_threads(&attach, follow_everywhere,
 					    most / pms_cpuset_count(&attach.tree->cpus));
-	if (!attach.tree->whole) {
-		pms_task_tree_cut(attach.tree, 0);
+	if (attach.tree->whole)
+		return attach.tree;
+	pms_task_tree_cut(attach.tree, 0);
+	follow_machine(attach.tree);
+	attach.tree->whole = follow_family(attach.tree, options);
+	if (!attach.tree->whole)
 		witness_threads(&attach, limit.rlim_cur);
-	}
 	return attach.tree;
 }
 
@@ -193,17 +214,16 @@ static uint64_t enabled_ns(int fd)
 								      : UINT64_MAX;
 }
 
-bool pms_task_tree_has_machine(const struct pms_task_tree *tree)
+bool pms_task_tree_lost_cpu(const struct pms_task_tree *tree)
 {
-	/* The event of a CPU that has been offline stays stopped. */
 	for (size_t i = 0; i < tree->cpu_event_count; i++) {
 		int fd = pms_task_tree_fd(tree, i);
 		uint64_t before_ns = enabled_ns(fd);
 
 		if (enabled_ns(fd) == before_ns)
-			return false;
+			return true;
 	}
-	return tree->cpu_event_count;
+	return false;
 }
 
 int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *quiet)

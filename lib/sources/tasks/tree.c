@@ -39,6 +39,8 @@ void pms_task_tree_free(struct pms_task_tree *tree)
 	free(tree->ring);
 	free(tree->exec);
 	free(tree->witness);
+	free(tree->family.heads.tid);
+	free(tree->family.descendant);
 	free(tree);
 }
 
@@ -156,7 +158,7 @@ bool pms_task_tree_has_gaps(struct pms_task_tree *tree, pmustat_host *host)
 {
 	if (!tree->every_cpu && !tree->missed_cpu && pms_now_ns() - tree->start_ns > HOTPLUG_NS)
 		tree->missed_cpu = pms_cpu_came_online(host, &tree->cpus);
-	return tree->overflowed || tree->missed_cpu;
+	return tree->overflowed || tree->missed_cpu || pms_task_tree_lost_cpu(tree);
 }
 
 bool pms_task_tree_wait_empty(struct pms_task_tree *tree, int timeout_ms)
@@ -166,7 +168,7 @@ bool pms_task_tree_wait_empty(struct pms_task_tree *tree, int timeout_ms)
 	for (size_t i = 0; i < tree->event_count; i++)
 		empty &= tree->event[i].fd < 0;
 	if (empty)
-		return true;
+		return !tree->family.count;
 	empty = poll(tree->event, tree->event_count, timeout_ms) > 0;
 	for (size_t i = 0; i < tree->event_count; i++) {
 		if (tree->event[i].fd >= 0 && (tree->event[i].revents & POLLHUP))

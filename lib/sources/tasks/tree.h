@@ -17,7 +17,7 @@
 #include "host/host.h"
 #include "host/tasks.h"
 #include "sources/group.h"
-#include "sources/ring.h"
+#include "sources/tasks/family.h"
 
 struct pms_scope;
 
@@ -48,7 +48,8 @@ struct pms_task_tree {
 	bool missed_cpu;	/* another has */
 	uint64_t start_ns;
 
-	size_t cpu_event_count; /* the first events are those of whole CPUs */
+	size_t cpu_event_count;	  /* the first events are those of whole CPUs */
+	struct pms_family family; /* if it has heads, others' records are passed over */
 	struct pms_witness {
 		int tid, fd;
 	} * witness;
@@ -98,8 +99,8 @@ static inline int pms_task_tree_fd(const struct pms_task_tree *tree, size_t even
 /* Whether the tasks that it follows may have made records that it did not get. */
 bool pms_task_tree_has_gaps(struct pms_task_tree *tree, pmustat_host *host);
 
-/* Whether it has followed the whole machine from the start. */
-bool pms_task_tree_has_machine(const struct pms_task_tree *tree);
+/* Whether the event of a whole CPU has stopped, as it does for good when that goes offline. */
+bool pms_task_tree_lost_cpu(const struct pms_task_tree *tree);
 
 /* List, in order, the witnessed threads that made no exec and started no task that did. */
 int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *quiet);
