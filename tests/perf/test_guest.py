@@ -3,6 +3,7 @@
 import base64
 import gzip
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -17,7 +18,10 @@ HARDWARE = ["cycles", "instructions", "branches", "branch-misses", "cycles:u", "
             "{cycles,instructions}", "L1-dcache-loads", "inst_retired.any"]
 CASES = 16
 SCRIPTS = ["stat.sh", "stat+csv_output.sh", "stat+csv_summary.sh", "stat+json_output.sh",
-           "stat+shadow_stat.sh", "stat+std_output.sh", "list.sh"]
+           "stat+shadow_stat.sh", "stat+std_output.sh", "list.sh", "stat_bpf_counters.sh",
+           "stat_bpf_counters_cgrp.sh"]
+# These two cases only run the real perf, at length; test_scripts.py has them.
+RECORDING = re.compile(r"^test_stat_record_\w+$", re.MULTILINE)
 # perf skips this too: the model has no mem-loads.
 SKIPPED = "Topdown weak groups test [Skipped event parsing failed]"
 FIXED = ["true", "-x, -a -A true", "-j true", "-x, -M tma_info_thread_ipc true",
@@ -30,7 +34,8 @@ for last; do :; done
 [ -f "$last" ] || last=-
 echo "@python $(gzip -1 -c "$last" | base64 -w0) $*" >> /tmp/python-calls
 """
-BEHIND = '#!/bin/sh\necho "$*" >> /tmp/reached\nexec /usr/bin/perf "$@"\n'
+# perf's own workloads spin for a second, which takes the guest ten.
+BEHIND = '#!/bin/sh\necho "$*" >> /tmp/reached\n[ "$1 $2" = "test -w" ] && exec loop 3000000\n'
 LINK = """mkdir -p /link /sys/fs/cgroup/a; ln -s /usr/bin/pmustat /link/perf
 touch reached python-calls"""
 THROUGH_LINK = "export PATH=/link:/behind:$PATH PYTHON=/python; exec 2>&1\n"
@@ -51,7 +56,7 @@ def steps():
     files.add_file("/python", PYTHON).add_file("/behind/perf", BEHIND)
     shell = scripts.folder()
     for path in [*shell.glob("lib/*.*"), *map(shell.joinpath, SCRIPTS)]:
-        files.add_file(f"/shell/{path.relative_to(shell)}", path)
+        files.add_file(f"/shell/{path.relative_to(shell)}", RECORDING.sub("", path.read_text()))
     commands = {"link": LINK}
     commands |= {name: f"{THROUGH_LINK}bash /shell/{name} > out || failed=1\n"
                        "tail -60 out; exit $failed" for name in SCRIPTS}

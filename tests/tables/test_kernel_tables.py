@@ -99,11 +99,9 @@ def test_list_has_every_event_and_is_the_same_from_the_folder(name, index, tmp_p
 
 
 def test_the_distribution_tarball_gives_the_same_tables(index, tmp_path):
-    def summary(source):
-        done = pmustat("tables", "import", source, "-o", tmp_path / "index", timeout=600)
-        return done.stdout.split(" in ")[0]
-
-    assert summary(oracle.tables()) == summary(builds.LINUX_TARBALL)
+    done = pmustat("tables", "import", builds.LINUX_TARBALL, "-o", tmp_path / "index", timeout=600)
+    from_folder = index.with_suffix(".summary").read_text()
+    assert done.stdout.split(" in ")[0] == from_folder.split(" in ")[0]
     model = MODELS["x86/meteorlake"]
     machine = model.machine(tmp_path / "machine")
     assert (pmustat("list", "--json", *options(model, machine, tmp_path / "index")).stdout ==
