@@ -89,8 +89,8 @@ static bool seek(struct perf_line *line, const struct perf_counter *counter, siz
 	if (is_tool(event) && !is_duration(event) && !line->value.count &&
 	    pmustat_status_has_number(line->value.status))
 		return false;
-	return (record->row || !record->report->split) && !(absent && event->machine) &&
-	       !(place && is_duration(event));
+	return (record->row || !record->report->split) &&
+	       !(absent && (event->machine || event->level)) && !(place && is_duration(event));
 }
 
 static bool next_figure(const struct perf_line *line, size_t *next, struct perf_figure *figure)

@@ -201,8 +201,8 @@ static int visit_event(struct view *view, const struct pms_event *event,
 	if (event->parts)
 		return ret;
 	assignment.reason = event->reason;
-	if (event->gauge) {
-		assignment.pmu = event->info.pmu;
+	if (event->gauge || (event->kind == PMS_EVENT_PERF && event->status)) {
+		assignment.pmu = event->info.pmu ?: "tracepoint";
 		assignment.share = !assignment.status;
 		return visit(context, &assignment);
 	}

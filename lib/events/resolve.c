@@ -382,6 +382,7 @@ static int add_bpf_output(struct pms_spec *spec)
 
 	if (!event)
 		return pms_spec_failure(spec);
+	event->info.pmu = "software";
 	event->status = PMUSTAT_UNSUPPORTED;
 	event->reason = "it carries a BPF program's samples, and never counts";
 	return 0;

@@ -7,6 +7,7 @@
 #include "events/spec.h"
 #include "events/tracepoint.h"
 #include "host/facts.h"
+#include "host/sensors.h"
 #include "tables/tables.h"
 
 static int suggest_tracepoint(void *context, const char *system, const char *name)
@@ -70,6 +71,9 @@ int pms_unknown_event(struct pms_spec *spec)
 		      spec->head);
 	if (strchr(spec->head, ' '))
 		pms_remedy(spec->error, "put commas between events");
+	else if (!strncasecmp(spec->head, "hwmon", strlen("hwmon")) ||
+		 (pms_sensor_type_of(spec->head) && !suggestion.best[0]))
+		pms_remedy(spec->error, "`pmustat list hwmon` shows this machine's sensors");
 	else if (suggestion.best[0])
 		pms_remedy(spec->error, "did you mean '%s'?%s%s", suggestion.best,
 			   advice ? " " : "", advice ? advice : "");

@@ -256,7 +256,7 @@ static int use_index(struct pms_tables *tables, int fd, const struct stat *statu
 			      "%s is neither a folder of event tables nor an index", tables->path);
 		pms_remedy(
 			&tables->problem,
-			"name the folder with the mapfile; for a tarball, use `pmustat tables import`");
+			"name the folder with the mapfile or Arm's files; for a tarball, use `pmustat tables import`");
 		return -EINVAL;
 	}
 	if (ret == -ENOEXEC)

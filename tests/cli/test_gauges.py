@@ -80,7 +80,7 @@ def test_two_chips_are_not_added_up_and_nothing_is_made_of_a_negative_value(sens
     rows = stat(*sensors, "-e", "temp1,temp2", "true")
     assert readings(rows) == {"temp1 [hwmon0]": (41.5, "'C"), "temp1 [hwmon1]": (52, "'C")}
     assert rows[2]["status"] == "not-counted" and "below zero" in rows[2]["reason"]
-    assert "unknown event" in pmustat(*sensors, "-e", "temp3", "true", status=125).stderr
+    assert "`pmustat list hwmon`" in pmustat(*sensors, "-e", "temp3", "true", status=125).stderr
 
 
 @pytest.mark.parametrize("later, expected", [(6_500_000, {"energy1": (2.5, "J")}), (5, {})])
