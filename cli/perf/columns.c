@@ -118,6 +118,8 @@ static int place_metrics(struct perf_columns *columns, const pmustat_plan *plan,
 
 		columns->metric[i] = i;
 		placing.beside[i] = grouped ? group_column : column_of(plan, metric);
+		/* A figure that depends on no event needs a line too. */
+		columns->column[placing.beside[i]].hidden &= grouped;
 		for (size_t j = 0; !grouped && j < metric->input_count; j++)
 			columns->column[metric->inputs[j]].hidden = false;
 	}

@@ -66,6 +66,10 @@ def test_what_perf_would_count_falsely_is_not_supported(link):
     assert [line.split(",")[0] for line in lines.splitlines()] == ["<not supported>"] * 2
 
 
+def test_a_metric_that_needs_no_event_is_shown(link):
+    assert "7.00,seven" in link.run("stat", "-x,", "-a", "-M", "seven=7", "true").stderr
+
+
 def test_every_repeated_run_has_its_intervals(link):
     report = link.run("stat", "-r", 3, "-I", 60000, "-x,", "-e", "cs", "true").stderr
     assert report.count(",cs,") == 3
