@@ -135,36 +135,36 @@ def intervals(tree: Tree) -> Iterator[Figure]:
         yield Figure("  the same, warm: -I 50", ours, "ms", BPF, theirs)
 
 
-def switch_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]],
-              runs: int = 9) -> list[list[float]]:
-    """By command and team: the time of a switch between the team's processes, on one CPU.
+def switch_ns(team: list[Cgroup]) -> float:
+    """The best of a few rallies, at a priority that keeps other work off their CPU."""
+    places = [str(word) for player in team for word in (CPU, player.directory)]
+    rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
+             str(3000 // len(team)), *places]
+    return min(float(subprocess.check_output(rally)) for _ in range(3 if len(team) < 9 else 2))
 
-    Each run is the best of a few rallies, at a priority that keeps other work off that CPU.
+
+def added_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]],
+             runs: int = 11) -> list[list[float]]:
+    """By command and team: what it adds to a switch between the team's processes, on one CPU.
+
+    A shared host changes speed by more than that, so each run has bare ones on both sides of it.
     """
-    def rally_ns(team: list[Cgroup]) -> float:
-        places = [str(word) for player in team for word in (CPU, player.directory)]
-        rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
-                 str(4000 // len(team)), *places]
-        return min(float(subprocess.check_output(rally)) for _ in range(4 if len(team) < 9 else 2))
-
     def trial(command: Command) -> list[float]:
+        before = [switch_ns(team) for team in reversed(teams)][::-1]
         with counting(command):
-            return [rally_ns(team) for team in teams]
+            during = [switch_ns(team) for team in teams]
+        return [time_ns - (bare_ns + switch_ns(team)) / 2
+                for team, bare_ns, time_ns in zip(teams, before, during)]
 
     results = interleave([functools.partial(trial, each) for each in commands], runs, warm_up=0)
     return [[statistics.median(times) for times in zip(*each)] for each in results]
-
-
-def added_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]]) -> list[list[float]]:
-    bare, *others = switch_ns([[], *commands], teams)
-    return [[time_ns - base_ns for time_ns, base_ns in zip(each, bare)] for each in others]
 
 
 def switching(tree: Tree) -> Iterator[Figure]:
     pair, floor = tree.members[-2:], compile_c("switch_floor", "-lbpf")
     tools = [tree.command(tool, TSC) for tool in ("pmustat", BPF)]
     ours, theirs, reads = added_ns([*tools, [floor, CPU, 2, 2]],
-                                   [pair, tree.members[-200:], pair[:1] * 2])
+                                   [pair, tree.members[-200:], pair[:1] * 2], runs=9)
     for index, name in enumerate(("added to a switch between cgroups", "  among 200 on a CPU")):
         yield Figure(name, ours[index], "ns", BPF, theirs[index], within=0.65)
         yield Figure(name, ours[index], "ns", "floor: hooks, reads", reads[index])
@@ -173,7 +173,7 @@ def switching(tree: Tree) -> Iterator[Figure]:
     commands = [tree.command(tool, events) for events in others.values()
                 for tool in ("pmustat", BPF)]
     one_hook, two_hooks, *costs = (each[0] for each in added_ns(
-        [[floor, CPU, 0, 1], [floor, CPU, 0, 2], *commands], [pair]))
+        [[floor, CPU, 0, 1], [floor, CPU, 0, 2], *commands], [pair], runs=7))
     for name, mine, rival in zip(others, costs[::2], costs[1::2]):
         yield Figure(name, mine, "ns", BPF, rival)
 
@@ -186,7 +186,7 @@ def switching(tree: Tree) -> Iterator[Figure]:
 def depth() -> Iterator[Figure]:
     with grown(21, 1) as tree:
         (ours,), (theirs,) = added_ns([tree.command(tool, TSC) for tool in ("pmustat", BPF)],
-                                      [tree.members[-2:]])
+                                      [tree.members[-2:]], runs=7)
     yield Figure("added to a switch at depth 20", ours, "ns", BPF, theirs)
 
 
@@ -233,6 +233,6 @@ def run() -> Iterator[Figure]:
             yield from depth()
     if hard_limit > 10_100:
         with grown(10_000, 10_000) as tree:
-            yield from starting(tree, BPF, 3)
+            yield from starting(tree, BPF, 1)
             yield from intervals(tree)
             yield from memory(tree)

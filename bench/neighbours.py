@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.cgroup import EVENTS, stir, switch_ns
+from bench.cgroup import EVENTS, added_ns, stir, switch_ns
 from bench.harness import Figure, compile_c, measure, paired
 from bench.live import ROUNDS, peak_mb, scrape_ms
 from tests.support import cgroups
@@ -66,6 +66,8 @@ def run() -> Iterator[Figure]:
                          at_most=20)
         without, with_them = ([PMUSTAT, "stat", "-x,", "-e", events, "-G", top]
                               for events in (EVENTS, f"{EVENTS},{NEW_EVENTS}"))
-        (ours,), (theirs,) = switch_ns([with_them, without], [containers[-2:]], runs=15)
+        bare_ns, = paired(lambda: switch_ns(containers[-2:]), runs=5)
+        ours, theirs = (bare_ns + each[0]
+                        for each in added_ns([with_them, without], [containers[-2:]], runs=15))
         yield Figure("a switch, with waits and preemptions", ours, "ns", "without them",
                      theirs, within=1.05)
