@@ -35,6 +35,16 @@ static void begin_sample(struct out *out, struct family *family)
 	out_bytes(out, family->name, family->name_length);
 }
 
+static bool labels_still_hold(const struct exposition *exposition, const pmustat_snapshot *snapshot)
+{
+	size_t rows = pmustat_snapshot_row_count(snapshot);
+
+	for (size_t i = 0; i < rows && rows == exposition->settled_rows; i++)
+		if (pmustat_snapshot_row(snapshot, i)->cgroup_id != exposition->label_id[i])
+			return false;
+	return rows && rows == exposition->settled_rows;
+}
+
 /*
  * Format each cgroup's labels once for all its series. A new label would start a new series, so a
  * cgroup that waits for its names gets none, and is not listed. Its totals lose nothing by that.
@@ -42,12 +52,20 @@ static void begin_sample(struct out *out, struct family *family)
 static int prepare_labels(struct exposition *exposition, const pmustat_snapshot *snapshot)
 {
 	size_t rows = pmustat_snapshot_row_count(snapshot);
-	size_t *start = reallocarray(exposition->label_start, rows + 1, sizeof(*start));
+	bool settled = true;
 	struct out out;
+	size_t *start;
+	uint64_t *id;
 
-	if (!start)
+	if (labels_still_hold(exposition, snapshot))
+		return 0;
+	exposition->settled_rows = 0;
+	start = reallocarray(exposition->label_start, rows + 1, sizeof(*start));
+	exposition->label_start = start ?: exposition->label_start;
+	id = reallocarray(exposition->label_id, rows + 1, sizeof(*id));
+	exposition->label_id = id ?: exposition->label_id;
+	if (!start || !id)
 		return -ENOMEM;
-	exposition->label_start = start;
 	page_begin(&exposition->labels, &out);
 	start[0] = 0;
 	for (size_t i = 0; i < rows; i++) {
@@ -57,8 +75,12 @@ static int prepare_labels(struct exposition *exposition, const pmustat_snapshot 
 		if (!workload->waiting)
 			out_cgroup_labels(&out, row, workload);
 		start[i + 1] = exposition->labels.length + out.used;
+		id[i] = row->cgroup_id;
+		settled &= !workload->waiting && !row->removed;
 	}
-	return out_flush(&out);
+	if (!out_flush(&out) && settled)
+		exposition->settled_rows = rows;
+	return out.error;
 }
 
 static void out_row_labels(const struct scrape *scrape, size_t row)
@@ -442,4 +464,5 @@ void exposition_free(struct exposition *exposition)
 	free(exposition->list.series);
 	free(exposition->labels.text);
 	free(exposition->label_start);
+	free(exposition->label_id);
 }

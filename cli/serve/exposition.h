@@ -23,6 +23,8 @@ struct exposition {
 	struct removed_cgroups removed;
 	struct page labels;
 	size_t *label_start; /* by row, and one more for the end */
+	uint64_t *label_id;  /* the cgroup of each */
+	size_t settled_rows; /* how many there are, if the next scrape may use them again; or 0 */
 };
 
 /*
