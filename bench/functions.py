@@ -23,14 +23,12 @@ SCRIPT = """uprobe:{program}:probed {{ @start[tid] = nsecs; }}
 
 @functools.cache
 def _program() -> str:
-    return str(compile_c("probed", "-fno-omit-frame-pointer"))
-
-
-def _return_instruction() -> str:
-    listing = run_command("objdump", "--disassemble=probed", _program())
+    """Compiled once to find its return instruction, and again to name that."""
+    options = "probed", "-fno-omit-frame-pointer"
+    listing = run_command("objdump", "--disassemble=probed", compile_c(*options))
     start, = re.findall(r"^(\w+) <probed>:", listing, re.M)
     end, = re.findall(r"^ *(\w+):.*\tret", listing, re.M)
-    return f"uprobe:{_program()}:probed+{int(end, 16) - int(start, 16)}"
+    return str(compile_c(*options, f'-DRETURN_AT="{int(end, 16) - int(start, 16)}"'))
 
 
 def _times(end: str | None, calls: int) -> tuple[float, float, float]:
@@ -40,7 +38,7 @@ def _times(end: str | None, calls: int) -> tuple[float, float, float]:
     """
     command = ([PMUSTAT, "-e", "task-clock", "--function", "probed", _program(), calls]
                if end is None else
-               ["bpftrace", "--unsafe", "-e", SCRIPT.format(program=_program(), end=end),
+               ["bpftrace", "-e", SCRIPT.format(program=_program(), end=end),
                 "-c", f"{_program()} {calls}"])
     before_ns = time.monotonic_ns()
     output = run_command(*command, stdin=subprocess.DEVNULL)
@@ -61,6 +59,6 @@ def run() -> Iterator[Figure]:
     ours, theirs = _medians(1, None, usual)
     yield Figure("until the command starts", ours[0], "ms", "bpftrace", theirs[0], times_less=5)
     yield Figure("until the prompt", ours[2], "ms", "bpftrace", theirs[2])
-    ours, theirs, alike = _medians(CALLS, None, usual, _return_instruction())
+    ours, theirs, alike = _medians(CALLS, None, usual, f"uprobe:{_program()}:probed_return")
     yield Figure("for each call", ours[1], "ns", "bpftrace, uretprobe", theirs[1], within=1)
     yield Figure("for each call", ours[1], "ns", "bpftrace, on the ret", alike[1], within=1)

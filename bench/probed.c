@@ -14,6 +14,12 @@ __attribute__((noinline)) void probed(void)
 	__asm__ volatile("");
 }
 
+/* Debian's bpftrace can put a probe only where a symbol begins. */
+#ifdef RETURN_AT
+__asm__(".globl probed_return\n.type probed_return, %function\n"
+	".set probed_return, probed + " RETURN_AT "\n.size probed_return, 1");
+#endif
+
 int main(int argc, char **argv)
 {
 	long long start_ns = now_ns();

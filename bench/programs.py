@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from bench.harness import Figure, paired, paired_commands
@@ -16,7 +17,7 @@ from tests.support.product import BUILD, PMUSTAT
 FILES = 100
 NOBODY = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
 CPUS = 64
-PROCESSES = 2000
+PROCESSES = 1000
 
 
 def make_project(folder: Path) -> list[str]:
@@ -44,8 +45,8 @@ def added_us(pmustat: Sequence[object], swarm: Path, copies: int) -> float:
     CPUs. That overstates it, since a real machine would run only one CPU's at a time.
     """
     events = ",".join(["task-clock,page-faults,dummy"] * copies)
-    counted: list[object] = [*pmustat, "-e", events]
-    commands = [[*before, swarm, count] for before in (counted, []) for count in (1, 1 + PROCESSES)]
+    bare: list[list[object]] = [[swarm, 1], [swarm, 1 + PROCESSES]]
+    commands = [[*pmustat, "-e", events, *command] for command in bare] + bare
     few, many, bare_few, bare_many = paired_commands(*commands, runs=3, warm_up=0)
     return (many.cpu_ms - few.cpu_ms - bare_many.cpu_ms + bare_few.cpu_ms) * 1000 / PROCESSES
 
@@ -56,15 +57,17 @@ def run() -> Iterator[Figure]:
         build, data = make_project(Path(scratch)), Path(scratch, "perf.data")
         as_root = [shutil.copy(PMUSTAT, scratch), "--per-program"]
         users: dict[str, list[str]] = {"root": as_root, "an ordinary user": [*NOBODY, *as_root]}
-        record = [builds.perf(), "record", "--no-buildid-cache", "-o", data, "--"]
-        report = [builds.perf(), "report", "-i", data, "--stdio", "--sort", "comm"]
+        perf = builds.perf(), "--buildid-dir", Path(scratch, "cache")
+        record = [*perf, "record", "--no-buildid-cache", "-o", data, "--"]
+        report = [*perf, "report", "-i", data, "--stdio", "--sort", "comm"]
         bare, *counted = paired_commands(build, *([*words, *build] for words in users.values()),
-                                         runs=7)
-        for (name, words), usage in zip(users.items(), counted):
+                                         runs=5)
+        theirs, *answers = paired(partial(answer_ms, record, build, report),
+                                  *(partial(answer_ms, words, build) for words in users.values()),
+                                  runs=3, warm_up=0)
+        for name, usage, ours in zip(users, counted, answers):
             yield Figure(f"a build of {FILES} files, as {name}", usage.wall_ms, "ms",
                          "not counted", bare.wall_ms, within=1.05)
-            ours, theirs = paired(lambda: answer_ms(words, build),
-                                  lambda: answer_ms(record, build, report), runs=3, warm_up=0)
             yield Figure("  from its end to the answer", ours, "ms", "perf record, report",
                          theirs, times_less=3)
         swarm, here = Path(shutil.copy(BUILD / "tests/swarm", scratch)), os.cpu_count() or 1
