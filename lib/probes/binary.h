@@ -12,7 +12,7 @@
 #define PMS_LIBDW_CALLS(X) \
 	X(dwarf_attr_integrate) X(dwarf_child) X(dwarf_formstring) X(dwarf_siblingof) X(dwarf_tag) \
 	X(dwfl_begin) X(dwfl_end) X(dwarf_cu_info) X(dwfl_module_getelf) \
-	X(dwfl_module_getsym_info) X(dwfl_module_getsymtab) \
+	X(dwfl_module_getsym_info) X(dwfl_module_getsymtab) X(dwfl_module_info) \
 	X(dwfl_module_nextcu) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_standard_find_debuginfo) \
 	X(elf_getdata) X(elf_getphdrnum) X(elf_getshdrstrndx) X(elf_nextscn) X(elf_rawfile) \
 	X(elf_strptr) X(gelf_getdyn) X(gelf_getehdr) X(gelf_getnote) X(gelf_getphdr) X(gelf_getshdr) \

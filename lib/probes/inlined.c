@@ -83,6 +83,18 @@ static void sort_unique(struct pms_inlined *inlined, int (*compare)(const void *
 	inlined->count = kept;
 }
 
+/* libdw's search for a debug file that is not there ends in loading a web client, which is slow. */
+static bool may_have_units(const struct pms_binary *binary)
+{
+	const char *debug_path = NULL;
+	GElf_Shdr header;
+
+	binary->lib.dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL,
+				     &debug_path);
+	return debug_path || pms_binary_section(binary, ".debug_info", 0, &header) ||
+	       pms_binary_section(binary, ".gnu_debuglink", 0, &header);
+}
+
 /* A header or link-time optimization puts a function's code in any unit, so all are read. */
 static int read_units(struct pms_binary *binary)
 {
@@ -91,6 +103,8 @@ static int read_units(struct pms_binary *binary)
 	binary->inlined = pms_arena_alloc(&binary->arena, 1, sizeof(*binary->inlined));
 	if (!binary->inlined)
 		return -ENOMEM;
+	if (!may_have_units(binary))
+		return 0;
 	for (Dwarf_Die *unit = NULL, split;
 	     (unit = binary->lib.dwfl_module_nextcu(binary->module, unit, &bias));) {
 		/* With -gsplit-dwarf, the unit only points to the file that has its contents. */

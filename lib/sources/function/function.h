@@ -50,7 +50,9 @@ struct pms_functions {
 
 	struct pms_probe *probe; /* by layer */
 	bool events_stay;
-	int *fd; /* counters, hooks, probes' events and links, in the order of opening */
+	int hook[4];
+	size_t hook_count;
+	int *fd; /* counters, probes' events and links, in the order of opening */
 	size_t fd_count, fd_capacity;
 
 	struct pms_cgroup_counters counters;

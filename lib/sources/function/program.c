@@ -77,6 +77,15 @@ static int load(struct pms_functions *functions, pmustat_error *error)
 	return ret;
 }
 
+static int hook(struct pms_functions *functions, const char *program, const char *tracepoint)
+{
+	int fd = pms_bpf_attach(&functions->bpf, program, tracepoint);
+
+	if (fd >= 0)
+		functions->hook[functions->hook_count++] = fd;
+	return fd;
+}
+
 static int open_counters_and_hooks(struct pms_functions *functions, pmustat_error *error)
 {
 	static const char *const hooks[][2] = { { "pms_end", "sched_process_exit" },
@@ -91,13 +100,11 @@ static int open_counters_and_hooks(struct pms_functions *functions, pmustat_erro
 	ret = functions->bpf.lib.bpf_map_update_elem(functions->map[PROGRAMS].fd, &(uint32_t){ 0 },
 						     &outside, BPF_ANY);
 	for (size_t i = 0; ret >= 0 && i < PMS_COUNT(hooks); i++)
-		ret = pms_functions_keep(functions,
-					 pms_bpf_attach(&functions->bpf, hooks[i][0], hooks[i][1]));
+		ret = hook(functions, hooks[i][0], hooks[i][1]);
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
 	/* Linux 6.16 has added it. */
-	ret = pms_functions_keep(functions,
-				 pms_bpf_attach(&functions->bpf, "pms_resume", "sched_exit_tp"));
+	ret = hook(functions, "pms_resume", "sched_exit_tp");
 	shared->sees_resumes = ret >= 0;
 	return ret < 0 && ret != -ENOENT ? pms_bpf_fail(ret, error) : 0;
 }
@@ -261,6 +268,9 @@ int pms_functions_attach(struct pms_functions *functions, pmustat_error *error)
 
 void pms_functions_detach(struct pms_functions *functions)
 {
+	/* The next run's first hook would wait for RCU, which passes while the probes are removed.
+	 */
+	pms_group_close(functions->hook, functions->hook_count);
 	pms_group_close(functions->fd, functions->fd_count);
 	pms_bpf_unload(&functions->bpf);
 	for (unsigned int layer = 0; functions->probe && layer < functions->layers; layer++)
