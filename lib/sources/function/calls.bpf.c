@@ -19,7 +19,8 @@ struct frame {
 struct thread {
 	__u32 depth;
 	__u32 asleep, woken; /* by the hook at a switch; woken lasts until the thread resumes */
-	__u32 busy;	     /* in a probe, which a switch or a flush may interrupt */
+	__u32 resuming;
+	__u32 busy;		   /* in a probe, which a switch or a flush may interrupt */
 	__u64 jump_sp, jump_roles; /* of the last probe */
 	/* Its own counters are the CPU's plus the offset; while it sleeps, the offset alone. */
 	__u64 offset[PMS_CALLS_WORDS], now[PMS_CALLS_WORDS], charged[PMS_CALLS_WORDS];
@@ -49,12 +50,13 @@ static __always_inline __u64 *row_of(__u32 function)
 	return bpf_map_lookup_elem(&pms_rows, &key);
 }
 
-static __always_inline void tally(__u32 function, __u64 what)
+SEPARATE int pms_tally(__u32 function, __u64 what)
 {
 	__u64 *row = row_of(function);
 
-	if (row)
+	if (row && what < PMS_CALLS_TALLIES)
 		__sync_fetch_and_add(row + what, 1);
+	return 0;
 }
 
 /* Valid only while the depth is not 0. */
@@ -148,9 +150,9 @@ SEPARATE int pms_drop_stale(struct thread *thread, __u64 sp, __u64 return_addres
 	if (frame->sp == sp && return_address != -1ULL ? frame->return_address == return_address
 						       : frame->sp >= sp && !is_overwritten(frame))
 		return 0;
-	tally(frame->function, PMS_CALLS_ABANDONED);
+	pms_tally(frame->function, PMS_CALLS_ABANDONED);
 	if (--thread->depth)
-		tally(top(thread)->function, PMS_CALLS_BLURRED);
+		pms_tally(top(thread)->function, PMS_CALLS_BLURRED);
 	return 1;
 }
 
@@ -177,8 +179,8 @@ SEPARATE int pms_push(struct thread *thread, __u32 function, __u64 sp, __u64 ret
 		return 0;
 	inside = pms_is_inside(thread, function);
 	if (thread->depth >= PMS_CALLS_DEPTH) {
-		tally(top(thread)->function, PMS_CALLS_BLURRED);
-		tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_TOO_DEEP);
+		pms_tally(top(thread)->function, PMS_CALLS_BLURRED);
+		pms_tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_TOO_DEEP);
 		return 0;
 	}
 	thread->depth++;
@@ -195,17 +197,10 @@ SEPARATE int pms_pop(struct thread *thread, __u64 sp)
 	return 0;
 }
 
-SEPARATE int pms_tally_frame(struct thread *thread, __u32 index, __u64 what)
-{
-	if (thread && what < PMS_CALLS_TALLIES)
-		tally(thread->frame[index % PMS_CALLS_DEPTH].function, what);
-	return 0;
-}
-
 SEPARATE int pms_tally_frames(struct thread *thread, __u32 what)
 {
 	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
-		pms_tally_frame(thread, i, what);
+		pms_tally(thread->frame[i].function, what);
 	return 0;
 }
 
@@ -260,10 +255,10 @@ SEPARATE int pms_hit(struct thread *thread, __u64 roles_and_function, __u64 sp,
 		pms_unwind(thread, sp, -1);
 	pms_charge(thread);
 	if ((roles & PMS_CALLS_ENTER) && !(jumped & PMS_CALLS_LOOP)) {
-		tally(function, PMS_CALLS_MADE);
+		pms_tally(function, PMS_CALLS_MADE);
 		pms_push(thread, function, sp, return_address);
 		if (bpf_get_smp_processor_id() >= config.cpus)
-			tally(function, PMS_CALLS_NEW_CPU);
+			pms_tally(function, PMS_CALLS_NEW_CPU);
 	}
 	if (roles & PMS_CALLS_RETURN)
 		pms_pop(thread, sp);
@@ -304,8 +299,8 @@ SEC("kprobe") int pms_probe(void *regs)
 	if ((probe->roles & PMS_CALLS_ENTER) && !is_wanted(probe->function))
 		return 0;
 	if (!thread && (probe->roles & PMS_CALLS_ENTER) && !(thread = add_thread(task))) {
-		tally(probe->function, PMS_CALLS_MADE);
-		tally(probe->function, PMS_CALLS_NO_ROOM);
+		pms_tally(probe->function, PMS_CALLS_MADE);
+		pms_tally(probe->function, PMS_CALLS_NO_ROOM);
 	}
 	if (!thread || !(thread->depth || (probe->roles & (PMS_CALLS_ENTER | PMS_CALLS_LOOP))))
 		return 0;
@@ -366,6 +361,18 @@ SEPARATE int pms_switch_in(struct thread *thread)
 	return 0;
 }
 
+static __always_inline void resume(struct thread *thread)
+{
+	__u32 busy = thread->busy;
+
+	thread->resuming = false;
+	thread->busy = true;
+	BARRIER();
+	pms_switch_in(thread);
+	BARRIER();
+	thread->busy = busy;
+}
+
 /* Before a read, and at an exit or exec. A thread that seems asleep is about to resume. */
 static __always_inline void flush(struct thread *thread)
 {
@@ -381,14 +388,18 @@ static __always_inline void flush(struct thread *thread)
 
 /*
  * One program for several hooks, so that what they call is verified once. The first argument is 0
- * or 1 at a switch, and the task at an exit or exec, which have too few arguments for a plain read
- * of the third.
+ * or 1 at a switch and where a thread resumes, and the task at an exit or exec. Some hooks have too
+ * few arguments for a plain read of the third.
  */
 SEC("raw_tp") int pms_outside(__u64 *argument)
 {
 	__u64 task = bpf_get_current_task();
 	struct thread *thread = thread_inside(task);
 
+	if (argument[0] <= 1 && thread && thread->resuming) {
+		resume(thread);
+		return 0;
+	}
 	if (argument[0] <= 1) {
 		if (thread)
 			switch_out(thread);
@@ -426,17 +437,15 @@ SEC("raw_tp") int pms_end(__u64 *argument)
 SEC("raw_tp") int pms_resume(__u64 *argument)
 {
 	struct thread *thread = argument[0] ? thread_inside(bpf_get_current_task()) : NULL;
-	__u32 busy;
 
 	if (!thread)
 		return 0;
-	busy = thread->busy;
-	thread->busy = true;
-	BARRIER();
-	if (!thread->woken)
-		pms_switch_in(thread);
-	thread->woken = false;
-	BARRIER();
-	thread->busy = busy;
+	if (thread->woken) {
+		thread->woken = false;
+		return 0;
+	}
+	thread->resuming = true;
+	bpf_tail_call(argument, &pms_programs, 0);
+	thread->resuming = false;
 	return 0;
 }

@@ -8,7 +8,7 @@
 #include "sources/command.h"
 #include "sources/function/function.h"
 
-#define MOST_THREADS 65536
+#define MOST_THREADS 32768
 #define ATTACH_PERF_EVENT 41 /* BPF_PERF_EVENT, in the headers of Linux 5.15 */
 #define COST_ROUNDS 6
 #define COST_CALLS 4
