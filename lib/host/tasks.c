@@ -4,10 +4,12 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/nsfs.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -84,12 +86,56 @@ int pms_pidfd_open(int id, bool thread)
 	return fd < 0 ? pms_errno() : fd;
 }
 
-/* The other way: /proc describes a pidfd in its own numbers. */
+/* Whether the PID namespace that lies @up levels above that of /proc/@name is ours. */
+static bool shares_namespace(const char *name, int up)
+{
+	struct stat theirs, ours;
+	char path[48];
+	bool same;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%s/ns/pid", name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && up--) {
+		int parent = ioctl(fd, NS_GET_PARENT);
+
+		close(fd);
+		fd = parent;
+	}
+	same = fd >= 0 && !fstat(fd, &theirs) && !stat("/proc/self/ns/pid", &ours) &&
+	       theirs.st_ino == ours.st_ino;
+	pms_close(fd);
+	return same;
+}
+
+struct sought {
+	int depth, own;
+};
+
+static int match_process(void *context, const char *name, unsigned char type)
+{
+	const struct sought *sought = context;
+	int id[NAMESPACE_LIMIT] = { 0 }, count;
+	char path[32];
+
+	(void)type;
+	snprintf(path, sizeof(path), "/proc/%d/status", id_in(name));
+	count = id_in(name) ? read_ids(path, "\nNSpid:", id) : 0;
+	if (count <= sought->depth || id[sought->depth] != sought->own)
+		return pms_transient(count);
+	return shares_namespace(name, count - 1 - sought->depth) ? *id : 0;
+}
+
+/* The other way: /proc describes a pidfd in its own numbers. Without one, it is searched. */
 static int proc_id_of(int depth, int own)
 {
 	int id[NAMESPACE_LIMIT] = { 0 }, fd = depth ? pms_pidfd_open(own, true) : 0, count;
 	char path[40];
 
+	if (fd == -ENOSYS)
+		return pms_walk_dir(AT_FDCWD, "/proc", match_process,
+				    &(struct sought){ depth, own })
+			       ?: -ESRCH;
 	if (!depth || fd < 0)
 		return depth ? fd : own;
 	snprintf(path, sizeof(path), "/proc/thread-self/fdinfo/%d", fd);
@@ -100,14 +146,15 @@ static int proc_id_of(int depth, int own)
 
 bool pms_task_has_exited(int id, bool thread)
 {
+	const int depth = pms_proc_depth();
 	char path[32], *text;
 	size_t length;
 	bool exited;
 
 	if (kill(id, 0) < 0 && errno == ESRCH)
 		return true;
-	snprintf(path, sizeof(path), "/proc/%d/status", id);
-	if (pms_proc_depth() || pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
+	snprintf(path, sizeof(path), "/proc/%d/status", depth < 0 ? depth : proc_id_of(depth, id));
+	if (pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
 		return false;
 	exited = strstr(text, "\nState:\tZ") && (thread || strstr(text, "\nThreads:\t1\n"));
 	free(text);

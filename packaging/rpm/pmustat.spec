@@ -106,10 +106,8 @@ fi
 %files -n libpmustat-devel
 /usr/include/pmustat
 /usr/lib64/libpmustat.so
-/usr/lib64/libpmustat.a
-/usr/lib64/libpmustat-markers.a
-/usr/lib64/pkgconfig/pmustat.pc
-/usr/lib64/pkgconfig/pmustat-markers.pc
+/usr/lib64/*.a
+/usr/lib64/pkgconfig/*
 /usr/lib64/cmake/pmustat
 /usr/share/man/man3/*
 

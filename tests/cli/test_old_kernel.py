@@ -78,6 +78,18 @@ def test_a_process_outlasts_its_first_thread():
     assert len(rows) == 3
 
 
+@needs_root
+def test_a_process_is_found_in_the_proc_of_another_pid_namespace(tmp_path):
+    """The command lets the target start, and reads its output to the end."""
+    os.mkfifo(tmp_path / "go")
+    os.mkfifo(tmp_path / "out")
+    script = (f"(read -r line <go; exec {workload('store')} 4321 >out) & "
+              """exec "$@" -p $! sh -c 'echo >go; cat out'""")
+    [row] = old_stat(*STORES, before=["unshare", "--pid", "--fork", "sh", "-c", script, "sh"],
+                     cwd=tmp_path)
+    assert (row["count"], row["status"]) == (4321, "exact")
+
+
 def test_a_signal_to_the_group_is_not_passed_on_as_well():
     """The command takes the first SIGTERM, and then tells whether another came before SIGHUP."""
     script = ("from signal import *; pthread_sigmask(SIG_BLOCK, [SIGTERM, SIGHUP]); "
