@@ -123,9 +123,10 @@ def test_info_notices_a_pmu_that_counts_too_little(tmp_path, cycles, instruction
     write_tree(tmp_path, pmu("cpu", 4, FORMAT))
     tapes = {f"MODEL_GENERIC_{event}": " ".join(f"{count * n} 9 9" for n in range(1, 5))
              for event, count in enumerate([cycles, instructions])}
-    script = f'mount --bind "$1/{DEVICES}" /{DEVICES} && exec "$0" info --json'
-    done = subprocess.run(["unshare", "-m", "sh", "-c", script, PMUSTAT, tmp_path],
-                          env=PRELOAD | tapes, capture_output=True, text=True)
+    script = f'mount --bind "$1/{DEVICES}" /{DEVICES} && LD_PRELOAD="$2" exec "$0" info --json'
+    done = subprocess.run(["unshare", "-m", "sh", "-c", script, PMUSTAT, tmp_path,
+                           PRELOAD["LD_PRELOAD"]],
+                          env=os.environ | tapes, capture_output=True, text=True)
     [check] = [each for each in json_lines(done.stdout)[0]["checks"] if each["name"] == "counting"]
     assert check["ok"] == ok and ok != ("its counts are false" in check["detail"])
 

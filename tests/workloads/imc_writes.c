@@ -66,8 +66,7 @@ static bool report(pid_t pid)
 
 	if (ptrace(GET_SYSCALL_INFO, pid, sizeof(call), &call) < 0 || call.op != SYSCALL_ENTRY)
 		return false;
-	/* musl's dprintf(), with which the journal is drafted, makes the second call. */
-	if (call.nr == SYS_write || call.nr == SYS_writev)
+	if (call.nr == SYS_write)
 		return report_write(pid, call.args[0], call.args[1]);
 	if (call.nr != SYS_renameat && call.nr != SYS_unlinkat)
 		return false;

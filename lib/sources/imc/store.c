@@ -53,7 +53,9 @@ static int replace(int root_fd, const char *text)
 
 	if (fd < 0)
 		return pms_errno();
-	if (dprintf(fd, "%s", text) < 0 || renameat(root_fd, DRAFT, root_fd, PMS_IMC_JOURNAL) < 0) {
+	errno = ENOSPC; /* for a short write */
+	if (write(fd, text, strlen(text)) != (ssize_t)strlen(text) ||
+	    renameat(root_fd, DRAFT, root_fd, PMS_IMC_JOURNAL) < 0) {
 		ret = pms_errno();
 		unlinkat(root_fd, DRAFT, 0);
 	}
