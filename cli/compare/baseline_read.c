@@ -29,6 +29,15 @@ static size_t count_lines(const char *text, size_t length)
 }
 
 /* Piece by piece, so that the wrong file is refused at once however large it is. */
+/* json-c 0.18, when strict, takes each byte above 127 for a control character. */
+static int flags_for(const char *text)
+{
+	for (; json_c_version_num() >> 8 == 18 && *text; text++)
+		if (*text & 0x80)
+			return 0;
+	return JSON_TOKENER_STRICT;
+}
+
 static int parse(FILE *file, const char *name, json_tokener *tokener, json_object **root)
 {
 	enum json_tokener_error error = json_tokener_continue;
@@ -43,6 +52,7 @@ static int parse(FILE *file, const char *name, json_tokener *tokener, json_objec
 		if (total > (size_t)SIZE_LIMIT_MB << 20)
 			return fail("%s is over %d MiB; " REMEDY, name, SIZE_LIMIT_MB);
 		if (error == json_tokener_continue) {
+			json_tokener_set_flags(tokener, flags_for(piece + at));
 			*root = json_tokener_parse_ex(tokener, piece + at, (int)(length - at));
 			error = json_tokener_get_error(tokener);
 			at += json_tokener_get_parse_end(tokener);
@@ -267,7 +277,6 @@ int baseline_read(FILE *file, const char *name, struct record *record)
 
 	if (!tokener)
 		return fail("out of memory");
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 	status = parse(file, name, tokener, &root);
 	if (!status)
 		status = read_record(&reader, root, record);

@@ -45,7 +45,7 @@ int pms_json_read(const char *path, struct pms_json **json, pmustat_error *error
 	X(json_tokener_get_error) X(json_tokener_get_parse_end) X(json_tokener_error_desc) \
 	X(json_tokener_free) X(json_object_put) X(json_object_get_type) \
 	X(json_object_array_length) X(json_object_array_get_idx) X(json_object_object_get) \
-	X(json_object_get_string) X(json_object_get_object)
+	X(json_object_get_string) X(json_object_get_object) X(json_c_version_num)
 /* clang-format on */
 
 struct pms_json {
@@ -88,6 +88,15 @@ static bool has_room_to_parse(const char *data, size_t length)
 	return found;
 }
 
+/* json-c 0.18, when strict, takes each byte above 127 for a control character. */
+static int flags_for(const struct pms_json *json, const char *data, size_t length)
+{
+	for (size_t i = 0; json->call.json_c_version_num() >> 8 == 18 && i < length; i++)
+		if (data[i] & 0x80)
+			return 0;
+	return JSON_TOKENER_STRICT;
+}
+
 static int parse(struct pms_json *json, const char *name, const char *data, size_t length,
 		 pmustat_error *error)
 {
@@ -100,11 +109,13 @@ static int parse(struct pms_json *json, const char *name, const char *data, size
 	tokener = json->call.json_tokener_new_ex(PMS_JSON_DEPTH_LIMIT);
 	if (!tokener)
 		return pms_no_memory(error);
-	json->call.json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	json->call.json_tokener_set_flags(tokener, flags_for(json, data, length));
 	json->root = json->call.json_tokener_parse_ex(tokener, data, (int)length);
 	problem = json->call.json_tokener_get_error(tokener);
 	end = json->call.json_tokener_get_parse_end(tokener);
 	json->call.json_tokener_free(tokener);
+	if (problem == json_tokener_success && end < length && !strchr(" \t\r\n", data[end]))
+		problem = json_tokener_error_parse_unexpected;
 	if (problem == json_tokener_continue)
 		return fail_at(name, data, length, "it ends too soon", error);
 	if (problem == json_tokener_error_depth)

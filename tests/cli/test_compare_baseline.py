@@ -36,6 +36,11 @@ def edited(saved, tmp_path, edit):
     return tmp_path / "edited.json"
 
 
+def test_a_command_may_be_in_any_language(tmp_path):
+    compare(*FAULTS, "-r", 2, "--save", tmp_path / "saved.json", "true größe")
+    assert "größe" in compare("-r", 2, "--baseline", tmp_path / "saved.json", "true größe").stdout
+
+
 def test_a_gate_does_not_guess_among_several_saved_commands(saved):
     done = compare("--baseline", saved, "--fail-above", "page-faults=1%", pages(500), status=125)
     assert "none of the 2 commands" in done.stderr and done.stdout == ""

@@ -73,7 +73,7 @@ def sampled(folder):
             if (number == SYS_perf_event_open)
                 ((struct perf_event_attr *)a)->inherit_stat = 0;
             return ((typeof(syscall) *)dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
-        }""", "-shared", "-fPIC", "-nostdlib")
+        }""", "-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", "-l:libdl.so.2")
     user = runner(folder, AS_ORDINARY_USER | {"env": os.environ | {"LD_PRELOAD": str(shim)}})
     if "does not tell" in user.run("--per-program", "true", status=None).stderr:
         pytest.skip("needs Linux 6.12")
