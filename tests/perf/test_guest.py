@@ -20,8 +20,11 @@ CASES = 16
 SCRIPTS = ["stat.sh", "stat+csv_output.sh", "stat+csv_summary.sh", "stat+json_output.sh",
            "stat+shadow_stat.sh", "stat+std_output.sh", "list.sh", "stat_bpf_counters.sh",
            "stat_bpf_counters_cgrp.sh"]
-# These two cases only run the real perf, at length; test_scripts.py has them.
-RECORDING = re.compile(r"^test_stat_record_\w+$", re.MULTILINE)
+# test_scripts.py runs the scripts as they are. Here they lose the two cases that only run the real
+# perf, and bash does the work of two pipelines that would start for every line of output.
+SHORTCUTS = {r"^test_stat_record_\w+$": "",
+             r"x=\$\(echo \$line \| tr .*": "x=${line//[!$csv_sep]}",
+             r"main_body=\$\(echo \$line \| cut .*": "set -- $line; main_body=${*:prefix}"}
 # perf skips this too: the model has no mem-loads.
 SKIPPED = "Topdown weak groups test [Skipped event parsing failed]"
 FIXED = ["true", "-x, -a -A true", "-j true", "-x, -M tma_info_thread_ipc true",
@@ -48,6 +51,13 @@ def command_lines():
         for _ in range(CASES)]
 
 
+def shortened(script):
+    text = script.read_text()
+    for pattern, replacement in SHORTCUTS.items():
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text
+
+
 @pytest.fixture(scope="module")
 def steps():
     files = x86.guest()
@@ -56,7 +66,7 @@ def steps():
     files.add_file("/python", PYTHON).add_file("/behind/perf", BEHIND)
     shell = scripts.folder()
     for path in [*shell.glob("lib/*.*"), *map(shell.joinpath, SCRIPTS)]:
-        files.add_file(f"/shell/{path.relative_to(shell)}", RECORDING.sub("", path.read_text()))
+        files.add_file(f"/shell/{path.relative_to(shell)}", shortened(path))
     commands = {"link": LINK}
     commands |= {name: f"{THROUGH_LINK}bash /shell/{name} > out || failed=1\n"
                        "tail -60 out; exit $failed" for name in SCRIPTS}
