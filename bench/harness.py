@@ -117,7 +117,7 @@ def measure(command: Sequence[object], **options: Any) -> Usage:
                               stdout=subprocess.PIPE, stderr=output, **options)
         if done.returncode != 0:
             output.seek(0)
-            raise RuntimeError(f"{command} failed:\n{output.read()[-2000:]}")
+            raise RuntimeError(f"{str(command)[:500]} failed:\n{output.read()[-2000:]}")
     wall_ns, cpu_us, peak_kib = map(int, done.stdout.split())
     return Usage(wall_ns / 1e6, cpu_us / 1e3, peak_kib * 1024 / 1e6)
 
