@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -209,3 +210,20 @@ def test_chosen_cpus_take_a_shared_unit_but_not_their_neighbours_own(tmp_path):
     each, shared, duration = stat(*options, "-C", 1, "-e",
                                   "each/ticks/,shared/ticks/,duration_time", "sleep", 0.5)
     assert (openings(each, duration), openings(shared, duration)) == (1, 1)
+
+
+def test_threads_by_id_need_only_a_descriptor_each_and_their_end_is_seen():
+    script = ("import sys, threading, time\n"
+              "for _ in range(200):\n"
+              "    threading.Thread(target=time.sleep, args=[999], daemon=True).start()\n"
+              "print(flush=True); sys.stdin.read()")
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as target:
+        target.stdout.readline()
+        tids = os.listdir(f"/proc/{target.pid}/task")
+        with subprocess.Popen(["prlimit", "--nofile=330", PMUSTAT, "-j", "-e", "faults", "-I", "50",
+                               "-t", ",".join(tids)], stderr=subprocess.PIPE, text=True) as run:
+            first = run.stderr.readline()
+            target.stdin.close()
+            run.communicate(timeout=60)
+    assert '"count":' in first and run.returncode == 0

@@ -3,6 +3,7 @@
 #include "sources/tasks/exits.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 #include "host/tasks.h"
 
 #define TICK_NS 20000000
+/* A tick stops at this many that still run. */
+#define MOST_RUNNING 64
 
 /* A pidfd does not tell of a main thread's exit while other threads run. A mapped event does. */
 static void watch_thread(struct pms_exit *task)
@@ -38,8 +41,10 @@ static int start_timer(struct pms_exits *exits, struct pms_scope *scope, pmustat
 int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
+	struct rlimit limit = { 0 };
 	int ret = 0;
 
+	getrlimit(RLIMIT_NOFILE, &limit);
 	*exits = (struct pms_exits){ .timer_fd = -1,
 				     .threads = options->target == PMUSTAT_TARGET_THREADS };
 	exits->task = pms_arena_alloc(&scope->arena, options->id_count, sizeof(*exits->task));
@@ -49,7 +54,10 @@ int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_err
 		struct pms_exit *task = &exits->task[exits->count];
 
 		task->id = options->ids[exits->count++];
-		if (exits->threads)
+		/* The counters need descriptors more. */
+		if (exits->count > limit.rlim_cur / 8)
+			task->fd = -EMFILE;
+		else if (exits->threads)
 			watch_thread(task);
 		else
 			task->fd = pms_pidfd_open(task->id, false);
@@ -68,10 +76,15 @@ void pms_exits_service(struct pms_exits *exits)
 
 	if (exits->timer_fd < 0 || read(exits->timer_fd, &ticks, sizeof(ticks)) < 0)
 		return;
-	for (size_t i = exits->exited; i < exits->count; i++)
-		if (exits->task[i].fd < 0 && exits->task[i].fd != -ESRCH &&
-		    pms_task_has_exited(exits->task[i].id, exits->threads))
+	for (size_t i = exits->exited, running = 0; i < exits->count && running < MOST_RUNNING;
+	     i++) {
+		if (exits->task[i].fd >= 0 || exits->task[i].fd == -ESRCH)
+			continue;
+		if (pms_task_has_exited(exits->task[i].id, exits->threads))
 			exits->task[i].fd = -ESRCH;
+		else
+			running++;
+	}
 }
 
 bool pms_exits_are_done(struct pms_exits *exits)
