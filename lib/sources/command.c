@@ -117,7 +117,7 @@ static void close_pipes(pmustat_command *command)
 {
 	for (int end = 0; end < 2; end++) {
 		close_end(&command->go[end]);
-		close_end(&command->news[end]);
+		close_end(&command->report[end]);
 	}
 }
 
@@ -195,10 +195,10 @@ static _Noreturn void be_child(const struct pmustat_command_options *options,
 		getrusage(RUSAGE_SELF, &usage);
 		pms_usage_add(&message.usage, &usage);
 		message.time_ns = pms_now_ns();
-		tell(command->news[1], &message);
+		tell(command->report[1], &message);
 		message.code = exec_wrapped(words, size - 1, options->argv);
 	}
-	tell(command->news[1], &message);
+	tell(command->report[1], &message);
 	_exit(127);
 }
 
@@ -210,7 +210,7 @@ static int start_child(const struct pmustat_command_options *options, pmustat_co
 	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	lock_forks();
-	command->pid = pipe2(command->go, O_CLOEXEC) || pipe2(command->news, O_CLOEXEC)
+	command->pid = pipe2(command->go, O_CLOEXEC) || pipe2(command->report, O_CLOEXEC)
 			       ? -1
 			       : pms_bare_fork();
 	if (!command->pid) {
@@ -218,7 +218,7 @@ static int start_child(const struct pmustat_command_options *options, pmustat_co
 		be_child(options, command);
 	}
 	ret = command->pid < 0 ? pms_errno() : 0;
-	close_end(&command->news[1]);
+	close_end(&command->report[1]);
 	unlock_forks();
 	pthread_setcancelstate(cancel_state, NULL);
 	return ret;
@@ -239,7 +239,7 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 	if (!command)
 		return pms_no_memory(error);
 	command->name = memcpy(command + 1, given.argv[0], strlen(given.argv[0]));
-	command->go[0] = command->go[1] = command->news[0] = command->news[1] = -1;
+	command->go[0] = command->go[1] = command->report[0] = command->report[1] = -1;
 	command->faults_fd = command->early_fd = -1;
 	command->waits_for_children = given.wait_children;
 	if (given.adopt_orphans || given.wait_children)
@@ -310,8 +310,9 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 	ret = writev(command->go[1], parts, 2) < 0 ? pms_errno() : 0;
 	/* A successful exec closes the other end. Waking any sooner could preempt the child. */
 	if (!ret)
-		poll(&(struct pollfd){ .fd = command->news[0] }, 1, -1);
-	while (!ret && TEMP_FAILURE_RETRY(read(command->news[0], &message, sizeof(message))) > 0) {
+		poll(&(struct pollfd){ .fd = command->report[0] }, 1, -1);
+	while (!ret &&
+	       TEMP_FAILURE_RETRY(read(command->report[0], &message, sizeof(message))) > 0) {
 		ret = (int)-message.code;
 		command->started_ns = message.time_ns;
 		command->early = message.usage;

@@ -26,7 +26,7 @@ struct pmustat_command {
 	 * Pipes to the child and from it; a kernel may have no sockets. Each writer also holds the
 	 * reading end, so that neither can get SIGPIPE.
 	 */
-	int go[2], news[2];
+	int go[2], report[2];
 	char *name;
 	/* These are sent in one write to release it. The wrapper's words each end with NUL. */
 	struct pms_shared_file shared;
