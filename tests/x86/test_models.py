@@ -22,6 +22,11 @@ VENDOR = {"skx": ("FRONTEND_RETIRED.L2_MISS", raw_rate(0xc6, 1, 0x13)),
           "zen3": ("fp_ret_sse_avx_ops.mac_flops", raw_rate(3, 8))}
 VENDOR |= {model: VENDOR["skx"] for model in ("icx", "spr", "adl", "adl-big")}
 VENDOR["zen4"] = VENDOR["zen3"]
+# Metrics b and d have an event in common. Together they would make a third group of three, and five
+# counters hold one of those at a time.
+SUMS = {"a": (1, 2, 3), "b": (4, 5), "c": (6, 7, 8), "d": (5, 9)}
+FORMULAS = ",".join(f"{name}={'+'.join(f'r{umask}c7' for umask in umasks)}"
+                    for name, umasks in SUMS.items())
 ONLY_ON = {
     "skx": {
         "any thread": "sysctl -qw kernel.perf_event_paranoid=1; "
@@ -37,7 +42,8 @@ ONLY_ON = {
     },
     "spr-vm": {"hidden": f"{STAT} -e OCR.DEMAND_DATA_RD.DRAM,instructions true"},
     "zen4": {"details": f"{STAT} -d loop {LONG}", "details, perf": f"{PERF} -d loop {LONG}",
-             "details, plan": f"{STAT} --plan -d true"},
+             "details, plan": f"{STAT} --plan -d true",
+             "sums": f"{STAT} -M {FORMULAS} loop {LONG}"},
 }
 
 
@@ -139,6 +145,14 @@ def test_plans_keep_their_promise(model):
     for options in random_sets(model):
         promised = promised_share(boot(model)[f"plan {options}"])
         assert least_share(boot(model)[f"ours {options}"]) >= promised - SLACK, options
+
+
+def test_an_event_is_counted_twice_if_that_gains_time():
+    step = boot("zen4")["sums"]
+    assert least_share(step) >= 0.5 - SLACK and "different groups" not in step.stderr
+    assert {row["metric"]: row["value"] for row in objects(step) if "metric" in row} == {
+        name: pytest.approx(sum(raw_rate(0xc7, umask) for umask in umasks) * LONG / 500, rel=0.03)
+        for name, umasks in SUMS.items()}
 
 
 def test_details_keep_loads_with_their_misses_for_at_most_a_tenth_of_the_time():
