@@ -4,9 +4,9 @@
 ON_THIS_KERNEL = {"cgroup", "cli", "faults", "markers", "perf", "probes", "sanitize", "serve",
                   "top"}
 # The files of each of these share a slow fixture.
-KEPT_WHOLE = {"package", "resctrl", "tables"}
+KEPT_WHOLE = {"package", "resctrl", "tables", "x86"}
 # The longest start first, so that no process is left to finish alone.
-FIRST = ["host", "package", "lint/test_lint", "resctrl"]
+FIRST = ["host", "x86", "package", "resctrl", "lint/test_lint"]
 
 
 def group(path):
