@@ -95,8 +95,8 @@ static int list_client(void *context, const struct pms_gpu_client *client)
 		return -ENOMEM;
 	driver->next = listing->drivers;
 	listing->drivers = driver;
-	for (const char *line = client->text; line && !listing->result;
-	     line = strchr(line, '\n'), line += line != NULL) {
+	for (const char *line = client->text; *line && !listing->result;
+	     line = strchrnul(line, '\n'), line += !!*line) {
 		const struct pms_gpu_key *sort = pms_gpu_key_of(line);
 		char name[256];
 

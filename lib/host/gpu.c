@@ -63,7 +63,7 @@ static const char *find_key(const char *text, const char *key)
 {
 	size_t length = strlen(key);
 
-	for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL)
+	for (const char *line = text; *line; line = strchrnul(line, '\n'), line += !!*line)
 		if (!strncasecmp(line, key, length) && line[length] == ':')
 			return line + length + 1 + strspn(line + length + 1, " \t");
 	return NULL;
