@@ -28,7 +28,6 @@ static size_t count_lines(const char *text, size_t length)
 	return lines;
 }
 
-/* Piece by piece, so that the wrong file is refused at once however large it is. */
 /* json-c 0.18, when strict, takes each byte above 127 for a control character. */
 static int flags_for(const char *text)
 {
@@ -38,6 +37,7 @@ static int flags_for(const char *text)
 	return JSON_TOKENER_STRICT;
 }
 
+/* Piece by piece, so that the wrong file is refused at once however large it is. */
 static int parse(FILE *file, const char *name, json_tokener *tokener, json_object **root)
 {
 	enum json_tokener_error error = json_tokener_continue;

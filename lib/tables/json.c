@@ -114,7 +114,7 @@ static int parse(struct pms_json *json, const char *name, const char *data, size
 	problem = json->call.json_tokener_get_error(tokener);
 	end = json->call.json_tokener_get_parse_end(tokener);
 	json->call.json_tokener_free(tokener);
-	if (problem == json_tokener_success && end < length && !strchr(" \t\r\n", data[end]))
+	if (json->root && end < length && !strchr(" \t\r\n", data[end]))
 		problem = json_tokener_error_parse_unexpected;
 	if (problem == json_tokener_continue)
 		return fail_at(name, data, length, "it ends too soon", error);
