@@ -11,6 +11,7 @@ struct builder {
 	UInt pending[STATIC_COUNTERS]; /* since the last addition */
 	UWord fetched_line;	       /* where the last instruction ended, or 0 */
 	Bool loaded;		       /* by the current instruction */
+	Bool only_stores;	       /* whatever valgrind loads for it */
 };
 
 static IRExpr *word(HWord value)
@@ -68,6 +69,19 @@ static void call_cache(struct builder *builder, void *function, IRExpr *address,
 		     mkIRExprVec_3(word((HWord)builder->counts), address, word(size)), guard);
 }
 
+/* valgrind is told to run Arm's exclusive stores as a load and a swap. CASP has a like encoding. */
+static Bool is_exclusive_store(Addr address)
+{
+#if defined(VGA_arm64)
+	UInt code = *(const UInt *)address;
+
+	return (code & 0x3fc00000) == 0x08000000 && (code & 0x80200000) != 0x00200000;
+#else
+	(void)address;
+	return False;
+#endif
+}
+
 static void note_instruction(struct builder *builder, Addr address, UInt length)
 {
 	struct sim_counts *counts = sim_counts_at(address);
@@ -80,6 +94,7 @@ static void note_instruction(struct builder *builder, Addr address, UInt length)
 	if (!length)
 		return;
 	builder->pending[SIM_INSTRUCTIONS]++;
+	builder->only_stores = is_exclusive_store(address);
 	if (is_wanted(SIM_BRANCHES))
 		builder->pending[SIM_BRANCHES] += sim_is_branch((const UChar *)address, length);
 	/* A fetch from the line of the one before is a hit that changes nothing. */
@@ -92,6 +107,8 @@ static void note_instruction(struct builder *builder, Addr address, UInt length)
 static void note_data(struct builder *builder, enum sim_counter counter, IRExpr *address, UInt size,
 		      IRExpr *guard)
 {
+	if (counter == SIM_LOADS && builder->only_stores)
+		return;
 	if (!guard)
 		builder->pending[counter]++;
 	else if (is_wanted(counter))
@@ -132,17 +149,6 @@ static void note_swap(struct builder *builder, const IRCAS *swap)
 	note_data(builder, SIM_STORES, swap->addr, size, NULL);
 }
 
-static void note_exclusive(struct builder *builder, const IRStmt *statement)
-{
-	IRExpr *address = statement->Ist.LLSC.addr, *stored = statement->Ist.LLSC.storedata;
-
-	if (stored)
-		note_data(builder, SIM_STORES, address, size_of(builder, stored), NULL);
-	else
-		note_data(builder, SIM_LOADS, address,
-			  size_of(builder, IRExpr_RdTmp(statement->Ist.LLSC.result)), NULL);
-}
-
 static void note_statement(struct builder *builder, const IRStmt *statement)
 {
 	const IRExpr *value;
@@ -176,9 +182,6 @@ static void note_statement(struct builder *builder, const IRStmt *statement)
 		break;
 	case Ist_CAS:
 		note_swap(builder, statement->Ist.CAS.details);
-		break;
-	case Ist_LLSC:
-		note_exclusive(builder, statement);
 		break;
 	case Ist_Exit:
 		/* Every aligned vector access has an exit for the fault, which is not taken. */

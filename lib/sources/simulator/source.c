@@ -95,6 +95,8 @@ static int wrap_command(struct simulator *simulator, unsigned int counters, pmus
 		"--vgdb=no",
 		"--trace-children=yes",
 		"--fair-sched=try",
+		/* On Arm, an interrupt would otherwise fail an exclusive store, and add a retry. */
+		"--sim-hints=fallback-llsc",
 		"--show-below-main=yes",
 		pms_arena_printf(arena, "--protocol=%d", SIM_PROTOCOL),
 		pms_arena_printf(arena, "--counters=%u", counters),
