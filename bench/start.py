@@ -7,12 +7,12 @@ from pathlib import Path
 
 from bench.harness import COLD_S, Figure, compile_c, installed, paired_commands
 from tests.lab import builds, cache
-from tests.support.product import BUILD, PMUSTAT, TOP
+from tests.support.product import PMUSTAT, TOP
+from tests.support.static import static_file
 
 RELEASE = "7eed10d"
 ARGUMENTS = ["stat", "-e", "task-clock,page-faults", "true"]
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
-STATIC = BUILD / "static/pmustat"
 
 
 def released() -> Path:
@@ -28,10 +28,8 @@ def released() -> Path:
 
 
 def run() -> Iterator[Figure]:
-    """The static file is measured too, if `./dev static` has made it."""
-    ours = {"stat true": installed(Path(PMUSTAT), "dynamic")}
-    if STATIC.exists():
-        ours["stat true, the static file"] = installed(STATIC, "static")
+    ours = {"stat true": installed(Path(PMUSTAT), "dynamic"),
+            "stat true, the static file": installed(static_file(), "static")}
     tools = ("perf", builds.perf(), compile_c("floor"), installed(released(), "released"),
              *ours.values())
     debian, lean, floor, release, *usages = paired_commands(
