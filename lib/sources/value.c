@@ -9,14 +9,17 @@ const char pms_forked_reason[] =
 
 const char pms_paused_alone_note[] = "it was paused while other events counted";
 
-/* The members of a group that are paused together keep the same times. */
+/* Events that are paused together are still read one after another, while their task runs on. */
+#define READ_SKEW_NS 1000000
+
 bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other)
 {
 	bool alone = value->reason == pms_paused_alone_note;
 
 	if (!other || other->reason != pms_paused_alone_note)
 		return alone;
-	return !alone || value->enabled_ns != other->enabled_ns;
+	return !alone || value->enabled_ns > other->enabled_ns + READ_SKEW_NS ||
+	       other->enabled_ns > value->enabled_ns + READ_SKEW_NS;
 }
 
 const char *pmustat_status_name(enum pmustat_status status)

@@ -81,9 +81,11 @@ def test_one_event_or_its_group_is_paused_while_the_others_count(tmp_path, optio
 
 
 def test_events_that_were_paused_apart_give_no_ratio(tmp_path):
+    # With built-ins alone, the command is asleep while its events are read.
+    pause = f"echo disable faults >{tmp_path}/commands; read -r ack <{tmp_path}/acks"
     done = pmustat(fifos(tmp_path), "-j", "-e", "task-clock,{faults,minor-faults},cs", "-M",
                    r"apart=faults/task\-clock,together=faults/minor\-faults", "sh", "-c",
-                   f"{send(tmp_path, 'disable faults')}; {writes(1)}")
+                   f"{pause}; {writes(1)}")
     rows = {row.get("event") or row["metric"]: row for row in json_lines(done.stderr)}
     assert "metric-value" in rows["cs"] and "metric-value" not in rows["faults"]
     assert (rows["apart"]["status"], rows["together"]["status"]) == ("not-counted", "exact")
