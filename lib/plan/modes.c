@@ -67,7 +67,9 @@ int pms_plan_choose_modes(pmustat_plan *plan, pmustat_error *error)
 
 		for (struct pms_part *part = event->parts; part && !event->status;
 		     part = part->next) {
-			int ret = fall_back(part);
+			/* This process's privilege says nothing of another machine's PMUs. */
+			bool elsewhere = plan->host->sysroot && !pms_part_is_software(part);
+			int ret = elsewhere ? 0 : fall_back(part);
 
 			/* A clock runs in both modes whatever it is told. */
 			if (ret > 0 && !event->info.exclude_kernel && !event->info.clock)

@@ -227,7 +227,8 @@ def test_the_picture_has_the_total_the_extremes_and_the_shape(locale, marks):
                    *BURST, env=os.environ | {"LC_ALL": locale}).stderr
     counts = [int(count) for count in re.findall(r"^ +\d+\.\d{9} +(\d+) +faults", text, re.M)]
     event, metric = [line.split() for line in text.splitlines()[-2:]]
-    assert event[:4] == [str(sum(counts)), "0", str(max(counts)), "faults"]
+    assert event[:4] == [str(sum(counts)), "0", str(max(counts)), event[3]]
+    assert event[3] in ("faults", "faults:u")
     assert [float(number) / 2 for number in metric[:3]] == [sum(counts), 0, max(counts)]
     step = next(2 ** shift for shift in range(20) if len(counts) <= 40 << shift)
     peaks = [max(counts[at:at + step]) for at in range(0, len(counts), step)]
