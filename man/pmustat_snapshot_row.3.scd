@@ -6,6 +6,7 @@ pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmust
 pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
 pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
+pmustat_snapshot_paused_apart,
 pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
 reading of a meter
 
@@ -37,6 +38,8 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later,
         pmustat_error *error);
 enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapshot,
         size_t row, size_t column, uint64_t time_ns);
+bool pmustat_snapshot_paused_apart(const pmustat_snapshot *snapshot,
+        size_t column, size_t other);
 int pmustat_snapshot_rank(const pmustat_snapshot *snapshot,
         const double *weights, size_t top, pmustat_snapshot **result,
         pmustat_error *error);
@@ -81,6 +84,10 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 	What a cumulative meter counted between two snapshots. A total's own status is the worst since
 	the start; *pmustat_snapshot_status_since*() gives that of what it gained after an earlier
 	snapshot's time.
+
+*pmustat_snapshot_paused_apart*()
+	Whether two columns were paused at different times, however briefly, and so have no ratio.
+	A column that does not exist stands for the elapsed time.
 
 # RETURN VALUE
 

@@ -17,6 +17,8 @@ if cmocka.found()
   # It needs a kernel that lets this user count, which the cli suite checks first.
   test_programs += executable('library', 'cli/library.c', dependencies: [pmustat_dep, cmocka],
                               build_by_default: false)
+  test_programs += executable('pauses', 'cli/pauses.c', dependencies: [pmustat_dep, cmocka],
+                              build_by_default: false)
   test_programs += executable('commands', 'cli/commands.c', build_by_default: false,
                               dependencies: [pmustat_dep, cmocka])
 endif

@@ -246,8 +246,7 @@ static void get_ratio(const struct perf_columns *columns, const struct record *r
 static bool is_complete(const struct record *record, size_t column)
 {
 	return record->values && column != NO_COLUMN && !record->values[column].absent &&
-	       pmustat_status_about(record->values[column].status)->complete &&
-	       !pmustat_value_paused_apart(&record->values[column], NULL);
+	       pmustat_status_about(record->values[column].status)->complete;
 }
 
 static void get_stalls(const struct perf_column *instructions, const struct record *record,
@@ -257,6 +256,8 @@ static void get_stalls(const struct perf_column *instructions, const struct reco
 
 	for (size_t i = 0; i < 2; i++)
 		if (is_complete(record, instructions->stalls[i]) &&
+		    !pmustat_snapshot_paused_apart(record->snapshot, column,
+						   instructions->stalls[i]) &&
 		    record->values[instructions->stalls[i]].count > most)
 			most = record->values[instructions->stalls[i]].count;
 	*figure = (struct perf_figure){ .decimals = 2,

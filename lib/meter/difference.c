@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "meter/snapshot.h"
+#include "meter/pauses.h"
 
 static int compare_rows(const void *a, const void *b)
 {
@@ -58,6 +58,9 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 		result->row[row].calls -= match ? (*match)->calls : 0;
 	}
 	free(sorted);
+	for (size_t column = 0; column < result->grid.columns; column++)
+		result->pauses[column] = later->pauses[column] - earlier->pauses[column];
+	pms_pauses_note(&result->grid, result->pauses);
 	pms_snapshot_find_self(result);
 	result->elapsed_ns = later->elapsed_ns > earlier->elapsed_ns
 				     ? later->elapsed_ns - earlier->elapsed_ns

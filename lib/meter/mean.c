@@ -2,7 +2,7 @@
 /* The mean and spread of repeated runs. */
 #include <stdlib.h>
 
-#include "meter/snapshot.h"
+#include "meter/pauses.h"
 
 /* Welford's running mean and sum of squared deviations. */
 struct moments {
@@ -99,6 +99,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		ret = pms_snapshot_match(mean, runs[i], pms_compare_rows_of_runs, match);
 		if (!ret)
 			add_run(mean, moments, runs[i], match);
+		pms_pauses_add(mean, runs[i]);
 		observe(&elapsed, runs[i]->elapsed_ns);
 	}
 	if (ret < 0) {
@@ -126,6 +127,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	free(moments);
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;
 	mean->elapsed_spread = spread_of(&elapsed);
+	pms_pauses_note(&mean->grid, mean->pauses);
 	pms_snapshot_find_self(mean);
 	*result = mean;
 	return 0;

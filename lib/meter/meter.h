@@ -3,6 +3,7 @@
 #ifndef LIB_METER_METER_H
 #define LIB_METER_METER_H
 
+#include "meter/pauses.h"
 #include "meter/snapshot.h"
 #include "meter/totals.h"
 
@@ -23,6 +24,9 @@ struct pmustat_meter {
 	bool stopped, paused;
 	bool some_paused; /* while others count */
 	bool *is_paused;  /* by column; valid with some_paused */
+	/* By column, for since_start and for the next snapshot; see pauses.h. With is_paused. */
+	uint64_t *pauses_since_start, *pauses;
+	uint64_t pause_serial;
 
 	struct pms_scope scope;
 	struct pms_open_source *open; /* in the order of opening */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "meter/snapshot.h"
+#include "meter/pauses.h"
 
 #define NONE PMUSTAT_NO_ROW
 
@@ -269,6 +269,7 @@ static pmustat_snapshot *make_result(const struct ranking *ranking, size_t rows)
 	to->elapsed_ns = from->elapsed_ns;
 	to->elapsed_spread = from->elapsed_spread;
 	fill(ranking, to);
+	pms_pauses_add(to, from);
 	return to;
 }
 

@@ -83,17 +83,14 @@ static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmust
 }
 
 /* A paused event counted nothing, in no time. A level is not affected. */
-static void drop_column(const struct pms_scope *scope, const struct pms_grid *grid, size_t column,
-			const char *note)
+static void drop_column(const struct pms_scope *scope, const struct pms_grid *grid, size_t column)
 {
 	for (size_t row = 0; !scope->plan->events.event[column]->info.level && row < grid->rows;
 	     row++) {
 		pmustat_value *value = pms_grid_at(grid, row, column);
 
-		if (pms_value_has_number(value) || value->enabled_ns) {
+		if (pms_value_has_number(value) || value->enabled_ns)
 			pms_value_set(value, 0, 0, 0);
-			value->reason = note;
-		}
 	}
 }
 
@@ -103,7 +100,21 @@ static void drop_interval(struct pms_scope *scope, const struct pms_grid *grid)
 	for (size_t i = 0; i < scope->subject_count; i++)
 		scope->subject[i].calls = 0;
 	for (size_t column = 0; column < grid->columns; column++)
-		drop_column(scope, grid, column, NULL);
+		drop_column(scope, grid, column);
+}
+
+static void drop_paused_columns(pmustat_meter *meter, const struct pms_grid *grid)
+{
+	uint64_t tag = pms_pause_tag(meter, meter->pause_serial++);
+
+	for (size_t column = 0; column < grid->columns; column++) {
+		if (!meter->is_paused[column] ||
+		    meter->scope.plan->events.event[column]->info.level)
+			continue;
+		drop_column(&meter->scope, grid, column);
+		meter->pauses[column] += tag;
+		meter->pauses_since_start[column] += tag;
+	}
 }
 
 /* Rows with a parent are in it already, and every row of an interval has the same duration. */
@@ -127,6 +138,11 @@ static void add_since_start(pmustat_meter *meter, const struct pms_grid *grid)
 		}
 		pms_value_accumulate(&meter->since_start[column], &sum, event->info.level);
 	}
+	if (meter->is_paused)
+		pms_pauses_note(&(struct pms_grid){ .value = meter->since_start,
+						    .rows = 1,
+						    .columns = grid->columns },
+				meter->pauses_since_start);
 }
 
 /* Fill a grid of absent values with an interval; with @keep, add it to the totals and give those.
@@ -141,9 +157,8 @@ static int collect(pmustat_meter *meter, const struct pms_grid *grid, bool forke
 		return ret;
 	if (meter->paused)
 		drop_interval(scope, grid);
-	for (size_t column = 0; meter->some_paused && column < grid->columns; column++)
-		if (meter->is_paused[column])
-			drop_column(scope, grid, column, pms_paused_alone_note);
+	if (meter->some_paused)
+		drop_paused_columns(meter, grid);
 	meter->totals_ns += scope->interval_ns;
 	for (size_t i = 0; forked && i < grid->rows * grid->columns; i++)
 		pms_value_degrade(&grid->value[i], PMUSTAT_PARTIAL, pms_forked_reason);
@@ -232,6 +247,16 @@ int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 	return collect(meter, grid, forked, true, error);
 }
 
+static void hand_over_pauses(pmustat_meter *meter, pmustat_snapshot *snapshot)
+{
+	for (size_t column = 0; column < snapshot->grid.columns; column++) {
+		snapshot->pauses[column] = meter->pauses[column];
+		if (!meter->scope.options.cumulative)
+			meter->pauses[column] = 0;
+	}
+	pms_pauses_note(&snapshot->grid, snapshot->pauses);
+}
+
 int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_error *error)
 {
 	bool cumulative = meter->scope.options.cumulative;
@@ -248,6 +273,8 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 		return pms_fail_system(error, ret, "cannot read where the CPUs are");
 	}
 	snapshot->elapsed_ns = meter->totals_ns;
+	if (meter->is_paused)
+		hand_over_pauses(meter, snapshot);
 	pms_snapshot_find_self(snapshot);
 	*result = snapshot;
 	if (!cumulative) {

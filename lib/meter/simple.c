@@ -19,6 +19,8 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	meter->totals_ns = meter->scope.interval_ns = 0;
 	for (size_t i = 0; i < columns; i++)
 		pms_value_clear(&meter->since_start[i]);
+	for (size_t i = 0; meter->is_paused && i < columns; i++)
+		meter->pauses_since_start[i] = meter->pauses[i] = 0;
 	meter->start_ns = meter->read_ns = is_direct ? pms_now_ns() : meter->read_ns;
 	if (!is_direct)
 		return 0;
@@ -82,15 +84,23 @@ int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error)
 	return ret;
 }
 
+static bool prepare_pauses(pmustat_meter *meter, size_t columns)
+{
+	meter->pauses = pms_arena_alloc(&meter->scope.arena, 2 * columns + 1, sizeof(uint64_t));
+	if (!meter->pauses)
+		return false;
+	meter->pauses_since_start = meter->pauses + columns;
+	meter->is_paused = pms_arena_alloc(&meter->scope.arena, columns + 1, sizeof(bool));
+	return meter->is_paused;
+}
+
 int pmustat_meter_pause_events(pmustat_meter *meter, const bool *paused, pmustat_snapshot **ended,
 			       pmustat_error *error)
 {
 	size_t columns = meter->scope.plan->events.count, count = 0;
 	int ret;
 
-	if (!meter->is_paused)
-		meter->is_paused = pms_arena_alloc(&meter->scope.arena, columns + 1, sizeof(bool));
-	if (!meter->is_paused)
+	if (!meter->is_paused && !prepare_pauses(meter, columns))
 		return pms_no_memory(error);
 	ret = ended ? pmustat_meter_read(meter, ended, error) : pms_meter_catch_up(meter, error);
 	if (ret < 0)

@@ -7,13 +7,13 @@
 
 pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size)
 {
-	size_t columns = plan->events.count, size;
+	size_t columns = plan->events.count, pauses_size = columns * sizeof(uint64_t), size;
 	pmustat_snapshot *snapshot;
 	pmustat_value absent;
 
 	if (__builtin_mul_overflow(rows, columns * sizeof(absent) + sizeof(*snapshot->row),
 				   &size) ||
-	    __builtin_add_overflow(size, sizeof(*snapshot) + text_size, &size))
+	    __builtin_add_overflow(size, sizeof(*snapshot) + pauses_size + text_size, &size))
 		return NULL;
 	snapshot = malloc(size);
 	if (!snapshot)
@@ -25,7 +25,8 @@ pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t
 			  .columns = columns },
 	};
 	snapshot->row = (struct pmustat_row *)(snapshot->grid.value + rows * columns);
-	snapshot->text = (char *)(snapshot->row + rows);
+	snapshot->pauses = memset(snapshot->row + rows, 0, pauses_size);
+	snapshot->text = (char *)(snapshot->pauses + columns);
 	pms_value_clear(&absent);
 	for (size_t i = 0; i < rows * columns; i++)
 		snapshot->grid.value[i] = absent;

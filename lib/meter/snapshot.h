@@ -18,6 +18,7 @@ struct pmustat_snapshot {
 	struct pmustat_row *row;
 	double *spread;		   /* like the grid; NULL unless it is a mean */
 	struct pms_lapses *lapses; /* like the grid; NULL unless it holds totals */
+	uint64_t *pauses;	   /* by column; see pauses.h */
 	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' labels */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Adding up a snapshot's rows, and adding up snapshots. */
 #include "base/error.h"
-#include "meter/snapshot.h"
+#include "meter/pauses.h"
 
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
 			 pmustat_error *error)
@@ -25,6 +25,8 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 				pms_value_merge(&sum->grid.value[column],
 						pms_grid_at(&snapshot->grid, row, column));
 	}
+	pms_pauses_add(sum, snapshot);
+	pms_pauses_note(&sum->grid, sum->pauses);
 	*result = sum;
 	return 0;
 }
@@ -43,6 +45,7 @@ static int add_interval(pmustat_snapshot *total, const pmustat_snapshot *interva
 					     pms_grid_at(&interval->grid, match[row], column),
 					     total->plan->events.event[column]->info.level);
 	}
+	pms_pauses_add(total, interval);
 	total->time_ns = interval->time_ns;
 	total->elapsed_ns += interval->elapsed_ns;
 	return ret;
@@ -75,6 +78,7 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 		pmustat_snapshot_free(total);
 		return pms_no_memory(error);
 	}
+	pms_pauses_note(&total->grid, total->pauses);
 	pms_snapshot_find_self(total);
 	*result = total;
 	return 0;

@@ -58,6 +58,15 @@ static bool is_narrowed(const pmustat_plan *plan, const struct pms_metric *metri
 	return false;
 }
 
+static bool is_paused_apart(const pmustat_snapshot *snapshot, const struct pms_metric *metric)
+{
+	for (size_t i = 1; i < metric->info.input_count; i++)
+		if (pmustat_snapshot_paused_apart(snapshot, metric->info.inputs[0],
+						  metric->info.inputs[i]))
+			return true;
+	return false;
+}
+
 /* The worst of the inputs. */
 static void combine_statuses(const struct pms_metric *metric, const pmustat_value *counts,
 			     struct pmustat_metric_value *value)
@@ -86,14 +95,6 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 	if (metric->compiled.assumption && pmustat_status_about(value->status)->complete) {
 		value->status = pmustat_status_worse(value->status, PMUSTAT_SCALED);
 		value->reason = metric->compiled.assumption;
-	}
-	for (size_t i = 1; i < metric->info.input_count; i++) {
-		if (!pmustat_status_about(value->status)->complete ||
-		    !pmustat_value_paused_apart(&counts[metric->info.inputs[0]],
-						&counts[metric->info.inputs[i]]))
-			continue;
-		value->status = PMUSTAT_NOT_COUNTED;
-		value->reason = "its events were paused at different times";
 	}
 	if (metric->mixed_modes && pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
@@ -250,6 +251,10 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
+	if (pmustat_status_has_number(value->status) && is_paused_apart(snapshot, metric)) {
+		value->status = PMUSTAT_NOT_COUNTED;
+		value->reason = "its events were paused at different times";
+	}
 	/* A row of one socket or CPU does not claim to be the whole machine. */
 	if (metric->narrowed && sample.row->cpu < 0 && sample.row->socket < 0 &&
 	    sample.row->node < 0 && pmustat_status_about(value->status)->complete) {

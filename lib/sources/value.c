@@ -7,19 +7,36 @@
 const char pms_forked_reason[] =
 	"it spans a fork, and the child was counted only from its first call";
 
-const char pms_paused_alone_note[] = "it was paused while other events counted";
+#define PAUSE_NOTE "it was paused while other events counted"
 
-/* Events that are paused together are still read one after another, while their task runs on. */
-#define READ_SKEW_NS 1000000
+/*
+ * A value has no room to say when it was paused. Those that were paused together share one copy of
+ * this note. The last copy is for values that were paused like no other.
+ */
+static const char pause_notes[PMS_PAUSE_NOTES + 1][sizeof(PAUSE_NOTE)] = { [0 ... PMS_PAUSE_NOTES] =
+										   PAUSE_NOTE };
+
+static const char *pause_note_of(const pmustat_value *value)
+{
+	return value && (uintptr_t)value->reason - (uintptr_t)pause_notes < sizeof(pause_notes)
+		       ? value->reason
+		       : NULL;
+}
+
+void pms_value_note_pauses(pmustat_value *value, bool paused, size_t note)
+{
+	if (pause_note_of(value))
+		value->reason = NULL;
+	if (paused && !value->absent && pmustat_status_about(value->status)->complete)
+		value->reason = pause_notes[note];
+}
 
 bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other)
 {
-	bool alone = value->reason == pms_paused_alone_note;
+	const char *note = pause_note_of(value);
 
-	if (!other || other->reason != pms_paused_alone_note)
-		return alone;
-	return !alone || value->enabled_ns > other->enabled_ns + READ_SKEW_NS ||
-	       other->enabled_ns > value->enabled_ns + READ_SKEW_NS;
+	return value != other &&
+	       (note != pause_note_of(other) || note == pause_notes[PMS_PAUSE_NOTES]);
 }
 
 const char *pmustat_status_name(enum pmustat_status status)
@@ -71,7 +88,11 @@ void pms_value_merge(pmustat_value *into, const pmustat_value *from)
 
 void pmustat_value_merge(pmustat_value *into, const pmustat_value *from)
 {
+	bool apart = !into->absent && !from->absent && pmustat_value_paused_apart(into, from);
+
 	pms_value_merge(into, from);
+	if (apart)
+		pms_value_note_pauses(into, true, PMS_PAUSE_NOTES);
 }
 
 void pms_value_set(pmustat_value *value, uint64_t raw, uint64_t enabled_ns, uint64_t running_ns)
@@ -146,8 +167,6 @@ void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const c
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level)
 {
 	bool had_number = pms_value_has_number(total);
-	bool alone =
-		total->reason == pms_paused_alone_note || interval->reason == pms_paused_alone_note;
 
 	if (level) {
 		*total = *interval;
@@ -156,8 +175,6 @@ void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, b
 	pms_value_merge(total, interval);
 	if (had_number && !pmustat_status_has_number(total->status))
 		total->status = PMUSTAT_PARTIAL;
-	if (alone && pmustat_status_about(total->status)->complete)
-		total->reason = pms_paused_alone_note;
 }
 
 void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)

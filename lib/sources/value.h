@@ -10,7 +10,7 @@ struct pms_reading {
 	uint64_t raw, enabled_ns, running_ns;
 };
 
-extern const char pms_forked_reason[], pms_paused_alone_note[];
+extern const char pms_forked_reason[];
 
 static inline bool pms_value_has_number(const pmustat_value *value)
 {
@@ -50,6 +50,14 @@ void pms_value_miss(pmustat_value *value, enum pmustat_status status, const char
  * is a note, which does not replace another.
  */
 void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const char *reason);
+
+#define PMS_PAUSE_NOTES 255
+
+/*
+ * Say whether a value was @paused while others counted. Values with the same @note were paused
+ * together, unless it is PMS_PAUSE_NOTES. An incomplete value keeps the reason for its status.
+ */
+void pms_value_note_pauses(pmustat_value *value, bool paused, size_t note);
 
 /* Add an interval to a total, which never loses its number. A @level replaces it instead. */
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level);

@@ -20,6 +20,10 @@ def test_meters_and_regions():
     assert "[  PASSED  ]" in run(BUILD / "tests" / "library").stderr
 
 
+def test_pauses():
+    assert "[  PASSED  ]" in run(BUILD / "tests" / "pauses").stderr
+
+
 def test_example_count_code():
     assert run(BUILD / "examples" / "count_code").stdout.split()[:2] == ["task-clock", "exact"]
 

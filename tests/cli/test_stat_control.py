@@ -91,6 +91,34 @@ def test_events_that_were_paused_apart_give_no_ratio(tmp_path):
     assert (rows["apart"]["status"], rows["together"]["status"]) == ("not-counted", "exact")
 
 
+# Each write is obeyed in one go, so its commands take effect some microseconds apart.
+TOGETHER = ["disable faults", "enable faults"]
+BRIEFLY_APART = ["disable faults\ndisable task-clock", "enable"]
+EQUALLY_LONG = ["disable faults\nenable faults\ndisable task-clock\nenable task-clock"]
+
+
+@pytest.mark.parametrize("options", [
+    "stat", "stat -x,", "stat --csv", "stat -j", "stat -r 2", "stat -j -I 600000 --summary",
+    "perf stat", "perf stat -x,", "perf stat -j", "perf stat -x, -I 600000 --summary"])
+def test_only_events_that_missed_the_same_times_have_a_ratio(tmp_path, options):
+    control = fifos(tmp_path)
+
+    def ratios(events, commands):
+        script = "; ".join(
+            f"echo '{lines}' >{tmp_path}/commands; "
+            f"head -c {5 * len(lines.splitlines())} {tmp_path}/acks >/dev/null"
+            for lines in commands)
+        done = pmustat(*options.split(), control, "-e", events, "-M",
+                       r"big=7654321 + 0 * faults * task\-clock", "sh", "-c", script)
+        report = "".join(line for line in done.stderr.splitlines()
+                         if "summary" in line or "--summary" not in options)
+        return "/sec" in report, "7654321" in report.replace(",", "")
+
+    assert ratios("{faults,task-clock}", TOGETHER) == ("--csv" not in options, True)
+    assert ratios("faults,task-clock", BRIEFLY_APART) == (False, False)
+    assert ratios("faults,task-clock", EQUALLY_LONG) == (False, False)
+
+
 def test_a_run_that_is_never_enabled_says_so(tmp_path):
     assert "nothing was counted" in pmustat(fifos(tmp_path), "-D", -1, "true").stderr
 

@@ -115,6 +115,12 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapshot, size_t row,
 						  size_t column, uint64_t time_ns);
 
+/*
+ * Whether pmustat_meter_pause_events() made two columns cover different times, so that their ratio
+ * means nothing. A column that does not exist, such as SIZE_MAX, stands for the elapsed time.
+ */
+bool pmustat_snapshot_paused_apart(const pmustat_snapshot *snapshot, size_t column, size_t other);
+
 void pmustat_snapshot_free(pmustat_snapshot *snapshot);
 
 #endif

@@ -33,7 +33,9 @@ void pmustat_value_merge(pmustat_value *into, const pmustat_value *from);
 
 /*
  * Whether pmustat_meter_pause_events() made two values cover different times, so that their ratio
- * means nothing. With @other NULL, the second is the elapsed time.
+ * means nothing. With @other NULL, the second is the elapsed time. Both must be exact or scaled,
+ * and from one snapshot or one pmustat_read(). Past 255 different sets of pauses in one, it says
+ * true to be safe; pmustat_snapshot_paused_apart() has none of these limits.
  */
 bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other);
 
