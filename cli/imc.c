@@ -13,10 +13,6 @@
 
 #define ACTIONS "status, pause, resume, set MODE or restore"
 
-enum {
-	OPTION_CHIP = OPTION_VERB
-};
-
 enum action {
 	STATUS,
 	PAUSE,
@@ -53,41 +49,27 @@ static const char help[] =
 	"      --sysroot DIR        use sys and run below DIR\n"
 	"  -h, --help               show this help\n";
 
-static int add_chips(struct job *job, const char *chips)
+static int add_chips(void *state, int unused)
 {
+	struct job *job = state;
 	char *joined;
 
-	if (asprintf(&joined, "%s%s%s", job->chips ? job->chips : "", job->chips ? "," : "",
-		     chips) < 0)
+	(void)unused;
+	if (asprintf(&joined, "%s%s%s", job->chips ?: "", job->chips ? "," : "", optarg) < 0)
 		return fail("out of memory");
 	free(job->chips);
 	job->chips = joined;
 	return 0;
 }
 
-static int parse_options(struct job *job, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "chip", required_argument, NULL, OPTION_CHIP },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		SYSTEM_OPTIONS,
-		{ 0 },
-	};
-	int code, status = 0;
-
-	while (!status && (code = getopt_long(argc, argv, ":jh", options, NULL)) != -1) {
-		if (code == OPTION_CHIP)
-			status = add_chips(job, optarg);
-		else if (code == 'j')
-			job->json = true;
-		else if (code == 'h')
-			job->help = true;
-		else
-			status = request_option(&job->request, "imc", code, argv);
-	}
-	return status;
-}
+#define OPTIONS_OF struct job
+static const struct verb_option options[] = {
+	{ "chip", 0, CALLS(required_argument, add_chips, 0) },
+	{ "json", 'j', SETS(json) },
+	{ "help", 'h', SETS(help) },
+	SHARED(system),
+	END_OF_OPTIONS,
+};
 
 static int parse_action(struct job *job, char **words)
 {
@@ -196,7 +178,7 @@ static int run(struct job *job)
 int verb_imc(int argc, char **argv)
 {
 	struct job job = { .action = STATUS };
-	int status = parse_options(&job, argc, argv);
+	int status = parse_options("imc", options, &job, argc, argv);
 
 	out_init(&job.out, STDOUT_FILENO);
 	if (!status)

@@ -144,40 +144,38 @@ static int show(pmustat_host *host, bool json)
 	return finish_output(&out, "standard output");
 }
 
+struct job {
+	struct request request;
+	const char *capture;
+	bool json, help;
+};
+
+#define OPTIONS_OF struct job
+static const struct verb_option options[] = {
+	{ "capture", 0, TEXT(capture) },
+	{ "json", 'j', SETS(json) },
+	{ "help", 'h', SETS(help) },
+	SHARED(system),
+	END_OF_OPTIONS,
+};
+
 int verb_info(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "capture", required_argument, NULL, OPTION_VERB },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
-		SYSTEM_OPTIONS,
-		{ 0 },
-	};
-	struct request request = { 0 };
-	const char *capture = NULL;
+	struct job job = { 0 };
+	int status = parse_options("info", options, &job, argc, argv);
 	pmustat_error error;
-	int code, status = 0;
-	bool json = false;
 
-	while (!status && (code = getopt_long(argc, argv, ":jh", options, NULL)) != -1) {
-		if (code == 'h')
-			return print_text(usage);
-		if (code == OPTION_VERB)
-			capture = optarg;
-		else if (code == 'j')
-			json = true;
-		else
-			status = request_option(&request, "info", code, argv);
-	}
-	if (!status && argv[optind])
-		status = fail("info takes no argument such as '%s'; see `pmustat info --help`",
-			      argv[optind]);
-	if (!status)
-		status = request_open_host(&request);
-	if (!status && capture && pmustat_host_capture(request.host, capture, &error) < 0)
+	if (status || job.help)
+		return status ?: print_text(usage);
+	if (argv[optind])
+		return fail("info takes no argument such as '%s'; see `pmustat info --help`",
+			    argv[optind]);
+	status = request_open_host(&job.request);
+	if (!status && job.capture &&
+	    pmustat_host_capture(job.request.host, job.capture, &error) < 0)
 		status = fail_with(&error, NULL);
 	if (!status)
-		status = show(request.host, json);
-	request_free(&request);
+		status = show(job.request.host, job.json);
+	request_free(&job.request);
 	return status;
 }

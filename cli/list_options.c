@@ -28,82 +28,32 @@ const char list_usage[] =
 	"  -j, --json               one object for each line\n"
 	"  -o, --output FILE        write to FILE\n" SYSTEM_HELP;
 
-enum {
-	OPTION_CPUTYPE = OPTION_VERB,
-	OPTION_DEBUG,
-	OPTION_DEPRECATED,
-	OPTION_DETAILS,
-	OPTION_METRICS,
-	OPTION_NAMES,
-	OPTION_NO_DESC,
-	OPTION_RAW_DUMP,
-	OPTION_UNIT,
+#define OPTIONS_OF struct list_options
+static const struct verb_option table[] = {
+	{ "cputype", 0, TEXT(cputype) },
+	{ "debug", 0, IGNORED(no_argument) },
+	{ "deprecated", 0, SETS(deprecated) },
+	{ "desc", 'd', CLEARS(no_desc) },
+	{ "details", 0, SETS(details) },
+	{ "help", 'h', SETS(help) },
+	{ "json", 'j', SETS(json) },
+	{ "long-desc", 'v', SETS(long_desc) },
+	{ "metrics", 0, SETS(metrics) },
+	{ "names", 0, SETS(names) },
+	{ "no-desc", 0, SETS(no_desc) },
+	{ "output", 'o', TEXT(output) },
+	{ "raw-dump", 0, SETS(raw_dump) },
+	{ "unit", 0, TEXT(unit) },
+	SHARED(system),
+	END_OF_OPTIONS,
 };
-
-static const struct option long_options[] = {
-	{ "cputype", required_argument, NULL, OPTION_CPUTYPE },
-	{ "debug", no_argument, NULL, OPTION_DEBUG },
-	{ "deprecated", no_argument, NULL, OPTION_DEPRECATED },
-	{ "desc", no_argument, NULL, 'd' },
-	{ "details", no_argument, NULL, OPTION_DETAILS },
-	{ "help", no_argument, NULL, 'h' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "long-desc", no_argument, NULL, 'v' },
-	{ "metrics", no_argument, NULL, OPTION_METRICS },
-	{ "names", no_argument, NULL, OPTION_NAMES },
-	{ "no-desc", no_argument, NULL, OPTION_NO_DESC },
-	{ "output", required_argument, NULL, 'o' },
-	{ "raw-dump", no_argument, NULL, OPTION_RAW_DUMP },
-	{ "unit", required_argument, NULL, OPTION_UNIT },
-	SYSTEM_OPTIONS,
-	{ 0 },
-};
-
-static int take_option(struct list_options *options, int code, char **argv)
-{
-	const struct {
-		int code;
-		bool *flag;
-		const char **text;
-	} plain[] = {
-		{ 'h', &options->help, NULL },
-		{ 'j', &options->json, NULL },
-		{ 'v', &options->long_desc, NULL },
-		{ OPTION_DEPRECATED, &options->deprecated, NULL },
-		{ OPTION_DETAILS, &options->details, NULL },
-		{ OPTION_METRICS, &options->metrics, NULL },
-		{ OPTION_NAMES, &options->names, NULL },
-		{ OPTION_NO_DESC, &options->no_desc, NULL },
-		{ OPTION_RAW_DUMP, &options->raw_dump, NULL },
-		{ 'o', NULL, &options->output },
-		{ OPTION_CPUTYPE, NULL, &options->cputype },
-		{ OPTION_UNIT, NULL, &options->unit },
-	};
-
-	for (size_t i = 0; i < sizeof(plain) / sizeof(*plain); i++) {
-		if (plain[i].code != code)
-			continue;
-		if (plain[i].flag)
-			*plain[i].flag = true;
-		if (plain[i].text)
-			*plain[i].text = optarg;
-		return 0;
-	}
-	options->no_desc &= code != 'd';
-	return code == 'd' || code == OPTION_DEBUG
-		       ? 0
-		       : request_option(&options->request, "list", code, argv);
-}
 
 int list_options_parse(struct list_options *options, int argc, char **argv)
 {
-	int code;
+	int status = parse_options("list", table, options, argc, argv);
 
-	while ((code = getopt_long(argc, argv, ":dhjo:v", long_options, NULL)) != -1)
-		if (take_option(options, code, argv))
-			return EXIT_OWN;
 	options->words = argv + optind;
-	return 0;
+	return status;
 }
 
 static bool is_cputype(const char *pmu, const char *type)

@@ -2,7 +2,7 @@ cli_include = include_directories('.')
 common_sources = files('common/deferred_close.c', 'common/escape.c', 'common/fail.c',
                        'common/group_signal.c', 'common/layout.c', 'common/number.c',
                        'common/out.c', 'common/process.c', 'common/request.c', 'common/runner.c',
-                       'common/stall.c', 'common/sweeper.c')
+                       'common/options.c', 'common/stall.c', 'common/sweeper.c')
 common_sources += files('common/engines.c', 'common/identity.c', 'common/kubelet.c',
                         'common/names.c')
 render_sources = files('render/cell.c', 'render/csv.c', 'render/derived.c', 'render/json.c',

@@ -5,12 +5,9 @@
 
 #include "common/escape.h"
 #include "common/fail.h"
-#include "common/request.h"
+#include "common/options.h"
 #include "verbs.h"
-
-enum {
-	OPTION_SYSTEM = OPTION_VERB
-};
+#include <pmustat/pmustat.h>
 
 struct job {
 	const char *index;
@@ -30,29 +27,23 @@ static const char help[] =
 	"  -o, --output FILE        write FILE, to be named with --tables or PMUSTAT_TABLES\n"
 	"  -h, --help               show this help\n";
 
-static int parse_options(struct job *job, int argc, char **argv)
+static int set_index(void *state, int system)
 {
-	static const struct option options[] = {
-		{ "system", no_argument, NULL, OPTION_SYSTEM },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct request unused = { 0 };
-	int code;
+	struct job *job = state;
 
-	while ((code = getopt_long(argc, argv, ":o:h", options, NULL)) != -1) {
-		if (code == 'h')
-			job->help = true;
-		else if (code != 'o' && code != OPTION_SYSTEM)
-			return request_option(&unused, "tables", code, argv);
-		else if (job->index)
-			return fail("give only one of --system and -o FILE");
-		else
-			job->index = code == 'o' ? optarg : PMUSTAT_SYSTEM_INDEX;
-	}
+	if (job->index)
+		return fail("give only one of --system and -o FILE");
+	job->index = system ? PMUSTAT_SYSTEM_INDEX : optarg;
 	return 0;
 }
+
+#define OPTIONS_OF struct job
+static const struct verb_option options[] = {
+	{ "system", 0, CALLS(no_argument, set_index, true) },
+	{ "output", 'o', CALLS(required_argument, set_index, false) },
+	{ "help", 'h', SETS(help) },
+	END_OF_OPTIONS,
+};
 
 static int import(struct job *job, char **words)
 {
@@ -79,7 +70,7 @@ static int import(struct job *job, char **words)
 int verb_tables(int argc, char **argv)
 {
 	static struct job job;
-	int status = parse_options(&job, argc, argv);
+	int status = parse_options("tables", options, &job, argc, argv);
 
 	if (status)
 		return status;

@@ -2,9 +2,7 @@
 /* The options that several verbs share. */
 #include "common/request.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,64 +11,6 @@
 
 #include "common/fail.h"
 #include "common/sweeper.h"
-
-int texts_add(struct texts *texts, const char *text)
-{
-	const char **grown = reallocarray(texts->text, texts->count + 1, sizeof(*grown));
-
-	if (!grown)
-		return fail("out of memory");
-	grown[texts->count++] = text;
-	texts->text = grown;
-	return 0;
-}
-
-int parse_number(const char *option, const char *text, uint64_t least, uint64_t most,
-		 uint64_t *value)
-{
-	const char *start = text + strspn(text, " \t");
-	uint64_t number;
-	char *end;
-
-	errno = 0;
-	number = strtoull(start, &end, 10);
-	if (!isdigit((unsigned char)*start) || errno || end[strspn(end, " \t\r\n")] ||
-	    number < least || number > most)
-		return fail("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-			    option, least, most, text);
-	*value = number;
-	return 0;
-}
-
-int set_number(const char *option, uint64_t least, uint64_t most, unsigned int add,
-	       unsigned int *field)
-{
-	uint64_t number = 0;
-
-	if (parse_number(option, optarg, least, most, &number))
-		return EXIT_OWN;
-	*field = number + add;
-	return 0;
-}
-
-static int bad_option(const char *verb, int code, char **argv)
-{
-	const char *word = argv[optind - 1];
-
-	if (code == ':')
-		return fail("%s needs a value; see `pmustat %s --help`", word, verb);
-	if (optopt > 0 && optopt < OPTION_SYSROOT && strncmp(word, "--", 2) != 0)
-		return fail("%s does not support -%c; see `pmustat %s --help`", verb, optopt, verb);
-	return fail("%s does not support %s; see `pmustat %s --help`", verb, word, verb);
-}
-
-int refuse_operands(const char *verb, int argc, char **argv)
-{
-	if (optind >= argc)
-		return 0;
-	return fail("%s takes only options, not '%s'; see `pmustat %s --help`", verb, argv[optind],
-		    verb);
-}
 
 static int add_cgroup(struct request *request, const char *path)
 {
@@ -98,12 +38,13 @@ static int check_host_root(struct request *request)
 	return 0;
 }
 
-static int add_function(struct request *request, const char *name)
+static int add_function(void *state, int split)
 {
-	if (texts_add(&request->functions, name))
+	struct request *request = state;
+
+	if (texts_add(&request->functions, optarg))
 		return EXIT_OWN;
-	if (!request->meter_options.split)
-		request->meter_options.split = PMUSTAT_SPLIT_FUNCTION;
+	request->meter_options.split = request->meter_options.split ?: (enum pmustat_split)split;
 	request->meter_options.functions = request->functions.text;
 	request->meter_options.function_count = request->functions.count;
 	return 0;
@@ -131,47 +72,41 @@ int request_default_cgroup(struct request *request)
 	return add_cgroup(request, "/");
 }
 
-int request_option(struct request *request, const char *verb, int code, char **argv)
+static int take_cgroup_option(void *state, int letter)
 {
-	struct pmustat_meter_options *meter = &request->meter_options;
+	struct request *request = state;
 
-	meter->size = sizeof(*meter);
-	switch (code) {
-	case OPTION_SYSROOT:
-		request->host_options.sysroot = optarg;
-		return 0;
-	case OPTION_CPUID:
-		request->host_options.cpuid = optarg;
-		return 0;
-	case OPTION_TABLES:
-		request->host_options.tables = optarg;
-		return 0;
-	case 'e':
-		return texts_add(&request->events, optarg);
-	case 'M':
-		return texts_add(&request->metrics, optarg);
-	case OPTION_METRIC_FILE:
-		return texts_add(&request->metric_files, optarg);
-	case OPTION_COUNTERS:
-		return set_number("--counters", 1, 64, 0, &request->plan_options.counters);
-	case 'C':
-		meter->cpus = optarg;
-		return 0;
-	case 'G':
-		return add_cgroup(request, optarg);
-	case OPTION_FUNCTION:
-		return add_function(request, optarg);
-	case OPTION_DEPTH:
-		return set_number("--depth", 0, 4096, 1, &meter->cgroup_levels);
-	case OPTION_MAX_CGROUPS:
-		return set_number("--max-cgroups", 1, 1000000, 0, &meter->cgroup_limit);
-	case OPTION_HOST_ROOT:
-		request->names.root = optarg;
-		return 0;
-	default:
-		return bad_option(verb, code, argv);
-	}
+	return letter == 'G'
+		       ? add_cgroup(request, optarg)
+		       : set_number("--depth", 0, 4096, 1, &request->meter_options.cgroup_levels);
 }
+
+#define OPTIONS_OF struct request
+const struct verb_option system_options[] = {
+	{ "sysroot", 0, TEXT(host_options.sysroot) },
+	{ "cpuid", 0, TEXT(host_options.cpuid) },
+	{ "tables", 0, TEXT(host_options.tables) },
+	END_OF_OPTIONS,
+};
+const struct verb_option what_options[] = {
+	{ "event", 'e', TEXTS(events) },
+	{ "metrics", 'M', TEXTS(metrics) },
+	{ "metric-file", 0, TEXTS(metric_files) },
+	{ "counters", 0, UNSIGNED(plan_options.counters, 1, 64) },
+	END_OF_OPTIONS,
+};
+const struct verb_option function_options[] = {
+	{ "function", 0, CALLS(required_argument, add_function, PMUSTAT_SPLIT_FUNCTION) },
+	END_OF_OPTIONS,
+};
+const struct verb_option where_options[] = {
+	{ "cpu", 'C', TEXT(meter_options.cpus) },
+	{ "cgroup", 'G', CALLS(required_argument, take_cgroup_option, 'G') },
+	{ "depth", 0, CALLS(required_argument, take_cgroup_option, 0) },
+	{ "max-cgroups", 0, UNSIGNED(meter_options.cgroup_limit, 1, 1000000) },
+	{ "host-root", 0, TEXT(names.root) },
+	END_OF_OPTIONS,
+};
 
 int request_open_host(struct request *request)
 {

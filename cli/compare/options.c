@@ -49,67 +49,6 @@ const char compare_usage[] =
 	SYSTEM_HELP;
 /* clang-format on */
 
-enum {
-	OPTION_BUDGET = OPTION_VERB,
-	OPTION_TIMEOUT,
-	OPTION_REGIONS,
-	OPTION_SIMULATE,
-	OPTION_PER_PROGRAM,
-	OPTION_JOBS,
-	OPTION_SHELL,
-	OPTION_WAIT_CHILDREN,
-	OPTION_INPUT,
-	OPTION_CONCLUDE,
-	OPTION_FAIL_ABOVE,
-	OPTION_SAVE,
-	OPTION_BASELINE,
-	OPTION_CSV,
-	OPTION_MARKDOWN,
-};
-
-static const struct option known[] = {
-	WHAT_OPTIONS,
-	FUNCTION_OPTION,
-	{ "regions", no_argument, NULL, OPTION_REGIONS },
-	{ "simulate", no_argument, NULL, OPTION_SIMULATE },
-	SYSTEM_OPTIONS,
-	{ "per-program", no_argument, NULL, OPTION_PER_PROGRAM },
-	{ "jobs", required_argument, NULL, OPTION_JOBS },
-	{ "repeat", required_argument, NULL, 'r' },
-	{ "runs", required_argument, NULL, 'r' },
-	{ "budget", required_argument, NULL, OPTION_BUDGET },
-	{ "warmup", required_argument, NULL, 'w' },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "shell", no_argument, NULL, OPTION_SHELL },
-	{ "ignore-failure", no_argument, NULL, 'i' },
-	{ "wait-children", no_argument, NULL, OPTION_WAIT_CHILDREN },
-	{ "input", required_argument, NULL, OPTION_INPUT },
-	{ "setup", required_argument, NULL, 's' },
-	{ "prepare", required_argument, NULL, 'p' },
-	{ "conclude", required_argument, NULL, OPTION_CONCLUDE },
-	{ "cleanup", required_argument, NULL, 'c' },
-	{ "command-name", required_argument, NULL, 'n' },
-	{ "parameter-list", required_argument, NULL, 'L' },
-	{ "parameter-scan", required_argument, NULL, 'P' },
-	{ "parameter-step-size", required_argument, NULL, 'D' },
-	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
-	{ "save", required_argument, NULL, OPTION_SAVE },
-	{ "baseline", required_argument, NULL, OPTION_BASELINE },
-	{ "json", no_argument, NULL, 'j' },
-	{ "csv", no_argument, NULL, OPTION_CSV },
-	{ "markdown", no_argument, NULL, OPTION_MARKDOWN },
-	{ "output", required_argument, NULL, 'o' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
-
-struct parser {
-	struct compare_options *options;
-	int argc;
-	char **argv;
-	const char *scan[3], *step; /* -D may come after -P */
-};
-
 /* A number without a unit is in @plain_s. */
 static int parse_time(const char *option, const char *text, double plain_s, double *seconds)
 {
@@ -133,142 +72,127 @@ static int parse_time(const char *option, const char *text, double plain_s, doub
 	return 0;
 }
 
-static int set_style(struct compare_options *options, enum style style)
+static int set_style(void *state, int style)
 {
-	if (options->style && options->style != style)
+	struct compare_options *options = state;
+
+	if (options->style && (int)options->style != style)
 		return fail("choose one of --json, --csv and --markdown");
 	options->style = style;
 	return 0;
 }
 
 /* getopt takes only an option's first value. */
-static const char *next_value(const struct parser *parser)
+static const char *next_value(const struct compare_options *options)
 {
-	return optind < parser->argc ? parser->argv[optind++] : NULL;
+	return options->argv[optind] ? options->argv[optind++] : NULL;
 }
 
-static int take_parameter(struct parser *parser, int code)
+static int take_parameter(void *state, int code)
 {
-	const char *name = optarg, *value = next_value(parser);
+	struct compare_options *options = state;
+	const char *name = optarg, *value = next_value(options);
 
 	if (code == 'L')
-		return value ? templates_add_list(&parser->options->templates, name, value)
+		return value ? templates_add_list(&options->templates, name, value)
 			     : fail("-L takes a name and then its values, as in -L level 1,6,9");
-	if (parser->scan[0])
+	if (options->scan[0])
 		return fail("--parameter-scan can be given once; use -L for other parameters");
-	parser->scan[0] = name;
-	parser->scan[1] = value;
-	parser->scan[2] = next_value(parser);
-	return parser->scan[2]
+	options->scan[0] = name;
+	options->scan[1] = value;
+	options->scan[2] = next_value(options);
+	return options->scan[2]
 		       ? 0
 		       : fail("--parameter-scan takes a name and two numbers, as in -P level 1 9");
 }
 
-static int take_command_option(struct parser *parser, int code)
+static int set_split(void *options, int split)
 {
-	struct command_templates *templates = &parser->options->templates;
-
-	switch (code) {
-	case 's':
-		return texts_add(&templates->hook[HOOK_SETUP], optarg);
-	case 'p':
-		return texts_add(&templates->hook[HOOK_PREPARE], optarg);
-	case OPTION_CONCLUDE:
-		return texts_add(&templates->hook[HOOK_CONCLUDE], optarg);
-	case 'c':
-		return texts_add(&templates->hook[HOOK_CLEANUP], optarg);
-	case 'n':
-		return texts_add(&templates->names, optarg);
-	case 'L':
-	case 'P':
-		return take_parameter(parser, code);
-	case 'D':
-		parser->step = optarg;
-		return 0;
-	case OPTION_SHELL:
-		templates->shell = true;
-		return 0;
-	case 'N': /* hyperfine's way to ask for no shell */
-		return 0;
-	default:
-		return request_option(&parser->options->request, "compare", code, parser->argv);
-	}
+	((struct compare_options *)options)->request.meter_options.split = split;
+	return 0;
 }
 
-static int take_option(struct parser *parser, int code)
-{
-	struct compare_options *options = parser->options;
+enum {
+	WARM_UPS,
+	BUDGET,
+	TIMEOUT,
+	INPUT,
+	GATE
+};
 
-	switch (code) {
-	case 'r':
-		return parse_number("-r", optarg, LEAST_VALUES, MOST_RUNS, &options->runs);
-	case 'w':
+static int take_value(void *state, int which)
+{
+	struct compare_options *options = state;
+
+	switch (which) {
+	case WARM_UPS:
 		return parse_number("--warmup", optarg, 0, MOST_RUNS, &options->warm_ups);
-	case OPTION_REGIONS:
-		options->request.meter_options.split = PMUSTAT_SPLIT_REGION;
-		return 0;
-	case OPTION_SIMULATE:
-		options->request.plan_options.simulate = true;
-		return 0;
-	case OPTION_PER_PROGRAM:
-		options->request.meter_options.split = PMUSTAT_SPLIT_PROGRAM;
-		return 0;
-	case OPTION_JOBS:
-		return parse_number("--jobs", optarg, 1, MOST_JOBS, &options->jobs);
-	case OPTION_BUDGET:
+	case BUDGET:
 		return parse_time("--budget", optarg, 1, &options->budget_s);
-	case OPTION_TIMEOUT:
+	case TIMEOUT:
 		return parse_time("--timeout", optarg, 1e-3, &options->timeout_s);
-	case 'i':
-		options->ignore_failure = true;
-		return 0;
-	case OPTION_WAIT_CHILDREN:
-		options->wait_children = true;
-		return 0;
-	case OPTION_INPUT:
+	case INPUT:
 		options->input = strcmp(optarg, "null") ? optarg : NULL;
 		return 0;
-	case OPTION_FAIL_ABOVE:
-		return gates_add(&options->gates, optarg);
-	case OPTION_SAVE:
-		options->save = optarg;
-		return 0;
-	case OPTION_BASELINE:
-		options->baseline = optarg;
-		return 0;
-	case 'o':
-		options->output = optarg;
-		return 0;
-	case 'j':
-		return set_style(options, STYLE_JSON);
-	case OPTION_CSV:
-		return set_style(options, STYLE_CSV);
-	case OPTION_MARKDOWN:
-		return set_style(options, STYLE_MARKDOWN);
-	case 'h':
-		options->help = true;
-		return 0;
 	default:
-		return take_command_option(parser, code);
+		return gates_add(&options->gates, optarg);
 	}
 }
 
-static int make_commands(const struct parser *parser)
-{
-	struct command_templates *templates = &parser->options->templates;
+#define OPTIONS_OF struct compare_options
+static const struct verb_option table[] = {
+	{ "regions", 0, CALLS(no_argument, set_split, PMUSTAT_SPLIT_REGION) },
+	{ "simulate", 0, SETS(request.plan_options.simulate) },
+	{ "per-program", 0, CALLS(no_argument, set_split, PMUSTAT_SPLIT_PROGRAM) },
+	{ "jobs", 0, NUMBER(jobs, 1, MOST_JOBS) },
+	{ "repeat", 'r', NUMBER(runs, LEAST_VALUES, MOST_RUNS) },
+	{ "runs", 'r', NUMBER(runs, LEAST_VALUES, MOST_RUNS) },
+	{ "budget", 0, CALLS(required_argument, take_value, BUDGET) },
+	{ "warmup", 'w', CALLS(required_argument, take_value, WARM_UPS) },
+	{ "timeout", 0, CALLS(required_argument, take_value, TIMEOUT) },
+	{ "shell", 0, SETS(templates.shell) },
+	{ "", 'N', IGNORED(no_argument) }, /* hyperfine's way to ask for no shell */
+	{ "ignore-failure", 'i', SETS(ignore_failure) },
+	{ "wait-children", 0, SETS(wait_children) },
+	{ "input", 0, CALLS(required_argument, take_value, INPUT) },
+	{ "setup", 's', TEXTS(templates.hook[HOOK_SETUP]) },
+	{ "prepare", 'p', TEXTS(templates.hook[HOOK_PREPARE]) },
+	{ "conclude", 0, TEXTS(templates.hook[HOOK_CONCLUDE]) },
+	{ "cleanup", 'c', TEXTS(templates.hook[HOOK_CLEANUP]) },
+	{ "command-name", 'n', TEXTS(templates.names) },
+	{ "parameter-list", 'L', CALLS(required_argument, take_parameter, 'L') },
+	{ "parameter-scan", 'P', CALLS(required_argument, take_parameter, 'P') },
+	{ "parameter-step-size", 'D', TEXT(step) },
+	{ "fail-above", 0, CALLS(required_argument, take_value, GATE) },
+	{ "save", 0, TEXT(save) },
+	{ "baseline", 0, TEXT(baseline) },
+	{ "json", 'j', CALLS(no_argument, set_style, STYLE_JSON) },
+	{ "csv", 0, CALLS(no_argument, set_style, STYLE_CSV) },
+	{ "markdown", 0, CALLS(no_argument, set_style, STYLE_MARKDOWN) },
+	{ "output", 'o', TEXT(output) },
+	{ "help", 'h', SETS(help) },
+	SHARED(what),
+	SHARED(function),
+	SHARED(system),
+	END_OF_OPTIONS,
+};
 
-	if (optind == parser->argc)
+static int make_commands(struct compare_options *options)
+{
+	struct command_templates *templates = &options->templates;
+
+	if (!options->argv[optind])
 		return fail(
 			"compare needs one or more commands, each in quotes; see `pmustat compare --help`");
-	if (parser->step && !parser->scan[0])
+	if (options->step && !options->scan[0])
 		return fail("-D is the step of --parameter-scan, which was not given");
-	if (parser->scan[0] && templates_add_scan(templates, parser->scan[0], parser->scan[1],
-						  parser->scan[2], parser->step ?: "1"))
+	if (options->scan[0] && templates_add_scan(templates, options->scan[0], options->scan[1],
+						   options->scan[2], options->step ?: "1"))
 		return EXIT_OWN;
-	for (int i = optind; i < parser->argc; i++)
-		if (texts_add(&templates->commands, parser->argv[i]))
+	for (int i = optind; options->argv[i]; i++)
+		if (texts_add(&templates->commands, options->argv[i]))
 			return EXIT_OWN;
-	return commands_expand(&parser->options->commands, templates);
+	return commands_expand(&options->commands, templates);
 }
 
 /* What --prepare sets up is for one run, and an orphan does not say whose it is. */
@@ -309,14 +233,11 @@ static void choose_defaults(struct compare_options *options)
 
 int compare_options_parse(struct compare_options *options, int argc, char **argv)
 {
-	struct parser parser = { .options = options, .argc = argc, .argv = argv };
-	int code;
-
+	options->argv = argv;
 	options->warm_ups = NOT_GIVEN;
-	while ((code = getopt_long(argc, argv, ":e:M:r:w:s:p:c:n:L:P:D:o:Nijh", known, NULL)) != -1)
-		if (take_option(&parser, code))
-			return EXIT_OWN;
-	if (!options->help && (make_commands(&parser) || check(options)))
+	if (parse_options("compare", table, options, argc, argv))
+		return EXIT_OWN;
+	if (!options->help && (make_commands(options) || check(options)))
 		return EXIT_OWN;
 	choose_defaults(options);
 	return 0;

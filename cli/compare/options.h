@@ -27,6 +27,8 @@ struct compare_options {
 	double timeout_s; /* for each run, or 0 */
 	struct gates gates;
 	const char *save, *baseline, *input, *output;
+	char **argv;
+	const char *scan[3], *step; /* -D may come after -P */
 	enum style style;
 	bool ignore_failure, wait_children, help;
 };

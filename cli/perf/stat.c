@@ -11,8 +11,10 @@
 
 static struct perf_output output;
 
-static bool take_option(struct stat_options *options, int code)
+static bool take_option(void *state, int code)
 {
+	struct stat_options *options = state;
+
 	if (code == 'G')
 		perf_cgroups_take(&output.cgroups, &options->request, optarg);
 	else if (code == 'p' || code == 't')

@@ -11,13 +11,6 @@
 #define COLLECT_SECONDS 5
 #define MOST_EVENTS 4 /* signals, a timer and two meters */
 
-enum {
-	OPTION_LISTEN = OPTION_VERB,
-	OPTION_TIMEOUT,
-	OPTION_KEEP_REMOVED,
-	OPTION_ACCESS /* and one more for each enum access_file */
-};
-
 static const char help[] =
 	"usage: pmustat serve [--listen ADDRESS:PORT] [-e EVENTS] [-M METRICS] [-G CGROUP]...\n"
 	"\n"
@@ -51,42 +44,21 @@ struct serve {
 	int status;
 };
 
-static int parse_options(struct serve *serve, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "listen", required_argument, NULL, OPTION_LISTEN },
-		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-		{ "keep-removed", required_argument, NULL, OPTION_KEEP_REMOVED },
-		{ "tls-cert", required_argument, NULL, OPTION_ACCESS + ACCESS_CERTIFICATE },
-		{ "tls-key", required_argument, NULL, OPTION_ACCESS + ACCESS_KEY },
-		{ "tls-client-ca", required_argument, NULL, OPTION_ACCESS + ACCESS_CLIENT_CA },
-		{ "bearer-token-file", required_argument, NULL, OPTION_ACCESS + ACCESS_TOKEN },
-		{ "help", no_argument, NULL, 'h' },
-		WHAT_OPTIONS,
-		CPU_OPTION,
-		CGROUP_OPTIONS,
-		SYSTEM_OPTIONS,
-		{ 0 },
-	};
-	int code, status = 0;
-
-	while (!status && (code = getopt_long(argc, argv, ":e:M:C:G:h", options, NULL)) != -1) {
-		if (code == OPTION_LISTEN)
-			serve->address = optarg;
-		else if (code == OPTION_TIMEOUT)
-			status = parse_number("--timeout", optarg, 1, 3600, &serve->timeout_s);
-		else if (code == OPTION_KEEP_REMOVED)
-			status = parse_number("--keep-removed", optarg, 0, 86400,
-					      &serve->keep_removed_s);
-		else if (code >= OPTION_ACCESS)
-			serve->access.path[code - OPTION_ACCESS] = optarg;
-		else if (code == 'h')
-			serve->help = true;
-		else
-			status = request_option(&serve->request, "serve", code, argv);
-	}
-	return status ?: refuse_operands("serve", argc, argv);
-}
+#define OPTIONS_OF struct serve
+static const struct verb_option options[] = {
+	{ "listen", 0, TEXT(address) },
+	{ "timeout", 0, NUMBER(timeout_s, 1, 3600) },
+	{ "keep-removed", 0, NUMBER(keep_removed_s, 0, 86400) },
+	{ "tls-cert", 0, TEXT(access.path[ACCESS_CERTIFICATE]) },
+	{ "tls-key", 0, TEXT(access.path[ACCESS_KEY]) },
+	{ "tls-client-ca", 0, TEXT(access.path[ACCESS_CLIENT_CA]) },
+	{ "bearer-token-file", 0, TEXT(access.path[ACCESS_TOKEN]) },
+	{ "help", 'h', SETS(help) },
+	SHARED(what),
+	SHARED(where),
+	SHARED(system),
+	END_OF_OPTIONS,
+};
 
 static void on_signal(evutil_socket_t fd, short what, void *context)
 {
@@ -196,7 +168,8 @@ int main(int argc, char **argv)
 	struct serve serve = { .address = DEFAULT_HOST ":" DEFAULT_PORT,
 			       .timeout_s = 10,
 			       .keep_removed_s = DEFAULT_KEEP_REMOVED_S };
-	int status = parse_options(&serve, argc, argv);
+	int status = parse_options("serve", options, &serve, argc, argv)
+			     ?: refuse_operands("serve", argc, argv);
 
 	if (!status)
 		status = serve.help ? print_text(help) : run(&serve);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* What each of stat's options does. */
-#include "stat/option_table.h"
-
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,11 +7,13 @@
 
 #include "common/fail.h"
 #include "render/format.h"
+#include "stat/options.h"
 
 #define MOST_MS UINT64_C(1000000000000)
 
-static int add_ids(struct stat_options *options, int value)
+static int add_ids(void *state, int value)
 {
+	struct stat_options *options = state;
 	enum pmustat_target target = value;
 	struct pmustat_meter_options *meter = &options->request.meter_options;
 	const char *option = target == PMUSTAT_TARGET_THREADS ? "-t" : "-p";
@@ -41,8 +41,9 @@ static int add_ids(struct stat_options *options, int value)
 	return meter->id_count > before ? 0 : fail("%s needs at least one id", option);
 }
 
-static int set_split(struct stat_options *options, int value)
+static int set_split(void *state, int value)
 {
+	struct stat_options *options = state;
 	struct pmustat_meter_options *meter = &options->request.meter_options;
 	enum pmustat_split split = value;
 
@@ -59,8 +60,9 @@ static int set_split(struct stat_options *options, int value)
 	if (code == (its_code))                          \
 		format = &choice##_format;
 
-static int set_format(struct stat_options *options, int code)
+static int set_format(void *state, int code)
 {
+	struct stat_options *options = state;
 	const struct format *format = NULL;
 
 	FORMAT_OPTIONS(FORMAT_CHOICE)
@@ -77,8 +79,10 @@ static int set_format(struct stat_options *options, int code)
 	return 0;
 }
 
-static int set_topdown(struct stat_options *options, int as_tree)
+static int set_topdown(void *state, int as_tree)
 {
+	struct stat_options *options = state;
+
 	options->request.topdown = true;
 	options->report.conclusions |= as_tree;
 	if (as_tree)
@@ -89,15 +93,19 @@ static int set_topdown(struct stat_options *options, int as_tree)
 }
 
 /* perf 6.12's --no-merge is its -A, which also keeps PMUs apart. */
-static int set_no_merge(struct stat_options *options, int split)
+static int set_no_merge(void *state, int split)
 {
+	struct stat_options *options = state;
+
 	options->request.plan_options.split_cores = true;
 	options->request.plan_options.split_units = true;
 	return set_split(options, split);
 }
 
-static int set_per_cache(struct stat_options *options, int split)
+static int set_per_cache(void *state, int split)
 {
+	struct stat_options *options = state;
+
 	if (optarg && (tolower((unsigned char)*optarg) != 'l' || optarg[1] < '1' ||
 		       optarg[1] > '4' || optarg[2]))
 		return fail("--per-cache= takes a level from L1 to L4, not '%s'", optarg);
@@ -105,14 +113,18 @@ static int set_per_cache(struct stat_options *options, int split)
 	return set_split(options, split);
 }
 
-static int add_filter(struct stat_options *options, int unused)
+static int add_filter(void *state, int unused)
 {
+	struct stat_options *options = state;
+
 	(void)unused;
 	return request_add_filter(&options->request, optarg);
 }
 
-static int set_delay(struct stat_options *options, int unused)
+static int set_delay(void *state, int unused)
 {
+	struct stat_options *options = state;
+
 	(void)unused;
 	options->delay_ms = 0;
 	options->start_paused = !strcmp(optarg, "-1");
@@ -121,32 +133,31 @@ static int set_delay(struct stat_options *options, int unused)
 		       : parse_number("-D, besides -1,", optarg, 0, MOST_MS, &options->delay_ms);
 }
 
-static int set_metric_only(struct stat_options *options, int only)
+static int set_metric_only(void *state, int only)
 {
+	struct stat_options *options = state;
+
 	options->report.metric_only = only;
 	options->metric_only_chosen = true;
 	return 0;
 }
 
-/* Another option's other name; -T is -M transaction. */
-static int take_as(struct stat_options *options, int letter)
+/* -T is -M transaction. */
+static int add_transaction(void *state, int unused)
 {
-	struct request *request = &options->request;
-
-	return letter == 'e' ? texts_add(&request->events, optarg)
-			     : texts_add(&request->metrics, "transaction");
+	(void)unused;
+	return texts_add(&((struct stat_options *)state)->request.metrics, "transaction");
 }
 
-/* perf's options that change no count, and those that are left out. */
+/* perf's options that are left out. */
 enum reply {
-	IGNORED,
 	BPF_PROG,
 	IOSTAT,
 	SMI_COST,
 	TPEBS
 };
 
-static int reply(struct stat_options *options, int which)
+static int reply(void *state, int which)
 {
 	static const char replies[][88] = {
 		[BPF_PROG] = "-b or --bpf-prog: use `bpftool prog profile`",
@@ -158,27 +169,17 @@ static int reply(struct stat_options *options, int which)
 			"--record-tpebs, which samples: use `perf record -W` for retirement latencies",
 	};
 
-	(void)options;
-	return which == IGNORED ? 0 : fail("stat does not support %s", replies[which]);
+	(void)state;
+	return fail("stat does not support %s", replies[which]);
 }
 
 /* clang-format off */
-/* The offset of a member, which must have this type. NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FIELD(type, member) .field = _Generic(((struct stat_options *)0)->member, \
-					      type: offsetof(struct stat_options, member))
-/* NOLINTEND(bugprone-macro-parentheses) */
-#define SETS(member) no_argument, OPTION_SETS, true, { { FIELD(bool, member) } }
-#define CLEARS(member) no_argument, OPTION_SETS, false, { { FIELD(bool, member) } }
-#define COUNTS(member) no_argument, OPTION_COUNTS, 0, { { FIELD(unsigned int, member) } }
-#define TEXT(member) required_argument, OPTION_TEXT, 0, { { FIELD(const char *, member) } }
-#define NUMBER(member, least, most) \
-	required_argument, OPTION_NUMBER, least, { { FIELD(uint64_t, member), most } }
-#define CALLS(has_arg, function, value) has_arg, OPTION_CALLS, value, { .take = (function) }
+#define OPTIONS_OF struct stat_options
 #define SPLIT(split) CALLS(no_argument, set_split, PMUSTAT_SPLIT_##split)
 #define FORMAT(format, name, has_arg, code) \
 	{ name, (code) < 256 ? (char)(code) : 0, CALLS(has_arg, set_format, code) },
 
-const struct stat_option stat_option_table[] = {
+const struct verb_option stat_option_table[] = {
 	/* What */
 	{ "simulate", 0, SETS(request.plan_options.simulate) },
 	{ "detailed", 'd', COUNTS(details) },
@@ -186,8 +187,8 @@ const struct stat_option stat_option_table[] = {
 	{ "td-level", 0, CALLS(required_argument, set_topdown, true) },
 	{ "passes", 0, SETS(passes) },
 	{ "null", 'n', SETS(null_run) },
-	{ "transaction", 'T', CALLS(no_argument, take_as, 'M') },
-	{ "pfm-events", 0, CALLS(required_argument, take_as, 'e') },
+	{ "transaction", 'T', CALLS(no_argument, add_transaction, 0) },
+	{ "pfm-events", 0, TEXTS(request.events) },
 	{ "filter", 0, CALLS(required_argument, add_filter, 0) },
 	{ "all-user", 0, SETS(request.plan_options.user_only) },
 	{ "all-kernel", 0, SETS(request.plan_options.kernel_only) },
@@ -255,15 +256,17 @@ const struct stat_option stat_option_table[] = {
 	{ "help", 'h', SETS(help) },
 
 	/* The rest of perf's */
-	{ "bpf-counters", 0, CALLS(no_argument, reply, IGNORED) },
-	{ "bpf-attr-map", 0, CALLS(required_argument, reply, IGNORED) },
+	{ "bpf-counters", 0, IGNORED(no_argument) },
+	{ "bpf-attr-map", 0, IGNORED(required_argument) },
 	{ "bpf-prog", 'b', CALLS(required_argument, reply, BPF_PROG) },
 	{ "iostat", 0, CALLS(optional_argument, reply, IOSTAT) },
 	{ "smi-cost", 0, CALLS(no_argument, reply, SMI_COST) },
 	{ "record-tpebs", 0, CALLS(no_argument, reply, TPEBS) },
+	/* Those that other verbs have too */
+	SHARED(what),
+	SHARED(where),
+	SHARED(function),
+	SHARED(system),
+	END_OF_OPTIONS,
 };
 /* clang-format on */
-
-const size_t stat_option_count = sizeof(stat_option_table) / sizeof(*stat_option_table);
-_Static_assert(sizeof(stat_option_table) <= MOST_STAT_OPTIONS * sizeof(*stat_option_table),
-	       "raise MOST_STAT_OPTIONS");

@@ -8,99 +8,6 @@
 #include "common/fail.h"
 #include "render/format.h"
 #include "stat/control.h"
-#include "stat/option_table.h"
-
-/* In getopt_long()'s terms, an option of the table is its letter or else OPTION_VERB + index. */
-static int code_of(const struct stat_option *option)
-{
-	return option->letter ?: OPTION_VERB + (int)(option - stat_option_table);
-}
-
-static int take_number(const struct stat_option *option, uint64_t *field)
-{
-	char name[sizeof(option->name) + 2] = { '-', option->letter };
-
-	if (!option->letter)
-		snprintf(name, sizeof(name), "--%s", option->name);
-	return parse_number(name, optarg, option->value, option->most, field);
-}
-
-static int take_own(struct stat_options *options, const struct stat_option *option)
-{
-	void *field = option->kind == OPTION_CALLS ? NULL : (char *)options + option->field;
-
-	switch (option->kind) {
-	case OPTION_SETS:
-		*(bool *)field = option->value;
-		return 0;
-	case OPTION_COUNTS:
-		++*(unsigned int *)field;
-		return 0;
-	case OPTION_TEXT:
-		*(const char **)field = optarg;
-		return 0;
-	case OPTION_NUMBER:
-		return take_number(option, field);
-	default:
-		return option->take(options, option->value);
-	}
-}
-
-static bool is_negation(const char *word, const char *name)
-{
-	return !strncmp(word, "no-", 3) && !strcmp(word + 3, name);
-}
-
-/* As in perf, "no-" may be put before a switch, or taken from it, to undo it. */
-static bool take_opposite(struct stat_options *options, const char *word)
-{
-	for (size_t i = 0; !strncmp(word, "--", 2) && i < stat_option_count; i++) {
-		struct stat_option opposite = stat_option_table[i];
-
-		if (opposite.kind != OPTION_SETS || (!is_negation(word + 2, opposite.name) &&
-						     !is_negation(opposite.name, word + 2)))
-			continue;
-		opposite.value = !opposite.value;
-		return !take_own(options, &opposite);
-	}
-	return false;
-}
-
-static int take_option(struct stat_options *options, int code, char **argv)
-{
-	if (options->dialect && options->dialect->take_option(options, code))
-		return 0;
-	for (size_t i = 0; i < stat_option_count; i++)
-		if (code_of(&stat_option_table[i]) == code)
-			return take_own(options, &stat_option_table[i]);
-	if (code == '?' && !optopt && take_opposite(options, argv[optind - 1]))
-		return 0;
-	return request_option(&options->request, "stat", code, argv);
-}
-
-static int take_options(struct stat_options *options, int argc, char **argv)
-{
-	static const struct option shared[] = { WHAT_OPTIONS,	 CPU_OPTION,	 CGROUP_OPTIONS,
-						FUNCTION_OPTION, SYSTEM_OPTIONS, { 0 } };
-	struct option names[MOST_STAT_OPTIONS + sizeof(shared) / sizeof(*shared)];
-	char letters[128] = "+:e:M:C:G:", *end = strchr(letters, '\0');
-	int code;
-
-	for (size_t i = 0; i < stat_option_count; i++) {
-		const struct stat_option *option = &stat_option_table[i];
-
-		names[i] = (struct option){ option->name, option->has_arg, NULL, code_of(option) };
-		if (option->letter)
-			*end++ = option->letter;
-		if (option->letter && option->has_arg)
-			*end++ = ':';
-	}
-	memcpy(names + stat_option_count, shared, sizeof(shared));
-	while ((code = getopt_long(argc, argv, letters, names, NULL)) != -1)
-		if (take_option(options, code, argv))
-			return EXIT_OWN;
-	return 0;
-}
 
 static int choose_target(struct stat_options *options)
 {
@@ -217,7 +124,9 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 {
 	options->repeats = 1;
 	options->report.format = &table_format;
-	if (argc > 1 && *argv[1] == '-' && take_options(options, argc, argv))
+	if (argc > 1 && *argv[1] == '-' &&
+	    parse_stat_options(stat_option_table, options,
+			       options->dialect ? options->dialect->take_option : NULL, argc, argv))
 		return EXIT_OWN;
 	options->command = argv[optind] ? argv + optind : NULL;
 	options->forever = !options->repeats;

@@ -11,7 +11,7 @@ struct stat_options;
 /* Another program's way of reading the same options. */
 struct stat_dialect {
 	/* Sees each option first, by its letter if it has one. Returns whether it has taken it. */
-	bool (*take_option)(struct stat_options *options, int code);
+	bool (*take_option)(void *options, int code);
 	/* After the last option, and before any check. Returns 0, or EXIT_OWN after a message. */
 	int (*adapt)(struct stat_options *options);
 	/* After the default events have been added. Returns 0 or -errno. */
@@ -44,6 +44,7 @@ static inline bool has_picture(const struct stat_options *options)
 int stat_options_parse(struct stat_options *options, int argc, char **argv);
 void stat_options_free(struct stat_options *options);
 
+extern const struct verb_option stat_option_table[];
 extern const char stat_usage[];
 
 #endif

@@ -12,11 +12,6 @@
 #include "top/top.h"
 
 enum {
-	OPTION_ASCII = OPTION_VERB,
-	OPTION_SORT
-};
-
-enum {
 	POLL_KEYS,
 	POLL_SIGNALS,
 	POLL_METER,
@@ -40,52 +35,27 @@ static const char help[] =
 	"preemptions, IPC, cache and branch misses, cache occupancy, memory bandwidth, switches\n"
 	"and faults.\n";
 
-struct flags {
-	bool ascii, help;
-};
-
-static int parse_options(struct top *top, struct flags *flags, int argc, char **argv)
+static int list_workloads(void *top, int on)
 {
-	static const struct option options[] = {
-		{ "interval", required_argument, NULL, 'I' },
-		{ "batch", no_argument, NULL, 'b' },
-		{ "iterations", required_argument, NULL, 'n' },
-		{ "workloads", no_argument, NULL, 'w' },
-		{ "hide-idle", no_argument, NULL, 'i' },
-		{ "sort", required_argument, NULL, OPTION_SORT },
-		{ "ascii", no_argument, NULL, OPTION_ASCII },
-		{ "help", no_argument, NULL, 'h' },
-		WHAT_OPTIONS,
-		CPU_OPTION,
-		CGROUP_OPTIONS,
-		SYSTEM_OPTIONS,
-		{ 0 },
-	};
-	int code, status = 0;
-
-	while (!status &&
-	       (code = getopt_long(argc, argv, ":e:M:C:G:I:bn:wih", options, NULL)) != -1) {
-		if (code == 'I')
-			status = parse_number("-I", optarg, 10, 3600000, &top->interval_ms);
-		else if (code == 'n')
-			status = parse_number("-n", optarg, 1, UINT32_MAX, &top->refreshes_left);
-		else if (code == 'b')
-			top->batch = true;
-		else if (code == 'w')
-			view_set_flat(&top->cgroups, true, true);
-		else if (code == 'i')
-			top->cgroups.hide_idle = true;
-		else if (code == OPTION_SORT)
-			top->sort = optarg;
-		else if (code == OPTION_ASCII)
-			flags->ascii = true;
-		else if (code == 'h')
-			flags->help = true;
-		else
-			status = request_option(&top->request, "top", code, argv);
-	}
-	return status ?: refuse_operands("top", argc, argv);
+	view_set_flat(&((struct top *)top)->cgroups, on, on);
+	return 0;
 }
+
+#define OPTIONS_OF struct top
+static const struct verb_option options[] = {
+	{ "interval", 'I', NUMBER(interval_ms, 10, 3600000) },
+	{ "batch", 'b', SETS(batch) },
+	{ "iterations", 'n', NUMBER(refreshes_left, 1, UINT32_MAX) },
+	{ "workloads", 'w', CALLS(no_argument, list_workloads, true) },
+	{ "hide-idle", 'i', SETS(cgroups.hide_idle) },
+	{ "sort", 0, TEXT(sort) },
+	{ "ascii", 0, SETS(ascii) },
+	{ "help", 'h', SETS(help) },
+	SHARED(what),
+	SHARED(where),
+	SHARED(system),
+	END_OF_OPTIONS,
+};
 
 /* Also where ncurses acts on a new size. */
 static int take_keys(struct top *top)
@@ -133,7 +103,7 @@ static int loop(struct top *top, int signals, const sigset_t *while_waiting)
 	return ret;
 }
 
-static int show(struct top *top, int signals, bool ascii)
+static int show(struct top *top, int signals)
 {
 	sigset_t resize, while_waiting;
 	int ret;
@@ -142,20 +112,20 @@ static int show(struct top *top, int signals, bool ascii)
 	sigemptyset(&resize);
 	sigaddset(&resize, SIGWINCH);
 	sigprocmask(SIG_BLOCK, &resize, &while_waiting);
-	if (!top->batch && terminal_open(ascii))
+	if (!top->batch && terminal_open(top->ascii))
 		return EXIT_OWN;
 	ret = loop(top, signals, &while_waiting);
 	terminal_close();
 	return ret < 0 ? fail_with(&top->error, NULL) : ret;
 }
 
-static int run(struct top *top, bool ascii)
+static int run(struct top *top)
 {
 	int signals = prepare_process(), status;
 
 	if (signals < 0)
 		return EXIT_OWN;
-	status = (top->batch ? 0 : terminal_check()) ?: sample_start(top) ?: show(top, signals, ascii);
+	status = (top->batch ? 0 : terminal_check()) ?: sample_start(top) ?: show(top, signals);
 	sample_stop(top);
 	return status;
 }
@@ -163,11 +133,11 @@ static int run(struct top *top, bool ascii)
 int main(int argc, char **argv)
 {
 	struct top top = { .interval_ms = 1000, .refreshes_left = UINT64_MAX };
-	struct flags flags = { 0 };
-	int status = parse_options(&top, &flags, argc, argv);
+	int status = parse_options("top", options, &top, argc, argv)
+			     ?: refuse_operands("top", argc, argv);
 
 	if (!status)
-		status = flags.help ? print_text(help) : run(&top, flags.ascii);
+		status = top.help ? print_text(help) : run(&top);
 	request_free(&top.request);
 	return status;
 }

@@ -14,7 +14,7 @@ struct top {
 	uint64_t interval_ms;
 	uint64_t refreshes_left; /* UINT64_MAX stands for no end */
 	const char *sort;	 /* the column that was asked for; or NULL */
-	bool batch;
+	bool batch, ascii, help;
 	struct columns columns, cpu_columns;
 	struct machine machine;
 

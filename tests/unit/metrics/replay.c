@@ -66,46 +66,66 @@ static int replay(const pmustat_plan *plan, struct report *report, char **pairs)
 	return finish_output(report->out, "the report");
 }
 
-static void set_topdown(struct request *request, struct report *report, const char *levels)
+struct job {
+	struct request request;
+	struct report report;
+};
+
+static int take_letter(void *state, int code)
 {
-	request->topdown = true;
-	request->topdown_levels = levels ? strtoul(levels, NULL, 10) : 1;
-	report->conclusions = levels;
+	struct request *request = &((struct job *)state)->request;
+	struct report *report = &((struct job *)state)->report;
+
+	if (code == 'a' || code == 'C') {
+		request->meter_options =
+			(struct pmustat_meter_options){ .target = PMUSTAT_TARGET_CPUS,
+							.cpus = code == 'C' ? optarg : NULL };
+	} else if (code == 'c' || code == 'j' || code == 'x') {
+		report->format = code == 'c'   ? &csv_format
+				 : code == 'j' ? &json_format
+					       : &separated_format;
+	} else if (code == 's') {
+		seed = strtoull(optarg, NULL, 10);
+	} else {
+		request->topdown = true;
+		request->topdown_levels = code == 'L' ? strtoul(optarg, NULL, 10) : 1;
+		report->conclusions = code == 'L';
+	}
+	return 0;
 }
+
+#define OPTIONS_OF struct job
+/* clang-format off */
+#define LETTER(code, has_arg) { "", code, CALLS(has_arg, take_letter, code) }
+/* clang-format on */
+static const struct verb_option letters[] = {
+	LETTER('a', no_argument),
+	LETTER('C', required_argument),
+	LETTER('c', no_argument),
+	LETTER('j', no_argument),
+	LETTER('x', no_argument),
+	LETTER('s', required_argument),
+	LETTER('T', no_argument),
+	LETTER('L', required_argument),
+	SHARED(what),
+	SHARED(system),
+	END_OF_OPTIONS,
+};
 
 int main(int argc, char **argv)
 {
-	static const struct option options[] = { SYSTEM_OPTIONS, WHAT_OPTIONS, { 0 } };
 	static struct out out;
-	struct report report = { .format = &table_format, .out = &out, .separator = "," };
-	struct request request = { 0 };
+	struct job job = { .report = { .format = &table_format, .out = &out, .separator = "," } };
 	pmustat_error error;
-	int code, status = 0;
+	int status;
 
 	out_init(&out, STDOUT_FILENO);
-	while (!status &&
-	       (code = getopt_long(argc, argv, "+:e:M:cjxTL:s:aC:", options, NULL)) != -1) {
-		if (code == 'a' || code == 'C')
-			request.meter_options = (struct pmustat_meter_options){
-				.target = PMUSTAT_TARGET_CPUS, .cpus = code == 'C' ? optarg : NULL
-			};
-		else if (code == 'c' || code == 'j' || code == 'x')
-			report.format = code == 'c'   ? &csv_format
-					: code == 'j' ? &json_format
-						      : &separated_format;
-		else if (code == 's')
-			seed = strtoull(optarg, NULL, 10);
-		else if (code == 'T' || code == 'L')
-			set_topdown(&request, &report, code == 'L' ? optarg : NULL);
-		else
-			status = request_option(&request, "stat", code, argv);
-	}
-	if (!status)
-		status = request_open_plan(&request);
-	if (!status && pmustat_plan_finish(request.plan, &error) < 0)
+	status = parse_stat_options(letters, &job, NULL, argc, argv)
+			 ?: request_open_plan(&job.request);
+	if (!status && pmustat_plan_finish(job.request.plan, &error) < 0)
 		status = fail_with(&error, NULL);
 	if (!status)
-		status = replay(request.plan, &report, argv + optind);
-	request_free(&request);
+		status = replay(job.request.plan, &job.report, argv + optind);
+	request_free(&job.request);
 	return status;
 }
