@@ -1,4 +1,4 @@
-"""Debian 12 packages of any architecture, unpacked without touching the host's apt state."""
+"""Debian's packages of any architecture, unpacked without touching the host's apt state."""
 
 import datetime
 import os
@@ -9,17 +9,21 @@ from pathlib import Path
 
 from tests.lab.cache import cached, run
 
-RELEASES = ("bookworm", "bookworm-updates", "bookworm-security")
+OWN_RELEASE = "bookworm"
+# Kernels that Debian 12 does not have.
+KERNEL_RELEASES = {"5.10": "bullseye"}
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 KERNEL_FLAVOURS = {"amd64": "amd64", "arm64": "arm64", "ppc64el": "powerpc64le"}
 
 
-def _mirrors() -> list[str]:
+def _mirrors(release: str) -> list[str]:
     """The host's Debian mirrors as "URI RELEASE main", whichever file layout declares them."""
     targets = run("apt-get", "indextargets", "--no-release-info", "--format",
                   "$(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages")
-    endings = tuple(f" {release} main" for release in RELEASES)
-    return sorted({line for line in targets.splitlines() if line.endswith(endings)})
+    suffixes = ("", "-updates", "-security") if release == OWN_RELEASE else ("",)
+    endings = tuple(f" {OWN_RELEASE}{suffix} main" for suffix in suffixes)
+    return sorted({line.replace(f" {OWN_RELEASE}", f" {release}")
+                   for line in targets.splitlines() if line.endswith(endings)})
 
 
 def _apt_options(arch: str, state: Path) -> list[str]:
@@ -33,9 +37,9 @@ def _apt_options(arch: str, state: Path) -> list[str]:
     return [f"-o{name}={value}" for name, value in settings.items()]
 
 
-def _apt(arch: str, kind: str = "deb") -> list[str]:
+def _apt(arch: str, kind: str = "deb", release: str = OWN_RELEASE) -> list[str]:
     """Options that point apt at private lists. Mirrors drop old versions, so lists last a day."""
-    sources = "".join(f"{kind} [signed-by={KEYRING}] {mirror}\n" for mirror in _mirrors())
+    sources = "".join(f"{kind} [signed-by={KEYRING}] {mirror}\n" for mirror in _mirrors(release))
 
     def update(state: Path) -> None:
         (state / "lists" / "partial").mkdir(parents=True)
@@ -46,13 +50,14 @@ def _apt(arch: str, kind: str = "deb") -> list[str]:
                                      update))
 
 
-def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, root: Path, *only: str) -> None:
+def _unpack(apt: list[str], names: tuple[str, ...], dependencies: bool, root: Path,
+            *only: str) -> None:
     with tempfile.TemporaryDirectory() as debs:
         if dependencies:
-            run("apt-get", *_apt(arch), f"-oDir::Cache::archives={debs}", "-qq", "--download-only",
+            run("apt-get", *apt, f"-oDir::Cache::archives={debs}", "-qq", "--download-only",
                 "install", *names)
         else:
-            run("apt-get", *_apt(arch), "-qq", "download", *names, cwd=debs)
+            run("apt-get", *apt, "-qq", "download", *names, cwd=debs)
         for deb in sorted(Path(debs).glob("*.deb")):
             with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb],
                                   stdout=subprocess.PIPE) as archive:
@@ -67,11 +72,11 @@ def _unpack(arch: str, names: tuple[str, ...], dependencies: bool, root: Path, *
 def unpacked(arch: str, *names: str, dependencies: bool = False, only: str = "*") -> Path:
     """A directory with these packages' files, or just those that match the glob ONLY."""
     return cached(f"{names[0]}-{arch}", [names, dependencies, only],
-                  lambda root: _unpack(arch, names, dependencies, root, only))
+                  lambda root: _unpack(_apt(arch), names, dependencies, root, only))
 
 
 def kernel(arch: str, series: str = "6.12") -> Path:
-    """The image of Debian's newest kernel in SERIES, "6.1" or "6.12"."""
+    """The image of Debian's newest kernel in SERIES: "5.10", "6.1" or "6.12"."""
     return next(_kernel_files(arch, series).glob("boot/vmlinu*"))
 
 
@@ -85,10 +90,11 @@ def _kernel_files(arch: str, series: str) -> Path:
 
     def fetch(root: Path) -> None:
         pattern = rf"linux-image-{re.escape(series)}\.[-0-9]+(\+deb12)?-{KERNEL_FLAVOURS[arch]}"
-        names = run("apt-cache", *_apt(arch), "pkgnames", f"linux-image-{series}.").split()
+        apt = _apt(arch, release=KERNEL_RELEASES.get(series, OWN_RELEASE))
+        names = run("apt-cache", *apt, "pkgnames", f"linux-image-{series}.").split()
         newest = max((name for name in names if re.fullmatch(pattern, name)),
                      key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
-        _unpack(arch, (newest,), False, root, "./boot/*", *modules)
+        _unpack(apt, (newest,), False, root, "./boot/*", *modules)
         run("find", root, "-name", "*.ko.xz", "-exec", "unxz", "{}", "+")
 
     return cached(f"linux-{series}-{arch}", modules, fetch)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 
 from tests.lab.cache import run
 from tests.support.product import BUILD
-from tests.support.source import clone
+from tests.support.source import clone, packages
 
 
 @dataclass
@@ -49,12 +48,8 @@ def installed(tmp_path_factory):
 @pytest.fixture(scope="session")
 def debs(tmp_path_factory):
     """The files that `./dev package deb` makes, by package name."""
-    scratch = tmp_path_factory.mktemp("debs")
-    checkout = clone(scratch / "checkout")
-    made = subprocess.check_output(["./dev", "package", "deb"], cwd=checkout, text=True)
-    kept = [Path(shutil.move(path, scratch)) for path in made.splitlines()]
-    shutil.rmtree(checkout)
-    return {path.name.split("_")[0]: path for path in kept}
+    return {path.name.split("_")[0]: path
+            for path in packages("deb", tmp_path_factory.mktemp("debs"))}
 
 
 @pytest.fixture(scope="session")

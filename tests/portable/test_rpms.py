@@ -1,9 +1,6 @@
 """The RPMs: made in a clone, which is then deleted, and installed below an empty root."""
 
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -16,7 +13,7 @@ from tests.package.test_delivery import (  # noqa: F401
     test_example_builds_through_pkg_config, test_manual_is_whole, test_verb_runs_and_has_its_page)
 from tests.support.access import needs_root
 from tests.support.product import pmustat
-from tests.support.source import clone
+from tests.support.source import packages
 
 pytestmark = needs_root
 
@@ -29,12 +26,8 @@ SYSTEM = re.compile(r"""
 
 @pytest.fixture(scope="module")
 def rpms(tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("rpms")
-    checkout = clone(scratch / "checkout")
-    made = subprocess.check_output(["./dev", "package", "rpm"], cwd=checkout, text=True)
-    kept = [Path(shutil.move(path, scratch)) for path in made.splitlines()]
-    shutil.rmtree(checkout)
-    return {path.name.rsplit("-", 2)[0]: path for path in kept}
+    return {path.name.rsplit("-", 2)[0]: path
+            for path in packages("rpm", tmp_path_factory.mktemp("rpms"))}
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +42,8 @@ def unpacked(delivery):
     return delivery
 
 
-def listed(option, *packages):
-    return set(run("rpm", "--query", "--package", option, *packages).splitlines())
+def listed(option, *files):
+    return set(run("rpm", "--query", "--package", option, *files).splitlines())
 
 
 def test_they_need_only_each_other_and_what_rhel_9_has(rpms):

@@ -1,6 +1,9 @@
 """The source tree as someone else would get it."""
 
+import shutil
+import subprocess
 import tempfile
+from pathlib import Path
 
 from tests.lab.cache import run
 from tests.support.product import TOP
@@ -18,3 +21,12 @@ def clone(destination):
         git("commit", "--no-verify", "--message=Snapshot")
         git("clone", f"file://{scratch}", destination)
     return destination
+
+
+def packages(kind, folder):
+    """Put in FOLDER the files that `./dev package KIND` makes in a clone, which is then deleted."""
+    checkout = clone(folder / "checkout")
+    made = subprocess.check_output(["./dev", "package", kind], cwd=checkout, text=True)
+    kept = [Path(shutil.move(path, folder)) for path in made.splitlines()]
+    shutil.rmtree(checkout)
+    return kept
