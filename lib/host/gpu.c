@@ -74,19 +74,19 @@ bool pms_gpu_value(const struct pms_gpu_client *client, const char *key, uint64_
 	static const struct {
 		char name[5];
 		unsigned int factor;
-	} units[] = {
-		{ " KiB", 1 << 10 }, { " MiB", 1 << 20 }, { " KHz", 1000 }, { " MHz", 1000000 }
-	};
+	} units[] = { { "", 1 },	  { " ns", 1 },	       { " Hz", 1 },
+		      { " KHz", 1000 },	  { " MHz", 1000000 }, { " KiB", 1 << 10 },
+		      { " MiB", 1 << 20 } };
 	const char *text = find_key(client->text, key);
 	char *end;
 
 	if (!text || !isdigit((unsigned char)*text))
 		return false;
 	*value = strtoull(text, &end, 10);
-	for (size_t i = 0; i < PMS_COUNT(units); i++)
-		if (pms_starts_with(end, units[i].name))
-			*value *= units[i].factor;
-	return true;
+	for (size_t i = 0; *value != UINT64_MAX && i < PMS_COUNT(units); i++)
+		if (pms_starts_with(end, units[i].name) && strchr("\n", end[strlen(units[i].name)]))
+			return !__builtin_mul_overflow(*value, units[i].factor, value);
+	return false;
 }
 
 struct walk {

@@ -33,7 +33,7 @@ typedef int pms_gpu_visitor(void *context, const struct pms_gpu_client *client);
  */
 int pms_gpu_clients(const pmustat_host *host, int pid, pms_gpu_visitor *visit, void *context);
 
-/* The value of @key, in bytes, hertz or as it stands. False if the client has none. */
+/* The value of @key, in bytes, hertz or as it stands. False if there is none in a known unit. */
 bool pms_gpu_value(const struct pms_gpu_client *client, const char *key, uint64_t *value);
 
 #endif

@@ -76,6 +76,10 @@ static int add_sensor(const struct chip *chip, const char *file, struct pms_sens
 	sensor->path = pms_arena_printf(chip->arena, "%s/%s", chip->path, file);
 	if (!sensor->name || !sensor->path)
 		return -ENOMEM;
+	snprintf(text, sizeof(text), "%s_fault", sensor->name);
+	if (pms_names_find(&chip->files, text) &&
+	    !(sensor->fault = pms_arena_printf(chip->arena, "%s/%s", chip->path, text)))
+		return -ENOMEM;
 	ret = read_item(chip, sensor->name, "_label", text, sizeof(text));
 	if (ret == -ENOENT)
 		ret = read_item(chip, sensor->name, "_oem_info", text, sizeof(text));
@@ -137,7 +141,11 @@ int pms_sensors(const pmustat_host *host, struct pms_arena *arena,
 int pms_sensor_read(const pmustat_host *host, const struct pms_sensor *sensor, uint64_t *value)
 {
 	char text[64];
-	int ret = pms_read_text(host->root_fd, sensor->path, text, sizeof(text));
+	uint64_t fault = 0;
+	int ret = sensor->fault ? pms_read_u64(host->root_fd, sensor->fault, &fault) : 0;
 
+	if (ret >= 0)
+		ret = fault ? -EBADMSG
+			    : pms_read_text(host->root_fd, sensor->path, text, sizeof(text));
 	return ret < 0 ? ret : *text == '-' ? -ERANGE : pms_parse_u64(text, value);
 }

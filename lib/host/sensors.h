@@ -20,6 +20,7 @@ struct pms_sensor {
 	const char *name;   /* such as "temp1" */
 	const char *label;  /* such as "temp_core_0"; or NULL */
 	const char *path;   /* of its value, below the host's root */
+	const char *fault;  /* the same, of the flag that a broken sensor raises; or NULL */
 };
 
 /* The type that a name such as temp1 or temp_core_0 starts with, or NULL. */
@@ -29,7 +30,7 @@ const struct pms_sensor_type *pms_sensor_type_of(const char *name);
 int pms_sensors(const pmustat_host *host, struct pms_arena *arena,
 		const struct pms_sensor_type *type, struct pms_sensor **first);
 
-/* Returns 0 or -errno: -ERANGE if it is below zero. */
+/* Returns 0 or -errno: -ERANGE if it is below zero, -EBADMSG if it reports a fault. */
 int pms_sensor_read(const pmustat_host *host, const struct pms_sensor *sensor, uint64_t *value);
 
 #endif

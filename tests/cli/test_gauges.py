@@ -83,6 +83,14 @@ def test_two_chips_are_not_added_up_and_nothing_is_made_of_a_negative_value(sens
     assert "`pmustat list hwmon`" in pmustat(*sensors, "-e", "temp3", "true", status=125).stderr
 
 
+def test_a_sensor_that_reports_a_fault_has_no_number(tmp_path):
+    system = machine(tmp_path, chip(0, "lm90", temp1_input=30000, temp1_fault=0,
+                                    temp2_input=127000, temp2_fault=1))
+    rows = stat(*system, "-e", "temp1,temp2", "true")
+    assert readings(rows) == {"temp1": (30, "'C")}
+    assert rows[1]["status"] == "not-counted" and "fault" in rows[1]["reason"]
+
+
 @pytest.mark.parametrize("later, expected", [(6_500_000, {"energy1": (2.5, "J")}), (5, {})])
 def test_energy_is_a_counter(sensors, tmp_path, later, expected):
     assert readings(stat(*sensors, "-e", "energy1", "sh", "-c",
@@ -150,6 +158,21 @@ def test_each_gpu_client_counts_once_and_from_the_start(tmp_path):
     assert [(row["count"], row["status"]) for row in rows] == [
         (320, "partial"), (20, "partial"), (3 * 2**20 + 2048, "exact"), (2, "exact"),
         (None, "not-counted")]
+
+
+def test_a_gpu_keeps_its_engines_when_its_last_client_closes(tmp_path):
+    system = machine(tmp_path, GPU)
+    subprocess.run(client(tmp_path, 7, 3, 1, 1000, "3 MiB"), shell=True, check=True)
+    rows = stat(*system, "-a", "-e", "drm-engine-capacity-render,drm-resident-vram", "rm",
+                tmp_path / "proc/7/fd/3")
+    assert [(row["count"], row["status"]) for row in rows] == [(2, "exact"), (0, "exact")]
+
+
+@pytest.mark.parametrize("memory", ["3 GiB", "1.5 MiB", f"{2**44} MiB", f"{2**64}"])
+def test_a_gpu_figure_is_not_misread(tmp_path, memory):
+    system = machine(tmp_path, GPU)
+    subprocess.run(client(tmp_path, 7, 3, 1, 1000, memory), shell=True, check=True)
+    assert stat(*system, "-a", "-e", "drm-resident-vram", "true")[0]["status"] == "not-counted"
 
 
 def test_a_task_has_only_its_own_gpu_clients(tmp_path):

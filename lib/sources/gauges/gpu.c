@@ -25,7 +25,8 @@ struct client {
 
 struct tally {
 	uint64_t in_scan, since_read;
-	bool reported; /* by some client, at some time */
+	uint64_t of_device; /* a figure of the device itself outlasts its clients */
+	bool reported;	    /* by some client, at some time */
 };
 
 struct gpu {
@@ -64,7 +65,7 @@ static void add_figure(struct gpu *gpu, struct client *client, size_t column, ui
 	if (!sort->of_device)
 		tally->in_scan += share;
 	else if (share > tally->in_scan)
-		tally->in_scan = share;
+		tally->in_scan = tally->of_device = share;
 	tally->reported = true;
 }
 
@@ -182,7 +183,7 @@ static void give_value(const struct gpu *gpu, size_t column, pmustat_value *valu
 {
 	bool level = gpu->scope->plan->events.event[column]->info.level;
 	const struct tally *tally = &gpu->tally[column];
-	uint64_t interval_ns = gpu->scope->interval_ns;
+	uint64_t interval_ns = gpu->scope->interval_ns, now = tally->in_scan ?: tally->of_device;
 
 	if (!tally->reported) {
 		pms_value_none(
@@ -190,7 +191,7 @@ static void give_value(const struct gpu *gpu, size_t column, pmustat_value *valu
 			"no GPU client in sight has reported it; `pmustat list drm` shows what they do");
 		return;
 	}
-	pms_value_set(value, level ? tally->in_scan : tally->since_read, interval_ns, interval_ns);
+	pms_value_set(value, level ? now : tally->since_read, interval_ns, interval_ns);
 	if (gpu->denied)
 		pms_value_degrade(value, PMUSTAT_PARTIAL,
 				  "other users' processes are left out; run as root");

@@ -111,6 +111,8 @@ static int sensor_service(void *state, pmustat_error *error)
 
 static const char *why_unread(pmustat_host *host, int code)
 {
+	if (code == -EBADMSG)
+		return "the sensor reports a fault; it may not be connected";
 	return code == -ERANGE ? "the sensor shows a value below zero, which a count cannot hold"
 			       : pms_reason(host, "the sensor gave no value: %s", strerror(-code));
 }
