@@ -59,10 +59,13 @@ int pms_cgroup_try_event(int directory_fd, int cpu)
 static void refuse(struct pms_cgroup_counters *counters, struct pms_cgroup_counter *counter,
 		   const struct pms_open *how, int code)
 {
+	/* The kernel looks for the controller before it checks a user-mode event's privilege. */
+	int any = code == -ENOENT && how->cgroup ? pms_cgroup_try_event(how->pid, how->cpu) : 0;
+
 	counter->state = PMS_COUNTER_REFUSED;
-	counter->status = pms_explain_refusal(counters->scope->host, counter->part, how, code,
-					      &counter->reason);
-	if (code == -ENOENT && how->cgroup && pms_cgroup_try_event(how->pid, how->cpu) == -ENOENT)
+	counter->status = pms_explain_refusal(counters->scope->host, counter->part, how,
+					      any == -EACCES ? any : code, &counter->reason);
+	if (any == -ENOENT)
 		counter->reason = PMS_NO_CONTROLLER;
 }
 
