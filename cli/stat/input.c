@@ -32,7 +32,9 @@ int input_open(struct input *input)
 	*input = (struct input){ .start = lseek(STDIN_FILENO, 0, SEEK_CUR), .pipe = { -1, -1 } };
 	if (input->start >= 0) {
 		input->kind = INPUT_FILE;
-	} else if (!fstat(STDIN_FILENO, &file) && S_ISFIFO(file.st_mode)) {
+	} else if (fstat(STDIN_FILENO, &file) < 0) {
+		return errno == EBADF ? 0 : cannot_repeat(strerror(errno));
+	} else if (S_ISFIFO(file.st_mode)) {
 		input->kind = INPUT_PIPE;
 		input->copy_fd = memfd_create("stdin", MFD_CLOEXEC);
 	}

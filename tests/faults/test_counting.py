@@ -37,6 +37,28 @@ def test_a_command(sweep, mode):
           judge=reporting({("task-clock",): None, (STORES,): 100, ("cs:u",): None}, "event"))
 
 
+def test_a_paused_command_is_not_counted(sweep, tmp_path):
+    (tmp_path / "commands").write_text("ping\n")
+    sweep("-j", "-D", -1, "--control", "fd:7", "-e", STORES, *STORE,
+          wrapper=["sh", "-c", 'exec "$@" 7<"$0"', tmp_path / "commands"],
+          judge=reporting({(STORES,): 0}, "event"))
+
+
+def test_standing_in_for_perf(sweep):
+    def judge(outcome):
+        counts = re.findall(rf"^([^,]*),,{STORES}", outcome.stderr, re.M)
+        assert counts in (["100"], ["<not supported>"], ["<not counted>"]) or (
+            outcome.refused and not counts), counts
+    as_own_failure = '"$@"; status=$?; exit $((status == 129 || status == 255 ? 125 : status))'
+    sweep("perf", "stat", "-x,", "-e", STORES, *STORE, judge=judge,
+          wrapper=["sh", "-c", as_own_failure, "sh"])
+
+
+def test_each_run_gets_the_whole_of_a_pipe(sweep):
+    sweep("-j", "-r", 2, "-e", STORES, "sh", "-c", 'read -r count; exec "$0" ${count:-0}', STORE[0],
+          wrapper=["sh", "-c", 'echo 100 | "$@"', "sh"], judge=reporting({(STORES,): 100}, "event"))
+
+
 def test_an_output_file_is_kept_emptied_or_whole(sweep, tmp_path):
     output, old = tmp_path / "counts", "an earlier report\n" * 50
 
