@@ -13,8 +13,10 @@ static int visit_usdt(void *context, const char *provider, const char *name, uin
 static void check_function(struct pms_binary *binary, const struct pms_symbol *symbol)
 {
 	struct pms_ways_out ways = { 0 };
-	uint64_t offset;
+	uint64_t offset, entry;
 
+	if (!pms_go_entry(binary, symbol, &entry, NULL) && entry - symbol->address > symbol->size)
+		abort();
 	pms_binary_inlines(binary, symbol, symbol->name);
 	if (!pms_find_ways_out(binary, symbol, &ways, NULL))
 		for (size_t i = 0; i < ways.count; i++)
@@ -37,5 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (size_t i = 0; i < found.count; i++)
 			check_function(binary, found.symbol[i]);
 	pms_binary_close(binary);
+	/* This goes through the program's run path. */
+	if (!pms_binary_find("libnowhere.so", &(struct pms_search){ "./program", 0 }, &binary,
+			     NULL))
+		abort();
 	return 0;
 }

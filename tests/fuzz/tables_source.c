@@ -37,7 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!json)
 		return 0;
-	pms_tree_add(&tree, PMS_MAPFILE, text, json - text, NULL);
+	/* Arm's files need no mapfile. */
+	if (json > text)
+		pms_tree_add(&tree, PMS_MAPFILE, text, json - text, NULL);
 	json += strlen(DIVIDER);
 	pms_tree_add(&tree, "a/e.json", json, text + size - json, NULL);
 	pms_tree_add(&tree, "standard.json", STANDARD, strlen(STANDARD), NULL);
