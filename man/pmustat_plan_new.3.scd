@@ -57,7 +57,8 @@ then says how many runs would give every group counters of its own.
 
 *pmustat_plan_event_count*() gives the number of columns, and *pmustat_plan_event*() a column's
 name, unit, scale and properties. *pmustat_plan_assignments*() finishes the plan, and visits each
-event's encoding, group and counter on each PMU.
+event's encoding, group and counter on each PMU. Under a sysroot, a plan that this call finishes is
+the same for every user: no event gains ":u".
 
 # RETURN VALUE
 

@@ -22,7 +22,7 @@ struct series_list {
 	size_t count;
 };
 
-/* Call it once the meters are open, which can rename events. Returns 0, or fails with a message. */
+/* The plan must be finished, which can rename events. Returns 0, or fails with a message. */
 int series_of_plan(const pmustat_plan *plan, struct series_list *list);
 
 #endif

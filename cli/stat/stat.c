@@ -64,6 +64,20 @@ static int add_defaults(struct stat_options *options, pmustat_error *error)
 	return !ret && options->dialect ? options->dialect->add_defaults(options, error) : ret;
 }
 
+static int stop(void *context, const struct pmustat_assignment *assignment)
+{
+	(void)context, (void)assignment;
+	return 1;
+}
+
+/* Another machine's plan is the same for every user only if describing it is what finishes it. */
+static int finish_plan(const struct stat_options *options, pmustat_error *error)
+{
+	if (options->plan_only && options->request.host_options.sysroot)
+		return pmustat_plan_assignments(options->request.plan, stop, NULL, error);
+	return pmustat_plan_finish(options->request.plan, error);
+}
+
 int stat_plan(struct stat_options *options)
 {
 	struct request *request = &options->request;
@@ -75,7 +89,7 @@ int stat_plan(struct stat_options *options)
 	if ((request_is_empty(request) && !options->null_run &&
 	     add_defaults(options, &error) < 0) ||
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
-	    pmustat_plan_finish(request->plan, &error) < 0)
+	    finish_plan(options, &error) < 0)
 		return fail_with(&error, NULL);
 	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND && is_all_uncore(request->plan))
 		request->meter_options.target = PMUSTAT_TARGET_CPUS;

@@ -11,8 +11,8 @@ void pms_access_find(pmustat_host *host, struct pms_access *access)
 	for (int kind = PMS_ACCESS_KINDS; !host->sysroot && kind--;) {
 		struct pms_part part = { .encoding = { .type = PERF_TYPE_SOFTWARE,
 						       .config = { PERF_COUNT_SW_DUMMY } } };
-		struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
-		int fd;
+		struct pms_open how = pms_own_thread;
+		int ret;
 
 		if (kind == PMS_ACCESS_USER)
 			part.encoding.flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV;
@@ -20,11 +20,10 @@ void pms_access_find(pmustat_host *host, struct pms_access *access)
 			how.pid = -1;
 			how.cpu = sched_getcpu();
 		}
-		fd = pms_open_encoding(&part.encoding, &how);
-		pms_close(fd);
-		if (fd >= 0)
+		ret = pms_try_encoding(&part.encoding, &how);
+		if (!ret)
 			return;
 		access->status[kind] =
-			pms_explain_refusal(host, &part, &how, fd, &access->reason[kind]);
+			pms_explain_refusal(host, &part, &how, ret, &access->reason[kind]);
 	}
 }

@@ -224,7 +224,7 @@ int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *vis
 			     pmustat_error *error)
 {
 	struct view view = { .plan = plan };
-	int ret = pmustat_plan_finish(plan, error);
+	int ret = pms_plan_finish(plan, !plan->host->sysroot, error);
 
 	if (ret < 0)
 		return ret;

@@ -107,7 +107,6 @@ struct pms_event {
 	const char *tracepoint;	       /* SYSTEM:NAME, if it is one */
 	const char *filter;	       /* on its fields, or NULL */
 	const struct pms_gauge *gauge; /* of a constant, a sensor or a GPU's figure; else NULL */
-	bool bad_filter;	       /* the kernel has rejected that */
 	bool per_package;
 	struct pms_event_placement placement;
 	bool on_any_core;    /* its name is not tied to one kind of core */

@@ -178,16 +178,14 @@ static uint64_t config_on(const struct pms_pmu *pmu, uint64_t config)
 static int probe_extended_type(struct pms_pmu *pmu)
 {
 	struct pms_encoding cycles = pms_user_dummy;
-	int fd;
+	int ret;
 
 	cycles.type = PERF_TYPE_HARDWARE;
 	cycles.config[0] = config_on(pmu, PERF_COUNT_HW_CPU_CYCLES);
-	fd = pms_open_encoding(&cycles,
-			       &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
-	pms_close(fd);
-	pmu->host->extended_known = !pms_transient(fd);
-	pmu->host->extended_type = fd != -ENOENT;
-	return pms_transient(fd);
+	ret = pms_try_encoding(&cycles, &pms_own_thread);
+	pmu->host->extended_known = !pms_transient(ret);
+	pmu->host->extended_type = ret != -ENOENT;
+	return pms_transient(ret);
 }
 
 int pms_generic_encoding(struct pms_pmu *pmu, uint32_t type, uint64_t config,

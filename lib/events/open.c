@@ -7,8 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "events/arm.h"
-
 /* Older headers cannot name remove_on_exec, or config3 and config4, which follow byte 128. */
 union attribute {
 	struct perf_event_attr attr;
@@ -22,6 +20,8 @@ union attribute {
 const struct pms_encoding pms_user_dummy = { .type = PERF_TYPE_SOFTWARE,
 					     .config = { PERF_COUNT_SW_DUMMY },
 					     .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
+
+const struct pms_open pms_own_thread = { .cpu = -1, .group_fd = -1, .disabled = true };
 
 /* Each record ends with its time, by the clock of pms_now_ns(). */
 static void ask_for_records(struct perf_event_attr *attr)
@@ -89,15 +89,11 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 bool pms_events_can_stay(void)
 {
 	struct pms_encoding encoding = pms_user_dummy;
-	int fd;
+	struct pms_open how = pms_own_thread;
 
 	encoding.flags |= PMS_STAY_WITH_TASK;
-	fd = pms_open_encoding(
-		&encoding,
-		&(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true, .inherit = true });
-	if (fd >= 0)
-		close(fd);
-	return fd != -EINVAL;
+	how.inherit = true;
+	return pms_try_encoding(&encoding, &how) != -EINVAL;
 }
 
 bool pms_needs_kernel_mode(const struct pms_encoding *encoding)
@@ -152,22 +148,18 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how)
 	return fd == -EINVAL && encoding->type >= PERF_TYPE_MAX && how->group_fd < 0 ? -EACCES : fd;
 }
 
-int pms_open_part(struct pms_part *part, const struct pms_open *how)
+int pms_try_encoding(const struct pms_encoding *encoding, const struct pms_open *how)
 {
-	struct pms_encoding encoding = part->encoding;
-	int fd = part->has_no_pmu || pms_arm_lacks(part) ? -ENOENT
-							 : pms_open_lenient(&encoding, how);
+	int fd = pms_open_encoding(encoding, how);
 
-	/* Asking again, for each thread or each run, would only take time. */
-	part->has_no_pmu = fd == -ENOENT && !part->pmu && !pms_part_is_software(part);
-	/* Privilege was lost after the plan was finished, and the event's name promises more. */
-	if (fd >= 0 && (encoding.flags & ~part->encoding.flags & PMS_EXCLUDE_KERNEL) &&
-	    !part->event->info.clock) {
-		close(fd);
-		return -EACCES;
-	}
-	/* The values must say that guests were left out: see pms_misses_guests(). */
-	if (encoding.flags & ~part->encoding.flags & PMS_EXCLUDE_GUEST)
-		part->encoding.flags |= PMS_EXCLUDE_GUEST;
-	return fd;
+	pms_close(fd);
+	return fd < 0 ? fd : 0;
+}
+
+int pms_try_lenient(struct pms_encoding *encoding)
+{
+	int fd = pms_open_lenient(encoding, &pms_own_thread);
+
+	pms_close(fd);
+	return fd < 0 ? fd : 0;
 }

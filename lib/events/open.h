@@ -24,6 +24,9 @@ struct pms_open {
 /* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */
 extern const struct pms_encoding pms_user_dummy;
 
+/* The calling thread, with the event disabled. */
+extern const struct pms_open pms_own_thread;
+
 /* Whether it happens only in the kernel, so that in user mode it would count a false 0. */
 bool pms_needs_kernel_mode(const struct pms_encoding *encoding);
 
@@ -47,8 +50,9 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
  */
 int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how);
 
-/* The same for a part, which keeps the modes that its plan chose. */
-int pms_open_part(struct pms_part *part, const struct pms_open *how);
+/* These two open it and close it again, the second for pms_own_thread. They return 0 or -errno. */
+int pms_try_encoding(const struct pms_encoding *encoding, const struct pms_open *how);
+int pms_try_lenient(struct pms_encoding *encoding);
 
 /* Whether @code says that this process is out of something, rather than refusing one event. */
 static inline bool pms_is_exhaustion(int code)

@@ -136,11 +136,9 @@ enum pmustat_status pms_explain_refusal(pmustat_host *host, const struct pms_par
 enum pmustat_status pms_explain_alone(pmustat_host *host, const struct pms_part *part,
 				      const char **reason)
 {
-	struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
 	struct pms_encoding encoding = part->encoding;
-	int fd = part->missing ? -ENOENT : pms_open_lenient(&encoding, &how);
+	int ret = part->missing ? -ENOENT : pms_try_lenient(&encoding);
 
-	pms_close(fd);
 	*reason = NULL;
-	return fd < 0 ? pms_explain_refusal(host, part, &how, fd, reason) : PMUSTAT_EXACT;
+	return ret ? pms_explain_refusal(host, part, &pms_own_thread, ret, reason) : PMUSTAT_EXACT;
 }

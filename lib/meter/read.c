@@ -50,7 +50,7 @@ static void add_verdict(const struct pms_scope *scope, const struct pms_grid *gr
 		else if (!value->reason)
 			value->reason = note;
 	}
-	if (pms_misses_guests(event))
+	if (verdict->without_guests || pms_misses_guests(event))
 		mark_guests_missed(scope, grid, column);
 }
 

@@ -103,7 +103,7 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 			pms_scope_refuse(scope, events->event[i], PMUSTAT_UNSUPPORTED,
 					 "it cannot be counted for this kind of target");
 	for (size_t i = 0; i < events->count; i++)
-		if (events->event[i]->bad_filter)
+		if (scope->verdict[i].bad_filter)
 			return reject_filter(events->event[i], error);
 	refuse_groups(scope);
 	for (size_t i = 0; i < events->count; i++) {

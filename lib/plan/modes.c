@@ -6,38 +6,30 @@
 
 #define USER_ONLY (PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV)
 
-/* The kernel checks the modes before it rejects a target of no task and no CPU, so this is cheap.
- */
+/* This is cheap: the kernel checks the modes before it rejects the lack of a target. */
 static bool is_denied(unsigned int flags)
 {
+	const struct pms_open nowhere = { .pid = -1, .cpu = -1, .group_fd = -1 };
 	struct pms_encoding encoding = pms_user_dummy;
-	int fd;
 
 	encoding.flags = flags;
-	fd = pms_open_encoding(&encoding,
-			       &(struct pms_open){ .pid = -1, .cpu = -1, .group_fd = -1 });
-	pms_close(fd);
-	return fd == -EACCES;
+	return pms_try_encoding(&encoding, &nowhere) == -EACCES;
 }
 
 /* Returns 1 if @part is left with user mode, or 0, or -errno. */
 static int fall_back(struct pms_part *part)
 {
 	struct pms_encoding encoding = part->encoding;
-	int fd;
 
 	if ((encoding.flags & (PMS_MODES_CHOSEN | PMS_EXCLUDE_KERNEL)) ||
 	    pms_needs_kernel_mode(&encoding) || (part->pmu && part->pmu->uncore))
 		return 0;
 	/* Other PMUs may be missing, or unable to tell the modes apart. */
 	if (!pms_part_is_software(part) && !(part->pmu && part->pmu->core)) {
-		fd = pms_open_lenient(
-			&encoding,
-			&(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
-		pms_close(fd);
-		part->has_no_pmu = fd == -ENOENT && !part->pmu;
-		if (fd < 0)
-			return pms_is_exhaustion(fd) ? fd : 0;
+		int ret = part->has_no_pmu ? -ENOENT : pms_try_lenient(&encoding);
+
+		if (ret < 0)
+			return pms_is_exhaustion(ret) ? ret : 0;
 	}
 	part->encoding.flags |= USER_ONLY;
 	return 1;
@@ -67,9 +59,7 @@ int pms_plan_choose_modes(pmustat_plan *plan, pmustat_error *error)
 
 		for (struct pms_part *part = event->parts; part && !event->status;
 		     part = part->next) {
-			/* This process's privilege says nothing of another machine's PMUs. */
-			bool elsewhere = plan->host->sysroot && !pms_part_is_software(part);
-			int ret = elsewhere ? 0 : fall_back(part);
+			int ret = fall_back(part);
 
 			/* A clock runs in both modes whatever it is told. */
 			if (ret > 0 && !event->info.exclude_kernel && !event->info.clock)

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "events/open.h"
 #include "events/simulated.h"
 #include "plan/index.h"
 #include "plan/steps.h"
@@ -177,7 +178,21 @@ int pmustat_plan_add_details(pmustat_plan *plan, unsigned int level, pmustat_err
 	return ret;
 }
 
-int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
+/* Asking the kernel for these again, for each thread or each run, would only take time. */
+static void find_parts_without_pmu(const pmustat_plan *plan)
+{
+	for (size_t i = 0; i < plan->events.count; i++) {
+		for (struct pms_part *part = plan->events.event[i]->parts; part;
+		     part = part->next) {
+			struct pms_encoding encoding = part->encoding;
+
+			part->has_no_pmu = !part->pmu && !pms_part_is_software(part) &&
+					   pms_try_lenient(&encoding) == -ENOENT;
+		}
+	}
+}
+
+int pms_plan_finish(pmustat_plan *plan, bool for_counting, pmustat_error *error)
 {
 	unsigned int passes = 0;
 	int ret;
@@ -185,13 +200,20 @@ int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
 	if (plan->passes)
 		return 0;
 	ret = pms_plan_check_bundles(plan, error);
-	if (!ret)
+	if (!ret && for_counting) {
+		find_parts_without_pmu(plan);
 		ret = pms_plan_choose_modes(plan, error);
+	}
 	if (!ret && pms_plan_arrange(plan, &passes) < 0)
 		ret = pms_no_memory(error);
 	if (!ret)
 		plan->passes = passes;
 	return ret;
+}
+
+int pmustat_plan_finish(pmustat_plan *plan, pmustat_error *error)
+{
+	return pms_plan_finish(plan, true, error);
 }
 
 unsigned int pmustat_plan_passes(const pmustat_plan *plan)

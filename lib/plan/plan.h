@@ -61,6 +61,9 @@ struct pmustat_plan {
 int pms_lone_plan_new(const char *events, pmustat_plan **result, pmustat_error *error);
 void pms_lone_plan_free(pmustat_plan *plan);
 
+/* As pmustat_plan_finish(). Only @for_counting does this process's privilege matter. */
+int pms_plan_finish(pmustat_plan *plan, bool for_counting, pmustat_error *error);
+
 void pms_plan_set_target(pmustat_plan *plan, enum pmustat_target target);
 
 /*

@@ -128,21 +128,11 @@ bool pms_trial_runs(struct pms_pmu *pmu, const struct pms_encoding *encodings, s
 	return result.runs || result.exhausted;
 }
 
-/* Returns 0 or -errno. */
-static int try_alone(struct pms_encoding *encoding)
-{
-	int fd = pms_open_lenient(
-		encoding, &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
-
-	pms_close(fd);
-	return fd < 0 ? fd : 0;
-}
-
 bool pms_trial_opens(struct pms_part *part)
 {
 	if (part->trial == PMS_UNTRIED) {
 		struct pms_encoding accepted = part->encoding;
-		int ret = try_alone(&accepted);
+		int ret = pms_try_lenient(&accepted);
 
 		/* A host that cannot count in guests is found here, before the plan is finished. */
 		part->encoding.flags |= accepted.flags & PMS_EXCLUDE_GUEST;
@@ -200,7 +190,7 @@ bool pms_trial_long_is_native(struct pms_pmu *pmu)
 	if (!pmu->long_probed)
 		pmu->long_is_native = pms_set_term(pmu, "long", &encoding) &&
 				      pms_set_term(pmu, "rdpmc", &encoding) &&
-				      !try_alone(&encoding);
+				      !pms_try_lenient(&encoding);
 	pmu->long_probed = true;
 	return pmu->long_is_native;
 }

@@ -23,16 +23,13 @@ static int probe(struct arc *arc)
 {
 	struct pms_encoding never = { .type = PERF_TYPE_RAW,
 				      .flags = PMS_EXCLUDE_KERNEL | PMS_RELOAD };
-	int fd = pms_open_encoding(
-		&never, &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
+	int ret = pms_try_encoding(&never, &pms_own_thread);
 	size_t length;
 	char *cpuinfo;
-	int ret;
 
-	pms_close(fd);
-	if (pms_transient(fd))
-		return fd;
-	arc->has_interrupt = fd >= 0;
+	if (pms_transient(ret))
+		return ret;
+	arc->has_interrupt = !ret;
 	ret = pms_read_file(arc->scope->host->root_fd, "proc/cpuinfo", 1 << 20, &cpuinfo, &length);
 	if (ret < 0)
 		return pms_transient(ret);

@@ -5,21 +5,42 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "events/arm.h"
 #include "plan/demand.h"
 
+/* The event's name promises the modes that the plan chose, so those are not given up here. */
+static int open_as_planned(const struct pms_group_opener *opener, const struct pms_part *part,
+			   const struct pms_open *how)
+{
+	struct pms_encoding encoding = part->encoding;
+	int fd = part->has_no_pmu || pms_arm_lacks(part) ? -ENOENT
+							 : pms_open_lenient(&encoding, how);
+	unsigned int given_up = encoding.flags & ~part->encoding.flags;
+
+	if (fd >= 0 && (given_up & PMS_EXCLUDE_KERNEL) && !part->event->info.clock) {
+		close(fd);
+		return -EACCES;
+	}
+	if ((given_up & PMS_EXCLUDE_GUEST) && opener->verdict)
+		opener->verdict[part->event->column].without_guests = true;
+	return fd;
+}
+
 /* It starts only once it has its filter. */
-static int open_filtered(struct pms_part *part, const struct pms_open *how)
+static int open_filtered(const struct pms_group_opener *opener, const struct pms_part *part,
+			 const struct pms_open *how)
 {
 	struct pms_open stopped = *how;
 	int fd, ret = 0;
 
 	stopped.disabled = true;
-	fd = pms_open_part(part, &stopped);
+	fd = open_as_planned(opener, part, &stopped);
 	if (fd < 0)
 		return fd;
 	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER, part->event->filter) < 0) {
 		ret = pms_errno();
-		part->event->bad_filter = !pms_is_exhaustion(ret);
+		if (opener->verdict)
+			opener->verdict[part->event->column].bad_filter = !pms_is_exhaustion(ret);
 	} else if (!how->disabled && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0) {
 		ret = pms_errno();
 	}
@@ -29,7 +50,7 @@ static int open_filtered(struct pms_part *part, const struct pms_open *how)
 }
 
 /* Arm lets a thread read its counters only if the event asks; a chained pair may not ask. */
-static int open_part(const struct pms_group_opener *opener, struct pms_part *part,
+static int open_part(const struct pms_group_opener *opener, const struct pms_part *part,
 		     const struct pms_open *how)
 {
 	struct pms_part readable = *part;
@@ -37,18 +58,18 @@ static int open_part(const struct pms_group_opener *opener, struct pms_part *par
 	if (part->missing)
 		return -ENOENT;
 	if (part->event->filter)
-		return open_filtered(part, how);
+		return open_filtered(opener, part, how);
 	if (opener->direct_read && part->pmu && part->pmu->core &&
 	    pms_set_term(part->pmu, "rdpmc", &readable.encoding)) {
-		int fd = pms_open_part(&readable, how);
+		int fd = open_as_planned(opener, &readable, how);
 
 		if (fd >= 0)
 			return fd;
 	}
-	return pms_open_part(part, how);
+	return open_as_planned(opener, part, how);
 }
 
-int pms_group_add(struct pms_group_opener *opener, struct pms_part *part)
+int pms_group_add(struct pms_group_opener *opener, const struct pms_part *part)
 {
 	struct pms_open how = opener->how;
 	int fd, ret;

@@ -4,7 +4,7 @@
 #define LIB_SOURCES_GROUP_H
 
 #include "events/open.h"
-#include "sources/value.h"
+#include "sources/source.h"
 
 /* Opens the parts of one group on one task, CPU or cgroup. */
 struct pms_group_opener {
@@ -12,13 +12,14 @@ struct pms_group_opener {
 	bool grouped;	     /* false opens each part alone */
 	bool strict;	     /* a part that cannot join fails; otherwise it leads the rest */
 	bool direct_read;    /* the thread will read the counters from user mode */
+	struct pms_verdict *verdict; /* a scope's, to note what the kernel would not do; or NULL */
 };
 
 /*
  * Open the next part. Returns its descriptor or -errno. The part has become the leader if the
  * descriptor is opener->how.group_fd. A leader stays disabled until pms_group_start().
  */
-int pms_group_add(struct pms_group_opener *opener, struct pms_part *part);
+int pms_group_add(struct pms_group_opener *opener, const struct pms_part *part);
 
 /* Enable the current leader, unless it waits for an exec. The next part begins a new group. */
 int pms_group_start(struct pms_group_opener *opener);

@@ -51,8 +51,10 @@ struct pms_scope {
 		enum pmustat_status status;
 		const char *reason;
 		const struct pms_source *source;
-		bool follows_task; /* it is counted for the task that it concerns, not the running
-				      one */
+		bool follows_task;   /* it counts for the task that it concerns, not the running one
+				      */
+		bool without_guests; /* it opened only with guests left out */
+		bool bad_filter;     /* the kernel has rejected its filter */
 	} * verdict;
 
 	int epoll_fd;

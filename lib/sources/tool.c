@@ -18,17 +18,13 @@ static bool can_stand_in(const struct pms_scope *scope, const struct pms_event *
 {
 	const struct pms_encoding user_only = { .type = PERF_TYPE_SOFTWARE,
 						.flags = PMS_EXCLUDE_KERNEL };
-	int fd;
 
 	if (scope->verdict[event->column].status != PMUSTAT_DENIED || !event->info.generic ||
 	    strcmp(event->info.generic, "context-switches") != 0 || event->bundle ||
 	    scope->options.no_inherit)
 		return false;
 	/* Where no counting at all is allowed, one stray number would only hide that. */
-	fd = pms_open_encoding(&user_only,
-			       &(struct pms_open){ .cpu = -1, .group_fd = -1, .disabled = true });
-	pms_close(fd);
-	return fd >= 0;
+	return !pms_try_encoding(&user_only, &pms_own_thread);
 }
 
 static bool has_usage(const struct pms_scope *scope)

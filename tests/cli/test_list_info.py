@@ -45,8 +45,7 @@ def test_every_listed_name_is_accepted(tmp_path):
     arm = machine(tmp_path, pmu("armv8_pmuv3", 8, ARM_FORMAT, ARM_EVENTS, cpus="0"))
     listed = names(*arm)
     assert len(listed) > 50
-    assert [row["event"].removesuffix(":u")
-            for row in stat(*arm, "--plan", "-e", ",".join(listed))] == listed
+    assert [row["event"] for row in stat(*arm, "--plan", "-e", ",".join(listed))] == listed
 
 
 @needs_root

@@ -77,7 +77,7 @@ def test_a_unit_counts_for_its_associated_cpus(tmp_path, chosen, expected):
 @pytest.mark.parametrize("module, setting, event, excluded", [
     ("kvm_intel", "Y", "cycles", ["guest"]), ("kvm_amd", "Y", "cpu/event=1/", ["guest"]),
     ("kvm_intel", "N", "cycles", []), ("kvm_intel", "Y", "cycles:GH", []),
-    ("kvm_intel", "Y", "page-faults:ukh", [])])
+    ("kvm_intel", "Y", "page-faults", [])])
 def test_core_events_let_guests_with_a_mediated_pmu_start(tmp_path, module, setting, event,
                                                           excluded):
     system = machine(tmp_path, pmu("cpu", 4, FORMAT),

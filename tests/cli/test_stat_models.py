@@ -57,7 +57,7 @@ HYBRID = PRELOAD | {"MODEL_CPU_100": "0", "MODEL_CPU_101": "1"}
 
 
 @pytest.mark.parametrize("events, faults", [
-    ("cycles:u", [6000]), ("big/cycles/u", [3000]), ("cycles:u,little/event=1/u", [6000, 3000])])
+    ("cycles", [6000]), ("big/cycles/", [3000]), ("cycles,little/event=1/", [6000, 3000])])
 def test_time_on_the_other_kind_of_core_is_not_scaled_up(hybrid, events, faults):
     with service(preexec_fn=lambda: os.sched_setaffinity(0, {0, 1})) as target:
         target.tell("hop 1")
@@ -67,7 +67,7 @@ def test_time_on_the_other_kind_of_core_is_not_scaled_up(hybrid, events, faults)
 
 
 def test_a_kind_of_core_that_never_ran_the_task_is_an_exact_zero(hybrid):
-    big, little = stat(*hybrid, "-e", "big/cycles/u,little/cycles/u", workload("touch"), 1000,
+    big, little = stat(*hybrid, "-e", "big/cycles/,little/cycles/", workload("touch"), 1000,
                        env=HYBRID, preexec_fn=lambda: os.sched_setaffinity(0, {0}))
     assert big["count"] > 1000 and (little["count"], little["status"]) == (0, "exact")
 
@@ -82,8 +82,7 @@ def test_each_kind_of_core_is_opened_on_its_own_cpus(hybrid):
 def test_passes_run_the_command_once_for_each_group(tmp_path):
     options = machine(tmp_path, pmu("cpu", 1, FORMAT))
     done = pmustat(*options, "--csv", "--counters", 2, "--passes", "-e",
-                   ",".join(["cpu/event=2/u"] * 5), "sh", "-c",
-                   f"echo run; {workload('touch')} 900")
+                   ",".join(["cpu/event=2/"] * 5), "sh", "-c", f"echo run; {workload('touch')} 900")
     rows = [line.split(",") for line in done.stderr.splitlines()[1:]]
     assert done.stdout == "run\n" * 3 and len(rows) == 5
     assert all(900 < int(row[7]) < 1500 and row[14] == "exact" for row in rows)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.access import AS_ORDINARY_USER, PARANOID, needs_root
+from tests.support.machines import machine, pmu
 from tests.support.product import PMUSTAT, json_lines, pmustat, workload
 
 pytestmark = pytest.mark.skipif(PARANOID < 2, reason="needs kernel.perf_event_paranoid 2 or more")
@@ -38,6 +39,26 @@ def test_own_commands_count_in_user_mode_or_not_at_all(ordinary):
     assert (rows["cpu-migrations"]["count"], rows["cpu-migrations"]["status"]) == (None, "denied")
     series = json_lines(ordinary("-j", "-I", 10, "-e", "task-clock,cs", "sleep", 0.5).stderr)
     assert {row["status"] for row in series if row["event"] == "cs"} == {"denied"}
+
+
+@pytest.fixture
+def made_up():
+    """A machine whose core PMU has the software type, so that its event 2 counts page faults."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield machine(Path(folder), pmu("cpu", 1, {"event": "config:0-7"}))
+
+
+@pytest.mark.skipif(PARANOID > 2, reason="needs kernel.perf_event_paranoid at most 2")
+def test_counts_under_a_sysroot_are_exact_in_user_mode(ordinary, made_up):
+    [row] = json_lines(ordinary(*made_up, "-j", "-e", "cpu/event=2/", "true").stderr)
+    assert (row["event"], row["status"]) == ("cpu/event=2/u", "exact") and row["count"] > 0
+
+
+def test_another_machines_plan_is_the_same_for_every_user(ordinary, made_up):
+    done = ordinary(*made_up, "-j", "--plan", "-e", "cpu/event=2/,page-faults")
+    assert [(row["event"], row["exclude"]) for row in json_lines(done.stderr)] == [
+        ("cpu/event=2/", []), ("page-faults", [])]
 
 
 def test_the_whole_machine_names_the_setting_and_the_capability(ordinary):

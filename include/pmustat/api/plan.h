@@ -120,7 +120,10 @@ struct pmustat_assignment {
 };
 typedef int pmustat_assignment_visitor(void *context, const struct pmustat_assignment *assignment);
 
-/* Finish the plan and visit its assignments in column order. */
+/*
+ * Finish the plan and visit its assignments in column order. Under a sysroot, a plan that is
+ * finished by this call is the same for every user: no event gains ":u".
+ */
 int pmustat_plan_assignments(pmustat_plan *plan, pmustat_assignment_visitor *visit, void *context,
 			     pmustat_error *error);
 

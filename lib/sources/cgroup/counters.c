@@ -153,7 +153,7 @@ static int open_again(const struct pms_cgroup_counters *counters, struct pms_gro
 int pms_cgroup_counters_open(struct pms_cgroup_counters *counters, const struct pms_open *how,
 			     int *fds)
 {
-	struct pms_group_opener opener = { .how = *how };
+	struct pms_group_opener opener = { .how = *how, .verdict = counters->scope->verdict };
 	size_t leader = 0;
 	int ret = 0;
 

@@ -74,6 +74,7 @@ struct pms_group_opener pms_perf_opener(const struct pms_perf *perf, int tid, in
 	return (struct pms_group_opener){
 		.how = how_to_open(perf, tid, cpu),
 		.direct_read = perf->scope->options.target == PMUSTAT_TARGET_SELF,
+		.verdict = perf->scope->verdict,
 	};
 }
 

@@ -139,16 +139,14 @@ static int check_privilege(const struct pms_scope *scope, pmustat_error *error)
 				      .cpu = pms_cpuset_next(&scope->cpus, -1),
 				      .group_fd = -1,
 				      .disabled = true };
-	int fd = pms_open_encoding(&pms_user_dummy, &how);
-
-	pms_close(fd);
-	if (fd >= 0)
+	int ret = pms_try_encoding(&pms_user_dummy, &how);
+	if (!ret)
 		return 0;
-	if (fd != -EACCES && fd != -EPERM)
-		return pms_fail_system(error, fd, "cannot count on whole CPUs");
-	pms_error_set(error, fd, false, "following running tasks needs privilege");
+	if (ret != -EACCES && ret != -EPERM)
+		return pms_fail_system(error, ret, "cannot count on whole CPUs");
+	pms_error_set(error, ret, false, "following running tasks needs privilege");
 	pms_remedy(error, "run as root, or with CAP_BPF and CAP_PERFMON");
-	return fd;
+	return ret;
 }
 
 static int prepare(void *state, struct pms_programs *programs, pmustat_error *error)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "events/open.h"
 #include "sources/command.h"
+#include "sources/group.h"
 #include "sources/regions/signs.h"
 #include "sources/regions/view.h"
 #include "sources/tasks/marks.h"
@@ -29,17 +29,17 @@ static bool regions_claims(const struct pms_scope *scope, const struct pms_event
 /* Try the event on the calling thread, since a marked thread cannot say why it was refused. */
 static int try_event(struct pms_scope *scope, const struct pms_event *event)
 {
-	const struct pms_open how = { .cpu = -1, .group_fd = -1, .disabled = true };
+	struct pms_group_opener opener = { .how = pms_own_thread, .verdict = scope->verdict };
 	const char *reason = pms_why_no_region(event);
 	enum pmustat_status status = PMUSTAT_UNSUPPORTED;
 
 	for (struct pms_part *part = reason ? NULL : event->parts; part; part = part->next) {
-		int fd = part->missing ? -ENOENT : pms_open_part(part, &how);
+		int fd = pms_group_add(&opener, part);
 
 		pms_close(fd);
 		if (fd >= 0 || pms_is_exhaustion(fd))
 			return fd < 0 ? fd : 0;
-		status = pms_explain_refusal(scope->host, part, &how, fd, &reason);
+		status = pms_explain_refusal(scope->host, part, &opener.how, fd, &reason);
 	}
 	if (reason)
 		pms_scope_refuse(scope, event, status, reason);

@@ -34,16 +34,13 @@ static void choose(pmustat_value *value, const struct pms_event *event, char **p
 {
 	uint64_t number[3] = { event->parts ? 0 : SECOND_NS, SECOND_NS, SECOND_NS };
 	const char *name = event->info.name;
-	/* An ordinary user's software events have gained a ":u". */
-	size_t length = event->info.fell_back ? strlen(name) - strlen(":u") : SIZE_MAX;
 
 	for (const struct pms_part *part = event->parts; part; part = part->next)
 		number[0] += made_up_count(part);
 	for (; pairs[0] && pairs[1]; pairs += 2) {
 		char *at = pairs[1];
 
-		for (int i = 0; i < 3 && *at && !strncasecmp(pairs[0], name, length);
-		     i++, at += *at == ',')
+		for (int i = 0; i < 3 && *at && !strcasecmp(pairs[0], name); i++, at += *at == ',')
 			number[i] = strtoull(at, &at, 10);
 	}
 	pms_value_set(value, number[0], number[1], number[2]);
@@ -122,7 +119,7 @@ int main(int argc, char **argv)
 	out_init(&out, STDOUT_FILENO);
 	status = parse_stat_options(letters, &job, NULL, argc, argv)
 			 ?: request_open_plan(&job.request);
-	if (!status && pmustat_plan_finish(job.request.plan, &error) < 0)
+	if (!status && pms_plan_finish(job.request.plan, false, &error) < 0)
 		status = fail_with(&error, NULL);
 	if (!status)
 		status = replay(job.request.plan, &job.report, argv + optind);
