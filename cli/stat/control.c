@@ -52,6 +52,14 @@ static int open_end(bool fifo, const char *text, size_t length, bool for_writing
 	return check_descriptor("--control", *fd, for_writing);
 }
 
+static bool is_one_fifo(int fd, int other_fd)
+{
+	struct stat one, other;
+
+	return !fstat(fd, &one) && !fstat(other_fd, &other) && S_ISFIFO(one.st_mode) &&
+	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 int control_open(struct control *control, const char *where)
 {
 	bool fifo = !strncasecmp(where, "fifo:", strlen("fifo:"));
@@ -65,8 +73,12 @@ int control_open(struct control *control, const char *where)
 	comma = strchrnul(first, ',');
 	if (open_end(fifo, first, comma - first, false, &control->commands.fd))
 		return EXIT_OWN;
-	return *comma && comma[1]
-		       ? open_end(fifo, comma + 1, strlen(comma + 1), true, &control->ack_fd)
+	if (!*comma || !comma[1])
+		return 0;
+	if (open_end(fifo, comma + 1, strlen(comma + 1), true, &control->ack_fd))
+		return EXIT_OWN;
+	return is_one_fifo(control->commands.fd, control->ack_fd)
+		       ? fail("--control would read its own answers; give those another fifo")
 		       : 0;
 }
 
