@@ -106,6 +106,7 @@ struct pms_event {
 	const char *own_name;	       /* without its group's modifiers */
 	const char *tracepoint;	       /* SYSTEM:NAME, if it is one */
 	const char *filter;	       /* on its fields, or NULL */
+	const char *shortfall;	       /* why the kernel may miss some of it, or NULL */
 	const struct pms_gauge *gauge; /* of a constant, a sensor or a GPU's figure; else NULL */
 	bool per_package;
 	struct pms_event_placement placement;

@@ -48,7 +48,7 @@ static int add_probe(void *context, const struct pms_named_probe *named)
 		return 0;
 	}
 	event->tracepoint = event->info.name;
-	event->reason = named->shortfall;
+	event->reason = event->shortfall = named->shortfall;
 	encoding.config[0] = probe.id;
 	if (!probe.kernel && pms_events_can_stay())
 		encoding.flags = PMS_STAY_WITH_TASK;

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The source that marks probes which are known to miss calls. */
-#include "events/open.h"
+/* The source that marks the probes and filters which the kernel is known to miss. */
 #include "sources/source.h"
 
-/* A probe has a note for no other reason. */
 static const char *shortfall(const struct pms_scope *scope, size_t column)
 {
-	const struct pms_event *event = scope->plan->events.event[column];
-
-	return pms_is_probe(event, true) ? event->reason : NULL;
+	return scope->plan->events.event[column]->shortfall;
 }
 
 static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)

@@ -20,7 +20,7 @@
 	X(pms_programs_source)	  /* perf events by program, process or new thread */  \
 	X(pms_function_source)	  /* perf events inside functions */                   \
 	X(pms_perf_source)	  /* perf events on tasks and CPUs */                  \
-	X(pms_shortfall_source)	  /* probes that are known to miss calls */            \
+	X(pms_shortfall_source)	  /* probes and filters that may miss some */          \
 	X(pms_behalf_source)	  /* tracepoints that fire in another task */          \
 	X(pms_simulator_source)	  /* a command on a simulated CPU */                   \
 	X(pms_tool_source)	  /* elapsed time, and what a command's rusage holds */

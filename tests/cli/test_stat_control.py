@@ -131,6 +131,22 @@ def test_a_filter_is_for_the_events_of_the_last_e_and_several_must_all_hold():
     assert [row["count"] for row in rows[:4]] == [10, 7, 7, 2] and rows[-1]["value"] == 10
 
 
+@pytest.mark.parametrize("condition, status", [
+    ('filename == "/dev/zero"', "partial"), ("filename.ustring~'*/zero'", "partial"),
+    ('comm == "head" && (filename ~ "/dev/z*" || filename == "a == \'b\'")', "partial"),
+    ('comm == "head" && flags == 0', "exact")])
+def test_a_filter_reads_a_system_calls_strings_and_may_miss_one(condition, status):
+    [row] = stat("-e", "syscalls:sys_enter_openat", "--filter", condition, "head", "-c0",
+                 "/dev/zero")
+    assert row["status"] == status and (row["count"] == 1 or status == "exact")
+
+
+def test_commands_and_answers_cannot_share_a_fifo(tmp_path):
+    os.mkfifo(tmp_path / "both")
+    done = pmustat("--control=fifo:both,./both", "true", cwd=tmp_path, status=125)
+    assert "its own answers" in done.stderr
+
+
 @pytest.mark.parametrize("arguments, words", [
     (["-e", "cs", "-e", WRITES, "--filter", "colour == 1"], "sys_enter_write/format"),
     (["-a", "-e", WRITES, "--filter", "fd =="], "rejects the filter 'fd =='"),

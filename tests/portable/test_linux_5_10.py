@@ -34,6 +34,8 @@ ROOT = {
     "machine": f"{STAT} -a -e instructions:u {LOOP}",
     "programs": f"{STAT} --per-program -e instructions:u sh -c '{LOOP}; exit'",
     "function": f"{STAT} --function main {LOOP}",
+    "filter": f"{STAT} -e syscalls:sys_enter_openat --filter 'filename == \"/dev/null\"' "
+              "cat /dev/null /etc/../dev/null",
     "top": "pmustat top -b -n 1 -I 100",
     "serve": SERVE.format(f"visit 500 {TREE}/a/b/cgroup.procs {TREE}/cgroup.procs"),
     "bpf": f"pmustat info | grep -q 'by BPF'; {COUNT_TREE}",
@@ -113,6 +115,10 @@ def test_the_machine_and_its_programs(steps):
     [machine] = rows(steps["root machine"])
     assert is_loop(machine)
     assert [row["program"] for row in rows(steps["root programs"]) if is_loop(row)] == ["loop"]
+
+
+def test_a_filter_on_a_system_calls_string(steps):
+    assert [row["count"] for row in rows(steps["root filter"])] == [1]
 
 
 @pytest.mark.parametrize("way", ["bpf", "no btf", "cgroup v1"])
