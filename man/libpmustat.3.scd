@@ -42,7 +42,8 @@ adds a meter that closes itself. In an options struct, set _size_ to its sizeof;
 for every other field. Calls that free an object accept NULL.
 
 A host must outlive its plans, and a plan its meters and snapshots; together they belong to one
-thread at a time. The library never prints, exits, installs a signal handler or starts a thread.
+thread at a time. The library never prints, exits, installs a signal handler or leaves a thread
+running.
 
 # RETURN VALUE
 

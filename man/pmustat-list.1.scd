@@ -56,6 +56,14 @@ Probes are listed on request, by a pattern that begins like their names: *uprobe
 *-o*, *--output* _FILE_
 	Write to _FILE_.
 
+# EXAMPLES
+
+```
+pmustat list '*faults'
+pmustat list --metrics topdown
+pmustat list 'uprobe:libc.so.6:mall*'
+```
+
 # SEE ALSO
 
 *pmustat*(1), *pmustat-tables*(1)

@@ -51,8 +51,8 @@ The labels *namespace*, *pod* and *container* give a cgroup's workload; see
 *-e*, *--event* _EVENTS_
 	The default is cpu-clock, context-switches, cpu-migrations, page-faults,
 	cycles, instructions, cache-references, cache-misses, branch-misses,
-	llc_occupancy, mbm_total_bytes, cpu_wait, cpu_throttled, memory_stall,
-	io_stall and preemptions.
+	llc_occupancy, mbm_total_bytes, core_energy, cpu_wait, cpu_throttled,
+	memory_stall, io_stall and preemptions.
 
 *-M*, *--metrics* _METRICS_
 	Export each as a gauge over the time since an earlier scrape, and its events

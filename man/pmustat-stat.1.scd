@@ -25,7 +25,9 @@ switch that only turns something on or off, or taken from it, undoes it.
 
 *--filter* _CONDITION_
 	Count the tracepoints of the last *-e* only when this holds, such as *'fd == 1'*. The fields are
-	in _/sys/kernel/tracing/events/SYSTEM/NAME/format_. Several filters must all hold.
+	in _/sys/kernel/tracing/events/SYSTEM/NAME/format_. Several filters must all hold. A test of a
+	system call's string, such as *'filename ~ "\*.md"'*, misses one that is not in memory, and so
+	is *partial*.
 
 *--all-user*, *--all-kernel*
 	Add *:u*, or *:k*, to each event that names no mode, except clocks and uncore events.
@@ -80,6 +82,9 @@ switch that only turns something on or off, or taken from it, undoes it.
 	This cgroup and all below it. May be repeated, or be a list with commas. Every cgroup
 	has every event.
 
+*--host-root* _DIR_
+	Find the names of pods and containers below _DIR_.
+
 *--depth* _N_; *--max-cgroups* _N_
 	Fold deeper, or further, cgroups into their ancestors.
 
@@ -117,9 +122,9 @@ switch that only turns something on or off, or taken from it, undoes it.
 *--per-program*; *--per-process*
 	A row for each program, the largest first; or a tree of processes, each named by its last
 	exec. The rows add up to the plain total, and what belongs to no known process is
-	*(unattributed)*. A command needs no privilege, on a kernel that records a task's counts at
-	its exit. Other targets, and rows for tasks that still run, need root, or CAP_BPF and
-	CAP_PERFMON.
+	*(unattributed)*. From Linux 6.12 a command needs no privilege, though its rows are *partial*
+	where the kernel records nothing at a task's exit, as on Debian's 6.12. Other targets need
+	root, or CAP_BPF and CAP_PERFMON.
 
 *--top* _N_
 	Keep the _N_ largest rows, and add up the rest as *(others)*. With one row, or more than 12
@@ -201,6 +206,12 @@ switch that only turns something on or off, or taken from it, undoes it.
 	Fail unless every event and metric can be counted. Check every exec for a set-ID or
 	unreadable program, which the kernel stops counting, however many CPUs there are.
 
+# SYSTEM
+
+*--sysroot* _DIR_; *--cpuid* _ID_; *--tables* _PATH_
+	Read _sys_, _proc_ and _run_ below _DIR_; use the vendor tables of this CPU; take them from this
+	folder or index.
+
 # PERF'S OTHER OPTIONS
 
 *--bpf-counters* and *--bpf-attr-map* change no count, and are ignored. *-b*, *--iostat*,
@@ -229,6 +240,8 @@ are perf's defaults. *pmustat-list*(1) shows the names that this machine has.
 :  *cpu_wait*, *cpu_throttled*, *memory_stall*, *io_stall*, *preemptions*
 |  time
 :  *duration_time*, *user_time*, *system_time*
+|  sensor; GPU; constant
+:  *temp1*, *hwmon_coretemp/temp1/*; *drm-engine-render*; *num_cpus*
 |  group, all or nothing
 :  *{cycles,instructions}:u*
 
@@ -263,7 +276,7 @@ Every value has one, and a reason where it needs one. The last four have no numb
 |  *scaled*
 :  shared a counter: an estimate, shown with the share of time measured
 |  *partial*
-:  part of the target, or of the time, is known to be missing
+:  part of the target, or of the time, is or may be missing
 |  *in-ancestor*
 :  included in the nearest monitored cgroup above
 |  *not-counted*

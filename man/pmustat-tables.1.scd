@@ -16,9 +16,9 @@ that *-e*, *-M* and *pmustat list* use from then on. To support a new CPU, impor
 newer tables.
 
 _PATH_ is a kernel's source tree, its _tools/perf/pmu-events/arch_ folder, one
-architecture's folder in that, Intel's perfmon repository, or a tarball of one
-of those. Tarballs may be compressed with xz, gzip, bzip2 or zstd; nothing is
-unpacked to disk.
+architecture's folder in that, Intel's perfmon repository, a folder of Arm's
+files, or a tarball of one of those. Tarballs may be compressed with xz, gzip,
+bzip2 or zstd; nothing is unpacked to disk.
 
 The index holds every CPU in _PATH_, and replaces the previous index all at once
 or not at all. *pmustat info* shows which tables are in use.
@@ -30,8 +30,8 @@ is installed.
 
 *--system*
 	Write _/var/cache/pmustat/tables.index_, which serves every user who has no
-	index of their own. Use this if you run pmustat through *sudo*(8) or as a
-	service.
+	index of their own. Use this for a service. Under *sudo*(8), the index of the
+	user who ran it serves if there is no other.
 
 *-o*, *--output* _FILE_
 	Write _FILE_, to be named with *--tables* or *PMUSTAT_TABLES*. An existing
@@ -44,8 +44,9 @@ is installed.
 
 If the folder that it was made from has changed, each run reads that folder
 instead, and *pmustat info* says so. If the tarball has changed, or the index is
-damaged or of another version, a run that needs it fails and gives the command
-that makes it again. If the source has been removed, the index stays good.
+damaged or of another version, a run that needs it makes it again. If the source
+has been removed, a sound index stays in use; with any other, the run fails and
+gives the command that replaces it.
 
 # ENVIRONMENT
 

@@ -13,8 +13,9 @@ pmustat-top - watch performance counts of the cgroup tree, live
 Shows each cgroup with its counts per second, the busiest first, and the recent
 history of the sorted column. By default the columns are whichever the machine
 can count of CPU time, waits for a CPU, memory and I/O, throttling, preemptions,
-IPC, cache and branch miss rates, cache occupancy, memory bandwidth, context
-switches and page faults. 100% is one CPU, or for a wait all of the time.
+IPC, cache and branch miss rates, cache occupancy, memory bandwidth, the cores'
+power, context switches and page faults. 100% is one CPU, or for a wait all of
+the time.
 
 Pods and containers are shown by name. A wait is yellow from 10% and red from
 40%, and the line below the table says whether a CPU limit explains it.
@@ -108,6 +109,13 @@ privilege is missing, and *n/a* that the machine cannot count it.
 # EXIT STATUS
 
 0 after *q* or the last refresh, 128 plus the signal's number after one, and 125 on failure.
+
+# EXAMPLES
+
+```
+pmustat top -G kubepods.slice -w -i
+pmustat top -b -n 1 --sort wait%
+```
 
 # SEE ALSO
 

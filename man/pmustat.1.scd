@@ -36,30 +36,17 @@ it does *stat*; put *--* before a command that has a verb's name.
 |  *pmustat-tables*(1)
 :  index vendors' event names
 
-# STATUSES
+Every value has a status, such as *exact*, *scaled* or *partial*, that says how much of it was
+measured; *pmustat-stat*(1) lists them.
 
-Every value has one. The last four have no number.
+# EXAMPLES
 
-*exact*
-	Counted the whole time; an idle target is an exact 0.
-
-*scaled*
-	Shared a counter: an estimate, shown with the share of time measured.
-
-*partial*
-	Part of the target, or of the time, is known to be missing.
-
-*in-ancestor*
-	Had no counter or id of its own; included in the nearest monitored ancestor.
-
-*not-counted*
-	Enabled, and never got a counter, or the hardware gave no reading.
-
-*denied*
-	Needs a privilege; the reason names it.
-
-*unsupported*
-	This machine cannot count it; the reason says why.
+```
+pmustat -- sha256sum README.md
+pmustat --per-program -- make
+pmustat compare --simulate --fail-above instructions=0.1% ./old ./new
+sudo pmustat top
+```
 
 # OPTIONS
 
@@ -71,8 +58,8 @@ Every verb that reads the system takes these.
 *--cpuid* _ID_
 	Use the vendor tables of this CPU, such as GenuineIntel-6-8F-4.
 
-*--tables* _DIR_
-	Read vendor tables from a kernel's _pmu-events/arch_ folder.
+*--tables* _PATH_
+	Read vendor tables from this folder or index; see *pmustat-tables*(1).
 
 Those that count cgroups also take this.
 
