@@ -308,11 +308,10 @@ static const char *without_slash(const char *name)
 	return name && name[0] == '/' && name[1] ? name + 1 : name;
 }
 
-int perf_counters_of(struct perf_cgroups *cgroups, const char *each,
+int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns, const char *each,
 		     const pmustat_snapshot *snapshot, struct perf_counters *counters)
 {
-	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(snapshot));
-	size_t places = count_places(snapshot), block = columns;
+	size_t places = count_places(snapshot), block = columns->shown;
 	size_t blocks = pmustat_snapshot_row_count(snapshot) / places;
 	bool typed = each && !strpbrk(each, "{}[]()|*+?^$");
 
@@ -337,9 +336,9 @@ int perf_counters_of(struct perf_cgroups *cgroups, const char *each,
 						    : without_slash(row_label(
 							      pmustat_snapshot_row(snapshot, i * places)));
 
-		for (size_t j = cgroups->column_count; j < columns && !(typed && !*name); j++)
+		for (size_t j = cgroups->column_count; j < columns->shown && !(typed && !*name); j++)
 			counters->counter[counters->count++] =
-				(struct perf_counter){ j, name, i * places };
+				(struct perf_counter){ columns->order[j], name, i * places };
 	}
 	return cgroups->counter || typed ? find_rows(cgroups, snapshot, counters) : 0;
 }

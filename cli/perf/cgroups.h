@@ -4,6 +4,7 @@
 #define CLI_PERF_CGROUPS_H
 
 #include "common/request.h"
+#include "perf/columns.h"
 
 /* An event in one cgroup. */
 struct perf_counter {
@@ -46,7 +47,7 @@ struct perf_counters {
 };
 
 /* @each is the list of --for-each-cgroup, or NULL. Returns 0 or -ENOMEM. */
-int perf_counters_of(struct perf_cgroups *cgroups, const char *each,
+int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns, const char *each,
 		     const pmustat_snapshot *snapshot, struct perf_counters *counters);
 
 #endif

@@ -67,131 +67,146 @@ static void follow_perf(const pmustat_plan *plan, size_t column, size_t clock,
 		*derivation = (struct derivation){ 0 };
 }
 
-unsigned int perf_topdown_level(const struct pmustat_metric_info *metric)
+static bool is_cache_event(const char *generic)
 {
-	return metric->groups && strstr(metric->groups, "TopdownL2") ? 2 : 1;
-}
-
-struct placing {
-	const pmustat_plan *plan;
-	size_t *beside; /* the column of each metric */
-	bool grouped;
-};
-
-static int compare_metrics(const void *left, const void *right, void *context)
-{
-	const struct placing *placing = context;
-	size_t i = *(const size_t *)left, j = *(const size_t *)right;
-	const struct pmustat_metric_info *a = pmustat_plan_metric(placing->plan, i);
-	const struct pmustat_metric_info *b = pmustat_plan_metric(placing->plan, j);
-
-	if (placing->beside[i] != placing->beside[j])
-		return placing->beside[i] < placing->beside[j] ? -1 : 1;
-	if (!placing->grouped)
-		return (i > j) - (i < j);
-	return strcmp(b->pmu ?: "", a->pmu ?: "")
-		       ?: (int)(perf_topdown_level(a) - perf_topdown_level(b))
-		       ?: strcmp(a->name, b->name);
-}
-
-/* A metric stands beside the first of its events that has a line in every place. */
-static size_t column_of(const pmustat_plan *plan, const struct pmustat_metric_info *metric)
-{
-	for (size_t i = 0; i < metric->input_count; i++)
-		if (!is(pmustat_plan_event(plan, metric->inputs[i]), "duration_time"))
-			return metric->inputs[i];
-	return metric->input_count ? metric->inputs[0] : 0;
-}
-
-static int place_metrics(struct perf_columns *columns, const pmustat_plan *plan, bool grouped)
-{
-	size_t count = pmustat_plan_metric_count(plan), group_column = 0;
-	struct placing placing = { plan, calloc(count + 1, sizeof(size_t)), grouped };
-
-	if (!placing.beside)
-		return -ENOMEM;
-	while (grouped && pmustat_plan_event(plan, group_column) &&
-	       !columns->column[group_column].hidden)
-		group_column++;
-	for (size_t i = 0; i < count; i++) {
-		const struct pmustat_metric_info *metric = pmustat_plan_metric(plan, i);
-
-		columns->metric[i] = i;
-		placing.beside[i] = grouped ? group_column : column_of(plan, metric);
-		/* A figure that depends on no event needs a line too. */
-		columns->column[placing.beside[i]].hidden &= grouped;
-		for (size_t j = 0; !grouped && j < metric->input_count; j++)
-			columns->column[metric->inputs[j]].hidden = false;
-	}
-	/* The events of the thresholds have lines too. */
-	for (size_t i = 0; count && !grouped && pmustat_plan_event(plan, i); i++)
-		columns->column[i].hidden &= !columns->column[i].event->pmu;
-	qsort_r(columns->metric, count, sizeof(size_t), compare_metrics, &placing);
-	for (size_t i = count; i--;) {
-		struct perf_column *column = &columns->column[placing.beside[columns->metric[i]]];
-
-		column->metric = i;
-		column->count++;
-	}
-	free(placing.beside);
-	return 0;
+	return generic &&
+	       (strstr(generic, "-load") || strstr(generic, "-store") || strstr(generic, "-prefetch"));
 }
 
 /* With -A, perf adds the PMU to a plain name, unless it is a default or a generic hardware event.
  */
 static bool shows_pmu(const struct pmustat_event_info *event)
 {
-	const char *generic = event->generic;
-
 	if (!event->pmu || event->optional || event->named || strpbrk(event->name, "/["))
 		return false;
-	return !generic || !strcmp(event->pmu, "software") || strstr(generic, "-load") ||
-	       strstr(generic, "-store") || strstr(generic, "-prefetch");
+	return !event->generic || !strcmp(event->pmu, "software") || is_cache_event(event->generic);
 }
 
-int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bool by_cpu,
-		      bool grouped)
+static void describe(struct perf_columns *columns, const pmustat_plan *plan, size_t i, size_t clock)
+{
+	const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+	struct perf_column *column = &columns->column[i];
+
+	*column = (struct perf_column){ *event, i, .stalls = { NO_COLUMN, NO_COLUMN } };
+	if (is(event, "instructions")) {
+		column->stalls[0] = find_partner(plan, i, "stalled-cycles-frontend", 0);
+		column->stalls[1] = find_partner(plan, i, "stalled-cycles-backend", 0);
+	}
+	follow_perf(plan, i, clock, &columns->derivation[i]);
+	column->ratio = columns->derivation[i].unit;
+	column->frequency = is(event, "cycles") && !column->ratio && clock != NO_COLUMN &&
+			    !event->exclude_user && !event->exclude_kernel &&
+			    strchr(event->name, '/') &&
+			    find_partner(plan, i, "task-clock", 0) != NO_COLUMN;
+}
+
+static int add_line(void *context, const struct pmustat_perf_line *line)
+{
+	struct perf_columns *columns = context;
+	struct perf_column *column =
+		reallocarray(columns->column, columns->count + 1, sizeof(*column));
+
+	if (!column)
+		return -ENOMEM;
+	columns->column = column;
+	column += columns->count++;
+	*column = columns->column[line->column];
+	column->event.name = strdup(line->name);
+	column->event.group = line->group;
+	column->event.optional = column->event.named = false;
+	column->metric = calloc(line->metric_count + 1, sizeof(size_t));
+	if (!column->event.name || !column->metric)
+		return -ENOMEM;
+	for (; column->metric_count < line->metric_count; column->metric_count++)
+		column->metric[column->metric_count] = line->metrics[column->metric_count];
+	return 0;
+}
+
+/* A line in a group is set only against others of that group. */
+static bool finds_divisor(const struct perf_columns *columns, size_t first,
+			  const struct perf_column *line)
+{
+	const char *generic = columns->column[columns->derivation[line->source].divisor].event.generic;
+
+	for (size_t i = first; line->event.group && i < columns->count; i++)
+		if (columns->column[i].event.group == line->event.group &&
+		    serves_as(&columns->column[i].event, generic))
+			return true;
+	return !line->event.group;
+}
+
+static int add_list(struct perf_columns *columns, pmustat_plan *plan, size_t list, bool own,
+		    bool hidden)
+{
+	size_t first = columns->count;
+	int ret = pmustat_plan_perf_lines(plan, list, own, add_line, columns, NULL);
+
+	for (size_t i = first; !ret && i < columns->count; i++) {
+		struct perf_column *line = &columns->column[i];
+
+		line->hidden = hidden;
+		line->ratio = line->ratio && finds_divisor(columns, first, line);
+	}
+	return ret;
+}
+
+/* The events of -e or the default ones, then those of the metrics, then those of -d. */
+static int put_in_order(struct perf_columns *columns)
+{
+	columns->order = calloc(columns->count + 1, sizeof(size_t));
+	for (int part = 0; columns->order && part < 3; part++) {
+		for (size_t i = 0; i < columns->count; i++) {
+			const struct pmustat_event_info *event = &columns->column[i].event;
+			bool detail = event->optional && is_cache_event(event->generic);
+
+			if (i >= columns->plan_count ? part == 1 : event->requested && part == 2 * detail)
+				columns->order[columns->shown++] = i;
+		}
+	}
+	return columns->order ? 0 : -ENOMEM;
+}
+
+int perf_columns_init(struct perf_columns *columns, pmustat_plan *plan, bool by_cpu,
+		      struct perf_lists lists)
 {
 	size_t count = pmustat_plan_event_count(plan), clock = NO_COLUMN;
+	int ret = 0;
 
-	*columns = (struct perf_columns){
-		calloc(count + 1, sizeof(*columns->column)), derivations_of(plan),
-		calloc(pmustat_plan_metric_count(plan) + 1, sizeof(size_t)), (int)strlen("unit")
-	};
-	if (!columns->column || !columns->derivation || !columns->metric)
+	*columns = (struct perf_columns){ .column = calloc(count + 1, sizeof(*columns->column)),
+					  .derivation = derivations_of(plan),
+					  .unit_width = (int)strlen("unit") };
+	if (!columns->column || !columns->derivation)
 		return -ENOMEM;
+	columns->count = columns->plan_count = count;
 	for (size_t i = count; i--;)
 		if (columns->derivation[i].unit && columns->derivation[i].divisor == i)
 			clock = i;
-	for (size_t i = 0; i < count; i++) {
-		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+	for (size_t i = 0; i < count; i++)
+		describe(columns, plan, i, clock);
+	if (lists.users)
+		ret = add_list(columns, plan, 0, false, false);
+	if (!ret && (lists.topdown || lists.defaults))
+		ret = add_list(columns, plan, lists.users, true, lists.defaults);
+	for (size_t i = 0; !ret && i < columns->count; i++) {
 		struct perf_column *column = &columns->column[i];
 
-		*column = (struct perf_column){ .event = event,
-						.hidden = !event->requested,
-						.stalls = { NO_COLUMN, NO_COLUMN } };
-		if (by_cpu && shows_pmu(event))
-			column->pmu = event->pmu;
-		if (is(event, "instructions")) {
-			column->stalls[0] = find_partner(plan, i, "stalled-cycles-frontend", 0);
-			column->stalls[1] = find_partner(plan, i, "stalled-cycles-backend", 0);
-		}
-		if ((int)strlen(event->unit) > columns->unit_width)
-			columns->unit_width = (int)strlen(event->unit);
-		follow_perf(plan, i, clock, &columns->derivation[i]);
-		column->frequency = is(event, "cycles") && !columns->derivation[i].unit &&
-				    clock != NO_COLUMN && !event->exclude_user &&
-				    !event->exclude_kernel && strchr(event->name, '/') &&
-				    find_partner(plan, i, "task-clock", 0) != NO_COLUMN;
+		if (by_cpu && shows_pmu(&column->event))
+			column->pmu = column->event.pmu;
+		if ((int)strlen(column->event.unit) > columns->unit_width)
+			columns->unit_width = (int)strlen(column->event.unit);
 	}
-	return place_metrics(columns, plan, grouped);
+	return ret ?: put_in_order(columns);
 }
 
 void perf_columns_free(struct perf_columns *columns)
 {
+	for (size_t i = columns->plan_count; i < columns->count; i++) {
+		free((char *)columns->column[i].event.name);
+		free(columns->column[i].metric);
+	}
 	free(columns->column);
+	free(columns->order);
 	free(columns->derivation);
-	free(columns->metric);
 }
 
 /* Scripts find a ratio by its caption, and perf calls a cache's loads its accesses. */
@@ -294,20 +309,19 @@ bool perf_next_figure(const struct perf_columns *columns, const struct record *r
 	const struct perf_column *own = &columns->column[column];
 	bool has_stalls = own->stalls[0] != NO_COLUMN || own->stalls[1] != NO_COLUMN;
 
-	*next += *next == 0 &&
-		 (own->hidden || !(columns->derivation[column].unit || own->frequency));
+	*next += *next == 0 && (own->hidden || !(own->ratio || own->frequency));
 	*next += *next == 1 && (own->hidden || !has_stalls);
-	if (*next >= own->count + 2)
+	if (*next >= own->metric_count + 2)
 		return false;
 	memset(figure, 0, offsetof(struct perf_figure, unit));
 	if (*next == 0 && own->frequency)
-		get_frequency(record, column, figure);
+		get_frequency(record, own->source, figure);
 	else if (*next == 0)
-		get_ratio(columns, record, column, figure);
+		get_ratio(columns, record, own->source, figure);
 	else if (*next == 1)
-		get_stalls(own, record, column, figure);
+		get_stalls(own, record, own->source, figure);
 	else
-		get_metric(record, columns->metric[own->metric + *next - 2], figure);
+		get_metric(record, own->metric[*next - 2], figure);
 	++*next;
 	return true;
 }

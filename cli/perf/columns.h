@@ -7,28 +7,34 @@
 
 #define NO_COLUMN ((size_t)-1)
 
+/* What a line is about: a column of the plan, or one of perf's events for a metric. */
 struct perf_column {
-	const struct pmustat_event_info *event;
-	const char *pmu; /* follows the name in brackets, or NULL */
-	bool hidden;
+	struct pmustat_event_info event; /* with the name that perf shows */
+	size_t source;			 /* the plan's column */
+	const char *pmu;		 /* follows the name in brackets, or NULL */
+	bool hidden;			 /* only its metrics are shown, under their groups' names */
+	bool ratio;			 /* its source's derivation is shown */
 	bool frequency;	  /* it has the cycles of one kind of core, and a clock to go with them */
-	size_t stalls[2]; /* beside instructions, the columns of stalled cycles */
-	size_t metric, count; /* its share of perf_columns.metric */
+	size_t stalls[2]; /* beside instructions, the plan's columns of stalled cycles */
+	size_t *metric, metric_count; /* the plan's metrics that stand beside it */
 };
 
 struct perf_columns {
-	struct perf_column *column;
-	struct derivation *derivation;
-	size_t *metric; /* indexes in the plan, by the column that they stand beside */
+	struct perf_column *column; /* the plan's, and then those for metrics */
+	size_t count, plan_count;
+	size_t *order, shown;	       /* those that have a line */
+	struct derivation *derivation; /* for each of the plan's */
 	int unit_width;
 };
 
-/*
- * With @grouped, the metrics are those of a default run: they all stand in place of their first
- * event, under their groups' names. Returns 0 or -ENOMEM.
- */
-int perf_columns_init(struct perf_columns *columns, const pmustat_plan *plan, bool by_cpu,
-		      bool grouped);
+/* The lists of metrics that were added to the plan: the user's, and then one of perf's own. */
+struct perf_lists {
+	bool users, topdown, defaults;
+};
+
+/* Returns 0 or -errno. */
+int perf_columns_init(struct perf_columns *columns, pmustat_plan *plan, bool by_cpu,
+		      struct perf_lists lists);
 void perf_columns_free(struct perf_columns *columns);
 
 struct perf_figure {
@@ -45,9 +51,6 @@ struct perf_figure {
 /* The figure at *@next, from 0, beside @column in the record's row. Returns false at the end. */
 bool perf_next_figure(const struct perf_columns *columns, const struct record *record,
 		      size_t column, size_t *next, struct perf_figure *figure);
-
-/* Which of perf's default groups a metric is shown in: 1 for TopdownL1. */
-unsigned int perf_topdown_level(const struct pmustat_metric_info *metric);
 
 /* Whether perf's columns alone would pass the number off as a whole, true count. */
 static inline bool perf_needs_mark(enum pmustat_status status)

@@ -57,7 +57,7 @@ static void write_times(const struct perf_line *line)
 
 static void write_count(const struct perf_line *line)
 {
-	const struct pmustat_event_info *event = line->column->event;
+	const struct pmustat_event_info *event = &line->column->event;
 	char text[PERF_TEXT_SIZE];
 	size_t length = format_precise(text, event, line->value.count);
 

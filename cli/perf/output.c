@@ -42,8 +42,8 @@ bool perf_format_mark(char *text, size_t size, const pmustat_value *value)
 const char *perf_event_name(const struct perf_column *column, char *text, size_t size)
 {
 	if (!column->pmu)
-		return column->event->name;
-	snprintf(text, size, "%s [%s]", column->event->name, column->pmu);
+		return column->event.name;
+	snprintf(text, size, "%s [%s]", column->event.name, column->pmu);
 	return text;
 }
 
@@ -66,18 +66,18 @@ static bool seek(struct perf_line *line, const struct perf_counter *counter, siz
 
 	line->column = &line->output->columns.column[counter->column];
 	line->cgroup = counter->cgroup;
-	event = line->column->event;
+	event = &line->column->event;
 	if (!record_seek(record, gone ? place : counter->row + place) || gone)
 		record->values = NULL;
-	absent = !record->values || record->values[counter->column].absent;
+	absent = !record->values || record->values[line->column->source].absent;
 	line->value = absent ? (pmustat_value){ .status = PMUSTAT_NOT_COUNTED }
-			     : record->values[counter->column];
+			     : record->values[line->column->source];
 	/* Counting was paused throughout. */
 	if ((!pmustat_snapshot_elapsed_ns(record->snapshot) ||
 	     (pmustat_value_paused_apart(&line->value, NULL) && !line->value.enabled_ns)) &&
 	    pmustat_status_has_number(line->value.status))
 		line->value = (pmustat_value){ .status = PMUSTAT_NOT_COUNTED };
-	line->spread = absent ? 0 : record_spread(record, counter->column);
+	line->spread = absent ? 0 : record_spread(record, line->column->source);
 	if (line->spread < 0)
 		line->spread = 0;
 	line->cpus = absent || pmustat_status_about(line->value.status)->refused ? 0
@@ -144,8 +144,8 @@ static void write_groups(struct perf_line *line)
 
 		if (!metric || !figure.known || !metric->input_count)
 			continue;
-		snprintf(name, sizeof(name), metric->pmu ? "TopdownL%u (%s)" : "TopdownL%u",
-			 perf_topdown_level(metric), metric->pmu);
+		snprintf(name, sizeof(name), metric->pmu ? "%s (%s)" : "%s",
+			 metric->default_group ?: "Default", metric->pmu);
 		if (strcmp(name, last) != 0) {
 			if (*last)
 				style->end(line, true);
@@ -192,7 +192,7 @@ static void write_cells(struct perf_line *line, const struct perf_counter *block
 				continue;
 			if (!figure.metric && !strncmp(figure.unit, "of all", 6)) {
 				snprintf(unit, sizeof(unit), "%.150s %.100s",
-					 line->column->event->name, figure.unit);
+					 line->column->event.name, figure.unit);
 				memcpy(figure.unit, unit, sizeof(unit));
 			}
 			if (titles)
@@ -270,12 +270,14 @@ static void write_report(struct record *record)
 	struct perf_counters counters = { 0 };
 	int ret = 0;
 
-	if (!output->columns.column)
-		ret = perf_columns_init(&output->columns, pmustat_snapshot_plan(record->snapshot),
+	if (!output->columns.order) {
+		perf_columns_free(&output->columns);
+		ret = perf_columns_init(&output->columns, output->options->request.plan,
 					record->report->split == PMUSTAT_SPLIT_CPU,
-					output->default_metrics);
+					output->lists);
+	}
 	if (!ret)
-		ret = perf_counters_of(&output->cgroups,
+		ret = perf_counters_of(&output->cgroups, &output->columns,
 				       output->options->request.meter_options.cgroup_patterns,
 				       record->snapshot, &counters);
 	if (ret) {

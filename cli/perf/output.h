@@ -19,7 +19,7 @@ struct perf_output {
 	struct perf_columns columns;
 	const char *ids;		    /* of -p or -t, as typed */
 	const struct pmustat_outcome *last; /* of the latest run */
-	bool default_metrics;
+	struct perf_lists lists;
 	time_t started; /* for the first line of a file; 0 once that is written, or not wanted */
 	unsigned int reports;
 	const struct report_subject *subject; /* of the report in hand, or NULL in a series */

@@ -86,7 +86,7 @@ static void write_times(const struct perf_line *line)
 
 static void write_count(const struct perf_line *line)
 {
-	const struct pmustat_event_info *event = line->column->event;
+	const struct pmustat_event_info *event = &line->column->event;
 	char text[PERF_TEXT_SIZE];
 
 	if (pmustat_status_has_number(line->value.status))

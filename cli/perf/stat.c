@@ -4,12 +4,14 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/fail.h"
 #include "perf/output.h"
 #include "perf/perf.h"
 
 static struct perf_output output;
+static char *joined_metrics;
 
 static bool take_option(void *state, int code)
 {
@@ -42,16 +44,39 @@ static void choose_target(struct stat_options *options)
 	}
 }
 
-/* perf shows one level of the tree, as columns. */
-static int choose_topdown(struct stat_options *options)
+/* perf reads all its -M as one list. The caller frees it. NULL if memory runs out. */
+static char *join_lists(const struct texts *lists)
+{
+	size_t size = 0;
+	char *joined, *at;
+
+	for (size_t i = 0; i < lists->count; i++)
+		size += strlen(lists->text[i]) + 1;
+	at = joined = malloc(size);
+	for (size_t i = 0; joined && i < lists->count; i++)
+		at = stpcpy(stpcpy(at, i ? "," : ""), lists->text[i]);
+	return joined;
+}
+
+/* --topdown shows one level of the tree, as columns, and --td-level only says which. */
+static int choose_metrics(struct stat_options *options)
 {
 	static char group[32];
 	struct request *request = &options->request;
 
-	if (!request->topdown)
+	if (request->metrics.count > 1) {
+		request->metrics.text[0] = joined_metrics = join_lists(&request->metrics);
+		request->metrics.count = 1;
+		if (!joined_metrics)
+			return fail("out of memory");
+	}
+	request->topdown = options->report.conclusions = false;
+	output.lists.users = request->metrics.count || (request->metric_files.count && !options->topdown);
+	output.lists.topdown = options->topdown;
+	request->plan_options.metric_no_threshold |= !output.lists.users;
+	if (!options->topdown)
 		return 0;
 	snprintf(group, sizeof(group), "TopdownL%u", request->topdown_levels ?: 1);
-	request->topdown = options->report.conclusions = false;
 	options->report.metric_only |= !options->metric_only_chosen;
 	return texts_add(&request->metrics, group);
 }
@@ -66,7 +91,7 @@ static int adapt(struct stat_options *options)
 		options->output = NULL;
 	options->append &= options->output != NULL;
 	choose_target(options);
-	if (choose_topdown(options) ||
+	if (choose_metrics(options) ||
 	    perf_cgroups_assign(&output.cgroups, &options->request, options->details))
 		return EXIT_OWN;
 	perf_output_choose(&output, options);
@@ -81,7 +106,7 @@ static int add_defaults(struct stat_options *options, pmustat_error *error)
 		pmustat_plan_event(plan, pmustat_plan_event_count(plan) - 1);
 	int ret = last->pmu ? pmustat_plan_add_metrics(plan, "Default", error) : -ENOENT;
 
-	output.default_metrics = !ret;
+	output.lists.defaults = !ret;
 	return ret == -ENOMEM ? ret : 0;
 }
 
@@ -147,5 +172,6 @@ int perf_stat(int argc, char **argv)
 		status = stat_count(&session) ? PERF_EXIT_FAILURE : exit_status(&session);
 	perf_output_free(&output);
 	stat_options_free(&options);
+	free(joined_metrics);
 	return status;
 }

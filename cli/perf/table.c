@@ -174,7 +174,7 @@ static void write_cgroup(const struct perf_line *line)
 
 static void write_count(const struct perf_line *line)
 {
-	const struct pmustat_event_info *event = line->column->event;
+	const struct pmustat_event_info *event = &line->column->event;
 	bool whole = event->scale >= 0x1p53 || event->scale == (double)(uint64_t)event->scale;
 	struct out *out = line->out;
 	char name[PERF_TEXT_SIZE];

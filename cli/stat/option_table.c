@@ -84,6 +84,7 @@ static int set_topdown(void *state, int as_tree)
 	struct stat_options *options = state;
 
 	options->request.topdown = true;
+	options->topdown |= !as_tree;
 	options->report.conclusions |= as_tree;
 	if (as_tree)
 		return set_number("--td-level", 0, 8, 0, &options->request.topdown_levels);

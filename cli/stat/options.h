@@ -32,6 +32,7 @@ struct stat_options {
 	unsigned int details, verbosity;
 	bool all_cpus, append, passes, plan_only, wait_children, help;
 	bool start_paused, forever, run_table, null_run, sync, quiet, interval_clear, summary;
+	bool topdown;		 /* --topdown itself, which --td-level implies in the request */
 	bool metric_only_chosen; /* one way or the other */
 };
 

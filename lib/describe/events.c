@@ -242,6 +242,7 @@ static int list_vendor(void *context, const struct pms_alias *alias)
 				       .deprecated = alias->deprecated,
 				       .core_pmu = alias->pmu->core ? alias->pmu->name : NULL,
 				       .topic = alias->topic,
+ .period = alias->period,
 				       .long_description = alias->long_description };
 
 	details.entry = &entry;

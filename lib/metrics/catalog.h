@@ -45,6 +45,7 @@ struct pms_catalog {
 	void *probes; /* see probe.h */
 	unsigned int compilations;
 	bool open_events; /* ask the kernel too whether a core event can be counted */
+	bool as_perf;
 	bool simulated;	  /* the events are the simulated CPU's */
 	struct pms_vendor_shares *vendor_shares; /* see topdown.h */
 

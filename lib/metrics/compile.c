@@ -25,6 +25,7 @@ struct compiler {
 	struct pms_definition *stack[NESTING_LIMIT];
 	unsigned int depth;
 	bool in_threshold;
+	bool shallow; /* names stay names */
 	bool located; /* the error has its place already */
 };
 
@@ -351,7 +352,7 @@ static int add_literal(struct compiler *compiler, enum pms_mention mention, cons
 {
 	struct pms_node node;
 	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
-	int smt = compiler->result->topdown && !strcasecmp(name, "core_wide")
+	int smt = (compiler->result->topdown || compiler->catalog->as_perf) && !strcasecmp(name, "core_wide")
 			  ? pms_smt_on(compiler->catalog->host)
 			  : 1;
 
@@ -397,6 +398,11 @@ static int add_cpuid_match(struct compiler *compiler, const char *pattern, pmust
 
 static int resolve(void *context, enum pms_mention mention, const char *name, pmustat_error *error)
 {
+	const struct compiler *compiler = context;
+
+	if (compiler->shallow &&
+	    (mention == PMS_MENTION_NAME || mention == PMS_MENTION_SOURCE_COUNT))
+		return add_event(context, PMS_MENTION_NAME, name, error);
 	switch (mention) {
 	case PMS_MENTION_NAME:
 		return add_name(context, name, error);
@@ -477,5 +483,21 @@ int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmus
 	}
 	if (ret < 0 && error)
 		*error = fault;
+	return ret;
+}
+
+int pms_compile_shallow(struct pms_catalog *catalog, const struct pms_compiled *compiled,
+			const char *formula, struct pms_expr *expr, pmustat_error *error)
+{
+	struct pms_compiled copy = *compiled;
+	struct compiler compiler = { .catalog = catalog, .result = &copy, .shallow = true };
+	struct pms_pmus *pmus;
+	int ret = pms_core_pmus(catalog->host, &pmus, error);
+
+	if (!ret) {
+		compiler.hybrid_core = pmus->core_count > 1 ? compiled->core : NULL;
+		ret = parse(&compiler, compiled->definition, formula, error);
+	}
+	*expr = compiler.expr;
 	return ret;
 }

@@ -28,7 +28,14 @@ struct pms_compiled {
 /* The result lasts as long as the catalog. */
 int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmustat_error *error);
 
-/* The last step of that: look up the events that are left in the formulas. 0 or -errno. */
+/*
+ * Read @formula as a part of @compiled, but take every name for an event. Returns its node in
+ * @expr, or -errno. Either way the caller frees the nodes.
+ */
+int pms_compile_shallow(struct pms_catalog *catalog, const struct pms_compiled *compiled,
+			const char *formula, struct pms_expr *expr, pmustat_error *error);
+
+/* The last step of pms_compile(): look up the events that are left in the formulas. 0 or -errno. */
 int pms_resolve_inputs(struct pms_catalog *catalog, struct pms_compiled *compiled, bool hybrid);
 
 #endif

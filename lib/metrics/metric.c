@@ -60,12 +60,26 @@ static struct pms_metric *new_metric(struct pms_arena *arena, const struct pms_c
 		.pmu = hybrid && compiled->per_core && compiled->core ? compiled->core->name : NULL,
 		.description = definition->text.description,
 		.groups = definition->text.groups,
+		.default_group = definition->text.default_group,
 		.share = unit.percent,
 		.upper_bound = definition->upper_bound,
 		.status = compiled->status,
 		.reason = compiled->reason,
 	};
 	return metric->info.name ? metric : NULL;
+}
+
+static int note_pick(struct pms_metrics *metrics, const struct pms_metric *metric,
+		     pmustat_error *error)
+{
+	if (metrics->pick_count == PMS_METRIC_LIMIT)
+		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
+	if (pms_grow(&metrics->pick, &metrics->pick_capacity, metrics->pick_count + 1,
+		     sizeof(*metrics->pick)))
+		return pms_no_memory(error);
+	metrics->next_pick.metric = metric->index;
+	metrics->pick[metrics->pick_count++] = metrics->next_pick;
+	return 0;
 }
 
 int pms_metrics_append_one(struct pms_metrics *metrics, struct pms_compiled *request,
@@ -90,10 +104,12 @@ int pms_metrics_append_one(struct pms_metrics *metrics, struct pms_compiled *req
 	slot = tsearch(metric, &metrics->by_name, by_name_and_pmu);
 	if (!slot)
 		return pms_no_memory(error);
-	if (*slot == metric)
+	if (*slot == metric) {
+		metric->index = metrics->count;
 		metrics->metric[metrics->count++] = metric;
+	}
 	*result = *slot;
-	return 0;
+	return metrics->catalog.as_perf ? note_pick(metrics, *slot, error) : 0;
 }
 
 /* Returns whether other kinds of core need results of their own, or -errno. */
@@ -149,6 +165,16 @@ static int forbids_groups(pmustat_host *host, const char *constraint)
 	if (!strcasecmp(constraint, "NO_GROUP_EVENTS_SMT"))
 		return pms_smt_on(host);
 	return !strcasecmp(constraint, "NO_GROUP_EVENTS");
+}
+
+int pms_metric_forbids_groups(pmustat_host *host, const struct pms_metric *metric,
+			      pmustat_error *error)
+{
+	int ret = forbids_groups(host, metric->compiled.definition->text.constraint);
+
+	return ret < 0 ? pms_fail_system(error, ret, "cannot check the constraint on %s",
+					 metric->info.name)
+		       : ret;
 }
 
 /* The distinct events of a metric, and where the plan put them. */
@@ -236,14 +262,13 @@ static int make_program(pmustat_plan *plan, const struct needs *needs, const str
 static int require(pmustat_plan *plan, const struct pms_metric *metric, struct needs *needs,
 		   pmustat_error *error)
 {
-	int ret = forbids_groups(plan->host, metric->compiled.definition->text.constraint);
+	int ret = pms_metric_forbids_groups(plan->host, metric, error);
 	struct pms_pmu *core = metric->info.pmu ? metric->compiled.core : NULL;
 	size_t own = metric->info.input_count, unused;
 	bool together = !ret && !plan->options.metric_no_group;
 
 	if (ret < 0)
-		return pms_fail_system(error, ret, "cannot check the constraint on %s",
-				       metric->info.name);
+		return ret;
 	if (plan->options.metric_no_merge)
 		plan->private_bundles = plan->events.bundles;
 	/* A meter needs something to count, even for a figure that depends on nothing. */

@@ -29,6 +29,7 @@ struct pms_metric {
 	struct pms_compiled compiled;
 	struct pms_program formula, threshold;
 	double scale;
+	size_t index; /* in the plan */
 
 	/* Found at its first value, when the plan has been packed. */
 	enum {
@@ -41,6 +42,14 @@ struct pms_metric {
 	bool mixed_modes; /* sets a count of some modes against CPU time, which has all */
 };
 
+/* One mention of a metric in a list. perf prints a metric as often as it is mentioned. */
+struct pms_pick {
+	size_t metric;
+	size_t list, word;
+	bool ungrouped;	 /* the tables say so, for the group that the word names */
+	bool by_default; /* the list is just "Default" */
+};
+
 struct pms_metrics {
 	struct pms_catalog catalog;
 	const struct pms_pmu *only_core; /* or NULL */
@@ -49,6 +58,10 @@ struct pms_metrics {
 	void *by_name;	/* a tsearch() tree of their infos */
 	double *values; /* room to run the longest program */
 	size_t value_capacity;
+
+	/* Only as perf. */
+	struct pms_pick *pick, next_pick;
+	size_t pick_count, pick_capacity;
 };
 
 /* With @pmu NULL, for any kind of core. */
@@ -68,6 +81,9 @@ int pms_metrics_append_one(struct pms_metrics *metrics, struct pms_compiled *req
 /* Append top-down's tree to a depth of @levels, or 0 for all. */
 int pms_metrics_append_topdown(struct pms_metrics *metrics, unsigned int levels,
 			       pmustat_error *error);
+
+/* Whether its definition keeps its events out of groups on this machine: 1, 0 or -errno. */
+int pms_metric_forbids_groups(pmustat_host *host, const struct pms_metric *metric, pmustat_error *error);
 
 /* Put a metric's events in the plan. */
 int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error);

@@ -21,6 +21,7 @@ static void free_metrics(struct pms_metrics *metrics)
 	pms_catalog_free(&metrics->catalog);
 	free(metrics->metric);
 	free(metrics->values);
+	free(metrics->pick);
 	free(metrics);
 }
 
@@ -35,6 +36,7 @@ static int prepare(pmustat_plan *plan, pmustat_error *error)
 		return pms_no_memory(error);
 	plan->metrics->catalog.host = plan->host;
 	plan->metrics->catalog.simulated = plan->options.simulate;
+	plan->metrics->catalog.as_perf = plan->options.as_perf;
 	plan->metrics->only_core = plan->only_core;
 	plan->free_metrics = free_metrics;
 	return 0;
@@ -152,6 +154,8 @@ static int add_item(struct pms_metrics *metrics, const struct item *item, pmusta
 	size_t first = metrics->count;
 	int ret;
 
+	metrics->next_pick.word++;
+	metrics->next_pick.ungrouped = false;
 	if (!item->definition)
 		return pms_metrics_select(metrics, item->name, error);
 	ret = pms_metrics_append(metrics, &(struct pms_compiled){ .definition = item->definition },
@@ -185,11 +189,13 @@ static int add(pmustat_plan *plan, const char *list, unsigned int levels, pmusta
 	int ret = prepare(plan, error);
 	struct pms_metrics *metrics = plan->metrics;
 	struct pms_definition *last;
-	size_t first;
+	size_t first, picks;
 
 	if (ret < 0)
 		return ret;
 	first = metrics->count;
+	picks = metrics->pick_count;
+	metrics->next_pick.by_default = list && !strcmp(list, "Default");
 	last = metrics->catalog.from[PMS_FROM_USER].last;
 	ret = list ? add_list(metrics, list, error)
 		   : pms_metrics_append_topdown(metrics, levels, error);
@@ -200,6 +206,10 @@ static int add(pmustat_plan *plan, const char *list, unsigned int levels, pmusta
 		pms_metrics_truncate(metrics, first);
 		pms_catalog_withdraw(&metrics->catalog, last);
 	}
+	if (ret < 0 || !list)
+		metrics->pick_count = picks;
+	else
+		metrics->next_pick.list++;
 	return ret;
 }
 

@@ -74,6 +74,8 @@ static int search_origin(struct search *search, enum pms_origin origin)
 		if (!matches(search, &each->text) || !pms_catalog_offers(catalog, each))
 			continue;
 		search->found++;
+		search->metrics->next_pick.ungrouped =
+			in_wanted_group(search, each->text.ungrouped_in);
 		ret = pms_metrics_append(search->metrics, &request, search->error);
 	}
 	return ret;
@@ -126,20 +128,25 @@ static int split_modifiers(struct search *search)
 
 /*
  * The first origin that has the name wins, so the tables are read only when they are needed. An
- * exact spelling goes before the rest: Intel's group Power is not the built-in power.
+ * exact spelling goes before the rest: Intel's group Power is not the built-in power. perf
+ * ignores case, and has only the tables.
  */
 int pms_metrics_select(struct pms_metrics *metrics, const char *wanted, pmustat_error *error)
 {
 	struct search search = { .metrics = metrics, .wanted = wanted, .error = error };
-	bool glob = pms_is_glob(wanted);
+	static const enum pms_origin origins[][PMS_ORIGINS] = {
+		{ PMS_FROM_USER, PMS_BUILT_IN, PMS_FROM_VENDOR },
+		{ PMS_FROM_USER, PMS_FROM_VENDOR, PMS_BUILT_IN },
+	};
+	bool glob = pms_is_glob(wanted), as_perf = metrics->catalog.as_perf;
 	int ret = split_modifiers(&search);
 
 	if (ret < 0)
 		return ret;
-	for (int round = glob; round < 2; round++) {
+	for (int round = glob || as_perf; round < 2; round++) {
 		search.exact = !round;
-		for (enum pms_origin origin = 0; origin < PMS_ORIGINS; origin++) {
-			ret = search_origin(&search, origin);
+		for (size_t i = 0; i < PMS_ORIGINS; i++) {
+			ret = search_origin(&search, origins[as_perf][i]);
 			if (ret < 0 || (search.found && !glob))
 				return ret;
 		}

@@ -328,6 +328,15 @@ static void place(struct pms_entry *entry, const char *pmu, const struct code *c
 	}
 }
 
+/* Nothing that is counted depends on it, so a faulty one is no error. */
+static uint32_t period_of(const struct pms_entry *entry)
+{
+	const char *text = pms_entry_text(entry, "SampleAfterValue");
+	uint64_t period;
+
+	return text && first_number(text, &period) && period <= UINT32_MAX ? period : 0;
+}
+
 bool pms_entry_encode(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], struct pms_buffer *terms,
 		      struct pms_table_event *event)
 {
@@ -347,6 +356,7 @@ bool pms_entry_encode(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], struct p
 	add_term(terms, "fc_mask", code.fc_mask);
 	add_qualifiers(entry, terms);
 	place(entry, pmu, &code, event);
+	event->period = period_of(entry);
 	if (pms_entry_number(entry, "PerPkg") || (entry->from_intel && !is_core(pmu)))
 		event->flags |= PMS_TABLE_PER_PACKAGE;
 	if (pms_entry_number(entry, "Deprecated"))

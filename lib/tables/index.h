@@ -17,7 +17,7 @@
  * the machine's byte order, so an index from the other kind of machine reads as another version.
  * The front keeps its layout, so that an index of any version leads to its source.
  */
-#define PMS_INDEX_VERSION 6
+#define PMS_INDEX_VERSION 7
 
 /* Source files, and a hash of their sizes and times from just before they were read. */
 struct pms_watch {

@@ -194,6 +194,8 @@ static void add_metric(struct reader *reader, struct pms_entry *entry, const str
 		metric.expression = add_field(reader, entry, "MetricExpr");
 		metric.threshold = add_field(reader, entry, "MetricThreshold");
 		metric.constraint = add_field(reader, entry, "MetricConstraint");
+		metric.ungrouped_in = add_field(reader, entry, "MetricgroupNoGroup");
+		metric.default_group = add_field(reader, entry, "DefaultMetricgroupName");
 		metric.scale_unit = add_field(reader, entry, "ScaleUnit");
 	}
 	if (!metric.expression && !reader->builder.strings.problem)

@@ -36,11 +36,13 @@ struct pms_table_event {
 	pms_string terms, description, scale_unit, topic;
 	pms_string long_description; /* in the prose */
 	uint32_t counter_mask, fixed_mask;
+	uint32_t period; /* that the vendor suggests for sampling, or 0 */
 	uint16_t unit, flags;
 };
 
 struct pms_table_metric {
 	pms_string name, expression, groups, description, scale_unit, threshold, constraint, file;
+	pms_string ungrouped_in, default_group;
 	pms_string long_description; /* in the prose */
 	uint32_t unit;
 };

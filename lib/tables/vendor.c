@@ -62,6 +62,7 @@ static int visit_event(const struct pms_table *table, const struct pms_table_eve
 		.topic = pms_table_text(table, event->topic),
 		.per_package = event->flags & PMS_TABLE_PER_PACKAGE,
 		.deprecated = event->flags & PMS_TABLE_DEPRECATED,
+		.period = event->period,
 		.counter_mask = event->counter_mask,
 		.fixed_mask = event->fixed_mask,
 		.fixed_only = event->flags & PMS_TABLE_FIXED_ONLY,
@@ -180,6 +181,8 @@ static int visit_metric(const struct pms_table *table, const struct pms_table_me
 		.scale_unit = pms_table_text(table, metric->scale_unit),
 		.threshold = pms_table_text(table, metric->threshold),
 		.constraint = pms_table_text(table, metric->constraint),
+		.ungrouped_in = pms_table_text(table, metric->ungrouped_in),
+		.default_group = pms_table_text(table, metric->default_group),
 		.file = pms_table_text(table, metric->file),
 		.core = core,
 	};

@@ -58,6 +58,7 @@ struct pmustat_entry {
 	const char *definition; /* an event's PMU/TERMS/, or a metric's formula */
 	const char *scale_unit; /* a factor and then a unit, such as "100%" */
 	const char *threshold;
+	uint64_t period; /* that the vendor suggests for sampling an event, or 0 */
 };
 typedef int pmustat_entry_visitor(void *context, const struct pmustat_entry *entry);
 
