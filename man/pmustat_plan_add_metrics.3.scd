@@ -2,7 +2,8 @@ pmustat_plan_add_metrics(3)
 
 # NAME
 
-pmustat_plan_add_metrics, pmustat_plan_add_topdown, pmustat_plan_load_metrics,
+pmustat_plan_add_metrics, pmustat_plan_add_topdown, pmustat_plan_perf_lines,
+pmustat_plan_load_metrics,
 pmustat_plan_metric_count, pmustat_plan_metric, pmustat_snapshot_metric, pmustat_ratio_of - figures
 worked out from events
 
@@ -12,6 +13,9 @@ worked out from events
 #include <pmustat/pmustat.h>
 
 int pmustat_plan_add_metrics(pmustat_plan *plan, const char *metrics,
+        pmustat_error *error);
+int pmustat_plan_perf_lines(pmustat_plan *plan, size_t list,
+        bool own_list, pmustat_perf_line_visitor *visit, void *context,
         pmustat_error *error);
 int pmustat_plan_add_topdown(pmustat_plan *plan, unsigned int levels,
         pmustat_error *error);
@@ -43,6 +47,11 @@ _implausible_ marks a share far outside 0-100%, from which nothing should be con
 
 *pmustat_ratio_of*() gives the built-in ratio that the command shows beside a generic event, such as
 instructions for each cycle.
+
+*pmustat_plan_perf_lines*() finishes a plan that has the option _as_perf_, and visits the lines that
+perf 6.12 would print for the metrics of one call of *pmustat_plan_add_metrics*(), in perf's order.
+_list_ counts those calls from 0. _own_list_ is for the lists that perf makes itself, for *--topdown*
+and for a default run, which have no thresholds.
 
 # RETURN VALUE
 

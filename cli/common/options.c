@@ -22,6 +22,7 @@ struct parser {
 		void *state;
 	} entry[MOST_OPTIONS];
 	int count;
+	const struct verb_option *overrides; /* or NULL */
 	struct option names[MOST_OPTIONS + 1], *next_name;
 	char letters[128], *next_letter;
 };
@@ -119,17 +120,41 @@ static bool is_negation(const char *word, const char *name)
 	return !strncmp(word, "no-", 3) && !strcmp(word + 3, name);
 }
 
-/* "no-" may be put before a switch, or taken from it, to undo it. */
+/* Returns false if the option cannot be undone. */
+static bool undo(const struct verb_option *option, void *state)
+{
+	void *field = option->kind == OPTION_CALLS ? NULL : (char *)state + option->field;
+
+	if (option->kind == OPTION_SETS)
+		*(bool *)field = !option->value;
+	else if (option->kind == OPTION_TEXT)
+		*(const char **)field = NULL;
+	else if (option->kind == OPTION_COUNTS)
+		*(unsigned int *)field = 0;
+	else
+		return option->kind == OPTION_IGNORED;
+	return true;
+}
+
+/* "no-" may be put before an option, or taken from it, to undo it. */
 static bool take_opposite(const struct parser *parser, const char *word)
 {
 	for (int i = 0; !strncmp(word, "--", 2) && i < parser->count; i++) {
-		struct verb_option opposite = *parser->entry[i].option;
+		const struct verb_option *option = parser->entry[i].option;
 
-		opposite.value = !opposite.value;
-		if (opposite.kind == OPTION_SETS &&
-		    (is_negation(word + 2, opposite.name) || is_negation(opposite.name, word + 2)))
-			return !take(&opposite, parser->entry[i].state);
+		if (*option->name &&
+		    (is_negation(word + 2, option->name) || is_negation(option->name, word + 2)))
+			return undo(option, parser->entry[i].state);
 	}
+	return false;
+}
+
+static bool is_overridden(const struct parser *parser, const struct verb_option *option)
+{
+	for (const struct verb_option *own = parser->overrides;
+	     own && own != option && own->kind != OPTION_TABLE; own++)
+		if (*own->name == *option->name && !strcmp(own->name, option->name))
+			return true;
 	return false;
 }
 
@@ -140,6 +165,8 @@ static void add_table(struct parser *parser, const struct verb_option *option, v
 			add_table(parser, option->table, (char *)state + option->field);
 			continue;
 		}
+		if (is_overridden(parser, option))
+			continue;
 		assert(parser->count < MOST_OPTIONS);
 		if (*option->name)
 			*parser->next_name++ =
@@ -154,9 +181,9 @@ static void add_table(struct parser *parser, const struct verb_option *option, v
 }
 
 static int parse(const char *verb, const struct verb_option *table, void *state, bool like_perf,
-		 bool (*intercept)(void *state, int letter), int argc, char **argv)
+		 bool overrides, int argc, char **argv)
 {
-	struct parser parser = { .next_name = parser.names };
+	struct parser parser = { .next_name = parser.names, .overrides = overrides ? table : NULL };
 	int code, status = 0;
 
 	/* The colon keeps getopt_long() from printing. */
@@ -166,8 +193,6 @@ static int parse(const char *verb, const struct verb_option *table, void *state,
 	       (code = getopt_long(argc, argv, parser.letters, parser.names, NULL)) != -1) {
 		int at = code < FIRST_CODE ? 0 : code - FIRST_CODE;
 
-		if (intercept && intercept(state, code))
-			continue;
 		while (code < FIRST_CODE && at < parser.count &&
 		       parser.entry[at].option->letter != code)
 			at++;
@@ -183,11 +208,11 @@ static int parse(const char *verb, const struct verb_option *table, void *state,
 int parse_options(const char *verb, const struct verb_option *table, void *state, int argc,
 		  char **argv)
 {
-	return parse(verb, table, state, false, NULL, argc, argv);
+	return parse(verb, table, state, false, false, argc, argv);
 }
 
-int parse_stat_options(const struct verb_option *table, void *state,
-		       bool (*intercept)(void *state, int letter), int argc, char **argv)
+int parse_stat_options(const struct verb_option *table, void *state, bool overrides, int argc,
+		       char **argv)
 {
-	return parse("stat", table, state, true, intercept, argc, argv);
+	return parse("stat", table, state, true, overrides, argc, argv);
 }

@@ -71,11 +71,11 @@ struct verb_option {
 int parse_options(const char *verb, const struct verb_option *table, void *state, int argc,
 		  char **argv);
 /*
- * The same as perf stat does it: the first operand ends the options, and "no-" undoes a switch.
- * @intercept, or NULL, sees each option's letter first, and returns whether it has taken it.
+ * The same as perf stat does it: the first operand ends the options, and "no-" undoes an option.
+ * With @overrides, the table's own entries replace those of the same name in one that it includes.
  */
-int parse_stat_options(const struct verb_option *table, void *state,
-		       bool (*intercept)(void *state, int letter), int argc, char **argv);
+int parse_stat_options(const struct verb_option *table, void *state, bool overrides, int argc,
+		       char **argv);
 int refuse_operands(const char *verb, int argc, char **argv);
 
 /* The whole number that was given to @option, from @least to @most. */

@@ -118,13 +118,13 @@ int request_open_host(struct request *request)
 	return 0;
 }
 
-static int add_each(pmustat_plan *plan, const struct texts *texts,
+static int add_each(struct request *request, const struct texts *texts,
 		    int (*add)(pmustat_plan *, const char *, pmustat_error *))
 {
 	pmustat_error error;
 
 	for (size_t i = 0; i < texts->count; i++)
-		if (add(plan, texts->text[i], &error) < 0)
+		if ((request->metrics_error = add(request->plan, texts->text[i], &error)) < 0)
 			return fail_with(&error, texts->text[i]);
 	return 0;
 }
@@ -194,13 +194,13 @@ int request_open_plan(struct request *request)
 	    pmustat_plan_expect_target(request->plan, &request->meter_options, &error) < 0)
 		return fail_with(&error, NULL);
 	if (add_events(request) ||
-	    add_each(request->plan, &request->metric_files, pmustat_plan_load_metrics))
+	    add_each(request, &request->metric_files, pmustat_plan_load_metrics))
 		return EXIT_OWN;
 	/* Before -M, which may name some of its metrics, so that the tree stays in one piece. */
 	if (request->topdown &&
 	    pmustat_plan_add_topdown(request->plan, request->topdown_levels, &error) < 0)
 		return fail_with(&error, NULL);
-	return add_each(request->plan, &request->metrics, pmustat_plan_add_metrics);
+	return add_each(request, &request->metrics, pmustat_plan_add_metrics);
 }
 
 void request_free(struct request *request)

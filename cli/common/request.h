@@ -50,6 +50,7 @@ struct request {
 	pmustat_host *host;
 	pmustat_plan *plan;
 	int sweeper_fd;
+	int metrics_error; /* the -errno, if the plan failed for its metrics */
 };
 
 /* Whether the user named nothing to count, so that the verb's defaults apply. */

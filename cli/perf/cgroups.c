@@ -11,12 +11,11 @@
 /* PROC_CGROUP_INIT_INO */
 #define FIRST_CGROUP_NAMESPACE 0xEFFFFFFBU
 
-void perf_cgroups_take(struct perf_cgroups *cgroups, const struct request *request,
-		       const char *list)
+int perf_cgroups_take(struct perf_cgroups *cgroups, const struct request *request, const char *list)
 {
 	if (!cgroups->lists.count)
 		cgroups->first_texts = request->events.count;
-	cgroups->failed |= texts_add(&cgroups->lists, list) != 0;
+	return texts_add(&cgroups->lists, list);
 }
 
 static bool add_copy(struct texts *texts, const char *text, size_t length)
@@ -173,7 +172,7 @@ int perf_cgroups_assign(struct perf_cgroups *cgroups, struct request *request, b
 	const struct texts *names = &cgroups->names;
 	size_t first = 0;
 
-	if (cgroups->failed || refuse_file_path(request->meter_options.cgroup_patterns))
+	if (refuse_file_path(request->meter_options.cgroup_patterns))
 		return EXIT_OWN;
 	if (!cgroups->lists.count)
 		return 0;
@@ -308,8 +307,9 @@ static const char *without_slash(const char *name)
 	return name && name[0] == '/' && name[1] ? name + 1 : name;
 }
 
-int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns, const char *each,
-		     const pmustat_snapshot *snapshot, struct perf_counters *counters)
+int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns,
+		     const char *each, const pmustat_snapshot *snapshot,
+		     struct perf_counters *counters)
 {
 	size_t places = count_places(snapshot), block = columns->shown;
 	size_t blocks = pmustat_snapshot_row_count(snapshot) / places;
@@ -336,7 +336,8 @@ int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *co
 						    : without_slash(row_label(
 							      pmustat_snapshot_row(snapshot, i * places)));
 
-		for (size_t j = cgroups->column_count; j < columns->shown && !(typed && !*name); j++)
+		for (size_t j = cgroups->column_count; j < columns->shown && !(typed && !*name);
+		     j++)
 			counters->counter[counters->count++] =
 				(struct perf_counter){ columns->order[j], name, i * places };
 	}

@@ -18,7 +18,6 @@ struct perf_counter {
 struct perf_cgroups {
 	struct texts lists; /* as given to -G */
 	size_t first_texts; /* how many -e came before the first -G */
-	bool failed;
 
 	struct texts names, events;   /* these own their text */
 	struct perf_counter *counter; /* one for each event of -e, in order */
@@ -28,8 +27,9 @@ struct perf_cgroups {
 	size_t mount_length; /* of the start of each row's label, which names leave out */
 };
 
-void perf_cgroups_take(struct perf_cgroups *cgroups, const struct request *request,
-		       const char *list);
+/* Returns 0, or EXIT_OWN after a message. */
+int perf_cgroups_take(struct perf_cgroups *cgroups, const struct request *request,
+		      const char *list);
 
 /*
  * Pair the events with the cgroups, and make @request count each distinct event once for all of
@@ -47,7 +47,8 @@ struct perf_counters {
 };
 
 /* @each is the list of --for-each-cgroup, or NULL. Returns 0 or -ENOMEM. */
-int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns, const char *each,
-		     const pmustat_snapshot *snapshot, struct perf_counters *counters);
+int perf_counters_of(struct perf_cgroups *cgroups, const struct perf_columns *columns,
+		     const char *each, const pmustat_snapshot *snapshot,
+		     struct perf_counters *counters);
 
 #endif

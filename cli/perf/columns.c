@@ -69,8 +69,8 @@ static void follow_perf(const pmustat_plan *plan, size_t column, size_t clock,
 
 static bool is_cache_event(const char *generic)
 {
-	return generic &&
-	       (strstr(generic, "-load") || strstr(generic, "-store") || strstr(generic, "-prefetch"));
+	return generic && (strstr(generic, "-load") || strstr(generic, "-store") ||
+			   strstr(generic, "-prefetch"));
 }
 
 /* With -A, perf adds the PMU to a plain name, unless it is a default or a generic hardware event.
@@ -126,7 +126,8 @@ static int add_line(void *context, const struct pmustat_perf_line *line)
 static bool finds_divisor(const struct perf_columns *columns, size_t first,
 			  const struct perf_column *line)
 {
-	const char *generic = columns->column[columns->derivation[line->source].divisor].event.generic;
+	const char *generic =
+		columns->column[columns->derivation[line->source].divisor].event.generic;
 
 	for (size_t i = first; line->event.group && i < columns->count; i++)
 		if (columns->column[i].event.group == line->event.group &&
@@ -159,7 +160,8 @@ static int put_in_order(struct perf_columns *columns)
 			const struct pmustat_event_info *event = &columns->column[i].event;
 			bool detail = event->optional && is_cache_event(event->generic);
 
-			if (i >= columns->plan_count ? part == 1 : event->requested && part == 2 * detail)
+			if (i >= columns->plan_count ? part == 1
+						     : event->requested && part == 2 * detail)
 				columns->order[columns->shown++] = i;
 		}
 	}

@@ -77,8 +77,9 @@ static void write_count(const struct perf_line *line)
 static bool write_group(const struct perf_line *line, const char *name)
 {
 	write_times(line);
-	out_json(key(line, "metricgroup"), name);
-	return false;
+	if (name)
+		out_json(key(line, "metricgroup"), name);
+	return !name;
 }
 
 static void indent(const struct perf_line *line)

@@ -22,6 +22,11 @@ static bool matches(const struct listing *listing, const char *text)
 	return !*listing->glob || (text && !fnmatch(listing->glob, text, FNM_CASEFOLD));
 }
 
+static bool is_built_in(const struct pmustat_entry *metric)
+{
+	return !strcmp(metric->kind, "Built-in metric");
+}
+
 static int keep(struct listing *listing, const struct pmustat_entry *entry)
 {
 	struct pmustat_entry copy = *entry;
@@ -52,6 +57,10 @@ static int keep(struct listing *listing, const struct pmustat_entry *entry)
 		if (text || !i) {
 			*texts[i] = at;
 			at = stpcpy(at, text ?: "") + 1;
+			/* perf's descriptions end without a full stop. */
+			if ((texts[i] == &copy.description || texts[i] == &copy.long_description) &&
+			    text && *text && at[-2] == '.')
+				at[-2] = '\0';
 		}
 	}
 	listing->entry[listing->count++] = copy;
@@ -102,24 +111,39 @@ static void rename_event(struct pmustat_entry *event, char *text, size_t size)
 	}
 	if (event->type == PMUSTAT_ENTRY_PMU && event->pmu)
 		event->kind = "Kernel PMU event";
+	/* perf reads a scale from sysfs only when it counts. */
+	if (!event->topic)
+		event->scale_unit = NULL;
+	if (event->type == PMUSTAT_ENTRY_PMU && !event->long_description)
+		event->long_description = event->description;
 }
+
+/* Besides its own, a core PMU takes these. Those that concern only samples change no count. */
+static const char common_terms[] =
+	",config=0..0xffffffffffffffff,config1=0..0xffffffffffffffff,config2=0..0xffffffffffffffff"
+	",config3=0..0xffffffffffffffff,name=string,period=number,freq=number"
+	",branch_type=(u|k|hv|any|...),time,call-graph=(fp|dwarf|lbr),stack-size=number"
+	",max-stack=number,nr=number,inherit,no-inherit,overwrite,no-overwrite,percore,aux-output"
+	",aux-sample-size=number";
 
 /* PMU/TERMS/modifier, with at most three terms in the name and all of them in the encoding. */
 static int take_format(struct listing *listing, const struct pmustat_entry *format)
 {
 	const char *terms = format->definition, *cut = strchr(terms, ',');
 	char name[8192], whole[8192];
-	struct pmustat_entry entry = { .name = name, .kind = format->kind, .definition = whole };
+	struct pmustat_entry entry = {
+		.name = name, .kind = format->kind, .type = format->type, .definition = whole
+	};
 
 	for (int i = 1; i < 3 && cut; i++)
 		cut = strchr(cut + 1, ',');
 	snprintf(name, sizeof(name), "%s/%.*s%s/modifier", format->name,
 		 (int)(cut ? (size_t)(cut - terms) : strlen(terms)), terms, cut ? ",..." : "");
-	snprintf(whole, sizeof(whole), "%s/%s/modifier", format->name, terms);
+	snprintf(whole, sizeof(whole), "%s/%s%s/modifier", format->name, terms,
+		 format->core_pmu ? common_terms + !*terms : "");
 	if (format->core_pmu)
 		entry.description = "(the vendor's manual gives each event's values)";
-	perf_print_event(&listing->printer, &entry);
-	return 0;
+	return keep(listing, &entry);
 }
 
 static int take_entry(void *context, const struct pmustat_entry *entry)
@@ -127,19 +151,21 @@ static int take_entry(void *context, const struct pmustat_entry *entry)
 	struct listing *listing = context;
 	const struct list_options *options = listing->printer.options;
 	struct pmustat_entry event = *entry;
-	char text[1024];
+	char text[1024], encoding[8192];
 
 	/* SYSTEM:NAME stands for hidden tracepoints, and perf has no place for our own kinds. */
 	if (entry->status == PMUSTAT_UNSUPPORTED || !strcmp(entry->name, "SYSTEM:NAME") ||
 	    (entry->type == PMUSTAT_ENTRY_TOOL && strcmp(entry->kind, "Tool event") != 0))
 		return 0;
-	if (entry->type == PMUSTAT_ENTRY_METRIC && strcmp(entry->kind, "Built-in metric") != 0)
+	if (entry->type == PMUSTAT_ENTRY_METRIC && !is_built_in(entry))
 		listing->has_vendors = true;
 	if (entry->type == PMUSTAT_ENTRY_FORMAT)
 		return take_format(listing, entry);
 	if (entry->type == PMUSTAT_ENTRY_METRIC)
 		return list_has_unit(options, entry) ? keep_metric(listing, *entry) : 0;
 	rename_event(&event, text, sizeof(text));
+	if (event.type == PMUSTAT_ENTRY_PMU && event.definition)
+		event.definition = perf_encoding(&event, encoding, sizeof(encoding));
 	if ((event.deprecated && !options->deprecated && !options->json) ||
 	    !list_has_unit(options, &event) ||
 	    !(matches(listing, event.name) || matches(listing, event.alias) ||
@@ -155,13 +181,29 @@ static int compare_entries(const void *left, const void *right)
 {
 	const struct pmustat_entry *a = left, *b = right;
 
-	if (a->type == PMUSTAT_ENTRY_METRIC)
-		return strcmp(a->groups, b->groups) ?: strcmp(a->name, b->name);
+	if (a->type == PMUSTAT_ENTRY_METRIC) {
+		int order = strcmp(a->groups, b->groups) ?: strcmp(a->name, b->name);
+
+		return order ?: strcmp(b->pmu ?: "", a->pmu ?: "");
+	}
+	/* Of the formats, only a core's has a description. */
+	if (a->type == PMUSTAT_ENTRY_FORMAT)
+		return !a->description - !b->description ?: strcmp(a->name, b->name);
 	if (a->type != PMUSTAT_ENTRY_PMU)
 		return strcmp(a->name, b->name);
 	return !!a->description - !!b->description	   ?: strcmp(a->topic ?: "", b->topic ?: "")
 		       ?: !a->core_pmu - !b->core_pmu	   ?: strcmp(a->pmu ?: "", b->pmu ?: "")
 		       ?: strcmp(a->name, b->name);
+}
+
+/* Of the metrics of one name that several kinds of core have, perf lists one. */
+static bool is_shown(const struct listing *listing, const struct pmustat_entry *metric)
+{
+	if (listing->has_vendors && is_built_in(metric))
+		return false;
+	return metric == listing->entry || is_built_in(metric - 1) ||
+	       strcmp(metric->name, metric[-1].name) != 0 ||
+	       strcmp(metric->groups, metric[-1].groups) != 0;
 }
 
 static int list_section(struct listing *listing, enum pmustat_entry_type type)
@@ -187,8 +229,7 @@ static int list_section(struct listing *listing, enum pmustat_entry_type type)
 	for (size_t i = 0; !ret && i < listing->count; i++)
 		if (type != PMUSTAT_ENTRY_METRIC)
 			perf_print_event(&listing->printer, &listing->entry[i]);
-		else if (!listing->has_vendors ||
-			 strcmp(listing->entry[i].kind, "Built-in metric") != 0)
+		else if (is_shown(listing, &listing->entry[i]))
 			perf_print_metric(&listing->printer, &listing->entry[i]);
 	perf_end_section(&listing->printer);
 	while (listing->count)
@@ -215,9 +256,11 @@ static int list_types(struct listing *listing, unsigned int types, bool syntax)
 			status = list_section(listing, PMUSTAT_ENTRY_FORMAT);
 			perf_print_event(&listing->printer, &unnamed[1]);
 		}
-		if (!status && (types & type))
+		if (!status && (types & type & ~PMUSTAT_ENTRY_LIBPFM))
 			status = list_section(listing, type);
 	}
+	if (!status && (syntax || (types & PMUSTAT_ENTRY_LIBPFM)))
+		status = list_section(listing, PMUSTAT_ENTRY_LIBPFM_OWN);
 	return status;
 }
 
@@ -249,8 +292,12 @@ int perf_list(int argc, char **argv)
 
 	if (list_options_parse(&options, argc, argv))
 		return PERF_EXIT_USAGE;
-	if (options.help)
+	if (options.help && !strcmp(argv[1], "--help"))
 		return print_text(list_usage);
+	if (options.help) {
+		fputs(list_usage, stderr);
+		return PERF_EXIT_USAGE;
+	}
 	status = list_open(&options, &out);
 	if (!status) {
 		perf_begin_list(&listing.printer);

@@ -17,6 +17,12 @@ struct perf_printer {
 	void *named;	   /* a tsearch() tree of the section's metrics so far */
 };
 
+/* The tables' name for an event's PMU, the same for all its instances; in @text if need be. */
+const char *perf_unit_of(const struct pmustat_entry *event, char *text, size_t size);
+
+/* An event's PMU/TERMS/ as perf writes it, in @text. */
+const char *perf_encoding(const struct pmustat_entry *event, char *text, size_t size);
+
 void perf_begin_list(struct perf_printer *printer);
 void perf_print_event(struct perf_printer *printer, const struct pmustat_entry *event);
 /* Its groups are just one. Its text must last until the end of the section. */

@@ -31,16 +31,14 @@ static void write_object(struct perf_printer *printer, const struct member *memb
 	printer->any = true;
 }
 
-/* The tables' name for a PMU: the same for all its instances, and for any CPU's only kind of core.
- */
-static const char *unit_of(const struct pmustat_entry *event, char *text, size_t size)
+const char *perf_unit_of(const struct pmustat_entry *event, char *text, size_t size)
 {
 	const char *last = event->pmu ? strrchr(event->pmu, '_') : NULL;
 
 	if (!event->pmu || !event->topic || event->type != PMUSTAT_ENTRY_PMU)
 		return event->pmu;
 	if (event->core_pmu)
-		return strncmp(event->pmu, "cpu_", 4) != 0 ? "default_core" : event->pmu;
+		return event->pmu;
 	if (!last || last[1 + strspn(last + 1, "0123456789")])
 		return event->pmu;
 	snprintf(text, size, "%.*s", (int)(last - event->pmu), event->pmu);
@@ -81,25 +79,31 @@ static void write_metric_object(struct perf_printer *printer, const struct pmust
 	write_object(printer, members, sizeof(members) / sizeof(*members));
 }
 
+/* A line may end at a space or a comma, and does at a newline. No space follows a comma. */
 static void write_words(const struct perf_printer *printer, const char *text, int *column)
 {
-	static const char gaps[] = " \t\r\n";
+	static const char gaps[] = " ,\t\r\n";
+	char before = ' ';
 
 	for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
 		char word[256];
 		size_t length = strcspn(text, gaps);
+		bool breaks;
 
 		length = length < sizeof(word) ? length : sizeof(word) - 1;
 		*(char *)mempcpy(word, text, length) = '\0';
-		text += length;
-		if (*column > INDENT && *column + (int)length >= printer->width) {
-			out_char(printer->out, '\n');
-			out_spaces(printer->out, *column = INDENT);
-		} else if (*column > INDENT) {
-			out_char(printer->out, ' ');
+		breaks = before == '\n' || *column + (int)length >= printer->width;
+		if (*column > INDENT && (before == ',' || !breaks)) {
+			out_char(printer->out, before == ',' ? ',' : ' ');
 			++*column;
 		}
+		if (*column > INDENT && breaks) {
+			out_char(printer->out, '\n');
+			out_spaces(printer->out, *column = INDENT);
+		}
 		*column += out_plain(printer->out, word);
+		text += length;
+		before = *text;
 	}
 }
 
@@ -159,15 +163,18 @@ static void write_event_text(struct perf_printer *printer, const struct pmustat_
 		write_line(out, "[", event->kind, "]");
 	}
 	out_char(out, '\n');
-	write_description(printer, event, unit && strcmp(unit, "default_core") != 0 ? unit : NULL);
-	if (printer->options->details && event->definition)
-		write_line(out, "        ", event->definition, "\n");
+	write_description(printer, event, unit);
+	if (printer->options->details && event->definition) {
+		out_spaces(out, column = INDENT);
+		write_words(printer, event->definition, &column);
+		out_char(out, '\n');
+	}
 }
 
 void perf_print_event(struct perf_printer *printer, const struct pmustat_entry *event)
 {
 	char text[256];
-	const char *unit = unit_of(event, text, sizeof(text));
+	const char *unit = perf_unit_of(event, text, sizeof(text));
 
 	if (printer->options->json)
 		write_event_object(printer, event, unit);

@@ -136,11 +136,12 @@ static void write_count(const struct perf_line *line)
 static void write_groups(struct perf_line *line)
 {
 	const struct perf_style *style = line->output->style;
-	char name[64], last[sizeof(name)] = "";
+	char name[PERF_GROUP_SIZE], last[sizeof(name)] = "";
 	struct perf_figure figure;
 
 	for (size_t next = 0; next_figure(line, &next, &figure);) {
 		const struct pmustat_metric_info *metric = figure.metric;
+		bool repeated;
 
 		if (!metric || !figure.known || !metric->input_count)
 			continue;
@@ -152,7 +153,9 @@ static void write_groups(struct perf_line *line)
 			line->value = line->record->values[metric->inputs[0]];
 			line->cpus = line->record->row->cpu_count;
 			style->begin(line);
-			if (!style->group(line, name))
+			repeated = !strcmp(name, line->last_group);
+			memcpy(line->last_group, name, sizeof(name));
+			if (!style->group(line, repeated ? NULL : name))
 				continue_line(line);
 		} else {
 			continue_line(line);
@@ -266,7 +269,10 @@ static void note_subject(const struct record *record, const struct report_subjec
 static void write_report(struct record *record)
 {
 	struct perf_output *output = output_of(record);
-	struct perf_line line = { .output = output, .record = record, .out = record->out };
+	struct perf_line line = { .output = output,
+				  .record = record,
+				  .out = record->out,
+				  .last_group = output->last_group };
 	struct perf_counters counters = { 0 };
 	int ret = 0;
 
@@ -274,10 +280,10 @@ static void write_report(struct record *record)
 		perf_columns_free(&output->columns);
 		ret = perf_columns_init(&output->columns, output->options->request.plan,
 					record->report->split == PMUSTAT_SPLIT_CPU,
-					output->lists);
+					output->typed->lists);
 	}
 	if (!ret)
-		ret = perf_counters_of(&output->cgroups, &output->columns,
+		ret = perf_counters_of(&output->typed->cgroups, &output->columns,
 				       output->options->request.meter_options.cgroup_patterns,
 				       record->snapshot, &counters);
 	if (ret) {
@@ -296,11 +302,13 @@ static void write_report(struct record *record)
 	free(counters.counter);
 }
 
-void perf_output_choose(struct perf_output *output, struct stat_options *options)
+void perf_output_choose(struct perf_output *output, struct perf_options *typed)
 {
+	struct stat_options *options = &typed->stat;
 	const struct format *asked = options->report.format;
 
 	output->options = options;
+	output->typed = typed;
 	output->style = asked == &table_format	     ? &perf_table_style
 			: asked == &separated_format ? &perf_separated_style
 			: asked == &json_format	     ? &perf_json_style
@@ -320,6 +328,5 @@ void perf_output_free(struct perf_output *output)
 {
 	if (output->locale)
 		freelocale(output->locale);
-	perf_cgroups_free(&output->cgroups);
 	perf_columns_free(&output->columns);
 }

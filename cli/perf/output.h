@@ -6,28 +6,27 @@
 #include <locale.h>
 #include <time.h>
 
-#include "perf/cgroups.h"
-#include "perf/columns.h"
-#include "stat/options.h"
+#include "perf/options.h"
+
+#define PERF_GROUP_SIZE 64
 
 /* Start from all zero. */
 struct perf_output {
 	struct format format;
 	const struct perf_style *style;
 	const struct stat_options *options;
-	struct perf_cgroups cgroups;
+	struct perf_options *typed; /* which holds those */
 	struct perf_columns columns;
-	const char *ids;		    /* of -p or -t, as typed */
 	const struct pmustat_outcome *last; /* of the latest run */
-	struct perf_lists lists;
 	time_t started; /* for the first line of a file; 0 once that is written, or not wanted */
 	unsigned int reports;
 	const struct report_subject *subject; /* of the report in hand, or NULL in a series */
 	locale_t locale;
+	char last_group[PERF_GROUP_SIZE]; /* of metrics: perf does not name one twice running */
 };
 
 /* Replace the format in @options by perf's of the same kind. */
-void perf_output_choose(struct perf_output *output, struct stat_options *options);
+void perf_output_choose(struct perf_output *output, struct perf_options *typed);
 void perf_output_free(struct perf_output *output);
 
 /* Where perf waits for more than the command, it does not learn how the command ended. */
@@ -45,8 +44,9 @@ struct perf_line {
 	const char *cgroup; /* or NULL */
 	pmustat_value value;
 	unsigned int cpus;
-	double spread; /* a percentage */
-	size_t cells;  /* of --metric-only, so far */
+	double spread;	  /* a percentage */
+	char *last_group; /* the output's */
+	size_t cells;	  /* of --metric-only, so far */
 };
 
 /* perf's word for what a split has rows for, and its width in a table. NULL for no split. */
@@ -65,7 +65,8 @@ struct perf_style {
 	/* The time and the place. */
 	void (*begin)(const struct perf_line *line);
 	void (*count)(const struct perf_line *line);
-	/* In place of a count: the name of a group of metrics. Returns whether a figure may follow.
+	/* In place of a count: the name of a group of metrics, or NULL. Returns whether a figure
+	 * may follow.
 	 */
 	bool (*group)(const struct perf_line *line, const char *name);
 	/* In place of a count: nothing, on a line for a further figure. */

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 /* perf's own exit statuses. */
+#define PERF_EXIT_LACKS_EVENT 1 /* that a metric of -M needs */
 #define PERF_EXIT_USAGE 129
 #define PERF_EXIT_INVALID 234 /* options that contradict each other, or an unknown metric */
 #define PERF_EXIT_FAILURE 255

@@ -109,6 +109,10 @@ static void indent(const struct perf_line *line)
 static bool write_group(const struct perf_line *line, const char *name)
 {
 	write_times(line);
+	if (!name) {
+		separate(line, 2);
+		return true;
+	}
 	indent(line);
 	out_text(line->out, name);
 	return false;

@@ -27,7 +27,7 @@ static void write_target(const struct perf_output *output, struct out *out)
 	if (meter->id_count) {
 		out_text(out, meter->target == PMUSTAT_TARGET_THREADS ? "thread" : "process");
 		out_text(out, " id '");
-		out_plain(out, output->ids);
+		out_plain(out, output->typed->pids ?: output->typed->tids);
 	} else if (meter->target == PMUSTAT_TARGET_COMMAND) {
 		for (char *const *word = options->command; *word; word++) {
 			out_char(out, word == options->command ? '\'' : ' ');
@@ -35,7 +35,7 @@ static void write_target(const struct perf_output *output, struct out *out)
 		}
 	} else if (meter->cpus && !options->all_cpus) {
 		out_text(out, "'CPU(s) ");
-		out_plain(out, meter->cpus);
+		out_plain(out, output->typed->cpus);
 	} else {
 		out_text(out, "'system wide");
 	}
@@ -118,7 +118,7 @@ static void write_footer(const struct perf_line *line)
 	double spread = pmustat_snapshot_elapsed_spread(snapshot);
 	struct out *out = line->out;
 
-	if (pmustat_plan_event_count(pmustat_snapshot_plan(snapshot)))
+	if (!line->output->options->null_run)
 		out_char(out, '\n');
 	if (subject->runs > 1 && spread >= 0) {
 		int decimals = decimals_for(spread * mean);
@@ -193,7 +193,8 @@ static void write_count(const struct perf_line *line)
 
 static bool write_group(const struct perf_line *line, const char *name)
 {
-	out_printf(line->out, " %*s%*s", NAME_WIDTH, name, FIGURE_INDENT - NAME_WIDTH - 1, "");
+	out_printf(line->out, " %*s%*s", NAME_WIDTH, name ?: "", FIGURE_INDENT - NAME_WIDTH - 1,
+		   "");
 	return true;
 }
 

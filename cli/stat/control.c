@@ -48,8 +48,10 @@ static int open_end(bool fifo, const char *text, size_t length, bool for_writing
 		return open_fifo(word, fd);
 	if (parse_number("--control fd:", word, 0, INT_MAX, &number))
 		return EXIT_OWN;
+	if (check_descriptor("--control", (int)number, for_writing))
+		return -EBADF;
 	*fd = (int)number;
-	return check_descriptor("--control", *fd, for_writing);
+	return 0;
 }
 
 static bool is_one_fifo(int fd, int other_fd)
@@ -64,6 +66,7 @@ int control_open(struct control *control, const char *where)
 {
 	bool fifo = !strncasecmp(where, "fifo:", strlen("fifo:"));
 	const char *first, *comma;
+	int ret;
 
 	*control = (struct control){ .commands = { -1, POLLIN, 0 }, .ack_fd = -1 };
 	if (!fifo && strncasecmp(where, "fd:", strlen("fd:")) != 0)
@@ -71,15 +74,13 @@ int control_open(struct control *control, const char *where)
 			    where);
 	first = strchr(where, ':') + 1;
 	comma = strchrnul(first, ',');
-	if (open_end(fifo, first, comma - first, false, &control->commands.fd))
-		return EXIT_OWN;
-	if (!*comma || !comma[1])
-		return 0;
-	if (open_end(fifo, comma + 1, strlen(comma + 1), true, &control->ack_fd))
-		return EXIT_OWN;
-	return is_one_fifo(control->commands.fd, control->ack_fd)
+	ret = open_end(fifo, first, comma - first, false, &control->commands.fd);
+	if (ret || !*comma || !comma[1])
+		return ret;
+	ret = open_end(fifo, comma + 1, strlen(comma + 1), true, &control->ack_fd);
+	return !ret && is_one_fifo(control->commands.fd, control->ack_fd)
 		       ? fail("--control would read its own answers; give those another fifo")
-		       : 0;
+		       : ret;
 }
 
 void control_read(struct control *control)

@@ -16,7 +16,8 @@ struct control {
 	char argument[2560]; /* of the latest command; may be empty */
 };
 
-/* @where is fifo:PATH[,PATH] or fd:N[,N]. Returns 0, or EXIT_OWN after a message. */
+/* @where is fifo:PATH[,PATH] or fd:N[,N]. Returns 0; or after a message -EBADF if a
+ * descriptor is not open, and otherwise EXIT_OWN. */
 int control_open(struct control *control, const char *where);
 
 /* When control->commands is ready: read, then take each command and acknowledge it once obeyed. */

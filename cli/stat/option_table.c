@@ -9,17 +9,13 @@
 #include "render/format.h"
 #include "stat/options.h"
 
-#define MOST_MS UINT64_C(1000000000000)
-
-static int add_ids(void *state, int value)
+int stat_add_ids(struct stat_options *options, const char *list, enum pmustat_target target)
 {
-	struct stat_options *options = state;
-	enum pmustat_target target = value;
 	struct pmustat_meter_options *meter = &options->request.meter_options;
 	const char *option = target == PMUSTAT_TARGET_THREADS ? "-t" : "-p";
 	/* Lists come from `pgrep -d,`, and just as often from `pidof` or plain `pgrep`. */
 	const char *const gaps = ", \t\r\n";
-	int *ids = reallocarray(options->ids, meter->id_count + strlen(optarg) + 1, sizeof(*ids));
+	int *ids = reallocarray(options->ids, meter->id_count + strlen(list) + 1, sizeof(*ids));
 	size_t before = meter->id_count;
 
 	if (!ids)
@@ -28,7 +24,7 @@ static int add_ids(void *state, int value)
 	if (meter->id_count && meter->target != target && meter->target != PMUSTAT_TARGET_CGROUPS)
 		return fail("give either -p or -t, not both");
 	meter->target = target;
-	for (const char *at = optarg + strspn(optarg, gaps); *at; at += strspn(at, gaps)) {
+	for (const char *at = list + strspn(list, gaps); *at; at += strspn(at, gaps)) {
 		char word[32];
 		uint64_t id;
 
@@ -41,11 +37,14 @@ static int add_ids(void *state, int value)
 	return meter->id_count > before ? 0 : fail("%s needs at least one id", option);
 }
 
-static int set_split(void *state, int value)
+static int add_ids(void *state, int target)
 {
-	struct stat_options *options = state;
+	return stat_add_ids(state, optarg, target);
+}
+
+int stat_set_split(struct stat_options *options, enum pmustat_split split)
+{
 	struct pmustat_meter_options *meter = &options->request.meter_options;
-	enum pmustat_split split = value;
 
 	if (meter->split && meter->split != split)
 		return fail("give only one of -A, --function, --regions and the --per- options");
@@ -54,6 +53,11 @@ static int set_split(void *state, int value)
 	if (split <= PMUSTAT_SPLIT_THREAD || split == PMUSTAT_SPLIT_CLUSTER)
 		options->report.split = split;
 	return 0;
+}
+
+static int set_split(void *state, int split)
+{
+	return stat_set_split(state, split);
 }
 
 #define FORMAT_CHOICE(choice, name, has_value, its_code) \
@@ -84,7 +88,6 @@ static int set_topdown(void *state, int as_tree)
 	struct stat_options *options = state;
 
 	options->request.topdown = true;
-	options->topdown |= !as_tree;
 	options->report.conclusions |= as_tree;
 	if (as_tree)
 		return set_number("--td-level", 0, 8, 0, &options->request.topdown_levels);
@@ -232,7 +235,7 @@ const struct verb_option stat_option_table[] = {
 	{ "control", 0, TEXT(control) },
 	{ "timeout", 0, NUMBER(timeout_ms, 1, MOST_MS) },
 	{ "wait-children", 0, SETS(wait_children) },
-	{ "repeat", 'r', NUMBER(repeats, 0, 100000) },
+	{ "repeat", 'r', NUMBER(repeats, 0, MOST_REPEATS) },
 	{ "pre", 0, TEXT(pre) },
 	{ "post", 0, TEXT(post) },
 	{ "sync", 'S', SETS(sync) },

@@ -70,24 +70,19 @@ static int check_timing(const struct stat_options *options)
 	if ((options->dialect ? options->passes : several_runs) && options->interval_ms)
 		return fail(
 			"-I cannot be combined with -r or --passes, which report once at the end");
-	if (several_runs && !options->command && !options->timeout_ms && !options->plan_only)
+	if (several_runs && !options->command && !options->timeout_ms && !options->plan_only &&
+	    !options->dialect)
 		return fail("-r and --passes need a command, or --timeout, to end each run");
 	return 0;
 }
 
 static int check_output(struct stat_options *options)
 {
-	enum pmustat_split split = options->request.meter_options.split;
-
-	if (options->dialect && (options->report.top || options->report.sort ||
-				 split == PMUSTAT_SPLIT_PROGRAM || split == PMUSTAT_SPLIT_PROCESS))
-		return fail(
-			"perf has no --top, --sort, --per-program or --per-process; use `pmustat stat`");
 	if (options->append && !options->output && !options->log_fd)
 		return fail("--append needs -o");
 	if (options->output && options->log_fd)
 		return fail("give either -o or --log-fd, not both");
-	if (options->interval_clear && !options->interval_ms)
+	if (options->interval_clear && !options->interval_ms && !options->dialect)
 		return fail("--interval-clear needs -I");
 	if (options->run_table && options->repeats < 2)
 		return fail("--table lists the runs of -r, so it needs -r 2 or more");
@@ -125,19 +120,19 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 	options->repeats = 1;
 	options->report.format = &table_format;
 	if (argc > 1 && *argv[1] == '-' &&
-	    parse_stat_options(stat_option_table, options,
-			       options->dialect ? options->dialect->take_option : NULL, argc, argv))
+	    parse_stat_options(options->dialect ? options->dialect->table : stat_option_table,
+			       options, options->dialect, argc, argv))
 		return EXIT_OWN;
 	options->command = argv[optind] ? argv + optind : NULL;
+	if (options->help)
+		return 0;
+	if (options->dialect && options->dialect->adapt(options))
+		return EXIT_OWN;
 	options->forever = !options->repeats;
 	options->repeats += options->forever;
 	options->report.intervals = options->interval_ms;
 	options->report.simulated = options->request.plan_options.simulate;
 	options->report.repeated = options->repeats > 1;
-	if (options->help)
-		return 0;
-	if (options->dialect && options->dialect->adapt(options))
-		return EXIT_OWN;
 	if (options->request.cgroups.count > 1 && !options->request.filters.count &&
 	    !options->dialect)
 		drop_repeated_events(&options->request.events);

@@ -6,12 +6,15 @@
 #include "common/request.h"
 #include "render/format.h"
 
+#define MOST_MS UINT64_C(1000000000000)
+#define MOST_REPEATS 100000
+
 struct stat_options;
 
 /* Another program's way of reading the same options. */
 struct stat_dialect {
-	/* Sees each option first, by its letter if it has one. Returns whether it has taken it. */
-	bool (*take_option)(void *options, int code);
+	/* In place of stat_option_table. Its state starts with the struct stat_options. */
+	const struct verb_option *table;
 	/* After the last option, and before any check. Returns 0, or EXIT_OWN after a message. */
 	int (*adapt)(struct stat_options *options);
 	/* After the default events have been added. Returns 0 or -errno. */
@@ -32,7 +35,6 @@ struct stat_options {
 	unsigned int details, verbosity;
 	bool all_cpus, append, passes, plan_only, wait_children, help;
 	bool start_paused, forever, run_table, null_run, sync, quiet, interval_clear, summary;
-	bool topdown;		 /* --topdown itself, which --td-level implies in the request */
 	bool metric_only_chosen; /* one way or the other */
 };
 
@@ -44,6 +46,10 @@ static inline bool has_picture(const struct stat_options *options)
 /* Start from all zero. Returns 0, or EXIT_OWN after a message. */
 int stat_options_parse(struct stat_options *options, int argc, char **argv);
 void stat_options_free(struct stat_options *options);
+
+/* What -p or -t, and -A or a --per- option do. They return as above. */
+int stat_add_ids(struct stat_options *options, const char *list, enum pmustat_target target);
+int stat_set_split(struct stat_options *options, enum pmustat_split split);
 
 extern const struct verb_option stat_option_table[];
 extern const char stat_usage[];

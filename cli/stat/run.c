@@ -103,7 +103,9 @@ static int report_interval(struct session *session, pmustat_snapshot *snapshot)
 		out_text(&session->out, "\033[H\033[2J");
 		report_restart(&session->options->report);
 	}
-	report_snapshot(&session->options->report, snapshot, NULL);
+	/* With -r, perf has intervals only in the first run. */
+	if (!session->runs)
+		report_snapshot(&session->options->report, snapshot, NULL);
 	if (!session->options->summary)
 		pmustat_snapshot_free(snapshot);
 	else if (add_to_total(session, snapshot))
@@ -228,15 +230,28 @@ static enum run_event wait_for_tick(struct session *session, struct run *run, ui
 /* Returns RUN_DEADLINE if counting has started. */
 static enum run_event wait_for_delay(struct session *session, struct run *run)
 {
-	enum run_event event = wait_until(
-		session, run, clock_ns(CLOCK_MONOTONIC) + session->options->delay_ms * NS_PER_MS);
-	int ret = event == RUN_DEADLINE ? pmustat_start(run->meter) : 0;
+	const struct stat_options *options = session->options;
+	enum run_event event;
+	int ret = 0;
 
-	if (event == RUN_ENDED)
+	announce_pause(session, "", true);
+	event = wait_until(session, run, clock_ns(CLOCK_MONOTONIC) + options->delay_ms * NS_PER_MS);
+	if (event == RUN_FAILED)
+		return event;
+	if (event == RUN_ENDED && !options->dialect) {
 		fail("nothing was counted: the run ended within the delay of -D");
-	if (ret < 0)
+		return event;
+	}
+	/* perf still has a report, with nothing counted. */
+	if (event == RUN_ENDED)
+		ret = pmustat_meter_pause(run->meter, true, NULL);
+	ret = ret ?: pmustat_start(run->meter);
+	if (ret < 0) {
 		fail("cannot start counting: %s", strerror(-ret));
-	return ret < 0 ? RUN_FAILED : event;
+		return RUN_FAILED;
+	}
+	announce_pause(session, "", false);
+	return event == RUN_ENDED && read_meter(session, run) ? RUN_FAILED : event;
 }
 
 /* Counting has stopped, with @status, while the command still runs. */
@@ -306,8 +321,10 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 	    (options->imc_mode && !session->lease &&
 	     pmustat_imc_lease_take(options->request.host, options->imc_mode, &session->lease,
 				    &run->error) < 0) ||
-	    run_open_meter(run, options->request.plan, meter_options) < 0)
+	    run_open_meter(run, options->request.plan, meter_options) < 0) {
+		session->open_error = run->error.code;
 		return run_report_error(run);
+	}
 	if (!options->control && !options->start_paused)
 		return 0;
 	session->paused = calloc(pmustat_plan_event_count(options->request.plan) + 1, sizeof(bool));
@@ -351,7 +368,9 @@ int run_once(struct session *session, struct stat_run *result)
 	session->current = result;
 	status = run_counted(session, result);
 	session->current = NULL;
+	session->runs++;
 	if (!status && options->post && !result->outcome.status)
-		status = run_hook(session, "--post", options->post);
+		status = run_hook(session, "--post", options->post) && !options->dialect ? EXIT_OWN
+											 : 0;
 	return status;
 }

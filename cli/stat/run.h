@@ -25,6 +25,9 @@ struct session {
 	struct runner runner;
 	pmustat_imc_lease *lease;
 	struct pmustat_outcome last; /* of the latest run */
+	int open_error;		     /* the -errno, if a run could not be opened */
+	bool bad_control;	     /* --control could not be opened */
+	unsigned int runs;	     /* that have ended */
 	int first_status;	     /* of the first run that failed, or 0 */
 };
 

@@ -43,7 +43,8 @@ static int check_figures(const struct stat_options *options)
 		   : fail("--metric-only has nothing to show for these events; add metrics with -M");
 }
 
-static bool is_all_uncore(const pmustat_plan *plan)
+/* To perf, duration_time alone is of the whole machine too. */
+static bool is_all_uncore(const pmustat_plan *plan, bool as_perf)
 {
 	const struct pmustat_event_info *event;
 	bool any = false;
@@ -52,7 +53,7 @@ static bool is_all_uncore(const pmustat_plan *plan)
 		if (!event->machine &&
 		    !(event->generic && !strcmp(event->generic, "duration_time")))
 			return false;
-		any |= event->machine;
+		any |= event->machine || as_perf;
 	}
 	return any;
 }
@@ -91,7 +92,8 @@ int stat_plan(struct stat_options *options)
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
 	    finish_plan(options, &error) < 0)
 		return fail_with(&error, NULL);
-	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND && is_all_uncore(request->plan))
+	if (request->meter_options.target == PMUSTAT_TARGET_COMMAND &&
+	    is_all_uncore(request->plan, options->dialect))
 		request->meter_options.target = PMUSTAT_TARGET_CPUS;
 	return options->plan_only ? 0 : order_check(&options->report, request->plan) ?: check_metrics(options) ?: check_figures(options);
 }
@@ -195,6 +197,18 @@ static int describe_plan(const struct stat_options *options)
 	return finish_output(&out, "standard error");
 }
 
+/* perf counts on without a descriptor that is not open. */
+static int open_control(struct session *session)
+{
+	struct stat_options *options = session->options;
+	int ret = options->control ? control_open(&session->control, options->control) : 0;
+
+	session->bad_control = ret && (ret != -EBADF || !options->dialect);
+	if (ret && session->control.commands.fd < 0)
+		options->control = NULL;
+	return session->bad_control ? EXIT_OWN : 0;
+}
+
 static int measure(struct session *session)
 {
 	struct results results = { 0 };
@@ -203,8 +217,8 @@ static int measure(struct session *session)
 	int status;
 
 	session->runner.wait_children = options->wait_children;
-	if ((options->control && control_open(&session->control, options->control)) ||
-	    (options->verbosity && describe_plan(options)) || runner_open(&session->runner))
+	if (open_control(session) || (options->verbosity && describe_plan(options)) ||
+	    runner_open(&session->runner))
 		return EXIT_OWN;
 	status = run_all(session, &results);
 	if (pmustat_imc_lease_return(session->lease, &error) < 0)

@@ -242,13 +242,20 @@ static int list_vendor(void *context, const struct pms_alias *alias)
 				       .deprecated = alias->deprecated,
 				       .core_pmu = alias->pmu->core ? alias->pmu->name : NULL,
 				       .topic = alias->topic,
- .period = alias->period,
+				       .period = alias->period,
 				       .long_description = alias->long_description };
 
 	details.entry = &entry;
 	if (walk->options.details)
 		take_details(&details, alias);
 	return list_entry(walk, &entry, access_for(alias->pmu));
+}
+
+static int list_libpfm_entry(void *context, const struct pmustat_entry *entry)
+{
+	struct pmustat_entry copy = *entry;
+
+	return list_entry(context, &copy, PMS_ACCESS_USER);
 }
 
 static int list_tracepoint(void *context, const char *system, const char *event, uint64_t id)
@@ -384,6 +391,10 @@ static int list_events(struct walk *walk, pmustat_error *error)
 	if (!ret && (types & walk->vendor_type) &&
 	    (ret = pms_libpfm_aliases(walk->host, list_vendor, walk, error)))
 		return ret;
+	if (!ret && (types & PMUSTAT_ENTRY_LIBPFM_OWN) &&
+	    (ret = pms_libpfm_entries(walk->host, walk->options.details, list_libpfm_entry, walk,
+				      error)))
+		return ret;
 	for (size_t i = 0; !ret && (types & PMUSTAT_ENTRY_FORMAT) && i < walk->pmus->count; i++)
 		ret = list_formats(walk, &walk->pmus->pmu[i]);
 	if (!ret && (types & PMUSTAT_ENTRY_TRACEPOINT))
@@ -410,8 +421,8 @@ int pmustat_host_list(pmustat_host *host, const struct pmustat_list_options *opt
 		if (pms_is_probe_name(walk.options.pattern))
 			return ret;
 	}
-	if (!ret && (walk.options.types &
-		     (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM | PMUSTAT_ENTRY_FORMAT)))
+	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_EVENTS | PMUSTAT_ENTRY_LIBPFM |
+					   PMUSTAT_ENTRY_LIBPFM_OWN | PMUSTAT_ENTRY_FORMAT)))
 		ret = list_events(&walk, error);
 	if (!ret && (walk.options.types & (PMUSTAT_ENTRY_METRIC | PMUSTAT_ENTRY_GROUP)))
 		ret = pmustat_host_metrics(host, walk.options.pattern, pass_metric, &walk, error);

@@ -16,7 +16,7 @@ struct pms_alias {
 	bool per_package, level, deprecated;
 	uint64_t counter_mask; /* the general counters that can count it; 0 for any */
 	uint64_t fixed_mask;   /* the fixed counters that can */
-	uint32_t period; /* that the vendor suggests for sampling, or 0 */
+	uint32_t period;       /* that the vendor suggests for sampling, or 0 */
 	bool fixed_only;       /* no general counter can */
 };
 

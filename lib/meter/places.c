@@ -75,6 +75,17 @@ static bool needs_cpus(const struct pms_scope *scope)
 	return options->target >= PMUSTAT_TARGET_CPUS || options->split || options->cpus;
 }
 
+/* To perf, a CPU that this machine can never have is no error: it makes the events unsupported. */
+static bool is_unsupported_cpu(struct pms_scope *scope, int cpu)
+{
+	struct pms_cpuset possible;
+
+	if (!scope->lacks_cpu && scope->plan->options.as_perf &&
+	    !pms_cpuset_read(scope->host->root_fd, "sys/devices/system/cpu/possible", &possible))
+		scope->lacks_cpu = pms_cpuset_next(&possible, cpu - 1) < 0;
+	return scope->lacks_cpu;
+}
+
 static int choose_cpus(struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
@@ -94,7 +105,7 @@ static int choose_cpus(struct pms_scope *scope, pmustat_error *error)
 		ret = pms_fail(error, -EINVAL, "'%s' is not a list of CPUs, such as 0-3,8",
 			       options->cpus);
 	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
-		if (!pms_cpuset_has(online, cpu))
+		if (!pms_cpuset_has(online, cpu) && !is_unsupported_cpu(scope, cpu))
 			ret = pms_fail(error, -ENODEV, "CPU %d is offline or does not exist", cpu);
 	if (ret < 0) {
 		const char *list = pms_cpuset_format(&scope->arena, online);

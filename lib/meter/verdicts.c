@@ -18,6 +18,9 @@ void pms_scope_reject_unsupported(struct pms_scope *scope)
 
 		if (event->status)
 			pms_scope_refuse(scope, event, event->status, event->reason);
+		else if (scope->lacks_cpu && event->kind != PMS_EVENT_DURATION)
+			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
+					 "the list of CPUs has one that does not exist");
 		else if ((ignored = pms_modifiers_refusal(scope->host, event, with_idle)))
 			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED, ignored);
 		else if (event->placement.cpus &&
@@ -91,10 +94,29 @@ static int reject_filter(const struct pms_event *event, pmustat_error *error)
 	return -EINVAL;
 }
 
+/* perf gives up on a {} that is led by a hardware event which the machine lacks. */
+static const struct pms_verdict *find_fatal_leader(const struct pms_scope *scope)
+{
+	const struct pms_events *events = &scope->plan->events;
+
+	for (size_t i = 0; scope->plan->options.as_perf && i + 1 < events->count; i++) {
+		const struct pms_event *event = events->event[i];
+		unsigned int group = event->info.group;
+
+		if (scope->verdict[i].status == PMUSTAT_UNSUPPORTED && group &&
+		    events->event[i + 1]->info.group == group &&
+		    (!i || events->event[i - 1]->info.group != group) && event->parts &&
+		    !pms_part_is_software(event->parts) && !event->info.machine &&
+		    !pms_modifiers_refusal(scope->host, event, false))
+			return &scope->verdict[i];
+	}
+	return NULL;
+}
+
 int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 {
 	const struct pms_events *events = &scope->plan->events;
-	const struct pms_verdict *worst = NULL;
+	const struct pms_verdict *worst = NULL, *fatal;
 	bool any = false;
 	int code;
 
@@ -117,7 +139,9 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 	}
 	if (!worst)
 		return 0;
-	if (!scope->options.strict &&
+	fatal = find_fatal_leader(scope);
+	worst = fatal ?: worst;
+	if (!scope->options.strict && !fatal &&
 	    (any || (scope->plan->options.as_perf && worst->status != PMUSTAT_DENIED)))
 		return 0;
 	code = worst->status == PMUSTAT_DENIED ? -EACCES : -EOPNOTSUPP;

@@ -46,7 +46,7 @@ struct pms_catalog {
 	unsigned int compilations;
 	bool open_events; /* ask the kernel too whether a core event can be counted */
 	bool as_perf;
-	bool simulated;	  /* the events are the simulated CPU's */
+	bool simulated;				 /* the events are the simulated CPU's */
 	struct pms_vendor_shares *vendor_shares; /* see topdown.h */
 
 	/* The target. */

@@ -352,7 +352,8 @@ static int add_literal(struct compiler *compiler, enum pms_mention mention, cons
 {
 	struct pms_node node;
 	int per_core = pms_literal(compiler->catalog, compiler->result->core, name, &node);
-	int smt = (compiler->result->topdown || compiler->catalog->as_perf) && !strcasecmp(name, "core_wide")
+	int smt = (compiler->result->topdown || compiler->catalog->as_perf) &&
+				  !strcasecmp(name, "core_wide")
 			  ? pms_smt_on(compiler->catalog->host)
 			  : 1;
 

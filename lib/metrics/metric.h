@@ -83,7 +83,8 @@ int pms_metrics_append_topdown(struct pms_metrics *metrics, unsigned int levels,
 			       pmustat_error *error);
 
 /* Whether its definition keeps its events out of groups on this machine: 1, 0 or -errno. */
-int pms_metric_forbids_groups(pmustat_host *host, const struct pms_metric *metric, pmustat_error *error);
+int pms_metric_forbids_groups(pmustat_host *host, const struct pms_metric *metric,
+			      pmustat_error *error);
 
 /* Put a metric's events in the plan. */
 int pms_metric_bind(pmustat_plan *plan, struct pms_metric *metric, pmustat_error *error);

@@ -75,8 +75,8 @@ static int find_names(struct layout *layout, struct item *item, bool thresholds)
 	if (is_vendors(metric) && !metric->compiled.incomplete)
 		return pms_perf_names_of(&layout->arena, &layout->plan->metrics->catalog,
 					 &metric->compiled,
-					 thresholds && metric->compiled.threshold.count, &item->names,
-					 layout->error);
+					 thresholds && metric->compiled.threshold.count,
+					 &item->names, layout->error);
 	for (size_t i = 0; !ret && i < metric->formula.input_count; i++)
 		ret = pms_perf_names_add(&layout->arena, &item->names,
 					 event_of(&metric->formula, i));
@@ -114,16 +114,22 @@ static const char *unit_of(const struct item *item)
 static int by_weight(const void *left, const void *right)
 {
 	const struct item *a = left, *b = right;
+	int order = DESCENDING(a->weight, b->weight) ?: DESCENDING(a->pick->word, b->pick->word);
 
-	return DESCENDING(a->weight, b->weight) ?: DESCENDING(a->pick->word, b->pick->word) ?: strcmp(unit_of(b), unit_of(a)) ?: strcmp(b->metric->info.name, a->metric->info.name) ?: DESCENDING(a->pick, b->pick);
+	if (!order)
+		order = strcmp(unit_of(b), unit_of(a));
+	if (!order)
+		order = strcmp(b->metric->info.name, a->metric->info.name);
+	return order ?: DESCENDING(a->pick, b->pick);
 }
 
 static int by_default_group(const void *left, const void *right)
 {
 	const struct pmustat_metric_info *a = &((const struct item *)left)->metric->info;
 	const struct pmustat_metric_info *b = &((const struct item *)right)->metric->info;
+	int order = strcmp(b->default_group ?: "", a->default_group ?: "");
 
-	return strcmp(b->default_group ?: "", a->default_group ?: "") ?: strcmp(b->name, a->name) ?: by_weight(left, right);
+	return order ?: strcmp(b->name, a->name) ?: by_weight(left, right);
 }
 
 static size_t column_in(const struct pms_metric *metric, const char *text)
@@ -152,7 +158,8 @@ static size_t find_column(const struct layout *layout, const struct item *owner,
 	for (size_t i = 0; column == NO_COLUMN && i < layout->count; i++)
 		if (tool_number(text) || (!owner && !layout->item[i].grouped))
 			column = column_in(layout->item[i].metric, text);
-	for (size_t i = 0; column == NO_COLUMN && tool_number(text) && i < layout->plan->events.count; i++)
+	for (size_t i = 0;
+	     column == NO_COLUMN && tool_number(text) && i < layout->plan->events.count; i++)
 		if (!strcmp(layout->plan->events.event[i]->info.name, text))
 			column = i;
 	return column;
@@ -161,7 +168,8 @@ static size_t find_column(const struct layout *layout, const struct item *owner,
 static const char *name_of(struct layout *layout, const struct item *owner, const struct line *line)
 {
 	const struct pms_event *event = layout->plan->events.event[line->shown.column];
-	const char *text = line->text, *modifiers = "", *fallback = event->info.fell_back ? "u" : "";
+	const char *text = line->text, *modifiers = "",
+		   *fallback = event->info.fell_back ? "u" : "";
 
 	if (owner && is_vendors(owner->metric) && !tool_number(text))
 		modifiers = owner->metric->compiled.modifiers ?: "";
@@ -194,8 +202,9 @@ static bool joins_any_group(const struct layout *layout, const struct line *line
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
+	int order = DESCENDING(b->place, a->place) ?: strcmp(a->pmu, b->pmu);
 
-	return DESCENDING(b->place, a->place) ?: strcmp(a->pmu, b->pmu) ?: DESCENDING(a->rank, b->rank) ?: DESCENDING(b->index, a->index);
+	return order ?: DESCENDING(a->rank, b->rank) ?: DESCENDING(b->index, a->index);
 }
 
 /* A group is split by PMU. Of loose events, the top-down ones gather at the first of them. */
@@ -324,12 +333,18 @@ static void borrow_line(struct layout *layout, struct block *block)
 
 static int place_item(struct layout *layout, struct item *item)
 {
-	const struct block *block = is_loose(layout, item) && layout->loose.count ? &layout->loose : NULL;
+	const struct block *block =
+		is_loose(layout, item) && layout->loose.count ? &layout->loose : NULL;
 	int ret = 0;
 
-	for (const struct item *other = layout->item; layout->merges && !block && other < item; other++)
+	for (const struct item *other = layout->item; layout->merges && !block && other < item;
+	     other++)
 		if (covers(other, item))
 			block = &other->own;
+	/* perf loses a metric that is a constant, unless that comes first. */
+	if (block && !item->names.count && !item->metric->compiled.incomplete &&
+	    is_vendors(item->metric))
+		return 0;
 	if (!block) {
 		block = &item->own;
 		ret = fill_block(layout, &item->own, &item->names, item);

@@ -55,11 +55,39 @@ static void narrow(const struct search *search, enum pms_origin origin,
 	*end = latest ? latest->next : NULL;
 }
 
+static const struct pms_node *missing_event(const struct pms_expr *expr)
+{
+	for (size_t i = 0; i < expr->count; i++)
+		if (expr->node[i].op == PMS_OP_MISSING && expr->node[i].event)
+			return &expr->node[i];
+	return NULL;
+}
+
+/* perf takes no list in which a metric needs an event that the machine lacks. */
+static int refuse_missing_events(const struct search *search, size_t first)
+{
+	const struct pms_metrics *metrics = search->metrics;
+
+	for (size_t i = first; i < metrics->count; i++) {
+		const struct pms_metric *metric = metrics->metric[i];
+		const struct pms_node *node = missing_event(&metric->compiled.formula);
+
+		if (!node)
+			continue;
+		pms_error_set(search->error, -ENODEV, false, "cannot work out %s: %s",
+			      metric->info.name, node->reason);
+		pms_remedy(search->error, "`pmustat stat` shows the other metrics all the same");
+		return -ENODEV;
+	}
+	return 0;
+}
+
 static int search_origin(struct search *search, enum pms_origin origin)
 {
 	struct pms_catalog *catalog = &search->metrics->catalog;
 	int ret = pms_catalog_load(catalog, origin, search->error);
 	struct pms_definition *each = catalog->from[origin].first, *end = NULL;
+	size_t first = search->metrics->count;
 
 	narrow(search, origin, &each, &end);
 	for (; each != end && !ret; each = each->next) {
@@ -78,6 +106,9 @@ static int search_origin(struct search *search, enum pms_origin origin)
 			in_wanted_group(search, each->text.ungrouped_in);
 		ret = pms_metrics_append(search->metrics, &request, search->error);
 	}
+	if (!ret && catalog->as_perf && origin == PMS_FROM_VENDOR &&
+	    !search->metrics->next_pick.by_default)
+		ret = refuse_missing_events(search, first);
 	return ret;
 }
 

@@ -33,6 +33,7 @@ struct pms_scope {
 	pmustat_plan *plan;
 	struct pmustat_meter_options options; /* of its pointers, only ids and command stay valid */
 	bool timed_by_command;		      /* one was given with another target */
+	bool lacks_cpu;			      /* as perf, one of the CPUs does not exist */
 	struct pms_cpuset cpus;		      /* to count on; all online ones unless restricted */
 	int *place_of_cpu;		      /* by CPU number, for those in cpus */
 	struct pmustat_row *place;	      /* malloc-ed */

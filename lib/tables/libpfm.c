@@ -38,6 +38,12 @@ static int unit_info(pfm_pmu_t number, pfm_pmu_info_t *unit)
 	return libpfm.pfm_get_pmu_info(number, unit);
 }
 
+/* Its one event, as in perf_raw::r00c0, stands for any code of the core PMU. */
+static bool is_raw(const pfm_pmu_info_t *unit)
+{
+	return unit->pmu == PFM_PMU_PERF_EVENT_RAW;
+}
+
 /* A fallback is the set of events that every CPU of an architecture has. */
 static void note_present(bool fallbacks)
 {
@@ -50,7 +56,8 @@ static void note_present(bool fallbacks)
 		if (ret == PFM_ERR_INVAL || ret == PFM_ERR_NOINIT)
 			break;
 		if (!ret && unit.is_present && unit.is_dfl == fallbacks &&
-		    (unit.type == PFM_PMU_TYPE_CORE || unit.type == PFM_PMU_TYPE_UNCORE))
+		    (unit.type == PFM_PMU_TYPE_CORE || unit.type == PFM_PMU_TYPE_UNCORE ||
+		     is_raw(&unit)))
 			present[present_count++] = number;
 	}
 }
@@ -115,7 +122,7 @@ static struct pms_pmu *pmu_of_type(pmustat_host *host, const pfm_pmu_info_t *uni
 {
 	struct pms_pmus *pmus = host->pmus;
 
-	if (unit->type == PFM_PMU_TYPE_CORE) {
+	if (unit->type != PFM_PMU_TYPE_UNCORE) {
 		for (size_t i = 0; i < pmus->core_count; i++)
 			if (pmus->core[i]->type == type)
 				return pmus->core[i];
@@ -146,7 +153,7 @@ static bool encode(pmustat_host *host, const pfm_pmu_info_t *unit, const char *n
 	    libpfm.pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
 					     &argument) != PFM_SUCCESS)
 		return false;
-	if (unit->type == PFM_PMU_TYPE_CORE &&
+	if (unit->type != PFM_PMU_TYPE_UNCORE &&
 	    (attr.exclude_user || attr.exclude_kernel || attr.exclude_host))
 		return false;
 	snprintf(encoded->terms, sizeof(encoded->terms),
@@ -181,7 +188,7 @@ int pms_libpfm_alias(pmustat_host *host, const char *name, pms_alias_visitor *vi
 		pfm_event_info_t event;
 		pfm_pmu_info_t unit;
 
-		if (unit_info(present[i], &unit) ||
+		if (unit_info(present[i], &unit) || (is_raw(&unit) && !separator) ||
 		    (separator && (strlen(unit.name) != (size_t)(separator - name) ||
 				   strncasecmp(unit.name, name, separator - name) != 0)) ||
 		    !encode(host, &unit, separator ? separator + 2 : name, &encoded) ||
@@ -263,7 +270,8 @@ int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *conte
 		struct listing listing = { .host = host, .visit = visit, .context = context };
 		pfm_event_info_t event;
 
-		if (unit_info(present[i], &listing.unit) || same_kind(&listing.unit, listed))
+		if (unit_info(present[i], &listing.unit) || is_raw(&listing.unit) ||
+		    same_kind(&listing.unit, listed))
 			continue;
 		for (int number = listing.unit.first_event; number >= 0 && !ret;
 		     number = libpfm.pfm_get_event_next(number))
@@ -272,6 +280,111 @@ int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *conte
 		if (listing.pmu)
 			listed = listing.unit.name;
 	}
+	return ret;
+}
+
+struct own_listing {
+	pmustat_host *host;
+	pfm_pmu_info_t unit;
+	pmustat_entry_visitor *visit;
+	void *context;
+	char definition[4096]; /* in the form that perf list gives it */
+};
+
+static bool attribute_info(const pfm_event_info_t *event, int index, pfm_event_attr_info_t *info)
+{
+	*info = (pfm_event_attr_info_t){ .size = sizeof(*info) };
+	return !libpfm.pfm_get_event_attr_info(event->idx, index, PFM_OS_PERF_EVENT_EXT, info);
+}
+
+static const char *controller_of(const pfm_event_attr_info_t *attribute)
+{
+	return attribute->ctrl == PFM_ATTR_CTRL_PMU ? "PMU" : "perf_event";
+}
+
+static void define_event(struct own_listing *listing, const pfm_event_info_t *event)
+{
+	size_t size = sizeof(listing->definition);
+	size_t used = snprintf(listing->definition, size, "Code: 0x%" PRIx64 "\n", event->code);
+	pfm_event_attr_info_t modifier;
+
+	for (int i = 0; i < event->nattrs && used < size; i++)
+		if (attribute_info(event, i, &modifier) && modifier.type != PFM_ATTR_UMASK)
+			used += snprintf(listing->definition + used, size - used,
+					 " Modif: %s: [%s] : %s (%s)\n", controller_of(&modifier),
+					 modifier.name, modifier.desc,
+					 modifier.type == PFM_ATTR_MOD_BOOL ? "boolean"
+									    : "integer");
+}
+
+/* An event that needs a mask, or whose unit Linux does not have, cannot be encoded. */
+static int list_own_name(struct own_listing *listing, const pfm_event_info_t *event,
+			 const pfm_event_attr_info_t *mask)
+{
+	char name[NAME_SIZE], topic[NAME_SIZE];
+	struct pmustat_entry entry = { .name = name,
+				       .alias = mask ? NULL : event->equiv,
+				       .kind = "PFM event",
+				       .pmu = listing->unit.name,
+				       .description = mask ? mask->desc : event->desc,
+				       .type = PMUSTAT_ENTRY_LIBPFM_OWN,
+				       .topic = topic,
+				       .definition = listing->definition };
+	struct encoded encoded;
+
+	snprintf(topic, sizeof(topic), "pfm %s", entry.pmu);
+	snprintf(name, sizeof(name), "%s::%s%s%s", entry.pmu, event->name, mask ? ":" : "",
+		 mask ? mask->name : "");
+	if (!encode(listing->host, &listing->unit, strstr(name, "::") + 2, &encoded))
+		return 0;
+	if (mask)
+		snprintf(listing->definition, sizeof(listing->definition),
+			 "Umask: 0x%02" PRIx64 " : %s: %s%s", mask->code, controller_of(mask),
+			 mask->is_dfl ? "[default] " : "", mask->is_precise ? "[precise] " : "");
+	return listing->visit(listing->context, &entry);
+}
+
+static int list_own_unit(struct own_listing *listing, bool details)
+{
+	int ret = 0;
+
+	for (int number = listing->unit.first_event; number >= 0 && !ret;
+	     number = libpfm.pfm_get_event_next(number)) {
+		pfm_event_info_t event = { .size = sizeof(event) };
+		pfm_event_attr_info_t mask;
+
+		if (libpfm.pfm_get_event_info(number, PFM_OS_PERF_EVENT_EXT, &event))
+			continue;
+		if (details)
+			define_event(listing, &event);
+		ret = list_own_name(listing, &event, NULL);
+		for (int i = 0; i < event.nattrs && !ret; i++)
+			if (attribute_info(&event, i, &mask) && mask.type == PFM_ATTR_UMASK)
+				ret = list_own_name(listing, &event, &mask);
+	}
+	return ret;
+}
+
+static int compare_units(const void *a, const void *b)
+{
+	return (int)*(const pfm_pmu_t *)a - (int)*(const pfm_pmu_t *)b;
+}
+
+int pms_libpfm_entries(pmustat_host *host, bool details, pmustat_entry_visitor *visit,
+		       void *context, pmustat_error *error)
+{
+	struct own_listing listing = { .host = host, .visit = visit, .context = context };
+	pfm_pmu_t units[UNIT_LIMIT];
+	int ret = prepare(host, error);
+
+	if (ret <= 0)
+		return ret;
+	memcpy(units, present, present_count * sizeof(*units));
+	qsort(units, present_count, sizeof(*units), compare_units);
+	ret = 0;
+	for (size_t i = 0; i < present_count && !ret; i++)
+		if (!unit_info(units[i], &listing.unit))
+			ret = list_own_unit(&listing, details);
 	return ret;
 }
 
@@ -298,6 +411,13 @@ int pms_libpfm_aliases(pmustat_host *host, pms_alias_visitor *visit, void *conte
 		       pmustat_error *error)
 {
 	(void)host, (void)visit, (void)context, (void)error;
+	return 0;
+}
+
+int pms_libpfm_entries(pmustat_host *host, bool details, pmustat_entry_visitor *visit,
+		       void *context, pmustat_error *error)
+{
+	(void)host, (void)details, (void)visit, (void)context, (void)error;
 	return 0;
 }
 

@@ -27,7 +27,7 @@ static bool references_hold(const struct pms_table *table)
 		    metric->expression >= end || metric->groups >= end ||
 		    metric->description >= end || metric->scale_unit >= end ||
 		    metric->threshold >= end || metric->constraint >= end || metric->file >= end ||
- metric->ungrouped_in >= end || metric->default_group >= end ||
+		    metric->ungrouped_in >= end || metric->default_group >= end ||
 		    metric->long_description >= table->count.prose_bytes ||
 		    metric->unit >= table->count.units)
 			return false;

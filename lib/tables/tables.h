@@ -30,7 +30,8 @@ const char *pms_vendor_advice(pmustat_host *host);
 struct pms_vendor_metric {
 	const char *name, *expression, *groups, *description, *scale_unit, *threshold, *constraint;
 	const char *long_description;
-	const char *ungrouped_in; /* asked for by one of these groups, perf does not group its events */
+	const char *
+		ungrouped_in; /* asked for by one of these groups, perf does not group its events */
 	const char *default_group;
 	const char *file;     /* that it was read from */
 	struct pms_pmu *core; /* the kind of core that it is for, on a hybrid machine */

@@ -10,14 +10,25 @@ SPLITS = ["-A", "--no-merge", "--per-core", "--per-socket", "--per-die", "--per-
 COMMANDS = [["sleep", "0.02"], ["sh", "-c", "sleep 0.02; exit 3"],
             ["sh", "-c", "sleep 0.02; kill $$"]]
 NUMBER = re.compile(r"(?<![\w.=-]) *\d+(?:\.(\d+))?(?![\w.])")
-ADVICE = re.compile(r"WARNING: |The events in group|Some events weren.t counted|\t(echo|perf stat)")
+ADVICE = re.compile(r"WARNING: |The events in group|Some events weren.t counted|\t(echo|perf stat)|"
+                    r"pmustat: |Events with CPUs not|  anon group|PID/TID switch")
+# Each makes perf fail.
+MISTAKES = ["-e nonesuch", "-e cs:z", "-M nonesuch", "--nonesuch", "-h", "-C x", "-C 1-0", "-C 0,0",
+            "-p 4000000", "-p x", "-t 4000000", "-r -1", "-r x", "-I x", "--log-fd -1", "-x, -B",
+            "--log-fd 99", "-o /nonesuch/file", "--control x", "--control fifo:/nonesuch", "-T",
+            "--interval-clear", "--interval-count 2", "--timeout 1", "--table", "--per-program",
+            "-a --for-each-cgroup nonesuch", "-e cs -a -G nonesuch", "--per-cache=L9", "-A",
+            "--cputype nonesuch", "--filter x", "--metric-only -r 2", "--td-level x"]
+# And these, for all that they look like mistakes, do not.
+ODDITIES = ["-C 1999", "-C 0,1999", "-C 0,", "--td-level 2", "-I 0", "--timeout 0", "-D -2",
+            "--interval-count 0", "--post false", "--control fd:99", "-a --per-socket -A", "--aggr",
+            "-a --per-socket --per-core", "--no-verbose", "-d --no-detailed", "-n -d",
+            "--topdown --no-topdown", "-B --no-big-num"]
 NOT_COUNTED = "<not counted>"
 
 
 def _events(rng, pool):
     chosen = rng.sample(pool, rng.randint(1, 4))
-    # With only this event, perf calls a command's report "system wide".
-    chosen += ["cs"] * (chosen == ["duration_time"])
     return rng.choice([["-e", ",".join(chosen)], [word for one in chosen for word in ("-e", one)]])
 
 
@@ -53,6 +64,15 @@ def command_line(rng, hardware, pid, cgroups):
             *rng.choice([[], [], [], ["-i"], ["-S"]]), *rng.choice([[], ["--"]]), *command]
 
 
+def odd_command_line(rng):
+    """Arguments with one of MISTAKES or ODDITIES among plain ones."""
+    odd = rng.choice(MISTAKES + ODDITIES).split()
+    parts = [odd, rng.choice([[], _events(rng, SOFTWARE[:7])]), rng.choice([[], ["-i"], ["-S"]])]
+    parts += [] if "-x," in odd else [rng.choice([[], ["-x,"], ["-j"]])]
+    rng.shuffle(parts)
+    return [word for part in parts for word in part] + rng.choice(COMMANDS[:2])
+
+
 def _blank_number(match, aligned):
     text = "N" + ("." + "d" * len(match[1]) if match[1] else "")
     return text.rjust(len(match[0])) if aligned else " " * match[0].count(" ") + text
@@ -83,7 +103,10 @@ def _without_values(line, table):
 
 def of(arguments, result, perfs):
     """The shape of RESULT, an exit status and a report, to compare with that of PERFS."""
-    table = not {"-x,", "-x", "-j"} & set(arguments)
+    # A failure's words are prose, and no program reads them.
+    if result[0] in (1, 129, 234, 255):
+        return result[0], bool(result[1])
+    table = not {"-x,", "-x;", "-x", "-j"} & set(arguments)
     lines = [shape(line, table) for line in result[1].splitlines() if not ADVICE.match(line)]
     # perf says this of a task or cgroup that did not run, which has exactly 0 of everything.
     if {"-p", "-t", "-G", "--for-each-cgroup"} & set(arguments) and NOT_COUNTED in perfs[1]:

@@ -46,6 +46,7 @@ def test_same_shape_as_perf(link, tmp_path, idle_process, two_cgroups, seed):
         arguments = shapes.command_line(rng, ["cycles", "instructions:u"], str(idle_process.pid),
                                         [two_cgroups[0].name[1:], two_cgroups[1].name, "/"])
         compare(link, arguments, tmp_path)
+        compare(link, shapes.odd_command_line(rng), tmp_path)
     assert not link.reached()
 
 
@@ -55,6 +56,9 @@ def test_same_shape_as_perf(link, tmp_path, idle_process, two_cgroups, seed):
     "-x, -e cs -a -I 10 --interval-count 2 --summary --no-csv-summary",
     "-e {cs,cycles,faults} true", "-j -e cycles true", "-x, -e duration_time,cs true",
     "-ddd true", "-x, --pre true --post true -e cs true", "--all-user -x, -e faults true",
+    "-e duration_time true", "-x, -e cs -D 1000 true", "-x, -e cs -r 3 -I 60000 sleep 0.02",
+    "-e {cycles,cs} true", "-x, -e cs -p 4000000 -p 1 -t 4000000 true", "-a -e cs -C 0 true",
+    *(f"{words} true" for words in shapes.MISTAKES + shapes.ODDITIES),
 ])
 def test_same_shape_in_corners(link, tmp_path, arguments):
     compare(link, arguments.split(), tmp_path)
@@ -63,9 +67,9 @@ def test_same_shape_in_corners(link, tmp_path, arguments):
 @pytest.mark.parametrize("arguments", [
     "stat -e nonesuch true", "stat --nonesuch true", "stat nonesuch", "stat -G a -e cs -a true",
     "stat -o /nonesuch/file true", "list --nonesuch", "list --cputype nonesuch", "nonesuch", "",
-    "stat -A true", "stat --per-socket -p 1 true", "stat -e cs -G / true", "stat --per-thread true",
-    "stat --metric-only -r 2 true", "stat --table true", "stat --interval-count 2 true",
-    "stat -I 10 --timeout 100 true", "stat --timeout 1 true", "stat -M nonesuch true",
+    "list -h", "stat --per-socket -p 1 true", "stat -e cs -G / true", "stat --per-thread true",
+    "stat -I 10 --timeout 100 true", "stat -e cs -a --for-each-cgroup / -G / true",
+    "stat -e cs -a -G / --for-each-cgroup / true", "stat -e cs --cputype cpu true",
 ])
 def test_same_status_for_mistakes(link, arguments):
     perfs = link.run(*arguments.split(), real=True, status=None)

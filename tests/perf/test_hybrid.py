@@ -14,10 +14,11 @@ STATS = [
     "-x, -a -e cycles -G /", "-a -M tma_info_thread_ipc",
     "-x, -a -e {cpu_core/topdown-retiring/,cpu_core/slots/}",
     "-x, -C 0 -e L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+    "-x, -a --topdown", "-x, -a -M TopdownL1,tma_info_system_cpus_utilized",
 ]
-# Their metrics come in another order, and take turns on the small core's counters.
+# Their events take turns on the small core's counters.
 DEFAULTS = ["-x, -a", "-x, -a -d", "-x, -a --cputype core"]
-LISTS = ["--no-desc hw cache", "--raw-dump metricgroup"]
+LISTS = ["--no-desc hw cache", "--raw-dump metricgroup", "--no-desc metric"]
 RUSTC_PERF = "stat '-x;' -e instructions:u,cycles:u --log-fd 1 loop 1000000"
 
 
@@ -48,8 +49,7 @@ def test_a_default_run_has_perfs_events_and_metrics(steps, line):
     ours, perfs = ([row.split(",") for row in text.splitlines() if row.count(",") == 6]
                    for text in both(steps, line))
     assert [row[2] for row in ours if row[0]] == [row[2] for row in perfs if row[0]]
-    assert sorted(row[6] for row in ours if not row[0]) == sorted(
-        row[6] for row in perfs if not row[0])
+    assert [row[6] for row in ours if not row[0]] == [row[6] for row in perfs if not row[0]]
 
 
 @pytest.mark.parametrize("line", LISTS)

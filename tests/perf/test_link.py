@@ -70,9 +70,9 @@ def test_a_metric_that_needs_no_event_is_shown(link):
     assert "7.00,seven" in link.run("stat", "-x,", "-a", "-M", "seven=7", "true").stderr
 
 
-def test_every_repeated_run_has_its_intervals(link):
-    report = link.run("stat", "-r", 3, "-I", 60000, "-x,", "-e", "cs", "true").stderr
-    assert report.count(",cs,") == 3
+def test_a_command_that_never_ran_and_a_report_that_is_lost_are_failures(link):
+    assert "--pre failed" in link.run("stat", "--pre", "false", "true", status=255).stderr
+    assert "cannot write" in link.run("stat", "-o", "/dev/full", "true", status=255).stderr
 
 
 def test_a_cgroups_name_cannot_shift_the_columns(link, two_cgroups):

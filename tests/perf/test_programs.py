@@ -21,7 +21,8 @@ def test_toplev_finds_the_features_that_it_probes_for(link):
     link.run("stat", "--log-fd", 1, "true")
     link.run("stat", "-e", "duration_time", "true")
     link.run("stat", "--percore-show-thread", "true")
-    link.run("stat", "-e", "{branches,branches,branches,branches}:e", "true")
+    exclusive = "stat", "-e", "{branches,branches,branches,branches}:e", "true"
+    link.run(*exclusive, status=link.run(*exclusive, real=True, status=None).returncode)
     has_power = os.path.exists("/sys/bus/event_source/devices/power/events/energy-cores")
     link.run("stat", "-e", "power/energy-cores/", "-a", "true", status=0 if has_power else 129)
     assert "duration_time" in link.run("list", "duration_time").stdout

@@ -36,6 +36,8 @@ enum pmustat_entry_type {
 	PMUSTAT_ENTRY_GROUP = 1 << 8, /* of metrics */
 	PMUSTAT_ENTRY_FORMAT =
 		1 << 9, /* a PMU, with its terms and their ranges as the definition */
+	/* libpfm4's events as it spells them, UNIT::EVENT:MASK, with its unit as the PMU. */
+	PMUSTAT_ENTRY_LIBPFM_OWN = 1 << 11,
 };
 
 struct pmustat_entry {

@@ -45,7 +45,7 @@ struct pmustat_metric_info {
 	/* For those of pmustat_plan_add_topdown(): the level from 1, and the metric above. */
 	unsigned int topdown_level;
 	const struct pmustat_metric_info *topdown_parent;
-	const char *groups; /* separated by semicolons; or NULL */
+	const char *groups;	   /* separated by semicolons; or NULL */
 	const char *default_group; /* that perf shows it under in a default run, or NULL */
 };
 
@@ -55,19 +55,19 @@ const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan, 
 
 /* A line of perf stat's for an event of a metric. It lasts until the visitor returns. */
 struct pmustat_perf_line {
-	const char *name; /* as the formula has it */
-	size_t column;	  /* several lines may have the same */
-	unsigned int group;    /* lines that perf would count together share a number other than 0 */
+	const char *name;   /* as the formula has it */
+	size_t column;	    /* several lines may have the same */
+	unsigned int group; /* lines that perf would count together share a number other than 0 */
 	const size_t *metrics; /* those that stand beside it, from the top */
 	size_t metric_count;
 };
 typedef int pmustat_perf_line_visitor(void *context, const struct pmustat_perf_line *line);
 
 /*
- * Finish a plan that has the option as_perf, and visit, in perf 6.12's order, the lines for one call
- * of pmustat_plan_add_metrics(). @list counts the calls that succeeded, from 0. With @own_list, the
- * list is one that perf makes itself, for --topdown or a default run: that has no thresholds, and
- * takes no notice of the options for metrics.
+ * Finish a plan that has the option as_perf, and visit, in perf 6.12's order, the lines for one
+ * call of pmustat_plan_add_metrics(). @list counts the calls that succeeded, from 0. With
+ * @own_list, the list is one that perf makes itself, for --topdown or a default run: that has no
+ * thresholds, and takes no notice of the options for metrics.
  */
 int pmustat_plan_perf_lines(pmustat_plan *plan, size_t list, bool own_list,
 			    pmustat_perf_line_visitor *visit, void *context, pmustat_error *error);

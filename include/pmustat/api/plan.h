@@ -27,7 +27,9 @@ struct pmustat_plan_options {
 	/*
 	 * Follow perf's conventions. Names leave out their group's modifiers, the default clock of
 	 * CPUs is cpu-clock, a {} that cannot fit is not counted rather than an error, and a meter
-	 * opens even if nothing can be counted, unless a privilege is lacking.
+	 * opens even if nothing can be counted, unless a privilege is lacking or a {} has
+	 * no leader. A CPU that cannot exist makes events unsupported. The tables' metrics go
+	 * before the built-in ones, and fail with -ENODEV if the machine lacks one of their events.
 	 */
 	bool as_perf;
 

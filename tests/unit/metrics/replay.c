@@ -117,7 +117,7 @@ int main(int argc, char **argv)
 	int status;
 
 	out_init(&out, STDOUT_FILENO);
-	status = parse_stat_options(letters, &job, NULL, argc, argv)
+	status = parse_stat_options(letters, &job, false, argc, argv)
 			 ?: request_open_plan(&job.request);
 	if (!status && pms_plan_finish(job.request.plan, false, &error) < 0)
 		status = fail_with(&error, NULL);
