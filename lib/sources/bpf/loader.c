@@ -8,6 +8,7 @@
 
 #include "sources/bpf/cast.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 
 static struct bpf_map *find_map(const struct pms_bpf *bpf, const char *name)
@@ -172,6 +173,7 @@ void pms_bpf_unload(struct pms_bpf *bpf)
 {
 	if (!bpf->object)
 		return;
+	pms_bpf_unhook(bpf);
 	bpf->lib.ring_buffer__free(bpf->ring);
 	for (struct pms_bpf_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++) {
 		if (map->memory)
@@ -192,16 +194,38 @@ int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *t
 	return bpf->lib.bpf_raw_tracepoint_open(tracepoint, pms_bpf_program(bpf, program));
 }
 
-int pms_bpf_attach_to_calls(const struct pms_bpf *bpf, const char *program)
+int pms_bpf_hook(struct pms_bpf *bpf, const char *program, const char *tracepoint)
+{
+	int fd = bpf->hook_count < PMS_COUNT(bpf->hook) ? pms_bpf_attach(bpf, program, tracepoint)
+							: -E2BIG;
+
+	if (fd >= 0)
+		bpf->hook[bpf->hook_count++] = fd;
+	return fd < 0 ? fd : 0;
+}
+
+int pms_bpf_hook_calls(struct pms_bpf *bpf, const char *program)
 {
 	/* From Linux 6.5, then on x86, then on Arm. */
 	static const char *const names[] = { "csd_function_entry", "call_function_single_entry",
 					     "ipi_entry" };
-	int fd = -ENOENT;
+	int ret = -ENOENT;
 
-	for (size_t i = 0; fd == -ENOENT && i < PMS_COUNT(names); i++)
-		fd = pms_bpf_attach(bpf, program, names[i]);
-	return fd;
+	for (size_t i = 0; ret == -ENOENT && i < PMS_COUNT(names); i++)
+		ret = pms_bpf_hook(bpf, program, names[i]);
+	return ret;
+}
+
+/* Last first: removing the earlier of two hooks on a tracepoint waits for RCU. */
+void pms_bpf_unhook(struct pms_bpf *bpf)
+{
+	while (bpf->hook_count)
+		pms_close(bpf->hook[--bpf->hook_count]);
+}
+
+int pms_bpf_put(const struct pms_bpf *bpf, size_t map, uint32_t key, int value)
+{
+	return bpf->lib.bpf_map_update_elem(bpf->maps[map].fd, &key, &value, BPF_ANY);
 }
 
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,

@@ -60,6 +60,8 @@ struct pms_bpf {
 	struct pms_bpf_map *maps;
 	size_t map_count;
 	struct ring_buffer *ring;
+	int hook[32];
+	size_t hook_count;
 };
 
 /* -EINVAL is what the verifier refuses; -E2BIG and -ENOMEM mean that the maps are too large. */
@@ -77,8 +79,14 @@ int pms_bpf_program(const struct pms_bpf *bpf, const char *name);
 /* Returns a descriptor that keeps a raw_tp program attached; -ENOENT for no such tracepoint. */
 int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *tracepoint);
 
-/* The same, where a CPU takes a call from another. */
-int pms_bpf_attach_to_calls(const struct pms_bpf *bpf, const char *program);
+/* The same, until pms_bpf_unhook() or the unloading. These two return 0 or -errno. */
+int pms_bpf_hook(struct pms_bpf *bpf, const char *program, const char *tracepoint);
+/* Hook the place where a CPU takes a call from another. */
+int pms_bpf_hook_calls(struct pms_bpf *bpf, const char *program);
+void pms_bpf_unhook(struct pms_bpf *bpf);
+
+/* Set an entry of a map that holds descriptors, or other ints. Returns 0 or -errno. */
+int pms_bpf_put(const struct pms_bpf *bpf, size_t map, uint32_t key, int value);
 
 /* Run a raw_tp program on @cpu, or with -1 here. Returns its result; -ENXIO for an offline CPU. */
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,

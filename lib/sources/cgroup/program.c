@@ -48,8 +48,6 @@ struct program {
 	struct pms_charge charge; /* first */
 	struct pms_bpf object;
 	struct pms_bpf_map map[MAPS];
-	int hook_fd[PMS_COUNT(hooks) + PMS_COUNT(stat_hooks) + PMS_COUNT(wake_hooks) + 1];
-	size_t hook_count;
 	int resume_fd, charge_fd;
 };
 
@@ -157,9 +155,7 @@ void pms_charge_unload(struct pms_charge *charge)
 
 	if (!program)
 		return;
-	/* Last first: removing the earlier of two hooks on a tracepoint waits for RCU. */
-	while (program->hook_count)
-		pms_close(program->hook_fd[--program->hook_count]);
+	pms_bpf_unhook(&program->object);
 	pms_close(program->resume_fd);
 	pms_bpf_unload(&program->object);
 	free(program);
@@ -176,21 +172,15 @@ int pms_charge_find_stat(const char *tracepoint)
 
 static int attach(struct program *program, const struct hook *hook)
 {
-	int fd = pms_bpf_attach(&program->object, hook->program, hook->tracepoint);
-
-	if (fd >= 0)
-		program->hook_fd[program->hook_count++] = fd;
-	return fd < 0 ? fd : 0;
+	return pms_bpf_hook(&program->object, hook->program, hook->tracepoint);
 }
 
 /* A kernel with none of these still works: pms_moved() then finds the moves, late. */
 static int attach_to_calls(struct program *program)
 {
-	int fd = pms_bpf_attach_to_calls(&program->object, "pms_catch_up");
+	int ret = pms_bpf_hook_calls(&program->object, "pms_catch_up");
 
-	if (fd >= 0)
-		program->hook_fd[program->hook_count++] = fd;
-	return fd < 0 && fd != -ENOENT ? fd : 0;
+	return ret == -ENOENT ? 0 : ret;
 }
 
 int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
@@ -200,8 +190,7 @@ int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change
 	int ret = pms_bpf_open_ring(&program->object, &program->map[CHANGES], on_change, context);
 
 	if (!ret)
-		ret = program->object.lib.bpf_map_update_elem(
-			program->map[PROGRAMS].fd, &(uint32_t){ 0 }, &program->charge_fd, BPF_ANY);
+		ret = pms_bpf_put(&program->object, PROGRAMS, 0, program->charge_fd);
 	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
 		ret = attach(program, &hooks[i]);
 	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
@@ -236,8 +225,7 @@ int pms_charge_set_counter(struct pms_charge *charge, int cpu, unsigned int word
 	uint32_t key = cpu * charge->config.width + word;
 
 	if (fd >= 0)
-		return program->object.lib.bpf_map_update_elem(program->map[COUNTERS].fd, &key, &fd,
-							       BPF_ANY);
+		return pms_bpf_put(&program->object, COUNTERS, key, fd);
 	program->object.lib.bpf_map_delete_elem(program->map[COUNTERS].fd, &key);
 	return 0;
 }

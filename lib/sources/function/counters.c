@@ -47,16 +47,11 @@ int pms_functions_choose_words(struct pms_functions *functions, pmustat_error *e
 	return 0;
 }
 
-static int put(struct pms_functions *functions, int map_fd, uint32_t key, int fd)
-{
-	return fd < 0 ? fd : functions->bpf.lib.bpf_map_update_elem(map_fd, &key, &fd, BPF_ANY);
-}
-
 /*
  * Some kernels do not tell a program how long a counter has run, but a clock in its group runs only
  * while the group does. An event's parts are on different kinds of core, and so share its words.
  */
-static int open_on_cpu(struct pms_functions *functions, int map_fd, int cpu, int *fds)
+static int open_on_cpu(struct pms_functions *functions, size_t map, int cpu, int *fds)
 {
 	static const struct pms_encoding clock = { PERF_TYPE_SOFTWARE,
 						   .config = { PERF_COUNT_SW_CPU_CLOCK } };
@@ -83,14 +78,15 @@ static int open_on_cpu(struct pms_functions *functions, int map_fd, int cpu, int
 		functions->on_cpu[key] = (struct pms_cpu_counter){ .open = true,
 								   .has_clock = clock_fd >= 0,
 								   .fd = fds[i] };
-		ret = put(functions, map_fd, key, fds[i]);
+		ret = pms_bpf_put(&functions->bpf, map, key, fds[i]);
 		if (!ret && (clock_fd >= 0 || pms_is_exhaustion(clock_fd)))
-			ret = put(functions, map_fd, key + 1, clock_fd);
+			ret = clock_fd < 0 ? clock_fd
+					   : pms_bpf_put(&functions->bpf, map, key + 1, clock_fd);
 	}
 	return ret;
 }
 
-int pms_functions_open_counters(struct pms_functions *functions, int map_fd, pmustat_error *error)
+int pms_functions_open_counters(struct pms_functions *functions, size_t map, pmustat_error *error)
 {
 	struct pms_scope *scope = functions->scope;
 	int *fds = pms_arena_alloc(&scope->arena, functions->counters.count + 1, sizeof(*fds));
@@ -101,7 +97,7 @@ int pms_functions_open_counters(struct pms_functions *functions, int map_fd, pmu
 		sizeof(*functions->on_cpu));
 	ret = fds && functions->on_cpu ? 0 : -ENOMEM;
 	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
-		ret = open_on_cpu(functions, map_fd, cpu, fds);
+		ret = open_on_cpu(functions, map, cpu, fds);
 	if (!ret)
 		ret = pms_cgroup_counters_refuse_unopened(&functions->counters);
 	return ret < 0 ? pms_fail_system(error, ret, "cannot open the events") : 0;

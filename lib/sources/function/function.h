@@ -50,8 +50,6 @@ struct pms_functions {
 
 	struct pms_probe *probe; /* by layer */
 	bool events_stay;
-	int hook[4];
-	size_t hook_count;
 	int *fd; /* counters, probes' events and links, in the order of opening */
 	size_t fd_count, fd_capacity;
 
@@ -82,7 +80,7 @@ int pms_functions_keep(struct pms_functions *functions, int fd);
 
 /* counters.c: give each event its words; once the program is loaded, open them on every CPU. */
 int pms_functions_choose_words(struct pms_functions *functions, pmustat_error *error);
-int pms_functions_open_counters(struct pms_functions *functions, int map_fd, pmustat_error *error);
+int pms_functions_open_counters(struct pms_functions *functions, size_t map, pmustat_error *error);
 void pms_functions_find_lapses(struct pms_functions *functions);
 
 /* program.c: open the counters, load the program, measure its cost and attach it. */

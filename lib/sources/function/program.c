@@ -77,15 +77,6 @@ static int load(struct pms_functions *functions, pmustat_error *error)
 	return ret;
 }
 
-static int hook(struct pms_functions *functions, const char *program, const char *tracepoint)
-{
-	int fd = pms_bpf_attach(&functions->bpf, program, tracepoint);
-
-	if (fd >= 0)
-		functions->hook[functions->hook_count++] = fd;
-	return fd;
-}
-
 static int open_counters_and_hooks(struct pms_functions *functions, pmustat_error *error)
 {
 	static const char *const hooks[][2] = { { "pms_end", "sched_process_exit" },
@@ -93,18 +84,17 @@ static int open_counters_and_hooks(struct pms_functions *functions, pmustat_erro
 						{ "pms_outside", "sched_switch" } };
 	const int outside = pms_bpf_program(&functions->bpf, "pms_outside");
 	struct pms_calls_shared *shared = functions->map[SHARED].memory;
-	int ret = pms_functions_open_counters(functions, functions->map[COUNTERS].fd, error);
+	int ret = pms_functions_open_counters(functions, COUNTERS, error);
 
 	if (ret < 0)
 		return ret;
-	ret = functions->bpf.lib.bpf_map_update_elem(functions->map[PROGRAMS].fd, &(uint32_t){ 0 },
-						     &outside, BPF_ANY);
+	ret = pms_bpf_put(&functions->bpf, PROGRAMS, 0, outside);
 	for (size_t i = 0; ret >= 0 && i < PMS_COUNT(hooks); i++)
-		ret = hook(functions, hooks[i][0], hooks[i][1]);
+		ret = pms_bpf_hook(&functions->bpf, hooks[i][0], hooks[i][1]);
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
 	/* Linux 6.16 has added it. */
-	ret = hook(functions, "pms_resume", "sched_exit_tp");
+	ret = pms_bpf_hook(&functions->bpf, "pms_resume", "sched_exit_tp");
 	shared->sees_resumes = ret >= 0;
 	return ret < 0 && ret != -ENOENT ? pms_bpf_fail(ret, error) : 0;
 }
@@ -270,7 +260,7 @@ void pms_functions_detach(struct pms_functions *functions)
 {
 	/* The next run's first hook would wait for RCU, which passes while the probes are removed.
 	 */
-	pms_group_close(functions->hook, functions->hook_count);
+	pms_bpf_unhook(&functions->bpf);
 	pms_group_close(functions->fd, functions->fd_count);
 	pms_bpf_unload(&functions->bpf);
 	for (unsigned int layer = 0; functions->probe && layer < functions->layers; layer++)

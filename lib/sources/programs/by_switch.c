@@ -35,8 +35,6 @@ static const struct hook {
 	{ "pms_moved", "cgroup_attach_task", PMS_SLICES_CGROUPS },
 };
 
-_Static_assert(PMS_COUNT(hooks) + 2 == PMS_SLICES_LINKS, "two more are attached if they exist");
-
 static int find_cgroups(struct pms_by_switch *method, pmustat_error *error)
 {
 	struct pms_scope *scope = method->programs->scope;
@@ -101,8 +99,7 @@ static int load(struct pms_by_switch *method, pmustat_error *error)
 						  sizeof(struct pms_slices_cpu) +
 							  count * sizeof(struct pms_slices_counter),
 						  .mapped = true };
-	map[PMS_PMS_MAP_COUNTERS] =
-		(struct pms_bpf_map){ "pms_counters", .entries = cpus * count * 2 };
+	map[PMS_MAP_COUNTERS] = (struct pms_bpf_map){ "pms_counters", .entries = cpus * count * 2 };
 	map[PMS_MAP_TASKS] =
 		(struct pms_bpf_map){ "pms_tasks", tasks < MOST_TASKS ? tasks : MOST_TASKS,
 				      .value_bytes = task_bytes };
@@ -185,11 +182,6 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 	return load(method, error);
 }
 
-static int put(const struct pms_by_switch *method, int map, uint32_t key, int value)
-{
-	return method->bpf.lib.bpf_map_update_elem(method->map[map].fd, &key, &value, BPF_ANY);
-}
-
 /* Give the group that the counter @index leads on @cpu a clock, if the kernel allows it one. */
 static int give_clock(struct pms_by_switch *method, int cpu, size_t index, uint32_t key)
 {
@@ -204,7 +196,7 @@ static int give_clock(struct pms_by_switch *method, int cpu, size_t index, uint3
 		return pms_is_exhaustion(fd) ? fd : 0;
 	method->clock[method->clock_count++] = fd;
 	pms_slices_cpu_at(method, cpu)->counter[index].clock = PMS_SLICES_OWN_CLOCK;
-	return put(method, PMS_PMS_MAP_COUNTERS, key, fd);
+	return pms_bpf_put(&method->bpf, PMS_MAP_COUNTERS, key, fd);
 }
 
 static int give_counters(struct pms_by_switch *method, int cpu)
@@ -227,7 +219,7 @@ static int give_counters(struct pms_by_switch *method, int cpu)
 		};
 		if (fds[i] < 0)
 			continue;
-		ret = put(method, PMS_PMS_MAP_COUNTERS, key, fds[i]);
+		ret = pms_bpf_put(&method->bpf, PMS_MAP_COUNTERS, key, fds[i]);
 		if (ret < 0 || method->config.timed || !counter->part->group->pmu)
 			continue;
 		if (counter->leader == i)
@@ -262,13 +254,16 @@ static int give_target(struct pms_by_switch *method)
 {
 	const struct pmustat_meter_options *options = &method->programs->scope->options;
 	const struct pms_cgroups *cgroups = method->cgroups;
-	int ret = options->command ? put(method, PMS_MAP_TARGETS, options->command->pid, 1) : 0;
+	int ret = options->command
+			  ? pms_bpf_put(&method->bpf, PMS_MAP_TARGETS, options->command->pid, 1)
+			  : 0;
 
 	for (size_t i = 0; !ret && i < options->id_count; i++)
-		ret = put(method, PMS_MAP_TARGETS,
-			  options->target == PMUSTAT_TARGET_THREADS ? options->ids[i]
-								    : process_of(options->ids[i]),
-			  1);
+		ret = pms_bpf_put(&method->bpf, PMS_MAP_TARGETS,
+				  options->target == PMUSTAT_TARGET_THREADS
+					  ? options->ids[i]
+					  : process_of(options->ids[i]),
+				  1);
 	for (size_t i = 0, index = 0; !ret && cgroups && i < cgroups->request_count; i++) {
 		const char *directory = cgroups->request[i].directory;
 		struct stat status;
@@ -277,41 +272,32 @@ static int give_target(struct pms_by_switch *method)
 		if (!cgroups->request[i].top)
 			continue;
 		fd = pms_open_dir(cgroups->mount_fd, *directory ? directory : ".");
-		ret = fd < 0 ? fd : put(method, PMS_MAP_CGROUPS, index++, fd);
+		ret = fd < 0 ? fd : pms_bpf_put(&method->bpf, PMS_MAP_CGROUPS, index++, fd);
 		if (!ret)
-			ret = fstat(fd, &status) < 0
-				      ? pms_errno()
-				      : put(method, PMS_MAP_TARGETS, status.st_ino, 1);
+			ret = fstat(fd, &status) < 0 ? pms_errno()
+						     : pms_bpf_put(&method->bpf, PMS_MAP_TARGETS,
+								   status.st_ino, 1);
 		pms_close(fd);
 	}
 	return ret;
 }
 
-static int keep_link(struct pms_by_switch *method, int fd)
-{
-	if (fd >= 0)
-		method->link[method->link_count++] = fd;
-	return fd < 0 ? fd : 0;
-}
-
 static int attach_all(struct pms_by_switch *method)
 {
 	struct pms_slices_shared *shared = method->map[PMS_MAP_SHARED].memory;
-	const struct pms_bpf *bpf = &method->bpf;
-	int ret = put(method, PMS_MAP_PROGRAMS, 0, pms_bpf_program(bpf, "pms_dispatch"))
+	struct pms_bpf *bpf = &method->bpf;
+	int ret = pms_bpf_put(bpf, PMS_MAP_PROGRAMS, 0, pms_bpf_program(bpf, "pms_dispatch"))
 			  ?: pms_bpf_run(bpf, pms_bpf_program(bpf, "pms_locate"), -1, NULL, 0);
 
 	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
 		if (hooks[i].only_for < 0 || hooks[i].only_for == (int)method->config.target)
-			ret = keep_link(method,
-					pms_bpf_attach(bpf, hooks[i].program, hooks[i].tracepoint));
+			ret = pms_bpf_hook(bpf, hooks[i].program, hooks[i].tracepoint);
 	if (ret < 0)
 		return ret;
 	/* Without either of these, what it would have made good is reported. */
-	shared->sees_resumes =
-		!keep_link(method, pms_bpf_attach(bpf, "pms_resume", "sched_exit_tp"));
+	shared->sees_resumes = !pms_bpf_hook(bpf, "pms_resume", "sched_exit_tp");
 	if (method->cgroups)
-		keep_link(method, pms_bpf_attach_to_calls(bpf, "pms_cut"));
+		pms_bpf_hook_calls(bpf, "pms_cut");
 	/* The switches before the last of those hooks were rightly missed. */
 	ret = pms_slices_flush(method);
 	memset(shared->faults, 0, sizeof(shared->faults));
@@ -350,7 +336,6 @@ static void close_method(void *state)
 {
 	struct pms_by_switch *method = state;
 
-	pms_group_close(method->link, method->link_count);
 	pms_bpf_unload(&method->bpf);
 	pms_group_close(method->clock, method->clock_count);
 	pms_cgroups_close(method->cgroups);

@@ -8,12 +8,11 @@
 #include "sources/programs/slices.h"
 
 #define PMS_SLICES_BATCH 128
-#define PMS_SLICES_LINKS 9
 
 enum {
 	PMS_MAP_SHARED,
 	PMS_MAP_CPUS,
-	PMS_PMS_MAP_COUNTERS,
+	PMS_MAP_COUNTERS,
 	PMS_MAP_TASKS,
 	PMS_MAP_BLANK,
 	PMS_MAP_TARGETS,
@@ -28,8 +27,6 @@ struct pms_by_switch {
 	struct pms_slices_config config;
 	struct pms_bpf bpf;
 	struct pms_bpf_map map[PMS_MAP_COUNT];
-	int link[PMS_SLICES_LINKS];
-	size_t link_count;
 	int *clock; /* the descriptors of groups' clocks */
 	size_t clock_count;
 	struct pms_cgroups *cgroups;
