@@ -8,19 +8,37 @@
  * How much of a number was really measured. PMUSTAT_EXACT is 0; the order of the others means
  * nothing. Programs have the table below compiled in, so a later status that has a number is given
  * only to those that ask for it.
+ *
+ * Each line gives an enumerator, such as PMUSTAT_EXACT, and its struct pmustat_status_info.
  */
-enum pmustat_status {
-	PMUSTAT_EXACT,	     /* counted the whole time; an idle target is an exact 0 */
-	PMUSTAT_SCALED,	     /* shared a counter: an estimate */
-	PMUSTAT_PARTIAL,     /* part of the target, or of the time, is known to be missing */
-	PMUSTAT_IN_ANCESTOR, /* included in the nearest monitored ancestor */
-	PMUSTAT_NOT_COUNTED, /* never got a counter, or the hardware gave no reading */
-	PMUSTAT_DENIED,	     /* needs a privilege */
-	PMUSTAT_UNSUPPORTED, /* this machine cannot count it */
-	PMUSTAT_SIMULATED,   /* from a simulated CPU; only in a plan that asks for one */
-};
+/* clang-format off */
+#define PMUSTAT_STATUSES(X) \
+	/* Counted the whole time; an idle target is an exact 0. */ \
+	X(PMUSTAT_EXACT, "exact", 0, true, true, false) \
+	/* Shared a counter: an estimate. */ \
+	X(PMUSTAT_SCALED, "scaled", 10, true, true, false) \
+	/* Part of the target, or of the time, is known to be missing. */ \
+	X(PMUSTAT_PARTIAL, "partial", 20, true, false, false) \
+	/* Included in the nearest monitored ancestor. */ \
+	X(PMUSTAT_IN_ANCESTOR, "in-ancestor", 30, false, false, false) \
+	/* Never got a counter, or the hardware gave no reading. */ \
+	X(PMUSTAT_NOT_COUNTED, "not-counted", 40, false, false, false) \
+	/* Needs a privilege. */ \
+	X(PMUSTAT_DENIED, "denied", 50, false, false, true) \
+	/* This machine cannot count it. */ \
+	X(PMUSTAT_UNSUPPORTED, "unsupported", 60, false, false, true) \
+	/* From a simulated CPU; only in a plan that asks for one. */ \
+	X(PMUSTAT_SIMULATED, "simulated", 5, true, true, false)
 
-#define PMUSTAT_STATUS_COUNT 8
+/* What to make of each line of such a table. */
+#define PMUSTAT_AS_ENUMERATOR(enumerator, ...) enumerator,
+#define PMUSTAT_AS_INFO(enumerator, ...) { __VA_ARGS__ },
+#define PMUSTAT_AS_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses) */
+
+enum pmustat_status { PMUSTAT_STATUSES(PMUSTAT_AS_ENUMERATOR) };
+
+#define PMUSTAT_STATUS_COUNT (0 PMUSTAT_STATUSES(PMUSTAT_AS_ONE))
+/* clang-format on */
 
 struct pmustat_status_info {
 	char name[12];
@@ -32,17 +50,8 @@ struct pmustat_status_info {
 
 static inline const struct pmustat_status_info *pmustat_status_about(enum pmustat_status status)
 {
-	/* In the order of the enum. */
 	static const struct pmustat_status_info table[PMUSTAT_STATUS_COUNT + 1] = {
-		{ "exact", 0, true, true, false },
-		{ "scaled", 10, true, true, false },
-		{ "partial", 20, true, false, false },
-		{ "in-ancestor", 30, false, false, false },
-		{ "not-counted", 40, false, false, false },
-		{ "denied", 50, false, false, true },
-		{ "unsupported", 60, false, false, true },
-		{ "simulated", 5, true, true, false },
-		{ "unknown", 255, false, false, false },
+		PMUSTAT_STATUSES(PMUSTAT_AS_INFO){ "unknown", 255, false, false, false },
 	};
 	unsigned int index = status;
 

@@ -4,15 +4,7 @@
 
 #include "meter/snapshot.h"
 
-static const struct pmustat_row_kind_info kinds[] = {
-	[PMUSTAT_ROW_PLACE] = { 0 },
-	[PMUSTAT_ROW_THREAD] = { .name = "thread" },
-	[PMUSTAT_ROW_CGROUP] = { .name = "cgroup", .tree = true, .by_label = true },
-	[PMUSTAT_ROW_PROGRAM] = { .name = "program", .by_label = true, .shares = true },
-	[PMUSTAT_ROW_PROCESS] = { .name = "program", .shares = true },
-	[PMUSTAT_ROW_FUNCTION] = { .name = "function", .by_label = true },
-	[PMUSTAT_ROW_REGION] = { .name = "region", .by_label = true },
-};
+static const struct pmustat_row_kind_info kinds[] = { PMUSTAT_ROW_KINDS(PMUSTAT_AS_INFO) };
 
 const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind kind)
 {

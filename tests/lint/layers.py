@@ -9,7 +9,8 @@ from pathlib import Path
 LAYERS = ["base", "host", "probes", "tables", "events", "plan", "metrics", "sources", "meter",
           "describe", "regions"]
 
-STATUS = r"PMUSTAT_(EXACT|SCALED|PARTIAL|IN_ANCESTOR|NOT_COUNTED|DENIED|UNSUPPORTED)\b"
+STATUS_TABLE = Path(__file__).parents[2] / "include/pmustat/status.h"
+STATUS = rf"({'|'.join(re.findall(r'X.(PMUSTAT_[A-Z_]+),', STATUS_TABLE.read_text()))})\b"
 
 
 def faults(path: Path, line: str) -> Iterator[str]:

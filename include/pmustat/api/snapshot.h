@@ -8,15 +8,22 @@
 #define PMUSTAT_NO_ROW ((size_t)-1)
 #define PMUSTAT_OTHERS "(others)"
 
-enum pmustat_row_kind {
-	PMUSTAT_ROW_PLACE, /* the whole target, or its part on some CPUs */
-	PMUSTAT_ROW_THREAD,
-	PMUSTAT_ROW_CGROUP,
-	PMUSTAT_ROW_PROGRAM,
-	PMUSTAT_ROW_FUNCTION,
-	PMUSTAT_ROW_PROCESS, /* labelled with its program; in order of birth */
-	PMUSTAT_ROW_REGION,  /* those below "*" add up all regions of one name */
-};
+/* Each line gives an enumerator, and its struct pmustat_row_kind_info. */
+/* clang-format off */
+#define PMUSTAT_ROW_KINDS(X) \
+	/* The whole target, or its part on some CPUs. */ \
+	X(PMUSTAT_ROW_PLACE, .name = NULL) \
+	X(PMUSTAT_ROW_THREAD, .name = "thread") \
+	X(PMUSTAT_ROW_CGROUP, .name = "cgroup", .tree = true, .by_label = true) \
+	X(PMUSTAT_ROW_PROGRAM, .name = "program", .by_label = true, .shares = true) \
+	X(PMUSTAT_ROW_FUNCTION, .name = "function", .by_label = true) \
+	/* Labelled with its program; in order of birth. */ \
+	X(PMUSTAT_ROW_PROCESS, .name = "program", .shares = true) \
+	/* Those below "*" add up all regions of one name. */ \
+	X(PMUSTAT_ROW_REGION, .name = "region", .by_label = true)
+
+enum pmustat_row_kind { PMUSTAT_ROW_KINDS(PMUSTAT_AS_ENUMERATOR) };
+/* clang-format on */
 
 struct pmustat_row_kind_info {
 	const char *name; /* such as "cgroup"; NULL for a plain place */

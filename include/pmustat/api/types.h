@@ -39,7 +39,7 @@ void pmustat_value_merge(pmustat_value *into, const pmustat_value *from);
  */
 bool pmustat_value_paused_apart(const pmustat_value *value, const pmustat_value *other);
 
-/* "exact", "scaled", "partial", "in-ancestor", "not-counted", "denied" or "unsupported". */
+/* Such as "exact" or "not-counted". */
 const char *pmustat_status_name(enum pmustat_status status);
 
 /* The library's version, such as "0.1.0". */
