@@ -6,9 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A source gets the events that are still free. One that stands in may also take refused ones. */
-static void offer_events(struct pms_scope *scope, const struct pms_source *source)
+/*
+ * A source gets the events that are still free. One that stands in may also take refused ones.
+ * Returns whether it has any to count.
+ */
+static bool offer_events(struct pms_scope *scope, const struct pms_source *source)
 {
+	bool any = false;
+
 	for (size_t i = 0; source->claims && i < scope->plan->events.count; i++) {
 		struct pms_verdict *verdict = &scope->verdict[i];
 		bool offered =
@@ -16,21 +21,28 @@ static void offer_events(struct pms_scope *scope, const struct pms_source *sourc
 
 		if (offered && source->claims(scope, scope->plan->events.event[i]))
 			*verdict = (struct pms_verdict){ .source = source };
+		any |= pms_source_counts(source, scope, i);
 	}
+	return any;
 }
 
 static int open_stage(pmustat_meter *meter, enum pms_stage stage, pmustat_error *error)
 {
+	struct pms_scope *scope = &meter->scope;
 	int ret = 0;
 
-	for (const struct pms_source *const *source = pms_sources; !ret && *source; source++) {
+	for (const struct pms_source *const *each = pms_sources; !ret && *each; each++) {
 		struct pms_open_source *open = &meter->open[meter->open_count];
+		const struct pms_source *source = *each;
+		size_t size = source->size + scope->plan->events.count * source->column_size;
 
-		if ((*source)->stage != stage)
+		if (source->stage != stage || (!offer_events(scope, source) && size))
 			continue;
-		open->source = *source;
-		offer_events(&meter->scope, *source);
-		ret = (*source)->open(&meter->scope, &open->state, error);
+		open->source = source;
+		open->state = size ? pms_arena_alloc(&scope->arena, 1, size) : NULL;
+		if (size && !open->state)
+			return pms_no_memory(error);
+		ret = source->open(scope, &open->state, error);
 		meter->open_count += open->state != NULL;
 	}
 	return ret;

@@ -34,12 +34,23 @@ static int check_ids(const struct pmustat_meter_options *options, pmustat_error 
 	return 0;
 }
 
+static bool is_known(enum pmustat_split split)
+{
+	unsigned int listed = 0;
+
+	if (pms_split_is_place(split))
+		return true;
+	for (const struct pms_source *const *source = pms_sources; *source; source++)
+		listed |= (*source)->splits;
+	return split < 32 && (listed >> split & 1);
+}
+
 static int check_options(struct pms_scope *scope, pmustat_error *error)
 {
 	struct pmustat_meter_options *options = &scope->options;
 	enum pmustat_target target = options->target;
 
-	if (target > PMUSTAT_TARGET_CGROUPS || options->split > PMUSTAT_SPLIT_REGION ||
+	if (target > PMUSTAT_TARGET_CGROUPS || !is_known(options->split) ||
 	    options->pass > scope->plan->passes)
 		return pms_fail(error, -EINVAL,
 				"the meter's target, split or pass is out of range");

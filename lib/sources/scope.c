@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What sources may ask of their meter's scope. */
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "sources/source.h"
 
@@ -56,4 +58,29 @@ void pms_scope_clear_changes(const struct pms_scope *scope)
 
 	if (scope->epoll_fd >= 0)
 		epoll_wait(scope->epoll_fd, events, PMS_COUNT(events), 0);
+}
+
+int pms_scope_timer(struct pms_scope *scope, uint64_t period_ns, int *fd, pmustat_error *error)
+{
+	*fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (*fd < 0)
+		return pms_fail_system(error, pms_errno(), "cannot make a timer");
+	if (period_ns)
+		pms_timer_set(*fd, period_ns, period_ns);
+	return pms_scope_watch(scope, *fd, error);
+}
+
+void pms_timer_set(int fd, uint64_t delay_ns, uint64_t period_ns)
+{
+	const struct itimerspec when = { { period_ns / 1000000000, period_ns % 1000000000 },
+					 { delay_ns / 1000000000, delay_ns % 1000000000 } };
+
+	timerfd_settime(fd, 0, &when, NULL);
+}
+
+bool pms_timer_expired(int fd)
+{
+	uint64_t expirations;
+
+	return fd >= 0 && read(fd, &expirations, sizeof(expirations)) > 0;
 }

@@ -79,8 +79,23 @@ static inline bool pms_split_is_place(enum pmustat_split split)
 	return split < PMUSTAT_SPLIT_THREAD || split == PMUSTAT_SPLIT_CLUSTER;
 }
 
+/* Whether the rows are the whole target or sets of its CPUs. */
+static inline bool pms_scope_is_plain(const struct pms_scope *scope)
+{
+	return scope->options.target != PMUSTAT_TARGET_CGROUPS && !scope->options.function_count &&
+	       pms_split_is_place(scope->options.split);
+}
+
 /* Whether a source should count this event: it is in the pass, and has not been refused. */
 bool pms_scope_wants(const struct pms_scope *scope, const struct pms_event *event);
+
+/* Whether @source has claimed this column, and should count it. */
+static inline bool pms_source_counts(const struct pms_source *source, const struct pms_scope *scope,
+				     size_t column)
+{
+	return scope->verdict[column].source == source &&
+	       pms_scope_wants(scope, scope->plan->events.event[column]);
+}
 
 /* Say, while opening, that an event cannot be counted. The meter fills in its values. */
 void pms_scope_refuse(struct pms_scope *scope, const struct pms_event *event,
@@ -99,6 +114,16 @@ int pms_scope_watch(struct pms_scope *scope, int fd, pmustat_error *error);
  */
 int pms_scope_watch_changes(struct pms_scope *scope, int fd, pmustat_error *error);
 void pms_scope_clear_changes(const struct pms_scope *scope);
+
+/*
+ * Have it serviced by a new timer, every @period_ns; or with 0, once the timer has been set. The
+ * caller closes *@fd, even after a failure.
+ */
+int pms_scope_timer(struct pms_scope *scope, uint64_t period_ns, int *fd, pmustat_error *error);
+/* Clear it, and have it expire after @delay_ns; and then every @period_ns, unless that is 0. */
+void pms_timer_set(int fd, uint64_t delay_ns, uint64_t period_ns);
+/* Whether it has expired since the last call. @fd may be -1. */
+bool pms_timer_expired(int fd);
 
 /* Values by row, then column. They arrive absent. */
 struct pms_grid {
@@ -153,6 +178,15 @@ struct pms_source {
 	void (*close)(void *state);
 
 	enum pms_stage stage;
+
+	/*
+	 * With a size, the source is opened only if it has a column to count, and *state is then
+	 * that many zeroed bytes, with column_size more for each column. They last as long as the
+	 * scope.
+	 */
+	size_t size, column_size;
+
+	unsigned int splits; /* a bit for each enum pmustat_split whose rows it lists */
 
 	/* Whether it counts this event on this target. The first source to say so gets it. */
 	bool (*claims)(const struct pms_scope *scope, const struct pms_event *event);

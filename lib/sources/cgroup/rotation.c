@@ -11,8 +11,6 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -40,16 +38,16 @@ struct pms_rotation {
 static void set_timer(struct pms_rotation *rotation, uint64_t delay_ns)
 {
 	uint64_t random_ns = delay_ns / 2 + delay_ns / 1024 * (rand_r(&rotation->seed) % 1024);
-	struct itimerspec when = { .it_value = { random_ns / SECOND_NS, random_ns % SECOND_NS } };
 
 	rotation->delay_ns = delay_ns;
-	timerfd_settime(rotation->timer_fd, 0, &when, NULL);
+	pms_timer_set(rotation->timer_fd, random_ns, 0);
 }
 
 int pms_rotation_open(const struct pms_cgroup_counters *counters, const struct pms_charge *charge,
 		      struct pms_rotation **result, pmustat_error *error)
 {
 	struct pms_rotation *rotation;
+	int ret;
 
 	if (!counters->multiplexing_groups)
 		return 0;
@@ -60,12 +58,10 @@ int pms_rotation_open(const struct pms_cgroup_counters *counters, const struct p
 	*rotation = (struct pms_rotation){ counters, charge, .seed = pms_now_ns() };
 	for (unsigned int cpu = 0; cpu < charge->config.cpus; cpu++)
 		rotation->spacer[cpu].fd = -1;
-	rotation->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	if (rotation->timer_fd < 0)
-		return pms_fail_system(error, pms_errno(), "cannot make a timer");
 	*result = rotation;
+	ret = pms_scope_timer(counters->scope, 0, &rotation->timer_fd, error);
 	set_timer(rotation, SHORTEST_DELAY_NS);
-	return pms_scope_watch(counters->scope, rotation->timer_fd, error);
+	return ret;
 }
 
 /*
@@ -133,9 +129,9 @@ static bool shift(struct pms_rotation *rotation, int cpu)
 
 void pms_rotation_service(struct pms_rotation *rotation)
 {
-	uint64_t expirations, delay_ns;
+	uint64_t delay_ns;
 
-	if (!rotation || read(rotation->timer_fd, &expirations, sizeof(expirations)) < 0)
+	if (!rotation || !pms_timer_expired(rotation->timer_fd))
 		return;
 	rotation->multiplexing = false;
 	pms_for_each_cpu(cpu, &rotation->counters->scope->cpus)
@@ -170,5 +166,5 @@ void pms_rotation_close(struct pms_rotation *rotation)
 		return;
 	pms_for_each_cpu(cpu, &rotation->counters->scope->cpus)
 		pms_close(rotation->spacer[cpu].fd);
-	close(rotation->timer_fd);
+	pms_close(rotation->timer_fd);
 }

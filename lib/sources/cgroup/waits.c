@@ -143,18 +143,12 @@ static void close_waits(void *state)
 
 static int open_waits(struct pms_scope *scope, void **state, pmustat_error *error)
 {
-	struct waits *waits;
-	size_t wanted = 0;
+	struct waits *waits = *state;
 
-	for (size_t i = 0; i < scope->plan->events.count; i++)
-		wanted += is_ours(scope, scope->plan->events.event[i]);
-	if (!wanted)
-		return 0;
-	waits = pms_arena_alloc(&scope->arena, 1, sizeof(*waits));
-	if (!waits)
-		return pms_no_memory(error);
+	*state = NULL;
 	*waits = (struct waits){ .scope = scope, .cpu_fd = -1, .folder_fd = -1 };
-	waits->column = pms_arena_alloc(&scope->arena, wanted, sizeof(*waits->column));
+	waits->column =
+		pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*waits->column));
 	if (!waits->column)
 		return pms_no_memory(error);
 	for (size_t i = 0; i < scope->plan->events.count; i++) {
@@ -327,6 +321,7 @@ static bool claims(const struct pms_scope *scope, const struct pms_event *event)
 }
 
 const struct pms_source pms_waits_source = {
+	.size = sizeof(struct waits),
 	.claims = claims,
 	.open = open_waits,
 	.read = read_waits,

@@ -211,6 +211,7 @@ static bool function_claims(const struct pms_scope *scope, const struct pms_even
 }
 
 const struct pms_source pms_function_source = {
+	.splits = 1 << PMUSTAT_SPLIT_FUNCTION,
 	.claims = function_claims,
 	.open = function_open,
 	.read = function_read,

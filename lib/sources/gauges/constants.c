@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Facts of the machine and the target as events. As in perf, the first row has them. */
-#include "sources/gauges/polling.h"
+#include "events/gauges.h"
+#include "sources/source.h"
 
 extern const struct pms_source pms_constant_source;
 
@@ -29,14 +30,8 @@ static double number_of(const struct pms_scope *scope, const struct pms_gauge *g
 static int constant_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	const struct pms_events *events = &scope->plan->events;
-	struct constants *constants;
+	struct constants *constants = *state;
 
-	if (!pms_source_is_needed(&pms_constant_source, scope))
-		return 0;
-	constants = pms_arena_alloc(&scope->arena, 1,
-				    sizeof(*constants) + events->count * sizeof(uint64_t));
-	if (!constants)
-		return pms_no_memory(error);
 	constants->scope = scope;
 	for (size_t i = 0; i < events->count; i++) {
 		double number;
@@ -53,7 +48,6 @@ static int constant_open(struct pms_scope *scope, void **state, pmustat_error *e
 			pms_scope_refuse(scope, events->event[i], PMUSTAT_UNSUPPORTED,
 					 "this machine does not report it");
 	}
-	*state = constants;
 	return 0;
 }
 
@@ -71,6 +65,8 @@ static int constant_read(void *state, const struct pms_grid *grid, pmustat_error
 }
 
 const struct pms_source pms_constant_source = {
+	.size = sizeof(struct constants),
+	.column_size = sizeof(uint64_t),
 	.claims = constant_claims,
 	.open = constant_open,
 	.read = constant_read,

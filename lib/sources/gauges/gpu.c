@@ -4,13 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/gauges.h"
 #include "host/tasks.h"
 #include "sources/command.h"
-#include "sources/gauges/polling.h"
+#include "sources/source.h"
 
 /* A look at every process of a machine takes much longer than one at a few. */
-#define TASKS_PERIOD_MS 50
-#define MACHINE_PERIOD_MS 500
+#define TASKS_PERIOD_NS 50000000
+#define MACHINE_PERIOD_NS 500000000
 /* A descriptor that is on its way through a socket is in no process for a while. */
 #define SCANS_KEPT 100
 
@@ -32,10 +33,10 @@ struct tally {
 struct gpu {
 	const struct pms_scope *scope;
 	struct client *clients;
-	struct tally *tally; /* by column */
 	uint64_t scan;
 	int timer_fd;
 	bool denied;
+	struct tally tally[]; /* by column */
 };
 
 static bool gpu_claims(const struct pms_scope *scope, const struct pms_event *event)
@@ -157,26 +158,18 @@ static int scan(struct gpu *gpu, pmustat_error *error)
 static int gpu_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	bool machine = scope->options.target == PMUSTAT_TARGET_CPUS;
-	struct tally *tally;
-	struct gpu *gpu;
+	struct gpu *gpu = *state;
 
-	if (!pms_source_is_needed(&pms_gpu_source, scope))
-		return 0;
-	gpu = pms_arena_alloc(&scope->arena, 1, sizeof(*gpu));
-	tally = pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(*tally));
-	if (!gpu || !tally)
-		return pms_no_memory(error);
-	*gpu = (struct gpu){ .scope = scope, .tally = tally };
-	*state = gpu;
-	return pms_poll_every(scope, machine ? MACHINE_PERIOD_MS : TASKS_PERIOD_MS, &gpu->timer_fd,
-			      error);
+	gpu->scope = scope;
+	return pms_scope_timer(scope, machine ? MACHINE_PERIOD_NS : TASKS_PERIOD_NS, &gpu->timer_fd,
+			       error);
 }
 
 static int gpu_service(void *state, pmustat_error *error)
 {
 	struct gpu *gpu = state;
 
-	return pms_poll_is_due(gpu->timer_fd) ? scan(gpu, error) : 0;
+	return pms_timer_expired(gpu->timer_fd) ? scan(gpu, error) : 0;
 }
 
 static void give_value(const struct gpu *gpu, size_t column, pmustat_value *value)
@@ -224,6 +217,8 @@ static void gpu_close(void *state)
 }
 
 const struct pms_source pms_gpu_source = {
+	.size = sizeof(struct gpu),
+	.column_size = sizeof(struct tally),
 	.claims = gpu_claims,
 	.open = gpu_open,
 	.read = gpu_read,

@@ -1,1 +1,1 @@
-lib_sources += files('constants.c', 'gpu.c', 'polling.c', 'sensors.c', 'ticks.c')
+lib_sources += files('constants.c', 'gpu.c', 'sensors.c', 'ticks.c')

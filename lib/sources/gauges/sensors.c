@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "sources/gauges/polling.h"
+#include "events/gauges.h"
+#include "sources/source.h"
 
-#define PERIOD_MS 100
+#define PERIOD_NS 100000000
 
 extern const struct pms_source pms_sensor_source;
 
@@ -45,15 +46,9 @@ static int read_sum(const pmustat_host *host, const struct pms_gauge *gauge, uin
 static int sensor_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	const struct pms_events *events = &scope->plan->events;
-	struct sensors *sensors;
+	struct sensors *sensors = *state;
 	bool samples = false;
 
-	if (!pms_source_is_needed(&pms_sensor_source, scope))
-		return 0;
-	*state = sensors = pms_arena_alloc(
-		&scope->arena, 1, sizeof(*sensors) + events->count * sizeof(struct history));
-	if (!sensors)
-		return pms_no_memory(error);
 	sensors->scope = scope;
 	sensors->timer_fd = -1;
 	for (size_t i = 0; i < events->count; i++) {
@@ -73,7 +68,7 @@ static int sensor_open(struct pms_scope *scope, void **state, pmustat_error *err
 		else
 			samples |= event->gauge->integrated;
 	}
-	return samples ? pms_poll_every(scope, PERIOD_MS, &sensors->timer_fd, error) : 0;
+	return samples ? pms_scope_timer(scope, PERIOD_NS, &sensors->timer_fd, error) : 0;
 }
 
 /* Between two samples the power is taken to change evenly. */
@@ -101,7 +96,7 @@ static int sensor_service(void *state, pmustat_error *error)
 	const struct pms_events *events = &sensors->scope->plan->events;
 
 	(void)error;
-	for (size_t i = pms_poll_is_due(sensors->timer_fd) ? events->count : 0; i--;)
+	for (size_t i = pms_timer_expired(sensors->timer_fd) ? events->count : 0; i--;)
 		if (pms_source_counts(&pms_sensor_source, sensors->scope, i) &&
 		    events->event[i]->gauge->integrated)
 			take_sample(sensors->scope->host, events->event[i]->gauge,
@@ -186,6 +181,8 @@ static void sensor_close(void *state)
 }
 
 const struct pms_source pms_sensor_source = {
+	.size = sizeof(struct sensors),
+	.column_size = sizeof(struct history),
 	.claims = sensor_claims,
 	.open = sensor_open,
 	.read = sensor_read,

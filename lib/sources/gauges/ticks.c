@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "host/tasks.h"
-#include "sources/gauges/polling.h"
+#include "sources/source.h"
 
 #define STAT_LIMIT (16 << 20)
 
@@ -37,19 +37,14 @@ static bool ticks_claims(const struct pms_scope *scope, const struct pms_event *
 static int ticks_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	size_t count = scope->options.id_count;
-	struct ticks *ticks;
+	struct ticks *ticks = *state;
 
-	if (!pms_source_is_needed(&pms_ticks_source, scope))
-		return 0;
 	if (scope->options.target == PMUSTAT_TARGET_CPUS)
 		pms_for_each_cpu(cpu, &scope->cpus)
 			count = (size_t)cpu + 1;
-	ticks = pms_arena_alloc(&scope->arena, 1, sizeof(*ticks));
-	if (!ticks || !(ticks->last = pms_arena_alloc(&scope->arena, count, sizeof(struct times))))
-		return pms_no_memory(error);
 	ticks->scope = scope;
-	*state = ticks;
-	return 0;
+	ticks->last = pms_arena_alloc(&scope->arena, count, sizeof(struct times));
+	return ticks->last ? 0 : pms_no_memory(error);
 }
 
 /* Add to @row the time from *@last to @now, which becomes the last. @missing may be NULL. */
@@ -168,6 +163,7 @@ static int ticks_read(void *state, const struct pms_grid *grid, pmustat_error *e
 }
 
 const struct pms_source pms_ticks_source = {
+	.size = sizeof(struct ticks),
 	.claims = ticks_claims,
 	.open = ticks_open,
 	.read = ticks_read,

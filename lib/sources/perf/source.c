@@ -104,6 +104,13 @@ static void prepare_for_starving(struct pms_perf *perf)
 		perf->watches_tasks = may_starve && scope->plan->options.serviced;
 }
 
+/* Its rows are places, or threads that were running at the start. */
+static bool has_rows_for(const struct pms_scope *scope)
+{
+	return pms_scope_is_plain(scope) ||
+	       (scope->options.split == PMUSTAT_SPLIT_THREAD && !pms_scope_by_task(scope));
+}
+
 static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &scope->options;
@@ -111,8 +118,7 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	struct pms_perf *perf;
 	int ret = 0;
 
-	if (scope->cgroups || pms_scope_by_task(scope) || options->function_count ||
-	    options->split == PMUSTAT_SPLIT_REGION || (!scope->plan->group_count && !by_thread))
+	if (!has_rows_for(scope) || (!scope->plan->group_count && !by_thread))
 		return 0;
 	perf = calloc(1, sizeof(*perf));
 	if (!perf)
@@ -140,7 +146,7 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 
 static bool perf_claims(const struct pms_scope *scope, const struct pms_event *event)
 {
-	return event->kind == PMS_EVENT_PERF && !scope->cgroups;
+	return event->kind == PMS_EVENT_PERF && has_rows_for(scope);
 }
 
 /* Only the last close of each tracepoint is slow. */

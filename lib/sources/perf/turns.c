@@ -5,10 +5,9 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 
 #define SECOND_NS UINT64_C(1000000000)
 #define SHORTEST_NS (SECOND_NS / 250)
@@ -36,28 +35,24 @@ bool pms_any_takes_turns(const struct pms_scope *scope)
 
 int pms_turns_open(struct pms_turns *turns, struct pms_scope *scope, pmustat_error *error)
 {
-	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	int fd, ret = pms_scope_timer(scope, 0, &fd, error);
 	uint64_t now_ns = pms_now_ns();
 
-	if (fd < 0)
-		return pms_fail_system(error, pms_errno(), "cannot make a timer");
 	*turns = (struct pms_turns){ scope,  fd,	   0, scope->plan->passes, now_ns,
 				     now_ns, cpu_time_ns() };
 	pms_turns_wait(turns);
-	return pms_scope_watch(scope, fd, error);
+	return ret;
 }
 
 void pms_turns_close(struct pms_turns *turns)
 {
 	if (turns->scope)
-		close(turns->timer_fd);
+		pms_close(turns->timer_fd);
 }
 
 bool pms_turns_advance(struct pms_turns *turns)
 {
-	uint64_t expirations;
-
-	if (!turns->scope || read(turns->timer_fd, &expirations, sizeof(expirations)) < 0)
+	if (!turns->scope || !pms_timer_expired(turns->timer_fd))
 		return false;
 	turns->number++;
 	turns->began_cpu_ns = cpu_time_ns();
@@ -70,10 +65,7 @@ void pms_turns_rest(struct pms_turns *turns, uint64_t ns)
 	uint64_t least_ns = (cpu_time_ns() - turns->began_cpu_ns) * COST_FACTOR;
 
 	ns = ns < least_ns ? least_ns : ns;
-	ns = ns / 2 + ns / 1024 * (rand_r(&turns->seed) % 1024);
-	timerfd_settime(turns->timer_fd, 0,
-			&(struct itimerspec){ .it_value = { ns / SECOND_NS, ns % SECOND_NS } },
-			NULL);
+	pms_timer_set(turns->timer_fd, ns / 2 + ns / 1024 * (rand_r(&turns->seed) % 1024), 0);
 }
 
 void pms_turns_wait(struct pms_turns *turns)

@@ -297,6 +297,8 @@ static void programs_slow_fds(void *state, void (*visit)(void *context, int fd),
 }
 
 const struct pms_source pms_programs_source = {
+	.splits =
+		1 << PMUSTAT_SPLIT_THREAD | 1 << PMUSTAT_SPLIT_PROGRAM | 1 << PMUSTAT_SPLIT_PROCESS,
 	.claims = programs_claims,
 	.open = programs_open,
 	.list = programs_list,

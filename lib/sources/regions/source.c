@@ -189,6 +189,7 @@ static void regions_close(void *state)
 }
 
 const struct pms_source pms_regions_source = {
+	.splits = 1 << PMUSTAT_SPLIT_REGION,
 	.claims = regions_claims,
 	.open = regions_open,
 	.list = regions_list,

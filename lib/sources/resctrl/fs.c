@@ -14,24 +14,14 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "events/generic.h"
 #include "sources/resctrl/caveat.h"
 
 #define LOCK_POLL_MS 5
 
 const char *pms_resctrl_event_name(enum pms_event_kind kind)
 {
-	switch (kind) {
-	case PMS_EVENT_OCCUPANCY:
-		return "llc_occupancy";
-	case PMS_EVENT_TOTAL_BYTES:
-		return "mbm_total_bytes";
-	case PMS_EVENT_LOCAL_BYTES:
-		return "mbm_local_bytes";
-	case PMS_EVENT_ENERGY:
-		return "core_energy";
-	default:
-		return NULL;
-	}
+	return pms_generic_name(NULL, &(struct pms_generic){ .kind = kind });
 }
 
 /* The kernel makes the mount point only on a CPU that has something to put there. */

@@ -74,7 +74,7 @@ const char *pms_resctrl_domain_value(const struct pms_resctrl *fs, size_t channe
 /* filters.c: 0, or the caveat that AMD's event filters put on each channel now. */
 void pms_resctrl_read_filters(const struct pms_resctrl *fs, unsigned int *caveat);
 
-/* The name of the event's files, or NULL if it is not one of resctrl's. */
+/* The name of the files of one of resctrl's events. */
 const char *pms_resctrl_event_name(enum pms_event_kind kind);
 
 /* Chooses no events. Close it even after a failure. -ENODEV if there is nothing to monitor with. */

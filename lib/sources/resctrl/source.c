@@ -30,7 +30,7 @@ struct source {
 
 static bool is_ours(const struct pms_scope *scope, const struct pms_event *event)
 {
-	return pms_resctrl_event_name(event->kind) && pms_scope_wants(scope, event);
+	return pms_source_counts(&pms_resctrl_source, scope, event->column);
 }
 
 static bool any_ours(const struct pms_scope *scope)
@@ -162,12 +162,10 @@ static int start(struct source *source, pmustat_error *error)
 	if (ret < 0)
 		return failed(ret, error);
 
-	source->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	if (source->timer_fd < 0)
-		return pms_fail_system(error, pms_errno(), "cannot make a timer");
+	ret = pms_scope_timer(source->scope, 0, &source->timer_fd, error);
 	source->reported_ns = tracker->tallies.sampled_ns;
 	set_due(source, pms_now_ns() + PMS_TURN_NS);
-	return pms_scope_watch(source->scope, source->timer_fd, error);
+	return ret;
 }
 
 static void close_source(void *state)
@@ -177,19 +175,13 @@ static void close_source(void *state)
 	pms_tracker_close(&source->tracker);
 	pms_resctrl_close(&source->fs);
 	pms_close(source->timer_fd);
-	free(source);
 }
 
 static int open_source(struct pms_scope *scope, void **state, pmustat_error *error)
 {
-	struct source *source;
+	struct source *source = *state;
 	int ret;
 
-	if (!any_ours(scope))
-		return 0;
-	source = calloc(1, sizeof(*source));
-	if (!source)
-		return pms_no_memory(error);
 	source->scope = scope;
 	source->timer_fd = -1;
 	ret = prepare(source, error);
@@ -198,9 +190,9 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 	if (!ret && any_ours(scope))
 		ret = start(source, error);
 	if (!ret && any_ours(scope))
-		*state = source;
-	else
-		close_source(source);
+		return 0;
+	close_source(source);
+	*state = NULL;
 	return ret;
 }
 
@@ -300,6 +292,7 @@ static bool claims(const struct pms_scope *scope, const struct pms_event *event)
 }
 
 const struct pms_source pms_resctrl_source = {
+	.size = sizeof(struct source),
 	.claims = claims,
 	.open = open_source,
 	.read = read_source,

@@ -258,6 +258,7 @@ static void simulator_close(void *state)
 }
 
 const struct pms_source pms_simulator_source = {
+	.splits = 1 << PMUSTAT_SPLIT_PROGRAM | 1 << PMUSTAT_SPLIT_FUNCTION,
 	.claims = simulator_claims,
 	.open = simulator_open,
 	.list = simulator_list,

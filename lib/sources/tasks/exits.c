@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "events/open.h"
@@ -28,14 +27,7 @@ static void watch_thread(struct pms_exit *task)
 
 static int start_timer(struct pms_exits *exits, struct pms_scope *scope, pmustat_error *error)
 {
-	const struct itimerspec ticks = { { 0, TICK_NS }, { 0, TICK_NS } };
-
-	if (exits->timer_fd >= 0)
-		return 0;
-	exits->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (exits->timer_fd < 0 || timerfd_settime(exits->timer_fd, 0, &ticks, NULL) < 0)
-		return pms_fail_system(error, pms_errno(), "cannot watch for the target's exit");
-	return pms_scope_watch(scope, exits->timer_fd, error);
+	return exits->timer_fd < 0 ? pms_scope_timer(scope, TICK_NS, &exits->timer_fd, error) : 0;
 }
 
 int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_error *error)
@@ -72,9 +64,7 @@ int pms_exits_open(struct pms_exits *exits, struct pms_scope *scope, pmustat_err
 /* Without a descriptor, an id that is taken again within one tick goes unnoticed. */
 void pms_exits_service(struct pms_exits *exits)
 {
-	uint64_t ticks;
-
-	if (exits->timer_fd < 0 || read(exits->timer_fd, &ticks, sizeof(ticks)) < 0)
+	if (!pms_timer_expired(exits->timer_fd))
 		return;
 	for (size_t i = exits->exited, running = 0; i < exits->count && running < MOST_RUNNING;
 	     i++) {
