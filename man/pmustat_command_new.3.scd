@@ -3,7 +3,8 @@ pmustat_command_new(3)
 # NAME
 
 pmustat_command_new, pmustat_command_pid, pmustat_command_run, pmustat_command_wait,
-pmustat_command_kill, pmustat_command_free - a child that waits for a meter
+pmustat_command_kill, pmustat_command_free, pmustat_spawner_new, pmustat_spawner_free - a
+child that waits for a meter
 
 # SYNOPSIS
 
@@ -18,6 +19,9 @@ int pmustat_command_wait(pmustat_command *command, bool block,
         struct pmustat_outcome *outcome, pmustat_error *error);
 void pmustat_command_kill(pmustat_command *command, int signal);
 void pmustat_command_free(pmustat_command *command);
+
+int pmustat_spawner_new(pmustat_spawner **result, pmustat_error *error);
+void pmustat_spawner_free(pmustat_spawner *spawner);
 ```
 
 # DESCRIPTION
@@ -36,6 +40,18 @@ _adopt_orphans_, _wait_children_
 	Make the caller a child subreaper for good, so that the outcome has the command's orphans; the
 	wait then reaps any child of the caller. With the second, the command ends with the last
 	process that it started.
+
+_share_memory_
+	Start sooner, by sharing the caller's memory until the exec, as after *vfork*(2). Then _argv_
+	and the environment must stay as they are until the run, neither _prepare_ nor a signal handler
+	may write memory in the child, and the peak memory is at least the caller's.
+
+_spawner_
+	A helper process from *pmustat_spawner_new*(), for many short commands. It starts each sooner
+	than a fork would, and keeps the memory that the caller gains later out of its peak. The commands
+	are still the caller's children, but begin as copies of the caller as it was at that call: later
+	changes to its environment, limits, descriptors or memory reach neither them nor _prepare_,
+	which must not write memory. Free the spawner after its commands.
 
 *pmustat_command_wait*() reaps the child, and gives its exit status, times and peak memory.
 *pmustat_command_pid*() stays the same after that, so send signals with *pmustat_command_kill*(),

@@ -30,8 +30,14 @@ int runner_open(struct runner *runner)
 	return runner->signal_fd < 0 ? EXIT_OWN : 0;
 }
 
+void runner_expect_many(struct runner *runner)
+{
+	pmustat_spawner_new(&runner->spawner, NULL);
+}
+
 void runner_close(struct runner *runner)
 {
+	pmustat_spawner_free(runner->spawner);
 	group_signal_stop(&runner->group);
 	deferred_close_finish(&runner->tracepoints);
 }
@@ -45,6 +51,8 @@ int run_fork(struct run *run, char *const *argv, const int *stdio)
 		.prepare = restore_process,
 		.adopt_orphans = !run->runner->side_by_side,
 		.wait_children = run->runner->wait_children,
+		.spawner = run->runner->spawner,
+		.share_memory = !run->runner->needs_peak,
 	};
 	int ret = pmustat_command_new(&options, &run->command, &run->error);
 

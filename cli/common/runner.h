@@ -12,14 +12,21 @@ struct runner {
 	bool second_signal_kills; /* the command gets SIGKILL in its place */
 	bool wait_children;	  /* a command ends with the last process that it started */
 	bool side_by_side;	  /* several commands run at once, so none can claim an orphan */
+	bool needs_peak;	  /* of the memory that each command uses */
 	int signal;		  /* the last one that asked this process to stop, or 0 */
 	int signal_fd;
+	pmustat_spawner *spawner; /* or NULL */
 	struct group_signal group;
 	struct deferred_close tracepoints;
 };
 
 /* Catch signals. Returns 0, or EXIT_OWN after a message. */
 int runner_open(struct runner *runner);
+
+/* Start commands sooner from here on, if it can. */
+void runner_expect_many(struct runner *runner);
+
+/* After every run_close(). */
 void runner_close(struct runner *runner);
 
 /*

@@ -32,10 +32,12 @@ int launcher_open(struct launcher *launcher)
 {
 	launcher->stderr_epoll_fd = -1;
 	launcher->runner.second_signal_kills = true;
+	launcher->runner.needs_peak = true;
 	launcher->runner.side_by_side = launcher->options->jobs > 1;
 	launcher->job = allocate(launcher->options->jobs, sizeof(*launcher->job));
 	if (!launcher->job || runner_open(&launcher->runner))
 		return EXIT_OWN;
+	runner_expect_many(&launcher->runner);
 	/* Started now, the listeners cannot disturb a run. */
 	group_signal_start(&launcher->runner.group);
 	if ((launcher->stderr_epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||

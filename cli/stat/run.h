@@ -13,7 +13,6 @@
 /* What lasts from one run to the next. */
 struct session {
 	struct stat_options *options;
-	struct out out;
 	bool output_open;
 	bool output_stale;	/* it still holds an earlier result */
 	struct backlog backlog; /* of -I */
@@ -29,6 +28,7 @@ struct session {
 	bool bad_control;	     /* --control could not be opened */
 	unsigned int runs;	     /* that have ended */
 	int first_status;	     /* of the first run that failed, or 0 */
+	struct out out;		     /* last, so that a short run touches few pages */
 };
 
 struct stat_run {

@@ -10,6 +10,9 @@
 #include "render/figures.h"
 #include "verbs.h"
 
+/* These would not repay the start of a spawner. */
+#define FEW_RUNS 3
+
 struct results {
 	pmustat_snapshot **snapshot;
 	size_t count;
@@ -156,6 +159,8 @@ static int run_all(struct session *session, struct results *results)
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
+	if ((runs > FEW_RUNS || options->forever) && options->command)
+		runner_expect_many(&session->runner);
 	if ((runs > 1 || options->forever) && options->command)
 		status = input_open(&session->input);
 	while (!status && (results->runs < runs || options->forever) && !session->runner.signal) {

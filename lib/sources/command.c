@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -18,14 +18,9 @@
 #include "base/clock.h"
 #include "base/compat.h"
 #include "base/files.h"
+#include "sources/child.h"
 #include "sources/regions/signs.h"
-
-/* What the child says just before its exec, and again if that fails. */
-struct message {
-	uint64_t time_ns;
-	int64_t code;
-	struct pms_usage usage;
-};
+#include "sources/spawner.h"
 
 /*
  * The end of a pipe shows that the child has made its exec, so no other child may inherit the
@@ -48,65 +43,6 @@ static void guard_forks(void)
 	pthread_atfork(lock_forks, unlock_forks, unlock_forks);
 }
 
-/* A wrapper may be less strict than the kernel about what it runs. Returns 0 or an errno. */
-static int check_program(const char *file)
-{
-	int fd = access(file, X_OK) < 0 ? -1 : open(file, O_RDONLY | O_CLOEXEC);
-	char magic[4] = "";
-	int code = fd < 0 ? errno : read(fd, magic, sizeof(magic)) < 0 ? EACCES : 0;
-
-	pms_close(fd);
-	return code ?: !memcmp(magic, "\177ELF", 4) || !memcmp(magic, "#!", 2) ? 0 : ENOEXEC;
-}
-
-/* The command's own words start at @own, after any wrapper's. Returns the errno. */
-static int exec_file(char *file, char *const *argv, char **own)
-{
-	int code = own ? check_program(file) : 0;
-
-	if (own)
-		*own = file;
-	return code ?: execv(own ? argv[0] : file, argv) ? errno : 0;
-}
-
-/* execvp() would hand a file that is not a program to the shell. */
-static int exec_in_path(char *const *argv, char **own)
-{
-	const char *path = getenv("PATH");
-	char *name = own ? *own : argv[0];
-	size_t length = strlen(name);
-	int code = ENOENT, failure;
-
-	if (strchr(name, '/') || !length)
-		return exec_file(name, argv, own);
-	for (path = path ? path : "/usr/local/bin:/usr/bin:/bin";; path++) {
-		size_t folder = strchrnul(path, ':') - path;
-		char file[4096];
-
-		if (folder + length + 2 <= sizeof(file)) {
-			char *end = mempcpy(file, path, folder);
-
-			if (folder)
-				*end++ = '/';
-			memcpy(end, name, length + 1);
-			failure = exec_file(file, argv, own);
-			if (failure != ENOENT && failure != ENOTDIR && failure != EACCES)
-				return failure;
-			if (failure == EACCES && !access(file, F_OK))
-				code = EACCES;
-		}
-		path += folder;
-		if (!*path)
-			return code;
-	}
-}
-
-static void tell(int fd, const struct message *message)
-{
-	if (write(fd, message, sizeof(*message)) < 0)
-		_exit(127);
-}
-
 static void close_end(int *fd)
 {
 	pms_close(*fd);
@@ -119,87 +55,64 @@ static void close_pipes(pmustat_command *command)
 		close_end(&command->go[end]);
 		close_end(&command->report[end]);
 	}
+	if (command->spawner && command->spawner->held == command)
+		command->spawner->held = NULL;
 }
 
-/* The child may not call malloc(). Returns only on failure, with the errno. */
-static int exec_wrapped(char *words, size_t size, char *const *argv)
-{
-	size_t count = 0, argc = 0;
-	char **all;
+/* What a child needs to have from its start, since the caller goes on without waiting. */
+struct start {
+	struct pmustat_command_options options;
+	int stdio[3], go[2], report_fd;
+};
 
-	if (!size)
-		return exec_in_path(argv, NULL);
-	while (argv[argc])
-		argc++;
-	all = mmap(NULL, (size + argc + 1) * sizeof(*all), PROT_READ | PROT_WRITE,
-		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (all == MAP_FAILED)
-		return errno;
-	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
-		all[count++] = words + at;
-	memcpy(all + count, argv, (argc + 1) * sizeof(*all));
-	return exec_in_path(all, all + count);
+static int be_child(void *context)
+{
+	struct start *start = context;
+
+	start->options.stdio = start->stdio;
+	syscall(SYS_close, start->go[1]);
+	return pms_child_main(&start->options, start->go[0], start->report_fd);
 }
 
-/* Its setting replaces any other of that name. Returns 0 or an errno. */
-static int take_shared_file(struct pms_shared_file *shared)
+/* Returns the pid, or -1. valgrind, which sets LD_PRELOAD, cannot run such a child. */
+static int clone_child(const struct start *start, pmustat_command *command)
 {
-	int fd = open(shared->path, O_RDWR | O_CLOEXEC);
-	size_t count = 0, name_length = strcspn(shared->setting, "=") + 1;
-	struct rlimit limit;
-	char **all;
+	struct start *copy;
+	size_t size;
 
-	if (shared->limit && !getrlimit(PMS_STORE_LIMIT, &limit)) {
-		limit.rlim_cur = shared->limit;
-		setrlimit(PMS_STORE_LIMIT, &limit);
+	if (!start->options.share_memory || getenv("LD_PRELOAD"))
+		return -1;
+	size = pms_child_stack_size(pms_child_count(start->options.argv));
+	command->stack = malloc(size + sizeof(*copy));
+	if (!command->stack)
+		return -1;
+	copy = memcpy(command->stack + size, start, sizeof(*copy));
+	return clone(be_child, copy, CLONE_VM | SIGCHLD, copy);
+}
+
+/* The quickest way that is open. An emulator may have none but the plain fork. */
+static int make_child(const struct pmustat_command_options *options, pmustat_command *command)
+{
+	struct start start = {
+		*options, { -1, -1, -1 }, { command->go[0], command->go[1] }, command->report[1]
+	};
+
+	if (options->spawner &&
+	    (command->pid = pms_spawner_start(options, command->go[0], command->report[1]))) {
+		command->spawner = options->spawner;
+		command->spawner->held = command;
+		/* It may have been made before the caller's children were listed. */
+		pms_tids_remove(&command->strangers, command->pid);
+		return 0;
 	}
-	while (environ && environ[count])
-		count++;
-	if (fd < 0 || dup2(fd, shared->fd) < 0)
-		return errno;
-	all = mmap(NULL, (count + 2) * sizeof(*all), PROT_READ | PROT_WRITE,
-		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (all == MAP_FAILED)
-		return errno;
-	*all = shared->setting;
-	for (size_t i = 0, kept = 1; i < count; i++)
-		if (strncmp(environ[i], shared->setting, name_length) != 0)
-			all[kept++] = environ[i];
-	environ = all;
-	return 0;
-}
-
-static _Noreturn void be_child(const struct pmustat_command_options *options,
-			       const pmustat_command *command)
-{
-	struct message message = { 0 };
-	struct rusage usage;
-	struct pms_shared_file shared;
-	char words[PIPE_BUF];
-	const struct iovec parts[] = { { &shared, sizeof(shared) }, { words, sizeof(words) } };
-	ssize_t size;
-
-	for (int i = 0; options->stdio && i < 3; i++)
-		if (options->stdio[i] >= 0 &&
-		    (dup2(options->stdio[i], i) < 0 || fcntl(i, F_SETFD, 0) < 0))
-			message.code = errno;
-	/* The end of the file means that the parent has died or changed its mind. */
-	size = TEMP_FAILURE_RETRY(readv(command->go[0], parts, 2)) - (ssize_t)sizeof(shared);
-	if (size < 1)
-		_exit(127);
-	if (shared.fd && !message.code)
-		message.code = take_shared_file(&shared);
-	if (options->prepare)
-		options->prepare(options->context);
-	if (!message.code) {
-		getrusage(RUSAGE_SELF, &usage);
-		pms_usage_add(&message.usage, &usage);
-		message.time_ns = pms_now_ns();
-		tell(command->report[1], &message);
-		message.code = exec_wrapped(words, size - 1, options->argv);
-	}
-	tell(command->report[1], &message);
-	_exit(127);
+	if (options->stdio)
+		memcpy(start.stdio, options->stdio, sizeof(start.stdio));
+	command->pid = clone_child(&start, command);
+	if (command->pid < 0)
+		command->pid = pms_bare_fork();
+	if (!command->pid)
+		_exit(be_child(&start));
+	return command->pid < 0 ? pms_errno() : 0;
 }
 
 static int start_child(const struct pmustat_command_options *options, pmustat_command *command)
@@ -210,14 +123,9 @@ static int start_child(const struct pmustat_command_options *options, pmustat_co
 	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	lock_forks();
-	command->pid = pipe2(command->go, O_CLOEXEC) || pipe2(command->report, O_CLOEXEC)
-			       ? -1
-			       : pms_bare_fork();
-	if (!command->pid) {
-		close(command->go[1]);
-		be_child(options, command);
-	}
-	ret = command->pid < 0 ? pms_errno() : 0;
+	ret = pipe2(command->go, O_CLOEXEC) || pipe2(command->report, O_CLOEXEC)
+		      ? pms_errno()
+		      : make_child(options, command);
 	close_end(&command->report[1]);
 	unlock_forks();
 	pthread_setcancelstate(cancel_state, NULL);
@@ -261,10 +169,8 @@ int pmustat_command_pid(const pmustat_command *command)
 int pms_command_wrap(pmustat_command *command, const char *const *words)
 {
 	char *at = command->wrapper;
-	size_t size = 0;
+	size_t size = pms_child_text_size(words);
 
-	for (size_t i = 0; words[i]; i++)
-		size += strlen(words[i]) + 1;
 	if (command->wrapper_size + size >= sizeof(command->wrapper))
 		return -E2BIG;
 	memmove(at + size, at, command->wrapper_size);
@@ -303,14 +209,18 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 {
 	const struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
 				       { command->wrapper, command->wrapper_size + 1 } };
-	struct message message = { 0 };
+	struct pms_child_report message = { 0 };
 	int ret;
 
 	command->started_ns = pms_now_ns();
-	ret = writev(command->go[1], parts, 2) < 0 ? pms_errno() : 0;
-	/* A successful exec closes the other end. Waking any sooner could preempt the child. */
+	/*
+	 * A successful exec closes the other end. Waking any sooner could preempt the child, and
+	 * any call but syscall() could disturb one that shares our memory.
+	 */
+	ret = syscall(SYS_writev, command->go[1], parts, 2) < 0 ? pms_errno() : 0;
 	if (!ret)
-		poll(&(struct pollfd){ .fd = command->report[0] }, 1, -1);
+		TEMP_FAILURE_RETRY(syscall(SYS_ppoll, &(struct pollfd){ .fd = command->report[0] },
+					   1, NULL, NULL, 0));
 	while (!ret &&
 	       TEMP_FAILURE_RETRY(read(command->report[0], &message, sizeof(message))) > 0) {
 		ret = (int)-message.code;
@@ -318,6 +228,7 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 		command->early = message.usage;
 	}
 	close_pipes(command);
+	pms_command_reap_unstarted(command, true);
 	if (!ret)
 		return 0;
 	pms_error_set(error, ret, true, "cannot run '%s'", command->name);
@@ -343,8 +254,9 @@ void pmustat_command_free(pmustat_command *command)
 	close_pipes(command);
 	if (command->pid > 0 && !command->reaped) {
 		kill(command->pid, SIGKILL);
-		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, __WALL));
 	}
+	free(command->stack);
 	pms_task_tree_free(command->tree);
 	pms_close(command->faults_fd);
 	pms_close(command->early_fd);

@@ -28,6 +28,8 @@ struct pmustat_command {
 	 */
 	int go[2], report[2];
 	char *name;
+	pmustat_spawner *spawner; /* that started it, or NULL */
+	char *stack;		  /* its own, if it shares the memory of the caller */
 	/* These are sent in one write to release it. The wrapper's words each end with NUL. */
 	struct pms_shared_file shared;
 	char wrapper[PIPE_BUF - sizeof(struct pms_shared_file)];
@@ -70,6 +72,9 @@ void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
 
 /* Become the parent of its orphans, before it is forked. */
 int pms_command_adopt(pmustat_command *command, pmustat_error *error);
+
+/* Reap a spawner's child that goes without an exec, and send the SIGCHLD. 0 or -EAGAIN. */
+int pms_command_reap_unstarted(pmustat_command *command, bool block);
 
 /* Follow the tasks of a held command, as far as the kernel allows. A second call does nothing. */
 void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough);

@@ -49,6 +49,12 @@ static uint64_t read_head(const struct pms_ring *ring)
 	return pms_load(&ring->page->data_head);
 }
 
+void pms_ring_empty(struct pms_ring *ring)
+{
+	ring->tail = read_head(ring);
+	pms_publish(&ring->page->data_tail, ring->tail);
+}
+
 /* Records are made of 8-byte words, so neither a header nor a time wraps around. */
 static void look_ahead(struct pms_ring *ring)
 {

@@ -24,6 +24,9 @@ struct pms_ring {
 int pms_ring_map(struct pms_ring *ring, int fd, size_t size);
 void pms_ring_unmap(struct pms_ring *ring);
 
+/* Drop its records. */
+void pms_ring_empty(struct pms_ring *ring);
+
 /* A fork or an exit. */
 struct pms_task_record {
 	struct perf_event_header header;

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <pmustat/pmustat.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,11 +16,17 @@
 
 static char *family;
 
+/* The ways to start a command, for the tests that are run with each. */
+static pmustat_spawner *spawner;
+static bool share_memory;
+
 static pmustat_command *hold(struct pmustat_command_options options)
 {
 	pmustat_command *command = NULL;
 
 	options.size = sizeof(options);
+	options.spawner = spawner;
+	options.share_memory = share_memory;
 	pmustat_command_new(&options, &command, NULL);
 	return command;
 }
@@ -55,8 +63,8 @@ static void commands_of_two_threads_run_in_either_order(void **state)
 
 static void a_reaped_command_keeps_its_pid_and_takes_no_signal(void **state)
 {
-	pmustat_command *command =
-		hold((struct pmustat_command_options){ .argv = (char *[]){ family, NULL } });
+	char *argv[] = { family, NULL };
+	pmustat_command *command = hold((struct pmustat_command_options){ .argv = argv });
 	int pid = pmustat_command_pid(command);
 	struct pmustat_outcome outcome;
 
@@ -167,17 +175,166 @@ static void a_forked_child_may_read_a_meter_of_another_process(void **state)
 	pmustat_host_close(host);
 }
 
-int main(int argc, char **argv)
+static struct pmustat_outcome finish(pmustat_command *command)
 {
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(commands_of_two_threads_run_in_either_order),
-		cmocka_unit_test(a_reaped_command_keeps_its_pid_and_takes_no_signal),
-		cmocka_unit_test(a_blocking_wait_keeps_up_with_the_records),
-		cmocka_unit_test(a_child_that_outlives_the_command_is_partial),
-		cmocka_unit_test(or_is_waited_for),
-		cmocka_unit_test(a_forked_child_may_read_a_meter_of_another_process),
+	struct pmustat_outcome outcome;
+
+	assert_int_equal(pmustat_command_run(command, NULL), 0);
+	assert_int_equal(pmustat_command_wait(command, true, &outcome, NULL), 0);
+	pmustat_command_free(command);
+	return outcome;
+}
+
+static pmustat_command *hold_words(const char **argv)
+{
+	return hold((struct pmustat_command_options){ .argv = (char **)argv });
+}
+
+static void two_may_be_held_at_once(void **state)
+{
+	const char *three[] = { "sh", "-c", "exit 3", NULL },
+		   *four[] = { "sh", "-c", "exit 4", NULL };
+	pmustat_command *first = hold_words(three), *second = hold_words(four);
+
+	(void)state;
+	assert_int_equal(finish(second).status, 4);
+	assert_int_equal(finish(first).status, 3);
+}
+
+static void words_of_any_number_arrive(void **state)
+{
+	static const char *argv[40000] = { "sh", "-c", "exit $(($# / 1000))" };
+
+	(void)state;
+	for (size_t count = 3; count < 39100; count++) {
+		argv[count] = "";
+		argv[count + 1] = NULL;
+		if (count % 13000 == 10)
+			assert_int_equal(finish(hold_words(argv)).status, count / 1000);
+	}
+}
+
+static void one_that_never_starts_leaves_no_child(void **state)
+{
+	const char *missing[] = { "no such program", NULL }, *argv[] = { family, NULL };
+	struct pmustat_outcome outcome;
+
+	(void)state;
+	for (int way = 0; way < 4; way++) {
+		pmustat_command *command = hold_words(way ? argv : missing);
+		int pid = pmustat_command_pid(command);
+
+		if (way > 1)
+			pmustat_command_kill(command, SIGKILL);
+		if (way % 2 == 0)
+			assert_int_equal(pmustat_command_run(command, NULL), way ? 0 : -ENOENT);
+		if (way > 1) {
+			assert_int_equal(pmustat_command_wait(command, true, &outcome, NULL), 0);
+			assert_int_equal(outcome.signal, SIGKILL);
+		}
+		pmustat_command_free(command);
+		assert_int_equal(kill(pid, 0), -1);
+	}
+	assert_int_equal(finish(hold_words(argv)).status, 0);
+}
+
+/* The next command writes to the same rings. */
+static void lost_records_spoil_only_their_own_command(void **state)
+{
+	const char *busy[] = { "sh", "-c", "for i in $(seq 1000); do $0; done", family, NULL };
+	const char *argv[] = { family, "touch", "1000", NULL };
+	struct pmustat_meter_options target = { .size = sizeof(target),
+						.target = PMUSTAT_TARGET_COMMAND };
+	pmustat_host *host = NULL;
+	pmustat_plan *plan = faults_plan(&host);
+
+	(void)state;
+	for (int round = 0; round < 3; round++) {
+		struct pmustat_outcome outcome;
+		pmustat_meter *meter = NULL;
+		pmustat_value value;
+		siginfo_t child;
+		cpu_set_t one;
+
+		target.command = hold_words(round ? argv : busy);
+		CPU_ZERO(&one);
+		CPU_SET(sched_getcpu(), &one);
+		sched_setaffinity(pmustat_command_pid(target.command), sizeof(one), &one);
+		assert_int_equal(pmustat_meter_open(plan, &target, &meter, NULL), 0);
+		assert_int_equal(pmustat_command_run(target.command, NULL), 0);
+		waitid(P_PID, pmustat_command_pid(target.command), &child, WEXITED | WNOWAIT);
+		assert_int_equal(pmustat_command_wait(target.command, true, &outcome, NULL), 0);
+		assert_int_equal(pmustat_read(meter, &value, 1), 0);
+		assert_int_equal(value.status, round ? PMUSTAT_EXACT : PMUSTAT_PARTIAL);
+		if (round)
+			assert_in_range(value.count, 1000, 1200);
+		pmustat_close(meter);
+		pmustat_command_free(target.command);
+	}
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+}
+
+static void the_peak_leaves_out_what_the_caller_has_gained(void **state)
+{
+	const size_t size = 256 << 20;
+	const char *argv[] = { family, NULL };
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	(void)state;
+	assert_ptr_not_equal(memory, MAP_FAILED);
+	assert_in_range(finish(hold_words(argv)).peak_bytes, 1, size / 2);
+	munmap(memory, size);
+}
+
+static void commands_still_start_once_the_helper_is_killed(void **state)
+{
+	const char *argv[] = { "sh", "-c", "exit 3", NULL };
+	const char *killer[] = {
+		"sh", "-c",
+		"for pid in $(cat /proc/$PPID/task/*/children); do "
+		"[ $(cat /proc/$pid/comm) = spawner ] && kill -9 $pid && exit 7; done",
+		NULL
 	};
 
+	(void)state;
+	assert_int_equal(finish(hold_words(killer)).status, 7);
+	for (int round = 0; round < 3; round++)
+		assert_int_equal(finish(hold_words(argv)).status, 3);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest each_way[] = {
+		cmocka_unit_test(a_reaped_command_keeps_its_pid_and_takes_no_signal),
+		cmocka_unit_test(a_child_that_outlives_the_command_is_partial),
+		cmocka_unit_test(or_is_waited_for),
+		cmocka_unit_test(two_may_be_held_at_once),
+		cmocka_unit_test(words_of_any_number_arrive),
+		cmocka_unit_test(one_that_never_starts_leaves_no_child),
+	};
+	const struct CMUnitTest forked[] = {
+		cmocka_unit_test(commands_of_two_threads_run_in_either_order),
+		cmocka_unit_test(a_blocking_wait_keeps_up_with_the_records),
+		cmocka_unit_test(a_forked_child_may_read_a_meter_of_another_process),
+	};
+	const struct CMUnitTest spawned[] = {
+		cmocka_unit_test(lost_records_spoil_only_their_own_command),
+		cmocka_unit_test(the_peak_leaves_out_what_the_caller_has_gained),
+		cmocka_unit_test(commands_still_start_once_the_helper_is_killed),
+	};
+	int failures;
+
 	family = argv[argc - 1];
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	failures = cmocka_run_group_tests(forked, NULL, NULL);
+	failures += cmocka_run_group_tests(each_way, NULL, NULL);
+	share_memory = true;
+	failures += cmocka_run_group_tests(each_way, NULL, NULL);
+	share_memory = false;
+	failures += pmustat_spawner_new(&spawner, NULL) < 0;
+	failures += cmocka_run_group_tests(each_way, NULL, NULL);
+	failures += cmocka_run_group_tests(spawned, NULL, NULL);
+	pmustat_spawner_free(spawner);
+	return failures || waitpid(-1, NULL, __WCLONE | WNOHANG) != -1;
 }

@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +34,7 @@ void libc_free(void *block) __asm__("__libc_free");
 static struct {
 	enum kind kind;
 	bool lasting;
-	long countdown, blocks, descriptors, log;
+	long countdown, blocks, descriptors, log, pid;
 	const char *spare;
 	function *syscall;
 } fault;
@@ -61,7 +60,9 @@ static bool is_spared(void *caller)
 
 static bool fails(enum kind kind, void *caller, const char *name, const char *detail, int code)
 {
-	if (kind != fault.kind || is_spared(caller) || --fault.countdown > 0)
+	if (kind != fault.kind || fault.syscall(SYS_getpid, 0, 0, 0, 0, 0, 0) != fault.pid)
+		return false;
+	if (is_spared(caller) || --fault.countdown > 0)
 		return false;
 	if (!fault.countdown)
 		note("failed", name, detail ? detail : "");
@@ -80,11 +81,6 @@ static long count_descriptors(void)
 	return count;
 }
 
-static void disarm(void)
-{
-	fault.kind = NONE;
-}
-
 __attribute__((constructor)) static void arm(void)
 {
 	const char *order = getenv("FAULT"), *log = getenv("FAULT_LOG");
@@ -92,8 +88,8 @@ __attribute__((constructor)) static void arm(void)
 	if (!order || !log)
 		abort();
 	unsetenv("LD_PRELOAD");
-	pthread_atfork(NULL, NULL, disarm);
 	fault.syscall = dlsym(RTLD_NEXT, "syscall");
+	fault.pid = fault.syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
 	fault.spare = getenv("FAULT_SPARE");
 	fault.log = strtol(log, NULL, 10);
 	fault.syscall(SYS_fcntl, fault.log, F_SETFD, FD_CLOEXEC, 0, 0, 0);
@@ -181,6 +177,7 @@ WRAP_AS(fopen64, EMFILE, 0, a)
 WRAP_AS(opendir, EMFILE, 0, a)
 WRAP_AS(readdir64, EIO, 0, 0)
 WRAP_AS(realpath, ENOMEM, 0, a)
+WRAP(_Fork, EAGAIN, 0)
 WRAP(access, ENOMEM, a)
 WRAP(chmod, EIO, a)
 WRAP(epoll_create1, EMFILE, 0)
@@ -244,15 +241,3 @@ WRAP(unlinkat, EIO, b)
 WRAP(wait4, ECHILD, 0)
 WRAP(write, ENOSPC, 0)
 WRAP(writev, ENOSPC, 0)
-
-/* It runs no fork handlers, so the child is disarmed here. */
-pid_t wrap_bare_fork(void) __asm__("_Fork");
-pid_t wrap_bare_fork(void)
-{
-	pid_t (*real)(void) = dlsym(RTLD_NEXT, "_Fork");
-	pid_t child = fails(CALL, __builtin_return_address(0), "_Fork", NULL, EAGAIN) ? -1 : real();
-
-	if (!child)
-		disarm();
-	return child;
-}

@@ -20,6 +20,13 @@ struct pmustat_command_options {
 	bool adopt_orphans;
 	bool wait_children; /* that too, and the command ends with the last process that it started
 			     */
+	pmustat_spawner *spawner; /* or NULL */
+	/*
+	 * Start sooner by sharing the caller's memory until the exec, as after vfork(). Then argv
+	 * and the environment must stay as they are until the run, neither prepare() nor a signal
+	 * handler may write memory in the child, and peak_bytes is at least the caller's.
+	 */
+	bool share_memory;
 };
 
 struct pmustat_outcome {
@@ -29,6 +36,15 @@ struct pmustat_outcome {
 	uint64_t peak_bytes;
 	uint64_t switches;
 };
+
+/*
+ * For many short commands: fork a helper that starts each sooner than a fork of the caller would,
+ * and with none of the memory that the caller gains later in its peak. They are still the caller's
+ * children, but begin as copies of the caller as it is now: later changes to its environment,
+ * limits, descriptors or memory do not reach them, or their prepare(). That must not write memory.
+ */
+int pmustat_spawner_new(pmustat_spawner **result, pmustat_error *error);
+void pmustat_spawner_free(pmustat_spawner *spawner);
 
 /* Fork. The child does nothing until pmustat_command_run(). SIGCHLD must not be ignored. */
 int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **result,

@@ -6,6 +6,7 @@
 typedef struct pmustat_host pmustat_host;
 typedef struct pmustat_plan pmustat_plan;
 typedef struct pmustat_command pmustat_command;
+typedef struct pmustat_spawner pmustat_spawner;
 typedef struct pmustat_meter pmustat_meter;
 typedef struct pmustat_snapshot pmustat_snapshot;
 

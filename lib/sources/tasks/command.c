@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "sources/spawner.h"
 #include "sources/tasks/marks.h"
 
 #define MS_NS UINT64_C(1000000)
@@ -194,6 +195,9 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 	(void)error;
 	if (!command->started_ns)
 		return 0;
+	/* The counters have been read, so the next child can be made while they are closed. */
+	if (command->ended_ns && command->spawner)
+		pms_spawner_ask(command->spawner);
 	if (command->tree && !command->ended_ns)
 		pms_task_tree_drain(command->tree);
 	if (command->ended_ns && !followed->in_pieces)

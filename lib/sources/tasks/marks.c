@@ -63,7 +63,7 @@ int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pm
 
 	for (size_t i = 0; !ret && tree && i < tree->ring_count; i++)
 		if (tree->ring[i].size)
-			ret = pms_scope_watch_changes(scope, tree->ring[i].fd, error);
+			ret = pms_scope_watch_changes(scope, pms_task_tree_fd(tree, i), error);
 	return ret;
 }
 

@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "events/open.h"
-#include "sources/command.h"
+#include "sources/spawner.h"
 
 #define MS_NS UINT64_C(1000000)
 
@@ -76,7 +77,8 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 	command->early_fd = pms_open_encoding(&pms_user_dummy, &early);
 	if (!clock_getcpuclockid(command->pid, &clock) && !clock_gettime(clock, &held))
 		command->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
-	command->tree = pms_task_tree_of_command(host, command->pid, thorough);
+	command->tree = pms_task_tree_of_command(
+		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
 }
 
 /* The processes below the caller, but for the strangers and theirs. 0 if /proc does not tell. */
@@ -115,6 +117,24 @@ static void take_exit(pmustat_command *command, int pid, int status, const struc
 	command->outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	command->outcome.status =
 		WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* It has the helper's lack of an exit signal until its exec, after which this wait fails at once.
+ */
+int pms_command_reap_unstarted(pmustat_command *command, bool block)
+{
+	struct rusage usage;
+	int status, pid;
+
+	if (!command->spawner || command->reaped)
+		return 0;
+	pid = TEMP_FAILURE_RETRY(
+		wait4(command->pid, &status, __WCLONE | (block ? 0 : WNOHANG), &usage));
+	if (pid > 0) {
+		take_exit(command, pid, status, &usage);
+		kill(getpid(), SIGCHLD);
+	}
+	return pid ? 0 : -EAGAIN;
 }
 
 /* Returns 0 if the command has ended, -EAGAIN if it has not, or another -errno. */
@@ -234,8 +254,10 @@ int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_ou
 	int ret;
 
 	if (!command->ended_ns) {
-		while ((ret = reap(command)) == -EAGAIN && block)
-			sleep_on(command);
+		ret = command->started_ns ? 0 : pms_command_reap_unstarted(command, block);
+		if (!ret)
+			while ((ret = reap(command)) == -EAGAIN && block)
+				sleep_on(command);
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot wait for '%s'", command->name);
 		conclude(command);

@@ -3,6 +3,7 @@
 #include "sources/tasks/tree.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
@@ -16,10 +17,15 @@
 
 void pms_task_tree_cut(struct pms_task_tree *tree, size_t count)
 {
-	while (tree->ring_count > count)
+	while (tree->ring_count > count && !tree->lender)
 		pms_ring_unmap(&tree->ring[--tree->ring_count]);
 	while (tree->event_count > count)
 		pms_close(pms_task_tree_fd(tree, --tree->event_count));
+	if (tree->lender && !count) {
+		pms_task_tree_free(tree->lender);
+		tree->lender = NULL;
+		tree->ring_count = 0;
+	}
 }
 
 void pms_task_tree_drop_witnesses(struct pms_task_tree *tree)
@@ -112,7 +118,7 @@ static int add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size
 
 int pms_task_tree_add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size_t size)
 {
-	bool first = !tree->event_count;
+	bool first = !tree->ring_count;
 	int ret = add_on_each_cpu(tree, how, size);
 
 	/* That is how the kernel says that the user has locked too much memory. */
@@ -130,7 +136,41 @@ static size_t ring_size(const struct pms_task_tree *tree, bool thorough)
 	return pms_cpuset_count(&tree->cpus) <= FEW_CPUS ? 2 * PMS_SMALL_RING : PMS_SMALL_RING;
 }
 
-struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough)
+/* Their events are on the calling thread, and are never enabled. */
+static struct pms_task_tree *map_rings(pmustat_host *host, size_t size)
+{
+	const struct pms_open how = { .group_fd = -1, .disabled = true, .sideband = true };
+	struct pms_task_tree *rings = pms_task_tree_new(host, 0);
+
+	if (rings && !add_on_each_cpu(rings, how, size))
+		return rings;
+	pms_task_tree_free(rings);
+	return NULL;
+}
+
+static void borrow_rings(struct pms_task_tree *tree, pmustat_host *host, size_t size,
+			 struct pms_task_tree **kept)
+{
+	struct pms_task_tree *rings = *kept;
+
+	if (!rings || rings->users > 1 || rings->ring->size < size ||
+	    memcmp(&rings->cpus, &tree->cpus, sizeof(tree->cpus)) != 0) {
+		pms_task_tree_free(rings);
+		rings = *kept = map_rings(host, size);
+	}
+	if (!rings ||
+	    pms_grow(&tree->ring, &tree->ring_capacity, rings->ring_count, sizeof(*tree->ring)) < 0)
+		return;
+	tree->lender = rings;
+	rings->users++;
+	for (; tree->ring_count < rings->ring_count; tree->ring_count++) {
+		tree->ring[tree->ring_count] = rings->ring[tree->ring_count];
+		pms_ring_empty(&tree->ring[tree->ring_count]);
+	}
+}
+
+struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough,
+					       struct pms_task_tree **rings)
 {
 	struct pms_open how = { .pid = pid, .cpu = -1, .group_fd = -1 }, presence;
 	struct pms_task_tree *tree = pms_task_tree_new(host, pid);
@@ -140,6 +180,8 @@ struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool
 	how.disabled = how.on_exec = how.inherit = true;
 	presence = how;
 	how.sideband = true;
+	if (rings)
+		borrow_rings(tree, host, ring_size(tree, thorough), rings);
 	tree->whole = !pms_task_tree_add_on_each_cpu(tree, how, ring_size(tree, thorough));
 	if (tree->whole)
 		return tree;

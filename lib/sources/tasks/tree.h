@@ -40,8 +40,10 @@ struct pms_task_tree {
 	pthread_mutex_t lock; /* a meter and a wait may drain it from two threads */
 	unsigned int users;   /* a meter may be serviced after its command is freed */
 	struct pollfd *event; /* once an event's tasks have exited, fd holds its complement */
-	struct pms_ring *ring;
+	struct pms_ring
+		*ring; /* each takes the records of the event of its number, and maybe more */
 	size_t event_count, event_capacity, ring_count, ring_capacity;
+	struct pms_task_tree *lender; /* of the rings, or NULL */
 
 	struct pms_cpuset cpus; /* that have rings */
 	bool every_cpu;		/* no other can come online */
@@ -77,8 +79,12 @@ struct pms_task_tree {
 		latest; /* the last of the root's, of all, of any kind */
 };
 
-/* These return NULL if nothing can be followed. @thorough spares no cost. */
-struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough);
+/*
+ * These return NULL if nothing can be followed. @thorough spares no cost. Unless @rings is NULL, a
+ * tree that has nothing but rings is kept there, for one command after another to borrow.
+ */
+struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough,
+					       struct pms_task_tree **rings);
 struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, bool thorough);
 
 /* The steps of those two. */
