@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Forming the kernel's groups from events that have their passes. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "plan/fit.h"
 #include "plan/steps.h"
@@ -78,6 +79,12 @@ static struct pms_group *only_core_group(const struct open_groups *list)
 	return pmu && pmu->core && pmu->host->pmus->core_count <= 1 ? list->group : NULL;
 }
 
+/* x86's msr events only read a register, so any number of them fit together. */
+static bool needs_no_counter(const struct pms_part *part)
+{
+	return pms_part_is_software(part) || (part->pmu && !strcmp(part->pmu->name, "msr"));
+}
+
 static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
 				   enum pms_layout layout, struct open_groups **of_pass,
 				   struct open_groups **of_bundle)
@@ -85,15 +92,16 @@ static struct pms_group *group_for(pmustat_plan *plan, struct pms_part *part,
 	const struct pms_event *event = part->event;
 	bool strict = event->bundle && !event->loose_bundle, software = pms_part_is_software(part);
 	bool special = pms_event_has_flag(event, PMS_PINNED | PMS_EXCLUSIVE);
+	bool always_fits = needs_no_counter(part);
 
 	if (strict && software && only_core_group(*of_bundle))
 		return (*of_bundle)->group;
 	if ((strict || (special && event->bundle)) && (software || part->pmu))
 		return open_group(plan, of_bundle, part);
 	/* Uncore PMUs cannot be tried without disturbing them, so the kernel shares them out. */
-	if (special || (!software && !pms_is_core_event(event)) || part->trial == PMS_REFUSED)
+	if (special || (!always_fits && !pms_is_core_event(event)) || part->trial == PMS_REFUSED)
 		return new_group(plan, part);
-	if (software || layout == PMS_LARGE_GROUPS)
+	if (always_fits || layout == PMS_LARGE_GROUPS)
 		return open_group(plan, of_pass, part);
 	return event->bundle ? open_group(plan, of_bundle, part) : new_group(plan, part);
 }

@@ -144,6 +144,14 @@ def test_uncore_instances_each_get_a_line_with_no_exclusions(intel_hybrid, event
         (f"uncore_imc_{i}", "0x304", "0", []) for i in range(2)]
 
 
+def test_msr_events_share_a_group_and_those_of_other_units_do_not(tmp_path):
+    options = machine(tmp_path, pmu("msr", 9, {"event": "config:0-63"}),
+                      pmu("unit", 11, {"event": "config:0-63"}))
+    rows = stat(*options, "--plan", "-e", "msr/event=1/,unit/event=1/,msr/event=2/,unit/event=2/")
+    assert Counter(pmu for pmu, _ in {(row["pmu"], row["group"]) for row in rows}) == {
+        "msr": 1, "unit": 2}
+
+
 def test_top_down_on_both_kinds_of_core_gets_slots_on_the_big_one(tmp_path):
     options = machine(tmp_path, pmu("cpu_core", 4, INTEL_FORMAT, cpus="0", events={
         "slots": "event=0,umask=4", "topdown-retiring": "event=0,umask=0x80"}),
