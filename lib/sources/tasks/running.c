@@ -16,6 +16,8 @@
 #include "sources/tasks/tree.h"
 
 #define EVENT_LIMIT 4096
+/* Past this many, an event for each whole CPU saves some milliseconds. */
+#define QUICK_EVENT_LIMIT 512
 #define SPARE_DESCRIPTORS 64
 
 /* Rounds of listing threads again, for those that started before their parent was followed. */
@@ -27,6 +29,7 @@ struct attach {
 	const struct pmustat_meter_options *options;
 	struct pms_open how;
 	int depth;
+	size_t threads; /* of a target of processes, as it began; otherwise 0 */
 };
 
 typedef int follow_thread(struct attach *attach);
@@ -86,13 +89,11 @@ static int list_threads(const struct attach *attach, struct pms_tids *tids)
 /* Unlike a counter, an event that a thread has twice does no harm. */
 static bool follow_threads(struct attach *attach, follow_thread *follow, size_t most_threads)
 {
-	const struct pmustat_meter_options *options = attach->options;
 	struct pms_tids tids = { 0 }, followed = { 0 }, spare;
 	bool more = true;
 	int ret = 0;
 
-	if (options->target == PMUSTAT_TARGET_PROCESSES &&
-	    pms_thread_count(attach->depth, options->ids, options->id_count) > most_threads)
+	if (attach->threads > most_threads)
 		return false;
 	for (int round = 0; !ret && more && round < ROUNDS; round++) {
 		ret = list_threads(attach, &tids) ?: tids.count > most_threads ? -EMFILE : 0;
@@ -116,18 +117,6 @@ static bool follow_threads(struct attach *attach, follow_thread *follow, size_t 
 	return !ret;
 }
 
-static void follow_machine(struct pms_task_tree *tree)
-{
-	const struct pms_open how = { .pid = -1, .group_fd = -1, .sideband = true };
-
-	if (pms_task_tree_add_on_each_cpu(tree, how, PMS_LARGE_RING) < 0)
-		pms_task_tree_cut(tree, 0);
-	tree->cpu_event_count = tree->event_count;
-	/* They belong to no task, so nothing waits for them to hang up. */
-	for (size_t i = 0; i < tree->event_count; i++)
-		tree->event[i].fd = ~tree->event[i].fd;
-}
-
 /* Records name processes by their main threads, and a caller may have named another. */
 static bool follow_family(struct pms_task_tree *tree, const struct pmustat_meter_options *options)
 {
@@ -143,6 +132,21 @@ static bool follow_family(struct pms_task_tree *tree, const struct pmustat_meter
 	pms_tids_sort(heads);
 	tree->family.grows = !options->no_inherit;
 	return known;
+}
+
+/* Returns whether the target's records can be picked out. */
+static bool follow_machine(struct pms_task_tree *tree, const struct pmustat_meter_options *options)
+{
+	const struct pms_open how = { .pid = -1, .group_fd = -1, .sideband = true };
+
+	if (pms_task_tree_add_on_each_cpu(tree, how, PMS_LARGE_RING) < 0)
+		pms_task_tree_cut(tree, 0);
+	tree->cpu_event_count = tree->event_count;
+	/* They belong to no task, so nothing waits for them to hang up. */
+	for (size_t i = 0; i < tree->event_count; i++)
+		tree->event[i].fd = ~tree->event[i].fd;
+	tree->whole = follow_family(tree, options);
+	return tree->whole;
 }
 
 static size_t count_parts(const pmustat_plan *plan)
@@ -181,28 +185,33 @@ struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, boo
 		.how = { .group_fd = -1, .sideband = true, .inherit = !options->no_inherit },
 		.depth = options->target == PMUSTAT_TARGET_THREADS ? 0 : pms_proc_depth(),
 	};
+	struct pms_task_tree *tree = attach.depth < 0 ? NULL : pms_task_tree_new(scope->host, 0);
 	struct rlimit limit = { 0 };
-	size_t most;
+	size_t most, cpus;
 
-	attach.tree = attach.depth < 0 ? NULL : pms_task_tree_new(scope->host, 0);
-	if (!attach.tree)
+	if (!tree)
 		return NULL;
+	attach.tree = tree;
+	cpus = pms_cpuset_count(&tree->cpus);
+	if (options->target == PMUSTAT_TARGET_PROCESSES)
+		attach.threads = pms_thread_count(attach.depth, options->ids, options->id_count);
+	if (!thorough && attach.threads * cpus > QUICK_EVENT_LIMIT && follow_machine(tree, options))
+		return tree;
+	pms_task_tree_cut(tree, 0);
+	tree->cpu_event_count = 0;
 	/* The counters need descriptors more. */
 	getrlimit(RLIMIT_NOFILE, &limit);
 	most = limit.rlim_cur / (thorough ? 2 : 8);
 	if (!thorough && most > EVENT_LIMIT)
 		most = EVENT_LIMIT;
-	attach.tree->whole = options->target != PMUSTAT_TARGET_CPUS &&
-			     follow_threads(&attach, follow_everywhere,
-					    most / pms_cpuset_count(&attach.tree->cpus));
-	if (attach.tree->whole)
-		return attach.tree;
-	pms_task_tree_cut(attach.tree, 0);
-	follow_machine(attach.tree);
-	attach.tree->whole = follow_family(attach.tree, options);
-	if (!attach.tree->whole)
+	tree->whole = options->target != PMUSTAT_TARGET_CPUS &&
+		      follow_threads(&attach, follow_everywhere, most / cpus);
+	if (tree->whole)
+		return tree;
+	pms_task_tree_cut(tree, 0);
+	if (!follow_machine(tree, options))
 		witness_threads(&attach, limit.rlim_cur);
-	return attach.tree;
+	return tree;
 }
 
 /* UINT64_MAX if it cannot be read. */
