@@ -170,12 +170,13 @@ int pms_btf_offsets_from(const void *btf, size_t size, const struct pms_btf_fiel
 										      << i;
 	}
 	for (__u32 id = 1; found != all && (type = next_type(&types, type)); id++) {
-		unsigned char initial =
-			type->name_off < types.names_size ? types.names[type->name_off] : 0;
-		uint64_t open = by_kind[KIND(type->info)] & by_initial[initial] & ~found;
+		uint64_t open = by_kind[KIND(type->info)] & ~found;
 
 		/* Each type's size gives the next one's place, so the CPU cannot run ahead. */
 		__builtin_prefetch((const char *)type + 2048);
+		if (!open || type->name_off >= types.names_size)
+			continue;
+		open &= by_initial[(unsigned char)types.names[type->name_off]];
 		for (; open; open &= open - 1) {
 			int i = __builtin_ctzll(open);
 			long offset = answer(&types, type, id, &fields[i]);

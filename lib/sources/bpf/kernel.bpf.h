@@ -37,10 +37,12 @@
  * The same with no call, where the kernel allows: @word_type is from struct pms_bpf_spec. Both
  * forms are compiled and loaded, so this is for the reads at every switch.
  */
-#define PEEK_FAST(type, address, word_type)                                                      \
-	((word_type)                                                                             \
-		 ? *(volatile type *)((void *(*)(__u64, __u32))PMS_BPF_CAST)(address, word_type) \
-		 : PEEK(type, address))
+#define PEEK_FAST(type, address, word_type)                                               \
+	({                                                                                \
+		__u64 at_ = (address), id_ = (word_type);                                 \
+		id_ ? *(volatile type *)((void *(*)(__u64, __u64))PMS_BPF_CAST)(at_, id_) \
+		    : PEEK(type, at_);                                                    \
+	})
 
 /* Whether bpf_perf_event_read() returned -errno. */
 #define FAILED(count) ((count) >= (__u64)-4095)

@@ -174,7 +174,7 @@ SEPARATE int pms_evict(__u32 key)
 	delta->slot = cpu->slot;
 	if (!slot)
 		return 0;
-	for (__u32 i = 0; i < config.width; i++) {
+	for (__u64 i = 0; i < config.width; i++) {
 		if (delta->word[i])
 			__sync_fetch_and_add(&slot[i], delta->word[i]);
 		delta->word[i] = 0;
@@ -182,56 +182,47 @@ SEPARATE int pms_evict(__u32 key)
 	return 0;
 }
 
-static __always_inline void advance(struct pms_charge_cpu *cpu, struct pms_charge_delta *delta,
-				    __u32 i, __u64 now)
+/* Read what word @i counts, with the times of one that may multiplex. */
+static __always_inline bool read_counter(const struct pms_charge_cpu *cpu, __u64 number, __u64 i,
+					 __u64 kind, struct bpf_perf_event_value *now)
 {
-	delta->word[i] += now - cpu->last[i];
-	cpu->last[i] = now;
+	__u64 index = number * config.width + i;
+
+	if (kind == PMS_WORD_TIMED_COUNTER)
+		return !bpf_perf_event_read_value(&pms_counters, index, now, sizeof(*now));
+	now->counter = bpf_perf_event_read(&pms_counters, index);
+	if (kind == PMS_WORD_COUNTER)
+		return !FAILED(now->counter);
+	now->enabled = cpu->wall_ns;
+	now->running = bpf_perf_event_read(&pms_counters, index + 1);
+	return !FAILED(now->counter) && !FAILED(now->running);
 }
 
-static __always_inline void read_word(struct pms_charge_cpu *cpu, __u32 number,
-				      struct pms_charge_delta *delta, __u32 i)
+static __always_inline void advance(__u64 *word, __u64 *last, __u64 now)
 {
-	__u32 index = number * config.width + i;
-	struct bpf_perf_event_value timed;
-	__u64 count;
+	*word += now - *last;
+	*last = now;
+}
 
-	switch (config.word[i]) {
-	case PMS_WORD_SWITCHES:
-		advance(cpu, delta, i, cpu->switches);
+static __always_inline void read_word(struct pms_charge_cpu *cpu, __u64 number,
+				      struct pms_charge_delta *delta, __u64 i)
+{
+	__u64 kind = config.word[i], *word = &delta->word[i], *last = &cpu->last[i];
+	struct bpf_perf_event_value now;
+
+	if (kind < PMS_WORD_SWITCHES)
 		return;
-	case PMS_WORD_CGROUP_SWITCHES:
-		advance(cpu, delta, i, cpu->cgroup_switches);
-		return;
-	case PMS_WORD_PREEMPTIONS:
-		advance(cpu, delta, i, cpu->preemptions);
-		return;
-	case PMS_WORD_COUNTER:
-		count = bpf_perf_event_read(&pms_counters, index);
-		if (FAILED(count))
-			break;
-		advance(cpu, delta, i, count);
-		return;
-	case PMS_WORD_TIMED_COUNTER:
-		if (bpf_perf_event_read_value(&pms_counters, index, &timed, sizeof(timed)))
-			break;
-		advance(cpu, delta, i, timed.counter);
-		advance(cpu, delta, i + 1, timed.enabled);
-		advance(cpu, delta, i + 2, timed.enabled - timed.running);
-		return;
-	case PMS_WORD_CLOCKED_COUNTER:
-		count = bpf_perf_event_read(&pms_counters, index);
-		timed.running = bpf_perf_event_read(&pms_counters, index + 1);
-		if (FAILED(count) || FAILED(timed.running))
-			break;
-		advance(cpu, delta, i, count);
-		advance(cpu, delta, i + 1, cpu->wall_ns);
-		advance(cpu, delta, i + 2, cpu->wall_ns - timed.running);
-		return;
-	default:
+	if (kind < PMS_WORD_COUNTER) {
+		now.counter = cpu->own[kind - PMS_WORD_SWITCHES];
+	} else if (!read_counter(cpu, number, i, kind, &now)) {
+		cpu->unreadable[cpu->bank & 1][i] = 1;
 		return;
 	}
-	cpu->unreadable[cpu->bank & 1][i] = 1;
+	advance(word, last, now.counter);
+	if (kind > PMS_WORD_COUNTER) {
+		advance(word + 1, last + 1, now.enabled);
+		advance(word + 2, last + 2, now.enabled - now.running);
+	}
 }
 
 /*
@@ -283,7 +274,7 @@ static __always_inline struct pms_charge_delta *stop_clock(struct pms_charge_cpu
  * Whether @previous, which leaves its CPU to a task of another cgroup, has lost it. It has not if
  * it went to sleep or reached a CPU limit. A kernel thread is nobody's workload.
  */
-SEPARATE int pms_is_preempted(__u64 previous, __u64 next, __u32 forced)
+SEPARATE int pms_is_preempted(__u64 previous, __u64 next, __u64 forced)
 {
 	__u64 queue;
 
@@ -301,7 +292,7 @@ SEPARATE int pms_is_preempted(__u64 previous, __u64 next, __u32 forced)
  * with its time. The kernel's own switch events fire just after its tracepoint, and would go to the
  * incoming task, so switches are counted here instead.
  */
-SEPARATE int pms_turn_to(__u64 task, __u64 cgroup, __u32 turn)
+SEPARATE int pms_turn_to(__u64 task, __u64 cgroup, __u64 turn)
 {
 	__u32 number, idle;
 	struct pms_charge_cpu *cpu = this_cpu(&number);
@@ -334,13 +325,13 @@ SEPARATE int pms_turn_to(__u64 task, __u64 cgroup, __u32 turn)
 	cpu->generation = cached->generation;
 	cpu->idle = idle;
 	/* With nothing else left to do, the verifier follows this loop once. */
-	for (__u32 i = PMS_CHARGE_FIRST_WORD; delta && i < config.width; i++)
+	for (__u64 i = PMS_CHARGE_FIRST_WORD; delta && i < config.width; i++)
 		read_word(cpu, number, delta, i);
 	return 0;
 }
 
 /* The same for the rare callers, which have only the task. */
-SEPARATE int pms_switch_to(__u64 task, __u32 turn)
+SEPARATE int pms_switch_to(__u64 task, __u64 turn)
 {
 	return pms_turn_to(task, cgroup_of(task), turn);
 }
@@ -575,6 +566,23 @@ int pms_moved(__u64 *argument)
 	return 0;
 }
 
+/*
+ * The kernel makes one cgroup at a time, so only the library can take a new slot meanwhile. If it
+ * does, this one is left unused: an addition that returns the old value needs Linux 5.18 on Arm.
+ */
+static __always_inline __u32 take_slot(void)
+{
+	__u32 slot;
+
+	if (!bpf_map_pop_elem(&pms_free_slots, &slot))
+		return slot;
+	slot = shared.first_new_slot;
+	if (slot >= config.slots)
+		return PMS_CHARGE_NO_SLOT;
+	__sync_fetch_and_add(&shared.first_new_slot, 1);
+	return shared.first_new_slot == slot + 1 ? slot : PMS_CHARGE_NO_SLOT;
+}
+
 /* No task can join a cgroup before this has run, so its slot is exact from the start. */
 SEC("raw_tp")
 int pms_mkdir(__u64 *argument)
@@ -595,8 +603,7 @@ int pms_mkdir(__u64 *argument)
 
 	/* It may be at the address of one that the CPUs have cached. */
 	__sync_fetch_and_add(&shared.generation, 1);
-	if (!child.levels || bpf_map_pop_elem(&pms_free_slots, &child.slot))
-		child.slot = PMS_CHARGE_NO_SLOT;
+	child.slot = child.levels ? take_slot() : PMS_CHARGE_NO_SLOT;
 	birth.change.slot = child.slot;
 	sent = send(&birth.change, size);
 	if (child.slot == PMS_CHARGE_NO_SLOT)
@@ -630,28 +637,5 @@ int pms_unplug(__u64 *argument)
 
 	if (cpu && target == HOTPLUG_OFFLINE)
 		cpu->unplugged = 1;
-	return 0;
-}
-
-/* Free up to 16 slots, from just below @end down to @first. Returns the lowest. */
-SEPARATE int pms_free_16(__u32 first, __u32 end)
-{
-#pragma nounroll
-	for (int i = 0; i < 16 && end > first; i++) {
-		end--;
-		bpf_map_push_elem(&pms_free_slots, &end, 0);
-	}
-	return end;
-}
-
-/* Called, never attached: free a batch of the slots from argument[0] to below argument[1]. */
-SEC("raw_tp")
-int pms_free_batch(__u64 *argument)
-{
-	__u32 end = argument[1];
-
-#pragma nounroll
-	for (int i = 0; i < PMS_CHARGE_FREE_BATCH / 16; i++)
-		end = pms_free_16(argument[0], end);
 	return 0;
 }

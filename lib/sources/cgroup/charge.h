@@ -19,7 +19,6 @@
 #define PMS_CHARGE_CPU_DELTAS (2 * PMS_CHARGE_DELTAS + 16)
 #define PMS_CHARGE_CACHE_BITS 10
 #define PMS_CHARGE_WOKEN_BITS 12
-#define PMS_CHARGE_FREE_BATCH 256
 
 /* The sched_stat_ tracepoints, which give a task and a time, and may fire in another task. */
 #define PMS_CHARGE_STATS(X) X(0, wait) X(1, sleep) X(2, iowait) X(3, blocked) X(4, runtime)
@@ -36,7 +35,9 @@
 enum pms_charge_word {
 	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
 	PMS_WORD_UNUSED,
-	PMS_WORD_STAT, /* added to by a hook of its own */
+	PMS_WORD_STAT,	  /* added to by a hook of its own */
+	PMS_WORD_ENABLED, /* this and the next are the times of the counter before them */
+	PMS_WORD_WAITED,  /* enabled but off the PMU */
 	PMS_WORD_SWITCHES,
 	PMS_WORD_CGROUP_SWITCHES,
 	PMS_WORD_PREEMPTIONS,
@@ -47,8 +48,6 @@ enum pms_charge_word {
 	 */
 	PMS_WORD_TIMED_COUNTER,
 	PMS_WORD_CLOCKED_COUNTER,
-	PMS_WORD_ENABLED,
-	PMS_WORD_WAITED, /* enabled but off the PMU */
 };
 
 /* Offsets in the running kernel's structures. */
@@ -83,8 +82,9 @@ struct pms_charge_shared {
 	__u32 generation; /* changes whenever the CPUs' caches of cgroups may be wrong */
 	__u32 changes_lost;
 	__u32 too_deep;
-	__u32 switch_missed; /* and noticed too late to correct */
-	__u32 resumed;	     /* a missed switch has been corrected */
+	__u32 switch_missed;  /* and noticed too late to correct */
+	__u32 resumed;	      /* a missed switch has been corrected */
+	__u32 first_new_slot; /* it and those after it have never been used */
 
 	/* The css_sets whose waking has been noted. The library empties it after each flush. */
 	__u64 woken[1 << PMS_CHARGE_WOKEN_BITS] __attribute__((aligned(128)));
@@ -109,7 +109,12 @@ struct pms_charge_cpu {
 	__u64 wall_ns, task_ns; /* when the slice began; task_ns is 0 unless by a switch */
 	__u64 compared_ns;	/* task_ns when the wall clock was last read */
 	__u64 idle_task;
-	__u64 switches, cgroup_switches, preemptions;
+	union {
+		struct {
+			__u64 switches, cgroup_switches, preemptions;
+		};
+		__u64 own[3]; /* in the order of their words */
+	};
 	__u64 last[PMS_CHARGE_WORDS];
 	__u8 unreadable[2][PMS_CHARGE_WORDS];
 

@@ -313,40 +313,44 @@ static int set_entry(struct pms_charge *charge, uint64_t id, uint32_t levels, ui
 	return program->object.lib.bpf_map_update_elem(program->map[ENTRIES].fd, &id, &entry, how);
 }
 
-/* From the highest down, so that the lowest are used first and the rest are never touched. */
-static int free_slots_from(struct program *program, int64_t first)
-{
-	int fd = pms_bpf_program(&program->object, "pms_free_batch"), ret = 0;
-
-	for (int64_t end = program->charge.config.slots; end > first && !ret;
-	     end -= PMS_CHARGE_FREE_BATCH)
-		ret = pms_bpf_run(&program->object, fd, -1, (int64_t[]){ first, end },
-				  2 * sizeof(end));
-	return ret;
-}
-
 /* The kernel gives a slot only below a cgroup that has one, so it has given none of these. */
 int pms_charge_assign_first(struct pms_charge *charge, const uint64_t *ids,
 			    const struct pms_charge_entry *entries, uint32_t count)
 {
 	struct program *program = program_of(charge);
-	int ret = free_slots_from(program, count);
+	int ret = 0;
 
-	if (!ret && count)
+	charge->shared->first_new_slot = count;
+	if (count)
 		ret = program->object.lib.bpf_map_update_batch(program->map[ENTRIES].fd, ids,
 							       entries, &count, NULL);
 	invalidate_caches(charge);
 	return ret;
 }
 
-int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot)
+/* Used slots come first, so that the memory of the rest is never touched. */
+static int take_slot(struct program *program, uint32_t *slot)
 {
-	struct program *program = program_of(charge);
+	uint32_t *first_new = &program->charge.shared->first_new_slot;
 	int ret = program->object.lib.bpf_map_lookup_and_delete_elem(program->map[FREE_SLOTS].fd,
 								     NULL, slot);
 
+	if (ret != -ENOENT)
+		return ret;
+	*slot = __atomic_load_n(first_new, __ATOMIC_SEQ_CST);
+	while (*slot < program->charge.config.slots)
+		if (__atomic_compare_exchange_n(first_new, slot, *slot + 1, false, __ATOMIC_SEQ_CST,
+						__ATOMIC_SEQ_CST))
+			return 0;
+	return -ENOSPC;
+}
+
+int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot)
+{
+	int ret = take_slot(program_of(charge), slot);
+
 	if (ret < 0)
-		return ret == -ENOENT ? -ENOSPC : ret;
+		return ret;
 	ret = set_entry(charge, id, levels, *slot, BPF_NOEXIST);
 	if (ret < 0)
 		pms_charge_free_slot(charge, *slot);
