@@ -1,6 +1,7 @@
 """What every suite shares: the rule on skips, the share of each process and the closing line."""
 
 import os
+import signal
 
 import pytest
 
@@ -10,6 +11,10 @@ from tests.support import workers
 os.environ["PMUSTAT_TABLES"] = ""
 # Nor on perf's settings, or on its cache of programs in ~/.debug.
 os.environ["PERF_CONFIG"] = os.path.join(os.path.dirname(__file__), "support/perfconfig")
+# Nor on the signals that nohup and a background job ignore, which every child would inherit.
+for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):
