@@ -50,6 +50,22 @@ static bool find_point(const pmustat_snapshot *sum, size_t index, struct point *
 	return !metric.absent;
 }
 
+/* Each pause ends an interval, so one that has a pause was paused throughout. */
+static bool is_paused(const pmustat_snapshot *interval, size_t index)
+{
+	const pmustat_plan *plan = pmustat_snapshot_plan(interval);
+	size_t events = pmustat_plan_event_count(plan);
+
+	if (index >= events) {
+		const struct pmustat_metric_info *metric =
+			pmustat_plan_metric(plan, index - events);
+
+		index = metric->input_count ? metric->inputs[0] : SIZE_MAX;
+	}
+	return !pmustat_snapshot_elapsed_ns(interval) ||
+	       pmustat_snapshot_paused_apart(interval, index, SIZE_MAX);
+}
+
 static double greater(double a, double b)
 {
 	return isnan(a) || b > a ? b : a;
@@ -96,9 +112,7 @@ int picture_add(struct picture *picture, const pmustat_snapshot *interval, bool 
 			trace->cell[cell] = NAN;
 		if (full)
 			halve(trace);
-		/* One that was paused throughout leaves a gap. */
-		if (pmustat_snapshot_elapsed_ns(sum) && find_point(sum, i, &point) &&
-		    point.has_number)
+		if (!is_paused(sum, i) && find_point(sum, i, &point) && point.has_number)
 			add_point(trace, &point, picture->intervals >> picture->shift, cut_short);
 	}
 	picture->intervals++;

@@ -128,6 +128,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	mean->time_ns = mean->elapsed_ns = (uint64_t)elapsed.mean;
 	mean->elapsed_spread = spread_of(&elapsed);
 	pms_pauses_note(&mean->grid, mean->pauses);
+	pms_snapshot_even_durations(mean);
 	pms_snapshot_find_self(mean);
 	*result = mean;
 	return 0;

@@ -275,6 +275,8 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 	snapshot->elapsed_ns = meter->totals_ns;
 	if (meter->is_paused)
 		hand_over_pauses(meter, snapshot);
+	if (meter->totals.used && !cumulative)
+		pms_snapshot_even_durations(snapshot);
 	pms_snapshot_find_self(snapshot);
 	*result = snapshot;
 	if (!cumulative) {

@@ -53,6 +53,9 @@ pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count
 pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
 				       const pmustat_snapshot *earlier);
 
+/* In a sum or a mean, give each row the whole duration_time, though it was in only some parts. */
+void pms_snapshot_even_durations(pmustat_snapshot *snapshot);
+
 typedef int pms_comparison(const void *a, const void *b);
 
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */

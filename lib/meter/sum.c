@@ -3,6 +3,40 @@
 #include "base/error.h"
 #include "meter/pauses.h"
 
+static const pmustat_value *longest(const struct pms_grid *grid, size_t column)
+{
+	const pmustat_value *found = pms_grid_at(grid, 0, column);
+
+	for (size_t row = 1; row < grid->rows; row++)
+		if (pms_grid_at(grid, row, column)->count > found->count)
+			found = pms_grid_at(grid, row, column);
+	return found;
+}
+
+void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
+{
+	const struct pms_grid *grid = &snapshot->grid;
+
+	/* A region's duration is the time inside it. */
+	if (!grid->rows || snapshot->row->kind == PMUSTAT_ROW_REGION)
+		return;
+	for (size_t column = 0; column < grid->columns; column++) {
+		uint64_t whole_ns = snapshot->elapsed_ns;
+
+		if (snapshot->plan->events.event[column]->kind != PMS_EVENT_DURATION)
+			continue;
+		if (snapshot->pauses[column])
+			whole_ns = longest(grid, column)->count;
+		for (size_t row = 0; row < grid->rows; row++) {
+			pmustat_value *value = pms_grid_at(grid, row, column);
+
+			if (pms_value_has_number(value))
+				value->count = value->raw = value->enabled_ns = value->running_ns =
+					whole_ns;
+		}
+	}
+}
+
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
 			 pmustat_error *error)
 {
@@ -79,6 +113,7 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 		return pms_no_memory(error);
 	}
 	pms_pauses_note(&total->grid, total->pauses);
+	pms_snapshot_even_durations(total);
 	pms_snapshot_find_self(total);
 	*result = total;
 	return 0;

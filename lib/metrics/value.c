@@ -58,11 +58,11 @@ static bool is_narrowed(const pmustat_plan *plan, const struct pms_metric *metri
 	return false;
 }
 
-static bool is_paused_apart(const pmustat_snapshot *snapshot, const struct pms_metric *metric)
+static bool is_paused_apart(const pmustat_snapshot *snapshot, const struct pms_program *program)
 {
-	for (size_t i = 1; i < metric->info.input_count; i++)
-		if (pmustat_snapshot_paused_apart(snapshot, metric->info.inputs[0],
-						  metric->info.inputs[i]))
+	for (size_t i = 1; i < program->input_count; i++)
+		if (pmustat_snapshot_paused_apart(snapshot, *program->input[0].column,
+						  *program->input[i].column))
 			return true;
 	return false;
 }
@@ -215,7 +215,8 @@ static void check_value(const struct pms_metric *metric, const struct sample *sa
 		value->implausible = true;
 		value->reason =
 			"implausible: far outside 0-100%, so its inputs do not fit its formula";
-	} else if (metric->threshold.expr.count) {
+	} else if (metric->threshold.expr.count &&
+		   !is_paused_apart(sample->snapshot, &metric->threshold)) {
 		exceeded = run(&metric->threshold, sample);
 		if (!isnan(exceeded))
 			value->threshold = exceeded != 0 ? PMUSTAT_THRESHOLD_EXCEEDED
@@ -251,7 +252,8 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
-	if (pmustat_status_has_number(value->status) && is_paused_apart(snapshot, metric)) {
+	if (pmustat_status_has_number(value->status) &&
+	    is_paused_apart(snapshot, &metric->formula)) {
 		value->status = PMUSTAT_NOT_COUNTED;
 		value->reason = "its events were paused at different times";
 	}

@@ -1,5 +1,6 @@
 """--control, -D -1 and --filter, with counts that are known."""
 
+import json
 import os
 import subprocess
 
@@ -38,6 +39,16 @@ def test_each_change_ends_an_interval_and_a_pause_takes_no_time(tmp_path):
     assert outcomes(counts) == [(count, "exact") for count in (0, 1, 0, 100, 0, 101)]
     assert durations[:5:2] == [0, 0, 0] and durations[5] == durations[1] + durations[3] > 0
     assert durations[5] < (counts[4]["interval"] - 0.2) * 1e9
+
+
+@pytest.mark.parametrize("options", [[], ["-I", 600000, "--summary"], ["-r", 2]])
+def test_a_program_that_ran_in_one_phase_has_the_whole_duration(tmp_path, options):
+    script = f"{phases(tmp_path)}; {send(tmp_path, 'enable')}; mkdir {tmp_path}/once 2>&- && cat"
+    rows = stat(fifos(tmp_path), "-D", -1, "--per-program", "-e", "faults,duration_time", *options,
+                "sh", "-c", f"{script}; true", stdin=subprocess.DEVNULL)
+    durations = {row["program"]: row["count"] for row in rows
+                 if row["event"] == "duration_time" and "interval" not in row}
+    assert durations["cat"] == durations["dd"] == durations["sh"] > 0
 
 
 def test_descriptors_take_commands_in_any_pieces_and_get_perfs_five_bytes():
@@ -117,6 +128,25 @@ def test_only_events_that_missed_the_same_times_have_a_ratio(tmp_path, options):
     assert ratios("{faults,task-clock}", TOGETHER) == ("--csv" not in options, True)
     assert ratios("faults,task-clock", BRIEFLY_APART) == (False, False)
     assert ratios("faults,task-clock", EQUALLY_LONG) == (False, False)
+
+
+def test_a_threshold_needs_events_that_missed_the_same_times(tmp_path):
+    (tmp_path / "m.json").write_text(json.dumps([
+        {"MetricName": "m", "MetricExpr": "faults", "MetricThreshold": "m > cs - 1e9"}]))
+    control = fifos(tmp_path)
+    for command, verdicts in ("ping", 1), ("disable cs", 0):
+        rows = stat(control, "--metric-file", tmp_path / "m.json",
+                    "sh", "-c", send(tmp_path, command))
+        assert sum("threshold" in row for row in rows) == verdicts
+
+
+def test_an_event_that_is_paused_alone_leaves_a_gap_in_the_picture(tmp_path):
+    script = "; ".join([writes(3), send(tmp_path, "disable w"), writes(9),
+                        send(tmp_path, "enable w"), writes(3)])
+    lines = pmustat(fifos(tmp_path), "-I", 600000, "--summary", "-e", "cs", "-e", named_writes("w"),
+                    "--filter", f"count == {SIZE}", "sh", "-c", script,
+                    env=os.environ | {"LC_ALL": "C"}).stderr.splitlines()
+    assert lines[-1].split(maxsplit=4) == ["6", "3", "3", "w", "# #"]
 
 
 def test_a_run_that_is_never_enabled_says_so(tmp_path):
