@@ -15,7 +15,7 @@ static const char *const tools[] = { "duration_time", "user_time", "system_time"
 struct line {
 	const char *text; /* as in the formula */
 	struct pmustat_perf_line shown;
-	size_t *metrics;
+	const struct item *top; /* of the metrics beside it */
 	/* The keys that it is sorted by. */
 	size_t place, index;
 	const char *pmu;
@@ -33,8 +33,10 @@ struct item {
 	struct pms_metric *metric;
 	struct pms_perf_names names;
 	size_t weight; /* its events, but for the tools */
+	uint64_t bits; /* one for the hash of each of those, to rule out most subsets at once */
 	bool grouped;
 	struct block own;
+	const struct item *below; /* the next metric beside the same line */
 };
 
 struct layout {
@@ -44,10 +46,14 @@ struct layout {
 	size_t count;
 	bool merges;
 	struct block loose;
+	bool needs_tool[PMS_COUNT(tools)];
+	size_t tool_column[PMS_COUNT(tools)];
 	unsigned int groups;
+	size_t *beside; /* room for the metrics of one line */
 	pmustat_error *error;
 };
 
+/* Its place among the tools, from 1; or 0 for another event. */
 static int tool_number(const char *text)
 {
 	for (size_t i = 0; i < PMS_COUNT(tools); i++)
@@ -96,8 +102,16 @@ static int add_item(struct layout *layout, const struct pms_pick *pick, bool own
 		return ret;
 	item->grouped = !ret && !pick->ungrouped && (own_list || !options->metric_no_group);
 	ret = find_names(layout, item, !own_list && !options->metric_no_threshold);
-	for (size_t i = 0; i < item->names.count; i++)
-		item->weight += !tool_number(item->names.name[i].text);
+	for (size_t i = 0; i < item->names.count; i++) {
+		int tool = tool_number(item->names.name[i].text);
+
+		if (tool) {
+			layout->needs_tool[tool - 1] = true;
+			continue;
+		}
+		item->weight++;
+		item->bits |= UINT64_C(1) << (item->names.name[i].hash >> 58);
+	}
 	return ret;
 }
 
@@ -150,18 +164,30 @@ static size_t column_in(const struct pms_metric *metric, const char *text)
 	return NO_COLUMN;
 }
 
-/* @owner is NULL for the loose events. A tool is the same for every metric. */
+/* A tool's count is the same for every metric, so any column that has it will do. */
+static size_t find_tool(const struct layout *layout, const char *tool)
+{
+	size_t column = NO_COLUMN;
+
+	for (size_t i = 0; column == NO_COLUMN && i < layout->count; i++)
+		column = column_in(layout->item[i].metric, tool);
+	for (size_t i = 0; column == NO_COLUMN && i < layout->plan->events.count; i++)
+		if (!strcmp(layout->plan->events.event[i]->info.name, tool))
+			column = i;
+	return column;
+}
+
+/* @owner is NULL for the loose events. */
 static size_t find_column(const struct layout *layout, const struct item *owner, const char *text)
 {
 	size_t column = owner ? column_in(owner->metric, text) : NO_COLUMN;
+	int tool = tool_number(text);
 
-	for (size_t i = 0; column == NO_COLUMN && i < layout->count; i++)
-		if (tool_number(text) || (!owner && !layout->item[i].grouped))
+	if (column == NO_COLUMN && tool)
+		return layout->tool_column[tool - 1];
+	for (size_t i = 0; column == NO_COLUMN && !owner && i < layout->count; i++)
+		if (!layout->item[i].grouped)
 			column = column_in(layout->item[i].metric, text);
-	for (size_t i = 0;
-	     column == NO_COLUMN && tool_number(text) && i < layout->plan->events.count; i++)
-		if (!strcmp(layout->plan->events.event[i]->info.name, text))
-			column = i;
 	return column;
 }
 
@@ -240,10 +266,9 @@ static int add_tools(struct layout *layout, struct pms_perf_names *names)
 {
 	int ret = 0;
 
-	for (size_t tool = 0; layout->merges && tool < PMS_COUNT(tools); tool++)
-		for (size_t i = 0; !ret && i < layout->count; i++)
-			if (pms_perf_names_have(&layout->item[i].names, tools[tool]))
-				ret = pms_perf_names_add(&layout->arena, names, tools[tool]);
+	for (size_t tool = 0; !ret && layout->merges && tool < PMS_COUNT(tools); tool++)
+		if (layout->needs_tool[tool])
+			ret = pms_perf_names_add(&layout->arena, names, tools[tool]);
 	return ret || names->count ? ret : pms_perf_names_add(&layout->arena, names, tools[0]);
 }
 
@@ -292,10 +317,11 @@ static int fill_loose_block(struct layout *layout)
 
 static bool covers(const struct item *larger, const struct item *item)
 {
-	const char *a = larger->metric->compiled.modifiers, *b = item->metric->compiled.modifiers;
+	const struct pms_metric *a = larger->metric, *b = item->metric;
 
-	if (!larger->own.count || strcmp(a ?: "", b ?: "") != 0 ||
-	    strcmp(larger->metric->info.pmu ?: "", item->metric->info.pmu ?: "") != 0)
+	if (!larger->own.count || (item->bits & ~larger->bits) ||
+	    strcmp(a->compiled.modifiers ?: "", b->compiled.modifiers ?: "") != 0 ||
+	    strcmp(a->info.pmu ?: "", b->info.pmu ?: "") != 0)
 		return false;
 	for (size_t i = 0; i < item->names.count; i++)
 		if (!pms_perf_names_have(&larger->names, item->names.name[i].text))
@@ -304,23 +330,16 @@ static bool covers(const struct item *larger, const struct item *item)
 }
 
 /* A metric stands beside the first of its events, above those that came there before it. */
-static int put_beside(struct layout *layout, const struct block *block, const struct item *item)
+static void put_beside(const struct block *block, struct item *item)
 {
-	struct line *line = block->line;
+	size_t at = 0;
+	struct line *line;
 
-	for (size_t i = block->count; i--;)
-		if (pms_perf_names_have(&item->names, block->line[i].text))
-			line = &block->line[i];
-	if (!line->metrics) {
-		line->metrics = pms_arena_alloc(&layout->arena, layout->count, sizeof(size_t));
-		if (!line->metrics)
-			return -ENOMEM;
-		line->metrics += layout->count;
-	}
-	*--line->metrics = item->pick->metric;
-	line->shown.metrics = line->metrics;
-	line->shown.metric_count++;
-	return 0;
+	while (at < block->count && !pms_perf_names_have(&item->names, block->line[at].text))
+		at++;
+	line = &block->line[at < block->count ? at : 0];
+	item->below = line->top;
+	line->top = item;
 }
 
 /* A metric with no event that could be counted borrows a line of the plan's first. */
@@ -341,7 +360,7 @@ static int place_item(struct layout *layout, struct item *item)
 	     other++)
 		if (covers(other, item))
 			block = &other->own;
-	/* perf loses a metric that is a constant, unless that comes first. */
+	/* perf prints a metric without events only if it is first, and so has its own block. */
 	if (block && !item->names.count && !item->metric->compiled.incomplete &&
 	    is_vendors(item->metric))
 		return 0;
@@ -349,9 +368,12 @@ static int place_item(struct layout *layout, struct item *item)
 		block = &item->own;
 		ret = fill_block(layout, &item->own, &item->names, item);
 	}
-	if (!ret && !block->count)
+	if (ret)
+		return ret;
+	if (!block->count)
 		borrow_line(layout, &item->own);
-	return ret ?: put_beside(layout, block, item);
+	put_beside(block, item);
+	return 0;
 }
 
 static int arrange(struct layout *layout, bool by_default)
@@ -359,6 +381,8 @@ static int arrange(struct layout *layout, bool by_default)
 	int ret;
 
 	qsort(layout->item, layout->count, sizeof(*layout->item), by_weight);
+	for (size_t i = 0; i < PMS_COUNT(tools); i++)
+		layout->tool_column[i] = find_tool(layout, tools[i]);
 	ret = fill_loose_block(layout);
 	if (by_default)
 		qsort(layout->item, layout->count, sizeof(*layout->item), by_default_group);
@@ -367,12 +391,19 @@ static int arrange(struct layout *layout, bool by_default)
 	return ret < 0 ? pms_fail_system(layout->error, ret, "cannot arrange the metrics") : 0;
 }
 
-static int visit_block(const struct block *block, pmustat_perf_line_visitor *visit, void *context)
+static int visit_block(const struct layout *layout, const struct block *block,
+		       pmustat_perf_line_visitor *visit, void *context)
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < block->count; i++)
-		ret = visit(context, &block->line[i].shown);
+	for (size_t i = 0; !ret && i < block->count; i++) {
+		struct pmustat_perf_line shown = block->line[i].shown;
+
+		for (const struct item *item = block->line[i].top; item; item = item->below)
+			layout->beside[shown.metric_count++] = item->pick->metric;
+		shown.metrics = layout->beside;
+		ret = visit(context, &shown);
+	}
 	return ret;
 }
 
@@ -389,8 +420,9 @@ int pmustat_plan_perf_lines(pmustat_plan *plan, size_t list, bool own_list,
 	if (ret < 0 || !metrics || !metrics->pick_count || !plan->events.count)
 		return ret;
 	layout.item = pms_arena_alloc(&layout.arena, metrics->pick_count, sizeof(*layout.item));
-	if (!layout.item)
-		return pms_no_memory(error);
+	layout.beside = pms_arena_alloc(&layout.arena, metrics->pick_count, sizeof(size_t));
+	if (!layout.item || !layout.beside)
+		ret = pms_no_memory(error);
 	for (size_t i = 0; !ret && i < metrics->pick_count; i++) {
 		if (metrics->pick[i].list != list)
 			continue;
@@ -398,9 +430,10 @@ int pmustat_plan_perf_lines(pmustat_plan *plan, size_t list, bool own_list,
 		ret = add_item(&layout, &metrics->pick[i], own_list);
 	}
 	if (!ret)
-		ret = arrange(&layout, by_default) ?: visit_block(&layout.loose, visit, context);
+		ret = arrange(&layout, by_default)
+			      ?: visit_block(&layout, &layout.loose, visit, context);
 	for (size_t i = 0; !ret && i < layout.count; i++)
-		ret = visit_block(&layout.item[i].own, visit, context);
+		ret = visit_block(&layout, &layout.item[i].own, visit, context);
 	pms_arena_free(&layout.arena);
 	return ret;
 }

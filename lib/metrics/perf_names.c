@@ -42,8 +42,7 @@ int pms_perf_names_add(struct pms_arena *arena, struct pms_perf_names *names, co
 {
 	if (pms_perf_names_have(names, text))
 		return 0;
-	/* There are four buckets at first, and twice as many once three quarters would be passed.
-	 */
+	/* The table starts with four buckets, and doubles when it is three quarters full. */
 	if (!names->bits || (names->count + 1) * 4 / 3 > (size_t)1 << names->bits) {
 		struct pms_perf_names grown = { .bits = names->bits ? names->bits + 1 : 2 };
 
