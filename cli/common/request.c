@@ -156,9 +156,7 @@ static int add_events(const struct request *request)
 						&error) < 0)
 				return fail_with(&error, NULL);
 	}
-	/* perf's -G rewrites the events. */
-	return next < filters->count ? fail("with --filter, use --for-each-cgroup in place of -G")
-				     : 0;
+	return 0;
 }
 
 static bool names_a_probe(const struct texts *texts)

@@ -43,17 +43,44 @@ struct trial {
 	struct perf_cgroups *cgroups;
 	struct request request;
 	size_t *first_column; /* for each of cgroups->events, and past the last */
+	const struct texts *typed_filters;
+	struct texts filters; /* the same, for the texts of cgroups->events */
+	const char *list;     /* the -e in hand */
 };
 
-/* The index among the distinct ones of the event or group at @text, -ENOMEM, or another -errno. */
+static bool has_filter(const struct texts *filters, const char *events)
+{
+	for (size_t i = 0; i < filters->count; i += 2)
+		if (filters->text[i] == events)
+			return true;
+	return false;
+}
+
+static bool copy_filters(struct trial *trial, const char *event)
+{
+	const struct texts *typed = trial->typed_filters;
+
+	for (size_t i = 0; i < typed->count; i += 2)
+		if (typed->text[i] == trial->list &&
+		    (texts_add(&trial->filters, event) ||
+		     texts_add(&trial->filters, typed->text[i + 1])))
+			return false;
+	return true;
+}
+
+/*
+ * The index of the event or group at @text among the distinct ones, or -errno. One that has a
+ * filter is like no other.
+ */
 static int find_event(struct trial *trial, const char *text, size_t length, pmustat_error *error)
 {
 	struct texts *events = &trial->cgroups->events;
-	size_t index = 0;
+	size_t index = has_filter(trial->typed_filters, trial->list) ? events->count : 0;
 	int ret;
 
 	for (; index < events->count; index++)
-		if (!strncmp(events->text[index], text, length) && !events->text[index][length])
+		if (!strncmp(events->text[index], text, length) && !events->text[index][length] &&
+		    !has_filter(&trial->filters, events->text[index]))
 			return (int)index;
 	if (!add_copy(events, text, length))
 		return -ENOMEM;
@@ -63,7 +90,7 @@ static int find_event(struct trial *trial, const char *text, size_t length, pmus
 		return ret;
 	}
 	trial->first_column[index + 1] = pmustat_plan_event_count(trial->request.plan);
-	return (int)index;
+	return copy_filters(trial, events->text[index]) ? (int)index : -ENOMEM;
 }
 
 /* A comma ends an event or a group wherever the text up to it is a whole one. */
@@ -72,6 +99,7 @@ static int add_counters(struct trial *trial, const char *text)
 	struct perf_cgroups *cgroups = trial->cgroups;
 	const char *end = text;
 
+	trial->list = text;
 	do {
 		pmustat_error error = { .offset = -1, .message = "out of memory" };
 		struct perf_counter *grown;
@@ -98,13 +126,13 @@ static int add_counters(struct trial *trial, const char *text)
 	return 0;
 }
 
-/* Returns through @first how many counters came before the first -G. */
-static int list_counters(struct perf_cgroups *cgroups, const struct request *request, size_t *first)
+/* Moves the filters to the distinct events. @first is how many counters precede the first -G. */
+static int list_counters(struct perf_cgroups *cgroups, struct request *request, size_t *first)
 {
-	struct trial trial = { cgroups,
-			       { .host_options = request->host_options,
-				 .plan_options = request->plan_options },
-			       NULL };
+	struct trial trial = { .cgroups = cgroups,
+			       .request = { .host_options = request->host_options,
+					    .plan_options = request->plan_options },
+			       .typed_filters = &request->filters };
 	size_t most = 1;
 	int status = request_open_plan(&trial.request);
 
@@ -120,6 +148,8 @@ static int list_counters(struct perf_cgroups *cgroups, const struct request *req
 	}
 	if (!status)
 		cgroups->column_count = pmustat_plan_event_count(trial.request.plan);
+	free(request->filters.text);
+	request->filters = trial.filters;
 	free(trial.first_column);
 	request_free(&trial.request);
 	return status;

@@ -16,8 +16,12 @@ static bool serves_as(const struct pmustat_event_info *event, const char *generi
 	return is(event, generic) || (event->clock && event->pmu && strstr(generic, "-clock"));
 }
 
-static bool same_modes(const struct pmustat_event_info *a, const struct pmustat_event_info *b)
+/* perf takes --all-user and --all-kernel to apply to clocks too. */
+static bool same_modes(const struct request *request, const struct pmustat_event_info *a,
+		       const struct pmustat_event_info *b)
 {
+	if (b->clock && (request->plan_options.user_only || request->plan_options.kernel_only))
+		return true;
 	return a->exclude_user == b->exclude_user &&
 	       (a->exclude_kernel == b->exclude_kernel || a->fell_back);
 }
@@ -31,9 +35,10 @@ static bool same_group(const pmustat_plan *plan, size_t column, size_t other)
 }
 
 /* The column of @generic that perf sets against @column: within its group, if it has one. */
-static size_t find_partner(const pmustat_plan *plan, size_t column, const char *generic,
+static size_t find_partner(const struct request *request, size_t column, const char *generic,
 			   size_t likely)
 {
+	const pmustat_plan *plan = request->plan;
 	const struct pmustat_event_info *event = pmustat_plan_event(plan, column), *other;
 	bool grouped = same_group(plan, column, column - 1) || same_group(plan, column, column + 1);
 
@@ -42,16 +47,17 @@ static size_t find_partner(const pmustat_plan *plan, size_t column, const char *
 	for (size_t i = likely;
 	     (other = pmustat_plan_event(plan, i)) && (!grouped || same_group(plan, column, i));
 	     i++)
-		if (serves_as(other, generic) && same_modes(event, other) &&
+		if (serves_as(other, generic) && same_modes(request, event, other) &&
 		    (other->clock || other->pmu == event->pmu))
 			return i;
 	return NO_COLUMN;
 }
 
 /* perf gives a rate to every event that has no ratio of its own, and to no other. */
-static void follow_perf(const pmustat_plan *plan, size_t column, size_t clock,
+static void follow_perf(const struct request *request, size_t column, size_t clock,
 			struct derivation *derivation)
 {
+	const pmustat_plan *plan = request->plan;
 	const struct pmustat_event_info *event = pmustat_plan_event(plan, column);
 	bool has_ratio =
 		event->generic && (is(event, "cycles") || pmustat_ratio_of(event->generic));
@@ -60,9 +66,9 @@ static void follow_perf(const pmustat_plan *plan, size_t column, size_t clock,
 		*derivation = (struct derivation){ "/sec", 1000000000, 3, clock, true };
 	if (!derivation->unit || derivation->divisor == column)
 		return;
-	derivation->divisor =
-		find_partner(plan, column, pmustat_plan_event(plan, derivation->divisor)->generic,
-			     derivation->divisor);
+	derivation->divisor = find_partner(request, column,
+					   pmustat_plan_event(plan, derivation->divisor)->generic,
+					   derivation->divisor);
 	if (derivation->divisor == NO_COLUMN || (derivation->rate && has_ratio))
 		*derivation = (struct derivation){ 0 };
 }
@@ -73,31 +79,33 @@ static bool is_cache_event(const char *generic)
 			   strstr(generic, "-prefetch"));
 }
 
-/* With -A, perf adds the PMU to a plain name, unless it is a default or a generic hardware event.
+/* With -A perf adds the PMU, unless the name starts with it, or is a default or generic hardware.
  */
 static bool shows_pmu(const struct pmustat_event_info *event)
 {
-	if (!event->pmu || event->optional || event->named || strpbrk(event->name, "/["))
+	if (!event->pmu || event->optional || event->named || strchr(event->name, '[') ||
+	    !strncmp(event->name, event->pmu, strlen(event->pmu)))
 		return false;
 	return !event->generic || !strcmp(event->pmu, "software") || is_cache_event(event->generic);
 }
 
-static void describe(struct perf_columns *columns, const pmustat_plan *plan, size_t i, size_t clock)
+static void describe(struct perf_columns *columns, const struct request *request, size_t i,
+		     size_t clock)
 {
-	const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+	const struct pmustat_event_info *event = pmustat_plan_event(request->plan, i);
 	struct perf_column *column = &columns->column[i];
 
 	*column = (struct perf_column){ *event, i, .stalls = { NO_COLUMN, NO_COLUMN } };
 	if (is(event, "instructions")) {
-		column->stalls[0] = find_partner(plan, i, "stalled-cycles-frontend", 0);
-		column->stalls[1] = find_partner(plan, i, "stalled-cycles-backend", 0);
+		column->stalls[0] = find_partner(request, i, "stalled-cycles-frontend", 0);
+		column->stalls[1] = find_partner(request, i, "stalled-cycles-backend", 0);
 	}
-	follow_perf(plan, i, clock, &columns->derivation[i]);
+	follow_perf(request, i, clock, &columns->derivation[i]);
 	column->ratio = columns->derivation[i].unit;
 	column->frequency = is(event, "cycles") && !column->ratio && clock != NO_COLUMN &&
 			    !event->exclude_user && !event->exclude_kernel &&
 			    strchr(event->name, '/') &&
-			    find_partner(plan, i, "task-clock", 0) != NO_COLUMN;
+			    find_partner(request, i, "task-clock", 0) != NO_COLUMN;
 }
 
 static int add_line(void *context, const struct pmustat_perf_line *line)
@@ -168,9 +176,10 @@ static int put_in_order(struct perf_columns *columns)
 	return columns->order ? 0 : -ENOMEM;
 }
 
-int perf_columns_init(struct perf_columns *columns, pmustat_plan *plan, bool by_cpu,
+int perf_columns_init(struct perf_columns *columns, const struct request *request, bool by_cpu,
 		      struct perf_lists lists)
 {
+	pmustat_plan *plan = request->plan;
 	size_t count = pmustat_plan_event_count(plan), clock = NO_COLUMN;
 	int ret = 0;
 
@@ -184,7 +193,7 @@ int perf_columns_init(struct perf_columns *columns, pmustat_plan *plan, bool by_
 		if (columns->derivation[i].unit && columns->derivation[i].divisor == i)
 			clock = i;
 	for (size_t i = 0; i < count; i++)
-		describe(columns, plan, i, clock);
+		describe(columns, request, i, clock);
 	if (lists.users)
 		ret = add_list(columns, plan, 0, false, false);
 	if (!ret && (lists.topdown || lists.defaults))
@@ -297,6 +306,8 @@ static void get_metric(const struct record *record, size_t index, struct perf_fi
 	marked = perf_needs_mark(value.status);
 	figure->metric = info;
 	figure->absent = value.absent;
+	figure->status = value.status;
+	figure->reason = value.reason;
 	figure->known = !value.absent && pmustat_status_has_number(value.status);
 	figure->value = value.value;
 	figure->decimals = *info->unit ? 1 : 2;

@@ -3,6 +3,7 @@
 #ifndef CLI_PERF_COLUMNS_H
 #define CLI_PERF_COLUMNS_H
 
+#include "common/request.h"
 #include "render/format.h"
 
 #define NO_COLUMN ((size_t)-1)
@@ -11,7 +12,7 @@
 struct perf_column {
 	struct pmustat_event_info event; /* with the name that perf shows */
 	size_t source;			 /* the plan's column */
-	const char *pmu;		 /* follows the name in brackets, or NULL */
+	const char *pmu;		 /* goes into the name, or NULL */
 	bool hidden;			 /* only its metrics are shown, under their groups' names */
 	bool ratio;			 /* its source's derivation is shown */
 	bool frequency;	  /* it has the cycles of one kind of core, and a clock to go with them */
@@ -33,7 +34,7 @@ struct perf_lists {
 };
 
 /* Returns 0 or -errno. */
-int perf_columns_init(struct perf_columns *columns, pmustat_plan *plan, bool by_cpu,
+int perf_columns_init(struct perf_columns *columns, const struct request *request, bool by_cpu,
 		      struct perf_lists lists);
 void perf_columns_free(struct perf_columns *columns);
 
@@ -42,6 +43,8 @@ struct perf_figure {
 	bool known;
 	bool of_time; /* a rate or a share of the CPUs, which --metric-only leaves out */
 	bool absent;
+	enum pmustat_status status; /* of a metric, with its reason */
+	const char *reason;
 	double value;
 	unsigned int decimals;
 	char suffix[2]; /* in a table */

@@ -41,9 +41,14 @@ bool perf_format_mark(char *text, size_t size, const pmustat_value *value)
 
 const char *perf_event_name(const struct perf_column *column, char *text, size_t size)
 {
+	const char *terms = column->pmu ? strchr(column->event.name, '/') : NULL;
+
 	if (!column->pmu)
 		return column->event.name;
-	snprintf(text, size, "%s [%s]", column->event.name, column->pmu);
+	if (terms)
+		snprintf(text, size, "%s%s", column->pmu, terms);
+	else
+		snprintf(text, size, "%s [%s]", column->event.name, column->pmu);
 	return text;
 }
 
@@ -177,12 +182,13 @@ static void write_counter(struct perf_line *line, const struct perf_counter *cou
 		write_count(line);
 }
 
-/* The cells of one place, or with @titles what they are. */
+/* The cells of one place, or with @titles what they are. The line ends with a cell's mark. */
 static void write_cells(struct perf_line *line, const struct perf_counter *block, size_t count,
 			size_t place, bool titles)
 {
 	const struct perf_style *style = line->output->style;
 	char unit[sizeof(((struct perf_figure *)NULL)->unit)];
+	pmustat_value marked = { .status = PMUSTAT_EXACT };
 	struct perf_figure figure;
 
 	line->cells = 0;
@@ -203,8 +209,12 @@ static void write_cells(struct perf_line *line, const struct perf_counter *block
 			else
 				style->cell(line, &figure);
 			line->cells += figure.known;
+			if (figure.known && !marked.status && perf_needs_mark(figure.status))
+				marked = (pmustat_value){ .status = figure.status,
+							  .reason = figure.reason };
 		}
 	}
+	line->value = marked;
 	style->end_cells(line);
 }
 
@@ -278,7 +288,7 @@ static void write_report(struct record *record)
 
 	if (!output->columns.order) {
 		perf_columns_free(&output->columns);
-		ret = perf_columns_init(&output->columns, output->options->request.plan,
+		ret = perf_columns_init(&output->columns, &output->options->request,
 					record->report->split == PMUSTAT_SPLIT_CPU,
 					output->typed->lists);
 	}

@@ -125,27 +125,35 @@ static void write_cell(const struct perf_line *line, const struct perf_figure *f
 	separate(line, 1);
 }
 
-static void write_figure(const struct perf_line *line, const struct perf_figure *figure)
+static void write_mark(const struct perf_line *line)
 {
 	char mark[PERF_TEXT_SIZE];
 
+	if (perf_format_mark(mark, sizeof(mark), &line->value))
+		write_free_text(line, mark);
+}
+
+static void write_figure(const struct perf_line *line, const struct perf_figure *figure)
+{
 	separate(line, 1);
 	write_cell(line, figure);
 	if (figure)
 		out_plain(line->out, figure->unit);
-	else if (perf_format_mark(mark, sizeof(mark), &line->value))
-		write_free_text(line, mark);
-}
-
-static void end_cells(const struct perf_line *line)
-{
-	out_char(line->out, '\n');
+	else
+		write_mark(line);
 }
 
 static void end(const struct perf_line *line, bool last)
 {
 	(void)last;
-	end_cells(line);
+	out_char(line->out, '\n');
+}
+
+/* A separator follows the last cell, so there is an empty field for the mark. */
+static void end_cells(const struct perf_line *line)
+{
+	write_mark(line);
+	end(line, true);
 }
 
 static void begin_cells(const struct perf_line *line)

@@ -10,20 +10,11 @@
 
 static struct perf_output output;
 
-/* perf takes any three letters or more of these for the whole word. */
-static bool names_subcommand(char **command)
-{
-	size_t length = command ? strlen(*command) : 0;
-
-	return length > 2 &&
-	       (!strncmp(*command, "record", length) || !strncmp(*command, "report", length));
-}
-
 static int adapt(struct stat_options *stat)
 {
 	struct perf_options *options = (struct perf_options *)stat;
 
-	if (names_subcommand(stat->command))
+	if (stat_names_subcommand(stat))
 		return 0;
 	if (perf_options_adapt(options))
 		return EXIT_OWN;
@@ -54,12 +45,20 @@ static int status_of_plan(const struct perf_options *options)
 								 : PERF_EXIT_USAGE;
 }
 
-/* perf looks for fifos, processes and cgroups before it opens anything. */
+static int is_unreadable(void *context, const struct pmustat_assignment *assignment)
+{
+	(void)context;
+	return assignment->status == PMUSTAT_DENIED && !assignment->encoded;
+}
+
+/* perf looks for tracepoints, fifos, processes and cgroups before it opens anything. */
 static int status_of_run(const struct session *session)
 {
 	const struct pmustat_meter_options *meter = &session->options->request.meter_options;
 
-	if (session->bad_control)
+	if (session->bad_control || (session->open_error == -EACCES &&
+				     pmustat_plan_assignments(session->options->request.plan,
+							      is_unreadable, NULL, NULL) > 0))
 		return PERF_EXIT_USAGE;
 	if (session->open_error == -ESRCH && meter->target == PMUSTAT_TARGET_PROCESSES)
 		return PERF_EXIT_INVALID;
@@ -97,7 +96,7 @@ int perf_stat(int argc, char **argv)
 
 	session.options = stat;
 	output.last = &session.last;
-	if (names_subcommand(stat->command))
+	if (stat_names_subcommand(stat))
 		status = PERF_NOT_OURS;
 	else if (!status && stat->help)
 		status = print_text(stat_usage);

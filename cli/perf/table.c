@@ -228,20 +228,26 @@ static void write_figure(const struct perf_line *line, const struct perf_figure 
 	write_padded(line->out, figure->unit, FIGURE_WIDTH - length - 4);
 }
 
+static void write_mark(const struct perf_line *line)
+{
+	char mark[PERF_TEXT_SIZE];
+
+	if (!perf_format_mark(mark, sizeof(mark), &line->value))
+		return;
+	out_text(line->out, "  (");
+	out_plain(line->out, mark);
+	out_char(line->out, ')');
+}
+
 static void end(const struct perf_line *line, bool last)
 {
 	unsigned int share = perf_share(&line->value);
-	char mark[PERF_TEXT_SIZE];
 
 	if (last) {
 		write_spread(line->out, line->spread);
 		if (share < 10000)
 			out_printf(line->out, "  (%.2f%%)", share / 100.0);
-		if (perf_format_mark(mark, sizeof(mark), &line->value)) {
-			out_text(line->out, "  (");
-			out_plain(line->out, mark);
-			out_char(line->out, ')');
-		}
+		write_mark(line);
 	}
 	out_char(line->out, '\n');
 }
@@ -271,6 +277,7 @@ static void write_title(const struct perf_line *line, const char *unit)
 
 static void end_cells(const struct perf_line *line)
 {
+	write_mark(line);
 	out_char(line->out, '\n');
 }
 

@@ -142,6 +142,15 @@ int stat_options_parse(struct stat_options *options, int argc, char **argv)
 		       : 0;
 }
 
+/* perf takes any three letters or more of these for the whole word. */
+bool stat_names_subcommand(const struct stat_options *options)
+{
+	const char *word = options->command ? *options->command : "";
+	size_t length = strlen(word);
+
+	return length > 2 && (!strncmp(word, "record", length) || !strncmp(word, "report", length));
+}
+
 void stat_options_free(struct stat_options *options)
 {
 	request_free(&options->request);

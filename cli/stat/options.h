@@ -45,6 +45,8 @@ static inline bool has_picture(const struct stat_options *options)
 
 /* Start from all zero. Returns 0, or EXIT_OWN after a message. */
 int stat_options_parse(struct stat_options *options, int argc, char **argv);
+/* Whether perf would read the command as its `stat record` or `stat report`. */
+bool stat_names_subcommand(const struct stat_options *options);
 void stat_options_free(struct stat_options *options);
 
 /* What -p or -t, and -A or a --per- option do. They return as above. */

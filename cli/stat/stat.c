@@ -285,6 +285,8 @@ int verb_stat(int argc, char **argv)
 		status = print_text(stat_usage);
 	else if (!status && !(status = stat_plan(&options)))
 		status = stat_count(&session);
+	if (status == 127 && stat_names_subcommand(&options))
+		fail("there is no `stat record` or `stat report`: save counts with --json -o FILE");
 	stat_options_free(&options);
 	return status ?: session.first_status;
 }

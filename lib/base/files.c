@@ -135,7 +135,7 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names)
+int pms_read_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names)
 {
 	struct listing listing = { .arena = arena };
 	int ret = pms_walk_dir(dir_fd, path, collect_name, &listing);
@@ -144,7 +144,6 @@ int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct p
 	if (!ret && listing.count) {
 		names->name = pms_arena_alloc(arena, listing.count, sizeof(char *));
 		if (names->name) {
-			qsort(listing.name, listing.count, sizeof(char *), compare_names);
 			memcpy(names->name, listing.name, listing.count * sizeof(char *));
 			names->count = listing.count;
 		} else {
@@ -152,6 +151,15 @@ int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct p
 		}
 	}
 	free(listing.name);
+	return ret;
+}
+
+int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names)
+{
+	int ret = pms_read_dir(arena, dir_fd, path, names);
+
+	if (names->count)
+		qsort(names->name, names->count, sizeof(char *), compare_names);
 	return ret;
 }
 

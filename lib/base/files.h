@@ -34,6 +34,8 @@ struct pms_names {
 
 /* The entries of a directory, in natural order (cpu2 before cpu10). */
 int pms_list_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names);
+/* The same in the kernel's order. */
+int pms_read_dir(struct pms_arena *arena, int dir_fd, const char *path, struct pms_names *names);
 
 /* Make a listing quick to search many times. Returns 0 or -ENOMEM. */
 int pms_names_sort(struct pms_arena *arena, struct pms_names *names);

@@ -129,6 +129,7 @@ struct pms_events {
 	size_t count, capacity;
 	unsigned int bundles;
 	const char *modes; /* modifiers for new events that choose no mode; or NULL */
+	bool unsorted;	   /* a glob gives tracepoints in the kernel's order */
 };
 
 /*

@@ -126,6 +126,36 @@ static bool find_cache_event(const char *name, struct pms_generic *generic)
 	return true;
 }
 
+/* libpfm4 calls these events by their constants in linux/perf_event.h, with or without perf::. */
+static bool find_constant(const char *name, struct pms_generic *generic)
+{
+	static const char constants[][12][24] = {
+		[PERF_TYPE_HARDWARE] = { "CPU_CYCLES", "INSTRUCTIONS", "CACHE_REFERENCES",
+					 "CACHE_MISSES", "BRANCH_INSTRUCTIONS", "BRANCH_MISSES",
+					 "BUS_CYCLES", "STALLED_CYCLES_FRONTEND",
+					 "STALLED_CYCLES_BACKEND", "REF_CPU_CYCLES" },
+		[PERF_TYPE_SOFTWARE] = { "CPU_CLOCK", "TASK_CLOCK", "PAGE_FAULTS",
+					 "CONTEXT_SWITCHES", "CPU_MIGRATIONS", "PAGE_FAULTS_MIN",
+					 "PAGE_FAULTS_MAJ", "ALIGNMENT_FAULTS", "EMULATION_FAULTS",
+					 "DUMMY", "BPF_OUTPUT", "CGROUP_SWITCHES" },
+	};
+	bool hardware;
+
+	name += pms_starts_with_any_case(name, "perf::") ? strlen("perf::") : 0;
+	hardware = pms_starts_with_any_case(name, "PERF_COUNT_HW_");
+	if (!hardware && !pms_starts_with_any_case(name, "PERF_COUNT_SW_"))
+		return false;
+	for (const struct pms_generic *each = named; each->kind == PMS_EVENT_PERF; each++) {
+		if (pms_generic_is_hardware(each) == hardware &&
+		    pms_same_any_case(name + strlen("PERF_COUNT_HW_"),
+				      constants[each->type][each->config])) {
+			*generic = *each;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool pms_generic_find(const char *name, struct pms_generic *generic)
 {
 	for (size_t i = 0; i < PMS_COUNT(named); i++) {
@@ -138,7 +168,7 @@ bool pms_generic_find(const char *name, struct pms_generic *generic)
 			memcpy(generic->name, named[i].alias, sizeof(named[i].alias));
 		return true;
 	}
-	return find_cache_event(name, generic);
+	return find_cache_event(name, generic) || find_constant(name, generic);
 }
 
 bool pms_generic_at(size_t index, struct pms_generic *generic)

@@ -20,17 +20,18 @@ static bool matches(const char *pattern, const char *name)
 	return !strcmp(pattern, "*") || !fnmatch(pattern, name, FNM_CASEFOLD);
 }
 
-int pms_tracepoints(pmustat_host *host, const char *systems, const char *names,
-		    pms_tracepoint_visitor *visit, void *context)
+static int walk(pmustat_host *host, const char *systems, const char *names, bool unsorted,
+		pms_tracepoint_visitor *visit, void *context)
 {
+	__typeof__(&pms_list_dir) list = unsorted ? pms_read_dir : pms_list_dir;
 	struct pms_arena arena = { 0 };
 	struct pms_names system = { 0 }, name;
-	int fd = pms_tracefs(host), ret = fd < 0 ? fd : pms_list_dir(&arena, fd, ".", &system);
+	int fd = pms_tracefs(host), ret = fd < 0 ? fd : list(&arena, fd, ".", &system);
 
 	for (size_t i = 0; !ret && i < system.count; i++) {
 		if (!matches(systems, system.name[i]))
 			continue;
-		ret = pms_list_dir(&arena, fd, system.name[i], &name);
+		ret = list(&arena, fd, system.name[i], &name);
 		if (ret == -ENOTDIR)
 			ret = 0;
 		for (size_t j = 0; !ret && j < name.count; j++)
@@ -39,6 +40,12 @@ int pms_tracepoints(pmustat_host *host, const char *systems, const char *names,
 	}
 	pms_arena_free(&arena);
 	return ret;
+}
+
+int pms_tracepoints(pmustat_host *host, const char *systems, const char *names,
+		    pms_tracepoint_visitor *visit, void *context)
+{
+	return walk(host, systems, names, false, visit, context);
 }
 
 static int add_tracepoint(void *context, const char *system, const char *name)
@@ -93,7 +100,7 @@ int pms_resolve_tracepoint(struct pms_spec *spec)
 	if (!pms_is_glob(spec->head))
 		ret = add_tracepoint(spec, system, name);
 	if (!ret && spec->events->count == spec->first)
-		ret = pms_tracepoints(spec->host, system, name, add_tracepoint, spec);
+		ret = walk(spec->host, system, name, spec->events->unsorted, add_tracepoint, spec);
 	if (ret == -ENOMEM || ret == -E2BIG)
 		return pms_spec_failure(spec);
 	if (ret < 0)

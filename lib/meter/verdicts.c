@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/modifiers.h"
+#include "events/open.h"
 #include "meter/meter.h"
 
 void pms_scope_reject_unsupported(struct pms_scope *scope)
@@ -95,21 +96,38 @@ static int reject_filter(const struct pms_event *event, pmustat_error *error)
 }
 
 /* perf gives up on a {} that is led by a hardware event which the machine lacks. */
-static const struct pms_verdict *find_fatal_leader(const struct pms_scope *scope)
+static bool is_missing_leader(const struct pms_scope *scope, size_t i)
 {
 	const struct pms_events *events = &scope->plan->events;
+	const struct pms_event *event = events->event[i];
+	unsigned int group = event->info.group;
 
-	for (size_t i = 0; scope->plan->options.as_perf && i + 1 < events->count; i++) {
-		const struct pms_event *event = events->event[i];
-		unsigned int group = event->info.group;
+	return scope->verdict[i].status == PMUSTAT_UNSUPPORTED && group && i + 1 < events->count &&
+	       events->event[i + 1]->info.group == group &&
+	       (!i || events->event[i - 1]->info.group != group) && event->parts &&
+	       !pms_part_is_software(event->parts) && !event->info.machine &&
+	       !pms_modifiers_refusal(scope->host, event, false);
+}
 
-		if (scope->verdict[i].status == PMUSTAT_UNSUPPORTED && group &&
-		    events->event[i + 1]->info.group == group &&
-		    (!i || events->event[i - 1]->info.group != group) && event->parts &&
-		    !pms_part_is_software(event->parts) && !event->info.machine &&
-		    !pms_modifiers_refusal(scope->host, event, false))
+/* It also gives up on an event that is denied, unless a :u would have let it open that. */
+static bool is_denied_to_perf(const struct pms_scope *scope, size_t i)
+{
+	const struct pms_event *event = scope->plan->events.event[i];
+	const struct pms_encoding *encoding = event->parts ? &event->parts->encoding : NULL;
+
+	if (scope->verdict[i].status != PMUSTAT_DENIED || event->kind != PMS_EVENT_PERF)
+		return false;
+	if (!encoding || scope->options.target >= PMUSTAT_TARGET_CPUS)
+		return true;
+	return !event->info.machine &&
+	       ((encoding->flags & PMS_MODES_CHOSEN) || !pms_needs_kernel_mode(encoding));
+}
+
+static const struct pms_verdict *find_fatal_to_perf(const struct pms_scope *scope)
+{
+	for (size_t i = 0; scope->plan->options.as_perf && i < scope->plan->events.count; i++)
+		if (is_missing_leader(scope, i) || is_denied_to_perf(scope, i))
 			return &scope->verdict[i];
-	}
 	return NULL;
 }
 
@@ -139,10 +157,12 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error)
 	}
 	if (!worst)
 		return 0;
-	fatal = find_fatal_leader(scope);
+	fatal = find_fatal_to_perf(scope);
 	worst = fatal ?: worst;
 	if (!scope->options.strict && !fatal &&
-	    (any || (scope->plan->options.as_perf && worst->status != PMUSTAT_DENIED)))
+	    (any ||
+	     (scope->plan->options.as_perf && (worst->status != PMUSTAT_DENIED ||
+					       scope->options.target == PMUSTAT_TARGET_COMMAND))))
 		return 0;
 	code = worst->status == PMUSTAT_DENIED ? -EACCES : -EOPNOTSUPP;
 	return pms_fail(error, code, "%scannot count %s (%s): %s",

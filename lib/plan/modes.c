@@ -17,15 +17,16 @@ static bool is_denied(unsigned int flags)
 }
 
 /* Returns 1 if @part is left with user mode, or 0, or -errno. */
-static int fall_back(struct pms_part *part)
+static int fall_back(const pmustat_plan *plan, struct pms_part *part)
 {
 	struct pms_encoding encoding = part->encoding;
 
 	if ((encoding.flags & (PMS_MODES_CHOSEN | PMS_EXCLUDE_KERNEL)) ||
 	    pms_needs_kernel_mode(&encoding) || (part->pmu && part->pmu->uncore))
 		return 0;
-	/* Other PMUs may be missing, or unable to tell the modes apart. */
-	if (!pms_part_is_software(part) && !(part->pmu && part->pmu->core)) {
+	/* Other PMUs may be missing, or unable to tell the modes apart. perf adds :u regardless. */
+	if (!plan->options.as_perf && !pms_part_is_software(part) &&
+	    !(part->pmu && part->pmu->core)) {
 		int ret = part->has_no_pmu ? -ENOENT : pms_try_lenient(&encoding);
 
 		if (ret < 0)
@@ -59,7 +60,7 @@ int pms_plan_choose_modes(pmustat_plan *plan, pmustat_error *error)
 
 		for (struct pms_part *part = event->parts; part && !event->status;
 		     part = part->next) {
-			int ret = fall_back(part);
+			int ret = fall_back(plan, part);
 
 			/* A clock runs in both modes whatever it is told. */
 			if (ret > 0 && !event->info.exclude_kernel && !event->info.clock)

@@ -27,6 +27,7 @@ int pmustat_plan_new(pmustat_host *host, const struct pmustat_plan_options *opti
 	plan->host = host;
 	plan->options = given;
 	plan->events.modes = given.user_only ? "u" : given.kernel_only ? "k" : NULL;
+	plan->events.unsorted = given.as_perf;
 	ret = given.core_type ? pms_plan_choose_core(plan, given.core_type, error) : 0;
 	if (ret < 0)
 		pmustat_plan_free(plan);
@@ -69,10 +70,34 @@ int pms_plan_parse(pmustat_plan *plan, const char *text, struct pms_pmu *core, p
 	return ret;
 }
 
+/* With one mode for all, perf gives its default events these modifiers, and shows them. */
+static int parse_defaults_as_perf(pmustat_plan *plan, const char *text, pmustat_error *error)
+{
+	const char *modes = plan->events.modes, *shown = *modes == 'u' ? "uhH" : "khH";
+	size_t column = plan->events.count;
+	int ret;
+
+	plan->events.modes = shown;
+	ret = pms_plan_parse(plan, text, NULL, error);
+	plan->events.modes = modes;
+	for (size_t i = column; !ret && i < plan->events.count; i++) {
+		struct pmustat_event_info *info = &plan->events.event[i]->info;
+
+		if (!info->clock &&
+		    !(info->name = pms_arena_printf(&plan->arena, "%s:%s", info->name, shown))) {
+			plan->events.count = column;
+			ret = pms_no_memory(error);
+		}
+	}
+	return ret;
+}
+
 static int add(pmustat_plan *plan, const char *text, bool optional, pmustat_error *error)
 {
 	size_t column = plan->events.count;
-	int ret = pms_plan_parse(plan, text, NULL, error);
+	int ret = optional && plan->options.as_perf && plan->events.modes
+			  ? parse_defaults_as_perf(plan, text, error)
+			  : pms_plan_parse(plan, text, NULL, error);
 
 	for (size_t i = column; i < plan->events.count; i++) {
 		plan->events.event[i]->info.requested = true;

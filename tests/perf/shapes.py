@@ -4,7 +4,11 @@ import re
 
 SOFTWARE = ["task-clock", "cpu-clock", "cs", "page-faults", "faults:u", "minor-faults:k",
             "migrations", "sched:sched_switch", "software/config=2,name=named/", "duration_time",
-            "msr/tsc/", "{cs,minor-faults}", "{faults,major-faults}:u", "{task-clock,faults}"]
+            "msr/tsc/", "{cs,minor-faults}", "{faults,major-faults}:u", "{task-clock,faults}",
+            "sched:sched_sw*", "mem:0x1000:w", "cs/period=9/"]
+FLAGS = ["-i", "-S", "--no-scale", "--scale", "--metric-no-group", "--metric-no-merge",
+         "--metric-no-threshold", "--percore-show-thread", "--no-csv-summary", "--pre=true",
+         "--post=true"]
 SPLITS = ["-A", "--no-merge", "--per-core", "--per-socket", "--per-die", "--per-node",
           "--per-cache", "--per-cluster"]
 COMMANDS = [["sleep", "0.02"], ["sh", "-c", "sleep 0.02; exit 3"],
@@ -40,7 +44,7 @@ def _target(rng, events, pid, cgroups):
         return [rng.choice(["-p", "-t"]), pid, *rng.choice([[], ["--per-thread"]])]
     words = [*rng.choice([["-a"], ["-a"], ["-C", "0"]]), *rng.choice([[], [rng.choice(SPLITS)]])]
     # perf gives a cgroup no time of its own, and its groups follow the cgroup of their leader.
-    if kind == "cpus" or re.search("duration_time|{", " ".join(events)):
+    if kind == "cpus" or re.search(r"duration_time|[{*]", " ".join(events)):
         return words
     if not events or rng.random() < 0.5:
         return [*words, "--for-each-cgroup", ",".join(rng.sample(cgroups, len(cgroups)))]
@@ -61,7 +65,7 @@ def command_line(rng, hardware, pid, cgroups):
             *rng.choice([[], ["-x,"], ["-x", ";"], ["-j"], ["--no-big-num"]]),
             *rng.choice([[], [], ["-o", "report"], ["--append", "-o", "report"],
                          ["--log-fd", "2"]]),
-            *rng.choice([[], [], [], ["-i"], ["-S"]]), *rng.choice([[], ["--"]]), *command]
+            *rng.sample(FLAGS, rng.choice([0, 0, 1, 2])), *rng.choice([[], ["--"]]), *command]
 
 
 def odd_command_line(rng):

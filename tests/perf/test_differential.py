@@ -6,8 +6,10 @@ import subprocess
 
 import pytest
 
+from tests.lab import builds
 from tests.perf import shapes
 from tests.support import control
+from tests.support.access import AS_ORDINARY_USER, PARANOID
 
 SEEDS = range(int(os.environ.get("PMUSTAT_SEEDS", 6)))
 CASES = 25
@@ -58,6 +60,9 @@ def test_same_shape_as_perf(link, tmp_path, idle_process, two_cgroups, seed):
     "-ddd true", "-x, --pre true --post true -e cs true", "--all-user -x, -e faults true",
     "-e duration_time true", "-x, -e cs -D 1000 true", "-x, -e cs -r 3 -I 60000 sleep 0.02",
     "-e {cycles,cs} true", "-x, -e cs -p 4000000 -p 1 -t 4000000 true", "-a -e cs -C 0 true",
+    "--all-user -x, -e task-clock,faults true", "--all-kernel -x, -e cpu-clock,cs -a true",
+    "-x, -a -e cs -G / -e sched:sched_switch --filter prev_pid==1 -G / true",
+    "-x, --pfm-events PERF_COUNT_HW_REF_CPU_CYCLES,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN:u true",
     *(f"{words} true" for words in shapes.MISTAKES + shapes.ODDITIES),
 ])
 def test_same_shape_in_corners(link, tmp_path, arguments):
@@ -75,6 +80,32 @@ def test_same_status_for_mistakes(link, arguments):
     perfs = link.run(*arguments.split(), real=True, status=None)
     assert perfs.returncode
     assert link.run(*arguments.split(), status=perfs.returncode).stderr
+
+
+@pytest.mark.parametrize("mode", ["--all-user", "--all-kernel"])
+def test_default_events_in_one_mode_have_perfs_names_but_for_the_clock(link, mode):
+    ours, perfs = ([line.split(",")[2] for line in link.run("stat", "-x,", "-d", mode, "true",
+                                                            real=real).stderr.splitlines()]
+                   for real in (False, True))
+    assert ours == ["task-clock", *perfs[1:]]
+
+
+@pytest.mark.skipif(PARANOID > 2, reason="perf counts nothing for an ordinary user")
+@pytest.mark.parametrize("arguments", [
+    "-e faults,cycles,r00c0,software/config=2/,msr/tsc/", "-e faults,faults:k",
+    "-e duration_time,faults -a", "-e duration_time,faults -p 1", "-e faults,sched:sched_switch",
+    "-e duration_time", "-e {cycles,faults}"])
+def test_same_shape_for_an_ordinary_user(link, arguments):
+    def run(path):
+        # The user may not enter the folders that hold the programs.
+        with open(path) as file:
+            done = subprocess.run(["perf", *words], executable=f"/proc/self/fd/{file.fileno()}",
+                                  pass_fds=[file.fileno()], capture_output=True, text=True,
+                                  cwd="/", env=link.env | {"HOME": "/"}, **AS_ORDINARY_USER)
+        return done.returncode, done.stderr
+
+    words = ["stat", "-x,", *arguments.split(), "sleep", "0.02"]
+    shapes.assert_same_shape(words, run(link.path), run(builds.perf()))
 
 
 @pytest.mark.parametrize("commands", [

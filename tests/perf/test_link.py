@@ -1,10 +1,14 @@
 """Which calls the link answers, and where it departs from perf to stay true."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 
+import pytest
+
+from tests.support import control
 from tests.support.product import PMUSTAT, json_lines, pmustat, workload
 
 
@@ -34,6 +38,11 @@ def test_record_says_that_there_is_no_sampling():
     assert "does not sample" in pmustat("record", "-g", "true", status=125).stderr
 
 
+@pytest.mark.parametrize("words", ["stat record true", "-e cs record true", "report"])
+def test_stat_record_says_how_to_save_counts(words):
+    assert "--json -o FILE" in pmustat(*words.split(), env={"PATH": "/none"}, status=127).stderr
+
+
 def test_it_dies_of_the_interrupt_that_ends_a_count(link):
     with subprocess.Popen([link.path, "stat", "-a", "-x,", "-e", "cs", "-I", "10"],
                           stderr=subprocess.PIPE, text=True) as process:
@@ -59,6 +68,10 @@ def test_a_partial_count_says_so_in_perfs_free_text(link):
     assert len(fields) == 7 and fields[6].startswith("partial: ")
     line, = json_lines(count("-j"))
     assert len(line) == 7 and line["metric-unit"].startswith("partial: ")
+    only = "--metric-only", "-M", "x=faults"
+    assert "  (partial: " in count(*only)
+    titles, cells = (line.split(",") for line in count("-x,", *only).splitlines())
+    assert titles == ["x", ""] and len(cells) == 2 and cells[1].startswith("partial: ")
 
 
 def test_what_perf_would_count_falsely_is_not_supported(link):
@@ -68,6 +81,18 @@ def test_what_perf_would_count_falsely_is_not_supported(link):
 
 def test_a_metric_that_needs_no_event_is_shown(link):
     assert "7.00,seven" in link.run("stat", "-x,", "-a", "-M", "seven=7", "true").stderr
+
+
+def test_memory_for_metrics_does_not_grow_with_their_square(link, tmp_path):
+    count = 5000
+    (tmp_path / "many.json").write_text(json.dumps(
+        [{"MetricName": f"m{i}", "MetricExpr": f"0 * faults + {i}"} for i in range(count)]))
+    with subprocess.Popen([link.path, "stat", "-x,", "--metric-file", tmp_path / "many.json",
+                           "--metric-no-merge", "true"], stderr=subprocess.PIPE, text=True) as perf:
+        lines = [line.split(",") for line in perf.stderr.read().splitlines()]
+        peak = os.wait4(perf.pid, 0)[2].ru_maxrss
+    assert {line[6]: float(line[5]) for line in lines} == {f"m{i}": i for i in range(count)}
+    assert peak * 1024 < count * count * 8 * 0.75
 
 
 def test_a_command_that_never_ran_and_a_report_that_is_lost_are_failures(link):
@@ -90,3 +115,14 @@ def test_an_event_without_a_cgroup_counts_the_whole_machine(link, two_cgroups):
     assert [line.split(",")[3] for line in lines] == [str(a), "", str(b)]
     counts = [int(line.split(",")[0]) for line in lines]
     assert counts[0] == counts[2] == 0 and counts[1] >= 3000
+
+
+def test_a_filter_stays_with_its_event_and_cgroup(link, two_cgroups):
+    a, b = two_cgroups
+    writes = "-e", control.WRITES
+    never = "--filter", "count == 0 && count == 1"
+    lines = link.run("stat", "-x,", "-a", *writes, *never, *control.OWN_WRITES, *writes,
+                     *control.OWN_WRITES, "-G", f"{a},{a},{a},{b}", "--",
+                     *a.command("sh", "-c", f"echo; {control.writes(7)}")).stderr.splitlines()
+    counts = [int(line.split(",")[0]) for line in lines]
+    assert counts[:2] == [0, 7] and counts[2] >= 8 and counts[3] == 0

@@ -27,9 +27,10 @@ struct pmustat_plan_options {
 	/*
 	 * Follow perf's conventions. Names leave out their group's modifiers, the default clock of
 	 * CPUs is cpu-clock, a {} that cannot fit is not counted rather than an error, and a meter
-	 * opens even if nothing can be counted, unless a privilege is lacking or a {} has
-	 * no leader. A CPU that cannot exist makes events unsupported. The tables' metrics go
-	 * before the built-in ones, and fail with -ENODEV if the machine lacks one of their events.
+	 * opens even if nothing can be counted. It fails where perf does: if an event is denied
+	 * even with :u, or a {} has no leader. A CPU that cannot exist makes events unsupported. A
+	 * glob gives tracepoints in the kernel's order. The tables' metrics go before the built-in
+	 * ones, and fail with -ENODEV if the machine lacks one of their events.
 	 */
 	bool as_perf;
 
