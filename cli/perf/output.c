@@ -106,16 +106,17 @@ static bool next_figure(const struct perf_line *line, size_t *next, struct perf_
 				figure);
 }
 
-static void continue_line(const struct perf_line *line)
+static void continue_line(struct perf_line *line)
 {
 	const struct perf_style *style = line->output->style;
 
 	style->end(line, false);
+	line->continued = true;
 	style->begin(line);
 	style->indent(line);
 }
 
-static void write_count(const struct perf_line *line)
+static void write_count(struct perf_line *line)
 {
 	const struct perf_style *style = line->output->style;
 	struct perf_figure figure;
@@ -155,6 +156,7 @@ static void write_groups(struct perf_line *line)
 		if (strcmp(name, last) != 0) {
 			if (*last)
 				style->end(line, true);
+			line->continued = *last;
 			line->value = line->record->values[metric->inputs[0]];
 			line->cpus = line->record->row->cpu_count;
 			style->begin(line);
@@ -176,6 +178,7 @@ static void write_counter(struct perf_line *line, const struct perf_counter *cou
 {
 	if (!seek(line, counter, place))
 		return;
+	line->continued = false;
 	if (line->column->hidden)
 		write_groups(line);
 	else

@@ -47,6 +47,7 @@ struct perf_line {
 	double spread;	  /* a percentage */
 	char *last_group; /* the output's */
 	size_t cells;	  /* of --metric-only, so far */
+	bool continued;	  /* it is not its counter's first */
 };
 
 /* perf's word for what a split has rows for, and its width in a table. NULL for no split. */

@@ -46,7 +46,7 @@ static void begin(const struct perf_line *line)
 		out_decimal(line->out, pmustat_snapshot_time_ns(record->snapshot), 9);
 		separate(line, 1);
 	} else if (record->report->summary && !record->report->no_csv_summary &&
-		   !record->report->metric_only) {
+		   !record->report->metric_only && !line->continued) {
 		out_text(line->out, "summary");
 		separate(line, 1);
 	}

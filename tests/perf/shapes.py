@@ -61,11 +61,13 @@ def command_line(rng, hardware, pid, cgroups):
                          ["-I", "60000", "--summary"], ["--timeout", "60000"]])
     if "-r" in timing and command == COMMANDS[-1]:
         timing = []
+    # With a timer, perf takes the end of --pre for the command's.
+    flags = [flag for flag in FLAGS if flag != "--pre=true" or "60000" not in timing]
     return [*events, *target, *timing,
             *rng.choice([[], ["-x,"], ["-x", ";"], ["-j"], ["--no-big-num"]]),
             *rng.choice([[], [], ["-o", "report"], ["--append", "-o", "report"],
                          ["--log-fd", "2"]]),
-            *rng.sample(FLAGS, rng.choice([0, 0, 1, 2])), *rng.choice([[], ["--"]]), *command]
+            *rng.sample(flags, rng.choice([0, 0, 1, 2])), *rng.choice([[], ["--"]]), *command]
 
 
 def odd_command_line(rng):

@@ -60,7 +60,9 @@ FIXED = ["true", "-x, -a -A true", "-j true", "-x, -M tma_info_thread_ipc true",
          "-x, -e cs -M TopdownL2 true", "-x, -a -M Summary:u -M tma_info_thread_ipc true",
          "-x, -M tma_info_thread_ipc,tma_info_thread_cpi --metric-no-merge true",
          "-x, -M TmaL1 --metric-no-threshold true",
-         "-x, -M Summary --metric-no-group true", "-j -M tma_backend_bound_group --topdown true",
+         "-x, -M Summary --metric-no-group true",
+         # perf's two groups take turns, and need the time for both.
+         "-j -a -M tma_backend_bound_group --topdown sleep 0.2", "-x, -I 60000 --summary true",
          "-x; --log-fd 2 -a -A -e {slots,topdown-be-bound,topdown-fe-bound},duration_time,"
          "{cpu/event=0x2a,umask=1,offcore_rsp=0x10001/,cpu/event=0xad,umask=0x10/,cycles} true"]
 # The model has no uncore unit, and no ninth level.
