@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Reading a baseline, and trusting nothing in it. */
 #include <errno.h>
-#include <json.h>
 #include <math.h>
+#include <private/json_c.h>
 
 #include "common/fail.h"
 #include "compare/baseline.h"
@@ -28,15 +28,6 @@ static size_t count_lines(const char *text, size_t length)
 	return lines;
 }
 
-/* json-c 0.18, when strict, takes each byte above 127 for a control character. */
-static int flags_for(const char *text)
-{
-	for (; json_c_version_num() >> 8 == 18 && *text; text++)
-		if (*text & 0x80)
-			return 0;
-	return JSON_TOKENER_STRICT;
-}
-
 /* Piece by piece, so that the wrong file is refused at once however large it is. */
 static int parse(FILE *file, const char *name, json_tokener *tokener, json_object **root)
 {
@@ -52,7 +43,8 @@ static int parse(FILE *file, const char *name, json_tokener *tokener, json_objec
 		if (total > (size_t)SIZE_LIMIT_MB << 20)
 			return fail("%s is over %d MiB; " REMEDY, name, SIZE_LIMIT_MB);
 		if (error == json_tokener_continue) {
-			json_tokener_set_flags(tokener, flags_for(piece + at));
+			json_tokener_set_flags(tokener, pms_json_flags(json_c_version_num(),
+								       piece + at, length - at));
 			*root = json_tokener_parse_ex(tokener, piece + at, (int)(length - at));
 			error = json_tokener_get_error(tokener);
 			at += json_tokener_get_parse_end(tokener);

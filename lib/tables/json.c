@@ -37,7 +37,7 @@ int pms_json_read(const char *path, struct pms_json **json, pmustat_error *error
 }
 
 #if PMS_HAVE_JSON
-#include <json.h>
+#include <private/json_c.h>
 
 /* clang-format off */
 #define JSON_CALLS(X) \
@@ -88,15 +88,6 @@ static bool has_room_to_parse(const char *data, size_t length)
 	return found;
 }
 
-/* json-c 0.18, when strict, takes each byte above 127 for a control character. */
-static int flags_for(const struct pms_json *json, const char *data, size_t length)
-{
-	for (size_t i = 0; json->call.json_c_version_num() >> 8 == 18 && i < length; i++)
-		if (data[i] & 0x80)
-			return 0;
-	return JSON_TOKENER_STRICT;
-}
-
 static int parse(struct pms_json *json, const char *name, const char *data, size_t length,
 		 pmustat_error *error)
 {
@@ -109,7 +100,8 @@ static int parse(struct pms_json *json, const char *name, const char *data, size
 	tokener = json->call.json_tokener_new_ex(PMS_JSON_DEPTH_LIMIT);
 	if (!tokener)
 		return pms_no_memory(error);
-	json->call.json_tokener_set_flags(tokener, flags_for(json, data, length));
+	json->call.json_tokener_set_flags(
+		tokener, pms_json_flags(json->call.json_c_version_num(), data, length));
 	json->root = json->call.json_tokener_parse_ex(tokener, data, (int)length);
 	problem = json->call.json_tokener_get_error(tokener);
 	end = json->call.json_tokener_get_parse_end(tokener);
