@@ -199,7 +199,7 @@ static void pair_row(struct analysis *analysis, size_t row)
 		if (!cell->has_summary && pmustat_status_has_number(cell->status) &&
 		    (entry->saved || !early)) {
 			/* Only a partial series has a reason that explains its missing values. */
-			if (cell->status != PMUSTAT_PARTIAL || !cell->reason)
+			if (pmustat_status_about(cell->status)->complete || !cell->reason)
 				cell->reason = "fewer than two runs counted it";
 			cell->status = PMUSTAT_NOT_COUNTED;
 		}

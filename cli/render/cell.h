@@ -3,6 +3,7 @@
 #ifndef CLI_RENDER_CELL_H
 #define CLI_RENDER_CELL_H
 
+#include "common/marks.h"
 #include "common/number.h"
 #include "render/report.h"
 

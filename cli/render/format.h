@@ -50,7 +50,7 @@ struct format {
 	bool names;	 /* of workloads are shown */
 	bool timestamps; /* a series has the wall-clock time */
 
-	/* For --plan. Returns 0 or -errno. */
+	/* For --plan, which without it shows a table. Returns 0 or -errno. */
 	int (*plan)(const struct report *report, pmustat_plan *plan, pmustat_error *error);
 };
 

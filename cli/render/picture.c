@@ -134,9 +134,10 @@ static void write_point(struct lines *lines, size_t column, const struct pmustat
 			const struct point *point)
 {
 	char text[NUMBER_SIZE + 1];
-	size_t marked = point->status == PMUSTAT_SCALED || point->status == PMUSTAT_PARTIAL;
+	size_t marked = number_mark(point->status) != '\0';
 
-	*text = point->status == PMUSTAT_SCALED ? '~' : '>';
+	*text = number_mark(point->status);
+
 	if (event)
 		format_count(text + marked, event, point->count);
 	else

@@ -131,11 +131,11 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 		write_text(record, i == 3 && record->label ? record->label : "");
 	write_text(record, metric_number(text, value));
 	format_metric_name(text, sizeof(text), info);
-	snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s",
-		 value->implausible ? " (implausible)" : "",
-		 value->status == PMUSTAT_SCALED    ? " (scaled)"
-		 : value->status == PMUSTAT_PARTIAL ? " (partial)"
-						    : "");
+	if (value->implausible)
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), " (implausible)");
+	if (number_mark(value->status))
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), " (%s)",
+			 pmustat_status_name(value->status));
 	if (record->conclusion) {
 		snprintf(text + strlen(text), sizeof(text) - strlen(text), ": %s",
 			 record->conclusion);

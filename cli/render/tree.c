@@ -131,8 +131,9 @@ static int mark(struct tree *tree, char *text, char *number, enum pmustat_status
 {
 	char *end = text + strlen(text);
 
-	tree->statuses |= 1U << status;
 	format_for_table(number, tree->report, status);
+	status = marked_as(status);
+	tree->statuses |= 1U << status;
 	if (!pmustat_status_has_number(status))
 		end = text;
 	if (status == PMUSTAT_SCALED)

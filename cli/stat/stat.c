@@ -256,7 +256,8 @@ static int show_plan(struct session *session)
 
 	if (open_output(session) || empty_output(session))
 		return EXIT_OWN;
-	if (options->report.format->plan(&options->report, options->request.plan, &error) < 0)
+	if ((options->report.format->plan ?: table_format.plan)(&options->report,
+								options->request.plan, &error) < 0)
 		return fail_with(&error, NULL);
 	return finish_output(&session->out, output_name(session));
 }

@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/marks.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 
@@ -214,14 +215,15 @@ const char *column_read(const struct column *column, const pmustat_snapshot *sna
 		return NULL;
 	if (column->metric) {
 		pmustat_snapshot_metric(snapshot, row, column->index, own, &metric);
-		*cell = (struct cell){ (float)metric.value, metric.status, !metric.absent };
+		*cell = (struct cell){ (float)metric.value, marked_as(metric.status),
+				       !metric.absent };
 		return metric.reason;
 	}
 	value += column->index;
 	number = (double)(own ? value->self : value->count) * column->factor;
 	if (column->per_second)
 		number *= NS_PER_SECOND / (double)(pmustat_snapshot_elapsed_ns(snapshot) ?: 1);
-	*cell = (struct cell){ (float)number, value->status, !value->absent };
+	*cell = (struct cell){ (float)number, marked_as(value->status), !value->absent };
 	return value->reason;
 }
 

@@ -39,7 +39,7 @@ struct columns {
 
 struct cell {
 	float value;
-	unsigned char status;
+	unsigned char status; /* as marked_as() gives it */
 	bool present;
 };
 
