@@ -124,10 +124,8 @@ static int collect_name(void *context, const char *name, unsigned char type)
 	struct listing *listing = context;
 
 	(void)type;
-	if (pms_grow(&listing->name, &listing->capacity, listing->count + 1, sizeof(char *)) < 0)
-		return -ENOMEM;
-	listing->name[listing->count] = pms_arena_strdup(listing->arena, name);
-	return listing->name[listing->count++] ? 0 : -ENOMEM;
+	name = pms_arena_strdup(listing->arena, name);
+	return name ? pms_append(listing->name, listing->count, listing->capacity, name) : -ENOMEM;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -182,26 +180,18 @@ int pms_names_sort(struct pms_arena *arena, struct pms_names *names)
 	return 0;
 }
 
-static size_t first_not_before(const struct pms_names *names, const char *name)
+static int compare_name_to(const void *name, const void *item)
 {
-	size_t low = 0, high = names->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (strcasecmp(names->sorted[middle], name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return strcasecmp(name, *(const char *const *)item);
 }
 
 const char *pms_names_find(const struct pms_names *names, const char *name)
 {
 	const char **each = names->sorted ? names->sorted : names->name, *found = NULL;
+	size_t first = pms_lower_bound(name, each, names->sorted ? names->count : 0, sizeof(*each),
+				       compare_name_to);
 
-	for (size_t i = names->sorted ? first_not_before(names, name) : 0; i < names->count; i++) {
+	for (size_t i = first; i < names->count; i++) {
 		bool differs = strcasecmp(each[i], name) != 0;
 
 		if (differs && names->sorted)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Arenas and growing arrays. */
+/* Arenas and arrays. */
 #include "base/memory.h"
 
 #include <stdalign.h>
@@ -110,4 +110,30 @@ int pms_grow(void *array, size_t *capacity, size_t needed, size_t size)
 	memcpy(array, &items, sizeof(items));
 	*capacity = grown;
 	return 0;
+}
+
+int pms_compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int pms_compare_ids(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+size_t pms_lower_bound(const void *key, const void *array, size_t count, size_t size,
+		       int (*compare)(const void *key, const void *item))
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (compare(key, (const char *)array + middle * size) > 0)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
 }

@@ -27,11 +27,9 @@ struct catalogue {
 
 static int add(struct catalogue *all, const char *system, const char *name)
 {
-	if (!system || !name ||
-	    pms_grow(&all->known, &all->capacity, all->count + 1, sizeof(*all->known)) < 0)
+	if (!system || !name)
 		return -ENOMEM;
-	all->known[all->count++] = (struct known){ system, name, 0 };
-	return 0;
+	return pms_append(all->known, all->count, all->capacity, (struct known){ system, name, 0 });
 }
 
 /* Returns 0, with no id if it has none or has gone; or a transient failure. */

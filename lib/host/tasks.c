@@ -22,10 +22,7 @@
 
 int pms_tids_add(struct pms_tids *tids, int tid)
 {
-	if (pms_grow(&tids->tid, &tids->capacity, tids->count + 1, sizeof(tid)) < 0)
-		return -ENOMEM;
-	tids->tid[tids->count++] = tid;
-	return 0;
+	return pms_append(tids->tid, tids->count, tids->capacity, tid);
 }
 
 static int id_in(const char *name)
@@ -249,17 +246,12 @@ int pms_tids_add_children(struct pms_tids *tids, int depth, int pid)
 			    add_children);
 }
 
-static int compare_tids(const void *a, const void *b)
-{
-	return *(const int *)a - *(const int *)b;
-}
-
 void pms_tids_sort(struct pms_tids *tids)
 {
 	size_t kept = 0;
 
 	if (tids->count)
-		qsort(tids->tid, tids->count, sizeof(int), compare_tids);
+		qsort(tids->tid, tids->count, sizeof(int), pms_compare_ids);
 	for (size_t i = 0; i < tids->count; i++)
 		if (!kept || tids->tid[i] != tids->tid[kept - 1])
 			tids->tid[kept++] = tids->tid[i];
@@ -268,7 +260,7 @@ void pms_tids_sort(struct pms_tids *tids)
 
 static int *find(const struct pms_tids *tids, int tid)
 {
-	return tids->count ? bsearch(&tid, tids->tid, tids->count, sizeof(tid), compare_tids)
+	return tids->count ? bsearch(&tid, tids->tid, tids->count, sizeof(tid), pms_compare_ids)
 			   : NULL;
 }
 

@@ -11,7 +11,7 @@ const struct pmustat_row_kind_info *pmustat_row_kind_about(enum pmustat_row_kind
 	return &kinds[kind < PMS_COUNT(kinds) ? kind : PMUSTAT_ROW_PLACE];
 }
 
-#define ORDER(field) ((a->field > b->field) - (a->field < b->field))
+#define ORDER(field) PMS_ORDER(a->field, b->field)
 
 static int compare_places(const struct pmustat_row *a, const struct pmustat_row *b)
 {

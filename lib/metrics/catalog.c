@@ -6,18 +6,13 @@
 #include <string.h>
 #include <strings.h>
 
-static void free_nothing(void *in_arena)
-{
-	(void)in_arena;
-}
-
 void pms_catalog_free(struct pms_catalog *catalog)
 {
 	for (int origin = 0; origin < PMS_ORIGINS; origin++) {
-		tdestroy(catalog->from[origin].by_name, free_nothing);
-		tdestroy(catalog->from[origin].groups, free_nothing);
+		tdestroy(catalog->from[origin].by_name, pms_free_nothing);
+		tdestroy(catalog->from[origin].groups, pms_free_nothing);
 	}
-	tdestroy(catalog->probes, free_nothing);
+	tdestroy(catalog->probes, pms_free_nothing);
 	pms_arena_free(&catalog->arena);
 }
 

@@ -105,10 +105,9 @@ int pms_expr_add(struct pms_expr *expr, struct pms_node node, pmustat_error *err
 	if (expr->count == PMS_EXPR_NODE_LIMIT)
 		return pms_fail(error, -E2BIG, "the formula has more than %d terms",
 				PMS_EXPR_NODE_LIMIT);
-	if (pms_grow(&expr->node, &expr->capacity, expr->count + 1, sizeof(node)))
+	if (pms_append(expr->node, expr->count, expr->capacity, node))
 		return pms_no_memory(error);
-	expr->node[expr->count] = node;
-	return (int)expr->count++;
+	return (int)expr->count - 1;
 }
 
 int pms_expr_extract(struct pms_arena *arena, const struct pms_expr *expr, int root,

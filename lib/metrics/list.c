@@ -48,10 +48,9 @@ static int add_groups(struct listing *listing, struct pms_definition *definition
 		struct member member = { pms_arena_strndup(&listing->catalog.arena, groups, length),
 					 definition->text.name, definition, listing->member_count };
 
-		if (!member.group || pms_grow(&listing->member, &listing->member_capacity,
-					      listing->member_count + 1, sizeof(member)))
+		if (!member.group || pms_append(listing->member, listing->member_count,
+						listing->member_capacity, member))
 			return pms_no_memory(listing->error);
-		listing->member[listing->member_count++] = member;
 	}
 	return 0;
 }
@@ -82,9 +81,8 @@ static int list_metric(struct listing *listing, struct pms_definition *definitio
 static int by_group(const void *a, const void *b)
 {
 	const struct member *first = a, *second = b;
-	int order = strcmp(first->group, second->group);
 
-	return order ? order : (first->order > second->order) - (first->order < second->order);
+	return strcmp(first->group, second->group) ?: PMS_ORDER(first->order, second->order);
 }
 
 /* Kinds of core can each define a metric of one name. */

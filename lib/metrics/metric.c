@@ -74,11 +74,10 @@ static int note_pick(struct pms_metrics *metrics, const struct pms_metric *metri
 {
 	if (metrics->pick_count == PMS_METRIC_LIMIT)
 		return pms_fail(error, -E2BIG, "a plan takes at most %d metrics", PMS_METRIC_LIMIT);
-	if (pms_grow(&metrics->pick, &metrics->pick_capacity, metrics->pick_count + 1,
-		     sizeof(*metrics->pick)))
-		return pms_no_memory(error);
 	metrics->next_pick.metric = metric->index;
-	metrics->pick[metrics->pick_count++] = metrics->next_pick;
+	if (pms_append(metrics->pick, metrics->pick_count, metrics->pick_capacity,
+		       metrics->next_pick))
+		return pms_no_memory(error);
 	return 0;
 }
 

@@ -14,9 +14,8 @@ static int by_name_and_core(const void *a, const void *b)
 {
 	const struct pms_probe *first = a, *second = b;
 
-	if (first->core != second->core)
-		return (uintptr_t)first->core < (uintptr_t)second->core ? -1 : 1;
-	return strcmp(first->name, second->name);
+	return PMS_ORDER((uintptr_t)first->core, (uintptr_t)second->core)
+		       ?: strcmp(first->name, second->name);
 }
 
 static void describe(struct pms_probe *probe, const struct pms_event *event)

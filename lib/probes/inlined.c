@@ -44,11 +44,8 @@ static int collect(const struct pms_binary *binary, Dwarf_Die *unit, struct pms_
 					   ? name_of(binary, die)
 					   : NULL;
 
-		if (name && pms_grow(&inlined->name, &inlined->capacity, inlined->count + 1,
-				     sizeof(name)) < 0)
+		if (name && pms_append(inlined->name, inlined->count, inlined->capacity, name) < 0)
 			return -ENOMEM;
-		if (name)
-			inlined->name[inlined->count++] = name;
 		if (depth + 1 < MOST_DEPTH && !binary->lib.dwarf_child(die, die + 1))
 			depth++;
 		else
@@ -59,16 +56,9 @@ static int collect(const struct pms_binary *binary, Dwarf_Die *unit, struct pms_
 	return 0;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static int compare_addresses(const void *a, const void *b)
 {
-	uintptr_t x = *(const uintptr_t *)a, y = *(const uintptr_t *)b;
-
-	return (x > y) - (x < y);
+	return PMS_ORDER(*(const uintptr_t *)a, *(const uintptr_t *)b);
 }
 
 static void sort_unique(struct pms_inlined *inlined, int (*compare)(const void *, const void *))
@@ -117,7 +107,7 @@ static int read_units(struct pms_binary *binary)
 	}
 	/* Most repeats share one string, and addresses are far quicker to compare. */
 	sort_unique(binary->inlined, compare_addresses);
-	sort_unique(binary->inlined, compare_names);
+	sort_unique(binary->inlined, pms_compare_strings);
 	return 0;
 }
 
@@ -130,7 +120,7 @@ int pms_binary_inlines(struct pms_binary *binary, const struct pms_symbol *symbo
 	inlined = binary->inlined;
 	if (symbol)
 		return inlined->count && bsearch(&symbol->linked, inlined->name, inlined->count,
-						 sizeof(char *), compare_names);
+						 sizeof(char *), pms_compare_strings);
 	for (size_t i = 0; i < inlined->count; i++) {
 		struct pms_symbol other = { .linked = inlined->name[i] };
 

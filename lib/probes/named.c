@@ -31,11 +31,6 @@ static int visit_function(struct pms_probe_walk *walk, const char *function, con
 	return probe.name ? walk->visit(walk->context, &probe) : pms_no_memory(walk->error);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Each line of @text is a function, and after a space its module. */
 static int walk_listed(struct pms_probe_walk *walk, const char *pattern, char *text)
 {
@@ -51,14 +46,12 @@ static int walk_listed(struct pms_probe_walk *walk, const char *pattern, char *t
 		if (fnmatch(pattern, line, 0) || pms_starts_with(line, "__ftrace_invalid")) {
 			if (!count && !walk->listing)
 				pms_suggest(&suggestion, line);
-		} else if (pms_grow(&name, &capacity, count + 1, sizeof(*name)) < 0) {
+		} else if (pms_append(name, count, capacity, line) < 0) {
 			ret = pms_no_memory(walk->error);
-		} else {
-			name[count++] = line;
 		}
 	}
 	if (count)
-		qsort(name, count, sizeof(*name), compare_names);
+		qsort(name, count, sizeof(*name), pms_compare_strings);
 	for (size_t i = 0; !ret && i < count; i++)
 		if (!i || strcmp(name[i - 1], name[i]) != 0)
 			ret = visit_function(

@@ -66,23 +66,21 @@ static bool is_called(const struct pms_symbol *symbol, const char *name)
 	       !strcmp(symbol->signature, name);
 }
 
-#define ORDER(x, y) (((x) > (y)) - ((x) < (y)))
-
 /* Of the names for one address, the public and plain one comes first. */
 static int by_address(const void *left, const void *right)
 {
 	const struct pms_symbol *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return ORDER(a->address, b->address) ?: ORDER(a->local, b->local) ?:
-	       ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?:
-	       ORDER(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+	return PMS_ORDER(a->address, b->address) ?: PMS_ORDER(a->local, b->local) ?:
+	       PMS_ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?:
+	       PMS_ORDER(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
 }
 
 static int by_name(const void *left, const void *right)
 {
 	const struct pms_symbol *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return strcmp(a->name, b->name) ?: ORDER(a->address, b->address);
+	return strcmp(a->name, b->name) ?: PMS_ORDER(a->address, b->address);
 }
 
 static void drop_aliases(struct pms_symbols *found)

@@ -10,7 +10,7 @@
 
 /* One place of a probe. Those of one name make one event. */
 struct hit {
-	const char *name;
+	const char *name; /* first, to sort by */
 	uint64_t address, semaphore;
 	const struct pms_symbol *symbol;
 };
@@ -26,9 +26,8 @@ struct hits {
 
 static int add_hit(struct hits *hits, struct hit hit)
 {
-	if (!hit.name || pms_grow(&hits->hit, &hits->capacity, hits->count + 1, sizeof(hit)) < 0)
+	if (!hit.name || pms_append(hits->hit, hits->count, hits->capacity, hit) < 0)
 		return pms_no_memory(hits->walk->error);
-	hits->hit[hits->count++] = hit;
 	return 0;
 }
 
@@ -65,11 +64,6 @@ static int add_usdt(void *context, const char *provider, const char *name, uint6
 	return add_hit(hits, (struct hit){ whole, address, semaphore, NULL });
 }
 
-static int compare_hits(const void *a, const void *b)
-{
-	return strcmp(((const struct hit *)a)->name, ((const struct hit *)b)->name);
-}
-
 static int find_usdts(struct hits *hits)
 {
 	pmustat_error *error = hits->walk->error;
@@ -78,7 +72,7 @@ static int find_usdts(struct hits *hits)
 	hits->suggestion.wanted = hits->pattern;
 	ret = pms_binary_usdts(hits->binary, add_usdt, hits);
 	if (hits->count)
-		qsort(hits->hit, hits->count, sizeof(*hits->hit), compare_hits);
+		qsort(hits->hit, hits->count, sizeof(*hits->hit), pms_compare_strings);
 	if (ret || hits->count || hits->walk->listing)
 		return ret;
 	pms_error_set(error, -ENOENT, false, "%s has no static probe '%s'", hits->binary->path,
@@ -124,7 +118,8 @@ static int visit_hits(const struct hits *hits, const char *kind, const char *fil
 
 		if (!places || !probe.name)
 			return pms_no_memory(walk->error);
-		for (; !ret && i < hits->count && !compare_hits(&hits->hit[first], &hits->hit[i]);
+		for (; !ret && i < hits->count &&
+		       !pms_compare_strings(&hits->hit[first], &hits->hit[i]);
 		     i++)
 			ret = add_place(hits, &hits->hit[i], &probe);
 		if (!ret)

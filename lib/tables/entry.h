@@ -44,7 +44,7 @@ bool pms_intel_free_running(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], ui
 
 /* Intel's metrics refer to one another by LegacyName. */
 struct pms_intel_name {
-	const char *legacy_name, *name;
+	const char *legacy_name, *name; /* sorted by the first */
 };
 
 struct pms_intel_metrics {

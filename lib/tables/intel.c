@@ -58,12 +58,6 @@ bool pms_intel_free_running(struct pms_entry *entry, char pmu[PMS_UNIT_SIZE], ui
 	return *umask;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(((const struct pms_intel_name *)a)->legacy_name,
-		      ((const struct pms_intel_name *)b)->legacy_name);
-}
-
 int pms_intel_metrics_index(struct pms_intel_metrics *metrics, const struct pms_json *json,
 			    pms_json_value *list)
 {
@@ -80,7 +74,7 @@ int pms_intel_metrics_index(struct pms_intel_metrics *metrics, const struct pms_
 		if (name.legacy_name && name.name)
 			metrics->name[metrics->count++] = name;
 	}
-	qsort(metrics->name, metrics->count, sizeof(*metrics->name), compare_names);
+	qsort(metrics->name, metrics->count, sizeof(*metrics->name), pms_compare_strings);
 	return 0;
 }
 
@@ -238,7 +232,7 @@ static void write_metric(struct formula *formula, const char *legacy_name)
 	const struct pms_intel_name wanted = { .legacy_name = legacy_name };
 	const struct pms_intel_name *found =
 		bsearch(&wanted, formula->metrics->name, formula->metrics->count, sizeof(wanted),
-			compare_names);
+			pms_compare_strings);
 	const char *name = found ? found->name : legacy_name;
 
 	pms_buffer_printf(formula->text, "%.*s", (int)strspn(name, PMS_WORD), name);

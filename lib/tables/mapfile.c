@@ -39,11 +39,10 @@ static int add_model(struct reading *map, const char *pattern, const char *name)
 	row.pattern = pattern ? pms_arena_strdup(&map->tree->arena, pattern) : NULL;
 	name = pms_arena_strdup(&map->tree->arena, name);
 	if ((pattern && !row.pattern) || !name ||
-	    pms_grow(&cpu_map->row, &cpu_map->row_capacity, cpu_map->rows + 1, sizeof(row)) ||
+	    pms_append(cpu_map->row, cpu_map->rows, cpu_map->row_capacity, row) ||
 	    pms_grow(&cpu_map->model, &cpu_map->model_capacity, cpu_map->models + 1,
 		     sizeof(*cpu_map->model)))
 		return -ENOMEM;
-	cpu_map->row[cpu_map->rows++] = row;
 	cpu_map->model[cpu_map->models++] = (struct pms_model){ .name = name };
 	return 0;
 }

@@ -42,30 +42,16 @@ int pms_tree_add(struct pms_tree *tree, const char *path, const char *data, size
 	return 0;
 }
 
-static int compare_files(const void *a, const void *b)
-{
-	return strcmp(((const struct pms_file *)a)->path, ((const struct pms_file *)b)->path);
-}
-
 void pms_tree_sort(struct pms_tree *tree)
 {
 	if (tree->count)
-		qsort(tree->file, tree->count, sizeof(*tree->file), compare_files);
+		qsort(tree->file, tree->count, sizeof(*tree->file), pms_compare_strings);
 }
 
 const struct pms_file *pms_tree_seek(const struct pms_tree *tree, const char *path)
 {
-	size_t low = 0, high = tree->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (strcmp(tree->file[middle].path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return tree->file + low;
+	return tree->file + pms_lower_bound(&path, tree->file, tree->count, sizeof(*tree->file),
+					    pms_compare_strings);
 }
 
 struct walk {

@@ -11,7 +11,7 @@
 #define PMS_TREE_FILE_LIMIT 50000
 
 struct pms_file {
-	const char *path; /* from the tree's root */
+	const char *path; /* from the tree's root; first, to sort by */
 	const char *data; /* NULL if it is on disk */
 	size_t size;
 };

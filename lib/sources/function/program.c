@@ -35,12 +35,11 @@ int pms_functions_keep(struct pms_functions *functions, int fd)
 {
 	if (fd < 0)
 		return fd;
-	if (pms_grow(&functions->fd, &functions->fd_capacity, functions->fd_count + 1, sizeof(fd)) <
-	    0) {
+	if (pms_append(functions->fd, functions->fd_count, functions->fd_capacity, fd) < 0) {
 		pms_close(fd);
 		return -ENOMEM;
 	}
-	return functions->fd[functions->fd_count++] = fd;
+	return fd;
 }
 
 static int load(struct pms_functions *functions, pmustat_error *error)

@@ -11,7 +11,7 @@
 #include "sources/function/function.h"
 
 #define MOST_FUNCTIONS 2000
-#define ORDER(field) ((a->field > b->field) - (a->field < b->field))
+#define ORDER(field) PMS_ORDER(a->field, b->field)
 
 static bool is_same_file(const struct pms_binary *a, const struct pms_binary *b)
 {

@@ -14,11 +14,6 @@ struct mapping_record {
 	char path[];
 };
 
-static int compare_tids(const void *a, const void *b)
-{
-	return ((const struct pms_exit_task *)a)->tid - ((const struct pms_exit_task *)b)->tid;
-}
-
 static bool give_tid(struct pms_exit_tasks *tasks, struct pms_exit_task *task, int tid,
 		     uint64_t time_ns)
 {
@@ -26,7 +21,7 @@ static bool give_tid(struct pms_exit_tasks *tasks, struct pms_exit_task *task, i
 
 	task->tid = tid;
 	task->since_ns = time_ns;
-	latest = tsearch(task, &tasks->by_tid, compare_tids);
+	latest = tsearch(task, &tasks->by_tid, pms_compare_ids);
 	tasks->ledger->no_memory |= !latest;
 	if (!latest)
 		return false;
@@ -37,10 +32,10 @@ static bool give_tid(struct pms_exit_tasks *tasks, struct pms_exit_task *task, i
 
 static void take_tid(struct pms_exit_tasks *tasks, struct pms_exit_task *task)
 {
-	struct pms_exit_task **link = tfind(task, &tasks->by_tid, compare_tids);
+	struct pms_exit_task **link = tfind(task, &tasks->by_tid, pms_compare_ids);
 
 	if (link && *link == task && !task->earlier) {
-		tdelete(task, &tasks->by_tid, compare_tids);
+		tdelete(task, &tasks->by_tid, pms_compare_ids);
 		return;
 	}
 	while (link && *link && *link != task)
@@ -70,7 +65,7 @@ struct pms_exit_task *pms_exit_tasks_find(const struct pms_exit_tasks *tasks, in
 					  uint64_t time_ns)
 {
 	struct pms_exit_task key = { .tid = tid };
-	struct pms_exit_task **latest = tfind(&key, &tasks->by_tid, compare_tids);
+	struct pms_exit_task **latest = tfind(&key, &tasks->by_tid, pms_compare_ids);
 	struct pms_exit_task *task = latest ? *latest : NULL;
 
 	while (task && task->since_ns > time_ns)

@@ -7,7 +7,7 @@
 #include "sources/ring.h"
 
 struct pms_exit_task {
-	int tid;
+	int tid;		       /* first, to search by */
 	uint64_t since_ns;	       /* from when it has had that tid */
 	struct pms_exit_task *earlier; /* that had it before */
 	LIST_ENTRY(pms_exit_task) link;

@@ -50,17 +50,12 @@ int pms_ledger_init(struct pms_ledger *ledger, struct pms_scope *scope, size_t c
 	return 0;
 }
 
-static void keep_node(void *node)
-{
-	(void)node;
-}
-
 void pms_ledger_free(struct pms_ledger *ledger)
 {
 	struct pms_account *next;
 
-	tdestroy(ledger->by_pid, keep_node);
-	tdestroy(ledger->by_name, keep_node);
+	tdestroy(ledger->by_pid, pms_free_nothing);
+	tdestroy(ledger->by_name, pms_free_nothing);
 	if (ledger->scope)
 		TAILQ_CONCAT(&ledger->accounts, &ledger->programs, link);
 	for (struct pms_account *account = TAILQ_FIRST(&ledger->accounts); account;
@@ -173,9 +168,9 @@ static void pass_on(struct pms_ledger *ledger, struct pms_account *account)
 
 static void forget(struct pms_ledger *ledger, struct pms_account *account)
 {
-	if (account->index && !pms_grow(&ledger->free_index, &ledger->free_capacity,
-					ledger->free_count + 1, sizeof(*ledger->free_index)))
-		ledger->free_index[ledger->free_count++] = account->index;
+	if (account->index)
+		pms_append(ledger->free_index, ledger->free_count, ledger->free_capacity,
+			   account->index);
 	TAILQ_REMOVE(&ledger->accounts, account, link);
 	free(account);
 }
@@ -203,13 +198,9 @@ static bool is_over(const struct pms_ledger *ledger, const struct pms_account *a
 
 static void add_row(struct pms_ledger *ledger, struct pms_account *account)
 {
-	if (pms_grow(&ledger->row, &ledger->row_capacity, ledger->row_count + 1,
-		     sizeof(struct pms_account *)) < 0) {
+	if (pms_append(ledger->row, ledger->row_count, ledger->row_capacity, account) < 0)
 		ledger->no_memory = true;
-		return;
-	}
-	ledger->row[ledger->row_count++] = account;
-	if (!account->index)
+	else if (!account->index)
 		account->index = ledger->free_count ? ledger->free_index[--ledger->free_count]
 						    : ++ledger->indexes;
 }
@@ -219,8 +210,7 @@ static int older_first(const void *left, const void *right)
 	const struct pms_account *a = *(struct pms_account *const *)left;
 	const struct pms_account *b = *(struct pms_account *const *)right;
 
-	return (a->born_ns > b->born_ns) - (a->born_ns < b->born_ns)
-		       ?: (a->serial > b->serial) - (a->serial < b->serial);
+	return PMS_ORDER(a->born_ns, b->born_ns) ?: PMS_ORDER(a->serial, b->serial);
 }
 
 /* An account has a row from when it first ran. */

@@ -26,9 +26,7 @@ struct task {
 
 static int compare_ids(const void *a, const void *b)
 {
-	uint64_t x = ((const struct task *)a)->id, y = ((const struct task *)b)->id;
-
-	return (x > y) - (x < y);
+	return PMS_ORDER(((const struct task *)a)->id, ((const struct task *)b)->id);
 }
 
 static struct task *find_task(const struct pms_by_switch *method, uint64_t id)

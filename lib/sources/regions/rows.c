@@ -56,9 +56,7 @@ static int compare_shares(const void *a, const void *b)
 	const struct pms_share *x = *(struct pms_share *const *)a;
 	const struct pms_share *y = *(struct pms_share *const *)b;
 
-	if (x->owner != y->owner)
-		return x->owner - 1 < y->owner - 1 ? -1 : 1;
-	return (x->region->row > y->region->row) - (x->region->row < y->region->row);
+	return PMS_ORDER(x->owner - 1, y->owner - 1) ?: PMS_ORDER(x->region->row, y->region->row);
 }
 
 static int list_threads(const struct pms_view *view, struct listing *listing)

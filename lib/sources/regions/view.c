@@ -33,9 +33,7 @@ static int compare_regions(const void *a, const void *b)
 {
 	const struct pms_region *x = a, *y = b;
 
-	if (x->parent != y->parent)
-		return (uintptr_t)x->parent < (uintptr_t)y->parent ? -1 : 1;
-	return strcmp(x->name, y->name);
+	return PMS_ORDER((uintptr_t)x->parent, (uintptr_t)y->parent) ?: strcmp(x->name, y->name);
 }
 
 static struct pms_region *find_region(struct pms_view *view, struct pms_region *parent,
@@ -145,9 +143,7 @@ static int find_new_nodes(struct pms_view *view)
 			view->damaged = true;
 			break;
 		}
-		ret = pms_grow(&offsets, &capacity, count + 1, sizeof(*offsets));
-		if (!ret)
-			offsets[count++] = offset;
+		ret = pms_append(offsets, count, capacity, offset);
 		offset = node->previous;
 	}
 	while (!ret && count && !(ret = add_record(view, offsets[--count])))
@@ -331,14 +327,9 @@ void pms_view_values(const struct pms_view *view, const struct pms_region *regio
 	}
 }
 
-static void free_nothing(void *node)
-{
-	(void)node;
-}
-
 void pms_view_free(struct pms_view *view)
 {
-	tdestroy(view->names, free_nothing);
+	tdestroy(view->names, pms_free_nothing);
 	free(view->record);
 	pms_arena_free(&view->arena);
 }

@@ -60,11 +60,8 @@ static int take_event(struct cgroups_target *self, const struct inotify_event *e
 
 	if (!written && strcmp(name, "cgroup.events") != 0)
 		return 0;
-	if (pms_grow(&self->event, &self->event_capacity, self->event_count + 1,
-		     sizeof(*self->event)) < 0)
-		return -ENOMEM;
-	self->event[self->event_count++] = (struct file_event){ event->wd, written };
-	return 0;
+	return pms_append(self->event, self->event_count, self->event_capacity,
+			  (struct file_event){ event->wd, written });
 }
 
 static int take_events(struct cgroups_target *self)

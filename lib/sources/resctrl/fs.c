@@ -72,11 +72,10 @@ static int number_after(const char *prefix, const char *name)
 
 static int add_domain(struct pms_resctrl *fs, const char *name, int cache, int node)
 {
-	if (!name || pms_grow(&fs->domain, &fs->domain_capacity, fs->domain_count + 1,
-			      sizeof(*fs->domain)) < 0)
+	if (!name)
 		return -ENOMEM;
-	fs->domain[fs->domain_count++] = (struct pms_resctrl_domain){ name, cache, node, -1 };
-	return 0;
+	return pms_append(fs->domain, fs->domain_count, fs->domain_capacity,
+			  (struct pms_resctrl_domain){ name, cache, node, -1 });
 }
 
 /* An L3's own files silently leave out a node that gives no number, so its nodes are read. */

@@ -10,20 +10,15 @@
 #include <string.h>
 #include <unistd.h>
 
+static int compare_path(const void *path, const void *group)
+{
+	return strcmp(path, (*(struct pms_resctrl_group *const *)group)->path);
+}
+
 /* Where @path is, or belongs. A control group sorts before its monitor groups. */
 static size_t position(const struct pms_resctrl_groups *groups, const char *path)
 {
-	size_t low = 0, high = groups->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (strcmp(groups->group[middle]->path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return pms_lower_bound(path, groups->group, groups->count, sizeof(void *), compare_path);
 }
 
 struct pms_resctrl_group *pms_groups_enter(struct pms_resctrl_groups *groups, const char *path,

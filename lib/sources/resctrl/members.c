@@ -6,12 +6,8 @@
 
 int pms_members_add(struct pms_members *members, int tid, uint32_t monitor)
 {
-	if (members->count == members->capacity &&
-	    pms_grow(&members->member, &members->capacity, members->count + 1,
-		     sizeof(*members->member)) < 0)
-		return -ENOMEM;
-	members->member[members->count++] = (struct pms_member){ .tid = tid, .monitor = monitor };
-	return 0;
+	return pms_append(members->member, members->count, members->capacity,
+			  (struct pms_member){ .tid = tid, .monitor = monitor });
 }
 
 /* Of two entries for one thread, the listed one sorts before the remembered one. */
@@ -23,15 +19,10 @@ static int compare_members(const void *a, const void *b)
 					 : first->remembered - second->remembered;
 }
 
-static int compare_tid(const void *tid, const void *member)
-{
-	return *(const int *)tid - ((const struct pms_member *)member)->tid;
-}
-
 struct pms_member *pms_members_find(const struct pms_members *members, int tid)
 {
 	return members->count ? bsearch(&tid, members->member, members->count,
-					sizeof(*members->member), compare_tid)
+					sizeof(*members->member), pms_compare_ids)
 			      : NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 struct pms_member {
-	int tid; /* 0 if it is in another PID namespace; -1 once it is known to have exited */
+	int tid; /* first, to search by; 0 in another PID namespace, -1 once known to have exited */
 	uint32_t monitor;
 	bool remembered;		 /* from an earlier list, so the tid may have been reused */
 	struct pms_resctrl_group *group; /* the control or monitor group that it was found in */

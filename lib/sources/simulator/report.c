@@ -42,12 +42,11 @@ static struct unnamed *find_process(struct reader *reader, int pid)
 	for (size_t i = reader->unnamed_count; i--;)
 		if (reader->unnamed[i].pid == pid)
 			return &reader->unnamed[i];
-	if (pms_grow(&reader->unnamed, &reader->unnamed_capacity, reader->unnamed_count + 1,
-		     sizeof(*reader->unnamed)) < 0 ||
-	    !new_item(reader->report, ""))
+	if (!new_item(reader->report, "") ||
+	    pms_append(reader->unnamed, reader->unnamed_count, reader->unnamed_capacity,
+		       (struct unnamed){ pid, reader->report->count - 1 }) < 0)
 		return NULL;
-	reader->unnamed[reader->unnamed_count] = (struct unnamed){ pid, reader->report->count - 1 };
-	return &reader->unnamed[reader->unnamed_count++];
+	return &reader->unnamed[reader->unnamed_count - 1];
 }
 
 /* A process is named by its last program, which its end gives. */
@@ -115,22 +114,16 @@ static int take_records(struct reader *reader, size_t length, pmustat_error *err
 	return -ECHILD;
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-	return strcmp(((const struct pms_sim_item *)a)->label,
-		      ((const struct pms_sim_item *)b)->label);
-}
-
 static void merge_namesakes(struct pms_sim_report *report)
 {
 	struct pms_sim_item *last = report->item;
 
 	if (!report->count)
 		return;
-	qsort(report->item, report->count, sizeof(*report->item), compare_labels);
+	qsort(report->item, report->count, sizeof(*report->item), pms_compare_strings);
 	for (const struct pms_sim_item *item = last + 1; item < report->item + report->count;
 	     item++) {
-		if (compare_labels(item, last)) {
+		if (pms_compare_strings(item, last)) {
 			*++last = *item;
 			continue;
 		}

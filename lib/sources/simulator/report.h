@@ -8,7 +8,7 @@
 
 /* The counts of a program or a function, or with an empty label of everything. */
 struct pms_sim_item {
-	const char *label;
+	const char *label; /* first, to sort by */
 	uint64_t processes;
 	uint64_t count[SIM_COUNTERS];
 };
