@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -200,6 +201,23 @@ const char *pms_names_find(const struct pms_names *names, const char *name)
 			found = each[i];
 	}
 	return found;
+}
+
+int pms_read_inotify(int fd, int (*visit)(void *context, const struct inotify_event *event),
+		     void *context)
+{
+	_Alignas(struct inotify_event) char buffer[8192];
+	const struct inotify_event *event;
+	ssize_t length;
+	int ret = 0;
+
+	while (!ret && fd >= 0 && (length = read(fd, buffer, sizeof(buffer))) > 0)
+		for (char *at = buffer; !ret && at < buffer + length;
+		     at += sizeof(*event) + event->len) {
+			event = (const struct inotify_event *)at;
+			ret = visit(context, event);
+		}
+	return ret;
 }
 
 void pms_close(int fd)

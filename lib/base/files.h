@@ -43,6 +43,11 @@ int pms_names_sort(struct pms_arena *arena, struct pms_names *names);
 /* The entry spelled @name, in another letter case if need be; or NULL. */
 const char *pms_names_find(const struct pms_names *names, const char *name);
 
+/* Visit what an inotify descriptor holds, unless it is negative, in the way of pms_walk_dir(). */
+struct inotify_event;
+int pms_read_inotify(int fd, int (*visit)(void *context, const struct inotify_event *event),
+		     void *context);
+
 /* Closes a descriptor unless it is negative. */
 void pms_close(int fd);
 

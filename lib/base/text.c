@@ -27,6 +27,15 @@ int pms_parse_u64(const char *text, uint64_t *value)
 	return 0;
 }
 
+int pms_number_after(const char *name, const char *prefix, int most)
+{
+	uint64_t number;
+
+	if (!pms_starts_with(name, prefix) || pms_parse_u64(name + strlen(prefix), &number) < 0)
+		return -1;
+	return number <= (uint64_t)most ? (int)number : -1;
+}
+
 int pms_parse_double(const char *text, const char **end, double *value)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

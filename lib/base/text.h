@@ -11,6 +11,9 @@
 /* All of @text, in decimal or 0x hexadecimal. Returns 0, -EINVAL or -ERANGE. */
 int pms_parse_u64(const char *text, uint64_t *value);
 
+/* The number in a name such as "cpu12"; -1 if there is none, or if it is above @most. */
+int pms_number_after(const char *name, const char *prefix, int most);
+
 /* A finite number at the start of @text. With @end NULL, nothing may follow. 0 or -errno. */
 int pms_parse_double(const char *text, const char **end, double *value);
 

@@ -141,19 +141,26 @@ static int proc_id_of(int depth, int own)
 	return count > 0 && *id > 0 ? *id : count < 0 ? count : -ESRCH;
 }
 
+/* For the caller to free; or NULL. */
+static char *read_status(int proc_id)
+{
+	char path[32], *text;
+	size_t length;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", proc_id);
+	return pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0 ? NULL : text;
+}
+
 bool pms_task_has_exited(int id, bool thread)
 {
 	const int depth = pms_proc_depth();
-	char path[32], *text;
-	size_t length;
+	char *text;
 	bool exited;
 
 	if (kill(id, 0) < 0 && errno == ESRCH)
 		return true;
-	snprintf(path, sizeof(path), "/proc/%d/status", depth < 0 ? depth : proc_id_of(depth, id));
-	if (pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
-		return false;
-	exited = strstr(text, "\nState:\tZ") && (thread || strstr(text, "\nThreads:\t1\n"));
+	text = read_status(depth < 0 ? depth : proc_id_of(depth, id));
+	exited = text && strstr(text, "\nState:\tZ") && (thread || strstr(text, "\nThreads:\t1\n"));
 	free(text);
 	return exited;
 }
@@ -309,16 +316,10 @@ uint64_t pms_thread_stamp(int depth, const int *pids, size_t count)
 bool pms_ignores_children(int depth, int pid)
 {
 	static const char key[] = "\nSigIgn:";
-	char path[32], *text;
-	const char *mask;
-	size_t length;
-	bool ignores;
+	char *text = read_status(proc_id_of(depth, pid));
+	const char *mask = text ? strstr(text, key) : NULL;
+	bool ignores = mask && strtoull(mask + strlen(key), NULL, 16) >> (SIGCHLD - 1) & 1;
 
-	snprintf(path, sizeof(path), "/proc/%d/status", proc_id_of(depth, pid));
-	if (pms_read_file(AT_FDCWD, path, TEXT_LIMIT, &text, &length) < 0)
-		return false;
-	mask = strstr(text, key);
-	ignores = mask && strtoull(mask + strlen(key), NULL, 16) >> (SIGCHLD - 1) & 1;
 	free(text);
 	return ignores;
 }

@@ -27,16 +27,6 @@ static struct pms_topology *topology_of(pmustat_host *host)
 	return host->topology;
 }
 
-/* The number in a name such as "cpu12", or -1. */
-static int number_after(const char *name, const char *prefix)
-{
-	uint64_t number;
-
-	if (!pms_starts_with(name, prefix) || pms_parse_u64(name + strlen(prefix), &number) < 0)
-		return -1;
-	return number < PMS_CPU_LIMIT ? (int)number : -1;
-}
-
 /* The id, or a transient failure. Kernels give -1, or no file, for an id that is @unknown. */
 static int read_id(const pmustat_host *host, int cpu, const char *file, int unknown)
 {
@@ -60,7 +50,7 @@ struct scan {
 static int add_if_online(void *context, const char *name, unsigned char type)
 {
 	const struct scan *scan = context;
-	int cpu = number_after(name, "cpu");
+	int cpu = pms_number_after(name, "cpu", PMS_CPU_LIMIT - 1);
 	int online = cpu < 0 ? 0 : read_id(scan->host, cpu, "online", 1);
 
 	(void)type;
@@ -185,7 +175,7 @@ int pms_cpu_cache(const pmustat_host *host, int cpu, int wanted_level, int unkno
 static int read_node(void *context, const char *name, unsigned char type)
 {
 	pmustat_host *host = context;
-	int node = number_after(name, "node"), ret;
+	int node = pms_number_after(name, "node", PMS_CPU_LIMIT - 1), ret;
 	struct pms_cpuset cpus;
 	char path[128];
 

@@ -56,17 +56,6 @@ static const struct {
 	{ "GenuineIntel-6-A[DE]", 3, "110022" },
 };
 
-/* The number in a name such as "uncore_imc_3", or -1. */
-static int instance_of(const struct pms_pmu *pmu, const char *prefix)
-{
-	uint64_t number;
-
-	if (!pms_starts_with(pmu->name, prefix) ||
-	    pms_parse_u64(pmu->name + strlen(prefix), &number) < 0 || number > INT_MAX)
-		return -1;
-	return (int)number;
-}
-
 /* The nodes take equal runs of the L3 cache's slices. */
 static int node_of_slice(const struct pms_pmu *pmu, int slice, int nodes)
 {
@@ -74,14 +63,15 @@ static int node_of_slice(const struct pms_pmu *pmu, int slice, int nodes)
 	int slices = 0;
 
 	for (size_t i = 0; i < pmus->count; i++)
-		slices += instance_of(&pmus->pmu[i], "uncore_cha_") >= 0;
+		slices += pms_number_after(pmus->pmu[i].name, "uncore_cha_", INT_MAX) >= 0;
 	return slice >= slices || slices % nodes ? -ENODATA : slice * nodes / slices;
 }
 
 /* Which of its socket's @nodes the PMU serves; -ENODATA if that is not known. */
 static int cluster_of(const struct pms_pmu *pmu, int nodes)
 {
-	int channel = instance_of(pmu, "uncore_imc_"), slice = instance_of(pmu, "uncore_cha_");
+	int channel = pms_number_after(pmu->name, "uncore_imc_", INT_MAX),
+	    slice = pms_number_after(pmu->name, "uncore_cha_", INT_MAX);
 	const char *id;
 	int ret = channel < 0 && slice < 0 ? -ENODATA : pms_read_cpuid(pmu->host, NULL, &id);
 

@@ -40,29 +40,19 @@ void pms_imc_watch_close(struct pms_imc_watch *watch)
 	pmustat_imc_close(watch->imc);
 }
 
-/* The set of chips whose files were written since the last call. */
-static uint64_t take_writes(const struct pms_imc_watch *watch)
+static int note_write(void *context, const struct inotify_event *event)
 {
-	_Alignas(struct inotify_event) char buffer[4096];
-	const struct inotify_event *event;
-	uint64_t written = 0;
-	ssize_t length;
+	struct pms_imc_watch *watch = context;
+	unsigned int id;
+	int chip = -1;
 
-	while (!watch->unwatched && (length = read(watch->notify_fd, buffer, sizeof(buffer))) > 0) {
-		for (char *at = buffer; at < buffer + length; at += sizeof(*event) + event->len) {
-			unsigned int id;
-			int chip = -1;
-
-			event = (const struct inotify_event *)at;
-			if (event->len && pms_imc_file_id(event->name, &id))
-				chip = pms_imc_chip_index(&watch->imc->debugfs.chips, id);
-			if (chip >= 0)
-				written |= PMS_IMC_BIT(chip);
-			if (event->mask & IN_Q_OVERFLOW)
-				written = UINT64_MAX;
-		}
-	}
-	return written;
+	if (event->len && pms_imc_file_id(event->name, &id))
+		chip = pms_imc_chip_index(&watch->imc->debugfs.chips, id);
+	if (chip >= 0)
+		watch->written |= PMS_IMC_BIT(chip);
+	if (event->mask & IN_Q_OVERFLOW)
+		watch->written = UINT64_MAX;
+	return 0;
 }
 
 static bool is_stalled(const struct pmustat_imc_state *state)
@@ -124,8 +114,10 @@ static struct pms_imc_finding check_state(const struct pms_imc_watch *watch, siz
 void pms_imc_watch_update(struct pms_imc_watch *watch)
 {
 	struct pms_imc_debugfs *debugfs = &watch->imc->debugfs;
-	uint64_t written = take_writes(watch);
 
+	watch->written = 0;
+	if (!watch->unwatched)
+		pms_read_inotify(watch->notify_fd, note_write, watch);
 	pms_imc_load(debugfs, &watch->imc->journal, NULL);
 	for (size_t chip = 0; chip < debugfs->chips.count; chip++) {
 		struct pmustat_imc_state now;
@@ -137,7 +129,8 @@ void pms_imc_watch_update(struct pms_imc_watch *watch)
 			};
 			continue;
 		}
-		watch->finding[chip] = check_state(watch, chip, &now, written & PMS_IMC_BIT(chip));
+		watch->finding[chip] =
+			check_state(watch, chip, &now, watch->written & PMS_IMC_BIT(chip));
 		watch->last[chip] = now;
 	}
 }

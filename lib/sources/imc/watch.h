@@ -21,6 +21,7 @@ struct pms_imc_finding {
 struct pms_imc_watch {
 	pmustat_imc *imc;
 	int notify_fd;
+	uint64_t written;      /* the chips whose files were written in the last interval */
 	const char *unwatched; /* why writes cannot be seen, or NULL */
 	struct pmustat_imc_state last[PMS_IMC_CHIP_LIMIT];
 	struct pms_imc_finding finding[PMS_IMC_CHIP_LIMIT];

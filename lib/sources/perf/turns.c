@@ -17,14 +17,6 @@
 /* A turn is at least this many times as long as the CPU time that switching to it took. */
 #define COST_FACTOR 50
 
-static uint64_t cpu_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 bool pms_any_takes_turns(const struct pms_scope *scope)
 {
 	for (size_t i = 0; i < scope->plan->group_count; i++)
@@ -38,8 +30,13 @@ int pms_turns_open(struct pms_turns *turns, struct pms_scope *scope, pmustat_err
 	int fd, ret = pms_scope_timer(scope, 0, &fd, error);
 	uint64_t now_ns = pms_now_ns();
 
-	*turns = (struct pms_turns){ scope,  fd,	   0, scope->plan->passes, now_ns,
-				     now_ns, cpu_time_ns() };
+	*turns = (struct pms_turns){ scope,
+				     fd,
+				     0,
+				     scope->plan->passes,
+				     now_ns,
+				     now_ns,
+				     pms_clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 	pms_turns_wait(turns);
 	return ret;
 }
@@ -55,14 +52,15 @@ bool pms_turns_advance(struct pms_turns *turns)
 	if (!turns->scope || !pms_timer_expired(turns->timer_fd))
 		return false;
 	turns->number++;
-	turns->began_cpu_ns = cpu_time_ns();
+	turns->began_cpu_ns = pms_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	return true;
 }
 
 /* The length is random, so that no periodic work meets the same pass every time. */
 void pms_turns_rest(struct pms_turns *turns, uint64_t ns)
 {
-	uint64_t least_ns = (cpu_time_ns() - turns->began_cpu_ns) * COST_FACTOR;
+	uint64_t least_ns =
+		(pms_clock_ns(CLOCK_THREAD_CPUTIME_ID) - turns->began_cpu_ns) * COST_FACTOR;
 
 	ns = ns < least_ns ? least_ns : ns;
 	pms_timer_set(turns->timer_fd, ns / 2 + ns / 1024 * (rand_r(&turns->seed) % 1024), 0);

@@ -8,7 +8,6 @@
  */
 #include <fcntl.h>
 #include <limits.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,8 +51,9 @@ static struct cgroups_target *target_of(const struct pms_tracker *tracker)
 	return (struct cgroups_target *)tracker->target;
 }
 
-static int take_event(struct cgroups_target *self, const struct inotify_event *event)
+static int take_event(void *context, const struct inotify_event *event)
 {
+	struct cgroups_target *self = context;
 	const char *name = event->len ? event->name : "";
 	bool written = !strcmp(name, "cgroup.procs") ||
 		       !strcmp(name, pms_cgroups_thread_file(self->cgroups));
@@ -62,22 +62,6 @@ static int take_event(struct cgroups_target *self, const struct inotify_event *e
 		return 0;
 	return pms_append(self->event, self->event_count, self->event_capacity,
 			  (struct file_event){ event->wd, written });
-}
-
-static int take_events(struct cgroups_target *self)
-{
-	alignas(struct inotify_event) char buffer[8192];
-	const struct inotify_event *event;
-	ssize_t length;
-	int ret = 0;
-
-	while (self->notify_fd >= 0 && (length = read(self->notify_fd, buffer, sizeof(buffer))) > 0)
-		for (char *at = buffer; !ret && at < buffer + length;
-		     at += sizeof(*event) + event->len) {
-			event = (const struct inotify_event *)at;
-			ret = take_event(self, event);
-		}
-	return ret;
 }
 
 static int compare_events(const void *a, const void *b)
@@ -218,7 +202,7 @@ static int update_cgroup(struct cgroups_target *self, struct pms_tracker *tracke
 static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker)
 {
 	struct cgroups_target *self = (struct cgroups_target *)target;
-	int ret = take_events(self);
+	int ret = pms_read_inotify(self->notify_fd, take_event, self);
 
 	if (ret < 0 || pms_grow(&self->watched, &self->capacity, self->cgroups->tree.used,
 				sizeof(*self->watched)) < 0)
@@ -285,7 +269,7 @@ int pms_resctrl_cgroups_open(struct pms_tracker *tracker, struct pms_scope *scop
 int pms_resctrl_cgroups_changed(struct pms_tracker *tracker)
 {
 	struct cgroups_target *self = target_of(tracker);
-	int ret = take_events(self);
+	int ret = pms_read_inotify(self->notify_fd, take_event, self);
 
 	return ret < 0 ? ret : self->event_count || self->generation != self->cgroups->generation;
 }

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,29 +59,22 @@ static int read_last_pid(const struct pms_changes *changes)
 }
 
 /* Our own writes are reported too, which costs one more look after each change. */
-static void take_events(struct pms_changes *changes)
+static int take_event(void *context, const struct inotify_event *event)
 {
-	alignas(struct inotify_event) char buffer[4096];
-	const struct inotify_event *event;
-	ssize_t length;
+	struct pms_changes *changes = context;
 
-	while ((length = read(changes->notify_fd, buffer, sizeof(buffer))) > 0) {
-		changes->stale = true;
-		for (char *at = buffer; at < buffer + length; at += sizeof(*event) + event->len) {
-			event = (const struct inotify_event *)at;
-			changes->removed_any |=
-				event->mask & IN_Q_OVERFLOW ||
+	changes->stale = true;
+	changes->removed_any |= event->mask & IN_Q_OVERFLOW ||
 				(event->mask & IN_DELETE && event->mask & IN_ISDIR &&
 				 !pms_groups_is_our_name(changes->groups, event->name));
-		}
-	}
+	return 0;
 }
 
 bool pms_changes_take_removals(struct pms_changes *changes)
 {
 	bool removed_any;
 
-	take_events(changes);
+	pms_read_inotify(changes->notify_fd, take_event, changes);
 	removed_any = changes->removed_any;
 	changes->removed_any = false;
 	return removed_any;
@@ -94,7 +86,7 @@ bool pms_changes_only_forks(struct pms_changes *changes)
 
 	if (!changes->open)
 		return false;
-	take_events(changes);
+	pms_read_inotify(changes->notify_fd, take_event, changes);
 	changed = changes->stale || !changes->proc_tells_groups;
 	changes->stale = false;
 	changes->old_pid = changes->last_pid;

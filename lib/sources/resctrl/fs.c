@@ -59,17 +59,6 @@ static int read_features(struct pms_resctrl *fs, const char *path)
 	return ret;
 }
 
-/* The number in a name such as "mon_L3_08", or -1. */
-static int number_after(const char *prefix, const char *name)
-{
-	uint64_t number;
-
-	return pms_starts_with(name, prefix) && !pms_parse_u64(name + strlen(prefix), &number) &&
-			       number <= INT_MAX
-		       ? (int)number
-		       : -1;
-}
-
 static int add_domain(struct pms_resctrl *fs, const char *name, int cache, int node)
 {
 	if (!name)
@@ -89,7 +78,7 @@ static int add_cache(struct pms_resctrl *fs, const char *name, int cache)
 	snprintf(path, sizeof(path), "mon_data/%s", name);
 	ret = pms_list_dir(&fs->arena, fs->fd, path, &names);
 	for (size_t i = 0; !ret && i < names.count; i++) {
-		int node = number_after("mon_sub_L3_", names.name[i]);
+		int node = pms_number_after(names.name[i], "mon_sub_L3_", INT_MAX);
 
 		if (node >= 0)
 			ret = add_domain(fs,
@@ -107,7 +96,7 @@ static int read_domains(struct pms_resctrl *fs)
 	int ret = pms_list_dir(&fs->arena, fs->fd, "mon_data", &names);
 
 	for (size_t i = 0; !ret && i < names.count; i++) {
-		int cache = number_after("mon_L3_", names.name[i]);
+		int cache = pms_number_after(names.name[i], "mon_L3_", INT_MAX);
 
 		if (cache >= 0)
 			ret = add_cache(fs, names.name[i], cache);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Moving the threads that are in the wrong group. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "sources/resctrl/tracker.h"
 
 /* A thread made during a pass inherits its parent's old group, so passes repeat, up to a point. */
@@ -152,7 +151,6 @@ static bool evict_strays(struct pms_tracker *tracker, bool note_moves)
 /* Returns 1 if another pass is called for. */
 static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_forks)
 {
-	struct timespec boot;
 	bool again = false;
 	int ret = pms_locate_threads(tracker, only_forks, &tracker->placement.strays);
 
@@ -165,8 +163,7 @@ static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_fork
 		ret = adopt_strays(tracker);
 	else
 		again |= evict_strays(tracker, note_moves);
-	clock_gettime(CLOCK_BOOTTIME, &boot);
-	tracker->placement.placed_boot_ns = (uint64_t)boot.tv_sec * 1000000000 + boot.tv_nsec;
+	tracker->placement.placed_boot_ns = pms_clock_ns(CLOCK_BOOTTIME);
 	return ret < 0 ? ret : again;
 }
 

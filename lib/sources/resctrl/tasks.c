@@ -40,10 +40,10 @@ static bool is_same_thread(struct pms_resctrl_target *target, struct pms_tracker
 static int add_thread(void *context, const char *name, unsigned char type)
 {
 	struct pms_tracker *tracker = context;
-	uint64_t tid;
+	int tid = pms_number_after(name, "", INT_MAX);
 
 	(void)type;
-	if (pms_parse_u64(name, &tid) < 0 || tid > INT_MAX)
+	if (tid < 0)
 		return 0;
 	return pms_members_add(&tracker->members, tid, ((struct tasks *)tracker->target)->monitor);
 }
