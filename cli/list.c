@@ -67,28 +67,22 @@ static void write_note(struct out *out, const char *label, const char *text)
 	if (!text || !*text)
 		return;
 	out_text(out, "\n      ");
-	out_text(out, label);
-	out_plain(out, text);
+	out_between(out, label, text, "");
 }
 
 static void write_text(struct listing *listing, const struct pmustat_entry *entry)
 {
 	struct out *out = &listing->out;
 
-	out_text(out, "  ");
-	out_plain(out, entry->name);
-	if (entry->alias) {
-		out_text(out, " OR ");
-		out_plain(out, entry->alias);
-	}
+	out_between(out, "  ", entry->name, "");
+	if (entry->alias)
+		out_between(out, " OR ", entry->alias, "");
 	out_text(out, " [");
 	out_text(out, entry->kind);
 	out_char(out, ']');
 	/* A bare name may stand for different events on different PMUs. */
-	if (entry->pmu && !strpbrk(entry->name, "/:")) {
-		out_text(out, " on ");
-		out_plain(out, entry->pmu);
-	}
+	if (entry->pmu && !strpbrk(entry->name, "/:"))
+		out_between(out, " on ", entry->pmu, "");
 	if (entry->status)
 		write_mark(listing, entry);
 	write_note(out, "", description_of(listing, entry));
@@ -174,8 +168,7 @@ static int list(struct listing *listing)
 		write_left_out(listing);
 	for (size_t i = 0; i < listing->reason_count; i++) {
 		out_printf(&listing->out, "%snote %zu: ", i ? "" : "\n", i + 1);
-		out_plain(&listing->out, listing->reason[i]);
-		out_char(&listing->out, '\n');
+		out_between(&listing->out, "", listing->reason[i], "\n");
 	}
 	return 0;
 }

@@ -27,6 +27,15 @@ bool is_plain_csv(const char *text, const char *separator);
 /* For a terminal: control characters become \xNN too. Returns the width in terminal cells. */
 int out_plain(struct out *out, const char *text);
 
+/* The same, between two texts of our own. */
+static inline void out_between(struct out *out, const char *before, const char *text,
+			       const char *after)
+{
+	out_text(out, before);
+	out_plain(out, text);
+	out_text(out, after);
+}
+
 /* The width that out_plain() would return. */
 int plain_width(const char *text);
 

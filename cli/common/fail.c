@@ -11,13 +11,6 @@
 /* How much of a long input to show on each side of the fault. */
 #define CONTEXT 48
 
-static void say(struct out *out, const char *prefix, const char *text)
-{
-	out_text(out, prefix);
-	out_plain(out, text);
-	out_char(out, '\n');
-}
-
 int fail(const char *format, ...)
 {
 	char message[2048];
@@ -28,7 +21,7 @@ int fail(const char *format, ...)
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
 	out_init(&out, STDERR_FILENO);
-	say(&out, "pmustat: ", message);
+	out_between(&out, "pmustat: ", message, "\n");
 	out_flush(&out);
 	return EXIT_OWN;
 }
@@ -39,7 +32,7 @@ static void point_at(struct out *out, const char *input, int offset)
 	char shown[2 * CONTEXT + 1];
 
 	snprintf(shown, sizeof(shown), "%s", input + start);
-	say(out, "  ", shown);
+	out_between(out, "  ", shown, "\n");
 	shown[offset - start] = '\0';
 	out_spaces(out, 2 + plain_width(shown));
 	out_text(out, "^\n");
@@ -50,11 +43,11 @@ int fail_with(const pmustat_error *error, const char *input)
 	struct out out;
 
 	out_init(&out, STDERR_FILENO);
-	say(&out, "pmustat: ", error->message);
+	out_between(&out, "pmustat: ", error->message, "\n");
 	if (input && error->offset >= 0 && (size_t)error->offset <= strlen(input))
 		point_at(&out, input, error->offset);
 	if (error->remedy[0])
-		say(&out, "  ", error->remedy);
+		out_between(&out, "  ", error->remedy, "\n");
 	out_flush(&out);
 	return EXIT_OWN;
 }

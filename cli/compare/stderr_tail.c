@@ -55,9 +55,7 @@ void stderr_tail_show(const struct stderr_tail *tail)
 			continue;
 		line[length] = '\0';
 		length = 0;
-		out_text(&out, "  ");
-		out_plain(&out, line);
-		out_char(&out, '\n');
+		out_between(&out, "  ", line, "\n");
 	}
 	out_flush(&out);
 }

@@ -45,11 +45,8 @@ static void write_row_name(struct out *out, const struct analysis *analysis, siz
 {
 	const char *unit = row_unit(analysis, row);
 
-	out_char(out, ' ');
-	out_plain(out, row_series(analysis, row)->name);
-	out_text(out, *unit ? " (" : "");
-	out_plain(out, unit);
-	out_text(out, *unit ? ")\n" : "\n");
+	out_between(out, " ", row_series(analysis, row)->name, "");
+	out_between(out, *unit ? " (" : "", unit, *unit ? ")\n" : "\n");
 }
 
 /* Below a command's line, in the columns of its change. */
@@ -116,9 +113,7 @@ static void write_commands(struct out *out, const struct analysis *analysis)
 		describe_runs(runs, sizeof(runs), analysis, i);
 		out_printf(out, "%4zu  ", i + 1);
 		out_plain(out, analysis->entry[i].result->command);
-		out_text(out, "  (");
-		out_plain(out, runs);
-		out_text(out, ")\n");
+		out_between(out, "  (", runs, ")\n");
 	}
 }
 

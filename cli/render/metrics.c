@@ -56,9 +56,8 @@ static void write_inputs(const struct lines *lines, const struct pmustat_metric_
 	const pmustat_value *counts = lines->record->values;
 
 	for (size_t i = 0; i < info->input_count; i++) {
-		out_text(lines->out, i ? ", " : ": ");
-		out_plain(lines->out, pmustat_plan_event(lines->plan, info->inputs[i])->name);
-		out_text(lines->out, " = ");
+		out_between(lines->out, i ? ", " : ": ",
+			    pmustat_plan_event(lines->plan, info->inputs[i])->name, " = ");
 		out_u64(lines->out, counts[info->inputs[i]].count);
 	}
 }
@@ -73,8 +72,8 @@ static void write_reason(struct lines *lines, const struct pmustat_metric_info *
 
 	for (size_t i = 0; i < info->input_count; i++) {
 		if (counts[info->inputs[i]].reason == value->reason) {
-			out_text(out, "see ");
-			out_plain(out, pmustat_plan_event(lines->plan, info->inputs[i])->name);
+			out_between(out, "see ",
+				    pmustat_plan_event(lines->plan, info->inputs[i])->name, "");
 			return;
 		}
 	}

@@ -163,8 +163,7 @@ static int write_line(void *context, const struct pmustat_assignment *assignment
 	if (out && assignment->status) {
 		layout_append(&view->layout, " (");
 		out_printf(out, "%s: ", pmustat_status_name(assignment->status));
-		out_plain(out, assignment->reason ?: "");
-		out_char(out, ')');
+		out_between(out, "", assignment->reason ?: "", ")");
 	}
 	layout_end_line(&view->layout);
 	return 0;
@@ -204,11 +203,9 @@ int plan_as_table(const struct report *report, pmustat_plan *plan, pmustat_error
 	for (size_t i = 0; (metric = pmustat_plan_metric(plan, i)); i++) {
 		if (!metric->status)
 			continue;
-		out_char(out, ' ');
-		out_plain(out, metric->name);
+		out_between(out, " ", metric->name, "");
 		out_printf(out, " (%s): ", pmustat_status_name(metric->status));
-		out_plain(out, metric->reason ?: "");
-		out_char(out, '\n');
+		out_between(out, "", metric->reason ?: "", "\n");
 	}
 	return 0;
 }

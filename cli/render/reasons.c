@@ -24,16 +24,13 @@ static void explain(struct out *out, const pmustat_snapshot *snapshot, const pmu
 	     (event = pmustat_plan_event(pmustat_snapshot_plan(snapshot), column)); column++) {
 		if (!column_has(snapshot, column, value->reason) || names++ >= MOST_NAMES)
 			continue;
-		out_text(out, names > 1 ? ", " : "");
-		out_plain(out, event->name);
+		out_between(out, names > 1 ? ", " : "", event->name, "");
 	}
 	if (names > MOST_NAMES)
 		out_printf(out, " and %zu more", names - MOST_NAMES);
 	if (value->status)
 		out_printf(out, " (%s)", pmustat_status_name(value->status));
-	out_text(out, ": ");
-	out_plain(out, value->reason);
-	out_char(out, '\n');
+	out_between(out, ": ", value->reason, "\n");
 }
 
 static bool is_new(const struct report *report, const char *reason)

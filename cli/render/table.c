@@ -176,10 +176,8 @@ static void write_title(const struct record *record, const struct report_subject
 	} else {
 		out_text(out, meter->cpus ? "everything" : "the whole machine");
 	}
-	if (meter->cpus) {
-		out_text(out, " on CPUs ");
-		out_plain(out, meter->cpus);
-	}
+	if (meter->cpus)
+		out_between(out, " on CPUs ", meter->cpus, "");
 	if (subject->runs > 1)
 		out_printf(out, " (%zu runs)", subject->runs);
 	out_text(out, ":\n\n");

@@ -283,11 +283,8 @@ static void write_label(struct tree *tree, unsigned int depth, bool has_next, co
 
 static void write_title(struct out *out, const struct workload *workload)
 {
-	if (!workload || !workload->title)
-		return;
-	out_text(out, "  (");
-	out_plain(out, workload->title);
-	out_char(out, ')');
+	if (workload && workload->title)
+		out_between(out, "  (", workload->title, ")");
 }
 
 static void write_conclusions(struct tree *tree, size_t row)
@@ -299,10 +296,8 @@ static void write_conclusions(struct tree *tree, size_t row)
 		if (!walk.ends_topdown || !topdown_conclude(&walk, &conclusion))
 			continue;
 		out_text(tree->layout.out, "  # ");
-		if (conclusion.info.pmu) {
-			out_plain(tree->layout.out, conclusion.info.pmu);
-			out_text(tree->layout.out, ": ");
-		}
+		if (conclusion.info.pmu)
+			out_between(tree->layout.out, "", conclusion.info.pmu, ": ");
 		out_plain(tree->layout.out, conclusion.text);
 	}
 }

@@ -81,9 +81,7 @@ static void list_names(struct listing *listing, bool groups, const char *suffix)
 		bool follows = groups && continues_group(listing->plan, i);
 		bool followed = groups && continues_group(listing->plan, i + 1);
 
-		out_text(out, followed && !follows ? "{" : "");
-		out_plain(out, event->name);
-		out_text(out, suffix);
+		out_between(out, followed && !follows ? "{" : "", event->name, suffix);
 		out_text(out, followed ? "," : follows ? "}\n" : "\n");
 	}
 }

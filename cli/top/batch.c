@@ -45,9 +45,7 @@ static unsigned int lay_out(struct layout *layout, struct layout_column *place,
 static void print_line(struct out *out, const char *subject, const char *text)
 {
 	out_plain(out, subject);
-	out_text(out, *subject ? ": " : "");
-	out_plain(out, text);
-	out_char(out, '\n');
+	out_between(out, *subject ? ": " : "", text, "\n");
 }
 
 static void print_remarks(struct out *out, const struct view *view, unsigned int statuses)
@@ -77,8 +75,7 @@ int print_batch(const struct top *top)
 	for (size_t i = 1; i <= top->columns.count; i++)
 		place[i] = (struct layout_column){ .gap = 2, .right = true };
 	out_init(&out, STDOUT_FILENO);
-	out_text(&out, "pmustat top  ");
-	out_plain(&out, top->machine.host);
+	out_between(&out, "pmustat top  ", top->machine.host, "");
 	strftime(text, sizeof(text), "%F %T %z", &top->machine.time);
 	out_printf(&out, "  %s  %s\n", text, top->machine.load);
 	view_describe(top->view, top->interval_ms, text, sizeof(text));
