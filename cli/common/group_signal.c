@@ -9,6 +9,7 @@
 #include "common/group_signal.h"
 
 #include <dirent.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -16,7 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
 #include "common/process.h"
 
 /* A helper that has been stopped never answers. */

@@ -2,8 +2,6 @@
 /* stat's table. */
 #include "render/table.h"
 
-#include <stdio.h>
-
 #include "common/escape.h"
 #include "render/figures.h"
 #include "render/plan.h"

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/options.h"
 #include "common/out.h"
-#include "common/request.h"
 
 #define BACKLOG 512
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/options.h"
 #include "common/out.h"
-#include "common/request.h"
 
 #define SPACE " \t\r\n"
 

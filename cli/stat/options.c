@@ -2,7 +2,6 @@
 /* Reading stat's options, and refusing those that contradict each other. */
 #include "stat/options.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/fail.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* top -b: each refresh as plain text, with every column and nothing cut but ids. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -9,7 +9,6 @@
 #include "host/policy.h"
 #include "plan/counters.h"
 #include "plan/fit.h"
-#include "plan/steps.h"
 #include "sources/cgroup/waits.h"
 #include "sources/resctrl/resctrl.h"
 

@@ -2,7 +2,6 @@
 /* The target's CPUs, and the rows that a split gives them. */
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "host/topology.h"
 #include "meter/meter.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/facts.h"
 #include "host/policy.h"
-#include "metrics/literal.h"
 
 /* One with no kind of core equals those of every kind, so the tree never holds both sorts. */
 static int by_name_and_pmu(const void *a, const void *b)

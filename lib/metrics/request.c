@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics/literal.h"
+#include "host/facts.h"
 #include "metrics/metric.h"
 #include "metrics/probe.h"
 

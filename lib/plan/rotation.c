@@ -8,7 +8,6 @@
  */
 #include <stdlib.h>
 
-#include "plan/counters.h"
 #include "plan/fit.h"
 #include "plan/steps.h"
 

@@ -2,7 +2,6 @@
 /* Rust's legacy names, and the paths of its v0 names (the rustc book, "Symbol Mangling"). */
 #include "probes/rust.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finding a file's functions by name. */
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

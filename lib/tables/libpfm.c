@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "base/lazy.h"
+#include "base/text.h"
 #include "host/topology.h"
-#include "tables/table.h"
 
 #define NAME_SIZE 256
 #define UNIT_LIMIT 1024 /* version 4.13 knows about 600 */

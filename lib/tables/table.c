@@ -2,8 +2,6 @@
 /* Checking and searching a table. */
 #include "tables/table.h"
 
-#include <string.h>
-
 static bool references_hold(const struct pms_table *table)
 {
 	uint32_t end = table->count.string_bytes;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Matching the tables' entries with a machine's PMUs. */
-#include <string.h>
 
 #include "host/cpuid.h"
 #include "tables/libpfm.h"

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Which events a meter takes to have been paused together, against a model of the pauses. */
 #include <pmustat/pmustat.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
-#include <cmocka.h>
-
+#include "../unit/core/check.h"
 #include "../workloads/touch.h"
 
 #define COLUMNS 3
@@ -16,18 +13,16 @@
 static pmustat_host *host;
 static pmustat_plan *plan;
 
-static int make_plan(void **state)
+static int make_plan(UNUSED_STATE)
 {
-	(void)state;
 	return pmustat_host_open(NULL, &host, NULL) || pmustat_plan_new(host, NULL, &plan, NULL) ||
 	       pmustat_plan_add_events(plan, "page-faults:u,minor-faults:u,major-faults:u", NULL) ||
 	       pmustat_plan_add_metrics(plan, "sum=page\\-faults:u + minor\\-faults:u", NULL) ||
 	       pmustat_plan_finish(plan, NULL) || pmustat_plan_event_count(plan) != COLUMNS;
 }
 
-static int free_plan(void **state)
+static int free_plan(UNUSED_STATE)
 {
-	(void)state;
 	pmustat_plan_free(plan);
 	pmustat_host_close(host);
 	return 0;
@@ -94,11 +89,10 @@ static void check_and_free(pmustat_snapshot *snapshot, unsigned int first, unsig
 	pmustat_snapshot_free(snapshot);
 }
 
-static void intervals_their_total_and_a_read(void **state)
+static void intervals_their_total_and_a_read(UNUSED_STATE)
 {
 	pmustat_meter *meter = open_meter(false);
 
-	(void)state;
 	for (unsigned int pair = 0; pair < PAIRS; pair++) {
 		unsigned int first = pair & ALL, second = pair >> COLUMNS;
 		pmustat_snapshot *one, *two, *made = NULL;
@@ -117,11 +111,10 @@ static void intervals_their_total_and_a_read(void **state)
 	pmustat_close(meter);
 }
 
-static void totals_their_difference_sum_and_ranking(void **state)
+static void totals_their_difference_sum_and_ranking(UNUSED_STATE)
 {
 	pmustat_meter *meter = open_meter(true);
 
-	(void)state;
 	for (unsigned int pair = 0; pair < PAIRS; pair++) {
 		unsigned int first = pair & ALL, second = pair >> COLUMNS;
 		pmustat_snapshot *one, *both, *made = NULL;
@@ -141,9 +134,8 @@ static void totals_their_difference_sum_and_ranking(void **state)
 	pmustat_close(meter);
 }
 
-static void the_mean_of_two_meters(void **state)
+static void the_mean_of_two_meters(UNUSED_STATE)
 {
-	(void)state;
 	for (unsigned int pair = 0; pair < PAIRS; pair++) {
 		unsigned int first = pair & ALL, second = pair >> COLUMNS;
 		pmustat_snapshot *runs[2], *mean = NULL;
@@ -161,13 +153,12 @@ static void the_mean_of_two_meters(void **state)
 	}
 }
 
-static void values_merged_by_hand_stay_apart(void **state)
+static void values_merged_by_hand_stay_apart(UNUSED_STATE)
 {
 	pmustat_meter *meter = open_meter(false);
 	pmustat_snapshot *one = work(meter, 1), *two = work(meter, 2);
 	pmustat_value sum[2];
 
-	(void)state;
 	for (size_t i = 0; i < 2; i++) {
 		sum[i] = pmustat_snapshot_values(one, 0)[i];
 		pmustat_value_merge(&sum[i], &pmustat_snapshot_values(two, 0)[i]);

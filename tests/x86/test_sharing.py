@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.x86.machines import CONTROLLER, NO_BPF, QUICK_TICKS, Script
-from tests.x86.truth import PERF, RATES, STAT, assert_true, events, objects, perf_rows
+from tests.x86.truth import PERF, RATES, STAT, assert_true, events, objects, perf_rows, taking
 
 N = 60_000_000
 SIX = ",".join(f"{name}:u" for name in RATES)
@@ -16,11 +16,6 @@ GENERAL = {"skx": 4, "spr": 8, "zen4": 6}
 C = "/sys/fs/cgroup"
 PLAIN = f"{PERF} -e cycles,instructions,branches,branch-misses loop {N}"
 WAYS = ["whole", "subtree", "without BPF"]
-
-
-def beside(count):
-    """A prefix that takes that many general counters on every CPU."""
-    return f"pmustat stat -o /dev/null -a -e '{{{','.join(['branches'] * count)}}}' --"
 
 
 def serve(way, options="", steps=None):
@@ -43,12 +38,12 @@ def steps_for(model):
         "ticks": QUICK_TICKS,
         "info": "pmustat info --json",
         "plan": f"{STAT} --plan -e cycles true",
-        "three taken, info": f"{beside(3)} pmustat info --json",
-        "all taken": f"{beside(free)} {STAT} -e branches:u loop 1000000",
-        "all taken, many": f"{beside(free)} {STAT} -e {SIX} loop {N}",
-        "all taken, gate": f"{beside(free)} {GATE}",
-        "all taken, plan": f"{beside(free)} {STAT} --plan -e {SIX}",
-        "all taken, machine": f"{beside(free)} {STAT} -e {SIX} -a sleep 0.45",
+        "three taken, info": f"{taking(3)} pmustat info --json",
+        "all taken": f"{taking(free)} {STAT} -e branches:u loop 1000000",
+        "all taken, many": f"{taking(free)} {STAT} -e {SIX} loop {N}",
+        "all taken, gate": f"{taking(free)} {GATE}",
+        "all taken, plan": f"{taking(free)} {STAT} --plan -e {SIX}",
+        "all taken, machine": f"{taking(free)} {STAT} -e {SIX} -a sleep 0.45",
         "limited": f"{STAT} --counters 1 -e branches:u,cache-misses:u loop {N}",
         "limited, machine": f"{STAT} -a --counters 1 -e branches:u,cache-misses:u loop {N}",
         "cgroups": f"{CONTROLLER}; mkdir -p {C}/t/a",

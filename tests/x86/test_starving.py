@@ -3,18 +3,13 @@
 import pytest
 
 from tests.x86.machines import Script
-from tests.x86.truth import RATES, STAT, events, objects
+from tests.x86.truth import RATES, STAT, events, objects, taking
 
 N = 250_000_000
 LOOP = f"loop {N}"
 FOUR = "branches:u,branch-misses:u,cache-references:u,cache-misses:u"
 SUM = "-M 'sum=branches+branch\\-misses+cache\\-misses+cache\\-references'"
 MARKED = "marked repeat=500 +a loop=500000 -a"
-
-
-def taking(count, pin="", event="branches"):
-    """A prefix that takes that many general counters on every CPU."""
-    return f"pmustat stat -o /dev/null -a -e '{{{','.join([event] * count)}}}{pin}' --"
 
 
 def marked(hog):

@@ -36,3 +36,8 @@ def assert_true(row, iterations, rate, status="exact"):
     error = row["count"] * 1000 / rate - 2 * iterations
     assert row["status"] == status, row
     assert 0 <= error < STARTUP if status == "exact" else abs(error) < iterations / 25, row
+
+
+def taking(count, pin="", event="branches"):
+    """A prefix that takes that many general counters on every CPU."""
+    return f"pmustat stat -o /dev/null -a -e '{{{','.join([event] * count)}}}{pin}' --"

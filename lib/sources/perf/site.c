@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Opening a plan's groups on one task or CPU. */
-#include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "host/topology.h"
 #include "host/uncore.h"

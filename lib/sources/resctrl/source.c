@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* resctrl as a source of a meter's values. */
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The sequence and the memory driver, against a model of the microcode. */
-#include <string.h>
 
 #include "../core/check.h"
 #include "model.h"

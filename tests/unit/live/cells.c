@@ -6,7 +6,7 @@
 
 #include "top/columns.h"
 
-static void statuses_show_without_colour(void **state)
+static void statuses_show_without_colour(UNUSED_STATE)
 {
 	static const struct {
 		enum column_style style;
@@ -30,7 +30,6 @@ static void statuses_show_without_colour(void **state)
 	};
 	char text[CELL_TEXT_SIZE];
 
-	(void)state;
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		cell_format(text, &(struct column){ .style = cases[i].style },
 			    &(struct cell){ cases[i].value, cases[i].status, true });
@@ -38,11 +37,10 @@ static void statuses_show_without_colour(void **state)
 	}
 }
 
-static void every_number_fits_a_column(void **state)
+static void every_number_fits_a_column(UNUSED_STATE)
 {
 	char text[CELL_TEXT_SIZE];
 
-	(void)state;
 	for (enum column_style style = STYLE_PERCENT; style <= STYLE_RATIO; style++) {
 		double value = 1e-6;
 

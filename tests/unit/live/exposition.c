@@ -11,16 +11,14 @@
 static pmustat_host *host;
 static pmustat_plan *plan;
 
-static int make_plan(void **state)
+static int make_plan(UNUSED_STATE)
 {
-	(void)state;
 	return pmustat_host_open(NULL, &host, NULL) ?: pmustat_plan_new(host, NULL, &plan, NULL) ?:
 	       pmustat_plan_add_events(plan, "page-faults,llc_occupancy", NULL);
 }
 
-static int free_plan(void **state)
+static int free_plan(UNUSED_STATE)
 {
-	(void)state;
 	pmustat_plan_free(plan);
 	pmustat_host_close(host);
 	return 0;
@@ -73,12 +71,11 @@ static void assert_holds(const char *text, const char *part)
 		fail_msg("no %s in %s", part, text);
 }
 
-static void an_estimate_comes_with_its_share(void **state)
+static void an_estimate_comes_with_its_share(UNUSED_STATE)
 {
 	pmustat_snapshot *snapshot = two_cgroups(7, 0, 0);
 	char *text;
 
-	(void)state;
 	pms_value_set(pms_grid_at(&snapshot->grid, 0, 0), 100, 100, 10);
 	pms_value_set(pms_grid_at(&snapshot->grid, 1, 0), 5, 1000000, 999999);
 	text = exposed(snapshot, 2);
@@ -92,12 +89,11 @@ static void an_estimate_comes_with_its_share(void **state)
 	free(text);
 }
 
-static void occupancy_is_a_gauge_and_what_has_no_number_has_no_series(void **state)
+static void occupancy_is_a_gauge_and_what_has_no_number_has_no_series(UNUSED_STATE)
 {
 	pmustat_snapshot *snapshot = two_cgroups(7, 1536320, 0);
 	char *text;
 
-	(void)state;
 	pms_grid_at(&snapshot->grid, 1, 0)->status = PMUSTAT_NOT_COUNTED;
 	pms_grid_at(&snapshot->grid, 1, 1)->status = PMUSTAT_IN_ANCESTOR;
 	text = exposed(snapshot, 2);
@@ -109,13 +105,12 @@ static void occupancy_is_a_gauge_and_what_has_no_number_has_no_series(void **sta
 }
 
 /* Readings of (100, 100, 10) and (110, 200, 110). Scaling the second as a whole would give 200. */
-static void a_counter_never_falls(void **state)
+static void a_counter_never_falls(UNUSED_STATE)
 {
 	pmustat_snapshot *snapshot = two_cgroups(7, 0, 0);
 	pmustat_value interval, *total = pms_grid_at(&snapshot->grid, 0, 0);
 	char *text;
 
-	(void)state;
 	pms_value_set(&interval, 100, 100, 10);
 	pms_value_accumulate(total, &interval, false);
 	pms_value_set(&interval, 110 - 100, 200 - 100, 110 - 10);
@@ -155,12 +150,11 @@ static void assert_total(pmustat_snapshot *snapshot, uint64_t count, enum pmusta
 }
 
 /* The event happens 10 times in a millisecond throughout. */
-static void a_moment_without_a_turn_is_estimated_later(void **state)
+static void a_moment_without_a_turn_is_estimated_later(UNUSED_STATE)
 {
 	struct pms_totals totals = { 0 };
 	uint64_t time_ms = 0;
 
-	(void)state;
 	assert_total(after(&totals, &time_ms, 2, 0, 0), 0, PMUSTAT_NOT_COUNTED);
 	assert_total(after(&totals, &time_ms, 1000, 5000, 500), 10020, PMUSTAT_SCALED);
 	assert_total(after(&totals, &time_ms, 50, 0, 0), 10020, PMUSTAT_PARTIAL);
@@ -168,13 +162,12 @@ static void a_moment_without_a_turn_is_estimated_later(void **state)
 	pms_totals_free(&totals);
 }
 
-static void a_gap_marks_only_the_time_that_holds_it(void **state)
+static void a_gap_marks_only_the_time_that_holds_it(UNUSED_STATE)
 {
 	pmustat_snapshot *snapshot[4], *between;
 	struct pms_totals totals = { 0 };
 	uint64_t time_ms = 0;
 
-	(void)state;
 	snapshot[0] = after(&totals, &time_ms, 1000, 10000, 1000);
 	snapshot[1] = after(&totals, &time_ms, 1000, 0, 0);
 	snapshot[2] = after(&totals, &time_ms, 1000, 5000, 500);
@@ -192,11 +185,10 @@ static void a_gap_marks_only_the_time_that_holds_it(void **state)
 	pms_totals_free(&totals);
 }
 
-static void the_cap_holds_even_if_more_cgroups_have_numbers(void **state)
+static void the_cap_holds_even_if_more_cgroups_have_numbers(UNUSED_STATE)
 {
 	char *text = exposed(two_cgroups(7, 30, 20), 1);
 
-	(void)state;
 	assert_holds(text, "page_faults_total{cgroup=\"/\",cgroup_id=\"1\",depth=\"0\"} 30\n");
 	assert_holds(text, "\npmustat_event_folded_cgroups{event=\"page-faults\"} 1\n");
 	assert_null(strstr(text, "\"/a\""));
@@ -222,9 +214,8 @@ static void assert_difference(uint64_t id, uint64_t child_count)
 	pmustat_snapshot_free(between);
 }
 
-static void a_difference_matches_cgroups_by_id_and_keeps_levels(void **state)
+static void a_difference_matches_cgroups_by_id_and_keeps_levels(UNUSED_STATE)
 {
-	(void)state;
 	assert_difference(7, 10);
 	assert_difference(8, 50);
 }

@@ -48,9 +48,8 @@ static const struct {
 	{ "/pod0f3c8a52x7d1e-4b69-a2c4-5e6f708192a3/.service/_", "", "", "", "" },
 };
 
-static void paths_give_their_labels(void **state)
+static void paths_give_their_labels(UNUSED_STATE)
 {
-	(void)state;
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		struct identity identity;
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The formula language alone. Its events are a, b, zero, a-b and 4k; #two is a literal. */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../core/check.h"
 #include "metrics/expr.h"
-
-#include <cmocka.h>
 
 static const struct {
 	const char *name;
@@ -98,9 +95,8 @@ static void check_refused(const char *text, size_t offset, const char *cause)
 			 got.error.message);
 }
 
-static void operators_bind_as_in_perf(void **state)
+static void operators_bind_as_in_perf(UNUSED_STATE)
 {
-	(void)state;
 	check("a + b * 3", 13);
 	check("a - b - 1", 4);
 	check("a / b / 2", 1.75);
@@ -119,9 +115,8 @@ static void operators_bind_as_in_perf(void **state)
 	check("(1 if a else 2) if zero else 3", 3);
 }
 
-static void functions_follow_perf(void **state)
+static void functions_follow_perf(UNUSED_STATE)
 {
-	(void)state;
 	check("min(a, b) + max (a, 10 * b)", 22);
 	check("d_ratio(a, b)", 3.5);
 	check("d_ratio(a, zero)", 0);
@@ -130,9 +125,8 @@ static void functions_follow_perf(void **state)
 	check("has_event(a-b) + has_event( nothing )", 1);
 }
 
-static void numbers_and_names_are_told_apart(void **state)
+static void numbers_and_names_are_told_apart(UNUSED_STATE)
 {
-	(void)state;
 	check("1e3 + 1.5e-1 * 20 + .5 + 2. + 1E+1 + 0x10", 1031.5);
 	check("4k", 4096);
 	check("a\\-b", 100);
@@ -145,9 +139,8 @@ static void numbers_and_names_are_told_apart(void **state)
 	check(" \tMAX(a,\r\n#two) IF b ELSE 0\n", 7);
 }
 
-static void no_number_is_invented(void **state)
+static void no_number_is_invented(UNUSED_STATE)
 {
-	(void)state;
 	check("a / zero", NAN);
 	assert_int_equal(got.culprit, PMS_OP_DIVIDE);
 	check("1 + min(a % zero, 1)", NAN);
@@ -166,9 +159,8 @@ static void no_number_is_invented(void **state)
 	check("a / zero if zero else b", 2);
 }
 
-static void only_events_that_can_matter_are_needed(void **state)
+static void only_events_that_can_matter_are_needed(UNUSED_STATE)
 {
-	(void)state;
 	check("a if #two < 1 else b", 2);
 	assert_int_equal(got.events, 1);
 	check("(a & 0) + (b | 1) + d_ratio(a, 0)", 1);
@@ -178,9 +170,8 @@ static void only_events_that_can_matter_are_needed(void **state)
 	assert_int_equal(got.events, 2);
 }
 
-static void faults_have_a_place_and_a_cause(void **state)
+static void faults_have_a_place_and_a_cause(UNUSED_STATE)
 {
-	(void)state;
 	check_refused("", 0, "ends where a number");
 	check_refused("a +", 3, "ends where a number");
 	check_refused("a + * b", 4, "not '*'");
@@ -210,13 +201,12 @@ static char *repeated(const char *before, size_t times, const char *middle, cons
 	return text;
 }
 
-static void size_and_depth_are_limited_well_above_real_use(void **state)
+static void size_and_depth_are_limited_well_above_real_use(UNUSED_STATE)
 {
 	char *text[] = { repeated("a + ", 100000, "a", ""),	    repeated("(", 300, "a", ")"),
 			 repeated("a + ", 200000, "a", ""),	    repeated("(", 100000, "a", ")"),
 			 repeated("1 if a else ", 100000, "a", ""), repeated("a", 600, "", "") };
 
-	(void)state;
 	check(text[0], 700007);
 	check(text[1], 7);
 	for (size_t i = 2; i < PMS_COUNT(text); i++) {
@@ -252,11 +242,10 @@ static double generate(FILE *text, unsigned int *seed, int depth)
 	}[pick - 2];
 }
 
-static void folding_never_changes_a_value(void **state)
+static void folding_never_changes_a_value(UNUSED_STATE)
 {
 	unsigned int seed = 1;
 
-	(void)state;
 	for (int i = 0; i < 5000; i++) {
 		char text[1024];
 		FILE *stream = fmemopen(text, sizeof(text), "w");

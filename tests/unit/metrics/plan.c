@@ -1,35 +1,28 @@
 // SPDX-License-Identifier: MIT
 /* What only a caller of the library can see: a plan after a failure, and a cgroup's own share. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 
+#include "../core/check.h"
 #include "meter/snapshot.h"
-
-#include <cmocka.h>
 
 static pmustat_host *host;
 static pmustat_plan *plan;
 
-static int set_up(void **state)
+static int set_up(UNUSED_STATE)
 {
-	(void)state;
 	return pmustat_host_open(NULL, &host, NULL) || pmustat_plan_new(host, NULL, &plan, NULL);
 }
 
-static int tear_down(void **state)
+static int tear_down(UNUSED_STATE)
 {
-	(void)state;
 	pmustat_plan_free(plan);
 	pmustat_host_close(host);
 	return 0;
 }
 
-static void failed_request_leaves_nothing_behind(void **state)
+static void failed_request_leaves_nothing_behind(UNUSED_STATE)
 {
 	pmustat_error error;
 
-	(void)state;
 	assert_int_equal(pmustat_plan_add_metrics(plan, "a=faults,b=1+", &error), -EINVAL);
 	assert_int_equal(error.offset, 13);
 	assert_int_equal(pmustat_plan_add_metrics(plan, "a=faults,b=b+c,c=b", NULL), -ELOOP);
@@ -45,12 +38,11 @@ static void failed_request_leaves_nothing_behind(void **state)
 	assert_true(pmustat_plan_add_metrics(plan, "ipc", NULL) < 0);
 }
 
-static void own_share_keeps_the_whole_duration(void **state)
+static void own_share_keeps_the_whole_duration(UNUSED_STATE)
 {
 	struct pmustat_metric_value value;
 	pmustat_snapshot *snapshot;
 
-	(void)state;
 	assert_int_equal(pmustat_plan_add_metrics(plan, "rate=faults/duration_time", NULL), 0);
 	assert_int_equal(pmustat_plan_finish(plan, NULL), 0);
 	snapshot = pms_snapshot_new(plan, 3, 0);

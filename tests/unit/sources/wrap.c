@@ -2,15 +2,12 @@
 /* A source may put a program in front of a held command. */
 #include <errno.h>
 #include <limits.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
+#include "../core/check.h"
 #include "sources/command.h"
 
-#include <cmocka.h>
-
-static void a_later_wrapper_goes_in_front(void **state)
+static void a_later_wrapper_goes_in_front(UNUSED_STATE)
 {
 	char sh[] = "sh", option[] = "-c", script[] = "exit $((A * 10 + B + ${#0}))",
 	     name[] = "a b";
@@ -19,7 +16,6 @@ static void a_later_wrapper_goes_in_front(void **state)
 	struct pmustat_outcome outcome;
 	pmustat_command *command = NULL;
 
-	(void)state;
 	memset(huge, 'x', sizeof(huge) - 1);
 	assert_int_equal(pmustat_command_new(&options, &command, NULL), 0);
 	assert_int_equal(pms_command_wrap(command, (const char *[]){ "/usr/bin/env", "A=4", NULL }),

@@ -2,14 +2,10 @@
 /* The command's own formatters, against printf and the C library's UTF-8 decoder. */
 #include <inttypes.h>
 #include <locale.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <wchar.h>
 
-#include <cmocka.h>
-
+#include "../core/check.h"
 #include "common/escape.h"
 #include "common/number.h"
 
@@ -28,9 +24,8 @@ static void check_decimal(uint64_t value)
 	}
 }
 
-static void decimals_are_printfs_at_every_boundary(void **state)
+static void decimals_are_printfs_at_every_boundary(UNUSED_STATE)
 {
-	(void)state;
 	for (uint64_t step = -1; step != 2; step++) {
 		uint64_t power = 1;
 
@@ -42,12 +37,11 @@ static void decimals_are_printfs_at_every_boundary(void **state)
 	}
 }
 
-static void fractions_and_thousands(void **state)
+static void fractions_and_thousands(UNUSED_STATE)
 {
 	const double values[] = { 0, 0.004, 0.996, -12.3456, 999999.999, 1e15, -1e300 };
 	char ours[NUMBER_SIZE], printed[NUMBER_SIZE];
 
-	(void)state;
 	for (size_t i = 0; i < sizeof(values) / sizeof(*values); i++) {
 		sprintf(printed, "%.2f", values[i]);
 		format_fixed(ours, values[i], 2);
@@ -59,11 +53,10 @@ static void fractions_and_thousands(void **state)
 }
 
 /* Names are scanned a word at a time, so each byte is tried at each position. */
-static void no_special_byte_slips_through(void **state)
+static void no_special_byte_slips_through(UNUSED_STATE)
 {
 	static struct out out;
 
-	(void)state;
 	for (int byte = 1; byte < 256; byte++) {
 		bool plain = byte >= ' ' && byte < 0x7f;
 
@@ -79,9 +72,8 @@ static void no_special_byte_slips_through(void **state)
 	}
 }
 
-static void utf8_is_what_the_c_library_decodes(void **state)
+static void utf8_is_what_the_c_library_decodes(UNUSED_STATE)
 {
-	(void)state;
 	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
 	for (int first = 1; first < 256; first++) {
 		for (int second = 1; second < 256; second++) {
