@@ -52,7 +52,7 @@ static uint64_t read_final(struct pmustat_hw_event *event)
 	return event->widened + event->offset;
 }
 
-static void vacate(struct pmustat_hw *pmu, struct pmustat_hw_event *event)
+static void free_counter(struct pmustat_hw *pmu, struct pmustat_hw_event *event)
 {
 	pmu->driver.detach(pmu, event);
 	pmustat_hw_read(event);
@@ -107,7 +107,7 @@ static bool admit(struct pmustat_hw *pmu, struct pmustat_hw_event *event,
 
 	saved = pmu->driver.mask_interrupts();
 	for (other = pmu->events; repack && other; other = other->next)
-		vacate(pmu, other);
+		free_counter(pmu, other);
 	occupy(pmu, event, placement++);
 	for (other = pmu->events; repack && other; other = other->next)
 		occupy(pmu, other, placement++);
@@ -160,7 +160,7 @@ void pmustat_hw_release(struct pmustat_hw *pmu, struct pmustat_hw_event *event)
 	if (!*link)
 		return;
 	saved = pmu->driver.mask_interrupts();
-	vacate(pmu, *link);
+	free_counter(pmu, *link);
 	*link = (*link)->next;
 	pmu->driver.restore_interrupts(saved);
 }

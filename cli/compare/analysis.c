@@ -103,7 +103,7 @@ static bool take_saved(struct cell *cell, const struct series *series, const str
 	return cell->series;
 }
 
-/* The same request gives the same order, so @row is tried first: it tells namesakes apart. */
+/* The same request gives the same order, so @row is tried first: two may share a name. */
 static void find_saved(struct cell *cell, const struct entry *saved, size_t row,
 		       const struct series *wanted)
 {

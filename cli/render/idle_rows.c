@@ -14,7 +14,7 @@
 #define PIECE 32
 
 /* An idle row's lines, with one byte where each has the label. */
-struct stencil {
+struct pattern {
 	struct out text;
 	size_t hole[MOST_COLUMNS];
 	bool tried, usable;
@@ -52,9 +52,9 @@ static int refuse(struct out *out, const char *data, size_t length)
 }
 
 /* Written with two labels, the lines differ just where the label stands. */
-static bool cut(struct stencil *stencil, struct record record)
+static bool make_pattern(struct pattern *pattern, struct record record)
 {
-	struct out *out = record.out = &stencil->text;
+	struct out *out = record.out = &pattern->text;
 	size_t holes = 0, length;
 
 	out_init(out, -1);
@@ -68,7 +68,7 @@ static bool cut(struct stencil *stencil, struct record record)
 		return false;
 	for (size_t i = 0; i < length && holes < record.order->count; i++)
 		if (out->buffer[i] != out->buffer[length + i])
-			stencil->hole[holes++] = i;
+			pattern->hole[holes++] = i;
 	out->used = length;
 	return holes == record.order->count;
 }
@@ -81,11 +81,11 @@ static inline char *copy(char *to, const char *from, size_t size)
 	return to + size;
 }
 
-static bool stamp(const struct stencil *stencil, const struct record *record)
+static bool fill_pattern(const struct pattern *pattern, const struct record *record)
 {
 	const size_t size = strlen(record->label), columns = record->order->count;
-	const size_t total = stencil->text.used + columns * (size - 1);
-	const char *text = stencil->text.buffer;
+	const size_t total = pattern->text.used + columns * (size - 1);
+	const char *text = pattern->text.buffer;
 	char label[LONGEST_LABEL + PIECE], *at;
 	size_t from = 0;
 
@@ -94,9 +94,9 @@ static bool stamp(const struct stencil *stencil, const struct record *record)
 		return false;
 	memcpy(label, record->label, size);
 	at = out_room(record->out, total + PIECE);
-	for (size_t i = 0; i < columns; from = stencil->hole[i++] + 1)
-		at = copy(copy(at, text + from, stencil->hole[i] - from), label, size);
-	copy(at, text + from, stencil->text.used - from);
+	for (size_t i = 0; i < columns; from = pattern->hole[i++] + 1)
+		at = copy(copy(at, text + from, pattern->hole[i] - from), label, size);
+	copy(at, text + from, pattern->text.used - from);
 	record->out->used += total;
 	return true;
 }
@@ -114,21 +114,21 @@ static bool suits(const struct record *record)
 
 void write_mostly_idle_records(struct record *record)
 {
-	struct stencil *stencil = suits(record) ? malloc(sizeof(*stencil)) : NULL;
+	struct pattern *pattern = suits(record) ? malloc(sizeof(*pattern)) : NULL;
 
-	if (!stencil) {
+	if (!pattern) {
 		write_records(record);
 		return;
 	}
-	stencil->tried = stencil->usable = false;
+	pattern->tried = pattern->usable = false;
 	for (size_t row = 0; record_seek(record, row); row++) {
 		bool idle = is_idle(record);
 
-		if (idle && !stencil->tried)
-			stencil->usable = cut(stencil, *record);
-		stencil->tried |= idle;
-		if (!idle || !stencil->usable || !stamp(stencil, record))
+		if (idle && !pattern->tried)
+			pattern->usable = make_pattern(pattern, *record);
+		pattern->tried |= idle;
+		if (!idle || !pattern->usable || !fill_pattern(pattern, record))
 			write_counts(record);
 	}
-	free(stencil);
+	free(pattern);
 }

@@ -47,8 +47,8 @@ struct http {
 	struct access *access;
 	struct evhttp *server;
 	struct evconnlistener *listener;
-	struct event *welcome;
-	struct bufferevent *newcomer;
+	struct event *connection_made;
+	struct bufferevent *new_stream;
 	struct timeval timeout;
 	uint64_t accepted, dropped;
 	struct client client[MAX_CLIENTS];
@@ -129,28 +129,28 @@ static struct client *make_room(struct http *http)
 }
 
 /* Runs before a new client is first read, once libevent has made a connection of it. */
-static void on_welcome(evutil_socket_t fd, short what, void *context)
+static void on_connection_made(evutil_socket_t fd, short what, void *context)
 {
 	struct http *http = context;
-	struct bufferevent *newcomer = http->newcomer;
+	struct bufferevent *new_stream = http->new_stream;
 	void *connection = NULL;
 	struct client *client;
 
 	(void)fd, (void)what;
 	evconnlistener_enable(http->listener);
-	http->newcomer = NULL;
+	http->new_stream = NULL;
 	/* The only way from one to the other in libevent 2.1; NULL if it gave up on it. */
-	bufferevent_getcb(newcomer, NULL, NULL, NULL, &connection);
+	bufferevent_getcb(new_stream, NULL, NULL, NULL, &connection);
 	if (connection) {
 		client = make_room(http);
 		client->connection = connection;
 		client->serial = http->accepted++;
 		evhttp_connection_set_closecb(connection, on_close, client);
-		if (!evbuffer_add_cb(bufferevent_get_input(newcomer), on_input, client) ||
+		if (!evbuffer_add_cb(bufferevent_get_input(new_stream), on_input, client) ||
 		    event_add(client->deadline, &http->timeout) < 0)
 			drop(client);
 	}
-	bufferevent_decref(newcomer);
+	bufferevent_decref(new_stream);
 }
 
 /* Accept one for each turn of the loop, so that a burst cannot evict clients not yet read. */
@@ -158,17 +158,17 @@ static struct bufferevent *on_accept(struct event_base *base, void *context)
 {
 	struct http *http = context;
 
-	http->newcomer = access_stream(http->access, base);
-	if (!http->newcomer)
+	http->new_stream = access_stream(http->access, base);
+	if (!http->new_stream)
 		return NULL;
-	bufferevent_incref(http->newcomer);
-	bufferevent_set_max_single_write(http->newcomer, EV_SSIZE_MAX);
+	bufferevent_incref(http->new_stream);
+	bufferevent_set_max_single_write(http->new_stream, EV_SSIZE_MAX);
 	evconnlistener_disable(http->listener);
-	event_active(http->welcome, EV_TIMEOUT, 0);
-	return http->newcomer;
+	event_active(http->connection_made, EV_TIMEOUT, 0);
+	return http->new_stream;
 }
 
-static void on_respite_over(evutil_socket_t fd, short what, void *listener)
+static void on_backoff_over(evutil_socket_t fd, short what, void *listener)
 {
 	(void)fd, (void)what;
 	evconnlistener_enable(listener);
@@ -177,11 +177,11 @@ static void on_respite_over(evutil_socket_t fd, short what, void *listener)
 /* Without a descriptor to accept on, the socket stays readable: wait rather than spin. */
 static void on_accept_error(struct evconnlistener *listener, void *server)
 {
-	static const struct timeval respite = { .tv_usec = 100000 };
+	static const struct timeval backoff = { .tv_usec = 100000 };
 
 	(void)server;
-	if (!event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_respite_over,
-			     listener, &respite))
+	if (!event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_backoff_over,
+			     listener, &backoff))
 		evconnlistener_disable(listener);
 }
 
@@ -321,9 +321,9 @@ static bool start(struct http *http, struct event_base *base, int fd)
 		if (!client->deadline)
 			return false;
 	}
-	http->welcome = evtimer_new(base, on_welcome, http);
+	http->connection_made = evtimer_new(base, on_connection_made, http);
 	http->server = evhttp_new(base);
-	if (!http->welcome || !http->server)
+	if (!http->connection_made || !http->server)
 		return false;
 	evhttp_set_allowed_methods(http->server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(http->server, MAX_HEADER_BYTES);
@@ -364,10 +364,10 @@ void http_close(struct http *http)
 		return;
 	if (http->server)
 		evhttp_free(http->server);
-	if (http->newcomer)
-		bufferevent_decref(http->newcomer);
-	if (http->welcome)
-		event_free(http->welcome);
+	if (http->new_stream)
+		bufferevent_decref(http->new_stream);
+	if (http->connection_made)
+		event_free(http->connection_made);
 	for (size_t i = 0; i < MAX_CLIENTS && http->client[i].deadline; i++)
 		event_free(http->client[i].deadline);
 	for (size_t i = 0; i < MAX_ANSWERS; i++) {

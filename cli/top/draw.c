@@ -314,7 +314,7 @@ static unsigned int draw_lines(struct top *top, int header, struct node *const *
 	for (size_t i = 0; i < count; i++)
 		measure_name(view, line[i], flat);
 	plan_layout(&layout, view, flat);
-	/* A calm machine should look calm. */
+	/* Percentages are drawn against at least 100, so that small ones look small. */
 	layout.peak = view->table.columns->column[layout.traced].style == STYLE_PERCENT ? 100 : 0;
 	for (size_t i = 0; i < count; i++)
 		layout.peak = peak_of(&layout, line[i], layout.peak);

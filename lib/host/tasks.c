@@ -302,7 +302,7 @@ size_t pms_thread_count(int depth, const int *pids, size_t count)
 	return threads;
 }
 
-/* The number of threads catches one which got its id earlier. */
+/* The count of threads shows a new one whose id was given out before ns_last_pid was read. */
 uint64_t pms_thread_stamp(int depth, const int *pids, size_t count)
 {
 	uint64_t last_id, threads;

@@ -100,7 +100,7 @@ int pms_meter_reopen(pmustat_meter *meter, pmustat_error *error)
 	return open_sources(meter, error);
 }
 
-/* Unlike a handler or a pid, this notices every kind of fork at no cost to a read. */
+/* Unlike pthread_atfork() or getpid(), this notices every kind of fork at no cost to a read. */
 static int notice_forks(pmustat_meter *meter, pmustat_error *error)
 {
 	void *page = mmap(NULL, sizeof(*meter->here), PROT_READ | PROT_WRITE,

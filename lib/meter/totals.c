@@ -136,7 +136,7 @@ enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapsh
 	lapses = &snapshot->lapses[row * snapshot->grid.columns + column];
 	if (lapses->partial_ns > time_ns)
 		return PMUSTAT_PARTIAL;
-	/* A level has no past. */
+	/* A level is not added up, so its status is that of its last reading. */
 	if (!lapses->scaled_ns && !lapses->partial_ns)
 		return value->status;
 	return lapses->scaled_ns > time_ns ? PMUSTAT_SCALED : PMUSTAT_EXACT;

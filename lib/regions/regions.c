@@ -188,7 +188,7 @@ struct list {
 static void add_entry(struct list *list, const struct pms_region *region, int tid,
 		      const uint64_t *words)
 {
-	if (!pms_view_has_news(&list->regions->view, words))
+	if (!pms_view_was_used(&list->regions->view, words))
 		return;
 	if (list->entry) {
 		list->entry[list->count] =

@@ -9,7 +9,7 @@
 #include "sources/command.h"
 #include "sources/source.h"
 
-/* A look at every process of a machine takes much longer than one at a few. */
+/* Scanning every process of a machine takes much longer than scanning a few. */
 #define TASKS_PERIOD_NS 50000000
 #define MACHINE_PERIOD_NS 500000000
 /* A descriptor that is on its way through a socket is in no process for a while. */
@@ -50,7 +50,7 @@ static bool gpu_claims(const struct pms_scope *scope, const struct pms_event *ev
 		 !pms_proc_depth()));
 }
 
-/* What a client did before the first scan is not ours, and nor is a device's earlier time. */
+/* Leave out what a client did before the first scan, and a device's time before it was seen. */
 static void add_figure(struct gpu *gpu, struct client *client, size_t column, uint64_t value)
 {
 	const struct pms_gpu_key *sort = gpu->scope->plan->events.event[column]->gauge->sort;

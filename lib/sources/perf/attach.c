@@ -80,7 +80,7 @@ static int open_threads(struct pms_perf *perf, const struct pms_tids *tids, pmus
 	return ret;
 }
 
-static bool has_newcomer(const struct pms_tids *before, const struct pms_tids *after)
+static bool has_new_thread(const struct pms_tids *before, const struct pms_tids *after)
 {
 	for (size_t i = 0; i < after->count; i++)
 		if (!pms_tids_have(before, after->tid[i]))
@@ -111,7 +111,7 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error)
 		    (tries > 1 || !stamp ||
 		     stamp != pms_thread_stamp(depth, options->ids, options->id_count)))
 			ret = list_threads(perf, depth, &later, error);
-		perf->unsettled = has_newcomer(&tids, &later);
+		perf->unsettled = has_new_thread(&tids, &later);
 		if (ret || !perf->unsettled || tries == MOST_TRIES ||
 		    (tries >= LEAST_TRIES && tries * tids.count > THREAD_BUDGET))
 			break;

@@ -7,7 +7,7 @@
  *
  *  - If the event has a part on every kind of core and the plan fits, the parts' running times
  *    must add up to the enabled time; any shortfall is shared out among them.
- *  - Otherwise a software event on each CPU times the task's stay there.
+ *  - Otherwise a software event on each CPU measures the task's time there.
  */
 #include <string.h>
 
@@ -41,7 +41,7 @@ static bool covers_every_cpu(const struct pms_scope *scope, const struct pms_eve
 	return pms_cpuset_next(&left, -1) < 0;
 }
 
-bool pms_perf_needs_stays(const struct pms_perf *perf)
+bool pms_perf_needs_cpu_clocks(const struct pms_perf *perf)
 {
 	const struct pms_scope *scope = perf->scope;
 	bool multiplexed = scope->plan->passes > 1 && !scope->options.pass;
@@ -65,18 +65,18 @@ bool pms_perf_counts_on(const struct pms_counter *counter, int cpu)
 				 : pms_cpuset_has(counter->part->group->pmu->cpus, cpu);
 }
 
-static uint64_t stay_of(const struct pms_perf *perf, const struct pms_site *site,
-			const struct pms_counter *counter)
+static uint64_t time_on_cpus(const struct pms_perf *perf, const struct pms_site *site,
+			     const struct pms_counter *counter)
 {
-	const struct pms_counter *stay = &perf->counter[site->first];
-	uint64_t stay_ns = 0;
+	const struct pms_counter *clock = &perf->counter[site->first];
+	uint64_t on_cpu_ns = 0;
 
 	if (counter->cpu >= 0)
-		return perf->stay_ns[counter->cpu];
-	for (size_t i = 0; i < site->count && !stay[i].part; i++)
-		if (stay[i].cpu >= 0 && pms_perf_counts_on(counter, stay[i].cpu))
-			stay_ns += perf->stay_ns[stay[i].cpu];
-	return stay_ns;
+		return perf->on_cpu_ns[counter->cpu];
+	for (size_t i = 0; i < site->count && !clock[i].part; i++)
+		if (clock[i].cpu >= 0 && pms_perf_counts_on(counter, clock[i].cpu))
+			on_cpu_ns += perf->on_cpu_ns[clock[i].cpu];
+	return on_cpu_ns;
 }
 
 /* Counters are read one after another, while any number of threads run on. */
@@ -107,7 +107,7 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 		if (counter[i].part)
 			perf->running_ns[counter[i].part->event->column] += delta[i].running_ns;
 		else if (counter[i].cpu >= 0)
-			perf->stay_ns[counter[i].cpu] = delta[i].running_ns;
+			perf->on_cpu_ns[counter[i].cpu] = delta[i].running_ns;
 	}
 	for (size_t i = 0; i < site->count; i++) {
 		uint64_t running_ns = delta[i].running_ns, due_ns = running_ns, all_ns;
@@ -117,11 +117,11 @@ void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64
 		all_ns = perf->running_ns[counter[i].part->event->column];
 		if (!counter[i].part->group->pmu)
 			due_ns = running_ns;
-		else if (perf->time_stays &&
-			 (counter[i].fd < 0 || !is_skew(stay_of(perf, site, &counter[i]),
+		else if (perf->needs_cpu_clocks &&
+			 (counter[i].fd < 0 || !is_skew(time_on_cpus(perf, site, &counter[i]),
 							running_ns, skew_ns, interval_ns)))
-			due_ns = stay_of(perf, site, &counter[i]);
-		else if (!perf->time_stays &&
+			due_ns = time_on_cpus(perf, site, &counter[i]);
+		else if (!perf->needs_cpu_clocks &&
 			 !is_skew(delta[i].enabled_ns, all_ns, skew_ns, interval_ns))
 			due_ns = all_ns ? pmustat_count_muldiv(running_ns, delta[i].enabled_ns,
 							       all_ns)

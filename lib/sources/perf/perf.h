@@ -31,18 +31,18 @@ struct pms_counter {
 	struct pms_reading base; /* counted by its standby, or by the event that it replaced */
 
 	bool leads;		    /* it is open, and not a member of another's group */
-	bool starving;		    /* when it was last judged */
+	bool starving;		    /* when it was last checked */
 	bool regrouped;		    /* it has been opened afresh for that reason */
 	bool switched;		    /* was disabled at times, so the site's clock has its time */
 	uint16_t split_turns;	    /* left in which its group's members count one at a time */
-	struct pms_reading watched; /* when it was last judged */
+	struct pms_reading watched; /* when it was last checked */
 	struct pms_standby standby;
 };
 
 /* The counters of one task, or with a tid of -1 of one CPU. Those that keep time come first. */
 struct pms_site {
 	int tid, cpu;
-	int witness_fd; /* times the task, to show whether its pinned events stopped; or negative */
+	int reference_fd; /* times the task, to show if its pinned events stopped; or negative */
 	size_t first, count;
 	uint64_t read_ns, window_ns; /* when its last read ended, and how long that took */
 };
@@ -54,10 +54,10 @@ struct pms_perf {
 	struct pms_site *site;
 	size_t site_count, site_capacity;
 
-	bool on_cpus;	    /* the target is CPUs, not tasks */
-	bool by_cpu;	    /* tasks are counted on each CPU separately */
-	bool time_stays;    /* see confine.c */
-	bool unsettled;	    /* threads were starting all through the attach */
+	bool on_cpus;	       /* the target is CPUs, not tasks */
+	bool by_cpu;	       /* tasks are counted on each CPU separately */
+	bool needs_cpu_clocks; /* see confine.c */
+	bool unsettled;	       /* threads were starting all through the attach */
 	bool watches_tasks; /* the timer looks for starving groups on other tasks than the caller */
 	bool standbys;	    /* and these groups have them */
 	long own_tid;	    /* of a calling thread whose groups may starve */
@@ -68,7 +68,7 @@ struct pms_perf {
 	/* Room for a read. */
 	uint64_t *words;
 	struct pms_reading *delta;
-	uint64_t *stay_ns, *running_ns; /* by CPU; by column */
+	uint64_t *on_cpu_ns, *running_ns; /* by CPU; by column */
 };
 
 static inline bool pms_counter_is_pinned(const struct pms_counter *counter)
@@ -98,7 +98,7 @@ int pms_perf_attach(struct pms_perf *perf, pmustat_error *error);
 /* Whether the group's events count only while their task is on certain CPUs. */
 bool pms_perf_confines(const struct pms_perf *perf, const struct pms_group *group);
 bool pms_perf_counts_on(const struct pms_counter *counter, int cpu);
-bool pms_perf_needs_stays(const struct pms_perf *perf);
+bool pms_perf_needs_cpu_clocks(const struct pms_perf *perf);
 
 /* Correct the enabled times in perf->delta for a site with confined counters. */
 void pms_perf_confine(struct pms_perf *perf, const struct pms_site *site, uint64_t skew_ns,
@@ -119,12 +119,12 @@ size_t pms_perf_group_size(const struct pms_perf *perf, const struct pms_site *s
 			   const struct pms_counter *leader);
 
 /* Set leader->starving from its times @now, unless too little has passed. Returns whether set. */
-bool pms_perf_judge(const struct pms_perf *perf, struct pms_counter *leader,
-		    const struct pms_reading *now);
+bool pms_perf_check_starving(const struct pms_perf *perf, struct pms_counter *leader,
+			     const struct pms_reading *now);
 
 /* The same, with times that it reads itself. */
-bool pms_perf_look_at(const struct pms_perf *perf, const struct pms_site *site,
-		      struct pms_counter *leader);
+bool pms_perf_read_and_check(const struct pms_perf *perf, const struct pms_site *site,
+			     struct pms_counter *leader);
 
 bool pms_perf_may_regroup(const struct pms_perf *perf, const struct pms_counter *leader);
 void pms_perf_regroup(struct pms_perf *perf, const struct pms_site *site,

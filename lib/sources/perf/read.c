@@ -107,10 +107,10 @@ static void add_refused(const struct pms_counter *counter, uint64_t due_ns, pmus
 }
 
 static void add_counter(struct pms_counter *counter, const struct pms_reading *delta, bool stopped,
-			uint64_t witness_ns, const struct pms_grid *grid)
+			uint64_t reference_ns, const struct pms_grid *grid)
 {
 	const struct pms_event *event = counter->part->event;
-	bool unpinned = counter->fd >= 0 && counter->last.enabled_ns < witness_ns &&
+	bool unpinned = counter->fd >= 0 && counter->last.enabled_ns < reference_ns &&
 			pms_counter_is_pinned(counter);
 	pmustat_value *value = pms_grid_at(grid, counter->place, event->column);
 
@@ -139,11 +139,11 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 {
 	struct pms_counter *counter = &perf->counter[site->first];
 	bool timed = site->tid < 0;
-	struct pms_reading witness = { 0 };
+	struct pms_reading reference = { 0 };
 	uint64_t begin_ns = 0, end_ns;
 	int stopped;
 
-	if (site->witness_fd >= 0 && read(site->witness_fd, &witness, sizeof(witness)) < 0)
+	if (site->reference_fd >= 0 && read(site->reference_fd, &reference, sizeof(reference)) < 0)
 		return pms_errno();
 	for (size_t i = 0; i < site->count; i++)
 		timed |= counter[i].confined;
@@ -164,7 +164,7 @@ static int read_site(struct pms_perf *perf, struct pms_site *site, const struct 
 	}
 	for (size_t i = 0; i < site->count; i++)
 		if (counter[i].part)
-			add_counter(&counter[i], &perf->delta[i], stopped, witness.enabled_ns,
+			add_counter(&counter[i], &perf->delta[i], stopped, reference.enabled_ns,
 				    grid);
 	if (stopped) {
 		pms_perf_reopen_site(perf, site);

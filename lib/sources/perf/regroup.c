@@ -113,13 +113,13 @@ void pms_perf_regroup(struct pms_perf *perf, const struct pms_site *site,
 }
 
 /* A read has the times already, except for a thread that also runs on another kind of core. */
-static bool judge(const struct pms_perf *perf, const struct pms_site *site,
-		  struct pms_counter *leader, const struct pms_reading *delta)
+static bool check_starving(const struct pms_perf *perf, const struct pms_site *site,
+			   struct pms_counter *leader, const struct pms_reading *delta)
 {
 	if (delta && !leader->confined)
-		return pms_perf_judge(perf, leader, &leader->last);
+		return pms_perf_check_starving(perf, leader, &leader->last);
 	return (!delta || delta->running_ns < delta->enabled_ns) &&
-	       pms_perf_look_at(perf, site, leader);
+	       pms_perf_read_and_check(perf, site, leader);
 }
 
 void pms_perf_regroup_starved(struct pms_perf *perf, const struct pms_site *site, bool just_read)
@@ -128,7 +128,7 @@ void pms_perf_regroup_starved(struct pms_perf *perf, const struct pms_site *site
 
 	for (size_t i = 0; i < site->count; i++)
 		if (pms_perf_may_regroup(perf, &counter[i]) &&
-		    judge(perf, site, &counter[i], just_read ? &perf->delta[i] : NULL) &&
+		    check_starving(perf, site, &counter[i], just_read ? &perf->delta[i] : NULL) &&
 		    counter[i].starving)
 			pms_perf_regroup(perf, site, &counter[i]);
 }

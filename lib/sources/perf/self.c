@@ -245,7 +245,7 @@ static int read_groups(struct pms_self *self, pmustat_value *values, size_t coun
 		struct pms_counter *counter = &perf->counter[i];
 
 		if (pms_perf_may_regroup(perf, counter) &&
-		    pms_perf_judge(perf, counter, &perf->delta[i]) && counter->starving)
+		    pms_perf_check_starving(perf, counter, &perf->delta[i]) && counter->starving)
 			pms_perf_regroup(perf, perf->site, counter);
 	}
 	return 0;

@@ -51,7 +51,7 @@ static struct pms_counter *add_counter(struct pms_perf *perf, int cpu, size_t pl
 	return &perf->counter[perf->counter_count++];
 }
 
-/* Reading a whole group at once is safe only where no task can exit, which breaks it up. */
+/* A task's exit breaks up its groups, so only a CPU's or the caller's are read in one call. */
 static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu)
 {
 	const struct pmustat_meter_options *options = &perf->scope->options;
@@ -152,7 +152,7 @@ static int open_group(struct pms_perf *perf, const struct pms_group *group, int 
 	return ret || waits ? ret : pms_group_start(&opener);
 }
 
-static int open_stay(struct pms_perf *perf, int tid, int cpu)
+static int open_dummy(struct pms_perf *perf, int tid, int cpu)
 {
 	struct pms_counter *counter = add_counter(perf, cpu, 0);
 	struct pms_open how = how_to_open(perf, tid, cpu);
@@ -169,24 +169,24 @@ static int open_clock(struct pms_perf *perf, int tid, int cpu)
 {
 	bool needed = perf->watches_tasks || pms_any_takes_turns(perf->scope);
 
-	return needed ? open_stay(perf, tid, cpu) : 0;
+	return needed ? open_dummy(perf, tid, cpu) : 0;
 }
 
 /*
  * A pinned event that loses its counter reads as 0 bytes only while its task lives, and not at all
- * if a child lost it. All that shows then is that its clock stopped. The witness is opened after it
- * and read before it, so the witness's time is the longer only if that happened.
+ * if a child lost it. All that shows then is that its clock stopped. A reference clock is opened
+ * after it and read before it, so the reference's time is the longer only if that happened.
  */
-static int open_witness(struct pms_perf *perf, struct pms_site *site)
+static int open_reference_clock(struct pms_perf *perf, struct pms_site *site)
 {
 	struct pms_open how = how_to_open(perf, site->tid, -1);
 
 	if (how.group_read)
 		return 0;
-	for (size_t i = 0; i < site->count && site->witness_fd == -1; i++)
+	for (size_t i = 0; i < site->count && site->reference_fd == -1; i++)
 		if (pms_counter_is_pinned(&perf->counter[site->first + i]))
-			site->witness_fd = pms_open_encoding(&pms_user_dummy, &how);
-	return pms_is_exhaustion(site->witness_fd) ? site->witness_fd : 0;
+			site->reference_fd = pms_open_encoding(&pms_user_dummy, &how);
+	return pms_is_exhaustion(site->reference_fd) ? site->reference_fd : 0;
 }
 
 static bool is_uncore(const struct pms_group *group)
@@ -206,8 +206,8 @@ static int open_on_task(struct pms_perf *perf, int tid, size_t place)
 	int ret = open_clock(perf, tid, -1);
 
 	for (int cpu = -1;
-	     !ret && perf->time_stays && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
-		ret = open_stay(perf, tid, cpu);
+	     !ret && perf->needs_cpu_clocks && (cpu = pms_cpuset_next(&scope->cpus, cpu)) >= 0;)
+		ret = open_dummy(perf, tid, cpu);
 	for (size_t i = 0; !ret && i < scope->plan->group_count; i++) {
 		const struct pms_group *group = scope->plan->group[i];
 
@@ -302,11 +302,11 @@ int pms_perf_open_site(struct pms_perf *perf, int tid, int cpu, size_t place, pm
 		struct pms_site *site = &perf->site[perf->site_count++];
 
 		*site = (struct pms_site){
-			.tid = tid, .cpu = cpu, .witness_fd = -1, .first = first
+			.tid = tid, .cpu = cpu, .reference_fd = -1, .first = first
 		};
 		site->count = perf->counter_count - first;
 		if (!ret)
-			ret = open_witness(perf, site);
+			ret = open_reference_clock(perf, site);
 		for (size_t i = first; !ret && perf->standbys && i < perf->counter_count; i++)
 			if (perf->counter[i].leads)
 				ret = pms_perf_open_standby(perf, site, &perf->counter[i]);
@@ -361,14 +361,14 @@ void pms_perf_reopen_site(struct pms_perf *perf, struct pms_site *site)
 void pms_perf_close_sites(struct pms_perf *perf)
 {
 	for (size_t i = 0; i < perf->site_count; i++)
-		pms_close(perf->site[i].witness_fd);
+		pms_close(perf->site[i].reference_fd);
 	close_counters(perf->counter, perf->counter_count);
 	perf->counter_count = perf->site_count = 0;
 }
 
 int pms_perf_budget(const struct pms_perf *perf, size_t sites, bool exhausted, pmustat_error *error)
 {
-	size_t each = perf->site_count && perf->site[0].witness_fd >= 0, needed;
+	size_t each = perf->site_count && perf->site[0].reference_fd >= 0, needed;
 	struct rlimit limit;
 
 	for (size_t i = 0; perf->site_count && i < perf->site[0].count; i++)

@@ -85,10 +85,10 @@ static int make_room_to_read(struct pms_perf *perf)
 		last_cpu = cpu;
 	perf->words = pms_arena_alloc(&scope->arena, PMS_GROUP_WORDS(most), sizeof(*perf->words));
 	perf->delta = pms_arena_alloc(&scope->arena, most, sizeof(*perf->delta));
-	perf->stay_ns = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(*perf->stay_ns));
+	perf->on_cpu_ns = pms_arena_alloc(&scope->arena, last_cpu + 1, sizeof(*perf->on_cpu_ns));
 	perf->running_ns = pms_arena_alloc(&scope->arena, scope->plan->events.count,
 					   sizeof(*perf->running_ns));
-	return perf->words && perf->delta && perf->stay_ns && perf->running_ns ? 0 : -ENOMEM;
+	return perf->words && perf->delta && perf->on_cpu_ns && perf->running_ns ? 0 : -ENOMEM;
 }
 
 static void prepare_for_starving(struct pms_perf *perf)
@@ -127,7 +127,7 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 	perf->on_cpus = options->target == PMUSTAT_TARGET_CPUS && !by_thread;
 	perf->by_cpu = !perf->on_cpus && (options->cpus || (options->split && !by_thread));
 	if (!perf->on_cpus) {
-		perf->time_stays = pms_perf_needs_stays(perf);
+		perf->needs_cpu_clocks = pms_perf_needs_cpu_clocks(perf);
 		prepare_for_starving(perf);
 		ret = pms_perf_attach(perf, error);
 	}

@@ -22,7 +22,7 @@ static bool has_breakpoint(const struct pms_group *group)
 bool pms_perf_affords_standbys(const struct pms_perf *perf, size_t tasks)
 {
 	const struct pms_scope *scope = perf->scope;
-	size_t cpus = perf->by_cpu || perf->time_stays ? pms_cpuset_count(&scope->cpus) : 0;
+	size_t cpus = perf->by_cpu || perf->needs_cpu_clocks ? pms_cpuset_count(&scope->cpus) : 0;
 	size_t parts = 0;
 	struct rlimit limit;
 

@@ -7,7 +7,7 @@
  */
 #include "sources/perf/perf.h"
 
-/* A group is judged over two whole rotations, at the slowest tick that Linux has. */
+/* A group is checked over two whole rotations, at the slowest tick that Linux has. */
 #define WINDOW_NS_PER_GROUP UINT64_C(20000000)
 /* It starves if it gets less than this part of its planned share. */
 #define LEAST_PART 0.25
@@ -19,8 +19,8 @@ bool pms_perf_may_starve(const struct pms_perf *perf, const struct pms_group *gr
 	       !(group->leader->encoding.flags & (PMS_PINNED | PMS_EXCLUSIVE));
 }
 
-bool pms_perf_judge(const struct pms_perf *perf, struct pms_counter *leader,
-		    const struct pms_reading *now)
+bool pms_perf_check_starving(const struct pms_perf *perf, struct pms_counter *leader,
+			     const struct pms_reading *now)
 {
 	int64_t due_ns = (int64_t)(now->enabled_ns - leader->watched.enabled_ns);
 	int64_t running_ns = (int64_t)(now->running_ns - leader->watched.running_ns);
@@ -39,11 +39,11 @@ static uint64_t time_there(const struct pms_perf *perf, const struct pms_site *s
 {
 	uint64_t time_ns = 0;
 
-	for (const struct pms_counter *stay = &perf->counter[site->first]; !stay->part; stay++) {
+	for (const struct pms_counter *clock = &perf->counter[site->first]; !clock->part; clock++) {
 		struct pms_reading reading;
 
-		if (stay->cpu >= 0 && pms_perf_counts_on(leader, stay->cpu) &&
-		    pms_perf_sample(perf, stay, &reading) > 0)
+		if (clock->cpu >= 0 && pms_perf_counts_on(leader, clock->cpu) &&
+		    pms_perf_sample(perf, clock, &reading) > 0)
 			time_ns += reading.running_ns;
 	}
 	return time_ns;
@@ -78,18 +78,18 @@ static uint64_t time_on_any_core(const struct pms_perf *perf, const struct pms_s
 	return time_ns;
 }
 
-bool pms_perf_look_at(const struct pms_perf *perf, const struct pms_site *site,
-		      struct pms_counter *leader)
+bool pms_perf_read_and_check(const struct pms_perf *perf, const struct pms_site *site,
+			     struct pms_counter *leader)
 {
 	struct pms_reading now;
 
 	if (!own_times(perf, leader, &now))
 		return false;
-	if (leader->confined && perf->time_stays)
+	if (leader->confined && perf->needs_cpu_clocks)
 		now.enabled_ns = time_there(perf, site, leader);
 	else if (leader->confined)
 		now.running_ns = time_on_any_core(perf, site, leader->part->event);
-	return pms_perf_judge(perf, leader, &now);
+	return pms_perf_check_starving(perf, leader, &now);
 }
 
 size_t pms_perf_group_size(const struct pms_perf *perf, const struct pms_site *site,

@@ -109,7 +109,8 @@ static bool switch_group(const struct pms_perf *perf, const struct pms_site *sit
 		return pms_takes_turns(perf->scope, leader->part->group);
 	size = pms_perf_group_size(perf, site, leader);
 	if (!enable)
-		split(leader, size, pms_perf_look_at(perf, site, leader) && leader->starving);
+		split(leader, size,
+		      pms_perf_read_and_check(perf, site, leader) && leader->starving);
 	switch_standby(perf, leader, size, enable);
 	return (leader->starving && leader->standby.fd >= 0) || leader->split_turns;
 }

@@ -96,7 +96,7 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 }
 
 /* The kernel keeps the enabled time of such an event going while its task is on other CPUs. */
-static bool needs_stay(const struct pms_cgroup_counter *counter)
+static bool needs_cpu_clock(const struct pms_cgroup_counter *counter)
 {
 	return counter->part->group->pmu || counter->state == PMS_COUNTER_REFUSED;
 }
@@ -106,16 +106,16 @@ void pms_reporter_add(const struct pms_reporter *reporter, const struct pms_read
 {
 	const struct pms_cgroup_counters *counters = &reporter->method->programs->counters;
 
-	if (reporter->counter != PMS_STAY) {
+	if (reporter->counter != PMS_CPU_CLOCK) {
 		sum += reporter->counter;
 		sum->raw += reading->raw;
 		sum->running_ns += reading->running_ns;
-		if (!needs_stay(&counters->counter[reporter->counter]))
+		if (!needs_cpu_clock(&counters->counter[reporter->counter]))
 			sum->enabled_ns += reading->running_ns;
 		return;
 	}
 	for (size_t i = 0; i < counters->count; i++)
-		if (needs_stay(&counters->counter[i]) &&
+		if (needs_cpu_clock(&counters->counter[i]) &&
 		    pms_cgroup_counter_covers(&counters->counter[i], reporter->cpu))
 			sum[i].enabled_ns += reading->running_ns;
 }
@@ -181,7 +181,7 @@ static int read_totals(struct pms_by_exit *method)
 	return 0;
 }
 
-/* The rest has an owner if all the tasks that are in it share one account. */
+/* Counts that no record gave belong to one account if all the remaining tasks share it. */
 static struct pms_account *owner_of_rest(struct pms_by_exit *method)
 {
 	struct pms_exit_task *first = LIST_FIRST(&method->tasks.all), *task;
@@ -244,7 +244,7 @@ static int add_reporter(struct pms_by_exit *method, int fd, int cpu, size_t coun
 		.timer_fd = -1,
 		.faults_fd = -1,
 	};
-	while (counter != PMS_STAY && leader->counter != counters[counter].leader)
+	while (counter != PMS_CPU_CLOCK && leader->counter != counters[counter].leader)
 		leader--;
 	leader->members++;
 	return 0;
@@ -253,11 +253,11 @@ static int add_reporter(struct pms_by_exit *method, int fd, int cpu, size_t coun
 static int open_reporters(struct pms_by_exit *method, struct pms_open how)
 {
 	struct pms_programs *programs = method->programs;
-	bool stays = false;
+	bool clocked = false;
 
 	for (size_t i = 0; i < programs->counters.count; i++)
-		stays |=
-			needs_stay(&programs->counters.counter[i]) &&
+		clocked |=
+			needs_cpu_clock(&programs->counters.counter[i]) &&
 			pms_scope_wants(programs->scope, programs->counters.counter[i].part->event);
 	pms_for_each_cpu(cpu, &programs->scope->cpus) {
 		const int *fds = pms_programs_fds(programs, cpu);
@@ -266,9 +266,9 @@ static int open_reporters(struct pms_by_exit *method, struct pms_open how)
 		how.cpu = cpu;
 		for (size_t i = 0; i < programs->counters.count; i++)
 			add_reporter(method, fds[i], cpu, i);
-		ret = stays ? add_reporter(method, pms_open_encoding(&pms_user_dummy, &how), cpu,
-					   PMS_STAY)
-			    : 0;
+		ret = clocked ? add_reporter(method, pms_open_encoding(&pms_user_dummy, &how), cpu,
+					     PMS_CPU_CLOCK)
+			      : 0;
 		if (ret < 0)
 			return ret;
 	}
@@ -324,7 +324,7 @@ static int map_rings(struct pms_by_exit *method)
 	return ret;
 }
 
-/* Every ring of counts gets a record at each exit, so one of them speaks for all. */
+/* Every ring of counts gets a record at each exit, so it is enough to watch one. */
 static int watch_rings(struct pms_by_exit *method, pmustat_error *error)
 {
 	struct pms_scope *scope = method->programs->scope;
@@ -401,7 +401,7 @@ static void close_method(void *state)
 	for (size_t i = 0; i < method->reporter_count; i++) {
 		pms_close(method->reporter[i].faults_fd);
 		pms_close(method->reporter[i].timer_fd);
-		if (method->reporter[i].counter == PMS_STAY)
+		if (method->reporter[i].counter == PMS_CPU_CLOCK)
 			close(method->reporter[i].fd);
 	}
 }

@@ -6,15 +6,15 @@
 #include "sources/programs/exit_tasks.h"
 #include "sources/programs/programs.h"
 
-#define PMS_STAY SIZE_MAX
+#define PMS_CPU_CLOCK SIZE_MAX
 
 /* An event on one CPU whose tasks report to it. The members of a group follow their leader. */
 struct pms_reporter {
 	struct pms_by_exit *method;
 	int fd, cpu;
-	size_t counter;	      /* or PMS_STAY, for the event that times a task's stay on the CPU */
-	struct pms_ring ring; /* with samples, only a leader has one */
-	size_t members;	      /* of the group that it leads; or 0 */
+	size_t counter; /* or PMS_CPU_CLOCK, for the event that measures a task's time on the CPU */
+	struct pms_ring ring;	 /* with samples, only a leader has one */
+	size_t members;		 /* of the group that it leads; or 0 */
 	int timer_fd, faults_fd; /* that take the group's samples; or -1 */
 };
 

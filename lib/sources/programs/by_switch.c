@@ -294,11 +294,12 @@ static int attach_all(struct pms_by_switch *method)
 			ret = pms_bpf_hook(bpf, hooks[i].program, hooks[i].tracepoint);
 	if (ret < 0)
 		return ret;
-	/* Without either of these, what it would have made good is reported. */
+	/* These two are optional: a switch or a move that is missed without them marks the counts.
+	 */
 	shared->sees_resumes = !pms_bpf_hook(bpf, "pms_resume", "sched_exit_tp");
 	if (method->cgroups)
 		pms_bpf_hook_calls(bpf, "pms_cut");
-	/* The switches before the last of those hooks were rightly missed. */
+	/* Switches were missed while the hooks were being attached, which is no fault. */
 	ret = pms_slices_flush(method);
 	memset(shared->faults, 0, sizeof(shared->faults));
 	return ret;

@@ -109,7 +109,8 @@ static void take_fork(struct pms_exit_tasks *tasks, const struct pms_task_record
 }
 
 /* A thread that calls exec outlives the others, and takes the first one's tid. */
-static struct pms_exit_task *find_heir(struct pms_exit_tasks *tasks, int pid, uint64_t time_ns)
+static struct pms_exit_task *find_exec_thread(struct pms_exit_tasks *tasks, int pid,
+					      uint64_t time_ns)
 {
 	struct pms_exit_task *task;
 
@@ -132,7 +133,7 @@ static void take_name(struct pms_exit_tasks *tasks, const struct pms_comm_record
 	bool by_thread = tasks->ledger->scope->options.split == PMUSTAT_SPLIT_THREAD;
 
 	if (exec && (!task || task->exited))
-		task = find_heir(tasks, comm->pid, time_ns);
+		task = find_exec_thread(tasks, comm->pid, time_ns);
 	if (!task || (!exec && !by_thread))
 		return;
 	pms_account_name(task->account, comm->name, NULL);

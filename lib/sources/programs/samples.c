@@ -73,7 +73,7 @@ static bool counts_sampled_faults(const struct pms_reporter *reporter)
 	const struct pms_cgroup_counters *counters = &reporter->method->programs->counters;
 	const struct pms_encoding *encoding;
 
-	if (reporter->counter == PMS_STAY)
+	if (reporter->counter == PMS_CPU_CLOCK)
 		return false;
 	encoding = &counters->counter[reporter->counter].part->encoding;
 	return encoding->type == PERF_TYPE_SOFTWARE &&
@@ -112,7 +112,7 @@ void pms_samples_take(struct pms_by_exit *method, uint64_t until_ns)
 	for (size_t i = 0; i < method->reporter_count; i += method->reporter[i].members)
 		pms_rings_drain_until(&method->reporter[i].ring, 1, until_ns, take_sample,
 				      &method->reporter[i]);
-	/* An account that is the only one must last until the rest is known. */
+	/* A lone process keeps its account, which will also get the counts that no sample has. */
 	for (struct pms_exit_task *task = LIST_FIRST(&method->tasks.all);
 	     task && (method->tasks.several || LIST_NEXT(task, link)); task = next) {
 		next = LIST_NEXT(task, link);

@@ -249,7 +249,7 @@ SEPARATE int pms_add_slice(__u64 owner, __u32 wanted, __u32 switching)
 }
 
 /* The running task's slice belongs to the cgroup in which it began. It is now @inside or not. */
-SEPARATE int pms_judge_move(__u64 cgroup, __u32 inside, __u32 late)
+SEPARATE int pms_check_move(__u64 cgroup, __u32 inside, __u32 late)
 {
 	__u64 task = bpf_get_current_task();
 	int was_inside = pms_was_in_cgroups(cgroup);
@@ -282,7 +282,7 @@ SEPARATE int pms_charge(__u64 next, __u32 cause)
 	if (owner == task) {
 		wanted = pms_admit(cause);
 		if (config.target == PMS_SLICES_CGROUPS && cpu->cgroup != cgroup_of(task))
-			wanted = pms_judge_move(cpu->cgroup, wanted, cpu->late);
+			wanted = pms_check_move(cpu->cgroup, wanted, cpu->late);
 		if (wanted && (entry = find(owner)))
 			bpf_get_current_comm(entry->comm, sizeof(entry->comm));
 	} else {

@@ -42,7 +42,7 @@ static bool is_by_thread(const struct pms_by_switch *method)
 }
 
 /* A process that was running already is named as by its exec, as far as that can be told. */
-static void name_stranger(struct pms_account *account, const char *comm)
+static void name_running_process(struct pms_account *account, const char *comm)
 {
 	char link[32], path[PATH_MAX] = "";
 
@@ -72,7 +72,7 @@ static void take_begin(struct pms_by_switch *method, const struct pms_slices_beg
 		ledger->no_memory = true;
 		free(task);
 	} else if (!*task->account->name) {
-		name_stranger(task->account, begin->comm);
+		name_running_process(task->account, begin->comm);
 	}
 }
 

@@ -158,7 +158,7 @@ static void load_words(uint64_t *to, const uint64_t *from, size_t count)
 		to[i] = pms_load(&from[i]);
 }
 
-/* A writer never leaves a node inconsistent, so this goes round again only if it made progress. */
+/* A writer never leaves a node inconsistent, so the loop repeats only after a whole update. */
 static void load_node(const struct pms_view *view, struct pms_record *record, uint64_t *now,
 		      uint64_t *base)
 {
@@ -193,7 +193,7 @@ static void read_record(struct pms_view *view, struct pms_record *record, bool f
 	load_node(view, record, now, base);
 	now[faults + PMS_UNENDED] += final && pms_node_is_open(record->node);
 	share->used = memcmp(now, base, words * sizeof(*now)) != 0;
-	region->exited.used |= pms_view_has_news(view, base);
+	region->exited.used |= pms_view_was_used(view, base);
 	for (size_t i = 0; i < words; i++) {
 		uint64_t from = base[i] > mark[i] ? base[i] : mark[i];
 		bool is_self = i && i < faults && (i - 1) % PMS_CELL_WORDS == PMS_SELF;
@@ -252,7 +252,7 @@ void pms_view_mark(struct pms_view *view)
 		       word_count(view) * sizeof(uint64_t));
 }
 
-bool pms_view_has_news(const struct pms_view *view, const uint64_t *words)
+bool pms_view_was_used(const struct pms_view *view, const uint64_t *words)
 {
 	const uint64_t *fault = words + view->store->tally_words;
 

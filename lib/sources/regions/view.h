@@ -62,7 +62,7 @@ void pms_view_mark(struct pms_view *view);
 struct pms_region *pms_region_next(const struct pms_region *region);
 
 /* Whether @words hold a call or a fault. */
-bool pms_view_has_news(const struct pms_view *view, const uint64_t *words);
+bool pms_view_was_used(const struct pms_view *view, const uint64_t *words);
 
 /* Set the values of the plan's events that are in the store; @words are @region's or a share's. */
 void pms_view_values(const struct pms_view *view, const struct pms_region *region,

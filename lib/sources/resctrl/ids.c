@@ -7,7 +7,8 @@
 /* Rotation needs one group for the top cgroup and one to pass round. */
 #define GROUPS_TO_ROTATE 2
 
-/* How many more we may take. An eighth, and at least one, is left for others; they may overdraw. */
+/* How many more ids we may take, leaving an eighth, and at least one, for others. May be negative.
+ */
 static int64_t monitor_ids_to_spare(const struct pms_tracker *tracker)
 {
 	int64_t all = tracker->monitors.occupancy.id_count;
@@ -114,7 +115,7 @@ static struct pms_resctrl_group *make_group(struct pms_tracker *tracker,
 	return group;
 }
 
-/* Without its top a target has no number at all, so a lone top may use the ids left for others. */
+/* A target's only top cgroup may use the ids left for others: without one, no row has a number. */
 static bool is_essential(const struct pms_tracker *tracker, uint32_t monitor)
 {
 	const struct pmustat_monitor *root = &tracker->monitors.tree.monitors[PMS_ROOT];

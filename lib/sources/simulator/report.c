@@ -114,7 +114,7 @@ static int take_records(struct reader *reader, size_t length, pmustat_error *err
 	return -ECHILD;
 }
 
-static void merge_namesakes(struct pms_sim_report *report)
+static void merge_by_label(struct pms_sim_report *report)
 {
 	struct pms_sim_item *last = report->item;
 
@@ -145,7 +145,7 @@ int pms_sim_report_read(struct pms_sim_report *report, const char *path, bool by
 	ret = take_records(&reader, length, error);
 	free(reader.unnamed);
 	if (!ret)
-		merge_namesakes(report);
+		merge_by_label(report);
 	return ret;
 }
 
