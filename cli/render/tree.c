@@ -230,7 +230,7 @@ static void write_headings(struct tree *tree)
 	struct column *column, *end = tree->column + tree->column_count;
 	bool has_units = false;
 
-	write_margin(tree, "time", "", number_name(row_at(tree, 0)));
+	write_margin(tree, "time", "", number_name(row_at(tree, 0)) ?: "");
 	for (column = tree->column; column < end; column++) {
 		layout_cell(&tree->layout, &column->layout, column->name);
 		has_units |= column->pmu || *column->unit;
