@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "common/marks.h"
 #include "top/columns.h"
 
 static void statuses_show_without_colour(UNUSED_STATE)
@@ -52,10 +53,29 @@ static void every_number_fits_a_column(UNUSED_STATE)
 	}
 }
 
+static void every_status_has_a_mark_that_tells_the_truth(UNUSED_STATE)
+{
+	char text[CELL_TEXT_SIZE];
+
+	for (enum pmustat_status status = 0; status <= PMUSTAT_STATUS_COUNT; status++) {
+		const struct pmustat_status_info *about = pmustat_status_about(status);
+
+		cell_format(text, &(struct column){ .style = STYLE_COUNT },
+			    &(struct cell){ 5, marked_as(status), true });
+		assert_in_range(strlen(text), 1, 7);
+		assert_int_equal(!!strchr(text, '5'), about->has_number);
+		assert_int_equal(*text == '>', about->has_number && !about->complete);
+		assert_null(strchr(text, '('));
+	}
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(statuses_show_without_colour),
-					    cmocka_unit_test(every_number_fits_a_column) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(statuses_show_without_colour),
+		cmocka_unit_test(every_number_fits_a_column),
+		cmocka_unit_test(every_status_has_a_mark_that_tells_the_truth),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
