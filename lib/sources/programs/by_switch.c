@@ -294,8 +294,7 @@ static int attach_all(struct pms_by_switch *method)
 			ret = pms_bpf_hook(bpf, hooks[i].program, hooks[i].tracepoint);
 	if (ret < 0)
 		return ret;
-	/* These two are optional: a switch or a move that is missed without them marks the counts.
-	 */
+	/* These two are optional: without them, a missed switch or move marks the counts. */
 	shared->sees_resumes = !pms_bpf_hook(bpf, "pms_resume", "sched_exit_tp");
 	if (method->cgroups)
 		pms_bpf_hook_calls(bpf, "pms_cut");

@@ -7,8 +7,7 @@
 /* Rotation needs one group for the top cgroup and one to pass round. */
 #define GROUPS_TO_ROTATE 2
 
-/* How many more ids we may take, leaving an eighth, and at least one, for others. May be negative.
- */
+/* How many more ids we may take, perhaps under 0. An eighth, and at least one, is for others. */
 static int64_t monitor_ids_to_spare(const struct pms_tracker *tracker)
 {
 	int64_t all = tracker->monitors.occupancy.id_count;
