@@ -42,11 +42,12 @@ static struct unnamed *find_process(struct reader *reader, int pid)
 	for (size_t i = reader->unnamed_count; i--;)
 		if (reader->unnamed[i].pid == pid)
 			return &reader->unnamed[i];
-	if (!new_item(reader->report, "") ||
-	    pms_append(reader->unnamed, reader->unnamed_count, reader->unnamed_capacity,
-		       (struct unnamed){ pid, reader->report->count - 1 }) < 0)
+	if (pms_grow(&reader->unnamed, &reader->unnamed_capacity, reader->unnamed_count + 1,
+		     sizeof(*reader->unnamed)) < 0 ||
+	    !new_item(reader->report, ""))
 		return NULL;
-	return &reader->unnamed[reader->unnamed_count - 1];
+	reader->unnamed[reader->unnamed_count] = (struct unnamed){ pid, reader->report->count - 1 };
+	return &reader->unnamed[reader->unnamed_count++];
 }
 
 /* A process is named by its last program, which its end gives. */
@@ -114,16 +115,22 @@ static int take_records(struct reader *reader, size_t length, pmustat_error *err
 	return -ECHILD;
 }
 
-static void merge_by_label(struct pms_sim_report *report)
+static int compare_labels(const void *a, const void *b)
+{
+	return strcmp(((const struct pms_sim_item *)a)->label,
+		      ((const struct pms_sim_item *)b)->label);
+}
+
+static void merge_namesakes(struct pms_sim_report *report)
 {
 	struct pms_sim_item *last = report->item;
 
 	if (!report->count)
 		return;
-	qsort(report->item, report->count, sizeof(*report->item), pms_compare_strings);
+	qsort(report->item, report->count, sizeof(*report->item), compare_labels);
 	for (const struct pms_sim_item *item = last + 1; item < report->item + report->count;
 	     item++) {
-		if (pms_compare_strings(item, last)) {
+		if (compare_labels(item, last)) {
 			*++last = *item;
 			continue;
 		}
@@ -145,7 +152,7 @@ int pms_sim_report_read(struct pms_sim_report *report, const char *path, bool by
 	ret = take_records(&reader, length, error);
 	free(reader.unnamed);
 	if (!ret)
-		merge_by_label(report);
+		merge_namesakes(report);
 	return ret;
 }
 
