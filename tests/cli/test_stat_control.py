@@ -121,8 +121,10 @@ def test_only_events_that_missed_the_same_times_have_a_ratio(tmp_path, options):
             for lines in commands)
         done = pmustat(*options.split(), control, "-e", events, "-M",
                        r"big=7654321 + 0 * faults * task\-clock", "sh", "-c", script)
-        report = "".join(line for line in done.stderr.splitlines()
-                         if "summary" in line or "--summary" not in options)
+        lines = done.stderr.splitlines()
+        if "--summary" in options:
+            lines = lines[["summary" in line for line in lines].index(True):]
+        report = "".join(lines)
         return "/sec" in report, "7654321" in report.replace(",", "")
 
     assert ratios("{faults,task-clock}", TOGETHER) == ("--csv" not in options, True)
