@@ -216,6 +216,14 @@ def test_intervals_add_up(user):
     assert sum(row["count"] for row in rows) == 321
 
 
+@pytest.mark.parametrize("option", ["--per-program", "--per-process"])
+def test_a_summary_knows_what_a_row_missed_before_its_first_count(user, option):
+    rows = user.stat(option, "-I", 100, "--summary", "-e", STORES, "./make", *(
+        f"fork {{ exec ./cc nap 1000 }} {store(1)} wait nap 1000 {store(20)}").split())
+    make, = (row for row in rows if row.get("summary") and row["program"] == "make")
+    assert (make["count"], make["status"]) == (21, "exact") or make["status"] == "partial"
+
+
 def test_root_sees_a_running_process_in_each_interval(root):
     rows = root.stat("--per-process", "-I", 20, "-e", STORES, "./make", *(
         f"fork {{ exec ./cc {store(20)} nap 1500 {store(300)} }} wait").split())

@@ -48,7 +48,8 @@ def test_a_program_that_ran_in_one_phase_has_the_whole_duration(tmp_path, option
                 "sh", "-c", f"{script}; true", stdin=subprocess.DEVNULL)
     durations = {row["program"]: row["count"] for row in rows
                  if row["event"] == "duration_time" and "interval" not in row}
-    assert durations["cat"] == durations["dd"] == durations["sh"] > 0
+    assert durations["cat"] == durations["dd"] == max(durations.values()) > 0
+    assert min(durations.values()) == durations["cat"] and len(durations) > 2
 
 
 def test_descriptors_take_commands_in_any_pieces_and_get_perfs_five_bytes():

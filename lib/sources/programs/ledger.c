@@ -121,12 +121,13 @@ void pms_reading_advance(struct pms_reading *sum, struct pms_reading *given,
 	sum->running_ns += advance(&given->running_ns, total->running_ns);
 }
 
+/* One whose counts went elsewhere may have. It needs a row too, or a later sum would be exact. */
 static bool has_run(const struct pms_ledger *ledger, const struct pms_account *account)
 {
 	for (size_t i = 0; i < ledger->counters; i++)
 		if (account->count[i].enabled_ns || account->count[i].raw)
 			return true;
-	return false;
+	return account->falls_short;
 }
 
 static struct pms_account *program_of(struct pms_ledger *ledger, const struct pms_account *process)
@@ -149,10 +150,9 @@ static bool has_own_row(const struct pms_ledger *ledger, const struct pms_accoun
 /* Move the counts of an account that has no row to the row that stands for it. */
 static void pass_on(struct pms_ledger *ledger, struct pms_account *account)
 {
-	bool ran = has_run(ledger, account);
 	struct pms_account *into;
 
-	if (!ran && !account->falls_short)
+	if (!has_run(ledger, account))
 		return;
 	into = *account->name ? program_of(ledger, account) : ledger->unattributed;
 	if (!into)
@@ -161,9 +161,8 @@ static void pass_on(struct pms_ledger *ledger, struct pms_account *account)
 		pms_reading_add(&into->count[i], &account->count[i]);
 	memset(account->count, 0, ledger->counters * sizeof(*account->count));
 	into->falls_short |= account->falls_short && into != ledger->unattributed;
-	into->processes += ran && account->pid && account->counted_in != into;
-	if (ran)
-		account->counted_in = into;
+	into->processes += account->pid && account->counted_in != into;
+	account->counted_in = into;
 }
 
 static void forget(struct pms_ledger *ledger, struct pms_account *account)
