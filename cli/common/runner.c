@@ -14,7 +14,7 @@
 /* A shorter command is spared the cost of forking the listeners for group signals. */
 #define LISTEN_AFTER_NS (10 * NS_PER_MS)
 /* How long a command has to act on a SIGTERM that it may have got, before it is sent another. */
-#define DOUBT_NS NS_PER_SECOND
+#define HOLD_NS NS_PER_SECOND
 
 enum {
 	POLL_SIGNALS,
@@ -98,7 +98,7 @@ static void send_held_signal(struct run *run)
 }
 
 /* Before the listeners, nothing tells who else got it. A second copy matters only to a handler. */
-static bool is_in_doubt(const struct run *run, int number)
+static bool may_be_second_copy(const struct run *run, int number)
 {
 	int pid = pmustat_command_pid(run->command);
 
@@ -116,8 +116,8 @@ static void forward_signal(struct run *run, const struct signalfd_siginfo *info)
 		number = SIGKILL;
 	} else if (has_reached_command(run, info)) {
 		number = 0;
-	} else if (is_in_doubt(run, number)) {
-		run->held_until_ns = clock_ns(CLOCK_MONOTONIC) + DOUBT_NS;
+	} else if (may_be_second_copy(run, number)) {
+		run->held_until_ns = clock_ns(CLOCK_MONOTONIC) + HOLD_NS;
 		number = 0;
 	}
 	/* 0 sends nothing, but ends a wait for its children. */

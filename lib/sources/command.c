@@ -102,7 +102,7 @@ static int make_child(const struct pmustat_command_options *options, pmustat_com
 		command->spawner = options->spawner;
 		command->spawner->held = command;
 		/* It may have been made before the caller's children were listed. */
-		pms_tids_remove(&command->strangers, command->pid);
+		pms_tids_remove(&command->earlier_children, command->pid);
 		return 0;
 	}
 	if (options->stdio)
@@ -260,6 +260,6 @@ void pmustat_command_free(pmustat_command *command)
 	pms_task_tree_free(command->tree);
 	pms_close(command->faults_fd);
 	pms_close(command->early_fd);
-	free(command->strangers.tid);
+	free(command->earlier_children.tid);
 	free(command);
 }

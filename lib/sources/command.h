@@ -41,8 +41,8 @@ struct pmustat_command {
 	bool reaped; /* its first process */
 
 	bool adopts, waits_for_children;
-	struct pms_tids strangers; /* the caller's earlier children, in order */
-	bool mixed;		   /* the usage has orphans that may be the strangers' */
+	struct pms_tids earlier_children; /* the caller's, in order */
+	bool mixed;			  /* the usage has orphans that may be theirs */
 
 	/* From pms_command_follow(). Each may be missing. */
 	struct pms_task_tree *tree;

@@ -66,7 +66,7 @@ static bool attached_ended(void *state)
 	return attached->ended = attached->exits.count && pms_exits_are_done(&attached->exits);
 }
 
-/* Why an exec by a thread that only has a witness may have ended its count, or NULL. */
+/* Why an exec by a thread that only has an exec timer may have ended its count, or NULL. */
 static const char *why_exec_matters(const struct pms_scope *scope, struct pms_task_tree *tree)
 {
 	if (tree->dropped)
@@ -78,14 +78,14 @@ static const char *why_exec_matters(const struct pms_scope *scope, struct pms_ta
 	return pms_task_tree_has_gaps(tree, scope->host) ? pms_unfollowed : NULL;
 }
 
-static int mark_witnessed(const struct pms_scope *scope, const struct pms_grid *grid,
-			  struct pms_task_tree *tree)
+static int mark_timed_execs(const struct pms_scope *scope, const struct pms_grid *grid,
+			    struct pms_task_tree *tree)
 {
 	const char *reason = why_exec_matters(scope, tree);
 	struct pms_tids quiet = { 0 };
 	int ret = reason ? pms_task_tree_find_quiet(tree, &quiet) : 0;
 
-	if (tree->has_witnesses && quiet.count == tree->witness_count)
+	if (tree->has_exec_timers && quiet.count == tree->exec_timer_count)
 		reason = NULL;
 	for (size_t row = 0; reason && row < grid->rows; row++)
 		if (scope->row_kind != PMUSTAT_ROW_THREAD ||
@@ -116,7 +116,7 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 	if (tree)
 		pms_task_tree_drain(tree);
 	if (tree && !tree->whole) {
-		if (mark_witnessed(scope, grid, tree) < 0)
+		if (mark_timed_execs(scope, grid, tree) < 0)
 			return pms_no_memory(error);
 	} else if (tree && tree->dropped) {
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));

@@ -46,15 +46,16 @@ int pms_command_adopt(pmustat_command *command, pmustat_error *error)
 	bool alone = !can_wait_for(P_ALL, 0);
 	int depth = alone ? -1 : pms_proc_depth();
 
-	if (depth >= 0 && pms_tids_add_children(&command->strangers, depth, getpid()) < 0)
-		command->strangers.count = 0;
-	pms_tids_sort(&command->strangers);
-	command->adopts = (alone || command->strangers.count) && !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (depth >= 0 && pms_tids_add_children(&command->earlier_children, depth, getpid()) < 0)
+		command->earlier_children.count = 0;
+	pms_tids_sort(&command->earlier_children);
+	command->adopts =
+		(alone || command->earlier_children.count) && !prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (command->adopts || !command->waits_for_children)
 		return 0;
 	return pms_fail(error, -EOPNOTSUPP, "cannot wait for the children of '%s': %s",
 			command->name,
-			alone || command->strangers.count
+			alone || command->earlier_children.count
 				? "this process may not become a subreaper"
 				: "this process has others, and /proc does not list them");
 }
@@ -81,7 +82,7 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
 }
 
-/* The processes below the caller, but for the strangers and theirs. 0 if /proc does not tell. */
+/* Processes below the caller, less its earlier children's trees. 0 if /proc does not tell. */
 static size_t count_children(const pmustat_command *command)
 {
 	struct pms_tids below = { 0 };
@@ -92,7 +93,7 @@ static size_t count_children(const pmustat_command *command)
 		pms_tids_add_children(&below, depth, getpid());
 	own = below.count;
 	for (size_t i = 0; i < below.count; i++) {
-		if (i < own && (pms_tids_have(&command->strangers, below.tid[i]) ||
+		if (i < own && (pms_tids_have(&command->earlier_children, below.tid[i]) ||
 				!can_wait_for(P_PID, below.tid[i])))
 			continue;
 		count++;
@@ -106,11 +107,11 @@ static size_t count_children(const pmustat_command *command)
 
 static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)
 {
-	if (pms_tids_remove(&command->strangers, pid))
+	if (pms_tids_remove(&command->earlier_children, pid))
 		return;
 	pms_usage_add(&command->usage, usage);
 	if (pid != command->pid || command->reaped) {
-		command->mixed |= command->strangers.tid != NULL;
+		command->mixed |= command->earlier_children.tid != NULL;
 		return;
 	}
 	command->reaped = true;
@@ -154,7 +155,7 @@ static int reap(pmustat_command *command)
 	if (!command->reaped)
 		return pid ? pms_errno() : -EAGAIN;
 	if (!pid && command->waits_for_children &&
-	    (!command->strangers.count || count_children(command)))
+	    (!command->earlier_children.count || count_children(command)))
 		return -EAGAIN;
 	command->ended_ns = pms_now_ns();
 	command->children = pid ? 0 : count_children(command);

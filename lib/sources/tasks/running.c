@@ -3,8 +3,8 @@
  * Following threads that run already.
  *
  * Where an event for each thread on each CPU would be too many, a privileged user has one for each
- * whole CPU, and picks out the records of the target's processes. Failing that, each thread gets a
- * witness: an inherited event that an exec enables, and whose time shows whether there has been
+ * whole CPU, and picks out the records of the target's processes. Failing that, each thread gets an
+ * exec timer: an inherited event that an exec enables, and whose time shows whether there has been
  * one.
  */
 #include <stdlib.h>
@@ -52,14 +52,14 @@ static int add_presence(struct attach *attach)
 }
 
 /* It has no CPU, since a child that exits on another would add no time to it. */
-static int add_witness(struct attach *attach)
+static int add_exec_timer(struct attach *attach)
 {
 	struct pms_task_tree *tree = attach->tree;
 	struct pms_open how = attach->how;
 	int fd;
 
-	if (pms_grow(&tree->witness, &tree->witness_capacity, tree->witness_count + 1,
-		     sizeof(*tree->witness)) < 0)
+	if (pms_grow(&tree->exec_timer, &tree->exec_timer_capacity, tree->exec_timer_count + 1,
+		     sizeof(*tree->exec_timer)) < 0)
 		return -ENOMEM;
 	how.cpu = -1;
 	how.disabled = how.on_exec = true;
@@ -67,7 +67,7 @@ static int add_witness(struct attach *attach)
 	fd = pms_open_encoding(&pms_user_dummy, &how);
 	if (fd < 0)
 		return fd;
-	tree->witness[tree->witness_count++] = (struct pms_witness){ how.pid, fd };
+	tree->exec_timer[tree->exec_timer_count++] = (struct pms_exec_timer){ how.pid, fd };
 	return 0;
 }
 
@@ -158,7 +158,7 @@ static size_t count_parts(const pmustat_plan *plan)
 	return parts;
 }
 
-static void witness_threads(struct attach *attach, size_t descriptors)
+static void add_exec_timers(struct attach *attach, size_t descriptors)
 {
 	struct pms_task_tree *tree = attach->tree;
 	size_t counters = count_parts(attach->scope->plan), taken;
@@ -166,9 +166,10 @@ static void witness_threads(struct attach *attach, size_t descriptors)
 	tree->spawned = true;
 	taken = tree->event_count + SPARE_DESCRIPTORS;
 	descriptors = descriptors > taken ? descriptors - taken : 0;
-	tree->has_witnesses = follow_threads(attach, add_witness, descriptors / (counters + 1));
-	if (!tree->has_witnesses)
-		pms_task_tree_drop_witnesses(tree);
+	tree->has_exec_timers =
+		follow_threads(attach, add_exec_timer, descriptors / (counters + 1));
+	if (!tree->has_exec_timers)
+		pms_task_tree_drop_exec_timers(tree);
 	if (attach->options->target == PMUSTAT_TARGET_CPUS || attach->scope->timed_by_command)
 		return;
 	tree->has_presence = follow_threads(attach, add_presence, descriptors / (counters + 2));
@@ -210,7 +211,7 @@ struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, boo
 		return tree;
 	pms_task_tree_cut(tree, 0);
 	if (!follow_machine(tree, options))
-		witness_threads(&attach, limit.rlim_cur);
+		add_exec_timers(&attach, limit.rlim_cur);
 	return tree;
 }
 
@@ -239,9 +240,9 @@ int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *
 {
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < tree->witness_count; i++)
-		if (!enabled_ns(tree->witness[i].fd))
-			ret = pms_tids_add(quiet, tree->witness[i].tid);
+	for (size_t i = 0; !ret && i < tree->exec_timer_count; i++)
+		if (!enabled_ns(tree->exec_timer[i].fd))
+			ret = pms_tids_add(quiet, tree->exec_timer[i].tid);
 	pms_tids_sort(quiet);
 	return ret;
 }

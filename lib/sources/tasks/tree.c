@@ -28,10 +28,10 @@ void pms_task_tree_cut(struct pms_task_tree *tree, size_t count)
 	}
 }
 
-void pms_task_tree_drop_witnesses(struct pms_task_tree *tree)
+void pms_task_tree_drop_exec_timers(struct pms_task_tree *tree)
 {
-	while (tree->witness_count)
-		pms_close(tree->witness[--tree->witness_count].fd);
+	while (tree->exec_timer_count)
+		pms_close(tree->exec_timer[--tree->exec_timer_count].fd);
 }
 
 void pms_task_tree_free(struct pms_task_tree *tree)
@@ -39,12 +39,12 @@ void pms_task_tree_free(struct pms_task_tree *tree)
 	if (!tree || --tree->users)
 		return;
 	pms_task_tree_cut(tree, 0);
-	pms_task_tree_drop_witnesses(tree);
+	pms_task_tree_drop_exec_timers(tree);
 	pthread_mutex_destroy(&tree->lock);
 	free(tree->event);
 	free(tree->ring);
 	free(tree->exec);
-	free(tree->witness);
+	free(tree->exec_timer);
 	free(tree->family.heads.tid);
 	free(tree->family.descendant);
 	free(tree);

@@ -52,12 +52,12 @@ struct pms_task_tree {
 
 	size_t cpu_event_count;	  /* the first events are those of whole CPUs */
 	struct pms_family family; /* if it has heads, others' records are passed over */
-	struct pms_witness {
+	struct pms_exec_timer {
 		int tid, fd;
-	} * witness;
-	size_t witness_count, witness_capacity;
-	bool has_witnesses; /* one for each thread */
-	bool has_presence;  /* though it is not whole, it can tell when every task has gone */
+	} * exec_timer;
+	size_t exec_timer_count, exec_timer_capacity;
+	bool has_exec_timers; /* one for each thread */
+	bool has_presence;    /* though it is not whole, it can tell when every task has gone */
 
 	int root; /* a command's pid, or 0 */
 	struct pms_exec *exec;
@@ -95,7 +95,7 @@ int pms_task_tree_add(struct pms_task_tree *tree, const struct pms_open *how, si
 int pms_task_tree_add_on_each_cpu(struct pms_task_tree *tree, struct pms_open how, size_t size);
 /* Close all but the first @count events and rings. */
 void pms_task_tree_cut(struct pms_task_tree *tree, size_t count);
-void pms_task_tree_drop_witnesses(struct pms_task_tree *tree);
+void pms_task_tree_drop_exec_timers(struct pms_task_tree *tree);
 
 static inline int pms_task_tree_fd(const struct pms_task_tree *tree, size_t event)
 {
@@ -108,7 +108,7 @@ bool pms_task_tree_has_gaps(struct pms_task_tree *tree, pmustat_host *host);
 /* Whether the event of a whole CPU has stopped, as it does for good when that goes offline. */
 bool pms_task_tree_lost_cpu(const struct pms_task_tree *tree);
 
-/* List, in order, the witnessed threads that made no exec and started no task that did. */
+/* List, in order, the threads with exec timers that made no exec and started no task that did. */
 int pms_task_tree_find_quiet(const struct pms_task_tree *tree, struct pms_tids *quiet);
 
 /* Take in the records so far. */
