@@ -87,12 +87,13 @@ def test_memory_for_metrics_does_not_grow_with_their_square(link, tmp_path):
     count = 5000
     (tmp_path / "many.json").write_text(json.dumps(
         [{"MetricName": f"m{i}", "MetricExpr": f"0 * faults + {i}"} for i in range(count)]))
-    with subprocess.Popen([link.path, "stat", "-x,", "--metric-file", tmp_path / "many.json",
-                           "--metric-no-merge", "true"], stderr=subprocess.PIPE, text=True) as perf:
-        lines = [line.split(",") for line in perf.stderr.read().splitlines()]
-        peak = os.wait4(perf.pid, 0)[2].ru_maxrss
+    # A peak begins at that of the parent, which here is small.
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", link.path, "stat", "-x,", "--metric-file",
+                           tmp_path / "many.json", "--metric-no-merge", "true"],
+                          stderr=subprocess.PIPE, text=True, check=True)
+    *lines, (peak,) = (line.split(",") for line in done.stderr.splitlines())
     assert {line[6]: float(line[5]) for line in lines} == {f"m{i}": i for i in range(count)}
-    assert peak * 1024 < count * count * 8 * 0.75
+    assert int(peak) * 1024 < count * count * 8 * 0.75
 
 
 def test_a_command_that_never_ran_and_a_report_that_is_lost_are_failures(link):
