@@ -48,9 +48,8 @@ static int exec_file(char *file, const struct exec *exec)
 }
 
 /* execvp() would hand a file that is not a program to the shell. */
-static int exec_in_path(const struct exec *exec)
+static int exec_in_path(char *name, const struct exec *exec)
 {
-	char *name = exec->own ? *exec->own : exec->argv[0];
 	size_t length = strlen(name);
 	int code = ENOENT, failure;
 
@@ -114,16 +113,16 @@ char **pms_child_split(char *text, size_t count, char **word)
 static int exec_wrapped(struct exec exec, char *words, size_t size)
 {
 	size_t count = 0, argc = pms_child_count(exec.argv);
-	char **all;
+	char **all, *name = exec.argv[0];
 
 	if (!size)
-		return exec_in_path(&exec);
+		return exec_in_path(name, &exec);
 	for (size_t at = 0; at < size; at++)
 		count += !words[at];
 	all = alloca((count + argc + 1) * sizeof(*all));
 	exec.own = memcpy(pms_child_split(words, count, all), exec.argv, (argc + 1) * sizeof(*all));
 	exec.argv = all;
-	return exec_in_path(&exec);
+	return exec_in_path(name, &exec);
 }
 
 /* Fill @envp from the environment, in which the file's setting replaces any other of that name. */
