@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 CLONE_NEWNS = 0x20000
 # After a second with no events on tasks, the kernel turns its hooks for them off.
 COLD_S = 1.2
+PAPI = TOP / "bench/papi_software.c", "-lpapi"
 
 ROW = "  {:<50} {:>13}  {:<20} {:>13} {:>8}  {}"
 HEADING = ROW.format("", "pmustat", "rival", "", "ratio", "target")

@@ -3,12 +3,10 @@
  * library pmustat|papi|libperf|bare: print the ns that it takes, from nothing, to have four
  * software events counting, and then the ns that one read of all four takes.
  */
-#include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <papi.h>
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
-#include <perfmon/pfmlib.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -54,29 +52,6 @@ static int ours_read(void)
 	pmustat_value values[EVENTS];
 
 	return pmustat_read(meter, values, EVENTS);
-}
-
-/*
- * PAPI 7.0 counts nothing, not even software events, on a CPU that is newer than its libpfm4. There
- * this passes off the software events as the CPU's own. PAPI then has no presets to load, so it
- * starts sooner than it otherwise would.
- */
-pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *output)
-{
-	static pfm_err_t (*real)(pfm_pmu_t, pfm_pmu_info_t *);
-	static bool cpu_is_known;
-	pfm_err_t ret;
-
-	if (!real)
-		real = dlsym(RTLD_NEXT, __func__);
-	ret = real(pmu, output);
-	if (ret != PFM_SUCCESS || !output->is_present)
-		return ret;
-	if (output->type == PFM_PMU_TYPE_CORE)
-		cpu_is_known = true;
-	else if (pmu == PFM_PMU_PERF_EVENT && !cpu_is_known)
-		output->type = PFM_PMU_TYPE_CORE;
-	return ret;
 }
 
 static int papi_start(void)

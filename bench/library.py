@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench.harness import COLD_S, Figure, compile_c, installed, interleave
+from bench.harness import COLD_S, PAPI, Figure, compile_c, installed, interleave
 from tests.lab import builds, cache
 
 LIBRARIES = ("pmustat", "papi", "libperf", "bare")
@@ -21,7 +21,7 @@ def medians(program: Path, names: Sequence[str], runs: int,
 
 
 def run() -> Iterator[Figure]:
-    program = installed(compile_c("library", *builds.libperf(), "-lpapi", library=True), "copy")
+    program = installed(compile_c("library", *builds.libperf(), *PAPI, library=True), "copy")
     start_ns, read_ns = medians(program, LIBRARIES, 31)
     cold_ns, _ = medians(program, ("pmustat", "libperf"), 5, COLD_S)
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.harness import Figure, compile_c, paired, paired_commands
+from bench.harness import PAPI, Figure, compile_c, paired, paired_commands
 from tests.lab import x86
 from tests.lab.cache import run as output
 from tests.support.product import BUILD, PMUSTAT, TOP
@@ -73,7 +73,7 @@ def on_x86(program: Path) -> Iterator[Figure]:
 
 
 def run() -> Iterator[Figure]:
-    program = compile_c("markers", "-lpapi", library=True)
+    program = compile_c("markers", *PAPI, library=True)
     with tempfile.TemporaryDirectory() as folder:
         yield from pairs(program, Path(folder))
         yield from starts(Path(folder))
