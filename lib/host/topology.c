@@ -246,21 +246,34 @@ int pms_cpu_place(pmustat_host *host, int cpu, struct pms_cpu_place *result)
 	return 0;
 }
 
+static bool share(const struct pms_cpu_place *a, const struct pms_cpu_place *b,
+		  enum pms_domain domain)
+{
+	return a->socket == b->socket && (domain < PMS_DIE || a->die == b->die) &&
+	       (domain < PMS_CACHE || a->cache == b->cache) &&
+	       (domain < PMS_CORE || a->core == b->core) && (domain < PMS_CPU || a == b);
+}
+
+/* Callers ask this for every CPU, so it goes through the set a word at a time. */
 int pms_cpu_neighbours(pmustat_host *host, const struct pms_cpuset *set, int cpu,
 		       enum pms_domain domain, struct pms_cpuset *result)
 {
-	struct pms_cpu_place own, other;
-	int ret = pms_cpu_place(host, cpu, &own);
+	struct pms_cpu_place unused;
+	int ret = pms_cpu_place(host, cpu, &unused);
+	const struct pms_topology *topology = host->topology;
 
 	*result = (struct pms_cpuset){ 0 };
-	for (int each = -1; !ret && (each = pms_cpuset_next(set, each)) >= 0;) {
-		ret = pms_cpu_place(host, each, &other);
-		if (!ret && other.socket == own.socket &&
-		    (domain < PMS_DIE || other.die == own.die) &&
-		    (domain < PMS_CACHE || other.cache == own.cache) &&
-		    (domain < PMS_CORE || other.core == own.core) &&
-		    (domain < PMS_CPU || each == cpu))
-			pms_cpuset_add(result, each);
+	for (int word = 0; !ret && word < (int)PMS_COUNT(set->word); word++) {
+		uint64_t left = set->word[word] & ~topology->placed.word[word];
+
+		for (; !ret && left; left &= left - 1)
+			ret = pms_cpu_place(host, word * 64 + __builtin_ctzll(left), &unused);
+		for (left = set->word[word]; !ret && left; left &= left - 1) {
+			int each = word * 64 + __builtin_ctzll(left);
+
+			if (share(&topology->place[each], &topology->place[cpu], domain))
+				pms_cpuset_add(result, each);
+		}
 	}
 	return ret;
 }
