@@ -29,7 +29,9 @@ class Link:
 
     def run(self, *arguments, real=False, status=0, env=None, **options):
         """Run `perf`: the link, or with REAL perf itself. STATUS is checked unless it is None."""
-        done = subprocess.run(["perf", *map(str, arguments)], capture_output=True, text=True,
+        # perf would mount tracefs for the whole machine.
+        program = ["/usr/bin/unshare", "--mount", "perf"] if real else ["perf"]
+        done = subprocess.run([*program, *map(str, arguments)], capture_output=True, text=True,
                               env=(self.real_env if real else self.env) | (env or {}),
                               timeout=120, **options)
         assert status is None or done.returncode == status, (done.returncode, done.stderr)
