@@ -104,7 +104,9 @@ def test_a_neighbour_is_told_from_ones_own_limit(steps):
     assert totals["/t/victim", "cpu_throttled"] == 0
     assert totals["/t/victim", "preemptions"] >= 8
     assert totals["/t/capped", "cpu_throttled"] > 30e6
-    assert totals["/t/capped", "cpu_throttled"] > 0.75 * totals["/t/capped", "cpu_wait"] > 20e6
+    assert totals["/t/capped", "cpu_throttled"] > 0.75 * totals["/t/capped", "cpu_wait"]
+    # The kernel's pressure file may leave out some of that time, but has one period's 15 ms.
+    assert totals["/t/capped", "cpu_wait"] > 14e6
 
 
 def test_top_names_the_cause(steps):
