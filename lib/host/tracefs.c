@@ -3,13 +3,13 @@
 #include "host/tracefs.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/thread.h"
 
 /* FSOPEN_CLOEXEC and FSMOUNT_CLOEXEC, and FSCONFIG_CMD_CREATE, in the headers of Linux 5.2. */
 #define NEW_MOUNT_CLOEXEC 1
@@ -17,33 +17,25 @@
 
 #define MOUNT_POINT "/sys/kernel/tracing"
 
-static void *mount_in_own_namespace(void *result)
+static int mount_in_own_namespace(void *unused)
 {
 	bool failed = unshare(CLONE_NEWNS) ||
 		      mount("none", "/sys", "", MS_REC | MS_PRIVATE, NULL) ||
 		      mount("tracefs", MOUNT_POINT, "tracefs", 0, NULL);
 
-	*(int *)result = failed ? pms_errno() : pms_open_dir(AT_FDCWD, MOUNT_POINT "/events");
-	return NULL;
+	(void)unused;
+	return failed ? pms_errno() : pms_open_dir(AT_FDCWD, MOUNT_POINT "/events");
 }
 
 /* Without fsopen(): the namespace ends with its thread, and the descriptor keeps the mount. */
 static int open_from_thread(void)
 {
-	sigset_t all, before;
-	pthread_t thread;
-	int code, fd = -ENOSYS, cancel_state;
+	struct pms_thread thread = { .work = mount_in_own_namespace };
+	int fd = pms_thread_start(&thread);
 
-	sigfillset(&all);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&thread, NULL, mount_in_own_namespace, &fd);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!code)
-		pthread_join(thread, NULL);
-	pthread_setcancelstate(cancel_state, NULL);
-	if (code)
-		return -code;
+	if (fd < 0)
+		return fd;
+	fd = pms_thread_join(&thread);
 	return fd >= 0 || fd == -ENODEV || pms_transient(fd) ? fd : -EPERM;
 }
 

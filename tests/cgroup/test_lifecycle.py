@@ -1,7 +1,9 @@
 """Cgroups that come and go, rows that run out, and what a meter holds of the machine."""
 
+import itertools
 import re
 import subprocess
+import threading
 from pathlib import Path
 
 from tests.cgroup.tools import WORK, fault, visit, wait_for
@@ -188,3 +190,32 @@ def test_sigkill_leaves_nothing_in_the_kernel(bpf, top, meter):
     process.kill()
     for each in held:
         wait_for(lambda: not exists(*each))
+
+
+def test_cgroups_that_change_while_it_starts_are_each_listed_once(method, top, home, meter):
+    stop = threading.Event()
+
+    def churn():
+        for number in itertools.count():
+            if stop.is_set():
+                return
+            (top / f"c{number}/inner").make()
+            if number % 8:
+                (top / f"c{number}").remove()
+
+    churner = threading.Thread(target=churn)
+    churner.start()
+    try:
+        reader = meter(method, "page-faults", top)
+    finally:
+        stop.set()
+        churner.join()
+    reader.rows()
+    last = max(top.directory.glob("c*/inner"), key=lambda path: path.stat().st_ino)
+    faults = fault(home, 100, top / last.parent.name / "inner")
+    rows = reader.rows()
+    present = [top.name, *(f"{top}/{path.relative_to(top.directory)}"
+                           for path in top.directory.rglob("*") if path.is_dir())]
+    assert sorted(row.path for row in rows) == sorted(present)
+    assert {row.status for row in rows} == {"exact"}
+    assert sorted(row.count for row in rows if row.count) == [faults] * 3

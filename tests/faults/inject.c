@@ -32,9 +32,10 @@ void *libc_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
 void libc_free(void *block) __asm__("__libc_free");
 
 static struct {
-	enum kind kind;
+	_Atomic enum kind kind;
 	bool lasting;
-	long countdown, blocks, descriptors, log, pid;
+	_Atomic long countdown, blocks;
+	long descriptors, log, pid;
 	const char *spare;
 	function *syscall;
 } fault;
@@ -60,11 +61,13 @@ static bool is_spared(void *caller)
 
 static bool fails(enum kind kind, void *caller, const char *name, const char *detail, int code)
 {
+	long left;
+
 	if (kind != fault.kind || fault.syscall(SYS_getpid, 0, 0, 0, 0, 0, 0) != fault.pid)
 		return false;
-	if (is_spared(caller) || --fault.countdown > 0)
+	if (is_spared(caller) || (left = --fault.countdown) > 0)
 		return false;
-	if (!fault.countdown)
+	if (!left)
 		note("failed", name, detail ? detail : "");
 	if (!fault.lasting)
 		fault.kind = NONE;
@@ -175,6 +178,7 @@ WRAP_AS(close, EIO, (real(a, b, c, d, e, f, g), errno = EIO, -1), 0)
 WRAP_AS(fdopendir, ENOMEM, 0, 0)
 WRAP_AS(fopen64, EMFILE, 0, a)
 WRAP_AS(opendir, EMFILE, 0, a)
+WRAP_AS(pthread_create, EAGAIN, EAGAIN, 0)
 WRAP_AS(readdir64, EIO, 0, 0)
 WRAP_AS(realpath, ENOMEM, 0, a)
 WRAP(_Fork, EAGAIN, 0)

@@ -61,6 +61,9 @@ static size_t size_of(const struct btf_type *type)
 {
 	size_t kind = KIND(type->info);
 
+	/* These come in long runs, over which the CPU can guess the next type's place. */
+	if (__builtin_expect(kind == BTF_KIND_FUNC, 1))
+		return sizeof(*type);
 	return sizeof(*type) + trailer[kind].once +
 	       trailer[kind].each * (size_t)BTF_INFO_VLEN(type->info);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Loading an embedded BPF object, sizing and mapping its maps, and running its programs. */
+/* Loading an embedded BPF object, and sizing and mapping its maps. */
 #include "sources/bpf/loader.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,16 +10,31 @@
 #include "sources/bpf/cast.h"
 
 #include "base/files.h"
-#include "base/memory.h"
+#include "base/thread.h"
+#include "sources/group.h"
 
-static struct bpf_map *find_map(const struct pms_bpf *bpf, const char *name)
+/* More descriptors than loading and hooking open at once. */
+#define SPARE_FDS 48
+
+/* What is passed to a second thread. */
+struct loading {
+	struct pms_bpf *bpf;
+	const struct pms_bpf_spec *spec;
+	uint32_t cast_id;
+	struct bpf_object *twin; /* the same image, of which only the slow program is loaded */
+};
+
+static struct bpf_map *find_map(const struct pms_bpf *bpf, const struct bpf_object *object,
+				const char *name)
 {
-	return bpf->lib.bpf_object__find_map_by_name(bpf->object, name);
+	return bpf->lib.bpf_object__find_map_by_name(object, name);
 }
 
-static struct bpf_program *find_program(const struct pms_bpf *bpf, const char *name)
+/* Returns its descriptor. */
+static int find_program(const struct pms_bpf *bpf, const struct bpf_object *object,
+			const char *name)
 {
-	return bpf->lib.bpf_object__find_program_by_name(bpf->object, name);
+	return bpf->lib.bpf_program__fd(bpf->lib.bpf_object__find_program_by_name(object, name));
 }
 
 static uint64_t map_bytes(const struct pms_bpf_map *map)
@@ -28,7 +44,7 @@ static uint64_t map_bytes(const struct pms_bpf_map *map)
 
 static int set_size(const struct pms_bpf *bpf, const struct pms_bpf_map *map)
 {
-	struct bpf_map *found = find_map(bpf, map->name);
+	struct bpf_map *found = find_map(bpf, bpf->object, map->name);
 	int ret;
 
 	if (map_bytes(map) > INT32_MAX)
@@ -45,7 +61,7 @@ static int open_map(const struct pms_bpf *bpf, struct pms_bpf_map *map)
 {
 	void *memory;
 
-	map->fd = bpf->lib.bpf_map__fd(find_map(bpf, map->name));
+	map->fd = bpf->lib.bpf_map__fd(find_map(bpf, bpf->object, map->name));
 	if (!map->mapped)
 		return 0;
 	memory = mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, map->fd, 0);
@@ -56,8 +72,10 @@ static int open_map(const struct pms_bpf *bpf, struct pms_bpf_map *map)
 }
 
 /* Any structure that begins with a 64-bit number serves as the type of a word. */
-static int find_types(const struct pms_bpf_spec *spec, uint32_t *cast_id)
+static int find_types(void *context)
 {
+	struct loading *loading = context;
+	const struct pms_bpf_spec *spec = loading->spec;
 	struct pms_btf_field fields[PMS_BTF_FIELD_LIMIT];
 	size_t count = spec->field_count;
 
@@ -66,7 +84,8 @@ static int find_types(const struct pms_bpf_spec *spec, uint32_t *cast_id)
 	memcpy(fields, spec->fields, count * sizeof(*fields));
 	if (spec->word_type) {
 		fields[count++] = (struct pms_btf_field){ "timespec64", "?", spec->word_type };
-		fields[count++] = (struct pms_btf_field){ "bpf_rdonly_cast", "?()", cast_id };
+		fields[count++] =
+			(struct pms_btf_field){ "bpf_rdonly_cast", "?()", &loading->cast_id };
 	}
 	return pms_btf_offsets(fields, count);
 }
@@ -88,46 +107,149 @@ static void *link_casts(const struct pms_bpf_image *image, uint32_t cast_id)
 	return word;
 }
 
-static int load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, const void *image)
+static bool is_unused(const struct pms_bpf_spec *spec, const char *program)
+{
+	for (const char *const *name = spec->unused; name && *name; name++)
+		if (!strcmp(*name, program))
+			return true;
+	return false;
+}
+
+/* Open @image, to load either its slow program or the others. */
+static int open_object(const struct loading *loading, const void *image, bool slow,
+		       struct bpf_object **object)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "pmustat");
-	int ret;
+	const struct pms_bpf_spec *spec = loading->spec;
+	const struct pms_bpf *bpf = loading->bpf;
+	struct bpf_program *program = NULL;
 
-	bpf->object = bpf->lib.bpf_object__open_mem(image, spec->image->size, &options);
-	if (!bpf->object)
+	*object = bpf->lib.bpf_object__open_mem(image, spec->image->size, &options);
+	if (!*object)
 		return pms_errno();
-	ret = bpf->lib.bpf_map__set_initial_value(find_map(bpf, ".rodata"), spec->constants,
-						  spec->constants_size);
-	for (size_t i = 0; !ret && i < spec->map_count; i++)
-		ret = set_size(bpf, &spec->maps[i]);
-	for (const char *const *name = spec->unused; !ret && name && *name; name++)
-		ret = bpf->lib.bpf_program__set_autoload(find_program(bpf, *name), false);
+	while ((program = bpf->lib.bpf_object__next_program(*object, program))) {
+		const char *name = bpf->lib.bpf_program__name(program);
+		bool is_slow = spec->slow && !strcmp(name, spec->slow);
+
+		bpf->lib.bpf_program__set_autoload(program,
+						   is_slow == slow && !is_unused(spec, name));
+	}
+	return bpf->lib.bpf_map__set_initial_value(find_map(bpf, *object, ".rodata"),
+						   spec->constants, spec->constants_size);
+}
+
+/* Make a map before either object is loaded, and give it to both. */
+static int share_map(const struct loading *loading, const char *name)
+{
+	const struct pms_bpf *bpf = loading->bpf;
+	struct bpf_map *map = find_map(bpf, bpf->object, name);
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf->lib.bpf_map__map_flags(map));
+	int fd = bpf->lib.bpf_map_create(bpf->lib.bpf_map__type(map), bpf->lib.bpf_map__name(map),
+					 bpf->lib.bpf_map__key_size(map),
+					 bpf->lib.bpf_map__value_size(map),
+					 bpf->lib.bpf_map__max_entries(map), &options);
+	int ret = fd < 0 ? fd : bpf->lib.bpf_map__reuse_fd(map, fd);
+
 	if (!ret)
-		ret = bpf->lib.bpf_object__load(bpf->object);
+		ret = bpf->lib.bpf_map__reuse_fd(find_map(bpf, loading->twin, name), fd);
+	pms_close(fd);
+	return ret;
+}
+
+static int load_twin(void *context)
+{
+	const struct loading *loading = context;
+	struct pms_bpf *bpf = loading->bpf;
+	int ret = bpf->lib.bpf_object__load(loading->twin);
+
+	if (ret < 0)
+		return ret;
+	bpf->slow_fd = fcntl(find_program(bpf, loading->twin, bpf->slow), F_DUPFD_CLOEXEC, 0);
+	return bpf->slow_fd < 0 ? pms_errno() : 0;
+}
+
+static int load_object(const struct loading *loading)
+{
+	const struct pms_bpf_spec *spec = loading->spec;
+	struct pms_bpf *bpf = loading->bpf;
+	int ret = bpf->lib.bpf_object__load(bpf->object);
+
 	for (size_t i = 0; !ret && i < spec->map_count; i++)
 		ret = open_map(bpf, &spec->maps[i]);
+	if (!ret && spec->meanwhile)
+		spec->meanwhile(spec->context);
+	return ret;
+}
+
+/* libbpf loads an object's programs one after another, so each thread takes an object. */
+static int load_in_two_threads(struct loading *loading, const void *image)
+{
+	struct pms_thread thread = { .work = load_twin, .context = loading };
+	const struct pms_bpf *bpf = loading->bpf;
+	int ret = open_object(loading, image, true, &loading->twin);
+
+	for (size_t i = 0; !ret && i < bpf->map_count; i++)
+		ret = share_map(loading, bpf->maps[i].name);
+	if (!ret) {
+		const char *last = bpf->maps[bpf->map_count - 1].name;
+		int last_fd = bpf->lib.bpf_map__fd(find_map(bpf, loading->twin, last)), slow_ret;
+
+		/* A table of descriptors that grows while there are two threads waits for RCU. */
+		pms_close(fcntl(last_fd, F_DUPFD_CLOEXEC, last_fd + SPARE_FDS));
+		pms_thread_start(&thread);
+		ret = load_object(loading);
+		slow_ret = pms_thread_join(&thread);
+		ret = ret ?: slow_ret;
+	}
+	bpf->lib.bpf_object__close(loading->twin);
+	return ret;
+}
+
+static void close_object(struct pms_bpf *bpf)
+{
+	pms_bpf_unhook(bpf);
+	bpf->lib.ring_buffer__free(bpf->ring);
+	bpf->ring = NULL;
+	for (struct pms_bpf_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++) {
+		if (map->memory)
+			munmap(map->memory, map_bytes(map));
+		map->memory = NULL;
+	}
+	pms_group_close(&bpf->slow_fd, 1);
+	bpf->lib.bpf_object__close(bpf->object);
+	bpf->object = NULL;
+}
+
+static int load(struct loading *loading, const void *image)
+{
+	struct pms_bpf *bpf = loading->bpf;
+	int ret = open_object(loading, image, false, &bpf->object);
+
+	for (size_t i = 0; !ret && i < bpf->map_count; i++)
+		ret = set_size(bpf, &bpf->maps[i]);
+	if (!ret)
+		ret = bpf->slow ? load_in_two_threads(loading, image) : load_object(loading);
+	if (ret < 0)
+		close_object(bpf);
 	return ret;
 }
 
 /* A kernel that has the function may still refuse calls to it, as one with no JIT does. */
-static int load_fastest(struct pms_bpf *bpf, const struct pms_bpf_spec *spec)
+static int load_fastest(struct loading *loading)
 {
-	uint32_t cast_id = 0;
-	int ret = find_types(spec, &cast_id);
+	const struct pms_bpf_spec *spec = loading->spec;
 
-	if (!ret && cast_id) {
-		void *image = link_casts(spec->image, cast_id);
+	if (loading->cast_id) {
+		void *image = link_casts(spec->image, loading->cast_id);
+		int ret = image ? load(loading, image) : -ENOMEM;
 
-		ret = image ? load(bpf, spec, image) : -ENOMEM;
 		free(image);
 		if (!ret || ret == -EPERM || ret == -E2BIG || ret == -ENOMEM)
 			return ret;
-		bpf->lib.bpf_object__close(bpf->object);
-		ret = 0;
 	}
 	if (spec->word_type)
 		*spec->word_type = 0;
-	return ret ?: load(bpf, spec, spec->image->bytes);
+	return load(loading, spec->image->bytes);
 }
 
 int pms_bpf_fail(int code, pmustat_error *error)
@@ -149,20 +271,28 @@ int pms_bpf_fail(int code, pmustat_error *error)
 
 int pms_bpf_load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, pmustat_error *error)
 {
-	libbpf_print_fn_t printer;
-	int ret;
+	struct loading loading = { .bpf = bpf, .spec = spec };
+	struct pms_thread search = { .work = find_types, .context = &loading };
+	int no_library, ret;
 
-	*bpf = (struct pms_bpf){ .maps = spec->maps, .map_count = spec->map_count };
-	ret = pms_lazy_load("libbpf.so.1", "libbpf1", PMS_LIBBPF_CALLS(PMS_LAZY_NAME), &bpf->lib,
-			    error);
-	if (ret < 0)
-		return ret;
-	printer = bpf->lib.libbpf_set_print(NULL);
-	ret = load_fastest(bpf, spec);
-	bpf->lib.libbpf_set_print(printer);
+	*bpf = (struct pms_bpf){
+		.maps = spec->maps, .map_count = spec->map_count, .slow = spec->slow, .slow_fd = -1
+	};
+	if (spec->field_count)
+		pms_thread_start(&search);
+	no_library = pms_lazy_load("libbpf.so.1", "libbpf1", PMS_LIBBPF_CALLS(PMS_LAZY_NAME),
+				   &bpf->lib, error);
+	ret = pms_thread_join(&search);
+	if (no_library)
+		return no_library;
+	if (!ret) {
+		libbpf_print_fn_t printer = bpf->lib.libbpf_set_print(NULL);
+
+		ret = load_fastest(&loading);
+		bpf->lib.libbpf_set_print(printer);
+	}
 	if (!ret)
 		return 0;
-	pms_bpf_unload(bpf);
 	pms_bpf_fail(ret, error);
 	if (ret == -E2BIG || ret == -ENOMEM)
 		pms_remedy(error, "%s", spec->smaller);
@@ -171,88 +301,12 @@ int pms_bpf_load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, pmustat_e
 
 void pms_bpf_unload(struct pms_bpf *bpf)
 {
-	if (!bpf->object)
-		return;
-	pms_bpf_unhook(bpf);
-	bpf->lib.ring_buffer__free(bpf->ring);
-	for (struct pms_bpf_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++) {
-		if (map->memory)
-			munmap(map->memory, map_bytes(map));
-		map->memory = NULL;
-	}
-	bpf->lib.bpf_object__close(bpf->object);
-	*bpf = (struct pms_bpf){ 0 };
+	if (bpf->object)
+		close_object(bpf);
 }
 
 int pms_bpf_program(const struct pms_bpf *bpf, const char *name)
 {
-	return bpf->lib.bpf_program__fd(find_program(bpf, name));
-}
-
-int pms_bpf_attach(const struct pms_bpf *bpf, const char *program, const char *tracepoint)
-{
-	return bpf->lib.bpf_raw_tracepoint_open(tracepoint, pms_bpf_program(bpf, program));
-}
-
-int pms_bpf_hook(struct pms_bpf *bpf, const char *program, const char *tracepoint)
-{
-	int fd = bpf->hook_count < PMS_COUNT(bpf->hook) ? pms_bpf_attach(bpf, program, tracepoint)
-							: -E2BIG;
-
-	if (fd >= 0)
-		bpf->hook[bpf->hook_count++] = fd;
-	return fd < 0 ? fd : 0;
-}
-
-int pms_bpf_hook_calls(struct pms_bpf *bpf, const char *program)
-{
-	/* From Linux 6.5, then on x86, then on Arm. */
-	static const char *const names[] = { "csd_function_entry", "call_function_single_entry",
-					     "ipi_entry" };
-	int ret = -ENOENT;
-
-	for (size_t i = 0; ret == -ENOENT && i < PMS_COUNT(names); i++)
-		ret = pms_bpf_hook(bpf, program, names[i]);
-	return ret;
-}
-
-/* Last first: removing the earlier of two hooks on a tracepoint waits for RCU. */
-void pms_bpf_unhook(struct pms_bpf *bpf)
-{
-	while (bpf->hook_count)
-		pms_close(bpf->hook[--bpf->hook_count]);
-}
-
-int pms_bpf_put(const struct pms_bpf *bpf, size_t map, uint32_t key, int value)
-{
-	return bpf->lib.bpf_map_update_elem(bpf->maps[map].fd, &key, &value, BPF_ANY);
-}
-
-int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,
-		size_t size)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = size,
-		    .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU, .cpu = cpu < 0 ? 0 : cpu);
-	int ret = bpf->lib.bpf_prog_test_run_opts(program_fd, &run);
-
-	return ret < 0 ? ret : (int)run.retval;
-}
-
-int pms_bpf_open_ring(struct pms_bpf *bpf, const struct pms_bpf_map *map,
-		      ring_buffer_sample_fn on_record, void *context)
-{
-	libbpf_print_fn_t printer = bpf->lib.libbpf_set_print(NULL);
-	int ret;
-
-	bpf->ring = bpf->lib.ring_buffer__new(map->fd, on_record, context, NULL);
-	ret = bpf->ring ? 0 : pms_errno();
-	bpf->lib.libbpf_set_print(printer);
-	return ret;
-}
-
-int pms_bpf_consume(const struct pms_bpf *bpf)
-{
-	int ret = bpf->lib.ring_buffer__consume(bpf->ring);
-
-	return ret < 0 ? ret : 0;
+	return bpf->slow && !strcmp(name, bpf->slow) ? bpf->slow_fd
+						     : find_program(bpf, bpf->object, name);
 }

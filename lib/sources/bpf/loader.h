@@ -11,15 +11,16 @@
 
 /* clang-format off */
 #define PMS_LIBBPF_CALLS(X) \
-	X(bpf_link_create) \
-	X(bpf_map__fd) X(bpf_map__set_initial_value) X(bpf_map__set_max_entries) \
-	X(bpf_map__set_value_size) X(bpf_map_delete_elem) X(bpf_map_lookup_and_delete_elem) \
-	X(bpf_map_lookup_batch) X(bpf_map_update_batch) \
+	X(bpf_link_create) X(bpf_map__fd) X(bpf_map__key_size) X(bpf_map__map_flags) \
+	X(bpf_map__max_entries) X(bpf_map__name) X(bpf_map__reuse_fd) \
+	X(bpf_map__set_initial_value) X(bpf_map__set_max_entries) X(bpf_map__set_value_size) \
+	X(bpf_map__type) X(bpf_map__value_size) X(bpf_map_create) X(bpf_map_delete_elem) \
+	X(bpf_map_lookup_and_delete_elem) X(bpf_map_lookup_batch) X(bpf_map_update_batch) \
 	X(bpf_map_update_elem) X(bpf_object__close) X(bpf_object__find_map_by_name) \
-	X(bpf_object__find_program_by_name) X(bpf_object__load) X(bpf_object__open_mem) \
-	X(bpf_prog_test_run_opts) X(bpf_program__fd) X(bpf_program__set_autoload) \
-	X(bpf_raw_tracepoint_open) X(libbpf_set_print) X(ring_buffer__consume) \
-	X(ring_buffer__free) X(ring_buffer__new)
+	X(bpf_object__find_program_by_name) X(bpf_object__load) X(bpf_object__next_program) \
+	X(bpf_object__open_mem) X(bpf_prog_test_run_opts) X(bpf_program__fd) \
+	X(bpf_program__name) X(bpf_program__set_autoload) X(bpf_raw_tracepoint_open) \
+	X(libbpf_set_print) X(ring_buffer__consume) X(ring_buffer__free) X(ring_buffer__new)
 /* clang-format on */
 
 /* A compiled object. The build makes one, pms_NAME_image, from each NAME.bpf.c. */
@@ -49,6 +50,16 @@ struct pms_bpf_spec {
 	size_t map_count;
 	const char *const *unused; /* programs not to load; ends with NULL, or is NULL */
 	const char *smaller;	   /* the remedy for maps that take too much memory */
+
+	/*
+	 * A second thread loads the program named @slow, which must need no map that is missing
+	 * from
+	 * @maps. This one loads the others, and then calls @meanwhile, which may hook them. If
+	 * loading has to start again, the hooks go and it is called again. Either may be NULL.
+	 */
+	const char *slow;
+	void (*meanwhile)(void *context);
+	void *context;
 };
 
 /* All zero is an object that is not loaded. */
@@ -59,6 +70,8 @@ struct pms_bpf {
 	struct bpf_object *object;
 	struct pms_bpf_map *maps;
 	size_t map_count;
+	const char *slow;
+	int slow_fd;
 	struct ring_buffer *ring;
 	int hook[32];
 	size_t hook_count;

@@ -8,7 +8,7 @@ if not have_bpf
   subdir_done()
 endif
 
-lib_sources += files('btf.c', 'loader.c')
+lib_sources += files('btf.c', 'driver.c', 'loader.c')
 lib_deps += libbpf.partial_dependency(compile_args: true)
 
 # BPF is the same on every machine of one byte order. It needs only the kernel's integer types

@@ -176,7 +176,7 @@ static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, p
 		return pms_fail(error, -E2BIG, "there are too many events for the BPF program");
 	config.slots = count_slots(source, &config);
 	config.cpus = cpu_count;
-	return pms_charge_load(&config, &source->charge, error);
+	return pms_charge_load(&config, &source->listener, &source->charge, error);
 }
 
 int pms_by_bpf_load(struct pms_by_bpf *source, pmustat_error *error)

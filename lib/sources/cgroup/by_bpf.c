@@ -56,6 +56,16 @@ static int feed(void *context, pmustat_error *error)
 	return ret < 0 ? pms_fail_system(error, ret, "cannot follow new cgroups") : 0;
 }
 
+/* If this scan fails, the first read makes another and reports why. */
+static void on_start(void *context)
+{
+	struct pms_by_bpf *source = context;
+
+	pms_cgroups_follow(source->cgroups, feed, source);
+	if (pms_cgroups_service(source->cgroups, NULL) < 0)
+		source->cgroups->stale = true;
+}
+
 /* Those of the first scan get theirs in one call. */
 static int assign_first_slots(struct pms_by_bpf *source)
 {
@@ -148,8 +158,8 @@ static void close_source(void *state)
 }
 
 /*
- * Counting begins with the meter's first read, which finds the cgroups and gives them slots. Events
- * are opened first so that one on the switch tracepoint is counted before the hook runs.
+ * Counting begins with the meter's first read, which gives the cgroups their slots. Events are
+ * opened first so that one on the switch tracepoint is counted before the hook runs.
  */
 static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 {
@@ -158,6 +168,7 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 
 	source->scope = scope;
 	source->cgroups = scope->cgroups;
+	source->listener = (struct pms_charge_listener){ on_change, on_start, source };
 	ret = pms_by_bpf_load(source, error);
 	if (ret < 0)
 		return ret;
@@ -168,7 +179,7 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 			return pms_fail_system(error, ret, "cannot give BPF the events of CPU %d",
 					       cpu);
 	}
-	ret = pms_charge_attach(source->charge, on_change, source, error);
+	ret = pms_charge_attach(source->charge, error);
 	if (ret >= 0)
 		ret = pms_scope_watch(scope, ret, error);
 	if (!ret && pms_any_takes_turns(scope))
@@ -188,7 +199,6 @@ static int start(void *state, struct pms_scope *scope, pmustat_error *error)
 		pms_cgroup_refuse_preemptions(scope, PMUSTAT_UNSUPPORTED, "it needs Linux 5.14");
 	source->resume_hook_until_ns = pms_now_ns() + RESUME_HOOK_NS;
 	pms_charge_watch_resumes(source->charge, true);
-	pms_cgroups_follow(source->cgroups, feed, source);
 	return 0;
 }
 
@@ -350,11 +360,11 @@ int pms_bpf_probe(pmustat_error *error)
 			  PMS_WORD_ENABLED, PMS_WORD_WAITED },
 	};
 	struct pms_charge *charge = NULL;
-	bool timed = pms_charge_load(&config, &charge, error) == 0;
+	bool timed = pms_charge_load(&config, NULL, &charge, error) == 0;
 	int ret;
 
 	config.word[PMS_CHARGE_FIRST_WORD] = PMS_WORD_CLOCKED_COUNTER;
-	ret = timed ? 0 : pms_charge_load(&config, &charge, error);
+	ret = timed ? 0 : pms_charge_load(&config, NULL, &charge, error);
 	pms_charge_unload(charge);
 	return ret < 0 ? ret : timed;
 }

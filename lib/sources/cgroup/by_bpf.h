@@ -20,6 +20,7 @@ struct pms_by_bpf {
 	struct pms_scope *scope;
 	struct pms_cgroups *cgroups;
 	struct pms_charge *charge;
+	struct pms_charge_listener listener;
 	bool timed; /* the kernel tells the program how long a counter has run */
 	struct pms_rotation *rotation;
 	struct pms_turns turns;

@@ -31,10 +31,12 @@ struct hook {
 	const char *tracepoint, *program;
 };
 
+static const struct hook switch_hook = { "sched_switch", "pms_charge" };
+
 static const struct hook hooks[] = {
-	{ "cgroup_mkdir", "pms_mkdir" },       { "cgroup_rmdir", "pms_rmdir" },
-	{ "sched_switch", "pms_charge" },      { "cgroup_attach_task", "pms_catch_up" },
-	{ "cgroup_attach_task", "pms_moved" }, { "cpuhp_enter", "pms_unplug" },
+	{ "cgroup_mkdir", "pms_mkdir" },	  { "cgroup_rmdir", "pms_rmdir" },
+	{ "cgroup_attach_task", "pms_catch_up" }, { "cgroup_attach_task", "pms_moved" },
+	{ "cpuhp_enter", "pms_unplug" },
 };
 
 #define STAT_HOOK(index, name) { "sched_stat_" #name, "pms_stat_" #name },
@@ -49,6 +51,8 @@ struct program {
 	struct pms_bpf object;
 	struct pms_bpf_map map[MAPS];
 	int resume_fd, charge_fd;
+	const struct pms_charge_listener *listener; /* while loading */
+	int hook_error;
 };
 
 static struct program *program_of(struct pms_charge *charge)
@@ -75,6 +79,54 @@ static void describe_maps(struct program *program)
 	};
 
 	memcpy(program->map, maps, sizeof(maps));
+}
+
+static int attach(struct program *program, const struct hook *hook)
+{
+	return pms_bpf_hook(&program->object, hook->program, hook->tracepoint);
+}
+
+/* A kernel with none of these still works: pms_moved() then finds the moves, late. */
+static int attach_to_calls(struct program *program)
+{
+	int ret = pms_bpf_hook_calls(&program->object, "pms_catch_up");
+
+	return ret == -ENOENT ? 0 : ret;
+}
+
+/* No CPU is counting yet, so the hooks only tell of changes to the tree. */
+static int attach_all_but_switches(struct program *program)
+{
+	const struct pms_charge_config *config = &program->charge.config;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
+		ret = attach(program, &hooks[i]);
+	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
+		if (config->stat_word[i])
+			ret = attach(program, &stat_hooks[i]);
+	for (size_t i = 0; !ret && config->wake_word && i < PMS_COUNT(wake_hooks); i++)
+		ret = attach(program, &wake_hooks[i]);
+	return ret ?: attach_to_calls(program);
+}
+
+/* All that can be done while the kernel verifies pms_charge(). */
+static void prepare(void *context)
+{
+	struct program *program = context;
+	const struct pms_charge_listener *listener = program->listener;
+
+	program->charge.shared = program->map[SHARED].memory;
+	program->charge.cpus = program->map[CPUS].memory;
+	program->charge.deltas = program->map[DELTAS].memory;
+	program->charge.slots = program->map[SLOTS].memory;
+	for (unsigned int cpu = 0; cpu < program->charge.config.cpus; cpu++)
+		program->charge.cpus[cpu].slot = PMS_CHARGE_NO_SLOT;
+	program->hook_error = pms_bpf_open_ring(&program->object, &program->map[CHANGES],
+						listener->on_change, listener->context)
+				      ?: attach_all_but_switches(program);
+	if (!program->hook_error)
+		listener->on_start(listener->context);
 }
 
 static int load(struct program *program, pmustat_error *error)
@@ -111,6 +163,9 @@ static int load(struct program *program, pmustat_error *error)
 		.map_count = MAPS,
 		.unused = unused,
 		.smaller = "lower --max-cgroups",
+		.slow = "pms_charge",
+		.meanwhile = program->listener ? prepare : NULL,
+		.context = program,
 	};
 
 	for (size_t i = 0; i < PMS_COUNT(stat_hooks); i++)
@@ -122,7 +177,8 @@ static int load(struct program *program, pmustat_error *error)
 	return pms_bpf_load(&program->object, &spec, error);
 }
 
-int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
+int pms_charge_load(const struct pms_charge_config *config,
+		    const struct pms_charge_listener *listener, struct pms_charge **charge,
 		    pmustat_error *error)
 {
 	struct program *program = calloc(1, sizeof(*program));
@@ -131,21 +187,16 @@ int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **
 	if (!program)
 		return pms_no_memory(error);
 	program->charge.config = *config;
-
+	program->listener = listener;
 	program->resume_fd = -1;
+	*charge = &program->charge;
 	ret = load(program, error);
 	if (ret < 0) {
-		pms_charge_unload(&program->charge);
+		pms_charge_unload(*charge);
+		*charge = NULL;
 		return ret;
 	}
 	program->charge_fd = pms_bpf_program(&program->object, "pms_charge");
-	program->charge.shared = program->map[SHARED].memory;
-	program->charge.cpus = program->map[CPUS].memory;
-	program->charge.deltas = program->map[DELTAS].memory;
-	program->charge.slots = program->map[SLOTS].memory;
-	for (unsigned int cpu = 0; cpu < config->cpus; cpu++)
-		program->charge.cpus[cpu].slot = PMS_CHARGE_NO_SLOT;
-	*charge = &program->charge;
 	return 0;
 }
 
@@ -170,36 +221,15 @@ int pms_charge_find_stat(const char *tracepoint)
 	return -1;
 }
 
-static int attach(struct program *program, const struct hook *hook)
-{
-	return pms_bpf_hook(&program->object, hook->program, hook->tracepoint);
-}
-
-/* A kernel with none of these still works: pms_moved() then finds the moves, late. */
-static int attach_to_calls(struct program *program)
-{
-	int ret = pms_bpf_hook_calls(&program->object, "pms_catch_up");
-
-	return ret == -ENOENT ? 0 : ret;
-}
-
-int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
-		      pmustat_error *error)
+int pms_charge_attach(struct pms_charge *charge, pmustat_error *error)
 {
 	struct program *program = program_of(charge);
-	int ret = pms_bpf_open_ring(&program->object, &program->map[CHANGES], on_change, context);
+	int ret = program->hook_error;
 
 	if (!ret)
 		ret = pms_bpf_put(&program->object, PROGRAMS, 0, program->charge_fd);
-	for (size_t i = 0; !ret && i < PMS_COUNT(hooks); i++)
-		ret = attach(program, &hooks[i]);
-	for (size_t i = 0; !ret && i < PMS_COUNT(stat_hooks); i++)
-		if (charge->config.stat_word[i])
-			ret = attach(program, &stat_hooks[i]);
-	for (size_t i = 0; !ret && charge->config.wake_word && i < PMS_COUNT(wake_hooks); i++)
-		ret = attach(program, &wake_hooks[i]);
 	if (!ret)
-		ret = attach_to_calls(program);
+		ret = attach(program, &switch_hook);
 	return ret < 0 ? pms_bpf_fail(ret, error) : program->map[CHANGES].fd;
 }
 

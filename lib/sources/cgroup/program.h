@@ -20,14 +20,22 @@ static inline size_t pms_charge_slot_words(const struct pms_charge *charge)
 	return (size_t)charge->config.partitions * charge->config.width;
 }
 
-/* Load it for the CPUs numbered below config->cpus. */
-int pms_charge_load(const struct pms_charge_config *config, struct pms_charge **charge,
+/* Who is told of cgroups that are made and removed. */
+struct pms_charge_listener {
+	ring_buffer_sample_fn on_change;
+	/* Every change from now on will be told. It is called while loading, and may be again. */
+	void (*on_start)(void *context);
+	void *context;
+};
+
+/* Load it for the CPUs numbered below config->cpus. With no @listener it can only be unloaded. */
+int pms_charge_load(const struct pms_charge_config *config,
+		    const struct pms_charge_listener *listener, struct pms_charge **charge,
 		    pmustat_error *error);
 void pms_charge_unload(struct pms_charge *charge);
 
-/* Attach the hooks. Returns a descriptor that is readable when cgroups have changed, or -errno. */
-int pms_charge_attach(struct pms_charge *charge, ring_buffer_sample_fn on_change, void *context,
-		      pmustat_error *error);
+/* Hook the switches. Returns a descriptor that is readable when cgroups have changed, or -errno. */
+int pms_charge_attach(struct pms_charge *charge, pmustat_error *error);
 
 /* Attach or detach the hook that corrects untraced switches, if the kernel has its tracepoint. */
 void pms_charge_watch_resumes(struct pms_charge *charge, bool wanted);
