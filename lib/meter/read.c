@@ -226,7 +226,7 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 	return 0;
 }
 
-int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
+static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
 {
 	const struct pms_scope *scope = &meter->scope;
 	struct pms_grid *grid = &meter->scratch;
@@ -234,7 +234,7 @@ int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 
 	if (forked < 0)
 		return forked;
-	for (size_t i = 0; i < scope->subject_count; i++)
+	for (size_t i = 0; keep && i < scope->subject_count; i++)
 		if (scope->subject[i].removed)
 			return take_snapshot(meter, forked, true, &meter->totals.removed, error);
 	grid->columns = scope->plan->events.count;
@@ -244,7 +244,17 @@ int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 		return pms_no_memory(error);
 	for (size_t i = 0; i < grid->rows * grid->columns; i++)
 		pms_value_clear(&grid->value[i]);
-	return collect(meter, grid, forked, true, error);
+	return collect(meter, grid, forked, keep, error);
+}
+
+int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
+{
+	return read_aside(meter, true, error);
+}
+
+int pms_meter_discard(pmustat_meter *meter, pmustat_error *error)
+{
+	return read_aside(meter, false, error);
 }
 
 static void hand_over_pauses(pmustat_meter *meter, pmustat_snapshot *snapshot)

@@ -11,7 +11,7 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	bool is_direct = direct->read && !meter->paused && !meter->some_paused;
 
 	if (!ret && !is_direct)
-		ret = pms_meter_catch_up(meter, error);
+		ret = pms_meter_discard(meter, error);
 	if (ret < 0)
 		return ret;
 	meter->stopped = false;
