@@ -232,11 +232,8 @@ static void write_mark(const struct perf_line *line)
 {
 	char mark[PERF_TEXT_SIZE];
 
-	if (!perf_format_mark(mark, sizeof(mark), &line->value))
-		return;
-	out_text(line->out, "  (");
-	out_plain(line->out, mark);
-	out_char(line->out, ')');
+	if (perf_format_mark(mark, sizeof(mark), &line->value))
+		out_between(line->out, "  (", mark, ")");
 }
 
 static void end(const struct perf_line *line, bool last)

@@ -34,8 +34,10 @@ def test_faults_and_switches_equal_perfs(method, top, meter, background):
                for cgroup in tree[1:]]
     for worker in workers:
         wait_until_stopped(worker)
-    perf = background(["perf", "stat", "-a", "-x,", "-e", ",".join(events), "--for-each-cgroup",
-                       ",".join(cgroup.name[1:] for cgroup in tree), "sh", "-c", "echo; cat"],
+    # perf mounts tracefs, and leaves it.
+    perf = background(["unshare", "--mount", "perf", "stat", "-a", "-x,", "-e", ",".join(events),
+                       "--for-each-cgroup", ",".join(cgroup.name[1:] for cgroup in tree),
+                       "sh", "-c", "echo; cat"],
                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                       text=True)
     assert perf.stdout.readline(), perf.stderr.read()

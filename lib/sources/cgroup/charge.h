@@ -32,6 +32,7 @@
 #define PMS_CHARGE_MOVED_WORD 1
 #define PMS_CHARGE_FIRST_WORD 2
 
+/* The order matters: a slice adds to the kinds from PMS_WORD_SWITCHES on, and counters come last. */
 enum pms_charge_word {
 	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
 	PMS_WORD_UNUSED,

@@ -72,12 +72,14 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 	if (command->faults_fd >= 0)
 		return;
 	early.until_exec = later.disabled = later.on_exec = later.inherit = true;
-	command->faults_fd = pms_open_encoding(&faults, &later);
-	if (command->faults_fd < 0)
-		return;
+	/* A task's first event, and each that is enabled, interrupts its CPU. This one is both. */
+	pms_close(command->early_fd);
 	command->early_fd = pms_open_encoding(&pms_user_dummy, &early);
 	if (!clock_getcpuclockid(command->pid, &clock) && !clock_gettime(clock, &held))
 		command->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
+	command->faults_fd = pms_open_encoding(&faults, &later);
+	if (command->faults_fd < 0)
+		return;
 	command->tree = pms_task_tree_of_command(
 		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
 }
