@@ -122,14 +122,13 @@ static int open_stdio(const char *input, int *stdio)
 {
 	int status;
 
-	stdio[0] = open(input, O_RDONLY | O_CLOEXEC);
-	if (stdio[0] < 0)
-		return fail("cannot read %s: %s", input, strerror(errno));
-	stdio[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	if (stdio[1] >= 0)
+	stdio[0] = stdio[1] = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (stdio[1] < 0)
+		return fail("cannot open /dev/null: %s", strerror(errno));
+	if (!input || (stdio[0] = open(input, O_RDONLY | O_CLOEXEC)) >= 0)
 		return 0;
-	status = fail("cannot write to /dev/null: %s", strerror(errno));
-	close(stdio[0]);
+	status = fail("cannot read %s: %s", input, strerror(errno));
+	close(stdio[1]);
 	return status;
 }
 
@@ -146,13 +145,14 @@ static int start_job(struct launcher *launcher, struct job *job, const struct co
 	job->text = line->text;
 	job->result = result;
 	job->stderr_tail.length = 0;
-	if (open_stdio(result && options->input ? options->input : "/dev/null", stdio))
+	if (open_stdio(result ? options->input : NULL, stdio))
 		return EXIT_OWN;
 	/* A hook may leave a server running. */
 	launcher->runner.wait_children = result && options->wait_children;
 	failed = run_fork(run, line->words, stdio) < 0 ||
 		 (result && open_meter(launcher, run, result->pass) < 0) || run_exec(run) < 0;
-	close(stdio[0]);
+	if (stdio[0] != stdio[1])
+		close(stdio[0]);
 	close(stdio[1]);
 	job->deadline_ns =
 		result && options->timeout_s > 0

@@ -207,13 +207,17 @@ static bool send_request(const struct pmustat_command_options *options, size_t s
 int pms_spawner_start(const struct pmustat_command_options *options, int go_fd, int report_fd)
 {
 	size_t size = pms_child_text_size((const char *const *)options->argv);
+	bool sent;
 	int pid;
 
 	if (size > MOST_TEXT)
 		return 0;
 	pms_spawner_ask(options->spawner);
+	/* A child that finds the request there need not be woken for it. */
+	sent = options->spawner->asked &&
+	       send_request(options, size, (int[MOST_FDS]){ go_fd, report_fd });
 	pid = take_child(options->spawner);
-	if (pid && send_request(options, size, (int[MOST_FDS]){ go_fd, report_fd }))
+	if (sent)
 		return pid;
 	end_process(pid);
 	return 0;

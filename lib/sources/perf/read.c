@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "host/topology.h"
+#include "sources/command.h"
 #include "sources/perf/perf.h"
 
 const char pms_lost_pin[] =
@@ -57,6 +58,15 @@ static void lose(struct pms_counter *counter, size_t members, const char *reason
 	}
 }
 
+/* Its counters wait for the exec, and so are still at zero. */
+static bool is_held(const struct pms_perf *perf, const struct pms_site *site)
+{
+	const struct pmustat_meter_options *options = &perf->scope->options;
+
+	return site->tid >= 0 && options->target == PMUSTAT_TARGET_COMMAND &&
+	       !options->command->started_ns;
+}
+
 /* Fill perf->delta. Returns whether the site's CPU went offline, or -errno. */
 static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint64_t begin_ns)
 {
@@ -70,7 +80,7 @@ static int sample_site(struct pms_perf *perf, const struct pms_site *site, uint6
 		if (counter[i].standby.enabled)
 			pms_perf_collect_standby(perf, &counter[i]);
 	}
-	for (size_t i = 0; i < site->count; i++) {
+	for (size_t i = 0; i < site->count && !is_held(perf, site); i++) {
 		int count;
 
 		if (counter[i].fd < 0 || !counter[i].members)
