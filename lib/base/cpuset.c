@@ -15,12 +15,11 @@
 
 int pms_cpuset_next(const struct pms_cpuset *set, int after)
 {
-	for (int cpu = after + 1; cpu < PMS_CPU_LIMIT; cpu = (cpu | 63) + 1) {
-		uint64_t rest = set->word[cpu / 64] >> (cpu % 64);
+	uint64_t wanted = UINT64_MAX << (after + 1U) % 64;
 
-		if (rest)
-			return cpu + __builtin_ctzll(rest);
-	}
+	for (size_t i = (after + 1U) / 64; i < PMS_COUNT(set->word); i++, wanted = UINT64_MAX)
+		if (set->word[i] & wanted)
+			return (int)i * 64 + __builtin_ctzll(set->word[i] & wanted);
 	return -1;
 }
 

@@ -257,7 +257,7 @@ void pms_tids_sort(struct pms_tids *tids)
 {
 	size_t kept = 0;
 
-	if (tids->count)
+	if (tids->count > 1)
 		qsort(tids->tid, tids->count, sizeof(int), pms_compare_ids);
 	for (size_t i = 0; i < tids->count; i++)
 		if (!kept || tids->tid[i] != tids->tid[kept - 1])
