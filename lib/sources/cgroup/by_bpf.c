@@ -266,6 +266,19 @@ static void check_switches(struct pms_by_bpf *source)
 				 shared->resumed || pms_now_ns() < source->resume_hook_until_ns);
 }
 
+/* The first read finds a CPU that came before the hook did. */
+static const char *missed_cpus(struct pms_by_bpf *source)
+{
+	struct pms_charge_shared *shared = source->charge->shared;
+	const char *missed = !source->started || shared->hotplugged
+				     ? pms_cgroups_missed_cpus(source->scope)
+				     : NULL;
+
+	if (missed)
+		shared->hotplugged = true;
+	return missed;
+}
+
 static int flush(struct pms_by_bpf *source)
 {
 	struct pms_scope *scope = source->scope;
@@ -285,7 +298,7 @@ static int flush(struct pms_by_bpf *source)
 	if (source->charge->config.wake_word)
 		memset(source->charge->shared->woken, 0, sizeof(source->charge->shared->woken));
 	pms_rotation_restart(source->rotation);
-	source->shortfall = pms_cgroups_missed_cpus(scope);
+	source->shortfall = missed_cpus(source);
 	if (__atomic_exchange_n(&source->charge->shared->too_deep, 0, __ATOMIC_RELAXED))
 		source->shortfall = "a task ran too far below any cgroup with counts of its own";
 	check_switches(source);

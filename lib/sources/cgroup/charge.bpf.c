@@ -635,6 +635,7 @@ int pms_unplug(__u64 *argument)
 	__u32 number = argument[0], target = argument[1];
 	struct pms_charge_cpu *cpu = bpf_map_lookup_elem(&pms_cpus, &number);
 
+	shared.hotplugged = 1;
 	if (cpu && target == HOTPLUG_OFFLINE)
 		cpu->unplugged = 1;
 	return 0;

@@ -63,12 +63,7 @@ void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms
 
 const char *pms_cgroups_missed_cpus(const struct pms_scope *scope)
 {
-	struct pms_cpuset online;
-
-	if (scope->options.cpus || pms_read_online_cpus(scope->host, &online) < 0)
-		return NULL;
-	for (size_t i = 0; i < PMS_COUNT(online.word); i++)
-		if (online.word[i] & ~scope->cpus.word[i])
-			return "a CPU has come online since the start; start again to count it";
-	return NULL;
+	return !scope->options.cpus && pms_cpu_came_online(scope->host, &scope->cpus)
+		       ? "a CPU has come online since the start; start again to count it"
+		       : NULL;
 }
