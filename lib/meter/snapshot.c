@@ -47,8 +47,11 @@ pmustat_snapshot *pms_snapshot_of_scope(const struct pms_scope *scope)
 	size_t places = scope->place_count, text_size = 0;
 	pmustat_snapshot *snapshot;
 
-	for (size_t i = 0; i < scope->subject_count; i++)
+	for (size_t i = 0; i < scope->subject_count; i++) {
 		text_size += scope->subject[i].label_length + 1;
+		/* After an interval's sleep, none is in a cache. */
+		__builtin_prefetch(scope->subject[i].label);
+	}
 	snapshot = pms_snapshot_new(scope->plan, scope->subject_count * places, text_size);
 	for (size_t i = 0; snapshot && i < scope->subject_count; i++) {
 		const struct pms_subject *subject = &scope->subject[i];

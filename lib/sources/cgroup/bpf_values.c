@@ -243,6 +243,9 @@ static void sum_subtrees(struct pms_by_bpf *source, const uint64_t *slots)
 	pms_for_each_cgroup_up(key, cgroups) {
 		uint64_t *total = source->totals + key * words;
 
+		/* fill_rows() would otherwise wait for each in turn. */
+		__builtin_prefetch(&cgroups->node[key]->cgroup.key);
+		__builtin_prefetch(&cgroups->node[key]->hides);
 		if (cgroups->slots[key] != PMUSTAT_SLOT_NONE)
 			add_words(total, slots + cgroups->slots[key] * words, words);
 		if (key != PMUSTAT_MONITOR_ROOT)
