@@ -139,8 +139,8 @@ def switch_ns(team: list[Cgroup]) -> float:
     """The best of a few rallies, at a priority that keeps other work off their CPU."""
     places = [str(word) for player in team for word in (CPU, player.directory)]
     rally = ["chrt", "--fifo", "1", str(BUILD / "tests/cgroup_work"), "rally",
-             str(3000 // len(team)), *places]
-    return min(float(subprocess.check_output(rally)) for _ in range(3 if len(team) < 9 else 2))
+             str(max(100, 3000 // len(team))), *places]
+    return min(float(subprocess.check_output(rally)) for _ in range(3))
 
 
 def added_ns(commands: Sequence[Command], teams: Sequence[list[Cgroup]],

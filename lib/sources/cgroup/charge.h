@@ -17,7 +17,7 @@
 #define PMS_CHARGE_DELTAS 256
 /* A CPU has two banks of them, then one to throw counts away in, padded to whole cache lines. */
 #define PMS_CHARGE_CPU_DELTAS (2 * PMS_CHARGE_DELTAS + 16)
-#define PMS_CHARGE_CACHE_BITS 10
+#define PMS_CHARGE_CACHE_BITS 11
 #define PMS_CHARGE_WOKEN_BITS 12
 
 /* The sched_stat_ tracepoints, which give a task and a time, and may fire in another task. */
