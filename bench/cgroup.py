@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import COLD_S, Figure, compile_c, interleave, measure, paired_commands
+from bench.harness import (COLD_S, WARM_S, Figure, compile_c, interleave, measure,
+                           paired_commands)
 from tests.lab import builds
 from tests.support import cgroups
 from tests.support.cgroups import Cgroup
@@ -23,8 +24,6 @@ from tests.support.product import BUILD, PMUSTAT
 EVENTS = "cpu-clock,page-faults,context-switches,cpu-migrations"
 # Stand-ins for hardware events: each needs a counter read. Hardware ones would share a group.
 TSC = "msr/tsc/,msr/tsc/"
-# A tracepoint that has just lost its last hook takes a new one only after a wait for RCU.
-WARM_S = 0.15
 # The most that one argument can hold; past it, perf is given a pattern.
 LONGEST_LIST = 120_000
 BPF, PLAIN = "perf 6.12, BPF", "perf 6.12"

@@ -12,7 +12,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from bench.harness import Figure, compile_c, interleave, mount_tracefs_privately
+from bench.harness import WARM_S, Figure, compile_c, interleave, mount_tracefs_privately
 from tests.lab.cache import run as run_command
 from tests.support.product import PMUSTAT
 
@@ -50,7 +50,7 @@ def _times(end: str | None, calls: int) -> tuple[float, float, float]:
 def _medians(calls: int, *ends: str | None) -> list[list[float]]:
     trials = [functools.partial(_times, end, calls) for end in ends]
     return [[statistics.median(figure) for figure in zip(*results)]
-            for results in interleave(trials, runs=5)]
+            for results in interleave(trials, runs=7, pause_s=WARM_S)]
 
 
 def run() -> Iterator[Figure]:

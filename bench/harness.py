@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 CLONE_NEWNS = 0x20000
 # After a second with no events on tasks, the kernel turns its hooks for them off.
 COLD_S = 1.2
+# A tracepoint that has just lost its last hook takes a new one only after a wait for RCU.
+WARM_S = 0.15
 PAPI = TOP / "bench/papi_software.c", "-lpapi"
 
 ROW = "  {:<50} {:>13}  {:<20} {:>13} {:>8}  {}"

@@ -61,7 +61,7 @@ def run() -> Iterator[Figure]:
         record = [*perf, "record", "--no-buildid-cache", "-o", data, "--"]
         report = [*perf, "report", "-i", data, "--stdio", "--sort", "comm"]
         bare, *counted = paired_commands(build, *([*words, *build] for words in users.values()),
-                                         runs=5)
+                                         runs=11)
         theirs, *answers = paired(partial(answer_ms, record, build, report),
                                   *(partial(answer_ms, words, build) for words in users.values()),
                                   runs=3, warm_up=0)

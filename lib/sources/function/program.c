@@ -62,7 +62,8 @@ static int load(struct pms_functions *functions, pmustat_error *error)
 					   .constants_size = sizeof(*config),
 					   .maps = functions->map,
 					   .map_count = PMS_COUNT(maps),
-					   .smaller = "name fewer functions or events" };
+					   .smaller = "name fewer functions or events",
+					   .slow = "pms_probe" };
 	int ret;
 
 	memcpy(functions->map, maps, sizeof(maps));

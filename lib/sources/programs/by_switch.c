@@ -126,6 +126,7 @@ static int load(struct pms_by_switch *method, pmustat_error *error)
 					.maps = map,
 					.map_count = PMS_MAP_COUNT,
 					.unused = unused,
+					.slow = "pms_dispatch",
 					.smaller = "count fewer events" },
 		error);
 }
