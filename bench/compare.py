@@ -1,5 +1,6 @@
 """`compare` beside hyperfine: the cost of a run, the runs that a change takes, and false alarms."""
 
+import functools
 import json
 import math
 import statistics
@@ -49,13 +50,16 @@ def runs_needed(finds: Callable[[int, str, str], bool], old: str, new: str) -> i
 
 def overhead() -> Iterator[Figure]:
     arguments = ("-r", 200, "/bin/true", "/bin/true")
-    default, one, theirs, floor = (usage.wall_ms * 1000 / 402 for usage in paired_commands(
-        [PMUSTAT, "compare", *arguments], [PMUSTAT, "compare", "-e", "page-faults", *arguments],
-        [*HYPERFINE, *arguments], [compile_c("floor"), "-r", 402, "/bin/true"], runs=7))
-    yield Figure("a run of true, default events", default, "us", "hyperfine -N", theirs,
-                 within=1.15)
-    yield Figure("a run of true, page-faults", one, "us", "hyperfine -N", theirs, within=1.15)
-    yield Figure("a run of true, page-faults", one, "us", "floor: system calls", floor)
+    events = {"default events": ([], 4), "page-faults": (["-e", "page-faults"], 1)}
+    commands: list[list[object]] = [[*HYPERFINE, *arguments]]
+    for options, count in events.values():
+        commands += [[PMUSTAT, "compare", *options, *arguments],
+                     [compile_c("floor"), "-r", 402, count, "/bin/true"]]
+    theirs, *times = (usage.wall_ms * 1000 / 402 for usage in paired_commands(*commands, runs=11))
+    for name, ours_us, floor in zip(events, times[::2], times[1::2]):
+        figure = functools.partial(Figure, f"a run of true, {name}", ours_us, "us")
+        yield figure("hyperfine -N", theirs, within=1.15)
+        yield figure("floor: system calls", floor)
 
 
 def run() -> Iterator[Figure]:
