@@ -16,8 +16,8 @@ FORMAT = {"event": "config:0-7"}
 
 
 def replay(tmp_path, *readings):
-    """Options for events whose reads give 0, and then these (raw, enabled, running)."""
-    environment = PRELOAD | {f"MODEL_READINGS_{i}": " ".join(map(str, (0, 0, 0, *reading)))
+    """Options for events whose reads give these (raw, enabled, running)."""
+    environment = PRELOAD | {f"MODEL_READINGS_{i}": " ".join(map(str, reading))
                              for i, reading in enumerate(readings)}
     events = ",".join(f"tape/event={i}/" for i in range(len(readings)))
     return [*machine(tmp_path, pmu("tape", 102, FORMAT)), "-e", events], environment
@@ -35,7 +35,7 @@ def test_each_event_is_scaled_by_its_own_times(tmp_path):
 
 
 def test_intervals_are_scaled_each_by_itself(tmp_path):
-    options, environment = replay(tmp_path, (100, 100, 10, 110, 200, 110))
+    options, environment = replay(tmp_path, (0, 0, 0, 100, 100, 10, 110, 200, 110))
     rows = stat(*options, "-t", os.getpid(), "-I", 1, "--interval-count", 2, env=environment)
     assert [(row["count"], row["status"]) for row in rows] == [(1000, "scaled"), (10, "exact")]
 
