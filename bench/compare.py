@@ -50,10 +50,10 @@ def runs_needed(finds: Callable[[int, str, str], bool], old: str, new: str) -> i
 
 def overhead() -> Iterator[Figure]:
     arguments = ("-r", 200, "/bin/true", "/bin/true")
-    events = {"default events": ([], 4), "page-faults": (["-e", "page-faults"], 1)}
+    events = {"default events": ("", 4), "page-faults": ("-e page-faults", 1)}
     commands: list[list[object]] = [[*HYPERFINE, *arguments]]
     for options, count in events.values():
-        commands += [[PMUSTAT, "compare", *options, *arguments],
+        commands += [[PMUSTAT, "compare", *options.split(), *arguments],
                      [compile_c("floor"), "-r", 402, count, "/bin/true"]]
     theirs, *times = (usage.wall_ms * 1000 / 402 for usage in paired_commands(*commands, runs=11))
     for name, ours_us, floor in zip(events, times[::2], times[1::2]):

@@ -8,10 +8,11 @@
 
 #define PMS_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
-/* The compiler moves what leads to these out of the way of the code that usually runs. */
-__attribute__((cold)) PMS_PRINTF(4, 5)
-void pms_error_set(pmustat_error *error, int code, bool system, const char *format, ...);
-__attribute__((cold)) PMS_PRINTF(2, 3) void pms_remedy(pmustat_error *error, const char *format, ...);
+/* The compiler moves what leads to it out of the way of the code that usually runs. */
+PMS_PRINTF(4, 5)
+void pms_error_set(pmustat_error *error, int code, bool system, const char *format, ...)
+	__attribute__((cold));
+PMS_PRINTF(2, 3) void pms_remedy(pmustat_error *error, const char *format, ...);
 
 /* These are macros so that the compiler and the analyser can see that the result is the code. */
 #define PMS_FAIL_WITH(error, code, system, ...)                   \

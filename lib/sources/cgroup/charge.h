@@ -32,7 +32,7 @@
 #define PMS_CHARGE_MOVED_WORD 1
 #define PMS_CHARGE_FIRST_WORD 2
 
-/* The order matters: a slice adds to the kinds from PMS_WORD_SWITCHES on, and counters come last. */
+/* The order matters: a slice reads the kinds from PMS_WORD_SWITCHES on, and counters come last. */
 enum pms_charge_word {
 	PMS_WORD_CLOCK, /* CPU time; word 0, unless nothing needs it */
 	PMS_WORD_UNUSED,
@@ -83,7 +83,7 @@ struct pms_charge_shared {
 	__u32 generation; /* changes whenever the CPUs' caches of cgroups may be wrong */
 	__u32 changes_lost;
 	__u32 too_deep;
-	__u32 hotplugged; /* since the start, some CPU has begun to come or to go */
+	__u32 hotplugged;     /* since the start, some CPU has begun to come or to go */
 	__u32 switch_missed;  /* and noticed too late to correct */
 	__u32 resumed;	      /* a missed switch has been corrected */
 	__u32 first_new_slot; /* it and those after it have never been used */
