@@ -51,6 +51,7 @@ struct pmustat_command {
 	uint64_t held_ns; /* its CPU time before that event was opened */
 	struct pms_reading counted; /* by faults_fd, if has_counted */
 	bool has_counted;
+	bool has_machine_events; /* in one of its meters */
 
 	/* Once it has ended. */
 	uint64_t cpu_ns;  /* by its rusage, from the exec */

@@ -201,6 +201,29 @@ static void two_may_be_held_at_once(void **state)
 	assert_int_equal(finish(first).status, 3);
 }
 
+static void one_that_fails_does_not_affect_the_next(void **state)
+{
+	const char *missing[] = { "/no/such/program", NULL },
+		   *three[] = { "sh", "-c", "exit 3", NULL };
+
+	(void)state;
+	for (int round = 0; round < 20; round++) {
+		pmustat_command *command = hold_words(missing);
+
+		assert_int_equal(pmustat_command_run(command, NULL), -ENOENT);
+		pmustat_command_free(command);
+		assert_int_equal(finish(hold_words(three)).status, 3);
+
+		command = hold_words(missing);
+		pmustat_command_kill(command, SIGKILL);
+		assert_int_equal(finish(command).signal, SIGKILL);
+		assert_int_equal(finish(hold_words(three)).status, 3);
+
+		pmustat_command_free(hold_words(missing));
+		assert_int_equal(finish(hold_words(three)).status, 3);
+	}
+}
+
 static void words_of_any_number_arrive(void **state)
 {
 	static const char *argv[40000] = { "sh", "-c", "exit $(($# / 1000))" };
@@ -311,6 +334,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_child_that_outlives_the_command_is_partial),
 		cmocka_unit_test(or_is_waited_for),
 		cmocka_unit_test(two_may_be_held_at_once),
+		cmocka_unit_test(one_that_fails_does_not_affect_the_next),
 		cmocka_unit_test(words_of_any_number_arrive),
 		cmocka_unit_test(one_that_never_starts_leaves_no_child),
 	};

@@ -41,6 +41,8 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 		return pms_no_memory(error);
 	followed->scope = scope;
 	*state = followed;
+	for (size_t i = 0; i < scope->plan->events.count; i++)
+		command->has_machine_events |= scope->plan->events.event[i]->info.machine;
 	pms_command_follow(command, scope->host,
 			   pms_is_thorough(scope) || scope->options.split == PMUSTAT_SPLIT_REGION);
 	followed->tree = command->tree;

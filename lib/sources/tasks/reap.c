@@ -237,6 +237,9 @@ static void conclude(pmustat_command *command)
 {
 	struct pmustat_outcome *outcome = &command->outcome;
 
+	/* The next child can be made meanwhile, unless that would be counted. */
+	if (command->spawner && command->tree && !command->has_machine_events)
+		pms_spawner_ask(command->spawner);
 	find_cpu_time(command);
 	command->outlived = command->children;
 	if (command->tree) {
