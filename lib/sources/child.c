@@ -146,15 +146,15 @@ static int take_shared_file(struct pms_shared_file *shared, char **envp)
 
 static bool tell(int fd, const struct pms_child_report *report)
 {
-	return fd < 0 || write(fd, report, sizeof(*report)) > 0;
+	return write(fd, report, sizeof(*report)) > 0;
 }
 
 /* Until the release the parent runs too, and a library may have wrapped any call but syscall(). */
-int pms_child_main(const struct pmustat_command_options *options, int go_fd, int report_fd,
-		   struct pms_child_report *report)
+int pms_child_main(const struct pmustat_command_options *options, int go_fd, int report_fd)
 {
 	static char variable[] = "PATH";
 	struct exec exec = { .argv = options->argv, .envp = environ };
+	struct pms_child_report report = { 0 };
 	struct rusage usage;
 	struct pms_shared_file shared;
 	char words[PIPE_BUF];
@@ -168,24 +168,23 @@ int pms_child_main(const struct pmustat_command_options *options, int go_fd, int
 	exec.path = getenv(variable) ?: "/usr/local/bin:/usr/bin:/bin";
 	for (int i = 0; options->stdio && i < 3; i++)
 		if (options->stdio[i] >= 0 &&
-		    (options->stdio[i] == i ? fcntl(i, F_SETFD, 0) : dup2(options->stdio[i], i)) <
-			    0)
-			report->code = errno;
-	if (shared.fd && !report->code) {
+		    (options->stdio[i] == i ? fcntl(i, F_SETFD, 0) : dup2(options->stdio[i], i)) < 0)
+			report.code = errno;
+	if (shared.fd && !report.code) {
 		char **envp = alloca((pms_child_count(environ) + 2) * sizeof(*envp));
 
-		report->code = take_shared_file(&shared, envp);
+		report.code = take_shared_file(&shared, envp);
 		exec.envp = envp;
 	}
 	if (options->prepare)
 		options->prepare(options->context);
-	if (!report->code) {
+	if (!report.code) {
 		getrusage(RUSAGE_SELF, &usage);
-		pms_usage_add(&report->usage, &usage);
-		report->time_ns = pms_now_ns();
-		report->code =
-			tell(report_fd, report) ? exec_wrapped(exec, words, size - 1) : errno;
+		pms_usage_add(&report.usage, &usage);
+		report.time_ns = pms_now_ns();
+		report.code =
+			tell(report_fd, &report) ? exec_wrapped(exec, words, size - 1) : errno;
 	}
-	tell(report_fd, report);
+	tell(report_fd, &report);
 	return PMS_CHILD_FAILED;
 }

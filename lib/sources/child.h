@@ -24,11 +24,7 @@ size_t pms_child_text_size(const char *const *words);
 /* Point @word at each of @count strings that follow one another. Returns the end of @word. */
 char **pms_child_split(char *text, size_t count, char **word);
 
-/*
- * Wait on @go_fd for the release, and exec. If it returns, that is the exit status. It fills in
- * @report, which starts as zero, and writes it to @report_fd unless that is negative.
- */
-int pms_child_main(const struct pmustat_command_options *options, int go_fd, int report_fd,
-		   struct pms_child_report *report);
+/* Wait on @go_fd for the release, and exec. If it returns, that is the exit status. */
+int pms_child_main(const struct pmustat_command_options *options, int go_fd, int report_fd);
 
 #endif

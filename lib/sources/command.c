@@ -55,6 +55,8 @@ static void close_pipes(pmustat_command *command)
 		close_end(&command->go[end]);
 		close_end(&command->report[end]);
 	}
+	if (command->spawner && command->spawner->held == command)
+		command->spawner->held = NULL;
 }
 
 /* What a child needs to have from its start, since the caller goes on without waiting. */
@@ -69,8 +71,7 @@ static int be_child(void *context)
 
 	start->options.stdio = start->stdio;
 	syscall(SYS_close, start->go[1]);
-	return pms_child_main(&start->options, start->go[0], start->report_fd,
-			      &(struct pms_child_report){ 0 });
+	return pms_child_main(&start->options, start->go[0], start->report_fd);
 }
 
 /* Returns the pid, or -1. valgrind, which sets LD_PRELOAD, cannot run such a child. */
@@ -96,6 +97,14 @@ static int make_child(const struct pmustat_command_options *options, pmustat_com
 		*options, { -1, -1, -1 }, { command->go[0], command->go[1] }, command->report[1]
 	};
 
+	if (options->spawner &&
+	    (command->pid = pms_spawner_start(options, command->go[0], command->report[1]))) {
+		command->spawner = options->spawner;
+		command->spawner->held = command;
+		/* It may have been made before the caller's children were listed. */
+		pms_tids_remove(&command->earlier_children, command->pid);
+		return 0;
+	}
 	if (options->stdio)
 		memcpy(start.stdio, options->stdio, sizeof(start.stdio));
 	command->pid = clone_child(&start, command);
@@ -106,7 +115,7 @@ static int make_child(const struct pmustat_command_options *options, pmustat_com
 	return command->pid < 0 ? pms_errno() : 0;
 }
 
-static int fork_child(const struct pmustat_command_options *options, pmustat_command *command)
+static int start_child(const struct pmustat_command_options *options, pmustat_command *command)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	int ret, cancel_state;
@@ -121,23 +130,6 @@ static int fork_child(const struct pmustat_command_options *options, pmustat_com
 	unlock_forks();
 	pthread_setcancelstate(cancel_state, NULL);
 	return ret;
-}
-
-static int start_child(const struct pmustat_command_options *options, pmustat_command *command)
-{
-	command->pid = options->spawner ? pms_spawner_start(options) : 0;
-	if (!command->pid)
-		return fork_child(options, command);
-	command->spawner = options->spawner;
-	command->spawner->held = command;
-	/* It may have been made before the caller's children were listed. */
-	pms_tids_remove(&command->earlier_children, command->pid);
-	return 0;
-}
-
-static bool is_held_by_spawner(const pmustat_command *command)
-{
-	return command->spawner && command->spawner->held == command;
 }
 
 int pmustat_command_new(const struct pmustat_command_options *options, pmustat_command **result,
@@ -213,49 +205,29 @@ int pms_command_share(pmustat_command *command, int *fd, pmustat_error *error)
 	return 0;
 }
 
-/* These two return 0 or -errno, with the child's last report, if it gave any. */
-static int release_by_pipe(pmustat_command *command, const struct iovec *parts,
-			   struct pms_child_report *report)
+int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 {
+	const struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
+				       { command->wrapper, command->wrapper_size + 1 } };
+	struct pms_child_report message = { 0 };
+	int ret;
+
+	command->started_ns = pms_now_ns();
 	/*
 	 * A successful exec closes the other end. Waking any sooner could preempt the child, and
 	 * any call but syscall() could disturb one that shares our memory.
 	 */
-	int ret = syscall(SYS_writev, command->go[1], parts, 2) < 0 ? pms_errno() : 0;
-
+	ret = syscall(SYS_writev, command->go[1], parts, 2) < 0 ? pms_errno() : 0;
 	if (!ret)
 		TEMP_FAILURE_RETRY(syscall(SYS_ppoll, &(struct pollfd){ .fd = command->report[0] },
 					   1, NULL, NULL, 0));
-	while (!ret && TEMP_FAILURE_RETRY(read(command->report[0], report, sizeof(*report))) > 0)
-		;
+	while (!ret &&
+	       TEMP_FAILURE_RETRY(read(command->report[0], &message, sizeof(message))) > 0) {
+		ret = (int)-message.code;
+		command->started_ns = message.time_ns;
+		command->early = message.usage;
+	}
 	close_pipes(command);
-	return ret;
-}
-
-static int release_by_spawner(pmustat_command *command, struct iovec *parts,
-			      struct pms_child_report *report)
-{
-	int ret = pms_spawner_release(command->spawner, parts);
-
-	if (ret < 0 && !command->reaped)
-		kill(command->pid, SIGKILL);
-	pms_spawner_finish(command->spawner, report);
-	return ret;
-}
-
-int pmustat_command_run(pmustat_command *command, pmustat_error *error)
-{
-	struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
-				 { command->wrapper, command->wrapper_size + 1 } };
-	struct pms_child_report report = { 0 };
-	int ret;
-
-	command->started_ns = pms_now_ns();
-	ret = is_held_by_spawner(command) ? release_by_spawner(command, parts, &report)
-					  : release_by_pipe(command, parts, &report);
-	ret = ret ?: (int)-report.code;
-	command->started_ns = report.time_ns ?: command->started_ns;
-	command->early = report.usage;
 	pms_command_reap_unstarted(command, true);
 	if (!ret)
 		return 0;
@@ -284,8 +256,6 @@ void pmustat_command_free(pmustat_command *command)
 		kill(command->pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, __WALL));
 	}
-	if (is_held_by_spawner(command))
-		pms_spawner_finish(command->spawner, &(struct pms_child_report){ 0 });
 	free(command->stack);
 	pms_task_tree_free(command->tree);
 	pms_close(command->faults_fd);

@@ -24,8 +24,8 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 #endif
 
-/* Those of stdio that are not inherited. */
-#define MOST_FDS 3
+/* The two pipes, then those of stdio that are not inherited. */
+#define MOST_FDS 5
 
 /* A longer command line is left to a fork. */
 #define MOST_TEXT ((size_t)32768)
@@ -42,16 +42,10 @@ struct request {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(MOST_FDS * sizeof(int))];
 };
 
-/* A child sends its pid alone. The helper sends the whole after the child's exec or end. */
-struct answer {
-	int64_t pid;
-	struct pms_child_report report;
-};
-
 struct helper {
 	int socket;
 	sigset_t mask; /* the caller's */
-	struct answer answer;
+	bool answered; /* the last child has sent its pid */
 };
 
 static struct msghdr *message_of(struct request *request, struct iovec words, size_t fds)
@@ -65,7 +59,7 @@ static struct msghdr *message_of(struct request *request, struct iovec words, si
 	return &request->message;
 }
 
-/* The child takes the request itself, so that the helper never holds its files open. */
+/* The child takes the request itself, so that the helper never holds its pipes open. */
 static int be_child(void *context)
 {
 	struct helper *helper = context;
@@ -73,15 +67,14 @@ static int be_child(void *context)
 	char text[MOST_TEXT], **argv;
 	struct msghdr *message =
 		message_of(&request, (struct iovec){ text, sizeof(text) }, MOST_FDS);
-	int fd[MOST_FDS], *stdio = request.head.stdio;
-	int64_t pid = syscall(SYS_getpid);
+	int fd[MOST_FDS], *stdio = request.head.stdio, pid = (int)syscall(SYS_getpid);
 
-	if (write(helper->socket, &pid, sizeof(pid)) <= 0 ||
-	    recvmsg(helper->socket, message, MSG_CMSG_CLOEXEC) <= 0 ||
+	helper->answered = write(helper->socket, &pid, sizeof(pid)) > 0;
+	if (!helper->answered || recvmsg(helper->socket, message, MSG_CMSG_CLOEXEC) <= 0 ||
 	    (message->msg_flags & MSG_CTRUNC))
 		return PMS_CHILD_FAILED;
 	memcpy(fd, CMSG_DATA((struct cmsghdr *)request.control), sizeof(fd));
-	for (int i = 0, next = 0; i < 3; i++)
+	for (int i = 0, next = 2; i < 3; i++)
 		if (stdio[i] >= 0)
 			stdio[i] = fd[next++];
 	argv = alloca((request.head.argc + 1) * sizeof(*argv));
@@ -91,10 +84,13 @@ static int be_child(void *context)
 								 .stdio = stdio,
 								 .prepare = request.head.prepare,
 								 .context = request.head.context },
-			      helper->socket, -1, &helper->answer.report);
+			      fd[0], fd[1]);
 }
 
-/* It makes a child for each byte. If it exits, the caller forks for itself. */
+/*
+ * It makes a child for each byte, which answers with its pid. For one that may have been killed
+ * before that, it sends minus the pid. If it exits, the caller forks for itself.
+ */
 static _Noreturn void be_helper(int socket, char *stack, size_t stack_size)
 {
 	static char name[] = "spawner"; /* not const: see child.c */
@@ -106,17 +102,18 @@ static _Noreturn void be_helper(int socket, char *stack, size_t stack_size)
 	prctl(PR_SET_NAME, name);
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &helper.mask);
-	/* More than a byte was meant for a child that has been killed. */
+	/* More than a byte is the request for a child that has been killed. */
 	while ((size = read(socket, bytes, sizeof(bytes))) > 0) {
+		int pid;
+
 		if (size > 1)
 			continue;
 		/* An exec leaves its frames on the stack. */
 		ASAN_UNPOISON_MEMORY_REGION(stack, stack_size);
-		helper.answer = (struct answer){ 0 };
-		helper.answer.pid = clone(be_child, stack + stack_size,
-					  CLONE_VM | CLONE_VFORK | CLONE_PARENT, &helper);
-		if (helper.answer.pid < 0 ||
-		    write(socket, &helper.answer, sizeof(helper.answer)) < 0)
+		helper.answered = false;
+		pid = -clone(be_child, stack + stack_size, CLONE_VM | CLONE_VFORK | CLONE_PARENT,
+			     &helper);
+		if (pid > 0 || (!helper.answered && write(socket, &pid, sizeof(pid)) < 0))
 			break;
 	}
 	_exit(0);
@@ -168,51 +165,31 @@ static void end_process(int pid)
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, __WCLONE));
 }
 
-/* Returns whether it is the last about its child. It is all zero if the helper has gone. */
-static bool read_answer(const pmustat_spawner *spawner, struct answer *answer)
-{
-	ssize_t size;
-
-	*answer = (struct answer){ 0 };
-	size = TEMP_FAILURE_RETRY(read(spawner->socket, answer, sizeof(*answer)));
-	/* An answer that was missed would be taken for the next child's. */
-	if (size <= 0)
-		shutdown(spawner->socket, SHUT_RDWR);
-	return size != sizeof(answer->pid);
-}
-
 /* Returns the pid of the child that was asked for, or 0. */
 static int take_child(pmustat_spawner *spawner)
 {
-	struct answer answer;
+	int pid = 0;
 
 	if (!spawner->asked)
 		return 0;
 	spawner->asked = false;
-	if (!read_answer(spawner, &answer))
-		return (int)answer.pid;
-	end_process((int)answer.pid);
-	return 0;
+	do {
+		if (TEMP_FAILURE_RETRY(read(spawner->socket, &pid, sizeof(pid))) <= 0)
+			return 0;
+	} while (pid == -spawner->last_pid);
+	spawner->last_pid = abs(pid);
+	end_process(-pid);
+	return pid < 0 ? 0 : pid;
 }
 
-void pms_spawner_finish(pmustat_spawner *spawner, struct pms_child_report *report)
-{
-	struct answer answer;
-
-	read_answer(spawner, &answer);
-	*report = answer.report;
-	spawner->held = NULL;
-}
-
-static bool send_request(const struct pmustat_command_options *options, size_t size)
+static bool send_request(const struct pmustat_command_options *options, size_t size, int *fd)
 {
 	struct request request = {
 		.head = { options->prepare, options->context, { -1, -1, -1 }, 0 }
 	};
 	char *text = alloca(size), *end = text;
 	struct cmsghdr *rights = (struct cmsghdr *)request.control;
-	int fd[MOST_FDS];
-	size_t count = 0;
+	size_t count = 2;
 
 	for (int i = 0; options->stdio && i < 3; i++)
 		if (options->stdio[i] >= 0)
@@ -227,7 +204,7 @@ static bool send_request(const struct pmustat_command_options *options, size_t s
 	return sendmsg(options->spawner->socket, &request.message, MSG_NOSIGNAL) > 0;
 }
 
-int pms_spawner_start(const struct pmustat_command_options *options)
+int pms_spawner_start(const struct pmustat_command_options *options, int go_fd, int report_fd)
 {
 	size_t size = pms_child_text_size((const char *const *)options->argv);
 	bool sent;
@@ -237,20 +214,13 @@ int pms_spawner_start(const struct pmustat_command_options *options)
 		return 0;
 	pms_spawner_ask(options->spawner);
 	/* A child that finds the request there need not be woken for it. */
-	sent = options->spawner->asked && send_request(options, size);
+	sent = options->spawner->asked &&
+	       send_request(options, size, (int[MOST_FDS]){ go_fd, report_fd });
 	pid = take_child(options->spawner);
-	if (sent || !pid)
+	if (sent)
 		return pid;
 	end_process(pid);
-	pms_spawner_finish(options->spawner, &(struct pms_child_report){ 0 });
 	return 0;
-}
-
-int pms_spawner_release(const pmustat_spawner *spawner, struct iovec *parts)
-{
-	const struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
-
-	return sendmsg(spawner->socket, &message, MSG_NOSIGNAL) < 0 ? pms_errno() : 0;
 }
 
 void pmustat_spawner_free(pmustat_spawner *spawner)

@@ -197,7 +197,7 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 	(void)error;
 	if (!command->started_ns)
 		return 0;
-	/* The counters have been read, so the next child can be made while they are closed. */
+	/* Events of the whole machine would have counted the next child, but have now been read. */
 	if (command->ended_ns && command->spawner)
 		pms_spawner_ask(command->spawner);
 	if (command->tree && !command->ended_ns)
