@@ -2,13 +2,14 @@
 /*
  * reader EVENTS ROWS CGROUP...: a meter that is read only when told, so that a test decides what
  * happens between two reads. On "r" it prints a snapshot, on "s" it is serviced, and on "p" and "c"
- * it pauses and continues; "." ends a reply.
+ * it pauses and continues; "." ends a reply. With FIRST_AS set, it first tries as that user.
  */
 #include <err.h>
 #include <inttypes.h>
 #include <pmustat/pmustat.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static pmustat_error problem;
 
@@ -36,10 +37,24 @@ static void print_snapshot(pmustat_meter *meter)
 	pmustat_snapshot_free(snapshot);
 }
 
+static void try_as(const char *user, pmustat_plan *plan,
+		   const struct pmustat_meter_options *options)
+{
+	pmustat_meter *meter = NULL;
+
+	if (seteuid(strtoul(user, NULL, 10)))
+		err(1, "seteuid");
+	pmustat_meter_open(plan, options, &meter, NULL);
+	pmustat_close(meter);
+	if (seteuid(getuid()))
+		err(1, "seteuid");
+}
+
 int main(int argc, char **argv)
 {
 	struct pmustat_meter_options options = { .size = sizeof(options),
 						 .target = PMUSTAT_TARGET_CGROUPS };
+	const char *user = getenv("FIRST_AS");
 	pmustat_meter *meter;
 	pmustat_host *host;
 	pmustat_plan *plan;
@@ -52,6 +67,9 @@ int main(int argc, char **argv)
 	check(pmustat_host_open(NULL, &host, &problem));
 	check(pmustat_plan_new(host, NULL, &plan, &problem));
 	check(pmustat_plan_add_events(plan, argv[1], &problem));
+	check(pmustat_plan_finish(plan, &problem));
+	if (user)
+		try_as(user, plan, &options);
 	check(pmustat_meter_open(plan, &options, &meter, &problem));
 	for (int order = 0; order != EOF; order = getchar()) {
 		if (order == 'r')

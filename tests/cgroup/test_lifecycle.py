@@ -219,3 +219,8 @@ def test_cgroups_that_change_while_it_starts_are_each_listed_once(method, top, h
     assert sorted(row.path for row in rows) == sorted(present)
     assert {row.status for row in rows} == {"exact"}
     assert sorted(row.count for row in rows if row.count) == [faults] * 3
+
+
+def test_bpf_works_after_a_try_without_privilege(bpf, top, meter, monkeypatch):
+    monkeypatch.setenv("FIRST_AS", "65534")
+    assert summary(meter(bpf, "preemptions", top).rows()) == [(top.name, "exact", 0, False)]

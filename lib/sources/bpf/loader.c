@@ -44,7 +44,6 @@ static uint64_t map_bytes(const struct pms_bpf_map *map)
 
 static int set_size(const struct pms_bpf *bpf, const struct pms_bpf_map *map)
 {
-	struct bpf_map *found = find_map(bpf, bpf->object, map->name);
 	int ret;
 
 	if (map_bytes(map) > INT32_MAX)
@@ -52,16 +51,17 @@ static int set_size(const struct pms_bpf *bpf, const struct pms_bpf_map *map)
 	/* The compiler has sized the sections of global variables. */
 	if (*map->name == '.')
 		return 0;
-	ret = bpf->lib.bpf_map__set_max_entries(found, map->entries);
-	return ret || !map->value_bytes ? ret
-					: bpf->lib.bpf_map__set_value_size(found, map->value_bytes);
+	ret = bpf->lib.bpf_map__set_max_entries(map->handle, map->entries);
+	return ret || !map->value_bytes
+		       ? ret
+		       : bpf->lib.bpf_map__set_value_size(map->handle, map->value_bytes);
 }
 
 static int open_map(const struct pms_bpf *bpf, struct pms_bpf_map *map)
 {
 	void *memory;
 
-	map->fd = bpf->lib.bpf_map__fd(find_map(bpf, bpf->object, map->name));
+	map->fd = bpf->lib.bpf_map__fd(map->handle);
 	if (!map->mapped)
 		return 0;
 	memory = mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, map->fd, 0);
@@ -139,10 +139,10 @@ static int open_object(const struct loading *loading, const void *image, bool sl
 }
 
 /* Make a map before either object is loaded, and give it to both. */
-static int share_map(const struct loading *loading, const char *name)
+static int share_map(const struct loading *loading, const struct pms_bpf_map *shared)
 {
 	const struct pms_bpf *bpf = loading->bpf;
-	struct bpf_map *map = find_map(bpf, bpf->object, name);
+	struct bpf_map *map = shared->handle;
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf->lib.bpf_map__map_flags(map));
 	int fd = bpf->lib.bpf_map_create(bpf->lib.bpf_map__type(map), bpf->lib.bpf_map__name(map),
 					 bpf->lib.bpf_map__key_size(map),
@@ -151,7 +151,7 @@ static int share_map(const struct loading *loading, const char *name)
 	int ret = fd < 0 ? fd : bpf->lib.bpf_map__reuse_fd(map, fd);
 
 	if (!ret)
-		ret = bpf->lib.bpf_map__reuse_fd(find_map(bpf, loading->twin, name), fd);
+		ret = bpf->lib.bpf_map__reuse_fd(find_map(bpf, loading->twin, shared->name), fd);
 	pms_close(fd);
 	return ret;
 }
@@ -189,10 +189,9 @@ static int load_in_two_threads(struct loading *loading, const void *image)
 	int ret = open_object(loading, image, true, &loading->twin);
 
 	for (size_t i = 0; !ret && i < bpf->map_count; i++)
-		ret = share_map(loading, bpf->maps[i].name);
+		ret = share_map(loading, &bpf->maps[i]);
 	if (!ret) {
-		const char *last = bpf->maps[bpf->map_count - 1].name;
-		int last_fd = bpf->lib.bpf_map__fd(find_map(bpf, loading->twin, last)), slow_ret;
+		int last_fd = bpf->lib.bpf_map__fd(bpf->maps[bpf->map_count - 1].handle), slow_ret;
 
 		/* A table of descriptors that grows while there are two threads waits for RCU. */
 		pms_close(fcntl(last_fd, F_DUPFD_CLOEXEC, last_fd + SPARE_FDS));
@@ -225,8 +224,10 @@ static int load(struct loading *loading, const void *image)
 	struct pms_bpf *bpf = loading->bpf;
 	int ret = open_object(loading, image, false, &bpf->object);
 
-	for (size_t i = 0; !ret && i < bpf->map_count; i++)
+	for (size_t i = 0; !ret && i < bpf->map_count; i++) {
+		bpf->maps[i].handle = find_map(bpf, bpf->object, bpf->maps[i].name);
 		ret = set_size(bpf, &bpf->maps[i]);
+	}
 	if (!ret)
 		ret = bpf->slow ? load_in_two_threads(loading, image) : load_object(loading);
 	if (ret < 0)

@@ -35,6 +35,7 @@ struct pms_bpf_map {
 	bool mapped;
 
 	/* Set by loading. */
+	struct bpf_map *handle; /* libbpf may rename it */
 	int fd;
 	void *memory;
 };
@@ -52,10 +53,9 @@ struct pms_bpf_spec {
 	const char *smaller;	   /* the remedy for maps that take too much memory */
 
 	/*
-	 * A second thread loads the program named @slow, which must need no map that is missing
-	 * from
-	 * @maps. This one loads the others, and then calls @meanwhile, which may hook them. If
-	 * loading has to start again, the hooks go and it is called again. Either may be NULL.
+	 * A second thread loads the program named @slow, all of whose maps must be listed above.
+	 * This one loads the others, and then calls @meanwhile, which may hook them. If loading has
+	 * to start again, the hooks go and it is called again. Either may be NULL.
 	 */
 	const char *slow;
 	void (*meanwhile)(void *context);
