@@ -9,8 +9,8 @@
  *
  * Calls return 0 or -errno, and on failure fill the error that they were given, which may be NULL.
  * In an options struct, set size to its sizeof; zero is the default for every other field.
- * Destructors accept NULL. The library never prints, exits, installs a signal handler or starts a
- * thread.
+ * Destructors accept NULL. The library never prints, exits, installs a signal handler or leaves a
+ * thread running.
  */
 #ifndef PMUSTAT_PMUSTAT_H
 #define PMUSTAT_PMUSTAT_H
