@@ -63,7 +63,7 @@ int pms_scope_check_opened(struct pms_scope *scope, pmustat_error *error);
 /* Read the sources, for the next snapshot and for since_start. */
 int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error);
 
-/* The same, but no snapshot gets the counts. */
+/* The same, for a caller that is about to clear the totals. */
 int pms_meter_discard(pmustat_meter *meter, pmustat_error *error);
 
 /* Apply the options unscaled and percore_show_thread. Returns 0 or -errno. */

@@ -252,9 +252,10 @@ int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
 	return read_aside(meter, true, error);
 }
 
+/* Where the target may be the caller, the totals' pages must be faulted in before it is counted. */
 int pms_meter_discard(pmustat_meter *meter, pmustat_error *error)
 {
-	return read_aside(meter, false, error);
+	return read_aside(meter, meter->scope.options.target < PMUSTAT_TARGET_CPUS, error);
 }
 
 static void hand_over_pauses(pmustat_meter *meter, pmustat_snapshot *snapshot)
