@@ -36,7 +36,10 @@ def bpf():
 
 @pytest.fixture
 def fallback():
-    return Method("perf", "setpriv", "--bounding-set=-bpf,-sys_admin")
+    """Without CAP_SYS_ADMIN it cannot mount tracefs for itself."""
+    tracefs = 'mountpoint -q $0 || mount -t tracefs tracefs $0; exec "$@"'
+    return Method("perf", "unshare", "--mount", "sh", "-c", tracefs, "/sys/kernel/tracing",
+                  "setpriv", "--bounding-set=-bpf,-sys_admin")
 
 
 @pytest.fixture(params=["bpf", "fallback"])
