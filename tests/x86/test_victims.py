@@ -42,8 +42,11 @@ STEPS = {
         inside squeezed timeout 0.2 dd if=/dev/zero of=/dev/null bs=4M count=1
         sleep 0.1'""",
     "kernel": KERNEL,
-    "capped beside a hog": f"{STAT} chrt -o 0 sh -c 'inside capped chrt -b 0 loop 20000000 & "
-                           "inside hog chrt -i 0 loop 60000000; wait'",
+    # With an equal weight the hog would really preempt it now and then.
+    "capped beside a hog": f"""echo 1 > /sys/fs/cgroup/t/hog/cpu.weight
+        {STAT} chrt -o 0 sh -c '
+            inside capped chrt -b 0 loop 30000000 & inside hog chrt -i 0 loop 90000000; wait'
+        echo 100 > /sys/fs/cgroup/t/hog/cpu.weight""",
     "top": """
         echo 1000 20000 > /sys/fs/cgroup/t/capped/cpu.max
         for name in capped hog victim; do inside $name loop 1000000000 & busy="$busy $!"; done
