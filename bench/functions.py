@@ -12,7 +12,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from bench.harness import WARM_S, Figure, compile_c, interleave, mount_tracefs_privately
+from bench.harness import COLD_S, WARM_S, Figure, compile_c, interleave, mount_tracefs_privately
 from tests.lab.cache import run as run_command
 from tests.support.product import PMUSTAT
 
@@ -47,10 +47,16 @@ def _times(end: str | None, calls: int) -> tuple[float, float, float]:
     return (start_ns - before_ns) / 1e6, (end_ns - start_ns) / calls, whole_ms
 
 
-def _medians(calls: int, *ends: str | None) -> list[list[float]]:
-    trials = [functools.partial(_times, end, calls) for end in ends]
+def _medians(calls: int, *ends: str | None, cold: bool = False) -> list[list[float]]:
+    def trial(end: str | None) -> tuple[float, float, float]:
+        # bpftrace runs for long enough that the kernel turns its hooks for tasks' events off.
+        if not cold:
+            run_command(PMUSTAT, "-e", "task-clock", "true")
+        return _times(end, calls)
+
+    trials = [functools.partial(trial, end) for end in ends]
     return [[statistics.median(figure) for figure in zip(*results)]
-            for results in interleave(trials, runs=7, pause_s=WARM_S)]
+            for results in interleave(trials, runs=5, pause_s=COLD_S if cold else WARM_S)]
 
 
 def run() -> Iterator[Figure]:
@@ -59,6 +65,8 @@ def run() -> Iterator[Figure]:
     ours, theirs = _medians(1, None, usual)
     yield Figure("until the command starts", ours[0], "ms", "bpftrace", theirs[0], times_less=5)
     yield Figure("until the prompt", ours[2], "ms", "bpftrace", theirs[2])
+    ours, theirs = _medians(1, None, usual, cold=True)
+    yield Figure("until the command starts, cold", ours[0], "ms", "bpftrace", theirs[0])
     ours, theirs, alike = _medians(CALLS, None, usual, f"uprobe:{_program()}:probed_return")
     yield Figure("for each call", ours[1], "ns", "bpftrace, uretprobe", theirs[1], within=1)
     yield Figure("for each call", ours[1], "ns", "bpftrace, on the ret", alike[1], within=1)

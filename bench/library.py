@@ -22,7 +22,7 @@ def medians(program: Path, names: Sequence[str], runs: int,
 
 def run() -> Iterator[Figure]:
     program = installed(compile_c("library", *builds.libperf(), *PAPI, library=True), "copy")
-    start_ns, read_ns = medians(program, LIBRARIES, 31)
+    start_ns, read_ns = medians(program, LIBRARIES, 101)
     cold_ns, _ = medians(program, ("pmustat", "libperf"), 5, COLD_S)
 
     start = functools.partial(Figure, "start four events", start_ns["pmustat"] / 1e3, "us")
