@@ -168,7 +168,8 @@ int pms_child_main(const struct pmustat_command_options *options, int go_fd, int
 	exec.path = getenv(variable) ?: "/usr/local/bin:/usr/bin:/bin";
 	for (int i = 0; options->stdio && i < 3; i++)
 		if (options->stdio[i] >= 0 &&
-		    (options->stdio[i] == i ? fcntl(i, F_SETFD, 0) : dup2(options->stdio[i], i)) < 0)
+		    (options->stdio[i] == i ? fcntl(i, F_SETFD, 0) : dup2(options->stdio[i], i)) <
+			    0)
 			report.code = errno;
 	if (shared.fd && !report.code) {
 		char **envp = alloca((pms_child_count(environ) + 2) * sizeof(*envp));

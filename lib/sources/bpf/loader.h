@@ -35,8 +35,8 @@ struct pms_bpf_map {
 	bool mapped;
 
 	/* Set by loading. */
-	struct bpf_map *handle; /* libbpf may rename it */
 	int fd;
+	struct bpf_map *handle; /* libbpf may rename it */
 	void *memory;
 };
 
