@@ -99,6 +99,8 @@ static int make_child(const struct pmustat_command_options *options, pmustat_com
 
 	if (options->spawner &&
 	    (command->pid = pms_spawner_start(options, command->go[0], command->report[1]))) {
+		if (command->pid < 0)
+			return command->pid;
 		command->spawner = options->spawner;
 		command->spawner->held = command;
 		/* It may have been made before the caller's children were listed. */

@@ -165,7 +165,7 @@ static void end_process(int pid)
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, __WCLONE));
 }
 
-/* Returns the pid of the child that was asked for, or 0. */
+/* Returns the pid of the child that was asked for, 0 if there is none, or a negative errno. */
 static int take_child(pmustat_spawner *spawner)
 {
 	int pid = 0;
@@ -174,8 +174,15 @@ static int take_child(pmustat_spawner *spawner)
 		return 0;
 	spawner->asked = false;
 	do {
-		if (TEMP_FAILURE_RETRY(read(spawner->socket, &pid, sizeof(pid))) <= 0)
-			return 0;
+		ssize_t size = TEMP_FAILURE_RETRY(read(spawner->socket, &pid, sizeof(pid)));
+
+		if (size <= 0) {
+			int ret = size && errno != ECONNRESET ? pms_errno() : 0;
+
+			/* An answer that was left unread would be taken for the next. */
+			shutdown(spawner->socket, SHUT_RDWR);
+			return ret;
+		}
 	} while (pid == -spawner->last_pid);
 	spawner->last_pid = abs(pid);
 	end_process(-pid);

@@ -16,7 +16,10 @@ struct pmustat_spawner {
 /* Have the next child made ahead of time. */
 void pms_spawner_ask(pmustat_spawner *spawner);
 
-/* Have a child of options->spawner run pms_child_main(). Returns its pid, or 0 if it cannot. */
+/*
+ * Have a child of options->spawner run pms_child_main(). Returns its pid, or 0 if the caller is to
+ * fork. After a negative errno, an unknown child may have the pipes.
+ */
 int pms_spawner_start(const struct pmustat_command_options *options, int go_fd, int report_fd);
 
 #endif
