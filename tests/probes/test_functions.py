@@ -13,7 +13,8 @@ import pytest
 
 from tests.support.access import AS_ORDINARY_USER, needs_root
 from tests.support.comparing import changes, compare
-from tests.support.probes import CALLS, assert_row, by_function, definitions, faults, naming
+from tests.support.control import fifos, send
+from tests.support.probes import CALLS, assert_row, build, by_function, definitions, faults, naming
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat
 from tests.support.waiting import eventually
 
@@ -49,6 +50,19 @@ def test_two_meters_on_one_function_both_see_its_returns():
     assert len(rows) == 2
     for row in rows:
         assert_row(row, 7, 700)
+
+
+def test_a_pause_inside_a_call_is_left_out_of_it(tmp_path):
+    program = build(tmp_path / "pauses", """
+        #include "touch.h"
+        __attribute__((noipa)) int across(char **command) {
+            touch_pages(100); system(command[1]); touch_pages(5000); system(command[2]);
+            touch_pages(200); return 0;
+        }
+        int main(int argc, char **argv) { return system("") || across(argv); }""")
+    rows = faults(["across"], fifos(tmp_path), program, send(tmp_path, "disable"),
+                  send(tmp_path, "enable"))
+    assert_row(rows["across"], 1, 300)
 
 
 def test_threads():

@@ -8,6 +8,7 @@ from tests.resctrl.reports import LOCAL, OCCUPANCY, TOTAL, Output, one, pick, re
 
 UNAVAILABLE = 1 << 62
 LEAVES = [f"/top/{name}" for name in "abcd"]
+PAUSED_TARGETS = {"cgroup": "-G top --depth 0", "process": "-p $pid", "machine": "-a"}
 
 # The kernel's figure is the sum of all that a counter has counted, across its restarts.
 GAP = f"""
@@ -28,6 +29,17 @@ STEPS = {
         mkdir $R/mon_groups/other; id=$(cat $R/mon_groups/other/mon_hw_id)
         watch -a --per-socket -e mbm_total_bytes
     """ + GAP,
+    **{f"paused_{name}": f"""
+        spawn top/a 1; fake hold $pid 0 9; mkfifo commands acks
+        send() {{ echo $1 >commands; head -c 5 acks >/dev/null; }}
+        watch {target} -D -1 --control fifo:commands,acks -e mbm_total_bytes,llc_occupancy
+        expect llc_occupancy '"exact"'
+        fake charge $pid 0 2 100; send enable
+        fake charge $pid 0 2 1; send disable
+        fake charge $pid 0 2 200; mark paused; send enable
+        fake charge $pid 0 2 10; mark end
+        stop
+    """ for name, target in PAUSED_TARGETS.items()},
     "short_lived_group": """
         pmustat --json -a -e mbm_total_bytes,llc_occupancy \\
             sh -c "mkdir $R/mon_groups/other; rmdir $R/mon_groups/other" 2>&1
@@ -90,6 +102,15 @@ def test_the_traffic_that_follows_unavailable_is_counted(roomy, step, total):
     assert "Unavailable" in output.at("gap")[0]["reason"]
     assert [row["status"] for row in rows if result(row)[0] == 30] == ["partial"]
     assert [row["status"] for row in rows if result(row)[0] == 5] == ["exact"]
+
+
+@pytest.mark.parametrize("target", PAUSED_TARGETS)
+def test_a_pause_leaves_out_its_traffic_and_keeps_the_occupancy(roomy, target):
+    output = Output(roomy[f"paused_{target}"])
+    traffic = pick(output.rows, TOTAL)
+    assert sum(result(row)[0] for row in traffic) == 11
+    assert {row["status"] for row in traffic} == {"exact"}
+    assert result(one(output.at("paused"))) == result(one(output.at("end"))) == (9, "exact")
 
 
 def test_a_group_that_came_and_went_makes_the_machines_traffic_partial(roomy):
