@@ -117,7 +117,8 @@ switch that only turns something on or off, or taken from it, undoes it.
 
 *--regions*
 	A row for each region that the command marks, with its calls; see
-	*pmustat_markers*(3). With *--per-thread*, for each thread.
+	*pmustat_markers*(3). With *--per-thread*, for each thread. A call that is open when *-D*,
+	*--timeout* or *--control* starts or stops counting is left out, and makes its region *partial*.
 
 *--per-program*; *--per-process*
 	A row for each program, the largest first; or a tree of processes, each named by its last

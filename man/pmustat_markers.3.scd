@@ -29,8 +29,9 @@ path, such as request/parse.
 
 Markers work in any thread, and in the processes that the command forks or executes. A call is kept
 from the moment that it ends, even if its process is killed afterwards. A call that never ends, or
-an end that matches no open region, makes that region partial, with the reason. Ending an outer
-region closes those inside it.
+an end that matches no open region, makes that region partial, with the reason. So does a call that
+is open when counting starts, pauses, resumes or stops; it is left out. Ending an outer region closes
+those inside it.
 
 Markers never fail, print or change _errno_. Do not use them in a signal handler. Under
 *--regions* they may be cancellation points, and each thread that uses one holds a descriptor for

@@ -113,11 +113,19 @@ static int report_interval(struct session *session, pmustat_snapshot *snapshot)
 	return finish_output(&session->out, output_name(session));
 }
 
-static int read_meter(struct session *session, struct run *run)
+/* A pause tells the meter that what is still under way will not be read later. */
+static int read_and_pause(struct session *session, struct run *run, pmustat_snapshot **snapshot)
+{
+	switch_events(session->options->request.plan, "", true, session->paused);
+	return pmustat_meter_pause_events(run->meter, session->paused, snapshot, &run->error);
+}
+
+static int read_meter(struct session *session, struct run *run, bool cuts_short)
 {
 	pmustat_snapshot *snapshot;
 
-	if (pmustat_meter_read(run->meter, &snapshot, &run->error) < 0)
+	if ((cuts_short ? read_and_pause(session, run, &snapshot)
+			: pmustat_meter_read(run->meter, &snapshot, &run->error)) < 0)
 		return run_report_error(run);
 	if (session->options->interval_ms)
 		return report_interval(session, snapshot);
@@ -251,7 +259,7 @@ static enum run_event wait_for_delay(struct session *session, struct run *run)
 		return RUN_FAILED;
 	}
 	announce_pause(session, "", false);
-	return event == RUN_ENDED && read_meter(session, run) ? RUN_FAILED : event;
+	return event == RUN_ENDED && read_meter(session, run, false) ? RUN_FAILED : event;
 }
 
 /* Counting has stopped, with @status, while the command still runs. */
@@ -288,7 +296,7 @@ static int count(struct session *session, struct run *run)
 		event = options->interval_ms ? wait_for_tick(session, run, start_ns, end_ns)
 					     : wait_until(session, run, end_ns);
 		last = clock_ns(CLOCK_MONOTONIC) >= end_ns || ++reports == options->interval_count;
-		status = event == RUN_FAILED ? EXIT_OWN : read_meter(session, run);
+		status = event == RUN_FAILED ? EXIT_OWN : read_meter(session, run, last);
 	}
 	return event == RUN_ENDED || !run->command ? status
 						   : end_command(session, run, status, end_ns);
@@ -325,8 +333,6 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 		session->open_error = run->error.code;
 		return run_report_error(run);
 	}
-	if (!options->control && !options->start_paused)
-		return 0;
 	session->paused = calloc(pmustat_plan_event_count(options->request.plan) + 1, sizeof(bool));
 	if (!session->paused)
 		return fail("out of memory");

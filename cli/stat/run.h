@@ -19,7 +19,7 @@ struct session {
 	struct picture picture;
 	struct input input;
 	struct control control;
-	bool *paused; /* by column, in a run that can be paused */
+	bool *paused; /* by column, during a run */
 	struct stat_run *current;
 	struct runner runner;
 	pmustat_imc_lease *lease;

@@ -10,8 +10,10 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	int ret = pms_meter_is_forked(meter) ? pms_meter_reopen(meter, error) : 0;
 	bool is_direct = direct->read && !meter->paused && !meter->some_paused;
 
+	meter->scope.switching = true;
 	if (!ret && !is_direct)
 		ret = pms_meter_discard(meter, error);
+	meter->scope.switching = false;
 	if (ret < 0)
 		return ret;
 	meter->stopped = false;
@@ -75,7 +77,9 @@ int pmustat_meter_pause(pmustat_meter *meter, bool paused, pmustat_error *error)
 
 	if (paused == meter->paused && !meter->some_paused)
 		return 0;
+	meter->scope.switching = true;
 	ret = pms_meter_catch_up(meter, error);
+	meter->scope.switching = false;
 	if (!ret) {
 		meter->paused = paused;
 		meter->some_paused = false;
@@ -102,7 +106,11 @@ int pmustat_meter_pause_events(pmustat_meter *meter, const bool *paused, pmustat
 
 	if (!meter->is_paused && !prepare_pauses(meter, columns))
 		return pms_no_memory(error);
+	for (size_t i = 0; i < columns; i++)
+		meter->scope.switching |=
+			paused[i] != (meter->some_paused ? meter->is_paused[i] : meter->paused);
 	ret = ended ? pmustat_meter_read(meter, ended, error) : pms_meter_catch_up(meter, error);
+	meter->scope.switching = false;
 	if (ret < 0)
 		return ret;
 	for (size_t i = 0; i < columns; i++)

@@ -342,7 +342,10 @@ static inline void add_call(const struct pms_store *store, struct pms_thread *th
 		pms_increment(&pms_node_faults(store, frame->node)[PMS_FORKED]);
 		thread->inherited--;
 	}
-	close_frame(thread, frame);
+	if (pms_node_is_cut(frame->node))
+		unwind(thread, frame - 1);
+	else
+		close_frame(thread, frame);
 }
 
 int pms_recorder_end(struct pms_recorder *recorder, const char *name)

@@ -133,7 +133,7 @@ int pms_regions_snapshot(pmustat_regions *regions, bool reset, pmustat_snapshot 
 	struct pms_view_row *row = NULL;
 	uint64_t now_ns = pms_now_ns();
 
-	if (!pms_view_update(&regions->view, false) &&
+	if (!pms_view_update(&regions->view, PMS_CALLS_GO_ON) &&
 	    !pms_view_list(&regions->view, &scope, false, 2, &row))
 		snapshot = pms_snapshot_of_scope(&scope);
 	for (size_t i = 0; snapshot && i < scope.subject_count; i++) {
@@ -218,7 +218,7 @@ int pms_regions_list(pmustat_regions *regions, struct pmustat_region **result, s
 	struct list list = { .regions = regions };
 
 	pms_regions_lock();
-	if (!pms_view_update(&regions->view, false)) {
+	if (!pms_view_update(&regions->view, PMS_CALLS_GO_ON)) {
 		add_entries(&list);
 		list.entry = calloc(list.count + 1, size);
 	}

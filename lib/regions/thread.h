@@ -116,13 +116,16 @@ static inline bool pms_thread_begin_again(struct pms_thread *thread, const char 
 	return true;
 }
 
-/* End the innermost region, if its readings are plain. False means that nothing was done. */
+/*
+ * End the innermost region, if its readings are plain. False means that nothing was done. A call
+ * that was cut, or began before a fork, is not open in its node.
+ */
 static inline bool pms_thread_end_plainly(struct pms_thread *thread, const char *name)
 {
 	struct frame *frame = thread->top;
 
-	if (!frame->start.plain || frame == thread->inherited ||
-	    !take_sample(thread, &thread->end) || strcmp(frame->name, name) != 0)
+	if (!frame->start.plain || !take_sample(thread, &thread->end) ||
+	    !pms_node_is_open(frame->node) || strcmp(frame->name, name) != 0)
 		return false;
 	add_words(thread, frame);
 	close_frame(thread, frame);

@@ -60,6 +60,7 @@ struct pms_scope {
 
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
+	bool switching;	      /* some event starts, pauses or resumes with that read */
 };
 
 /* Whether the rows are programs, processes or threads that come and go: see sources/programs. */

@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	store.size = 512 * (size_t)LINE;
 	memcpy(pms_store_at(&store, store.header->used), data + 1, size - 1);
 	store.header->newest_node = data[0] * LINE;
-	if (pms_view_update(&view, true) < 0)
+	if (pms_view_update(&view, size % 2 ? PMS_CALLS_ARE_CUT : PMS_CALLS_NEVER_END) < 0)
 		abort();
 	for (const struct pms_region *each = &view.root; (each = pms_region_next(each));) {
 		value = (pmustat_value){ 0 };

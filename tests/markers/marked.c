@@ -9,6 +9,7 @@
  *	uid=N		become this user	close	make descriptors 3 to 15 stdout
  *	check		write a byte to each of those
  *	names=N		enter N regions		memory	print the KiB that are in use
+ *	=COMMAND	send it to --control on stdout, and read the answer from stdin
  */
 #include <pmustat/markers.h>
 #include <pthread.h>
@@ -60,12 +61,22 @@ static void enter_names(long count)
 	}
 }
 
+static void control(const char *command)
+{
+	char answer[5];
+
+	if (dprintf(1, "%s\n", command) < 0 || read(0, answer, sizeof(answer)) < 0)
+		abort();
+}
+
 static void take_step(const char *word, long number)
 {
 	if (*word == '+')
 		PMUSTAT_BEGIN(word + 1);
 	else if (*word == '-')
 		PMUSTAT_END(word + 1);
+	else if (*word == '=')
+		control(word + 1);
 	else if (*word <= '9')
 		touch_pages(strtol(word, NULL, 10));
 	else if (!strncmp(word, "loop=", 5))

@@ -138,11 +138,14 @@ static int regions_list(void *state, pmustat_error *error)
 	static const char none[] = "(none)";
 	struct marked *marked = state;
 	struct pms_scope *scope = marked->scope;
+	enum pms_open_calls open_calls = scope->options.command->ended_ns ? PMS_CALLS_NEVER_END
+					 : scope->switching		  ? PMS_CALLS_ARE_CUT
+									  : PMS_CALLS_GO_ON;
 
 	free(marked->rows);
 	marked->rows = NULL;
 	/* A total must have its row from the start, before a second parent has shown up. */
-	if (pms_view_update(&marked->view, scope->options.command->ended_ns != 0) < 0 ||
+	if (pms_view_update(&marked->view, open_calls) < 0 ||
 	    pms_view_list(&marked->view, scope, scope->options.region_threads,
 			  scope->options.cumulative ? 1 : 2, &marked->rows) < 0)
 		return pms_no_memory(error);

@@ -69,7 +69,7 @@ enum {
  */
 struct pms_node {
 	uint32_t sequence; /* its lowest bit chooses the tally that is complete */
-	uint32_t begun;	   /* sequence + 1 while a call is open */
+	uint32_t begun;	   /* sequence + 1 while a call is open; see also pms_node_cut() */
 	uint32_t children; /* a binary tree, branching on the bits of the name's hash */
 	uint32_t branch[2];
 	uint32_t parent, slot;
@@ -119,6 +119,27 @@ static inline bool pms_node_is_open(struct pms_node *node)
 	uint32_t begun = pms_load(&node->begun);
 
 	return begun == pms_load(&node->sequence) + 1;
+}
+
+#define PMS_CUT_BIT (1U << 31)
+
+/*
+ * Only a thread reads its own counters, so nothing says how much of an open call came before a
+ * pause. The reader cuts such a call, and the thread leaves it out when it ends.
+ */
+static inline void pms_node_cut(struct pms_node *node)
+{
+	uint32_t open = pms_load(&node->sequence) + 1;
+
+	__atomic_compare_exchange_n(&node->begun, &open, open ^ PMS_CUT_BIT, false,
+				    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+static inline bool pms_node_is_cut(struct pms_node *node)
+{
+	uint32_t begun = pms_load(&node->begun);
+
+	return (begun ^ PMS_CUT_BIT) == pms_load(&node->sequence) + 1;
 }
 
 /*

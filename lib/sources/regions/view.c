@@ -17,11 +17,18 @@ struct pms_record {
 	struct pms_node *node;
 	const struct pms_slot *slot;
 	uint64_t *mark, *now;
+	bool was_cut; /* at the last update */
 };
+
+/* The view's own word follows those that a node has. */
+static size_t cuts_at(const struct pms_view *view)
+{
+	return view->store->tally_words + view->store->fault_words;
+}
 
 static size_t word_count(const struct pms_view *view)
 {
-	return view->store->tally_words + view->store->fault_words;
+	return cuts_at(view) + 1;
 }
 
 static uint64_t *new_words(struct pms_view *view, size_t arrays)
@@ -171,7 +178,7 @@ static void load_node(const struct pms_view *view, struct pms_record *record, ui
 	do {
 		share->owner = pms_load(&record->slot->owner);
 		load_words(name, record->slot->name, PMS_COUNT(name));
-		load_words(base, pms_node_base(store, node), word_count(view));
+		load_words(base, pms_node_base(store, node), cuts_at(view));
 		load_words(now + store->tally_words, pms_node_faults(store, node),
 			   store->fault_words);
 		sequence = pms_load(&node->sequence);
@@ -179,19 +186,33 @@ static void load_node(const struct pms_view *view, struct pms_record *record, ui
 	} while (sequence != pms_load(&node->sequence) ||
 		 share->owner != pms_load(&record->slot->owner));
 	if (!share->owner)
-		memcpy(base, now, word_count(view) * sizeof(*base));
+		memcpy(base, now, cuts_at(view) * sizeof(*base));
 	memcpy(share->thread, name, sizeof(share->thread) - 1);
 }
 
-static void read_record(struct pms_view *view, struct pms_record *record, bool final)
+/* A call that is cut is missing from each update up to the first after its end. */
+static void count_cuts(const struct pms_view *view, struct pms_record *record)
+{
+	bool is_cut = pms_node_is_cut(record->node);
+
+	record->now[cuts_at(view)] += is_cut || record->was_cut;
+	record->was_cut = is_cut;
+}
+
+static void read_record(struct pms_view *view, struct pms_record *record,
+			enum pms_open_calls open_calls)
 {
 	size_t words = word_count(view), faults = view->store->tally_words;
 	uint64_t *now = record->now, *base = view->base, *mark = record->mark;
 	struct pms_share *share = &record->share;
 	struct pms_region *region = share->region;
 
+	if (open_calls == PMS_CALLS_ARE_CUT)
+		pms_node_cut(record->node);
+	count_cuts(view, record);
 	load_node(view, record, now, base);
-	now[faults + PMS_UNENDED] += final && pms_node_is_open(record->node);
+	now[faults + PMS_UNENDED] +=
+		open_calls == PMS_CALLS_NEVER_END && pms_node_is_open(record->node);
 	share->used = memcmp(now, base, words * sizeof(*now)) != 0;
 	region->exited.used |= pms_view_was_used(view, base);
 	for (size_t i = 0; i < words; i++) {
@@ -225,7 +246,7 @@ static void clear_regions(const struct pms_view *view, const struct pms_region *
 		memset(region->words, 0, 2 * word_count(view) * sizeof(*region->words));
 }
 
-int pms_view_update(struct pms_view *view, bool final)
+int pms_view_update(struct pms_view *view, enum pms_open_calls open_calls)
 {
 	if (!view->root.children_end) {
 		view->root.children_end = &view->root.children;
@@ -241,7 +262,7 @@ int pms_view_update(struct pms_view *view, bool final)
 	clear_regions(view, &view->root);
 	clear_regions(view, &view->any);
 	for (size_t i = 0; i < view->record_count; i++)
-		read_record(view, view->record[i], final);
+		read_record(view, view->record[i], open_calls);
 	return 0;
 }
 
@@ -276,8 +297,9 @@ const char *pms_view_loss(const struct pms_view *view)
 }
 
 static const char *why_short(const struct pms_view *view, const struct pms_region *region,
-			     const uint64_t *fault)
+			     const uint64_t *words)
 {
+	const uint64_t *fault = words + view->store->tally_words;
 	pmustat_host *host = view->plan->host;
 	uint64_t unended = fault[PMS_UNENDED], unbegun = fault[PMS_UNBEGUN];
 
@@ -295,6 +317,8 @@ static const char *why_short(const struct pms_view *view, const struct pms_regio
 				  PMUSTAT_REGION_DEPTH);
 	if (fault[PMS_FORKED])
 		return pms_forked_reason;
+	if (words[cuts_at(view)])
+		return "a call that was open when counting started, paused or stopped is left out; mark shorter regions, or use --function";
 	return pms_view_loss(view);
 }
 
@@ -302,7 +326,7 @@ void pms_view_values(const struct pms_view *view, const struct pms_region *regio
 		     const uint64_t *words, pmustat_value *values)
 {
 	const uint64_t *fault = words + view->store->tally_words;
-	const char *reason = why_short(view, region, fault);
+	const char *reason = why_short(view, region, words);
 
 	for (size_t i = 0; i < view->plan->events.count; i++) {
 		size_t column = view->column_of[i];

@@ -5,7 +5,10 @@
 
 #include "sources/regions/events.h"
 
-/* Each array of words here is a tally and its faults, since the view's mark. */
+/*
+ * Each array of words here is a tally, its faults, and how often an update lacked a call that was
+ * cut; all since the view's mark.
+ */
 
 /* One thread's part in a region, or that of the threads whose slots were taken over. */
 struct pms_share {
@@ -52,8 +55,15 @@ struct pms_view {
 	uint64_t *base; /* room for a node's */
 };
 
-/* Bring all words up to date; if @final, open calls will never end. Returns 0 or -ENOMEM. */
-int pms_view_update(struct pms_view *view, bool final);
+/* What becomes of the calls that are open at an update. */
+enum pms_open_calls {
+	PMS_CALLS_GO_ON,
+	PMS_CALLS_ARE_CUT,
+	PMS_CALLS_NEVER_END,
+};
+
+/* Bring all words up to date. Returns 0 or -ENOMEM. */
+int pms_view_update(struct pms_view *view, enum pms_open_calls open_calls);
 
 /* Have later updates start from the last one. */
 void pms_view_mark(struct pms_view *view);
