@@ -281,6 +281,24 @@ def test_a_cgroup_has_only_what_ran_inside(root, top):  # noqa: F811
     assert columns(rows, "program", "count", "processes") == PROGRAMS
 
 
+def test_a_cgroup_that_is_made_again_is_followed_and_says_so(root, top):  # noqa: F811
+    inner = (top / "inner").make()
+    run = f"{workload('family')} cgroup {inner.directory}"
+    rows = root.stat("-G", inner, "--per-program", "-e", STORES, "sh", "-c",
+                     f"{run} {store(100)}; rmdir {inner.directory}; mkdir {inner.directory}; "
+                     f"sleep 0.5; {run} {store(1000)}")
+    assert sum(row["count"] for row in rows) == 1100
+    assert all(row["status"] == "partial" and "made again" in row["reason"] for row in rows)
+
+
+def test_a_cgroup_that_is_only_removed_stays_exact(root, top):  # noqa: F811
+    inner = (top / "inner").make()
+    rows = root.stat("-G", inner, "--per-program", "-e", STORES, "sh", "-c",
+                     f"{workload('family')} cgroup {inner.directory} {store(100)}; "
+                     f"rmdir {inner.directory}")
+    assert columns(rows, "count", "status") == [(100, "exact")]
+
+
 def test_a_running_task_that_another_moves_is_counted_only_inside(root, top, folder):  # noqa: F811
     """The child never sleeps. It stores once in each of 10 stays inside, and 100 times outside."""
     mover = build(folder / "mover", """

@@ -2,11 +2,9 @@
 /* Counting by task with privilege: loading slices.bpf.c, and giving it its counters and target. */
 #include "sources/programs/by_switch.h"
 
-#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,32 +32,6 @@ static const struct hook {
 	{ "pms_cut", "cgroup_attach_task", PMS_SLICES_CGROUPS },
 	{ "pms_moved", "cgroup_attach_task", PMS_SLICES_CGROUPS },
 };
-
-static int find_cgroups(struct pms_by_switch *method, pmustat_error *error)
-{
-	struct pms_scope *scope = method->programs->scope;
-	int ret;
-
-	if (scope->options.cgroup_patterns) {
-		pms_error_set(error, -EINVAL, false, "rows of tasks take no patterns of cgroups");
-		pms_remedy(error, "name each cgroup with -G");
-		return -EINVAL;
-	}
-	ret = pms_cgroups_open(scope, error);
-	/* They are only the target here, and no other source's rows. */
-	method->cgroups = scope->cgroups;
-	scope->cgroups = NULL;
-	if (ret < 0)
-		return ret;
-	if (method->cgroups->mount->v1) {
-		pms_error_set(error, -ENOTSUP, false, "rows of tasks need cgroup2, and this is v1");
-		pms_remedy(error, "give the cgroup's processes with -p");
-		return -ENOTSUP;
-	}
-	for (size_t i = 0; i < method->cgroups->request_count; i++)
-		method->config.cgroups += method->cgroups->request[i].top;
-	return 0;
-}
 
 static int load(struct pms_by_switch *method, pmustat_error *error)
 {
@@ -172,7 +144,7 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 		ret = pms_fail(error, -E2BIG, "rows of tasks take at most %d events",
 			       MOST_COUNTERS);
 	if (!ret && scope->options.target == PMUSTAT_TARGET_CGROUPS)
-		ret = find_cgroups(method, error);
+		ret = pms_slices_find_cgroups(method, error);
 	if (ret < 0)
 		return ret;
 	ret = load(method, error);
@@ -254,7 +226,6 @@ static int process_of(int id)
 static int give_target(struct pms_by_switch *method)
 {
 	const struct pmustat_meter_options *options = &method->programs->scope->options;
-	const struct pms_cgroups *cgroups = method->cgroups;
 	int ret = options->command
 			  ? pms_bpf_put(&method->bpf, PMS_MAP_TARGETS, options->command->pid, 1)
 			  : 0;
@@ -265,21 +236,6 @@ static int give_target(struct pms_by_switch *method)
 					  ? options->ids[i]
 					  : process_of(options->ids[i]),
 				  1);
-	for (size_t i = 0, index = 0; !ret && cgroups && i < cgroups->request_count; i++) {
-		const char *directory = cgroups->request[i].directory;
-		struct stat status;
-		int fd;
-
-		if (!cgroups->request[i].top)
-			continue;
-		fd = pms_open_dir(cgroups->mount_fd, *directory ? directory : ".");
-		ret = fd < 0 ? fd : pms_bpf_put(&method->bpf, PMS_MAP_CGROUPS, index++, fd);
-		if (!ret)
-			ret = fstat(fd, &status) < 0 ? pms_errno()
-						     : pms_bpf_put(&method->bpf, PMS_MAP_TARGETS,
-								   status.st_ino, 1);
-		pms_close(fd);
-	}
 	return ret;
 }
 
@@ -323,6 +279,9 @@ static int start(void *state, pmustat_error *error)
 					sizeof(*method->clock));
 	if (!method->strays || !method->clock || !method->keys || !method->entries)
 		return pms_no_memory(error);
+	ret = pms_slices_follow_cgroups(method, true, error);
+	if (ret < 0)
+		return ret;
 	for (int cpu = -1; !ret && (cpu = pms_cpuset_next(&programs->scope->cpus, cpu)) >= 0;)
 		ret = give_counters(method, cpu);
 	ret = ret ?: give_target(method) ?:
@@ -331,6 +290,28 @@ static int start(void *state, pmustat_error *error)
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
 	return pms_scope_watch(programs->scope, method->map[PMS_MAP_RECORDS].fd, error);
+}
+
+/* A read tries again what fails here. */
+static void service(void *state)
+{
+	pms_slices_follow_cgroups(state, false, NULL);
+	pms_slices_service(state);
+}
+
+static int collect(void *state, pmustat_error *error)
+{
+	struct pms_by_switch *method = state;
+	int ret =
+		pms_slices_follow_cgroups(method, true, error) ?: pms_slices_collect(method, error);
+
+	if (ret < 0)
+		return ret;
+	if (method->remade)
+		method->programs->shortfall =
+			"a cgroup was made again, and was counted only once that was noticed";
+	method->remade = false;
+	return 0;
 }
 
 static void close_method(void *state)
@@ -344,6 +325,5 @@ static void close_method(void *state)
 }
 
 const struct pms_programs_method pms_by_switch_method = {
-	sizeof(struct pms_by_switch), prepare,	    start, pms_slices_service,
-	pms_slices_collect,	      close_method,
+	sizeof(struct pms_by_switch), prepare, start, service, collect, close_method,
 };

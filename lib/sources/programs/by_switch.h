@@ -30,6 +30,8 @@ struct pms_by_switch {
 	int *clock; /* the descriptors of groups' clocks */
 	size_t clock_count;
 	struct pms_cgroups *cgroups;
+	uint32_t *cgroup_id;	    /* of each that was asked for, as the program has it */
+	bool remade;		    /* one of those was, since the last read */
 	void *tasks;		    /* a tsearch() tree */
 	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
 	uint64_t *keys;		    /* room for a batch of the table */
@@ -42,6 +44,10 @@ static inline struct pms_slices_cpu *pms_slices_cpu_at(const struct pms_by_switc
 	return (void *)((char *)method->map[PMS_MAP_CPUS].memory +
 			cpu * method->map[PMS_MAP_CPUS].value_bytes);
 }
+
+/* cgroup_targets.c. Unless @always, the program's cgroups are checked only if the tree changed. */
+int pms_slices_find_cgroups(struct pms_by_switch *method, pmustat_error *error);
+int pms_slices_follow_cgroups(struct pms_by_switch *method, bool always, pmustat_error *error);
 
 /* slices.c: reading what slices.bpf.c has charged. Each pointer to void is the state. */
 int pms_slices_take_record(void *context, void *record, size_t size);
