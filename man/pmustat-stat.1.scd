@@ -323,7 +323,7 @@ and the key of a place is its kind, such as *cpu*.
 |  *program*, *pid*, *ppid*
 :  only with *--per-process*, whose count leaves out the children
 |  *function* or *region*, *calls*
-:  only with *--function* or *--regions*: its name or path, and the calls that ended
+:  only with *--function* or *--regions*: its name or path, and its calls
 |  *timestamp*
 :  only with *-I*, and last: the time of the report, in UTC
 

@@ -6,7 +6,7 @@ pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmust
 pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
 pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
-pmustat_snapshot_paused_apart,
+pmustat_snapshot_paused_apart, pmustat_snapshot_find, pmustat_snapshot_missing,
 pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
 reading of a meter
 
@@ -20,6 +20,10 @@ const struct pmustat_row *pmustat_snapshot_row(const pmustat_snapshot *snapshot,
 size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot);
 const pmustat_value *pmustat_snapshot_values(const pmustat_snapshot *snapshot,
         size_t row);
+size_t pmustat_snapshot_find(const pmustat_snapshot *snapshot,
+        const char *label, size_t from);
+void pmustat_snapshot_missing(const pmustat_snapshot *snapshot,
+        size_t column, pmustat_value *value);
 const pmustat_plan *pmustat_snapshot_plan(const pmustat_snapshot *snapshot);
 uint64_t pmustat_snapshot_time_ns(const pmustat_snapshot *snapshot);
 uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
@@ -59,6 +63,11 @@ socket, and for code its _calls_. The record may grow, so use it only through th
 *pmustat_read*(3) describes them. *pmustat_row_kind_about*() gives a kind's name and properties, and
 *pmustat_row_compare*() orders the rows of one meter, with 0 for the same row.
 
+*pmustat_snapshot_find*() gives the first row with a label, going round from row _from_, or
+*PMUSTAT_NO_ROW*. A region whose name has only one parent also stands for that name's combined row.
+*pmustat_snapshot_missing*() gives the value of a row that the snapshot lacks: 0, which is partial if
+no row has a whole count in that column.
+
 *pmustat_snapshot_time_ns*() is when it was taken, since the start, and
 *pmustat_snapshot_elapsed_ns*() how long a time its values cover.
 
@@ -68,10 +77,10 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 	The mean of runs of one plan on one target. Each value is averaged over the runs that counted
 	it, so a plan's passes combine into one whole. *pmustat_snapshot_spread*() and
 	*pmustat_snapshot_elapsed_spread*() then give the standard error as a share of the mean, or -1
-	for a single run.
+	for a single run. A row's _calls_ are rounded, and _calls_rest_ is what that took away.
 
 *pmustat_snapshot_sum*()
-	One row that adds up those that have no parent.
+	One row that adds up those that have no parent. Functions overlap, so each gives its _self_.
 
 *pmustat_snapshot_add*()
 	What two snapshots of one meter that is not cumulative counted together.

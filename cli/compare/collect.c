@@ -186,22 +186,15 @@ static int add_outcomes(struct series *series, const struct round *round, enum r
 	return 0;
 }
 
-/* What did not run counted nothing. */
-static int add_absent(struct series *series, const struct rows *rows, const struct row *row)
+static int add_missing(struct series *series, const pmustat_snapshot *snapshot,
+		       const struct row *row)
 {
+	pmustat_value value;
+
 	if (row->kind == ROW_METRIC)
 		return add(series, 0, PMUSTAT_NOT_COUNTED, "it did not run every time");
-	return add(series, 0, rows->simulated ? PMUSTAT_SIMULATED : PMUSTAT_EXACT, NULL);
-}
-
-static bool find_label(struct round *round, const char *label)
-{
-	size_t count = pmustat_snapshot_row_count(round->split);
-
-	for (size_t i = 0; i < count; i++, round->found = (round->found + 1) % count)
-		if (!strcmp(pmustat_snapshot_row(round->split, round->found)->label ?: "", label))
-			return true;
-	return false;
+	pmustat_snapshot_missing(snapshot, row->index, &value);
+	return add(series, 0, value.status, value.reason);
 }
 
 static int add_value(struct series *series, struct round *round, const struct row *row)
@@ -210,8 +203,10 @@ static int add_value(struct series *series, struct round *round, const struct ro
 
 	if (row->kind < ROW_EVENT)
 		return add_outcomes(series, round, row->kind);
-	if (row->label && !find_label(round, row->label))
-		return add_absent(series, round->rows, row);
+	if (row->label)
+		round->found = pmustat_snapshot_find(snapshot, row->label, round->found);
+	if (row->label && round->found == PMUSTAT_NO_ROW)
+		return add_missing(series, snapshot, row);
 	if (row->kind == ROW_METRIC)
 		return add_metric(series, snapshot, row->label ? round->found : 0, row->index);
 	if (round->rows->simulated && !round->rows->labelled &&
@@ -220,15 +215,16 @@ static int add_value(struct series *series, struct round *round, const struct ro
 	return add_event(series, snapshot, row->label ? round->found : 0, row->index);
 }
 
-/* A label that first shows in a later round was absent from the earlier ones. */
+/* A label that first shows in a later round needs values for the earlier ones. */
 static int make_room(struct series *series, const struct rows *rows, const struct row *row,
-		     size_t rounds)
+		     const struct result *result)
 {
 	size_t each = row->kind < ROW_EVENT ? pmustat_plan_passes(rows->plan) : 1;
 	int status = series_reserve(series, rows->most_rounds * each);
 
-	while (!status && rounds--)
-		status = add_absent(series, rows, row);
+	for (size_t i = 0; !status && row->kind >= ROW_EVENT && i < result->rounds; i++)
+		status = add_value(series,
+				   &(struct round){ .rows = rows, .split = result->split[i] }, row);
 	return status;
 }
 
@@ -239,7 +235,6 @@ static int add_round(struct record *record, struct result *result, struct round 
 	for (size_t i = 0; i < rows->count; i++)
 		if (add_value(&result->series[i], round, &rows->row[i]))
 			return EXIT_OWN;
-	result->rounds++;
 	for (size_t i = 0; !record->simulator && i < rows->count; i++)
 		if (rows->row[i].kind == ROW_EVENT &&
 		    result->series[i].status == PMUSTAT_SIMULATED &&
@@ -255,7 +250,7 @@ static int add_rows(struct record *record, struct rows *rows, const pmustat_snap
 	for (struct result *result = record->result; result < record->result + record->result_count;
 	     result++)
 		for (size_t i = rows->count; i-- && !result->series[i].room;)
-			if (make_room(&result->series[i], rows, &rows->row[i], result->rounds))
+			if (make_room(&result->series[i], rows, &rows->row[i], result))
 				return EXIT_OWN;
 	return 0;
 }
@@ -264,21 +259,29 @@ int collect(struct record *record, size_t command, struct rows *rows,
 	    const struct pmustat_outcome *outcomes, pmustat_snapshot *const *snapshots)
 {
 	unsigned int passes = pmustat_plan_passes(rows->plan);
+	struct result *result = &record->result[command];
 	pmustat_snapshot *mean = NULL, *sum = NULL;
 	struct round round = { .rows = rows, .outcomes = outcomes };
 	pmustat_error error;
 	int status;
 
-	if ((passes > 1 && pmustat_snapshot_mean(snapshots, passes, &mean, &error) < 0) ||
+	if (rows->labelled && !result->split &&
+	    !(result->split = allocate(rows->most_rounds, sizeof(pmustat_snapshot *))))
+		return EXIT_OWN;
+	if (((passes > 1 || rows->labelled) &&
+	     pmustat_snapshot_mean(snapshots, passes, &mean, &error) < 0) ||
 	    (rows->split && pmustat_snapshot_sum(mean ?: *snapshots, &sum, &error) < 0)) {
 		status = fail_with(&error, NULL);
 	} else {
 		round.split = mean ?: *snapshots;
 		round.total = sum ?: round.split;
-		status = add_rows(record, rows, round.split)
-				 ?: add_round(record, &record->result[command], &round);
+		status = add_rows(record, rows, round.split) ?: add_round(record, result, &round);
 	}
-	pmustat_snapshot_free(mean);
+	if (!status && rows->labelled)
+		result->split[result->rounds] = mean;
+	else
+		pmustat_snapshot_free(mean);
+	result->rounds += !status;
 	pmustat_snapshot_free(sum);
 	return status;
 }
@@ -296,7 +299,7 @@ bool result_is_steady(const struct result *result)
 
 void result_restart(struct result *result)
 {
-	result->rounds = 0;
+	result_forget_rounds(result);
 	for (size_t i = 0; i < result->series_count; i++)
 		result->series[i].count = 0;
 }

@@ -302,8 +302,11 @@ static void write_conclusions(struct tree *tree, size_t row)
 	}
 }
 
+/* An event that was paused alone has missed some of the calls. */
 static void write_cells_per_call(struct tree *tree, size_t row)
 {
+	double calls = (double)row_at(tree, row)->calls + row_at(tree, row)->calls_rest;
+
 	write_margin(tree, tree->time_text, "", "");
 	for (struct column *column = tree->column; column < tree->column + tree->column_count;
 	     column++) {
@@ -311,10 +314,11 @@ static void write_cells_per_call(struct tree *tree, size_t row)
 			column->metric ? NULL : value_at(tree, row, column->index);
 		char text[NUMBER_SIZE] = "";
 
-		if (value && !value->absent && pmustat_status_has_number(value->status)) {
+		if (value && !value->absent && pmustat_status_has_number(value->status) &&
+		    !pmustat_snapshot_paused_apart(tree->snapshot, column->index, SIZE_MAX)) {
 			format_metric(text, (double)value->count *
 						    order_event(tree->order, column->index)->scale /
-						    (double)row_at(tree, row)->calls);
+						    calls);
 			format_for_table(text, tree->report, value->status);
 		}
 		layout_cell(&tree->layout, &column->layout, text);

@@ -6,12 +6,6 @@
 #include "base/error.h"
 #include "meter/pauses.h"
 
-static int compare_rows(const void *a, const void *b)
-{
-	return pmustat_row_compare(*(const struct pmustat_row *const *)a,
-				   *(const struct pmustat_row *const *)b);
-}
-
 static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, size_t row,
 		     const pmustat_value *before, uint64_t since_ns)
 {
@@ -30,41 +24,35 @@ static void fill_row(pmustat_snapshot *result, const pmustat_snapshot *later, si
 int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_snapshot *earlier,
 				pmustat_snapshot **difference, pmustat_error *error)
 {
-	size_t count = earlier->grid.rows;
-	const struct pmustat_row **sorted;
 	pmustat_snapshot *result;
+	size_t *match;
 
 	if (later->plan != earlier->plan || later->time_ns < earlier->time_ns)
 		return pms_fail(error, -EINVAL, "the snapshots are not of one meter, later first");
-	sorted = calloc(count + 1, sizeof(*sorted));
+	match = calloc(later->grid.rows + 1, sizeof(*match));
 	result = pms_snapshot_like(later);
-	if (!sorted || !result) {
-		free(sorted);
+	if (!match || !result ||
+	    pms_snapshot_match_counts(later, earlier, pms_compare_rows, match) < 0) {
+		free(match);
 		pmustat_snapshot_free(result);
 		return pms_no_memory(error);
 	}
-	for (size_t row = 0; row < count; row++)
-		sorted[row] = &earlier->row[row];
-	qsort(sorted, count, sizeof(*sorted), compare_rows);
-
 	for (size_t row = 0; row < later->grid.rows; row++) {
-		const struct pmustat_row *key = &later->row[row];
-		const struct pmustat_row **match =
-			bsearch(&key, sorted, count, sizeof(*sorted), compare_rows);
+		const struct pmustat_row *before = pmustat_snapshot_row(earlier, match[row]);
 
-		fill_row(result, later, row,
-			 match ? pmustat_snapshot_values(earlier, *match - earlier->row) : NULL,
+		fill_row(result, later, row, pmustat_snapshot_values(earlier, match[row]),
 			 earlier->time_ns);
-		result->row[row].calls -= match ? (*match)->calls : 0;
+		result->row[row].calls -= before ? before->calls : 0;
 	}
-	free(sorted);
+	free(match);
 	for (size_t column = 0; column < result->grid.columns; column++)
 		result->pauses[column] = later->pauses[column] - earlier->pauses[column];
 	pms_pauses_note(&result->grid, result->pauses);
-	pms_snapshot_find_self(result);
 	result->elapsed_ns = later->elapsed_ns > earlier->elapsed_ns
 				     ? later->elapsed_ns - earlier->elapsed_ns
 				     : 0;
+	pms_snapshot_even_durations(result);
+	pms_snapshot_find_self(result);
 	*difference = result;
 	return 0;
 }

@@ -48,26 +48,35 @@ static uint64_t rounded_mean(uint64_t sum, size_t count)
 	return sum / count + (sum % count >= (count + 1) / 2);
 }
 
-/* A cgroup that is missing from a run counts as 0 there, for the events of that run's pass. */
+/* A cgroup, a program or a region that is missing from a run counts as 0 there. */
 static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run,
 		    const size_t *match)
 {
 	size_t columns = sum->grid.columns;
 
-	for (size_t row = 0; run->grid.rows && row < sum->grid.rows; row++) {
-		bool missing = match[row] == PMUSTAT_NO_ROW;
-		const pmustat_value *values = pms_grid_at(&run->grid, missing ? 0 : match[row], 0);
+	for (size_t row = 0; row < sum->grid.rows; row++) {
+		if (match[row] == PMUSTAT_NO_ROW)
+			continue;
+		sum->row[row].calls += run->row[match[row]].calls;
+		sum->row[row].processes += run->row[match[row]].processes;
+	}
+	for (size_t column = 0; column < columns; column++) {
+		pmustat_value missing;
 
-		sum->row[row].calls += missing ? 0 : run->row[match[row]].calls;
-		sum->row[row].processes += missing ? 0 : run->row[match[row]].processes;
-		for (size_t column = 0; column < columns; column++) {
-			if (!missing)
-				pms_value_merge(pms_grid_at(&sum->grid, row, column),
-						&values[column]);
-			if (pms_value_has_number(&values[column]) &&
-			    (!missing || pmustat_row_kind_about(sum->row[row].kind)->by_label))
-				observe(&moments[row * columns + column],
-					missing ? 0 : values[column].count);
+		pmustat_snapshot_missing(run, column, &missing);
+		for (size_t row = 0; row < sum->grid.rows; row++) {
+			const pmustat_value *value = &missing;
+
+			if (match[row] != PMUSTAT_NO_ROW)
+				value = pms_grid_at(&run->grid, match[row], column);
+			else if (!pmustat_row_kind_about(sum->row[row].kind)->by_label ||
+				 pms_row_is_heading(&sum->row[row]))
+				continue;
+			/* An exact 0 must not give a number to an event that no run could count. */
+			if (value != &missing || missing.status)
+				pms_value_merge(pms_grid_at(&sum->grid, row, column), value);
+			if (pms_value_has_number(value))
+				observe(&moments[row * columns + column], value->count);
 		}
 	}
 }
@@ -85,7 +94,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	for (size_t i = 1; i < count; i++)
 		if (runs[i]->plan != runs[0]->plan)
 			return pms_fail(error, -EINVAL, "a mean needs snapshots of one plan");
-	mean = pms_snapshot_union(runs, count);
+	mean = pms_snapshot_union(runs, count, pms_compare_rows_of_runs);
 	if (!mean)
 		return pms_no_memory(error);
 	size = mean->grid.rows * mean->grid.columns;
@@ -96,7 +105,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	for (size_t row = 0; row < mean->grid.rows; row++)
 		mean->row[row].calls = mean->row[row].processes = 0;
 	for (size_t i = 0; !ret && i < count; i++) {
-		ret = pms_snapshot_match(mean, runs[i], pms_compare_rows_of_runs, match);
+		ret = pms_snapshot_match_counts(mean, runs[i], pms_compare_rows_of_runs, match);
 		if (!ret)
 			add_run(mean, moments, runs[i], match);
 		pms_pauses_add(mean, runs[i]);
@@ -120,7 +129,11 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		mean->spread[i] = spread_of(&moments[i]);
 	}
 	for (size_t row = 0; row < mean->grid.rows; row++) {
-		mean->row[row].calls = rounded_mean(mean->row[row].calls, count);
+		uint64_t calls = mean->row[row].calls;
+
+		mean->row[row].calls = rounded_mean(calls, count);
+		mean->row[row].calls_rest =
+			(double)calls / (double)count - (double)mean->row[row].calls;
 		mean->row[row].processes = rounded_mean(mean->row[row].processes, count);
 	}
 	free(match);

@@ -51,7 +51,7 @@ static void weigh(struct ranking *ranking, const double *weights)
 		struct item *item = &ranking->item[i];
 
 		item->parent = row->parent == NONE ? ranking->count : row->parent / ranking->places;
-		item->last = row->unattributed;
+		item->last = row->unattributed || pms_row_is_heading(row);
 		for (size_t place = 0; place < ranking->places; place++)
 			item->weight += weights[i * ranking->places + place];
 		if (isnan(item->weight)) {
@@ -176,6 +176,7 @@ static void begin_others(pmustat_snapshot *to, size_t index, const struct pmusta
 
 	*row = first->kind == PMUSTAT_ROW_PLACE ? pms_anywhere : *first;
 	row->key = row->calls = row->processes = 0;
+	row->calls_rest = 0;
 	row->pid = row->ppid = -1;
 	row->removed = false;
 	if (!first->label)
@@ -191,14 +192,18 @@ static void add_to_others(pmustat_snapshot *to, size_t index, const pmustat_snap
 
 	row->folded++;
 	row->calls += from->row[source].calls;
+	row->calls_rest += from->row[source].calls_rest;
+	if (row->kind == PMUSTAT_ROW_REGION && row->tid != from->row[source].tid) {
+		row->thread = PMUSTAT_OTHERS;
+		row->tid = 0;
+	}
 	row->processes += from->row[source].processes;
 	if (row->kind == PMUSTAT_ROW_PLACE)
 		row->cpu_count += from->row[source].cpu_count;
 	for (size_t column = 0; column < to->grid.columns; column++) {
 		pmustat_value *value = pms_grid_at(&to->grid, index, column);
 
-		if (value->absent || to->plan->events.event[column]->kind != PMS_EVENT_DURATION)
-			pms_value_merge(value, pms_grid_at(&from->grid, source, column));
+		pms_snapshot_merge(value, from, source, column);
 		if (pmustat_row_kind_about(row->kind)->tree)
 			value->self = value->count;
 	}

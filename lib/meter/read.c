@@ -117,24 +117,25 @@ static void drop_paused_columns(pmustat_meter *meter, const struct pms_grid *gri
 	}
 }
 
-/* Rows with a parent are in it already, and every row of an interval has the same duration. */
+/* Rows with a parent are in it already. */
 static void add_since_start(pmustat_meter *meter, const struct pms_grid *grid)
 {
 	const struct pms_scope *scope = &meter->scope;
 
 	for (size_t column = 0; column < grid->columns; column++) {
 		const struct pms_event *event = scope->plan->events.event[column];
-		size_t rows = event->kind == PMS_EVENT_DURATION && grid->rows ? 1 : grid->rows;
 		pmustat_value sum;
 
 		pms_value_clear(&sum);
-		for (size_t i = 0, row = 0; row < rows; i++) {
-			bool top = scope->subject[i].parent == PMUSTAT_NO_ROW;
+		for (size_t i = 0; i < scope->subject_count; i++) {
+			const struct pms_subject *subject = &scope->subject[i];
+			const size_t row = i * scope->place_count;
 
-			for (size_t place = 0; top && place < scope->place_count && place < rows;
+			for (size_t place = 0;
+			     subject->parent == PMUSTAT_NO_ROW && place < scope->place_count;
 			     place++)
-				pms_value_merge(&sum, pms_grid_at(grid, row + place, column));
-			row += scope->place_count;
+				pms_merge_row(&sum, pms_grid_at(grid, row + place, column), event,
+					      scope->row_kind, subject->has_calls);
 		}
 		pms_value_accumulate(&meter->since_start[column], &sum, event->info.level);
 	}
@@ -228,14 +229,18 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 
 static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
 {
-	const struct pms_scope *scope = &meter->scope;
+	struct pms_scope *scope = &meter->scope;
 	struct pms_grid *grid = &meter->scratch;
-	int forked = prepare(meter, error);
+	int forked;
 
+	scope->aside = true;
+	forked = prepare(meter, error);
+	scope->aside = false;
 	if (forked < 0)
 		return forked;
+	/* A thread's regions go without notice, once another thread takes their memory. */
 	for (size_t i = 0; keep && i < scope->subject_count; i++)
-		if (scope->subject[i].removed)
+		if (scope->subject[i].removed || scope->subject[i].thread)
 			return take_snapshot(meter, forked, true, &meter->totals.removed, error);
 	grid->columns = scope->plan->events.count;
 	grid->rows = scope->subject_count * scope->place_count;

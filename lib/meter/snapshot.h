@@ -27,6 +27,12 @@ struct pmustat_snapshot {
 /* A row with no CPU, socket or thread. */
 extern const struct pmustat_row pms_anywhere;
 
+/* The row above the combined regions, which has no values. */
+static inline bool pms_row_is_heading(const struct pmustat_row *row)
+{
+	return row->kind == PMUSTAT_ROW_REGION && !row->has_calls;
+}
+
 /* One block, with absent values and @text_size bytes for labels. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size);
 
@@ -46,8 +52,11 @@ void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct
 /* A snapshot with the rows and times of @model, and absent values. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model);
 
-/* The same with every row that any of @runs has, each below its parent. */
-pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count);
+typedef int pms_comparison(const void *a, const void *b);
+
+/* One like them, with every row that any of @runs has, each below its parent. */
+pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count,
+				     pms_comparison *compare);
 
 /* @later, with the rows that only @earlier, of the same meter, has. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
@@ -56,11 +65,19 @@ pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
 /* In a sum or a mean, give each row the whole duration_time, though it was in only some parts. */
 void pms_snapshot_even_durations(pmustat_snapshot *snapshot);
 
-typedef int pms_comparison(const void *a, const void *b);
-
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
 int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,
 		       pms_comparison *compare, size_t *match);
+
+/* The same, but a name's only region also stands for its combined row. */
+int pms_snapshot_match_counts(const pmustat_snapshot *all, const pmustat_snapshot *run,
+			      pms_comparison *compare, size_t *match);
+
+/* Add a row's value to a sum of rows, in which nothing may count twice. */
+void pms_merge_row(pmustat_value *sum, const pmustat_value *value, const struct pms_event *event,
+		   enum pmustat_row_kind kind, bool has_calls);
+void pms_snapshot_merge(pmustat_value *sum, const pmustat_snapshot *snapshot, size_t row,
+			size_t column);
 
 /* For qsort(): pmustat_row_compare(), and the same for rows that come from different meters. */
 int pms_compare_rows(const void *a, const void *b);

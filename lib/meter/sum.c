@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Adding up a snapshot's rows, and adding up snapshots. */
+#include <pmustat/core.h>
+
 #include "base/error.h"
 #include "meter/pauses.h"
 
@@ -13,17 +15,20 @@ static const pmustat_value *longest(const struct pms_grid *grid, size_t column)
 	return found;
 }
 
+/* Whether every row has the same value. A region's duration is the time inside it. */
+static bool is_shared_duration(const struct pms_event *event, enum pmustat_row_kind kind)
+{
+	return event->kind == PMS_EVENT_DURATION && kind != PMUSTAT_ROW_REGION;
+}
+
 void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
 {
 	const struct pms_grid *grid = &snapshot->grid;
 
-	/* A region's duration is the time inside it. */
-	if (!grid->rows || snapshot->row->kind == PMUSTAT_ROW_REGION)
-		return;
-	for (size_t column = 0; column < grid->columns; column++) {
+	for (size_t column = 0; grid->rows && column < grid->columns; column++) {
 		uint64_t whole_ns = snapshot->elapsed_ns;
 
-		if (snapshot->plan->events.event[column]->kind != PMS_EVENT_DURATION)
+		if (!is_shared_duration(snapshot->plan->events.event[column], snapshot->row->kind))
 			continue;
 		if (snapshot->pauses[column])
 			whole_ns = longest(grid, column)->count;
@@ -35,6 +40,36 @@ void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
 					whole_ns;
 		}
 	}
+}
+
+void pms_merge_row(pmustat_value *sum, const pmustat_value *value, const struct pms_event *event,
+		   enum pmustat_row_kind kind, bool has_calls)
+{
+	pmustat_value part = *value;
+
+	if (!sum->absent && is_shared_duration(event, kind))
+		return;
+	if (!sum->absent && pms_is_wait_kind(event->kind)) {
+		if (sum->status != PMUSTAT_UNSUPPORTED)
+			pms_value_none(sum, PMUSTAT_UNSUPPORTED,
+				       "the waits of cgroups do not add up");
+		return;
+	}
+	/* A function's count includes those of the other rows that it calls. */
+	if (kind == PMUSTAT_ROW_FUNCTION && has_calls && part.count &&
+	    event->kind == PMS_EVENT_PERF) {
+		part.raw = pmustat_count_muldiv(part.raw, part.self, part.count);
+		part.count = part.self;
+	}
+	pms_value_merge(sum, &part);
+}
+
+void pms_snapshot_merge(pmustat_value *sum, const pmustat_snapshot *snapshot, size_t row,
+			size_t column)
+{
+	pms_merge_row(sum, pms_grid_at(&snapshot->grid, row, column),
+		      snapshot->plan->events.event[column], snapshot->row[row].kind,
+		      snapshot->row[row].has_calls);
 }
 
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
@@ -50,15 +85,10 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 	sum->elapsed_ns = snapshot->elapsed_ns;
 	for (size_t row = 0; row < snapshot->grid.rows; row++)
 		sum->row->processes += snapshot->row[row].processes;
-	for (size_t column = 0; column < sum->grid.columns; column++) {
-		/* Every row has the same duration. */
-		bool once = snapshot->plan->events.event[column]->kind == PMS_EVENT_DURATION;
-
-		for (size_t row = 0; row < snapshot->grid.rows && !(once && row); row++)
+	for (size_t column = 0; column < sum->grid.columns; column++)
+		for (size_t row = 0; row < snapshot->grid.rows; row++)
 			if (snapshot->row[row].parent == PMUSTAT_NO_ROW)
-				pms_value_merge(&sum->grid.value[column],
-						pms_grid_at(&snapshot->grid, row, column));
-	}
+				pms_snapshot_merge(&sum->grid.value[column], snapshot, row, column);
 	pms_pauses_add(sum, snapshot);
 	pms_pauses_note(&sum->grid, sum->pauses);
 	*result = sum;
@@ -67,7 +97,7 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 
 static int add_interval(pmustat_snapshot *total, const pmustat_snapshot *interval, size_t *match)
 {
-	int ret = pms_snapshot_match(total, interval, pms_compare_rows_of_runs, match);
+	int ret = pms_snapshot_match_counts(total, interval, pms_compare_rows, match);
 
 	for (size_t row = 0; !ret && row < total->grid.rows; row++) {
 		if (match[row] == PMUSTAT_NO_ROW)
@@ -97,9 +127,11 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 	/* Rows are described as in the first snapshot that has them, and an exec renames a task. */
 	if (later->grid.rows && (later->row->kind == PMUSTAT_ROW_THREAD ||
 				 pmustat_row_kind_about(later->row->kind)->shares))
-		total = pms_snapshot_union((pmustat_snapshot *const[]){ later, earlier }, 2);
+		total = pms_snapshot_union((pmustat_snapshot *const[]){ later, earlier }, 2,
+					   pms_compare_rows);
 	else
-		total = pms_snapshot_union((pmustat_snapshot *const[]){ earlier, later }, 2);
+		total = pms_snapshot_union((pmustat_snapshot *const[]){ earlier, later }, 2,
+					   pms_compare_rows);
 	if (!total)
 		return pms_no_memory(error);
 	total->elapsed_ns = 0;

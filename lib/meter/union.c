@@ -117,8 +117,8 @@ static pmustat_snapshot *from_chain(const pmustat_plan *plan, struct link *first
 	return snapshot;
 }
 
-static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run,
-			      pms_comparison *compare)
+static pmustat_snapshot *join_rows(const pmustat_snapshot *all, const pmustat_snapshot *run,
+				   pms_comparison *compare)
 {
 	struct link head = { 0 },
 		    *links = calloc(all->grid.rows + run->grid.rows + 1, sizeof(head));
@@ -139,12 +139,27 @@ static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapsho
 	return joined;
 }
 
-pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count)
+static bool has_no_region(const pmustat_snapshot *snapshot)
+{
+	return snapshot->grid.rows && snapshot->row->kind == PMUSTAT_ROW_REGION &&
+	       snapshot->row->key == PMS_NO_REGION;
+}
+
+static pmustat_snapshot *join(const pmustat_snapshot *all, const pmustat_snapshot *run,
+			      pms_comparison *compare)
+{
+	if (has_no_region(all) || has_no_region(run))
+		return pms_snapshot_like(has_no_region(all) ? run : all);
+	return join_rows(all, run, compare);
+}
+
+pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count,
+				     pms_comparison *compare)
 {
 	pmustat_snapshot *all = pms_snapshot_like(runs[0]);
 
 	for (size_t i = 1; all && i < count; i++) {
-		pmustat_snapshot *joined = join(all, runs[i], pms_compare_rows_of_runs);
+		pmustat_snapshot *joined = join(all, runs[i], compare);
 
 		pmustat_snapshot_free(all);
 		all = joined;

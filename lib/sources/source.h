@@ -24,6 +24,9 @@ struct pms_subject {
 	int tid;
 };
 
+/* The key of the row that stands in until some marked region has run. */
+#define PMS_NO_REGION UINT32_MAX
+
 /*
  * The target, worked out. A place is what the split gives a row to, such as a socket; without a
  * split there is one. The row of a place in the Nth subject is N * place_count + place.
@@ -61,6 +64,7 @@ struct pms_scope {
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
 	bool switching;	      /* some event starts, pauses or resumes with that read */
+	bool aside;	      /* that read only adds to the totals, and nobody sees its rows */
 };
 
 /* Whether the rows are programs, processes or threads that come and go: see sources/programs. */

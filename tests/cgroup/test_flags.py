@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.control import OWN_WRITES, fifos, phases, writes
+from tests.support.control import OWN_WRITES, fifos, phases, send, writes
 
 
 def test_a_filter_and_pauses_hold_in_a_cgroup_that_is_made_meanwhile(method, top, tmp_path):
@@ -29,6 +29,25 @@ def test_the_summary_keeps_a_cgroup_that_was_removed(bpf, top):
     rows = bpf.stat("-I", 10, "--summary", *OWN_WRITES, "-G", top, "sh", "-c", script)
     assert [(row["cgroup"], row["count"], row["self"]) for row in rows if "summary" in row] == [
         (top.name, 7, 2), (child.name, 5, 5)]
+
+
+def test_the_summary_keeps_cgroups_of_one_name_apart(bpf, top, tmp_path):
+    child = (top / "child").make()
+    enter, leave = (f"echo 0 >{each.directory}/cgroup.procs" for each in (child, top))
+    script = "; ".join([enter, writes(100), leave, f"rmdir {child.directory}",
+                        f"mkdir {child.directory}", enter, writes(20), send(tmp_path, "disable"),
+                        send(tmp_path, "enable"), writes(3)])
+    rows = bpf.stat(fifos(tmp_path), "-I", 600000, "--summary", *OWN_WRITES, "-G", top,
+                    "sh", "-c", script)
+    assert sorted(row["count"] for row in rows if "summary" in row) == [23, 100, 123]
+
+
+def test_others_have_no_sum_of_waits(bpf, top):
+    for name in "abc":
+        (top / name).make()
+    rows = bpf.stat("-G", top, "--top", 1, "-e", "cpu_wait", "true")
+    assert [row["status"] for row in rows] == ["exact", "exact", "unsupported"]
+    assert "do not add up" in rows[-1]["reason"]
 
 
 @pytest.mark.parametrize("separator", [",", ";;", "A"])

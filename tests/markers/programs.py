@@ -2,6 +2,7 @@
 
 import subprocess
 
+from tests.support.control import fifos
 from tests.support.product import BUILD, TOP, stat
 
 HERE = TOP / "tests/markers"
@@ -25,3 +26,13 @@ def regions(*arguments, **options):
 
 def brief(rows):
     return {path: (row["calls"], row["count"], row["status"]) for path, row in rows.items()}
+
+
+def by_region(rows):
+    return brief({row["region"]: row for row in rows})
+
+
+def steering(marked, folder, script):
+    """Arguments for a script whose steps may send commands to --control; ~ is a space in one."""
+    return [fifos(folder), "sh", "-c", 'exec "$@" >"$0/commands" <"$0/acks"', folder, marked,
+            "=ping", *(step.replace("~", " ") for step in script.split())]

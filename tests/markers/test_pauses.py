@@ -8,29 +8,11 @@ import subprocess
 
 import pytest
 
-from tests.markers.programs import brief
+from tests.markers.programs import by_region, steering
 from tests.support.access import needs_counting
-from tests.support.control import fifos
-from tests.support.product import PMUSTAT, json_lines, pmustat, stat
+from tests.support.product import PMUSTAT, json_lines, pmustat
 
 pytestmark = needs_counting
-
-
-@pytest.fixture
-def steered(marked, tmp_path):
-    """The rows for a script whose steps may send commands to --control."""
-    control = fifos(tmp_path)
-
-    def run(script, *options):
-        steps = [step.replace("~", " ") for step in script.split()]
-        return stat("--regions", control, "-e", "page-faults", *options, "sh", "-c",
-                    'exec "$@" >"$0/commands" <"$0/acks"', tmp_path, marked, "=ping", *steps)
-
-    return run
-
-
-def by_region(rows):
-    return brief({row["region"]: row for row in rows})
 
 
 def test_calls_between_pauses_are_exact(steered):
@@ -57,6 +39,25 @@ def test_calls_inside_it_and_other_threads_stay_exact(steered):
                    "threads=1 +outer 4 -outer", "--per-thread")
     assert [(row["region"], row["count"], row["status"]) for row in rows] == [
         ("outer", None, "not-counted"), ("outer/in", 11, "exact"), ("outer", 4, "exact")]
+
+
+def test_a_pause_loses_no_thread_whose_memory_is_taken_over(steered):
+    rows = steered("repeat=2 =disable =enable threads=3000 +a 1 -a", "--per-thread")
+    assert sum(row["calls"] for row in rows) == 6000
+    assert {row["status"] for row in rows} == {"exact"}
+
+
+def test_a_cut_call_marks_no_later_thread(steered):
+    rows = steered("=disable threads=1 +a =enable -a forks=1 threads=9000 +a -a", "--per-thread")
+    marked_rows = [row for row in rows if row["status"] != "exact"]
+    assert marked_rows and all(row["thread"] == "(exited)-0" or not row["calls"]
+                               for row in marked_rows)
+
+
+def test_an_event_that_missed_some_calls_has_no_figure_for_each(marked, tmp_path):
+    report = pmustat("--regions", "-e", "page-faults,minor-faults",
+                     *steering(marked, tmp_path, "+a 10 -a =disable~page-faults +a 30 -a")).stderr
+    assert ["20.00", "`-", "(per", "call)"] in [line.split() for line in report.splitlines()]
 
 
 def test_pausing_one_event_leaves_the_call_out_too(steered):

@@ -31,6 +31,15 @@ def test_self_includes_callees_that_are_not_named():
     assert_row(faults(["outer"], CALLS, "nested", 1000)["outer"], 3, 12_000)
 
 
+def test_sums_of_functions_count_each_event_once():
+    arguments = "-e", "page-faults", *naming("main", "outer", "inner"), CALLS, "nested", 1000
+    others = by_function(stat("--top", 1, *arguments), "page-faults")["(others)"]
+    assert_row(others, 10, 13_000)
+    report = pmustat("-I", 600000, "--summary", *arguments).stderr.replace(",", "").splitlines()
+    whole = [line.split()[-2] for line in report if line.endswith(" main")][-1]
+    assert report[-1].split()[0] == whole
+
+
 def test_recursion_counts_once():
     rows = faults(["recursive", "p?ng"], CALLS, "recursion", 100)
     assert_row(rows["recursive"], 100, 10_000)

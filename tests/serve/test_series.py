@@ -170,6 +170,16 @@ def test_a_metric_is_a_gauge_over_the_recent_past(top, fault, promtool):
         assert exporter.scrape().value(FAULTS) == 400
 
 
+def test_a_new_cgroups_rate_covers_the_same_time_as_its_parents(top, fault):
+    with serving("-M", "rate=faults/duration_time", "-G", top) as exporter:
+        exporter.scrape()
+        child = (top / "child").make()
+        fault(child, 400)
+        scrape = exporter.scrape()
+    rates = [scrape.value("pmustat_cgroup_rate", cgroup=each) for each in (top, child)]
+    assert rates[0] == rates[1] > 0
+
+
 def test_it_exports_its_own_cost(top):
     with serving("-e", "page-faults", "-G", top) as exporter:
         first, second = exporter.scrape(), exporter.scrape()

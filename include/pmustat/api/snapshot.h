@@ -67,6 +67,7 @@ struct pmustat_row {
 	bool unattributed;  /* it has what belongs to no known process */
 
 	int cluster, cache_level;
+	double calls_rest; /* in a mean, add it to calls to undo the rounding */
 };
 
 /* Order the rows of one meter's snapshots by kind, key and place. 0 means the same row. */
@@ -77,6 +78,15 @@ size_t pmustat_snapshot_row_count(const pmustat_snapshot *snapshot);
 const struct pmustat_row *pmustat_snapshot_row(const pmustat_snapshot *snapshot, size_t row);
 const pmustat_value *pmustat_snapshot_values(const pmustat_snapshot *snapshot, size_t row);
 
+/*
+ * The first row with this label, going round from row @from; or PMUSTAT_NO_ROW. A region whose name
+ * has only one parent also stands for that name's row below "*".
+ */
+size_t pmustat_snapshot_find(const pmustat_snapshot *snapshot, const char *label, size_t from);
+/* The value of a row that it lacks: 0, which is exact only if the row cannot have been missed. */
+void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column,
+			      pmustat_value *value);
+
 const pmustat_plan *pmustat_snapshot_plan(const pmustat_snapshot *snapshot);
 /* When it was taken, since the start, and how long a time its values cover. */
 uint64_t pmustat_snapshot_time_ns(const pmustat_snapshot *snapshot);
@@ -84,13 +94,13 @@ uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
 
 /*
  * Combine snapshots of runs of one plan on one target into their mean. Each value is averaged over
- * the runs that counted it, so the passes of a plan combine into one whole snapshot. A cgroup
- * counts as 0 in a run that did not have it.
+ * the runs that counted it, so the passes of a plan combine into one whole snapshot. A row with
+ * a label counts as pmustat_snapshot_missing() in a run that did not have it.
  */
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **result,
 			  pmustat_error *error);
 
-/* One row that adds up those that have no parent. */
+/* One row that adds up those that have no parent. Functions overlap, so each gives its self. */
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
 			 pmustat_error *error);
 

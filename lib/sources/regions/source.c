@@ -147,11 +147,11 @@ static int regions_list(void *state, pmustat_error *error)
 	/* A total must have its row from the start, before a second parent has shown up. */
 	if (pms_view_update(&marked->view, open_calls) < 0 ||
 	    pms_view_list(&marked->view, scope, scope->options.region_threads,
-			  scope->options.cumulative ? 1 : 2, &marked->rows) < 0)
+			  scope->options.cumulative || scope->aside ? 1 : 2, &marked->rows) < 0)
 		return pms_no_memory(error);
 	if (!scope->subject_count)
 		scope->subject[scope->subject_count++] =
-			(struct pms_subject){ .key = UINT32_MAX,
+			(struct pms_subject){ .key = PMS_NO_REGION,
 					      .label = none,
 					      .label_length = sizeof(none) - 1,
 					      .thread = scope->options.region_threads ? none : NULL,

@@ -17,7 +17,8 @@ struct pms_record {
 	struct pms_node *node;
 	const struct pms_slot *slot;
 	uint64_t *mark, *now;
-	bool was_cut; /* at the last update */
+	bool was_cut;	       /* at the last update */
+	uint64_t earlier_cuts; /* by the slot's earlier owners */
 };
 
 /* The view's own word follows those that a node has. */
@@ -191,11 +192,17 @@ static void load_node(const struct pms_view *view, struct pms_record *record, ui
 }
 
 /* A call that is cut is missing from each update up to the first after its end. */
-static void count_cuts(const struct pms_view *view, struct pms_record *record)
+static void load_with_cuts(const struct pms_view *view, struct pms_record *record)
 {
+	uint64_t *cuts = &record->now[cuts_at(view)], owner = record->share.owner;
 	bool is_cut = pms_node_is_cut(record->node);
 
-	record->now[cuts_at(view)] += is_cut || record->was_cut;
+	load_node(view, record, record->now, view->base);
+	*cuts += record->was_cut;
+	if (record->share.owner != owner)
+		record->earlier_cuts = *cuts;
+	view->base[cuts_at(view)] = record->earlier_cuts;
+	*cuts += is_cut;
 	record->was_cut = is_cut;
 }
 
@@ -209,8 +216,7 @@ static void read_record(struct pms_view *view, struct pms_record *record,
 
 	if (open_calls == PMS_CALLS_ARE_CUT)
 		pms_node_cut(record->node);
-	count_cuts(view, record);
-	load_node(view, record, now, base);
+	load_with_cuts(view, record);
 	now[faults + PMS_UNENDED] +=
 		open_calls == PMS_CALLS_NEVER_END && pms_node_is_open(record->node);
 	share->used = memcmp(now, base, words * sizeof(*now)) != 0;
@@ -277,7 +283,8 @@ bool pms_view_was_used(const struct pms_view *view, const uint64_t *words)
 {
 	const uint64_t *fault = words + view->store->tally_words;
 
-	return words[0] || fault[PMS_UNENDED] || fault[PMS_UNBEGUN] || fault[PMS_TOO_DEEP];
+	return words[0] || fault[PMS_UNENDED] || fault[PMS_UNBEGUN] || fault[PMS_TOO_DEEP] ||
+	       words[cuts_at(view)];
 }
 
 const char *pms_view_loss(const struct pms_view *view)
