@@ -61,9 +61,12 @@ class Counts(Mapping[str, Value]):
     def __init__(self, events: str, metrics: str, process: bool) -> None:
         self._request = events, metrics, process
         self._values: dict[str, Value] | None = None
+        self._counting = False
         self.metrics: dict[str, Metric] = {}
 
     def __enter__(self) -> Counts:
+        if self._counting:
+            raise RuntimeError("it is counting already; call count() again for another block")
         events, metrics, process = self._request
         options = library.MeterOptions(sizeof(library.MeterOptions))
         if process:
@@ -90,9 +93,13 @@ class Counts(Mapping[str, Value]):
                            for column in range(library.plan_event_count(plan))]
             _call(library.meter_open, plan, options, meter)
             self._resources = stack.pop_all()
+        self._counting = True
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if not self._counting:
+            raise RuntimeError("it is not counting")
+        self._counting = False
         with self._resources:
             _call(library.meter_read, self._meter, self._snapshot)
             self._values = {}

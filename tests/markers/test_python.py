@@ -46,6 +46,22 @@ def test_it_is_typed_and_has_the_projects_version(environment):
     assert os.path.exists(f"{site}/pmustat-{version}.dist-info")
 
 
+def test_a_count_is_entered_once_at_a_time(python):
+    done = python("""
+counts = pmustat.count("page-faults")
+with counts:
+    try:
+        with counts: pass
+    except RuntimeError as error:
+        print(error)
+with counts:
+    touch(100)
+print(min(value.count for value in counts.values()) // 100)
+""")
+    assert done.stdout.splitlines() == [
+        "it is counting already; call count() again for another block", "1"]
+
+
 def test_counts_and_metrics_keep_their_status(python):
     done = python(r"""
 with pmustat.count("page-faults", "user_time", metrics=r"half=page\-faults/2,no=user_time") as got:
