@@ -3,8 +3,8 @@ pmustat_command_new(3)
 # NAME
 
 pmustat_command_new, pmustat_command_pid, pmustat_command_run, pmustat_command_wait,
-pmustat_command_kill, pmustat_command_free, pmustat_spawner_new, pmustat_spawner_free - a
-child that waits for a meter
+pmustat_command_shortfall, pmustat_command_kill, pmustat_command_free, pmustat_spawner_new,
+pmustat_spawner_free - a child that waits for a meter
 
 # SYNOPSIS
 
@@ -17,6 +17,7 @@ int pmustat_command_pid(const pmustat_command *command);
 int pmustat_command_run(pmustat_command *command, pmustat_error *error);
 int pmustat_command_wait(pmustat_command *command, bool block,
         struct pmustat_outcome *outcome, pmustat_error *error);
+const char *pmustat_command_shortfall(const pmustat_command *command);
 void pmustat_command_kill(pmustat_command *command, int signal);
 void pmustat_command_free(pmustat_command *command);
 
@@ -57,6 +58,9 @@ _spawner_
 *pmustat_command_pid*() stays the same after that, so send signals with *pmustat_command_kill*(),
 which does nothing once the child is reaped. *pmustat_command_free*() kills and reaps a child that
 is still there.
+
+Once a meter has been read after the wait, *pmustat_command_shortfall*() says why the outcome's CPU
+times and peak memory may lack some process, or returns NULL.
 
 # RETURN VALUE
 

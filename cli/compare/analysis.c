@@ -24,25 +24,40 @@ static bool same_command(const char *a, const char *b)
 	return !strcmp(plain_a, plain_b);
 }
 
-static const struct result *find_command(const struct record *baseline, const char *command)
+/* Among commands of one name, the one that has @earlier before it, or else the last. */
+static const struct result *find_command(const struct record *baseline, const char *command,
+					 size_t earlier)
 {
-	for (size_t i = 0; i < baseline->result_count; i++)
-		if (same_command(baseline->result[i].command, command))
-			return &baseline->result[i];
-	return NULL;
+	const struct result *found = NULL;
+
+	for (size_t i = 0, seen = 0; i < baseline->result_count && seen <= earlier; i++) {
+		if (!same_command(baseline->result[i].command, command))
+			continue;
+		found = &baseline->result[i];
+		seen++;
+	}
+	return found;
 }
 
 bool is_unmatched(const struct record *baseline, const char *command)
 {
-	return baseline && baseline->result_count > 1 && !find_command(baseline, command);
+	return baseline && baseline->result_count > 1 && !find_command(baseline, command, 0);
 }
 
-/* The saved command with the same text, or else the first; entered if it is not yet. */
-static size_t enter_saved(struct analysis *analysis, const char *command)
+const struct result *saved_for(const struct record *baseline, const struct record *record,
+			       size_t command)
 {
-	const struct result *saved =
-		find_command(analysis->baseline, command) ?: analysis->baseline->result;
+	const char *name = record->result[command].command;
+	size_t earlier = 0;
 
+	for (size_t i = 0; i < command; i++)
+		earlier += same_command(record->result[i].command, name);
+	return find_command(baseline, name, earlier) ?: baseline->result;
+}
+
+/* Enter it, if it is not yet. */
+static size_t enter_saved(struct analysis *analysis, const struct result *saved)
+{
 	for (size_t i = 0; i < analysis->entry_count; i++)
 		if (analysis->entry[i].result == saved)
 			return i;
@@ -56,7 +71,7 @@ static void enter_all(struct analysis *analysis)
 	size_t against[MOST_COMMANDS] = { 0 };
 
 	for (size_t i = 0; analysis->baseline && i < record->result_count; i++)
-		against[i] = enter_saved(analysis, record->result[i].command);
+		against[i] = enter_saved(analysis, saved_for(analysis->baseline, record, i));
 	for (size_t i = 0; i < record->result_count; i++)
 		analysis->entry[analysis->entry_count++] =
 			(struct entry){ .result = &record->result[i],
@@ -64,14 +79,22 @@ static void enter_all(struct analysis *analysis)
 					.against = against[i] };
 }
 
-/* By name up to its modifiers, in any letter case. */
+static size_t stem_length(const char *name)
+{
+	return strcspn(name, (const char[]){ ':', LABEL_MARK, '\0' });
+}
+
+/* By name up to its modifiers, in any letter case; and then by label. */
 static int compare_stems(const void *left, const void *right)
 {
 	const char *a = (*(const struct series *const *)left)->name;
 	const char *b = (*(const struct series *const *)right)->name;
-	size_t length = strcspn(a, ":"), other = strcspn(b, ":");
+	size_t length = stem_length(a), other = stem_length(b);
 
-	return length == other ? strncasecmp(a, b, length) : length < other ? -1 : 1;
+	if (length != other)
+		return length < other ? -1 : 1;
+	return strncasecmp(a, b, length)
+		       ?: strcmp(strchrnul(a, LABEL_MARK), strchrnul(b, LABEL_MARK));
 }
 
 static int sort_saved(struct entry *entry)
@@ -90,7 +113,7 @@ static int sort_saved(struct entry *entry)
 /* Take a series with the right stem, or else say what is wrong with it. */
 static bool take_saved(struct cell *cell, const struct series *series, const struct series *wanted)
 {
-	size_t length = strcspn(wanted->name, ":");
+	size_t length = stem_length(wanted->name);
 
 	/* Letter case matters in modifiers. */
 	if (strcmp(series->name + length, wanted->name + length) != 0)
@@ -98,6 +121,10 @@ static bool take_saved(struct cell *cell, const struct series *series, const str
 			       "count with the same modifiers and privileges";
 	else if (strcmp(series->unit, wanted->unit) != 0)
 		cell->reason = "it was saved in another unit";
+	else if (series->definition && wanted->definition &&
+		 strcmp(series->definition, wanted->definition) != 0)
+		cell->reason =
+			"it was saved with another formula, or with or without the kernel's part; use the same formula and privileges";
 	else
 		cell->series = series;
 	return cell->series;

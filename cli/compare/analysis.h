@@ -68,6 +68,10 @@ static inline const struct cell *base_cell(const struct analysis *analysis, size
 /* Whether a baseline, which may be NULL, has several commands and none with this text. */
 bool is_unmatched(const struct record *baseline, const char *command);
 
+/* The saved command with the same text as one of @record, or else the first. */
+const struct result *saved_for(const struct record *baseline, const struct record *record,
+			       size_t command);
+
 /* Whether both were simulated, and not by the same model on the same kind of CPU. */
 static inline bool is_other_simulator(const struct record *baseline, const struct record *record)
 {

@@ -2,6 +2,7 @@
 /* Turning readings into series. */
 #include "compare/collect.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,25 @@ static double event_step(const struct pmustat_event_info *event)
 	return event->clock ? 1 : fabs(event->scale);
 }
 
+/* What a metric's name does not say: the user's own formula, and whether the kernel is left out. */
+static int define_metric(struct series *series, const pmustat_plan *plan,
+			 const struct pmustat_metric_info *metric)
+{
+	const char *formula = metric->own_formula ?: "";
+	char *end = series->definition = allocate(strlen(formula) + sizeof(":u"), 1);
+	bool user_only = false;
+
+	if (!end)
+		return EXIT_OWN;
+	for (; *formula; formula++)
+		if (!isspace((unsigned char)*formula))
+			*end++ = *formula;
+	for (size_t i = 0; i < metric->input_count; i++)
+		user_only |= pmustat_plan_event(plan, metric->inputs[i])->fell_back;
+	stpcpy(end, user_only ? ":u" : "");
+	return 0;
+}
+
 static int begin_series(struct series *series, const pmustat_plan *plan, const struct row *row)
 {
 	const struct pmustat_event_info *event = pmustat_plan_event(plan, row->index);
@@ -46,6 +66,8 @@ static int begin_series(struct series *series, const pmustat_plan *plan, const s
 		unit = event->clock ? UNIT_TIME : event->unit;
 	} else {
 		unit = pmustat_plan_metric(plan, row->index)->unit;
+		if (define_metric(series, plan, pmustat_plan_metric(plan, row->index)))
+			return EXIT_OWN;
 	}
 	return set_text(&series->name, row->name) ? EXIT_OWN : set_text(&series->unit, unit);
 }
@@ -170,20 +192,24 @@ static int add_metric(struct series *series, const pmustat_snapshot *snapshot, s
 struct round {
 	const struct rows *rows;
 	const struct pmustat_outcome *outcomes;
+	const char *shortfall;
 	const pmustat_snapshot *split, *total; /* the same unless the meter has a split */
 	size_t found;			       /* the row of the last label that was looked for */
 };
 
 static int add_outcomes(struct series *series, const struct round *round, enum row_kind kind)
 {
+	const char *shortfall = kind == ROW_PEAK_MEMORY ? round->shortfall : NULL;
+	int status = 0;
+
 	if (round->rows->simulated)
 		return add(series, 0, PMUSTAT_UNSUPPORTED, "it is not taken from a simulated run");
-	for (size_t pass = 0; pass < pmustat_plan_passes(round->rows->plan); pass++)
-		add(series,
-		    (double)(kind == ROW_WALL_TIME ? round->outcomes[pass].elapsed_ns
-						   : round->outcomes[pass].peak_bytes),
-		    PMUSTAT_EXACT, NULL);
-	return 0;
+	for (size_t pass = 0; !status && pass < pmustat_plan_passes(round->rows->plan); pass++)
+		status = add(series,
+			     (double)(kind == ROW_WALL_TIME ? round->outcomes[pass].elapsed_ns
+							    : round->outcomes[pass].peak_bytes),
+			     shortfall ? PMUSTAT_PARTIAL : PMUSTAT_EXACT, shortfall);
+	return status;
 }
 
 static int add_missing(struct series *series, const pmustat_snapshot *snapshot,
@@ -230,15 +256,15 @@ static int make_room(struct series *series, const struct rows *rows, const struc
 
 static int add_round(struct record *record, struct result *result, struct round *round)
 {
+	const pmustat_value *totals = pmustat_snapshot_values(round->total, 0);
 	const struct rows *rows = round->rows;
 
 	for (size_t i = 0; i < rows->count; i++)
 		if (add_value(&result->series[i], round, &rows->row[i]))
 			return EXIT_OWN;
-	for (size_t i = 0; !record->simulator && i < rows->count; i++)
-		if (rows->row[i].kind == ROW_EVENT &&
-		    result->series[i].status == PMUSTAT_SIMULATED &&
-		    set_text(&record->simulator, result->series[i].reason))
+	for (size_t i = 0; !record->simulator && i < pmustat_plan_event_count(rows->plan); i++)
+		if (totals[i].status == PMUSTAT_SIMULATED &&
+		    set_text(&record->simulator, totals[i].reason))
 			return EXIT_OWN;
 	return 0;
 }
@@ -256,12 +282,13 @@ static int add_rows(struct record *record, struct rows *rows, const pmustat_snap
 }
 
 int collect(struct record *record, size_t command, struct rows *rows,
-	    const struct pmustat_outcome *outcomes, pmustat_snapshot *const *snapshots)
+	    const struct pmustat_outcome *outcomes, const char *shortfall,
+	    pmustat_snapshot *const *snapshots)
 {
 	unsigned int passes = pmustat_plan_passes(rows->plan);
 	struct result *result = &record->result[command];
 	pmustat_snapshot *mean = NULL, *sum = NULL;
-	struct round round = { .rows = rows, .outcomes = outcomes };
+	struct round round = { .rows = rows, .outcomes = outcomes, .shortfall = shortfall };
 	pmustat_error error;
 	int status;
 

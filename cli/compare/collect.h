@@ -13,9 +13,13 @@
 int record_begin(struct record *record, const struct request *request, const struct rows *rows,
 		 const struct commands *commands);
 
-/* Add one round of a command: an outcome and a snapshot for each pass of the plan. */
+/*
+ * Add one round of a command: an outcome and a snapshot for each pass of the plan. @shortfall says
+ * why an outcome lacks some process, or is NULL.
+ */
 int collect(struct record *record, size_t command, struct rows *rows,
-	    const struct pmustat_outcome *outcomes, pmustat_snapshot *const *snapshots);
+	    const struct pmustat_outcome *outcomes, const char *shortfall,
+	    pmustat_snapshot *const *snapshots);
 
 /* Whether its runs agree to a millionth. */
 bool result_is_steady(const struct result *result);

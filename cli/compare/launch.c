@@ -267,6 +267,7 @@ static int finish_run(struct launcher *launcher)
 	if (!status && pmustat_meter_read(job->run.meter, &result->snapshot, &job->run.error) < 0)
 		status = report_error(launcher, job);
 	result->outcome = job->run.outcome;
+	result->shortfall = pmustat_command_shortfall(job->run.command);
 	if (!status)
 		keep_events_open(launcher, &job->run, result->pass);
 	free_job(job);

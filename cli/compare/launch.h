@@ -11,6 +11,7 @@ struct compare_run {
 	const struct command *command;
 	unsigned int pass; /* from 1 */
 	struct pmustat_outcome outcome;
+	const char *shortfall;	    /* of the outcome, or NULL */
 	pmustat_snapshot *snapshot; /* the caller frees it */
 };
 

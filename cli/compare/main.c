@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat compare`: from the options to the report and the exit status. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -68,6 +69,34 @@ static int make_plan(struct request *request)
 	if ((request_is_empty(request) && pmustat_plan_add_defaults(request->plan, &error) < 0) ||
 	    pmustat_plan_finish(request->plan, &error) < 0)
 		return fail_with(&error, NULL);
+	return 0;
+}
+
+/* A file's name and a C++ name may both have colons, so the glob is tried from each. */
+static bool names_function(const struct texts *patterns, const char *name)
+{
+	for (size_t i = 0; i < patterns->count; i++)
+		for (const char *at = patterns->text[i]; *at; at = strchrnul(at, ':'), at += !!*at)
+			if (!fnmatch(at, name, 0))
+				return true;
+	return false;
+}
+
+/* One that a glob no longer finds may have been inlined, and no gate may pass without it. */
+static int add_saved_functions(struct session *session)
+{
+	for (size_t i = 0; baseline_of(session) && i < session->record.result_count; i++) {
+		const struct result *saved = saved_for(&session->baseline, &session->record, i);
+
+		for (size_t j = 0; j < saved->series_count; j++) {
+			const char *mark = strchr(saved->series[j].name, LABEL_MARK);
+
+			if (mark && pmustat_status_has_number(saved->series[j].status) &&
+			    names_function(&session->options.request.functions, mark + 1) &&
+			    rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, mark + 1))
+				return EXIT_OWN;
+		}
+	}
 	return 0;
 }
 
@@ -140,6 +169,7 @@ static int prepare(struct session *session)
 			 options->request.meter_options.split,
 			 options->request.plan_options.simulate) ||
 	    record_begin(&session->record, &options->request, &session->rows, &options->commands) ||
+	    add_saved_functions(session) ||
 	    (!session->rows.labelled &&
 	     gates_check(&options->gates, &session->rows, &session->record)))
 		return EXIT_OWN;

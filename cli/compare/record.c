@@ -72,6 +72,7 @@ static void result_free(struct result *result)
 
 		free(series->name);
 		free(series->unit);
+		free(series->definition);
 		free(series->reason);
 		functions_free(&series->functions);
 		if (series->value)

@@ -25,6 +25,7 @@ struct functions {
 /* One event, metric or other figure of one command. */
 struct series {
 	char *name, *unit;
+	char *definition;	    /* of a metric; or NULL */
 	double step;		    /* the least amount by which a value can move; 0 if unknown */
 	enum pmustat_status status; /* the worst of any run */
 	char *reason;		    /* or NULL */

@@ -51,13 +51,16 @@ static int collect_round(struct schedule *schedule, const struct compare_run *ru
 	int status = 0;
 
 	for (size_t place = 0; !status && place < count; place++) {
+		const char *shortfall = NULL;
+
 		for (size_t pass = 0; pass < schedule->passes; pass++) {
 			schedule->outcome[pass] = run[pass * count + place].outcome;
 			schedule->snapshot[pass] = run[pass * count + place].snapshot;
+			shortfall = shortfall ?: run[pass * count + place].shortfall;
 		}
 		status = collect(schedule->record,
 				 run[place].command - schedule->options->commands.command,
-				 schedule->rows, schedule->outcome, schedule->snapshot);
+				 schedule->rows, schedule->outcome, shortfall, schedule->snapshot);
 	}
 	return status;
 }

@@ -83,18 +83,29 @@ static bool has_label(const struct rows *rows, const char *label)
 	return false;
 }
 
+int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label)
+{
+	if (has_label(rows, label))
+		return 0;
+	if (++rows->label_count > MOST_LABELS)
+		return fail("compare takes at most %d %ss; name fewer", MOST_LABELS,
+			    pmustat_row_kind_about(kind)->name);
+	return add_plan(rows, label);
+}
+
 int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot)
 {
 	const struct pmustat_row *row;
 
 	for (size_t i = 0; rows->labelled && (row = pmustat_snapshot_row(snapshot, i)); i++) {
-		if (!row->label || (row->kind == PMUSTAT_ROW_REGION && !row->has_calls) ||
-		    has_label(rows, row->label))
+		if (!row->label || (row->kind == PMUSTAT_ROW_REGION && !row->has_calls))
 			continue;
-		if (++rows->label_count > MOST_LABELS)
-			return fail("compare takes at most %d %ss; name fewer", MOST_LABELS,
-				    pmustat_row_kind_about(row->kind)->name);
-		if (add_plan(rows, row->label))
+		if (row->kind == PMUSTAT_ROW_REGION && strchr(row->name, '/') &&
+		    pmustat_snapshot_find(snapshot, row->label, i + 1) != i)
+			return fail(
+				"two regions have the path '%s'; take the / out of the name '%s'",
+				row->label, row->name);
+		if (rows_add_label(rows, row->kind, row->label))
 			return EXIT_OWN;
 	}
 	return 0;

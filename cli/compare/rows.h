@@ -43,7 +43,8 @@ struct rows {
 int rows_of_plan(struct rows *rows, const pmustat_plan *plan, enum pmustat_split split,
 		 bool simulated);
 
-/* Add rows for the labels of @snapshot that have none yet. */
+/* Add rows for a label, or for each of @snapshot, unless it has them already. */
+int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label);
 int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot);
 
 void rows_free(struct rows *rows);

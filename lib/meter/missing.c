@@ -48,7 +48,10 @@ void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, p
 		if (!each->absent && (!best || pmustat_status_is_worse(best->status, each->status)))
 			best = each;
 	}
-	if (!best && (snapshot->grid.rows || snapshot->plan->passes > 1))
+	if (best && snapshot->row->kind == PMUSTAT_ROW_FUNCTION && snapshot->row->has_calls)
+		pms_value_none(value, PMUSTAT_NOT_COUNTED,
+			       "no function of that name was found; it may have been inlined");
+	else if (!best && (snapshot->grid.rows || snapshot->plan->passes > 1))
 		pms_value_clear(value);
 	else if (!best || best->status == PMUSTAT_EXACT || best->status == PMUSTAT_SCALED)
 		pms_value_set(value, 0, 0, 0);

@@ -61,6 +61,8 @@ static struct pms_metric *new_metric(struct pms_arena *arena, const struct pms_c
 		.description = definition->text.description,
 		.groups = definition->text.groups,
 		.default_group = definition->text.default_group,
+		.own_formula =
+			definition->origin == PMS_FROM_USER ? definition->text.expression : NULL,
 		.share = unit.percent,
 		.upper_bound = definition->upper_bound,
 		.status = compiled->status,

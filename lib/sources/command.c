@@ -168,6 +168,11 @@ int pmustat_command_pid(const pmustat_command *command)
 	return command->pid;
 }
 
+const char *pmustat_command_shortfall(const pmustat_command *command)
+{
+	return command->shortfall;
+}
+
 int pms_command_wrap(pmustat_command *command, const char *const *words)
 {
 	char *at = command->wrapper;

@@ -54,10 +54,11 @@ struct pmustat_command {
 	bool has_machine_events; /* in one of its meters */
 
 	/* Once it has ended. */
-	uint64_t cpu_ns;  /* by its rusage, from the exec */
-	size_t children;  /* processes that still ran, if it adopts */
-	bool outlived;	  /* by tasks that were being counted */
-	bool end_unknown; /* it ended at some time before ended_ns */
+	uint64_t cpu_ns;       /* by its rusage, from the exec */
+	size_t children;       /* processes that still ran, if it adopts */
+	bool outlived;	       /* by tasks that were being counted */
+	bool end_unknown;      /* it ended at some time before ended_ns */
+	const char *shortfall; /* of its rusage, once a meter has read it; or NULL */
 };
 
 /* Put a path and its arguments, which end with NULL, before a held command. 0 or -E2BIG. */

@@ -272,3 +272,10 @@ def test_an_interruption_reports_the_whole_rounds_and_saves_nothing(tmp_path):
     assert process.returncode == 128 + signal.SIGTERM and "nothing was saved" in messages
     assert json.loads(output)["runs"] == 3 and os.listdir(tmp_path) == ["log"]
     assert not os.path.exists(f"/proc/{log.read_text().split()[-1]}")
+
+
+def test_a_peak_that_lacks_a_process_passes_no_gate():
+    arguments = "-e", "page-faults", "-r", 3, "--shell", "true", "sleep 0.3 &"
+    done = compare("--fail-above", "peak-memory=1000%", *arguments, status=125)
+    assert "peak-memory (partial)" in done.stderr and "--wait-children" in done.stderr
+    compare("--fail-above", "peak-memory=1000%", "--wait-children", *arguments)

@@ -57,6 +57,33 @@ def test_saving_keeps_the_owner(tmp_path):
     assert (now.st_uid, now.st_gid, now.st_mode & 0o777) == (65534, 65533, 0o600) and now.st_size
 
 
+def test_commands_of_one_name_are_paired_in_order(tmp_path):
+    arguments = *FAULTS, "-r", 3, "-n", "same", "-n", "same"
+    compare(*arguments, "--save", tmp_path / "saved.json", pages(1000), pages(100))
+    rows = changes(*arguments, "--baseline", tmp_path / "saved.json", pages(1000), pages(900))
+    assert [row["change"] for row in rows] == pytest.approx([0, 800], abs=10)
+
+
+def test_a_metric_must_have_the_saved_formula_and_modes(tmp_path):
+    def gate(formula, status):
+        return compare("-r", 3, "-M", f"m={formula}", "--baseline", saved, "--fail-above", "m=5%",
+                       pages(1000), status=status).stderr
+
+    saved = tmp_path / "saved.json"
+    compare("-r", 3, "-M", "m=faults*10", "--save", saved, pages(1000))
+    gate(" faults * 10", 0)
+    assert "another formula" in gate("faults", 125)
+
+    content = json.loads(saved.read_text())
+    series = content["commands"][0]["series"][-1]
+    mine = series.pop("definition")
+    saved.write_text(json.dumps(content))
+    gate("faults*10", 0)
+    series["definition"] = {"faults*10": "faults*10:u", "faults*10:u": "faults*10"}[mine]
+    saved.write_text(json.dumps(content))
+    assert "privileges" in gate("faults*10", 125)
+
+
 def test_every_run_is_saved_with_the_machine(saved):
     content = json.loads(saved.read_text())
     assert (content["format"], content["version"]) == ("pmustat-baseline", 1)

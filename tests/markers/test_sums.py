@@ -89,3 +89,17 @@ def test_others_of_several_threads_name_none_of_them(marked):
     rows = stat(*FAULTS, "--per-thread", "--top", 1, marked,
                 *"+a 100 -a threads=2 +a 10 -a".split())
     assert (rows[-1]["thread"], rows[-1]["count"]) == ("(others)-0", 20)
+
+
+def test_letter_case_tells_saved_regions_apart(marked, tmp_path):
+    compare(*FAULTS, "-r", 3, "--save", tmp_path / "saved", f"{marked} +A 100 -A +a 10 -a")
+    rows = changes(*FAULTS, "-r", 3, "--baseline", tmp_path / "saved",
+                   f"{marked} +a 90 -a +A 100 -A")
+    assert {row["event"][-1]: row["change"] for row in rows} == {"a": 80, "A": 0}
+
+
+@pytest.mark.parametrize("steps", ["+a +b -b -a +a/b -a/b", "+a/b -a/b +a +b -b -a"])
+def test_two_regions_with_one_path_cannot_be_compared(marked, steps):
+    done = compare(*FAULTS, "-r", 2, f"{marked} {steps}", status=125)
+    assert "two regions have the path 'a/b'" in done.stderr
+    compare(*FAULTS, "-r", 2, f"{marked} +a/b -a/b")

@@ -239,6 +239,21 @@ def test_compare_gates_one_function():
     compare("--fail-above", "page-faults@inner=5%", *command, status=1)
 
 
+def test_no_gate_passes_on_a_function_that_a_glob_no_longer_finds(tmp_path):
+    source = """
+        #include "touch.h"
+        static inline __attribute__((HOW)) void work_much(void) { touch_pages(100); }
+        __attribute__((noipa)) void work_little(void) { touch_pages(50); }
+        int main(void) { work_much(); work_little(); return 0; }"""
+    old, new = (build(tmp_path / how, source, f"-DHOW={how}", "-w", "-fno-optimize-sibling-calls")
+                for how in ("noipa", "always_inline"))
+    options = "-r", 2, "-w", 0, "-e", "page-faults", "--fail-above", "page-faults=50%"
+    compare(*options[:-2], *naming("work_*"), "--save", tmp_path / "saved", old)
+    for commands in [old, new], ["--baseline", tmp_path / "saved", new]:
+        assert "inlined" in compare(*options, *naming("work_*"), *commands, status=125).stderr
+    compare(*options, *naming("work_little"), "--baseline", tmp_path / "saved", new)
+
+
 @pytest.mark.parametrize("arguments, message", [
     (["--function", "iner"], "did you mean 'inner'"),
     (["--function", "pnig"], "did you mean 'ping'"),

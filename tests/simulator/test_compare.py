@@ -77,6 +77,14 @@ def test_simulated_and_counted_values_never_meet():
                                        status=125).stderr
 
 
+def test_a_baseline_of_a_metric_alone_is_simulated_too(tmp_path):
+    compare("--simulate", "-M", "twice=instructions*2", "--save", tmp_path / "saved", OLD)
+    row, = changes("--simulate", "--baseline", tmp_path / "saved", NEW)[-1:]
+    assert (row["event"], row["change"]) == ("twice", 2 * 8200)
+    assert "has simulated values" in compare("--baseline", tmp_path / "saved", NEW,
+                                             status=125).stderr
+
+
 def test_times_cannot_be_gated():
     done = compare(*SIMULATE, "--fail-above", "wall-time=5%", OLD, NEW, status=125)
     assert "not taken from a simulated run" in done.stderr

@@ -61,6 +61,12 @@ int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_ou
 			 pmustat_error *error);
 
 /*
+ * Why the outcome's CPU times and peak memory may lack some process, or NULL. It is known once a
+ * meter has been read after the wait, and that meter's host owns it.
+ */
+const char *pmustat_command_shortfall(const pmustat_command *command);
+
+/*
  * Send it @signal, which may be 0, unless it has been reaped. Its children are no longer waited
  * for, so the next pmustat_command_wait() may succeed with no further SIGCHLD.
  */

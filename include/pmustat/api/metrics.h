@@ -47,6 +47,7 @@ struct pmustat_metric_info {
 	const struct pmustat_metric_info *topdown_parent;
 	const char *groups;	   /* separated by semicolons; or NULL */
 	const char *default_group; /* that perf shows it under in a default run, or NULL */
+	const char *own_formula;   /* if the user typed it or gave its file; or NULL */
 };
 
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);

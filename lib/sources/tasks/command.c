@@ -160,9 +160,22 @@ static void mark_dropped(const struct pms_scope *scope, const struct pms_grid *g
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
 }
 
-static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
+static const char *why_usage_is_short(const struct pms_scope *scope)
 {
 	const pmustat_command *command = scope->options.command;
+
+	if (command->outlived || command->children)
+		return why_outlived(scope);
+	if (command->mixed)
+		return "the command's orphans cannot be told from those of processes that were running already";
+	return usage_shows_less(command)
+		       ? "rusage leaves out children that their parent did not wait for"
+		       : NULL;
+}
+
+static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	pmustat_command *command = scope->options.command;
 
 	if (command->end_unknown)
 		pms_mark_partial(scope, grid, PMS_FROM_CLOCK,
@@ -173,19 +186,13 @@ static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
 					 "rusage cannot leave out threads and children");
 		return;
 	}
-	if (command->outlived || command->children)
+	command->shortfall = why_usage_is_short(scope);
+	if (command->shortfall)
 		pms_mark_partial(scope, grid,
 				 command->outlived
 					 ? PMS_FROM_USAGE | PMS_FROM_COUNTER | PMS_FROM_MONITOR
 					 : PMS_FROM_USAGE,
-				 why_outlived(scope));
-	else if (command->mixed)
-		pms_mark_partial(scope, grid, PMS_FROM_USAGE,
-				 "the command's orphans cannot be told from those of processes "
-				 "that were running already");
-	else if (usage_shows_less(command))
-		pms_mark_partial(scope, grid, PMS_FROM_USAGE,
-				 "rusage leaves out children that their parent did not wait for");
+				 command->shortfall);
 }
 
 static int command_read(void *state, const struct pms_grid *grid, pmustat_error *error)
