@@ -128,18 +128,23 @@ int record_begin(struct record *record, const struct request *request, const str
 }
 
 /* A series in which only some runs have a number is partial. */
-static int add(struct series *series, double value, enum pmustat_status status, const char *reason)
+static int add_status(struct series *series, enum pmustat_status status, const char *reason)
 {
 	bool is_news =
 		reason && (!series->reason || (pmustat_status_is_worse(status, series->status) &&
 					       pmustat_status_about(series->status)->complete));
 
-	if (pmustat_status_has_number(status) && series->count < series->room)
-		series->value[series->count++] = value;
 	series->status = pmustat_status_worse(series->status, status);
 	if (series->count && !pmustat_status_has_number(series->status))
 		series->status = PMUSTAT_PARTIAL;
 	return is_news ? set_text(&series->reason, reason) : 0;
+}
+
+static int add(struct series *series, double value, enum pmustat_status status, const char *reason)
+{
+	if (pmustat_status_has_number(status) && series->count < series->room)
+		series->value[series->count++] = value;
+	return add_status(series, status, reason);
 }
 
 static int add_event(struct series *series, const pmustat_snapshot *snapshot, size_t row,
@@ -241,17 +246,62 @@ static int add_value(struct series *series, struct round *round, const struct ro
 	return add_event(series, snapshot, row->label ? round->found : 0, row->index);
 }
 
-/* A label that first shows in a later round needs values for the earlier ones. */
-static int make_room(struct series *series, const struct rows *rows, const struct row *row,
-		     const struct result *result)
+/* Whether @part is a region that the combined region @row includes. */
+static bool is_part_of(const struct row *part, const struct row *row)
 {
-	size_t each = row->kind < ROW_EVENT ? pmustat_plan_passes(rows->plan) : 1;
-	int status = series_reserve(series, rows->most_rounds * each);
+	return part->region && part->kind == row->kind && part->index == row->index &&
+	       !strncmp(row->label, "*/", 2) && !strcmp(part->region, row->label + 2) &&
+	       part != row;
+}
 
-	for (size_t i = 0; !status && row->kind >= ROW_EVENT && i < result->rounds; i++)
-		status = add_value(series,
-				   &(struct round){ .rows = rows, .split = result->split[i] }, row);
+/*
+ * A label that first shows now counted nothing in the earlier rounds. A combined region had at
+ * most one parent in each, and so the sum of its parts.
+ */
+static int add_earlier_rounds(struct result *result, const struct rows *rows, size_t index)
+{
+	const struct row *row = &rows->row[index];
+	struct series *series = &result->series[index];
+	int status = 0;
+
+	if (row->kind == ROW_METRIC)
+		return add_missing(series, NULL, row);
+	for (size_t i = 0; !status && i < result->rounds; i++)
+		status = add(series, 0, result->unseen[row->index].status,
+			     result->unseen[row->index].reason);
+	for (size_t i = 0; !status && i < index; i++) {
+		const struct series *part = &result->series[i];
+
+		if (!is_part_of(&rows->row[i], row))
+			continue;
+		for (size_t round = 0; round < part->count && round < series->count; round++)
+			series->value[round] += part->value[round];
+		status = add_status(series, part->status, part->reason);
+	}
 	return status;
+}
+
+static int note_unseen(struct result *result, const pmustat_snapshot *snapshot)
+{
+	size_t columns = pmustat_plan_event_count(pmustat_snapshot_plan(snapshot));
+	int status = 0;
+
+	if (!result->unseen && !(result->unseen = allocate(columns, sizeof(*result->unseen))))
+		return EXIT_OWN;
+	result->unseen_count = columns;
+	for (size_t i = 0; !status && i < columns; i++)
+		status = add_missing(&result->unseen[i], snapshot,
+				     &(struct row){ .kind = ROW_EVENT, .index = i });
+	return status;
+}
+
+static int make_room(struct result *result, const struct rows *rows, size_t index)
+{
+	size_t each = rows->row[index].kind < ROW_EVENT ? pmustat_plan_passes(rows->plan) : 1;
+
+	if (series_reserve(&result->series[index], rows->most_rounds * each))
+		return EXIT_OWN;
+	return result->rounds ? add_earlier_rounds(result, rows, index) : 0;
 }
 
 static int add_round(struct record *record, struct result *result, struct round *round)
@@ -262,6 +312,9 @@ static int add_round(struct record *record, struct result *result, struct round 
 	for (size_t i = 0; i < rows->count; i++)
 		if (add_value(&result->series[i], round, &rows->row[i]))
 			return EXIT_OWN;
+	if (rows->labelled && note_unseen(result, round->split))
+		return EXIT_OWN;
+	result->rounds++;
 	for (size_t i = 0; !record->simulator && i < pmustat_plan_event_count(rows->plan); i++)
 		if (totals[i].status == PMUSTAT_SIMULATED &&
 		    set_text(&record->simulator, totals[i].reason))
@@ -275,8 +328,8 @@ static int add_rows(struct record *record, struct rows *rows, const pmustat_snap
 		return EXIT_OWN;
 	for (struct result *result = record->result; result < record->result + record->result_count;
 	     result++)
-		for (size_t i = rows->count; i-- && !result->series[i].room;)
-			if (make_room(&result->series[i], rows, &rows->row[i], result))
+		for (size_t i = 0; i < rows->count; i++)
+			if (!result->series[i].room && make_room(result, rows, i))
 				return EXIT_OWN;
 	return 0;
 }
@@ -292,11 +345,7 @@ int collect(struct record *record, size_t command, struct rows *rows,
 	pmustat_error error;
 	int status;
 
-	if (rows->labelled && !result->split &&
-	    !(result->split = allocate(rows->most_rounds, sizeof(pmustat_snapshot *))))
-		return EXIT_OWN;
-	if (((passes > 1 || rows->labelled) &&
-	     pmustat_snapshot_mean(snapshots, passes, &mean, &error) < 0) ||
+	if ((passes > 1 && pmustat_snapshot_mean(snapshots, passes, &mean, &error) < 0) ||
 	    (rows->split && pmustat_snapshot_sum(mean ?: *snapshots, &sum, &error) < 0)) {
 		status = fail_with(&error, NULL);
 	} else {
@@ -304,11 +353,7 @@ int collect(struct record *record, size_t command, struct rows *rows,
 		round.total = sum ?: round.split;
 		status = add_rows(record, rows, round.split) ?: add_round(record, result, &round);
 	}
-	if (!status && rows->labelled)
-		result->split[result->rounds] = mean;
-	else
-		pmustat_snapshot_free(mean);
-	result->rounds += !status;
+	pmustat_snapshot_free(mean);
 	pmustat_snapshot_free(sum);
 	return status;
 }
@@ -326,7 +371,7 @@ bool result_is_steady(const struct result *result)
 
 void result_restart(struct result *result)
 {
-	result_forget_rounds(result);
+	result->rounds = 0;
 	for (size_t i = 0; i < result->series_count; i++)
 		result->series[i].count = 0;
 }

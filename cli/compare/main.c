@@ -93,7 +93,7 @@ static int add_saved_functions(struct session *session)
 
 			if (mark && pmustat_status_has_number(saved->series[j].status) &&
 			    names_function(&session->options.request.functions, mark + 1) &&
-			    rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, mark + 1))
+			    rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, mark + 1, 0))
 				return EXIT_OWN;
 		}
 	}

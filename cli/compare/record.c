@@ -56,17 +56,11 @@ void functions_free(struct functions *functions)
 	*functions = (struct functions){ 0 };
 }
 
-void result_forget_rounds(struct result *result)
-{
-	for (size_t i = 0; result->split && i < result->rounds; i++)
-		pmustat_snapshot_free(result->split[i]);
-	result->rounds = 0;
-}
-
 static void result_free(struct result *result)
 {
-	result_forget_rounds(result);
-	free(result->split);
+	for (size_t i = 0; i < result->unseen_count; i++)
+		free(result->unseen[i].reason);
+	free(result->unseen);
 	for (size_t i = 0; i < result->series_count; i++) {
 		struct series *series = &result->series[i];
 

@@ -39,8 +39,10 @@ struct result {
 	char *command;
 	struct series *series;
 	size_t series_count;
-	size_t rounds;		  /* that have been collected; 0 in a baseline */
-	pmustat_snapshot **split; /* each of those, for labels that show later; or NULL */
+	size_t rounds; /* that have been collected; 0 in a baseline */
+	/* By column: the status that a label would have, had it been in no round so far. */
+	struct series *unseen;
+	size_t unseen_count;
 };
 
 struct names {
@@ -68,7 +70,6 @@ int series_reserve(struct series *series, size_t room);
 /* Zeroed memory for @count items, even none; NULL after a message. */
 void *allocate(size_t count, size_t size);
 
-void result_forget_rounds(struct result *result);
 void functions_free(struct functions *functions);
 void record_free(struct record *record);
 

@@ -83,14 +83,21 @@ static bool has_label(const struct rows *rows, const char *label)
 	return false;
 }
 
-int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label)
+int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label,
+		   size_t name_offset)
 {
+	size_t first = rows->count;
+
 	if (has_label(rows, label))
 		return 0;
 	if (++rows->label_count > MOST_LABELS)
 		return fail("compare takes at most %d %ss; name fewer", MOST_LABELS,
 			    pmustat_row_kind_about(kind)->name);
-	return add_plan(rows, label);
+	if (add_plan(rows, label))
+		return EXIT_OWN;
+	for (size_t i = first; kind == PMUSTAT_ROW_REGION && i < rows->count; i++)
+		rows->row[i].region = rows->row[i].label + name_offset;
+	return 0;
 }
 
 int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot)
@@ -105,7 +112,7 @@ int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot)
 			return fail(
 				"two regions have the path '%s'; take the / out of the name '%s'",
 				row->label, row->name);
-		if (rows_add_label(rows, row->kind, row->label))
+		if (rows_add_label(rows, row->kind, row->label, row->name - row->label))
 			return EXIT_OWN;
 	}
 	return 0;

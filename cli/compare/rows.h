@@ -22,6 +22,7 @@ struct row {
 	size_t index; /* among the plan's events or metrics */
 	char *name;
 	const char *label;   /* the program, function or region at the end of the name; or NULL */
+	const char *region;  /* the end of a region's label: its own name; or NULL */
 	const char *generic; /* or NULL */
 	bool noisy;	     /* other work on the machine can multiply its value in a single run */
 };
@@ -44,7 +45,8 @@ int rows_of_plan(struct rows *rows, const pmustat_plan *plan, enum pmustat_split
 		 bool simulated);
 
 /* Add rows for a label, or for each of @snapshot, unless it has them already. */
-int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label);
+int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *label,
+		   size_t name_offset);
 int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot);
 
 void rows_free(struct rows *rows);
