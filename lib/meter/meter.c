@@ -228,6 +228,7 @@ void pmustat_close(pmustat_meter *meter)
 	pms_totals_free(&meter->totals);
 	free(meter->scratch.value);
 	free(scope->subject);
+	free(scope->fold);
 	free(scope->place);
 	pms_arena_free(&scope->arena);
 	if (meter->owns_plan)

@@ -2,6 +2,7 @@
 /* What a snapshot says of a row that another snapshot has. */
 #include <string.h>
 
+#include "base/text.h"
 #include "meter/snapshot.h"
 
 static bool is_combined(const char *label)
@@ -37,7 +38,7 @@ int pms_snapshot_match_counts(const pmustat_snapshot *all, const pmustat_snapsho
 	return ret;
 }
 
-/* Whatever can hide a row from a whole run marks every row of that run. */
+/* Whatever can hide a row marks every row of that run, or for a cgroup notes it on an ancestor. */
 void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, pmustat_value *value)
 {
 	const pmustat_value *best = NULL;
@@ -45,6 +46,12 @@ void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, p
 	for (size_t row = 0; row < snapshot->grid.rows && column < snapshot->grid.columns; row++) {
 		const pmustat_value *each = pms_grid_at(&snapshot->grid, row, column);
 
+		if (each->reason && pms_starts_with(each->reason, PMS_UNLISTED(""))) {
+			pms_value_none(
+				value, PMUSTAT_PARTIAL,
+				"in some run it may have been among the cgroups that had no row");
+			return;
+		}
 		if (!each->absent && (!best || pmustat_status_is_worse(best->status, each->status)))
 			best = each;
 	}

@@ -238,9 +238,8 @@ static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
 	scope->aside = false;
 	if (forked < 0)
 		return forked;
-	/* A thread's regions go without notice, once another thread takes their memory. */
 	for (size_t i = 0; keep && i < scope->subject_count; i++)
-		if (scope->subject[i].removed || scope->subject[i].thread)
+		if (scope->subject[i].removed)
 			return take_snapshot(meter, forked, true, &meter->totals.removed, error);
 	grid->columns = scope->plan->events.count;
 	grid->rows = scope->subject_count * scope->place_count;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Groups take turns every timer tick, so in less time than this one may well have had none. */
 #define SHORT_INTERVAL_NS 100000000
@@ -82,12 +83,39 @@ static struct pms_total *totals_of(struct pms_totals *totals, const struct pms_s
 	return total;
 }
 
+static int fold(struct pms_totals *totals, const struct pms_fold *fold, size_t size)
+{
+	struct pms_total *into, *from;
+
+	if (fold->from >= totals->key_capacity || !totals->key[fold->from])
+		return 0;
+	into = totals_of(totals,
+			 &(struct pms_subject){ .index = fold->into, .key = fold->into_key }, size);
+	if (!into)
+		return -ENOMEM;
+	from = &totals->total[fold->from * size];
+	for (size_t i = 0; i < size; i++) {
+		pms_value_accumulate(&into[i].value, &from[i].value, false);
+		into[i].calls += from[i].calls;
+		into[i].owed_ns += from[i].owed_ns;
+		into[i].owed_count += from[i].owed_count;
+		into[i].lapses.scaled_ns = MAX(into[i].lapses.scaled_ns, from[i].lapses.scaled_ns);
+		into[i].lapses.partial_ns =
+			MAX(into[i].lapses.partial_ns, from[i].lapses.partial_ns);
+	}
+	totals->key[fold->from] = 0;
+	return 0;
+}
+
 int pms_totals_add(struct pms_totals *totals, const struct pms_scope *scope,
 		   const struct pms_grid *grid, uint64_t time_ns)
 {
 	pmustat_value *value = grid->value;
 
 	totals->used = true;
+	for (size_t i = 0; i < scope->fold_count; i++)
+		if (fold(totals, &scope->fold[i], scope->place_count * grid->columns) < 0)
+			return -ENOMEM;
 	for (size_t i = 0; i < scope->subject_count; i++) {
 		struct pms_total *total =
 			totals_of(totals, &scope->subject[i], scope->place_count * grid->columns);

@@ -24,6 +24,9 @@ struct pms_subject {
 	int tid;
 };
 
+/* The note on a cgroup that has counts of others. */
+#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
+
 /* The key of the row that stands in until some marked region has run. */
 #define PMS_NO_REGION UINT32_MAX
 
@@ -46,6 +49,12 @@ struct pms_scope {
 	enum pmustat_row_kind row_kind;
 	struct pms_subject *subject;
 	size_t subject_count, subject_capacity;
+	/* Subjects that have gone since the last list, and who takes over their totals. */
+	struct pms_fold {
+		size_t from, into; /* indexes */
+		uint64_t into_key;
+	} * fold; /* malloc-ed */
+	size_t fold_count, fold_capacity;
 
 	struct pms_cgroups *cgroups; /* for sources to share; NULL unless they are the target */
 	struct pms_arena arena;

@@ -42,6 +42,16 @@ def test_the_summary_keeps_cgroups_of_one_name_apart(bpf, top, tmp_path):
     assert sorted(row["count"] for row in rows if "summary" in row) == [23, 100, 123]
 
 
+def test_a_cgroup_that_had_no_row_in_one_run_has_a_partial_mean(bpf, top, tmp_path):
+    filler, brief = top / "filler", top / "brief"
+    script = (f"mkdir {tmp_path}/once 2>&- || mkdir {filler.directory}; mkdir {brief.directory}; "
+              f"sh -c 'echo 0 >{brief.directory}/cgroup.procs; {writes(300)}'; "
+              f"rmdir {brief.directory}")
+    rows = bpf.counts("-r", 2, "--max-cgroups", 2, *OWN_WRITES, "-G", top, "sh", "-c", script)
+    assert [(rows[each.name]["count"], rows[each.name]["status"]) for each in (top, brief)] == [
+        (300, "exact"), (150, "partial")]
+
+
 def test_others_have_no_sum_of_waits(bpf, top):
     for name in "abc":
         (top / name).make()

@@ -291,6 +291,22 @@ def test_a_cgroup_that_is_made_again_is_followed_and_says_so(root, top):  # noqa
     assert all(row["status"] == "partial" and "made again" in row["reason"] for row in rows)
 
 
+def test_a_cgroup_that_came_and_went_unseen_is_not_passed_over(root, top):  # noqa: F811
+    inner = (top / "inner").make()
+    rows = root.stat("-G", inner, "--per-program", "-e", STORES, "sh", "-c",
+                     f"kill -STOP $PPID; sleep 0.2; rmdir {inner.directory}; "
+                     f"mkdir {inner.directory}; rmdir {inner.directory}; kill -CONT $PPID")
+    assert {row["status"] for row in rows} == {"partial"}
+
+
+def test_a_cgroup_that_is_made_again_inside_another_stays_exact(root, top):  # noqa: F811
+    inner = (top / "inner").make()
+    rows = root.stat("-G", top, "-G", inner, "--per-program", "-e", STORES, "sh", "-c",
+                     f"rmdir {inner.directory}; mkdir {inner.directory}; "
+                     f"{workload('family')} cgroup {inner.directory} {store(100)}")
+    assert columns(rows, "count", "status") == [(100, "exact")]
+
+
 def test_a_cgroup_that_is_only_removed_stays_exact(root, top):  # noqa: F811
     inner = (top / "inner").make()
     rows = root.stat("-G", inner, "--per-program", "-e", STORES, "sh", "-c",

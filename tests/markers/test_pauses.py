@@ -43,7 +43,8 @@ def test_calls_inside_it_and_other_threads_stay_exact(steered):
 
 def test_a_pause_loses_no_thread_whose_memory_is_taken_over(steered):
     rows = steered("repeat=2 =disable =enable threads=3000 +a 1 -a", "--per-thread")
-    assert sum(row["calls"] for row in rows) == 6000
+    assert sum(row["calls"] for row in rows) == sum(row["count"] for row in rows) == 6000
+    assert len(rows) < 4100
     assert {row["status"] for row in rows} == {"exact"}
 
 

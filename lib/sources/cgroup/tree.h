@@ -77,9 +77,10 @@ struct pms_cgroups {
 	pms_cgroup_feed *feed;
 	void *feed_context;
 	struct pms_cgroup_watch *watch;
-	bool stale;	/* changes have been missed, so the directories must be read again */
-	bool unwatched; /* some directory has no watch, so all are read again for every report */
-	bool grown;	/* the feed has told of a new cgroup since the last scan began */
+	bool stale;	 /* changes have been missed, so the directories must be read again */
+	bool unwatched;	 /* some directory has no watch, so all are read again for every report */
+	bool grown;	 /* the feed has told of a new cgroup since the last scan began */
+	bool missed_top; /* one that was asked for may have been made again, and used unseen */
 	uint64_t scans;
 
 	const struct pms_cgroup **report;
@@ -143,8 +144,6 @@ void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_no
 
 /* The kernel's queue of changes has overflowed. */
 void pms_cgroups_lose_changes(struct pms_cgroups *cgroups);
-
-#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
 
 /* Free the cgroups that have been reported for the last time. */
 void pms_cgroups_sweep(struct pms_cgroups *cgroups);

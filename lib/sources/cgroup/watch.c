@@ -141,6 +141,14 @@ void pms_watch_drop(struct pms_cgroup_watch *watch, struct pms_cgroup_node *node
 	node->watch = -1;
 }
 
+static bool is_requested(const struct pms_cgroups *cgroups, const char *directory)
+{
+	for (size_t i = 0; i < cgroups->request_count; i++)
+		if (!strcmp(cgroups->request[i].directory, directory))
+			return true;
+	return false;
+}
+
 /* An event may be out of date, so it only says which name to look at. */
 static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name,
 		   bool made)
@@ -166,6 +174,8 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 		pms_cgroups_note_unlisted(
 			cgroups, parent,
 			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
+	if (made && !exists && !parent->inside && is_requested(cgroups, directory))
+		cgroups->missed_top = true;
 	if (!exists)
 		return 0;
 	ret = pms_cgroups_add(cgroups, parent, status.st_ino, name, &node);
@@ -188,8 +198,10 @@ int pms_watch_drain(struct pms_cgroups *cgroups)
 			parent = look_up(&cgroups->watch->by_watch,
 					 &(struct pms_cgroup_node){ .watch = event->wd },
 					 compare_watches);
-			if (event->mask & IN_Q_OVERFLOW)
+			if (event->mask & IN_Q_OVERFLOW) {
+				cgroups->missed_top = true;
 				pms_cgroups_lose_changes(cgroups);
+			}
 			if (parent && event->len && (event->mask & IN_ISDIR))
 				ret = look_at(cgroups, parent, event->name,
 					      event->mask & IN_CREATE);

@@ -305,12 +305,11 @@ static int collect(void *state, pmustat_error *error)
 	int ret =
 		pms_slices_follow_cgroups(method, true, error) ?: pms_slices_collect(method, error);
 
-	if (ret < 0)
+	if (ret < 0 || !method->cgroups || !method->cgroups->missed_top)
 		return ret;
-	if (method->remade)
-		method->programs->shortfall =
-			"a cgroup was made again, and was counted only once that was noticed";
-	method->remade = false;
+	method->programs->shortfall =
+		"a cgroup was made again, and was counted only once that was noticed";
+	method->cgroups->missed_top = false;
 	return 0;
 }
 

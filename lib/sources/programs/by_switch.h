@@ -31,7 +31,6 @@ struct pms_by_switch {
 	size_t clock_count;
 	struct pms_cgroups *cgroups;
 	uint32_t *cgroup_id;	    /* of each that was asked for, as the program has it */
-	bool remade;		    /* one of those was, since the last read */
 	void *tasks;		    /* a tsearch() tree */
 	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
 	uint64_t *keys;		    /* room for a batch of the table */

@@ -9,6 +9,7 @@
 int pms_slices_find_cgroups(struct pms_by_switch *method, pmustat_error *error)
 {
 	struct pms_scope *scope = method->programs->scope;
+	struct pms_cgroup_node *root;
 	int ret;
 
 	if (scope->options.cgroup_patterns) {
@@ -29,11 +30,21 @@ int pms_slices_find_cgroups(struct pms_by_switch *method, pmustat_error *error)
 	}
 	/* Nothing below them needs a watch. */
 	method->cgroups->levels = 1;
+	root = pms_cgroups_root(method->cgroups);
+	root->levels = root->levels ? 1 : 0;
 	for (size_t i = 0; i < method->cgroups->request_count; i++)
 		method->config.cgroups += method->cgroups->request[i].top;
 	method->cgroup_id =
 		pms_arena_alloc(&scope->arena, method->config.cgroups, sizeof(*method->cgroup_id));
 	return method->cgroup_id ? 0 : pms_no_memory(error);
+}
+
+static bool is_inside_another(const struct pms_cgroups *cgroups, uint64_t id)
+{
+	const struct pms_cgroup_node *node = pms_cgroups_find(cgroups, id);
+	const struct pms_cgroup_node *parent = node ? pms_cgroups_parent(cgroups, node) : NULL;
+
+	return parent && parent->inside;
 }
 
 static int give_cgroup(struct pms_by_switch *method, uint32_t index, int fd)
@@ -47,7 +58,7 @@ static int give_cgroup(struct pms_by_switch *method, uint32_t index, int fd)
 	if (*id == (uint32_t)status.st_ino)
 		return 0;
 	if (*id) {
-		method->remade = true;
+		method->cgroups->missed_top |= !is_inside_another(method->cgroups, status.st_ino);
 		method->bpf.lib.bpf_map_delete_elem(method->map[PMS_MAP_TARGETS].fd, id);
 	}
 	ret = pms_bpf_put(&method->bpf, PMS_MAP_CGROUPS, index, fd)

@@ -99,6 +99,25 @@ static int list_threads(const struct pms_view *view, struct listing *listing)
 	return 0;
 }
 
+/* What a slot's last owner had counted goes to the threads that have exited. */
+static int list_folds(const struct pms_view *view, struct pms_scope *scope)
+{
+	int ret = 0;
+
+	scope->fold_count = 0;
+	for (const struct pms_region *region = &view->root; (region = pms_region_next(region));) {
+		const size_t exited = region->exited.index;
+
+		for (const struct pms_share *share = region->shares; !ret && share;
+		     share = share->next)
+			if (share->changed_hands)
+				ret = pms_append(
+					scope->fold, scope->fold_count, scope->fold_capacity,
+					((struct pms_fold){ share->index, exited, exited }));
+	}
+	return ret;
+}
+
 int pms_view_list(struct pms_view *view, struct pms_scope *scope, bool threads, size_t least_paths,
 		  struct pms_view_row **rows)
 {
@@ -109,7 +128,7 @@ int pms_view_list(struct pms_view *view, struct pms_scope *scope, bool threads, 
 	int ret = listing.row && listing.subject ? 0 : -ENOMEM;
 
 	if (!ret && threads)
-		ret = list_threads(view, &listing);
+		ret = list_threads(view, &listing) ?: list_folds(view, scope);
 	else if (!ret)
 		list_sums(view, &listing, least_paths);
 	scope->subject_count = listing.count;

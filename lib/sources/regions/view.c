@@ -199,7 +199,8 @@ static void load_with_cuts(const struct pms_view *view, struct pms_record *recor
 
 	load_node(view, record, record->now, view->base);
 	*cuts += record->was_cut;
-	if (record->share.owner != owner)
+	record->share.changed_hands = record->share.owner != owner;
+	if (record->share.changed_hands)
 		record->earlier_cuts = *cuts;
 	view->base[cuts_at(view)] = record->earlier_cuts;
 	*cuts += is_cut;

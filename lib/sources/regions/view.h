@@ -17,7 +17,8 @@ struct pms_share {
 	size_t index;	/* among all of the view's shares and regions */
 	uint64_t owner; /* as in the slot; 0 for the threads that have exited */
 	char thread[16];
-	bool used; /* by this owner, if only before the mark */
+	bool used;	    /* by this owner, if only before the mark */
+	bool changed_hands; /* at the last update */
 	uint64_t *words;
 };
 
