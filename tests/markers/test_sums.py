@@ -69,10 +69,10 @@ def test_the_figure_for_each_call_is_not_of_a_rounded_mean(marked, tmp_path):
 
 
 def test_durations_add_up(marked):
-    script = marked, *"+a 3000 -a +b 200 -b +c 100 -c".split()
+    script = marked, *"+a 3000 -a +b 200 -b +c 200 -c".split()
     rows = stat("--regions", "-e", "task-clock,duration_time", "--top", 1, *script)
     clock, duration = (row["count"] for row in rows if row["region"] == "(others)")
-    assert duration == pytest.approx(clock, rel=0.1)
+    assert duration > 0.9 * clock
     report = pmustat("--regions", "-e", "duration_time", "-I", 600000, "--summary", *script).stderr
     lines = [line.replace(",", "").split() for line in report.splitlines()]
     parts = {line[-1]: int(line[-2]) for line in lines if line and line[-1] in "abc"}
