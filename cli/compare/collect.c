@@ -250,8 +250,7 @@ static int add_value(struct series *series, struct round *round, const struct ro
 static bool is_part_of(const struct row *part, const struct row *row)
 {
 	return part->region && part->kind == row->kind && part->index == row->index &&
-	       !strncmp(row->label, "*/", 2) && !strcmp(part->region, row->label + 2) &&
-	       part != row;
+	       !strncmp(row->label, "*/", 2) && !strcmp(part->region, row->label + 2);
 }
 
 /*

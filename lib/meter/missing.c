@@ -7,7 +7,7 @@
 
 static bool is_combined(const char *label)
 {
-	return label && !strncmp(label, "*/", 2);
+	return label && pms_starts_with(label, "*/");
 }
 
 size_t pmustat_snapshot_find(const pmustat_snapshot *snapshot, const char *label, size_t from)

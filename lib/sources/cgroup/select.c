@@ -207,15 +207,22 @@ static bool matches(const struct pms_cgroups *cgroups, const char *path)
 	return false;
 }
 
+const struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
+							 const char *directory)
+{
+	const struct pms_cgroup_request wanted = { .directory = directory };
+
+	return bsearch(&wanted, cgroups->request, cgroups->request_count, sizeof(wanted),
+		       compare_requests);
+}
+
 void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,
 			  struct pms_cgroup_node *node)
 {
-	const struct pms_cgroup_request wanted = { .directory = parent ? node->directory : "" };
 	const struct pms_cgroup_request *request = NULL;
 
 	if (!parent || parent->on_way)
-		request = bsearch(&wanted, cgroups->request, cgroups->request_count, sizeof(wanted),
-				  compare_requests);
+		request = pms_cgroups_request_for(cgroups, parent ? node->directory : "");
 	node->top = request && request->top;
 	node->on_way = request && request->on_way;
 	node->inside = node->top || (parent && parent->inside);

@@ -154,6 +154,10 @@ bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cg
 /* Take @node off the waiting list. Its source frees the slot again after reporting it removed. */
 void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot);
 
+/* NULL unless the directory was asked for, or leads to one that was. */
+const struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
+							 const char *directory);
+
 /* Decide from its place and name whether a new node is counted and shown. */
 void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,
 			  struct pms_cgroup_node *node);

@@ -141,14 +141,6 @@ void pms_watch_drop(struct pms_cgroup_watch *watch, struct pms_cgroup_node *node
 	node->watch = -1;
 }
 
-static bool is_requested(const struct pms_cgroups *cgroups, const char *directory)
-{
-	for (size_t i = 0; i < cgroups->request_count; i++)
-		if (!strcmp(cgroups->request[i].directory, directory))
-			return true;
-	return false;
-}
-
 /* An event may be out of date, so it only says which name to look at. */
 static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name,
 		   bool made)
@@ -174,7 +166,7 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 		pms_cgroups_note_unlisted(
 			cgroups, parent,
 			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
-	if (made && !exists && !parent->inside && is_requested(cgroups, directory))
+	if (made && !exists && !parent->inside && pms_cgroups_request_for(cgroups, directory))
 		cgroups->missed_top = true;
 	if (!exists)
 		return 0;
