@@ -38,18 +38,27 @@ int pms_snapshot_match_counts(const pmustat_snapshot *all, const pmustat_snapsho
 	return ret;
 }
 
-/* Whatever can hide a row marks every row of that run, or for a cgroup notes it on an ancestor. */
+/* Why a run may lack rows, if this value is that of the row above them; or NULL. */
+static const char *why_rows_are_hidden(const pmustat_value *value)
+{
+	if (!value->reason)
+		return NULL;
+	if (pms_starts_with(value->reason, PMS_UNLISTED("")))
+		return "in some run it may have been among the cgroups that had no row";
+	return pms_starts_with(value->reason, PMS_REGIONS_TOO_DEEP) ? value->reason : NULL;
+}
+
+/* Whatever else can hide a row marks every row of that run. */
 void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, pmustat_value *value)
 {
 	const pmustat_value *best = NULL;
 
 	for (size_t row = 0; row < snapshot->grid.rows && column < snapshot->grid.columns; row++) {
 		const pmustat_value *each = pms_grid_at(&snapshot->grid, row, column);
+		const char *why = why_rows_are_hidden(each);
 
-		if (each->reason && pms_starts_with(each->reason, PMS_UNLISTED(""))) {
-			pms_value_none(
-				value, PMUSTAT_PARTIAL,
-				"in some run it may have been among the cgroups that had no row");
+		if (why) {
+			pms_value_none(value, PMUSTAT_PARTIAL, why);
 			return;
 		}
 		if (!each->absent && (!best || pmustat_status_is_worse(best->status, each->status)))

@@ -27,6 +27,9 @@ struct pms_subject {
 /* The note on a cgroup that has counts of others. */
 #define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
 
+/* How the reason begins when some regions have no row. */
+#define PMS_REGIONS_TOO_DEEP "regions more than "
+
 /* The key of the row that stands in until some marked region has run. */
 #define PMS_NO_REGION UINT32_MAX
 

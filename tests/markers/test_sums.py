@@ -62,6 +62,15 @@ def test_no_gate_passes_on_a_row_that_a_partial_run_lacks(marked, split, label, 
     assert "cannot judge" in done.stderr and "(partial)" in done.stderr
 
 
+@pytest.mark.parametrize("shallow", [ONE_PARENT, ""])
+def test_no_gate_passes_on_a_combined_row_with_calls_that_were_too_deep(marked, shallow):
+    deep = f"{'+d ' * 64} +x 1000 -x {'-d ' * 64}"
+    done = compare(*FAULTS, "-r", 2, "--fail-above", "page-faults@*/x=1%",
+                   f"{marked} {ONE_PARENT} {SECOND_PARENT}", f"{marked} {shallow} {deep}",
+                   status=125)
+    assert "more than 64 deep" in done.stderr
+
+
 def test_the_figure_for_each_call_is_not_of_a_rounded_mean(marked, tmp_path):
     report = pmustat(*FAULTS, *two_runs(tmp_path, f"{marked} repeat=2 +a 100 -a",
                                         f"{marked} repeat=3 +a 100 -a")).stderr

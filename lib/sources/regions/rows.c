@@ -41,7 +41,8 @@ static void list_sums(const struct pms_view *view, struct listing *listing, size
 	for (const struct pms_region *region = &view->root; (region = pms_region_next(region));)
 		add_row(listing, region, region->words);
 	for (const struct pms_region *region = &view->any; (region = pms_region_next(region));) {
-		if (region->paths < least_paths)
+		/* A name may have other parents among the regions that were too deep. */
+		if (region->paths < least_paths && !view->too_deep)
 			continue;
 		if (!headed)
 			add_row(listing, &view->any, NULL);

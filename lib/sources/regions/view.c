@@ -321,7 +321,7 @@ static const char *why_short(const struct pms_view *view, const struct pms_regio
 		return pms_reason(host, "%" PRIu64 " %s no open region of that name", unbegun,
 				  unbegun == 1 ? "end matched" : "ends matched");
 	if (fault[PMS_TOO_DEEP] || (view->too_deep && !region->combined))
-		return pms_reason(host, "regions more than %d deep were left out",
+		return pms_reason(host, PMS_REGIONS_TOO_DEEP "%d deep were left out",
 				  PMUSTAT_REGION_DEPTH);
 	if (fault[PMS_FORKED])
 		return pms_forked_reason;
