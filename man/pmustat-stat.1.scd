@@ -153,8 +153,8 @@ switch that only turns something on or off, or taken from it, undoes it.
 *--control* *fifo:*_COMMANDS_[,_ACKS_] | *fd:*_COMMANDS_[,_ACKS_]
 	Pause at the line *disable*, and resume at *enable*. Each, and *ping*, is answered with *ack*, a
 	newline and a NUL once it has taken effect. *-D -1* starts paused. Time spent paused is in no
-	value, and makes none *partial*. *enable* _EVENT_ and *disable* _EVENT_ apply to one event and
-	the group that it leads; *evlist* prints the names.
+	value, and makes none *partial*, but see *--regions*. *enable* _EVENT_ and *disable* _EVENT_
+	apply to one event and the group that it leads; *evlist* prints the names.
 
 *--wait-children*
 	Go on until every process that _COMMAND_ started has exited. Without it, the counts are

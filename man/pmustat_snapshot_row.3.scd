@@ -66,7 +66,8 @@ socket, and for code its _calls_. The record may grow, so use it only through th
 *pmustat_snapshot_find*() gives the first row with a label, going round from row _from_, or
 *PMUSTAT_NO_ROW*. A region whose name has only one parent also stands for that name's combined row.
 *pmustat_snapshot_missing*() gives the value of a row that the snapshot lacks: 0, which is partial if
-no row has a whole count in that column.
+no row has a whole count in that column, or if some cgroups or regions had no row. A function that was
+not probed is not-counted.
 
 *pmustat_snapshot_time_ns*() is when it was taken, since the start, and
 *pmustat_snapshot_elapsed_ns*() how long a time its values cover.
