@@ -59,8 +59,8 @@ _spawner_
 which does nothing once the child is reaped. *pmustat_command_free*() kills and reaps a child that
 is still there.
 
-Once a meter has been read after the wait, *pmustat_command_shortfall*() says why the outcome's CPU
-times and peak memory may lack some process, or returns NULL.
+Once a meter has been read after the wait, *pmustat_command_shortfall*() says why the outcome's peak
+memory may lack some process, or returns NULL.
 
 # RETURN VALUE
 

@@ -61,8 +61,8 @@ int pmustat_command_wait(pmustat_command *command, bool block, struct pmustat_ou
 			 pmustat_error *error);
 
 /*
- * Why the outcome's CPU times and peak memory may lack some process, or NULL. It is known once a
- * meter has been read after the wait, and that meter's host owns it.
+ * Why the outcome's peak memory may lack some process, or NULL. It is known once a meter has been
+ * read after the wait, and that meter's host owns it.
  */
 const char *pmustat_command_shortfall(const pmustat_command *command);
 

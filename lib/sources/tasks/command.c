@@ -85,13 +85,26 @@ bool pms_command_was_followed(const struct pms_scope *scope)
 }
 
 /* The counters have children that nobody waited for, and rusage does not. */
-static bool usage_shows_less(const pmustat_command *command)
+static const char unwaited[] = "rusage leaves out children that their parent did not wait for";
+
+static bool may_have_forked(const pmustat_command *command)
+{
+	return !command->tree || command->tree->forked;
+}
+
+static bool usage_lacks_children(const pmustat_command *command)
 {
 	if (command->tree && command->tree->unwaited)
 		return true;
-	return (!command->tree || command->tree->forked) &&
-	       (command->counted.raw > command->usage.faults - command->early.faults ||
-		command->counted.enabled_ns > 2 * command->cpu_ns + 10 * MS_NS);
+	return may_have_forked(command) &&
+	       command->counted.raw > command->usage.faults - command->early.faults;
+}
+
+/* Time that a hypervisor stole looks the same, so this says nothing of the peak memory. */
+static bool usage_lacks_time(const pmustat_command *command)
+{
+	return may_have_forked(command) &&
+	       command->counted.enabled_ns > 2 * command->cpu_ns + 10 * MS_NS;
 }
 
 static const char *why_outlived(const struct pms_scope *scope)
@@ -168,9 +181,7 @@ static const char *why_usage_is_short(const struct pms_scope *scope)
 		return why_outlived(scope);
 	if (command->mixed)
 		return "the command's orphans cannot be told from those of processes that were running already";
-	return usage_shows_less(command)
-		       ? "rusage leaves out children that their parent did not wait for"
-		       : NULL;
+	return usage_lacks_children(command) ? unwaited : NULL;
 }
 
 static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
@@ -181,7 +192,7 @@ static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
 		pms_mark_partial(scope, grid, PMS_FROM_CLOCK,
 				 "the command had ended some time before pmustat could see that");
 	if (scope->options.no_inherit) {
-		if (!command->tree || command->tree->forked)
+		if (may_have_forked(command))
 			pms_mark_partial(scope, grid, PMS_FROM_USAGE,
 					 "rusage cannot leave out threads and children");
 		return;
@@ -193,6 +204,8 @@ static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
 					 ? PMS_FROM_USAGE | PMS_FROM_COUNTER | PMS_FROM_MONITOR
 					 : PMS_FROM_USAGE,
 				 command->shortfall);
+	else if (usage_lacks_time(command))
+		pms_mark_partial(scope, grid, PMS_FROM_USAGE, unwaited);
 }
 
 static int command_read(void *state, const struct pms_grid *grid, pmustat_error *error)
