@@ -52,7 +52,8 @@ _spawner_
 	than a fork would, and keeps the memory that the caller gains later out of its peak. The commands
 	are still the caller's children, but begin as copies of the caller as it was at that call: later
 	changes to its environment, limits, descriptors or memory reach neither them nor _prepare_,
-	which must not write memory. Free the spawner after its commands.
+	which must not write memory. The next command's process may be there while one runs, and so
+	get a signal that is sent to the caller's group. Free the spawner after its commands.
 
 *pmustat_command_wait*() reaps the child, and gives its exit status, times and peak memory.
 *pmustat_command_pid*() stays the same after that, so send signals with *pmustat_command_kill*(),

@@ -77,6 +77,14 @@ static int exec_in_path(char *name, const struct exec *exec)
 	}
 }
 
+/* valgrind, which sets this variable, cannot run such a child. */
+bool pms_child_may_share_memory(void)
+{
+	static char variable[] = "LD_PRELOAD";
+
+	return !getenv(variable);
+}
+
 size_t pms_child_count(char *const *words)
 {
 	size_t count = 0;

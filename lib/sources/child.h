@@ -14,6 +14,9 @@ struct pms_child_report {
 	struct pms_usage usage;
 };
 
+/* Whether it can run in its parent's memory. */
+bool pms_child_may_share_memory(void);
+
 /* What it needs for a command of @argc words. A multiple of 16. */
 size_t pms_child_stack_size(size_t argc);
 

@@ -74,13 +74,13 @@ static int be_child(void *context)
 	return pms_child_main(&start->options, start->go[0], start->report_fd);
 }
 
-/* Returns the pid, or -1. valgrind, which sets LD_PRELOAD, cannot run such a child. */
+/* Returns the pid, or -1. */
 static int clone_child(const struct start *start, pmustat_command *command)
 {
 	struct start *copy;
 	size_t size;
 
-	if (!start->options.share_memory || getenv("LD_PRELOAD"))
+	if (!start->options.share_memory || !pms_child_may_share_memory())
 		return -1;
 	size = pms_child_stack_size(pms_child_count(start->options.argv));
 	command->stack = malloc(size + sizeof(*copy));
@@ -97,16 +97,6 @@ static int make_child(const struct pmustat_command_options *options, pmustat_com
 		*options, { -1, -1, -1 }, { command->go[0], command->go[1] }, command->report[1]
 	};
 
-	if (options->spawner &&
-	    (command->pid = pms_spawner_start(options, command->go[0], command->report[1]))) {
-		if (command->pid < 0)
-			return command->pid;
-		command->spawner = options->spawner;
-		command->spawner->held = command;
-		/* It may have been made before the caller's children were listed. */
-		pms_tids_remove(&command->earlier_children, command->pid);
-		return 0;
-	}
 	if (options->stdio)
 		memcpy(start.stdio, options->stdio, sizeof(start.stdio));
 	command->pid = clone_child(&start, command);
@@ -125,9 +115,12 @@ static int start_child(const struct pmustat_command_options *options, pmustat_co
 	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	lock_forks();
-	ret = pipe2(command->go, O_CLOEXEC) || pipe2(command->report, O_CLOEXEC)
-		      ? pms_errno()
-		      : make_child(options, command);
+	if (options->spawner && pms_spawner_start(options, command))
+		ret = 0;
+	else if (pipe2(command->go, O_CLOEXEC) || pipe2(command->report, O_CLOEXEC))
+		ret = pms_errno();
+	else
+		ret = make_child(options, command);
 	close_end(&command->report[1]);
 	unlock_forks();
 	pthread_setcancelstate(cancel_state, NULL);
@@ -214,8 +207,8 @@ int pms_command_share(pmustat_command *command, int *fd, pmustat_error *error)
 
 int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 {
-	const struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
-				       { command->wrapper, command->wrapper_size + 1 } };
+	struct iovec parts[] = { { &command->shared, sizeof(command->shared) },
+				 { command->wrapper, command->wrapper_size + 1 } };
 	struct pms_child_report message = { 0 };
 	int ret;
 
@@ -224,7 +217,10 @@ int pmustat_command_run(pmustat_command *command, pmustat_error *error)
 	 * A successful exec closes the other end. Waking any sooner could preempt the child, and
 	 * any call but syscall() could disturb one that shares our memory.
 	 */
-	ret = syscall(SYS_writev, command->go[1], parts, 2) < 0 ? pms_errno() : 0;
+	if (command->spawner)
+		ret = pms_spawner_release(command, parts, 2);
+	else
+		ret = syscall(SYS_writev, command->go[1], parts, 2) < 0 ? pms_errno() : 0;
 	if (!ret)
 		TEMP_FAILURE_RETRY(syscall(SYS_ppoll, &(struct pollfd){ .fd = command->report[0] },
 					   1, NULL, NULL, 0));

@@ -24,7 +24,8 @@ struct pmustat_command {
 	int pid;
 	/*
 	 * Pipes to the child and from it; a kernel may have no sockets. Each writer also holds the
-	 * reading end, so that neither can get SIGPIPE.
+	 * reading end, so that neither can get SIGPIPE. A spawner's child has one socket in their
+	 * place, which is report[0].
 	 */
 	int go[2], report[2];
 	char *name;

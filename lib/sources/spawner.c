@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
- * A fork copies the caller's page tables, and then each page that either side writes. A vfork does
- * not, but it stops the caller, and the kernel takes the caller's memory for the child's peak. So
- * a small helper makes the vfork, and gives the child to the caller.
+ * A fork copies the caller's page tables, and then each page that either side writes. A child that
+ * shares the caller's memory does not, but the kernel takes that memory for the child's peak. So a
+ * small helper shares its own, and gives the child to the caller.
+ *
+ * Waking a task on another CPU costs more than any system call here. The helper and the child are
+ * each woken once for a command. The helper works one command ahead, so that nobody waits for it,
+ * and only between commands, so that it disturbs none.
  */
 #include "sources/spawner.h"
 
 #include <alloca.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,97 +29,124 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 #endif
 
-/* The two pipes, then those of stdio that are not inherited. */
-#define MOST_FDS 5
-
 /* A longer command line is left to a fork. */
 #define MOST_TEXT ((size_t)32768)
 
+#define STDIO_COUNT 3
+
+struct message {
+	struct msghdr header;
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(STDIO_COUNT * sizeof(int))];
+};
+
+/* The words follow, each with its NUL. It carries those of stdio that are not inherited. */
 struct request {
-	struct {
-		void (*prepare)(void *context);
-		void *context;
-		int stdio[3];
-		size_t argc;
-	} head;
-	struct iovec part[2]; /* the head, and the words, which each end with NUL */
-	struct msghdr message;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(MOST_FDS * sizeof(int))];
+	void (*prepare)(void *context);
+	void *context;
+	int stdio[STDIO_COUNT];
+	size_t argc;
 };
 
-struct helper {
-	int socket;
+/* At the top of a child's stack. */
+struct birth {
+	_Alignas(16) int helper_socket;
+	int pair[2];   /* the caller's end of its own socket, and its end */
 	sigset_t mask; /* the caller's */
-	bool answered; /* the last child has sent its pid */
 };
 
-static struct msghdr *message_of(struct request *request, struct iovec words, size_t fds)
+static bool send_with_fds(int socket, struct iovec *parts, size_t part_count, const int *fds,
+			  size_t fd_count)
 {
-	request->part[0] = (struct iovec){ &request->head, sizeof(request->head) };
-	request->part[1] = words;
-	request->message = (struct msghdr){ .msg_iov = request->part,
-					    .msg_iovlen = 2,
-					    .msg_control = request->control,
-					    .msg_controllen = CMSG_SPACE(fds * sizeof(int)) };
-	return &request->message;
+	struct message message = { .header = { .msg_iov = parts, .msg_iovlen = part_count } };
+	/* Volatile, or its two numbers would be copied from a constant: see child.c. */
+	volatile struct cmsghdr *rights = (struct cmsghdr *)message.control;
+
+	if (fd_count) {
+		message.header.msg_control = message.control;
+		message.header.msg_controllen = CMSG_SPACE(fd_count * sizeof(int));
+		rights->cmsg_len = CMSG_LEN(fd_count * sizeof(int));
+		rights->cmsg_level = SOL_SOCKET;
+		rights->cmsg_type = SCM_RIGHTS;
+		memcpy(message.control + CMSG_LEN(0), fds, fd_count * sizeof(int));
+	}
+	return sendmsg(socket, &message.header, MSG_NOSIGNAL) > 0;
 }
 
-/* The child takes the request itself, so that the helper never holds its pipes open. */
+/* @fds has room for STDIO_COUNT. Returns whether a message came, with all its descriptors. */
+static bool receive_with_fds(int socket, struct iovec *parts, size_t part_count, int *fds)
+{
+	struct message message = { .header = { .msg_iov = parts,
+					       .msg_iovlen = part_count,
+					       .msg_control = message.control,
+					       .msg_controllen = sizeof(message.control) } };
+
+	if (TEMP_FAILURE_RETRY(recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC)) <= 0 ||
+	    (message.header.msg_flags & MSG_CTRUNC))
+		return false;
+	memcpy(fds, message.control + CMSG_LEN(0), STDIO_COUNT * sizeof(int));
+	return true;
+}
+
 static int be_child(void *context)
 {
-	struct helper *helper = context;
-	struct request request;
+	const struct birth *birth = context;
+	int socket = birth->pair[1], fds[STDIO_COUNT];
 	char text[MOST_TEXT], **argv;
-	struct msghdr *message =
-		message_of(&request, (struct iovec){ text, sizeof(text) }, MOST_FDS);
-	int fd[MOST_FDS], *stdio = request.head.stdio, pid = (int)syscall(SYS_getpid);
+	struct pollfd hang_up;
+	struct request request;
+	struct iovec parts[] = { { &request, sizeof(request) }, { text, sizeof(text) } };
 
-	helper->answered = write(helper->socket, &pid, sizeof(pid)) > 0;
-	if (!helper->answered || recvmsg(helper->socket, message, MSG_CMSG_CLOEXEC) <= 0 ||
-	    (message->msg_flags & MSG_CTRUNC))
+	syscall(SYS_close, birth->helper_socket);
+	syscall(SYS_close, birth->pair[0]);
+	sigprocmask(SIG_SETMASK, &birth->mask, NULL);
+	/* It sleeps through the request, until the caller has sent the release too. */
+	hang_up.fd = socket;
+	hang_up.events = POLLRDHUP;
+	TEMP_FAILURE_RETRY(syscall(SYS_ppoll, &hang_up, 1, NULL, NULL, 0));
+	if (!receive_with_fds(socket, parts, 2, fds))
 		return PMS_CHILD_FAILED;
-	memcpy(fd, CMSG_DATA((struct cmsghdr *)request.control), sizeof(fd));
-	for (int i = 0, next = 2; i < 3; i++)
-		if (stdio[i] >= 0)
-			stdio[i] = fd[next++];
-	argv = alloca((request.head.argc + 1) * sizeof(*argv));
-	*pms_child_split(text, request.head.argc, argv) = NULL;
-	sigprocmask(SIG_SETMASK, &helper->mask, NULL);
+	for (int i = 0, next = 0; i < STDIO_COUNT; i++)
+		if (request.stdio[i] >= 0)
+			request.stdio[i] = fds[next++];
+	argv = alloca((request.argc + 1) * sizeof(*argv));
+	*pms_child_split(text, request.argc, argv) = NULL;
 	return pms_child_main(&(struct pmustat_command_options){ .argv = argv,
-								 .stdio = stdio,
-								 .prepare = request.head.prepare,
-								 .context = request.head.context },
-			      fd[0], fd[1]);
+								 .stdio = request.stdio,
+								 .prepare = request.prepare,
+								 .context = request.context },
+			      socket, socket);
 }
 
 /*
- * It makes a child for each byte, which answers with its pid. For one that may have been killed
- * before that, it sends minus the pid. If it exits, the caller forks for itself.
+ * It makes a child for each byte, and answers with the child's pid and socket. If it exits, the
+ * caller forks for itself. Only the last two children can be without an exec, so two stacks do.
  */
-static _Noreturn void be_helper(int socket, char *stack, size_t stack_size)
+static _Noreturn void be_helper(int socket, char *stacks, size_t stack_size)
 {
 	static char name[] = "spawner"; /* not const: see child.c */
-	struct helper helper = { .socket = socket };
-	sigset_t all;
-	char bytes[2];
-	ssize_t size;
+	int flags = CLONE_PARENT | (pms_child_may_share_memory() ? CLONE_VM : 0);
+	sigset_t all, mask;
+	char byte;
 
 	prctl(PR_SET_NAME, name);
 	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &helper.mask);
-	/* More than a byte is the request for a child that has been killed. */
-	while ((size = read(socket, bytes, sizeof(bytes))) > 0) {
+	sigprocmask(SIG_SETMASK, &all, &mask);
+	for (size_t turn = 0; read(socket, &byte, 1) > 0; turn++) {
+		char *stack = stacks + turn % 2 * stack_size;
+		struct birth *birth = (struct birth *)(stack + stack_size) - 1;
 		int pid;
 
-		if (size > 1)
-			continue;
 		/* An exec leaves its frames on the stack. */
 		ASAN_UNPOISON_MEMORY_REGION(stack, stack_size);
-		helper.answered = false;
-		pid = -clone(be_child, stack + stack_size, CLONE_VM | CLONE_VFORK | CLONE_PARENT,
-			     &helper);
-		if (pid > 0 || (!helper.answered && write(socket, &pid, sizeof(pid)) < 0))
+		*birth = (struct birth){ .helper_socket = socket, .mask = mask };
+		if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, birth->pair) < 0)
 			break;
+		pid = clone(be_child, birth, flags, birth);
+		close(birth->pair[1]);
+		if (pid < 0 ||
+		    !send_with_fds(socket, &(struct iovec){ &pid, sizeof(pid) }, 1, birth->pair, 1))
+			break;
+		close(birth->pair[0]);
 	}
 	_exit(0);
 }
@@ -124,10 +156,10 @@ int pmustat_spawner_new(pmustat_spawner **result, pmustat_error *error)
 	pmustat_spawner *spawner = calloc(1, sizeof(*spawner));
 	/* The request's text, and argv once for the request and once for a wrapper. */
 	size_t size = MOST_TEXT + pms_child_stack_size(2 * MOST_TEXT);
-	char *stack = spawner ? malloc(size) : NULL;
+	char *stacks = spawner ? malloc(2 * size) : NULL;
 	int pair[2] = { -1, -1 }, ret;
 
-	if (!stack) {
+	if (!stacks) {
 		free(spawner);
 		return pms_no_memory(error);
 	}
@@ -137,10 +169,10 @@ int pmustat_spawner_new(pmustat_spawner **result, pmustat_error *error)
 			       : (int)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
 	if (!spawner->pid) {
 		close(pair[0]);
-		be_helper(pair[1], stack, size);
+		be_helper(pair[1], stacks, size);
 	}
 	ret = spawner->pid < 0 ? pms_errno() : 0;
-	free(stack);
+	free(stacks);
 	pms_close(pair[1]);
 	spawner->socket = pair[0];
 	if (ret < 0) {
@@ -165,76 +197,104 @@ static void end_process(int pid)
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, __WCLONE));
 }
 
-/* Returns the pid of the child that was asked for, 0 if there is none, or a negative errno. */
-static int take_child(pmustat_spawner *spawner)
+/* Make the child that was asked for the spare one, unless there is one. */
+static void collect(pmustat_spawner *spawner)
 {
-	int pid = 0;
+	int pid = 0, fds[STDIO_COUNT];
 
-	if (!spawner->asked)
-		return 0;
+	if (!spawner->asked || spawner->spare_pid)
+		return;
 	spawner->asked = false;
-	do {
-		ssize_t size = TEMP_FAILURE_RETRY(read(spawner->socket, &pid, sizeof(pid)));
-
-		if (size <= 0) {
-			int ret = size && errno != ECONNRESET ? pms_errno() : 0;
-
-			/* An answer that was left unread would be taken for the next. */
-			shutdown(spawner->socket, SHUT_RDWR);
-			return ret;
-		}
-	} while (pid == -spawner->last_pid);
-	spawner->last_pid = abs(pid);
-	end_process(-pid);
-	return pid < 0 ? 0 : pid;
+	if (receive_with_fds(spawner->socket, &(struct iovec){ &pid, sizeof(pid) }, 1, fds)) {
+		spawner->spare_pid = pid;
+		spawner->spare_socket = fds[0];
+		return;
+	}
+	/* An answer that was left unread would be taken for the next. */
+	shutdown(spawner->socket, SHUT_RDWR);
+	end_process(pid);
 }
 
-static bool send_request(const struct pmustat_command_options *options, size_t size, int *fd)
+static void end_spare(pmustat_spawner *spawner)
 {
-	struct request request = {
-		.head = { options->prepare, options->context, { -1, -1, -1 }, 0 }
-	};
-	char *text = alloca(size), *end = text;
-	struct cmsghdr *rights = (struct cmsghdr *)request.control;
-	size_t count = 2;
-
-	for (int i = 0; options->stdio && i < 3; i++)
-		if (options->stdio[i] >= 0)
-			fd[count++] = request.head.stdio[i] = options->stdio[i];
-	while (options->argv[request.head.argc])
-		end = stpcpy(end, options->argv[request.head.argc++]) + 1;
-	message_of(&request, (struct iovec){ text, size }, count);
-	rights->cmsg_len = CMSG_LEN(count * sizeof(int));
-	rights->cmsg_level = SOL_SOCKET;
-	rights->cmsg_type = SCM_RIGHTS;
-	memcpy(CMSG_DATA(rights), fd, count * sizeof(int));
-	return sendmsg(options->spawner->socket, &request.message, MSG_NOSIGNAL) > 0;
+	if (!spawner->spare_pid)
+		return;
+	close(spawner->spare_socket);
+	end_process(spawner->spare_pid);
+	spawner->spare_pid = 0;
 }
 
-int pms_spawner_start(const struct pmustat_command_options *options, int go_fd, int report_fd)
+static bool send_request(int socket, const struct pmustat_command_options *options, size_t size)
+{
+	struct request request = { options->prepare, options->context, { -1, -1, -1 }, 0 };
+	char *text = alloca(size), *end = text;
+	struct iovec parts[] = { { &request, sizeof(request) }, { text, size } };
+	int fds[STDIO_COUNT];
+	size_t count = 0;
+
+	for (int i = 0; options->stdio && i < STDIO_COUNT; i++)
+		if (options->stdio[i] >= 0)
+			fds[count++] = request.stdio[i] = options->stdio[i];
+	while (options->argv[request.argc])
+		end = stpcpy(end, options->argv[request.argc++]) + 1;
+	return send_with_fds(socket, parts, 2, fds, count);
+}
+
+/* Returns whether the spare child has the request. */
+static bool instruct_spare(const struct pmustat_command_options *options, size_t size)
+{
+	pmustat_spawner *spawner = options->spawner;
+
+	if (!spawner->spare_pid)
+		pms_spawner_ask(spawner);
+	collect(spawner);
+	if (spawner->spare_pid && !send_request(spawner->spare_socket, options, size))
+		end_spare(spawner);
+	return spawner->spare_pid;
+}
+
+bool pms_spawner_start(const struct pmustat_command_options *options, pmustat_command *command)
 {
 	size_t size = pms_child_text_size((const char *const *)options->argv);
-	bool sent;
-	int pid;
+	pmustat_spawner *spawner = options->spawner;
+	bool works_ahead = spawner->asked;
 
-	if (size > MOST_TEXT)
-		return 0;
-	pms_spawner_ask(options->spawner);
-	/* A child that finds the request there need not be woken for it. */
-	sent = options->spawner->asked &&
-	       send_request(options, size, (int[MOST_FDS]){ go_fd, report_fd });
-	pid = take_child(options->spawner);
-	if (sent)
-		return pid;
-	end_process(pid);
-	return 0;
+	if (size > MOST_TEXT || spawner->held)
+		return false;
+	/* The first may have been killed while it waited. */
+	for (int tries = 1; !instruct_spare(options, size); tries++)
+		if (tries == 2)
+			return false;
+	command->pid = spawner->spare_pid;
+	command->report[0] = spawner->spare_socket;
+	command->spawner = spawner;
+	spawner->spare_pid = 0;
+	if (works_ahead)
+		pms_spawner_ask(spawner);
+	spawner->held = command;
+	/* It may have been made before the caller's children were listed. */
+	pms_tids_remove(&command->earlier_children, command->pid);
+	return true;
+}
+
+int pms_spawner_release(const pmustat_command *command, struct iovec *parts, size_t count)
+{
+	int socket = command->report[0];
+
+	collect(command->spawner);
+	/* The wait tells of a child that has been killed. */
+	if (!send_with_fds(socket, parts, count, NULL, 0) && errno != EPIPE && errno != ECONNRESET)
+		return pms_errno();
+	return shutdown(socket, SHUT_WR) < 0 ? pms_errno() : 0;
 }
 
 void pmustat_spawner_free(pmustat_spawner *spawner)
 {
 	if (!spawner)
 		return;
-	end_process(take_child(spawner));
+	end_spare(spawner);
+	collect(spawner);
+	end_spare(spawner);
 	end_process(spawner->pid);
 	pms_close(spawner->socket);
 	pms_task_tree_free(spawner->rings);

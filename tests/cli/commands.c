@@ -261,6 +261,19 @@ static void one_that_never_starts_leaves_no_child(void **state)
 	assert_int_equal(finish(hold_words(argv)).status, 0);
 }
 
+static void a_held_command_takes_signals(void **state)
+{
+	const char *argv[] = { family, NULL };
+	pmustat_command *command = hold_words(argv);
+	struct pmustat_outcome outcome;
+
+	(void)state;
+	pmustat_command_kill(command, SIGTERM);
+	assert_int_equal(pmustat_command_wait(command, true, &outcome, NULL), 0);
+	assert_int_equal(outcome.signal, SIGTERM);
+	pmustat_command_free(command);
+}
+
 /* The next command writes to the same rings. */
 static void lost_records_spoil_only_their_own_command(void **state)
 {
@@ -298,15 +311,26 @@ static void lost_records_spoil_only_their_own_command(void **state)
 	pmustat_host_close(host);
 }
 
+/* After counted commands, the next one's process is there already. The helper is listed first. */
 static void the_peak_leaves_out_what_the_caller_has_gained(void **state)
 {
 	const size_t size = 256 << 20;
 	const char *argv[] = { family, NULL };
+	const char *kill_the_next[] = {
+		"sh", "-c",
+		"set -- $(cat /proc/$PPID/task/*/children); shift; for pid; do "
+		"[ $(cat /proc/$pid/comm) = spawner ] && kill -9 $pid && "
+		"until grep -q zombie /proc/$pid/status; do :; done && exit 7; done",
+		NULL
+	};
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 	(void)state;
 	assert_ptr_not_equal(memory, MAP_FAILED);
+	assert_in_range(finish(hold_words(argv)).peak_bytes, 1, size / 2);
+	faults_of((struct pmustat_command_options){ .argv = (char **)argv });
+	assert_int_equal(finish(hold_words(kill_the_next)).status, 7);
 	assert_in_range(finish(hold_words(argv)).peak_bytes, 1, size / 2);
 	munmap(memory, size);
 }
@@ -337,6 +361,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(one_that_fails_does_not_affect_the_next),
 		cmocka_unit_test(words_of_any_number_arrive),
 		cmocka_unit_test(one_that_never_starts_leaves_no_child),
+		cmocka_unit_test(a_held_command_takes_signals),
 	};
 	const struct CMUnitTest forked[] = {
 		cmocka_unit_test(commands_of_two_threads_run_in_either_order),

@@ -37,6 +37,13 @@ def test_hooks_go_round_each_run_and_are_not_counted():
     assert json_lines(done.stderr)[0]["count"] < 1000
 
 
+def test_a_hook_does_not_get_a_signal_from_before_its_start(tmp_path):
+    third_run_stops_all = 'trap "" TERM; echo >> runs; [ $(wc -l < runs) != 3 ] || kill -TERM 0'
+    done = pmustat("-r", 9, "--post", "echo post", "-e", "faults", "sh", "-c",
+                   third_run_stops_all, cwd=tmp_path, start_new_session=True, status=None)
+    assert done.stdout.split() == ["post"] * 3
+
+
 def test_a_failure_skips_what_follows_it():
     done = pmustat("--pre", "exit 3", "echo", "run", status=125)
     assert done.stdout == "" and "--pre failed with status 3" in done.stderr

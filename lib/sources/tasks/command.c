@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "sources/spawner.h"
 #include "sources/tasks/marks.h"
 
 #define MS_NS UINT64_C(1000000)
@@ -217,9 +216,6 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 	(void)error;
 	if (!command->started_ns)
 		return 0;
-	/* Events of the whole machine would have counted the next child, but have now been read. */
-	if (command->ended_ns && command->spawner)
-		pms_spawner_ask(command->spawner);
 	if (command->tree && !command->ended_ns)
 		pms_task_tree_drain(command->tree);
 	if (command->ended_ns && !followed->in_pieces)

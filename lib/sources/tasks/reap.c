@@ -237,7 +237,7 @@ static void conclude(pmustat_command *command)
 {
 	struct pmustat_outcome *outcome = &command->outcome;
 
-	/* The next child can be made meanwhile, unless that would be counted. */
+	/* A later child can be made meanwhile, unless that would be counted. */
 	if (command->spawner && command->tree && !command->has_machine_events)
 		pms_spawner_ask(command->spawner);
 	find_cpu_time(command);
