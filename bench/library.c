@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * library pmustat|papi|libperf|bare: print the ns that it takes, from nothing, to have four
+ * library pmustat|papi|libperf|bare|careful: print the ns that it takes, from nothing, to have four
  * software events counting, and then the ns that one read of all four takes.
  */
 #include <linux/perf_event.h>
@@ -8,8 +8,10 @@
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -127,15 +129,31 @@ static int bare_read(void)
 	return read(leader, words, sizeof(words)) != sizeof(words);
 }
 
+/* The least for a handle on the heap that notices a fork, and whose opening and start both zero it.
+ */
+static int careful_start(void)
+{
+	static char **volatile handle;
+	char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	handle = malloc(sizeof(*handle));
+	if (!handle || page == MAP_FAILED || madvise(page, 1, MADV_WIPEONFORK) < 0)
+		return -1;
+	*handle = page;
+	*page = 1;
+	if (bare_start() || bare_read())
+		return -1;
+	return bare_read();
+}
+
 static const struct library {
 	const char *name;
 	int (*start)(void);
 	int (*read)(void);
 } libraries[] = {
-	{ "pmustat", ours_start, ours_read },
-	{ "papi", papi_start, papi_read },
-	{ "libperf", libperf_start, libperf_read },
-	{ "bare", bare_start, bare_read },
+	{ "pmustat", ours_start, ours_read },	    { "papi", papi_start, papi_read },
+	{ "libperf", libperf_start, libperf_read }, { "bare", bare_start, bare_read },
+	{ "careful", careful_start, bare_read },
 };
 
 static int measure(const struct library *library)

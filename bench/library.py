@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.harness import COLD_S, PAPI, Figure, compile_c, installed, interleave
 from tests.lab import builds, cache
 
-LIBRARIES = ("pmustat", "papi", "libperf", "bare")
+LIBRARIES = ("pmustat", "papi", "libperf", "bare", "careful")
 
 
 def medians(program: Path, names: Sequence[str], runs: int,
@@ -29,6 +29,7 @@ def run() -> Iterator[Figure]:
     yield start("libperf", start_ns["libperf"] / 1e3, within=1.1)
     yield start("PAPI", start_ns["papi"] / 1e3, times_less=10)
     yield start("floor: system calls", start_ns["bare"] / 1e3)
+    yield start("floor: noticing forks", start_ns["careful"] / 1e3)
     yield Figure("the same, cold", cold_ns["pmustat"] / 1e3, "us", "libperf",
                  cold_ns["libperf"] / 1e3)
     read = functools.partial(Figure, "read four events", read_ns["pmustat"], "ns")

@@ -104,7 +104,7 @@ int pms_meter_reopen(pmustat_meter *meter, pmustat_error *error)
 static int notice_forks(pmustat_meter *meter, pmustat_error *error)
 {
 	void *page = mmap(NULL, sizeof(*meter->here), PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (page != MAP_FAILED)
 		meter->here = page;
