@@ -6,6 +6,8 @@ import subprocess
 import threading
 from pathlib import Path
 
+import pytest
+
 from tests.cgroup.tools import WORK, fault, visit, wait_for
 from tests.support.product import json_lines
 
@@ -72,6 +74,20 @@ def test_the_cgroup_that_was_asked_for_may_be_made_again(method, top, home, mete
     faults = fault(home, 40, worker)
     assert summary(reader.rows()) == [(service.name, "partial", faults, False),
                                       (worker.name, "partial", faults, False)]
+
+
+@pytest.mark.parametrize("name", ["service", "slice/service"])
+def test_one_that_was_asked_for_and_came_and_went_unseen_has_a_row(method, top, home, meter, name):
+    service, outermost = (top / name).make(), top / name.split("/")[0]
+    reader = meter(method, "page-faults,task-clock,cpu_wait", service)
+    outermost.remove()
+    reader.rows()
+    for _ in range(2):
+        for _ in range(3):
+            fault(home, 40, service.make())
+            outermost.remove()
+        assert summary(reader.rows()) == [(service.name, "not-counted", 0, True)] * 3
+    assert reader.rows() == []
 
 
 def test_rows_of_the_dead_are_used_again(method, top, home, meter):

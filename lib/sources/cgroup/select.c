@@ -32,7 +32,7 @@ static int add_request(struct pms_cgroups *cgroups, const char *directory)
 			     cgroups->request_count + 1, sizeof(*cgroups->request)) < 0)
 			return -ENOMEM;
 		cgroups->request[cgroups->request_count++] =
-			(struct pms_cgroup_request){ directory, top, !top };
+			(struct pms_cgroup_request){ directory, top, !top, false };
 		if (!*directory)
 			return 0;
 		directory = pms_arena_strndup(&cgroups->scope->arena, directory,
@@ -207,8 +207,8 @@ static bool matches(const struct pms_cgroups *cgroups, const char *path)
 	return false;
 }
 
-const struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
-							 const char *directory)
+struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
+						   const char *directory)
 {
 	const struct pms_cgroup_request wanted = { .directory = directory };
 

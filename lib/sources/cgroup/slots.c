@@ -47,6 +47,8 @@ void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms
 {
 	const uint32_t key = node->cgroup.key;
 
+	if (node->unseen)
+		why_no_slot = "it may have been made again and removed before it could be counted";
 	if (!has_slot(cgroups, key))
 		pms_value_miss(value,
 			       pmustat_monitor_lender(&cgroups->tree, key, has_slot, cgroups) ==

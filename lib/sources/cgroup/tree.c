@@ -195,6 +195,24 @@ void pms_cgroups_lose_changes(struct pms_cgroups *cgroups)
 				"cgroups came and went faster than they could be followed; those with no row are in an ancestor's own share";
 }
 
+/*
+ * Whether a dead cgroup that has no slot stays until it is reported. No ancestor's row can speak
+ * for one that was asked for. One of each name is enough for an interval.
+ */
+static bool keep_for_row(const struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
+{
+	struct pms_cgroup_request *request;
+
+	if (!node->top || pms_cgroups_parent(cgroups, node)->inside)
+		return false;
+	request = pms_cgroups_request_for(cgroups, node->directory);
+	if (node->unseen)
+		return request->has_unseen = !node->reported;
+	if (node->reported || request->has_unseen)
+		return false;
+	return request->has_unseen = node->unseen = true;
+}
+
 /* Free what is dead at and below @top, unless it still has something to report. */
 static void prune(struct pms_cgroups *cgroups, uint32_t top)
 {
@@ -206,7 +224,8 @@ static void prune(struct pms_cgroups *cgroups, uint32_t top)
 		next = pmustat_monitor_next_up(tree, top, key);
 		if (!node->dead || (node->reported && !node->cgroup.removed) ||
 		    cgroups->slots[key] != PMUSTAT_SLOT_NONE ||
-		    tree->monitors[key].first_child != NONE || key == ROOT)
+		    tree->monitors[key].first_child != NONE || key == ROOT ||
+		    keep_for_row(cgroups, node))
 			continue;
 		if (node->shown && !node->reported)
 			pms_cgroups_note_unlisted(
@@ -234,6 +253,27 @@ void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *
 	}
 	cgroups->generation++;
 	prune(cgroups, top);
+}
+
+int pms_cgroups_add_gone(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
+			 const char *name)
+{
+	struct pms_cgroup_node *node;
+	/* Its id is not known, and this is none that the kernel gives. */
+	int ret = pms_cgroups_add(cgroups, parent, UINT64_MAX - cgroups->generation, name, &node);
+	size_t length = node ? strlen(node->directory) : 0;
+
+	for (size_t i = 0; !ret && node && node->on_way && !node->top && i < cgroups->request_count;
+	     i++) {
+		const char *below = cgroups->request[i].directory;
+
+		if (!strncmp(below, node->directory, length) && below[length] == '/' &&
+		    !strchr(below + length + 1, '/'))
+			ret = pms_cgroups_add_gone(cgroups, node, below + length + 1);
+	}
+	if (node)
+		pms_cgroups_mark_dead(cgroups, node);
+	return ret;
 }
 
 void pms_cgroups_sweep(struct pms_cgroups *cgroups)

@@ -31,6 +31,7 @@ struct pms_cgroup_node {
 	bool shown;	     /* is in reports */
 	bool dead;	     /* its directory has been removed */
 	bool reported;
+	bool unseen;   /* was asked for, and is dead with no slot; it is kept for one row */
 	bool waiting;  /* for a slot */
 	bool inactive; /* in this interval no task in or below it ran, woke or was moved in */
 	bool late;     /* may have run before it got its slot, in this interval */
@@ -49,6 +50,7 @@ struct pms_cgroup_node {
 struct pms_cgroup_request {
 	const char *directory;
 	bool top, on_way;
+	bool has_unseen; /* a node of this name */
 };
 
 /* Tells the tree of cgroups that are made and removed, in place of inotify. */
@@ -138,6 +140,10 @@ int pms_cgroups_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
 /* @node and all below it are dead. Those with nothing to report are freed at once. */
 void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
 
+/* A cgroup that was asked for, or leads to some that were, has come and gone unseen. */
+int pms_cgroups_add_gone(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
+			 const char *name);
+
 /* A cgroup at or below @node was made and removed with no row, for the reason @why. */
 void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,
 			       const char *why);
@@ -155,8 +161,8 @@ bool pms_cgroups_descends(const struct pms_cgroups *cgroups, const struct pms_cg
 void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uint32_t slot);
 
 /* NULL unless the directory was asked for, or leads to one that was. */
-const struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
-							 const char *directory);
+struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgroups,
+						   const char *directory);
 
 /* Decide from its place and name whether a new node is counted and shown. */
 void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,

@@ -166,8 +166,10 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 		pms_cgroups_note_unlisted(
 			cgroups, parent,
 			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
-	if (made && !exists && !parent->inside && pms_cgroups_request_for(cgroups, directory))
+	if (made && !exists && !parent->inside && pms_cgroups_request_for(cgroups, directory)) {
 		cgroups->missed_top = true;
+		return node ? 0 : pms_cgroups_add_gone(cgroups, parent, name);
+	}
 	if (!exists)
 		return 0;
 	ret = pms_cgroups_add(cgroups, parent, status.st_ino, name, &node);
