@@ -110,6 +110,12 @@ static int sort_saved(struct entry *entry)
 	return 0;
 }
 
+/* A baseline may lack the key. */
+static bool differ(const char *saved, const char *wanted)
+{
+	return saved && wanted && strcmp(saved, wanted) != 0;
+}
+
 /* Take a series with the right stem, or else say what is wrong with it. */
 static bool take_saved(struct cell *cell, const struct series *series, const struct series *wanted)
 {
@@ -121,8 +127,10 @@ static bool take_saved(struct cell *cell, const struct series *series, const str
 			       "count with the same modifiers and privileges";
 	else if (strcmp(series->unit, wanted->unit) != 0)
 		cell->reason = "it was saved in another unit";
-	else if (series->definition && wanted->definition &&
-		 strcmp(series->definition, wanted->definition) != 0)
+	else if (differ(series->label_kind, wanted->label_kind))
+		cell->reason =
+			"it was saved for another kind of row; use the same one of --per-program, --function and --regions";
+	else if (differ(series->definition, wanted->definition))
 		cell->reason =
 			"it was saved with another formula, or with or without the kernel's part; use the same formula and privileges";
 	else

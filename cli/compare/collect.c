@@ -69,7 +69,9 @@ static int begin_series(struct series *series, const pmustat_plan *plan, const s
 		if (define_metric(series, plan, pmustat_plan_metric(plan, row->index)))
 			return EXIT_OWN;
 	}
-	return set_text(&series->name, row->name) ? EXIT_OWN : set_text(&series->unit, unit);
+	if (set_text(&series->name, row->name) || set_text(&series->label_kind, row->label_kind))
+		return EXIT_OWN;
+	return set_text(&series->unit, unit);
 }
 
 static int copy_names(struct names *names, const struct texts *texts)

@@ -26,6 +26,7 @@ struct functions {
 struct series {
 	char *name, *unit;
 	char *definition;	    /* of a metric; or NULL */
+	char *label_kind;	    /* as in struct row */
 	double step;		    /* the least amount by which a value can move; 0 if unknown */
 	enum pmustat_status status; /* the worst of any run */
 	char *reason;		    /* or NULL */

@@ -95,8 +95,11 @@ int rows_add_label(struct rows *rows, enum pmustat_row_kind kind, const char *la
 			    pmustat_row_kind_about(kind)->name);
 	if (add_plan(rows, label))
 		return EXIT_OWN;
-	for (size_t i = first; kind == PMUSTAT_ROW_REGION && i < rows->count; i++)
-		rows->row[i].region = rows->row[i].label + name_offset;
+	for (struct row *row = rows->row + first; row < rows->row + rows->count; row++) {
+		row->label_kind = pmustat_row_kind_about(kind)->name;
+		if (kind == PMUSTAT_ROW_REGION)
+			row->region = row->label + name_offset;
+	}
 	return 0;
 }
 

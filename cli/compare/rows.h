@@ -21,10 +21,11 @@ struct row {
 	enum row_kind kind;
 	size_t index; /* among the plan's events or metrics */
 	char *name;
-	const char *label;   /* the program, function or region at the end of the name; or NULL */
-	const char *region;  /* the end of a region's label: its own name; or NULL */
-	const char *generic; /* or NULL */
-	bool noisy;	     /* other work on the machine can multiply its value in a single run */
+	const char *label; /* the program, function or region at the end of the name; or NULL */
+	const char *label_kind; /* which of those; or NULL */
+	const char *region;	/* the end of a region's label: its own name; or NULL */
+	const char *generic;	/* or NULL */
+	bool noisy; /* other work on the machine can multiply its value in a single run */
 };
 
 struct rows {

@@ -1,5 +1,7 @@
 """Regions added up over intervals, runs and rows, of which some may lack a region."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.markers.programs import by_region
@@ -105,6 +107,14 @@ def test_letter_case_tells_saved_regions_apart(marked, tmp_path):
     rows = changes(*FAULTS, "-r", 3, "--baseline", tmp_path / "saved",
                    f"{marked} +a 90 -a +A 100 -A")
     assert {row["event"][-1]: row["change"] for row in rows} == {"a": 80, "A": 0}
+
+
+def test_a_region_is_not_compared_with_a_saved_program_of_its_name(marked, tmp_path):
+    saved, name = tmp_path / "saved", Path(marked).name[:15]
+    compare("--per-program", "-e", "page-faults", "-r", 3, "--save", saved, f"{marked} 500")
+    done = compare(*FAULTS, "-r", 3, "--baseline", saved, "--fail-above", f"page-faults@{name}=5%",
+                   f"{marked} +{name} 100 -{name}", status=125)
+    assert "another kind of row" in done.stderr
 
 
 @pytest.mark.parametrize("steps", ["+a +b -b -a +a/b -a/b", "+a/b -a/b +a +b -b -a"])
