@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -169,9 +170,14 @@ def measure(programs, seed, target, user, places):
     return tree, json_lines(text)
 
 
+def stolen_ticks():
+    return int(Path("/proc/stat").read_text().split()[8])
+
+
 def check_trees(programs, target, user, cgroup_moves):
     statuses = collections.Counter()
     for seed in SEEDS:
+        stolen = stolen_ticks()
         with cgroups.scratch() if cgroup_moves else contextlib.nullcontext() as top:
             places = [(top / name).make() for name in "ab"] if top else []
             tree, rows = measure(programs, seed, target, user, places)
@@ -186,7 +192,7 @@ def check_trees(programs, target, user, cgroup_moves):
             if row["status"] == "exact":
                 check(row, tree.truth(target in ("", "--wait-children"), place), tree,
                       alone=target != "-a")
-            else:
+            elif "hypervisor" not in row["reason"] or stolen_ticks() == stolen:
                 assert tree.used - harmless and row["reason"], row
     return statuses
 

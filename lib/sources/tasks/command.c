@@ -204,7 +204,9 @@ static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
 					 : PMS_FROM_USAGE,
 				 command->shortfall);
 	else if (usage_lacks_time(command))
-		pms_mark_partial(scope, grid, PMS_FROM_USAGE, unwaited);
+		pms_mark_partial(
+			scope, grid, PMS_FROM_USAGE,
+			"rusage has less time than was counted: a parent did not wait for its children, or a hypervisor stole the time");
 }
 
 static int command_read(void *state, const struct pms_grid *grid, pmustat_error *error)
