@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/fail.h"
+#include "common/process.h"
 #include "verbs.h"
 
 static const char usage[] =
@@ -64,6 +65,7 @@ int main(int argc, char **argv)
 {
 	char version[64];
 
+	reserve_stdio();
 	if (!strcmp(program_invocation_short_name, "perf"))
 		return verb_perf(argc, argv);
 	if (argc < 2) {

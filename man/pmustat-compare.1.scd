@@ -60,7 +60,8 @@ counters, it is run once for each pass.
 	*--simulate*.
 
 *--timeout* _TIME_
-	Fail if a run takes longer: milliseconds, or a time such as 30s or 5m.
+	Fail if a run takes longer: milliseconds, or a time such as 30s or 5m. The run and the processes
+	that it started get SIGTERM, and after two seconds SIGKILL.
 
 *--input* _FILE_
 	Give each run this file as its standard input.

@@ -3,8 +3,8 @@ pmustat_command_new(3)
 # NAME
 
 pmustat_command_new, pmustat_command_pid, pmustat_command_run, pmustat_command_wait,
-pmustat_command_shortfall, pmustat_command_kill, pmustat_command_free, pmustat_spawner_new,
-pmustat_spawner_free - a child that waits for a meter
+pmustat_command_shortfall, pmustat_command_kill, pmustat_command_kill_all, pmustat_command_free,
+pmustat_spawner_new, pmustat_spawner_free - a child that waits for a meter
 
 # SYNOPSIS
 
@@ -19,6 +19,7 @@ int pmustat_command_wait(pmustat_command *command, bool block,
         struct pmustat_outcome *outcome, pmustat_error *error);
 const char *pmustat_command_shortfall(const pmustat_command *command);
 void pmustat_command_kill(pmustat_command *command, int signal);
+void pmustat_command_kill_all(pmustat_command *command, int signal);
 void pmustat_command_free(pmustat_command *command);
 
 int pmustat_spawner_new(pmustat_spawner **result, pmustat_error *error);
@@ -52,13 +53,15 @@ _spawner_
 	than a fork would, and keeps the memory that the caller gains later out of its peak. The commands
 	are still the caller's children, but begin as copies of the caller as it was at that call: later
 	changes to its environment, limits, descriptors or memory reach neither them nor _prepare_,
-	which must not write memory. The next command's process may be there while one runs, and so
-	get a signal that is sent to the caller's group. Free the spawner after its commands.
+	which must not write memory. After a command of a few milliseconds, the next may run beside
+	a spare child, which counts towards limits on processes. Free the spawner after its commands.
 
 *pmustat_command_wait*() reaps the child, and gives its exit status, times and peak memory.
 *pmustat_command_pid*() stays the same after that, so send signals with *pmustat_command_kill*(),
-which does nothing once the child is reaped. *pmustat_command_free*() kills and reaps a child that
-is still there.
+which does nothing once the child is reaped. *pmustat_command_kill_all*() also signals the processes
+below it. If it adopts orphans and the caller had no other child, they get the signal too, and but
+for SIGKILL all are then waited for. *pmustat_command_free*() kills and reaps a child that is still
+there.
 
 Once a meter has been read after the wait, *pmustat_command_shortfall*() says why the outcome's peak
 memory may lack some process, or returns NULL.

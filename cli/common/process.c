@@ -3,6 +3,7 @@
 #include "common/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,6 +22,13 @@ static struct {
 } before;
 
 static volatile sig_atomic_t asked_to_stop;
+
+void reserve_stdio(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
 
 static void raise_descriptor_limit(void)
 {

@@ -8,6 +8,12 @@
 #include <sys/signalfd.h>
 
 /*
+ * Call it first. Where stdio is closed, no other file may take the number, and get our messages.
+ * Reads and writes still fail, and a command still finds it closed.
+ */
+void reserve_stdio(void);
+
+/*
  * Raise the soft limit on descriptors to the hard one. Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD,
  * SIGPIPE and SIGXFSZ, and unless they are ignored SIGHUP, SIGUSR1, SIGUSR2 and SIGALRM, so that
  * the machine's state can always be restored. Returns a signalfd for all but SIGPIPE and SIGXFSZ;

@@ -207,19 +207,18 @@ enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct poll
 	return RUN_ENDED;
 }
 
-int run_terminate(struct run *run)
+int run_terminate(struct run *run, void (*send)(pmustat_command *command, int signal))
 {
-	enum run_event event;
+	enum run_event event = RUN_ENDED;
 
 	run->control = NULL;
 	run->held_until_ns = 0;
-	pmustat_command_kill(run->command, SIGTERM);
-	if (!pmustat_command_wait(run->command, false, &run->outcome, NULL))
-		return 0;
-	event = run_wait(run, clock_ns(CLOCK_MONOTONIC) + GRACE_NS, NULL);
-	if (event != RUN_DEADLINE)
-		return event == RUN_FAILED ? run->error.code : 0;
-	pmustat_command_kill(run->command, SIGKILL);
+	send(run->command, SIGTERM);
+	if (pmustat_command_wait(run->command, false, &run->outcome, NULL))
+		event = run_wait(run, clock_ns(CLOCK_MONOTONIC) + GRACE_NS, NULL);
+	if (event == RUN_FAILED)
+		return run->error.code;
+	send(run->command, SIGKILL);
 	return pmustat_command_wait(run->command, true, &run->outcome, &run->error);
 }
 

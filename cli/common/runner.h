@@ -68,8 +68,8 @@ enum run_event {
 /* Service the meter and forward signals until an event. @also is the caller's, or NULL. */
 enum run_event run_wait(struct run *run, uint64_t deadline_ns, const struct pollfd *also);
 
-/* Send the command SIGTERM, then SIGKILL if it has not ended within two seconds. */
-int run_terminate(struct run *run);
+/* Have @send give the command SIGTERM, then SIGKILL once it has ended or after two seconds. */
+int run_terminate(struct run *run, void (*send)(pmustat_command *command, int signal));
 
 /* Print run->error, and return the exit status for it. */
 int run_report_error(const struct run *run);

@@ -239,7 +239,7 @@ static int wait_for_job(struct launcher *launcher, struct job **ended)
 	if (event != RUN_DEADLINE)
 		return event == RUN_FAILED ? report_error(launcher, job) : 0;
 	job->run.beside = NULL;
-	run_terminate(&job->run);
+	run_terminate(&job->run, pmustat_command_kill_all);
 	launcher->before_message();
 	return fail("'%.1024s' did not end within the %g s of --timeout", job->text,
 		    launcher->options->timeout_s);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/process.h"
 #include "common/spark.h"
 #include "compare/baseline.h"
 #include "compare/report.h"
@@ -265,8 +266,10 @@ static int compare(struct session *session)
 int main(int argc, char **argv)
 {
 	struct session session = { 0 };
-	int status = compare_options_parse(&session.options, argc, argv);
+	int status;
 
+	reserve_stdio();
+	status = compare_options_parse(&session.options, argc, argv);
 	if (!status && session.options.help)
 		status = print_text(compare_usage);
 	else if (!status && !(status = prepare(&session)))

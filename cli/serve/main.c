@@ -168,9 +168,11 @@ int main(int argc, char **argv)
 	struct serve serve = { .address = DEFAULT_HOST ":" DEFAULT_PORT,
 			       .timeout_s = 10,
 			       .keep_removed_s = DEFAULT_KEEP_REMOVED_S };
-	int status = parse_options("serve", options, &serve, argc, argv)
-			     ?: refuse_operands("serve", argc, argv);
+	int status;
 
+	reserve_stdio();
+	status = parse_options("serve", options, &serve, argc, argv)
+			 ?: refuse_operands("serve", argc, argv);
 	if (!status)
 		status = serve.help ? print_text(help) : run(&serve);
 	access_free(&serve.access);

@@ -33,7 +33,7 @@ int input_open(struct input *input)
 	if (input->start >= 0) {
 		input->kind = INPUT_FILE;
 	} else if (fstat(STDIN_FILENO, &file) < 0) {
-		return errno == EBADF ? 0 : cannot_repeat(strerror(errno));
+		return cannot_repeat(strerror(errno));
 	} else if (S_ISFIFO(file.st_mode)) {
 		input->kind = INPUT_PIPE;
 		input->copy_fd = memfd_create("stdin", MFD_CLOEXEC);

@@ -276,7 +276,7 @@ static int end_command(struct session *session, struct run *run, int status, uin
 		    wait_for(session, run, end_ns, NULL) == RUN_ENDED)
 			return status;
 	}
-	if (run_terminate(run) < 0)
+	if (run_terminate(run, pmustat_command_kill) < 0)
 		return run_report_error(run);
 	if (!counted)
 		run->outcome.status = 0;

@@ -133,9 +133,11 @@ static int run(struct top *top)
 int main(int argc, char **argv)
 {
 	struct top top = { .interval_ms = 1000, .refreshes_left = UINT64_MAX };
-	int status = parse_options("top", options, &top, argc, argv)
-			     ?: refuse_operands("top", argc, argv);
+	int status;
 
+	reserve_stdio();
+	status = parse_options("top", options, &top, argc, argv)
+			 ?: refuse_operands("top", argc, argv);
 	if (!status)
 		status = top.help ? print_text(help) : run(&top);
 	request_free(&top.request);

@@ -5,12 +5,13 @@
  * small helper shares its own, and gives the child to the caller.
  *
  * Waking a task on another CPU costs more than any system call here. The helper and the child are
- * each woken once for a command. The helper works one command ahead, so that nobody waits for it,
- * and only between commands, so that it disturbs none.
+ * each woken once for a command. While commands are short the helper works one ahead, so that
+ * nobody waits for it; but only between commands, so that it disturbs none.
  */
 #include "sources/spawner.h"
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/compat.h"
 #include "base/files.h"
 #include "sources/child.h"
@@ -34,6 +36,9 @@
 
 #define STDIO_COUNT 3
 
+/* A spare child takes a process slot, and /proc dates a command from its birth. */
+#define SHORT_COMMAND_NS 5000000
+
 struct message {
 	struct msghdr header;
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(STDIO_COUNT * sizeof(int))];
@@ -44,7 +49,7 @@ struct request {
 	void (*prepare)(void *context);
 	void *context;
 	int stdio[STDIO_COUNT];
-	size_t argc;
+	unsigned int argc;
 };
 
 /* At the top of a child's stack. */
@@ -118,6 +123,22 @@ static int be_child(void *context)
 }
 
 /*
+ * Keep the numbers of stdio, where the caller has closed them, from the descriptors that a child
+ * needs while it sets up its own. Returns the socket's new number.
+ */
+static int reserve_stdio(int socket)
+{
+	static char root[] = "/";
+	int moved = fcntl(socket, F_DUPFD_CLOEXEC, STDIO_COUNT), fd;
+
+	close(socket);
+	while ((fd = open(root, O_PATH | O_CLOEXEC)) >= 0 && fd < STDIO_COUNT)
+		;
+	pms_close(fd);
+	return moved;
+}
+
+/*
  * It makes a child for each byte, and answers with the child's pid and socket. If it exits, the
  * caller forks for itself. Only the last two children can be without an exec, so two stacks do.
  */
@@ -126,12 +147,16 @@ static _Noreturn void be_helper(int socket, char *stacks, size_t stack_size)
 	static char name[] = "spawner"; /* not const: see child.c */
 	int flags = CLONE_PARENT | (pms_child_may_share_memory() ? CLONE_VM : 0);
 	sigset_t all, mask;
-	char byte;
+	char bytes[2];
 
 	prctl(PR_SET_NAME, name);
+	socket = reserve_stdio(socket);
+	/* See join_group(). */
+	if (getpgrp())
+		setpgid(0, 0);
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &mask);
-	for (size_t turn = 0; read(socket, &byte, 1) > 0; turn++) {
+	for (size_t turn = 0; read(socket, bytes, sizeof(bytes)) == 1; turn++) {
 		char *stack = stacks + turn % 2 * stack_size;
 		struct birth *birth = (struct birth *)(stack + stack_size) - 1;
 		int pid;
@@ -240,6 +265,18 @@ static bool send_request(int socket, const struct pmustat_command_options *optio
 	return send_with_fds(socket, parts, 2, fds, count);
 }
 
+/*
+ * A child joins the caller's process group only with its command, so that it holds no earlier
+ * signal to that group. A group whose leader is outside the PID namespace cannot be joined, and is
+ * not left.
+ */
+static bool join_group(int pid)
+{
+	int group = getpgrp();
+
+	return !group || !setpgid(pid, group);
+}
+
 /* Returns whether the spare child has the request. */
 static bool instruct_spare(const struct pmustat_command_options *options, size_t size)
 {
@@ -248,7 +285,8 @@ static bool instruct_spare(const struct pmustat_command_options *options, size_t
 	if (!spawner->spare_pid)
 		pms_spawner_ask(spawner);
 	collect(spawner);
-	if (spawner->spare_pid && !send_request(spawner->spare_socket, options, size))
+	if (spawner->spare_pid &&
+	    !(join_group(spawner->spare_pid) && send_request(spawner->spare_socket, options, size)))
 		end_spare(spawner);
 	return spawner->spare_pid;
 }
@@ -257,13 +295,18 @@ bool pms_spawner_start(const struct pmustat_command_options *options, pmustat_co
 {
 	size_t size = pms_child_text_size((const char *const *)options->argv);
 	pmustat_spawner *spawner = options->spawner;
-	bool works_ahead = spawner->asked;
+	uint64_t now_ns = pms_now_ns();
+	bool was_short = now_ns - spawner->started_ns < SHORT_COMMAND_NS;
+	bool works_ahead = spawner->asked && was_short;
 
 	if (size > MOST_TEXT || spawner->held)
 		return false;
-	/* The first may have been killed while it waited. */
+	spawner->started_ns = now_ns;
+	if (!was_short)
+		end_spare(spawner);
+	/* Two may have been killed while they waited. */
 	for (int tries = 1; !instruct_spare(options, size); tries++)
-		if (tries == 2)
+		if (tries == 3)
 			return false;
 	command->pid = spawner->spare_pid;
 	command->report[0] = spawner->spare_socket;

@@ -11,6 +11,7 @@ struct pmustat_spawner {
 	int pid, socket;
 	int spare_pid, spare_socket; /* a child that no command has yet; the pid is 0 if none */
 	bool asked;		     /* for another, and the answer has not been read */
+	uint64_t started_ns;	     /* the last command */
 	const pmustat_command *held; /* the command that has not made its exec, or NULL */
 	struct pms_task_tree *rings; /* see pms_task_tree_of_command() */
 };

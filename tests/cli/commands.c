@@ -274,6 +274,26 @@ static void a_held_command_takes_signals(void **state)
 	pmustat_command_free(command);
 }
 
+static void a_caller_with_no_stdio_hears_of_a_failure(void **state)
+{
+	const char *missing[] = { "/no/such/program", NULL };
+	int pid = fork(), status;
+
+	(void)state;
+	if (!pid) {
+		int null = open("/dev/null", O_RDWR);
+		struct pmustat_command_options options = { .argv = (char **)missing,
+							   .stdio = (int[]){ null, null, null } };
+
+		for (int fd = 0; fd < 3; fd++)
+			close(fd);
+		_exit(pmustat_spawner_new(&spawner, NULL) ||
+		      pmustat_command_run(hold(options), NULL) != -ENOENT);
+	}
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	assert_int_equal(status, 0);
+}
+
 /* The next command writes to the same rings. */
 static void lost_records_spoil_only_their_own_command(void **state)
 {
@@ -311,18 +331,27 @@ static void lost_records_spoil_only_their_own_command(void **state)
 	pmustat_host_close(host);
 }
 
-/* After counted commands, the next one's process is there already. The helper is listed first. */
+/* After a counted command, the next one's process is made. The helper is listed before it. */
+static void kill_the_next_child(void)
+{
+	const char *argv[] = {
+		"sh", "-c",
+		"while :; do set -- $(cat /proc/$PPID/task/*/children); shift; for pid; do "
+		"[ $(cat /proc/$pid/comm) = spawner ] && kill -9 $pid && "
+		"until grep -q zombie /proc/$pid/status; do :; done && exit; done; done",
+		NULL
+	};
+	pmustat_spawner *kept = spawner;
+
+	spawner = NULL;
+	assert_int_equal(finish(hold_words(argv)).status, 0);
+	spawner = kept;
+}
+
 static void the_peak_leaves_out_what_the_caller_has_gained(void **state)
 {
 	const size_t size = 256 << 20;
 	const char *argv[] = { family, NULL };
-	const char *kill_the_next[] = {
-		"sh", "-c",
-		"set -- $(cat /proc/$PPID/task/*/children); shift; for pid; do "
-		"[ $(cat /proc/$pid/comm) = spawner ] && kill -9 $pid && "
-		"until grep -q zombie /proc/$pid/status; do :; done && exit 7; done",
-		NULL
-	};
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
@@ -330,7 +359,7 @@ static void the_peak_leaves_out_what_the_caller_has_gained(void **state)
 	assert_ptr_not_equal(memory, MAP_FAILED);
 	assert_in_range(finish(hold_words(argv)).peak_bytes, 1, size / 2);
 	faults_of((struct pmustat_command_options){ .argv = (char **)argv });
-	assert_int_equal(finish(hold_words(kill_the_next)).status, 7);
+	kill_the_next_child();
 	assert_in_range(finish(hold_words(argv)).peak_bytes, 1, size / 2);
 	munmap(memory, size);
 }
@@ -369,6 +398,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_forked_child_may_read_a_meter_of_another_process),
 	};
 	const struct CMUnitTest spawned[] = {
+		cmocka_unit_test(a_caller_with_no_stdio_hears_of_a_failure),
 		cmocka_unit_test(lost_records_spoil_only_their_own_command),
 		cmocka_unit_test(the_peak_leaves_out_what_the_caller_has_gained),
 		cmocka_unit_test(commands_still_start_once_the_helper_is_killed),

@@ -2,12 +2,15 @@
 
 import csv
 import io
+import os
+import signal
 import sys
 
 import pytest
 
 from tests.support.access import needs_counting
 from tests.support.comparing import changes, compare, pages
+from tests.support.waiting import eventually
 
 pytestmark = needs_counting
 
@@ -99,6 +102,24 @@ def test_a_baseline_is_matched_by_name(tmp_path):
 def test_a_run_over_the_time_limit_is_an_error():
     assert "0.05 s" in compare("--timeout", "50ms", "sleep 600", status=125).stderr
     assert changes(*QUICK, "--timeout", "1m", "true")[0]["runs"] == 2
+
+
+def test_the_time_limit_ends_what_the_run_started_and_not_a_hooks_server(tmp_path):
+    def alive(name):
+        return os.path.exists(f"/proc/{(tmp_path / name).read_text().strip()}/cwd")
+
+    tidy = "trap 'sleep 0.1; touch tidied; exit' TERM; sleep 600 & wait"
+    stubborn = "trap '' TERM; exec sleep 600"
+    compare("--shell", "--timeout", "1s", f"({tidy}) & ({stubborn}) & echo $! > stubborn; wait",
+            status=125, cwd=tmp_path)
+    assert (tmp_path / "tidied").exists()
+    eventually(lambda: not alive("stubborn"))
+
+    compare("--shell", "--timeout", "1s", "--setup", "sleep 600 & echo $! > server",
+            "sleep 600 & echo $! > child; wait", status=125, cwd=tmp_path)
+    assert alive("server")
+    os.kill(int((tmp_path / "server").read_text()), signal.SIGKILL)
+    eventually(lambda: not alive("child"))
 
 
 def test_csv_has_the_fields_of_json(tmp_path):

@@ -150,6 +150,35 @@ def test_a_signal_ends_the_command_and_the_counts_still_come(number, kill):
     assert row["count"] > 0 and process.returncode == 128 + number
 
 
+def test_a_signal_to_the_group_does_not_reach_a_later_run():
+    [row] = stat("-r", 20, "-e", "page-faults", "sh", "-c", "trap : PIPE; kill -PIPE 0",
+                 start_new_session=True)
+    assert row["status"] == "exact"
+
+
+def test_each_run_is_in_our_process_group():
+    done = pmustat("-r", 9, "-e", "page-faults", "cut", "-d", " ", "-f", 5, "/proc/self/stat")
+    assert done.stdout.split() == [str(os.getpgrp())] * 9
+
+
+def test_a_later_run_is_not_born_during_an_earlier_one():
+    born_and_now = "cut -d ' ' -f 22 /proc/$$/stat /proc/self/stat; sleep 0.2"
+    done = pmustat("-r", 5, "-e", "page-faults", "sh", "-c", born_and_now)
+    ticks = [int(word) for word in done.stdout.split()]
+    assert all(born > before + 10 for before, born in zip(ticks[1::2], ticks[2::2]))
+
+
+@pytest.mark.parametrize("runs", [1, 8])
+def test_with_no_stdio_messages_go_nowhere(tmp_path, runs):
+    def run(*arguments):
+        return subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", PMUSTAT, "-j", "-r",
+                               str(runs), "-e", "page-faults", *arguments]).returncode
+
+    assert run("true") == 125
+    assert run("-o", tmp_path / "out", "sh", "-c", "test -e /proc/$$/fd/2 || exit 3") == 3
+    assert len(json_lines(text := (tmp_path / "out").read_text())) == text.count("\n") == 1
+
+
 def test_the_command_inherits_nothing_of_ours():
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, hard))}

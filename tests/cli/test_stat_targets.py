@@ -1,6 +1,7 @@
 """Processes, threads and CPUs as targets, and the ways to split them."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -118,6 +119,16 @@ def test_descriptors_are_budgeted():
         assert stat(*arguments, **limit(64, 1024))[0]["status"] == "exact"
         refusal = pmustat(*arguments, status=125, **limit(64, 64)).stderr
     assert "2 for each of 100 threads" in refusal and "ulimit -n" in refusal
+
+
+def test_the_limit_that_is_advised_is_enough():
+    def compare(limit):
+        return pmustat("compare", "-r", 3, "-e", "page-faults", "true", "true", status=None,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit,) * 2))
+
+    advised = {int(number) for limit in range(16, 40)
+               for number in re.findall(r"ulimit -n (\d+)", compare(limit).stderr)}
+    assert advised and all(compare(limit).returncode == 0 for limit in advised)
 
 
 @needs_root

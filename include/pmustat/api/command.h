@@ -72,6 +72,13 @@ const char *pmustat_command_shortfall(const pmustat_command *command);
  */
 void pmustat_command_kill(pmustat_command *command, int signal);
 
+/*
+ * Send @signal to it and to the processes below it, as far as /proc lists them. If it adopts
+ * orphans and the caller had no other child, they get it too, and but for SIGKILL all are then
+ * waited for.
+ */
+void pmustat_command_kill_all(pmustat_command *command, int signal);
+
 /* Kills and reaps a child that is still there. */
 void pmustat_command_free(pmustat_command *command);
 

@@ -381,6 +381,9 @@ int pms_perf_budget(const struct pms_perf *perf, size_t sites, bool exhausted, p
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
 	    (!exhausted && needed - SPARE_DESCRIPTORS <= limit.rlim_cur))
 		return 0;
+	/* Those that the sites do not have are in use for something else. */
+	if (exhausted && limit.rlim_cur > perf->counter_count)
+		needed += limit.rlim_cur - perf->counter_count;
 	pms_error_set(
 		error, -EMFILE, false,
 		"counting needs about %zu file descriptors (%zu for each of %zu %s), and the limit is %llu",

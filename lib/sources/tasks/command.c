@@ -146,7 +146,10 @@ static void complete_clocks(const struct pms_scope *scope, const struct pms_grid
 
 static void mark_never_counted(const struct pms_scope *scope, const struct pms_grid *grid)
 {
-	const char *reason = pms_why_dropped(scope, scope->options.command->tree);
+	const pmustat_command *command = scope->options.command;
+	const char *reason = command->outcome.signal && command->tree && !command->tree->dropped
+				     ? "the command was killed before its first instruction"
+				     : pms_why_dropped(scope, command->tree);
 
 	for (size_t row = 0; row < grid->rows; row++) {
 		for (size_t column = 0; column < grid->columns; column++) {

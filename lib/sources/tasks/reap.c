@@ -84,27 +84,57 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
 }
 
-/* Processes below the caller, less its earlier children's trees. 0 if /proc does not tell. */
+static void add_descendants(struct pms_tids *processes, int depth)
+{
+	for (size_t i = 0; i < processes->count; i++)
+		pms_tids_add_children(processes, depth, processes->tid[i]);
+}
+
+/* The caller's children, less its earlier ones and its helpers. */
+static void list_own_children(const pmustat_command *command, struct pms_tids *children, int depth)
+{
+	size_t count = 0;
+
+	pms_tids_add_children(children, depth, getpid());
+	for (size_t i = 0; i < children->count; i++)
+		if (!pms_tids_have(&command->earlier_children, children->tid[i]) &&
+		    can_wait_for(P_PID, children->tid[i]))
+			children->tid[count++] = children->tid[i];
+	children->count = count;
+}
+
+/* Those, and unless the command waits for them, all below them. 0 if /proc does not tell. */
 static size_t count_children(const pmustat_command *command)
 {
 	struct pms_tids below = { 0 };
 	int depth = pms_proc_depth();
-	size_t count = 0, own;
 
 	if (depth >= 0)
-		pms_tids_add_children(&below, depth, getpid());
-	own = below.count;
-	for (size_t i = 0; i < below.count; i++) {
-		if (i < own && (pms_tids_have(&command->earlier_children, below.tid[i]) ||
-				!can_wait_for(P_PID, below.tid[i])))
-			continue;
-		count++;
-		if (command->waits_for_children)
-			break;
-		pms_tids_add_children(&below, depth, below.tid[i]);
-	}
+		list_own_children(command, &below, depth);
+	if (!command->waits_for_children)
+		add_descendants(&below, depth);
 	free(below.tid);
-	return count;
+	return below.count;
+}
+
+void pmustat_command_kill_all(pmustat_command *command, int signal)
+{
+	bool owns_orphans = command->adopts && !command->earlier_children.tid;
+	struct pms_tids below = { 0 };
+	int depth = pms_proc_depth();
+
+	if (depth >= 0 && owns_orphans)
+		list_own_children(command, &below, depth);
+	else if (depth >= 0 && !command->reaped)
+		pms_tids_add(&below, command->pid);
+	add_descendants(&below, depth);
+	pmustat_command_kill(command, signal);
+	for (size_t i = 0; i < below.count; i++)
+		if (below.tid[i] != command->pid)
+			kill(below.tid[i], signal);
+	/* One that may not be signalled would keep the last wait from ending. */
+	command->waits_for_children = owns_orphans && signal != SIGKILL;
+	free(below.tid);
 }
 
 static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)
