@@ -21,9 +21,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The command that is counted may use another C library. */
-__attribute__((constructor)) static void stay_in_this_program(void)
+/* It is found once, since a held command may share this memory and dlsym() takes a lock. */
+static long (*real)(long, ...);
+
+__attribute__((constructor)) static void start(void)
 {
+	real = dlsym(RTLD_NEXT, "syscall");
+	/* The command that is counted may use another C library. */
 	unsetenv("LD_PRELOAD");
 }
 
@@ -57,7 +61,6 @@ static long replay(const char *text, const struct perf_event_attr *attr)
 
 long syscall(long number, ...) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
 {
-	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	struct perf_event_attr attr;
 	va_list arguments;
 	const char *cpu;
