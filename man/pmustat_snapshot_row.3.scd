@@ -6,8 +6,8 @@ pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmust
 pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
 pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
-pmustat_snapshot_paused_apart, pmustat_snapshot_find, pmustat_snapshot_missing,
-pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
+pmustat_snapshot_paused_apart, pmustat_snapshot_of_passes, pmustat_snapshot_find,
+pmustat_snapshot_missing, pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
 reading of a meter
 
 # SYNOPSIS
@@ -44,6 +44,7 @@ enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapsh
         size_t row, size_t column, uint64_t time_ns);
 bool pmustat_snapshot_paused_apart(const pmustat_snapshot *snapshot,
         size_t column, size_t other);
+bool pmustat_snapshot_of_passes(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_rank(const pmustat_snapshot *snapshot,
         const double *weights, size_t top, pmustat_snapshot **result,
         pmustat_error *error);
@@ -98,6 +99,10 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 *pmustat_snapshot_paused_apart*()
 	Whether two columns were paused at different times, however briefly, and so have no ratio.
 	A column that does not exist stands for the elapsed time.
+
+*pmustat_snapshot_of_passes*()
+	Whether it is a mean of different passes. Each column, duration_time too, then comes from the
+	runs of its event's pass, so a ratio between passes is an estimate.
 
 # RETURN VALUE
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/number.h"
 #include "common/spark.h"
@@ -159,13 +160,15 @@ void describe_runs(char *text, size_t size, const struct analysis *analysis, siz
 	unsigned int passes = pmustat_plan_passes(analysis->rows->plan);
 	size_t runs = 0, length;
 
-	for (size_t i = 0; i < who->result->series_count; i++)
-		runs = who->result->series[i].count > runs ? who->result->series[i].count : runs;
+	/* The first two, wall time and peak memory, have a value for each pass. */
+	for (size_t i = who->result->series_count; i-- && (i >= ROW_EVENT || !runs);)
+		runs = MAX(runs, who->result->series[i].count /
+					 (i < ROW_EVENT && !who->saved ? passes : 1));
 	if (who->saved) {
 		snprintf(text, size, "%zu runs, saved %.32s", runs, analysis->baseline->date);
 		return;
 	}
-	length = passes > 1 ? snprintf(text, size, "%zu runs of %u passes", runs / passes, passes)
+	length = passes > 1 ? snprintf(text, size, "%zu runs of %u passes", runs, passes)
 			    : snprintf(text, size, "%zu runs", runs);
 	if (analysis->baseline && length < size)
 		snprintf(text + length, size - length, ", against %zu", who->against + 1);

@@ -63,7 +63,7 @@ static void follow_perf(const struct request *request, size_t column, size_t clo
 		event->generic && (is(event, "cycles") || pmustat_ratio_of(event->generic));
 
 	if (!derivation->unit && clock != NO_COLUMN && event->scale == 1 && !event->level)
-		*derivation = (struct derivation){ "/sec", 1000000000, 3, clock, true };
+		*derivation = (struct derivation){ "/sec", 1000000000, 3, clock, .rate = true };
 	if (!derivation->unit || derivation->divisor == column)
 		return;
 	derivation->divisor = find_partner(request, column,
@@ -184,7 +184,7 @@ int perf_columns_init(struct perf_columns *columns, const struct request *reques
 	int ret = 0;
 
 	*columns = (struct perf_columns){ .column = calloc(count + 1, sizeof(*columns->column)),
-					  .derivation = derivations_of(plan),
+					  .derivation = derivations_of(plan, false),
 					  .unit_width = (int)strlen("unit") };
 	if (!columns->column || !columns->derivation)
 		return -ENOMEM;

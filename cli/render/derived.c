@@ -67,8 +67,8 @@ static struct derivation find_ratio(const struct divisors *divisors,
 
 	if (!column)
 		return (struct derivation){ 0 };
-	return (struct derivation){ ratio->caption, *ratio->caption == '%' ? 100 : 1, 2, *column,
-				    false };
+	return (struct derivation){ ratio->caption, *ratio->caption == '%' ? 100 : 1, 2,
+				    .divisor = *column };
 }
 
 static struct derivation per_cpu_time(const struct pmustat_event_info *event, size_t clock)
@@ -78,11 +78,11 @@ static struct derivation per_cpu_time(const struct pmustat_event_info *event, si
 	/* The clock covers every mode and kind of core, so only such cycles give a frequency. */
 	if (is(event, "cycles") && !event->exclude_user && !event->exclude_kernel &&
 	    !pmu_length(event))
-		return (struct derivation){ "GHz", 1, 3, clock, false };
-	return (struct derivation){ "/sec", 1000000000, 3, clock, true };
+		return (struct derivation){ "GHz", 1, 3, .divisor = clock };
+	return (struct derivation){ "/sec", 1000000000, 3, clock, .rate = true };
 }
 
-struct derivation *derivations_of(const pmustat_plan *plan)
+struct derivation *derivations_of(const pmustat_plan *plan, bool by_passes)
 {
 	size_t count = pmustat_plan_event_count(plan), clock = 0;
 	struct divisors divisors = { plan, calloc(count + 1, sizeof(size_t)), 0 };
@@ -97,10 +97,14 @@ struct derivation *derivations_of(const pmustat_plan *plan)
 		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
 
 		derivation[i] = is_cpu_time(event)
-					? (struct derivation){ "CPUs utilized", 1, 3, i, false }
+					? (struct derivation){ "CPUs utilized", 1, 3, .divisor = i }
 					: find_ratio(&divisors, event);
 		if (!derivation[i].unit && clock < count)
 			derivation[i] = per_cpu_time(event, clock);
+		derivation[i].other_pass =
+			by_passes &&
+			(derivation[i].divisor == i ||
+			 pmustat_plan_event(plan, derivation[i].divisor)->pass != event->pass);
 	}
 	free(divisors.column);
 	return derivation;
@@ -121,9 +125,9 @@ bool derive(const struct derivation *derivation, const pmustat_value *values, si
 	    !pmustat_status_about(below->status)->complete ||
 	    pmustat_value_paused_apart(above, above == below ? NULL : below))
 		return false;
-	*derived =
-		(struct derived){ (double)above->count * rule->factor / (double)divisor, rule->unit,
-				  rule->decimals, above->status || below->status, 0 };
+	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
+				     rule->unit, rule->decimals,
+				     above->status || below->status || rule->other_pass, 0 };
 	derived->unprefixed = derived->value;
 	for (size_t i = 1;
 	     rule->rate && derived->value >= 1000 && i < sizeof(rates) / sizeof(*rates); i++) {

@@ -9,8 +9,9 @@
 struct derivation {
 	const char *unit; /* NULL if it has no figure */
 	unsigned int factor, decimals;
-	size_t divisor; /* a column; its own stands for the elapsed time */
-	bool rate;	/* large values get a prefix */
+	size_t divisor;	 /* a column; its own stands for the elapsed time */
+	bool rate;	 /* large values get a prefix */
+	bool other_pass; /* the divisor is not from the same run */
 };
 
 struct derived {
@@ -22,7 +23,7 @@ struct derived {
 };
 
 /* One for each column, for the caller to free; NULL if memory runs out. */
-struct derivation *derivations_of(const pmustat_plan *plan);
+struct derivation *derivations_of(const pmustat_plan *plan, bool by_passes);
 
 /* Returns false if the row's counts support no figure. */
 bool derive(const struct derivation *derivation, const pmustat_value *values, size_t column,

@@ -11,7 +11,7 @@
 
 int plan_has_figures(const pmustat_plan *plan)
 {
-	struct derivation *derivations = derivations_of(plan);
+	struct derivation *derivations = derivations_of(plan, false);
 	bool any = pmustat_plan_metric_count(plan);
 
 	if (!derivations)

@@ -112,7 +112,8 @@ void report_restart(struct report *report)
 void report_snapshot(struct report *report, const pmustat_snapshot *snapshot,
 		     const struct report_subject *subject)
 {
-	struct derivation *derivations = derivations_of(pmustat_snapshot_plan(snapshot));
+	struct derivation *derivations = derivations_of(pmustat_snapshot_plan(snapshot),
+							pmustat_snapshot_of_passes(snapshot));
 	struct order order;
 	struct record record = {
 		.report = report, .out = report->out, .order = &order, .derivations = derivations

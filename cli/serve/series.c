@@ -39,7 +39,11 @@ static const struct unit {
 	{ "MHz", "hertz", 1e6 },
 	{ "GHz", "hertz", 1e9 },
 	{ "W", "watts", 1 },
+	{ "J", "joules", 1 },
+	{ "V", "volts", 1 },
+	{ "A", "amperes", 1 },
 	{ "C", "celsius", 1 },
+	{ "'C", "celsius", 1 },
 };
 
 /* Add the letters and digits of @text, with one underscore for each run of anything else. */

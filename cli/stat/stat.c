@@ -131,7 +131,7 @@ static int write_report(struct session *session, struct results *results)
 		fail("nothing was counted: no enable came through --control");
 	if (options->forever && options->report.format == &table_format)
 		report_restart(&options->report);
-	if (results->count > 1) {
+	if (results->count > 1 || options->passes) {
 		if (pmustat_snapshot_mean(results->snapshot, results->count, &mean, &error) < 0)
 			return fail_with(&error, NULL);
 		snapshot = mean;

@@ -48,6 +48,40 @@ static uint64_t rounded_mean(uint64_t sum, size_t count)
 	return sum / count + (sum % count >= (count + 1) / 2);
 }
 
+static bool is_in_pass(const pmustat_snapshot *run, size_t column)
+{
+	return !run->pass || run->pass == run->plan->events.event[column]->info.pass;
+}
+
+static size_t count_runs_of(pmustat_snapshot *const *runs, size_t count, size_t column)
+{
+	size_t found = 0;
+
+	while (count--)
+		found += is_in_pass(runs[count], column);
+	return found;
+}
+
+/* From sums to means. */
+static void divide_column(pmustat_snapshot *mean, const struct moments *moments, size_t column,
+			  size_t runs)
+{
+	for (size_t row = 0; row < mean->grid.rows; row++) {
+		size_t i = row * mean->grid.columns + column, numbers = moments[i].count ?: runs ?: 1;
+		pmustat_value *value = &mean->grid.value[i];
+
+		value->count = rounded_mean(value->count, numbers);
+		value->self = rounded_mean(value->self, numbers);
+		value->raw = rounded_mean(value->raw, numbers);
+		value->enabled_ns = rounded_mean(value->enabled_ns, numbers);
+		value->running_ns = rounded_mean(value->running_ns, numbers);
+		mean->spread[i] = spread_of(&moments[i]);
+		if (!runs && value->absent && !pms_row_is_heading(&mean->row[row]))
+			pms_value_none(value, PMUSTAT_NOT_COUNTED,
+				       "nothing was counted in its pass");
+	}
+}
+
 /* A cgroup, a program or a region that is missing from a run counts as 0 there. */
 static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmustat_snapshot *run,
 		    const size_t *match)
@@ -63,6 +97,9 @@ static void add_run(pmustat_snapshot *sum, struct moments *moments, const pmusta
 	for (size_t column = 0; column < columns; column++) {
 		pmustat_value missing;
 
+		/* Every pass has duration_time, and it must be that of the events beside it. */
+		if (sum->of_passes && !is_in_pass(run, column))
+			continue;
 		pmustat_snapshot_missing(run, column, &missing);
 		for (size_t row = 0; row < sum->grid.rows; row++) {
 			const pmustat_value *value = &missing;
@@ -97,6 +134,9 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	mean = pms_snapshot_union(runs, count, pms_compare_rows_of_runs);
 	if (!mean)
 		return pms_no_memory(error);
+	mean->pass = 0;
+	for (size_t i = 1; i < count; i++)
+		mean->of_passes |= runs[i]->pass != runs[0]->pass;
 	size = mean->grid.rows * mean->grid.columns;
 	moments = calloc(size + 1, sizeof(*moments));
 	match = calloc(mean->grid.rows + 1, sizeof(*match));
@@ -117,17 +157,8 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 		free(moments);
 		return pms_no_memory(error);
 	}
-	for (size_t i = 0; i < size; i++) {
-		pmustat_value *value = &mean->grid.value[i];
-		size_t numbers = moments[i].count ? moments[i].count : 1;
-
-		value->count = rounded_mean(value->count, numbers);
-		value->self = rounded_mean(value->self, numbers);
-		value->raw = rounded_mean(value->raw, numbers);
-		value->enabled_ns = rounded_mean(value->enabled_ns, numbers);
-		value->running_ns = rounded_mean(value->running_ns, numbers);
-		mean->spread[i] = spread_of(&moments[i]);
-	}
+	for (size_t column = 0; column < mean->grid.columns; column++)
+		divide_column(mean, moments, column, count_runs_of(runs, count, column));
 	for (size_t row = 0; row < mean->grid.rows; row++) {
 		uint64_t calls = mean->row[row].calls;
 

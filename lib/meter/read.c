@@ -82,15 +82,21 @@ static int read_sources(pmustat_meter *meter, const struct pms_grid *grid, pmust
 	return ret;
 }
 
-/* A paused event counted nothing, in no time. A level is not affected. */
+static bool can_pause(const struct pms_scope *scope, size_t column)
+{
+	return scope->plan->events.event[column]->kind != PMS_EVENT_CONSTANT;
+}
+
+/* What was missed during a pause is not missing. What cannot be counted at all still says so. */
 static void drop_column(const struct pms_scope *scope, const struct pms_grid *grid, size_t column)
 {
-	for (size_t row = 0; !scope->plan->events.event[column]->info.level && row < grid->rows;
+	for (size_t row = 0;
+	     can_pause(scope, column) && !scope->verdict[column].status && row < grid->rows;
 	     row++) {
 		pmustat_value *value = pms_grid_at(grid, row, column);
 
-		if (pms_value_has_number(value) || value->enabled_ns)
-			pms_value_set(value, 0, 0, 0);
+		if (!value->absent && !pmustat_status_about(value->status)->refused)
+			pms_value_pause(value, scope->plan->events.event[column]->info.level);
 	}
 }
 
@@ -108,8 +114,7 @@ static void drop_paused_columns(pmustat_meter *meter, const struct pms_grid *gri
 	uint64_t tag = pms_pause_tag(meter, meter->pause_serial++);
 
 	for (size_t column = 0; column < grid->columns; column++) {
-		if (!meter->is_paused[column] ||
-		    meter->scope.plan->events.event[column]->info.level)
+		if (!meter->is_paused[column] || !can_pause(&meter->scope, column))
 			continue;
 		drop_column(&meter->scope, grid, column);
 		meter->pauses[column] += tag;
@@ -227,15 +232,12 @@ static int take_snapshot(pmustat_meter *meter, bool forked, bool keep, pmustat_s
 	return 0;
 }
 
-static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
+static int read_into_totals(pmustat_meter *meter, bool keep, pmustat_error *error)
 {
 	struct pms_scope *scope = &meter->scope;
 	struct pms_grid *grid = &meter->scratch;
-	int forked;
+	int forked = prepare(meter, error);
 
-	scope->aside = true;
-	forked = prepare(meter, error);
-	scope->aside = false;
 	if (forked < 0)
 		return forked;
 	for (size_t i = 0; keep && i < scope->subject_count; i++)
@@ -249,6 +251,16 @@ static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
 	for (size_t i = 0; i < grid->rows * grid->columns; i++)
 		pms_value_clear(&grid->value[i]);
 	return collect(meter, grid, forked, keep, error);
+}
+
+static int read_aside(pmustat_meter *meter, bool keep, pmustat_error *error)
+{
+	int ret;
+
+	meter->scope.aside = true;
+	ret = read_into_totals(meter, keep, error);
+	meter->scope.aside = false;
+	return ret;
 }
 
 int pms_meter_catch_up(pmustat_meter *meter, pmustat_error *error)
@@ -288,6 +300,7 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 		return pms_fail_system(error, ret, "cannot read where the CPUs are");
 	}
 	snapshot->elapsed_ns = meter->totals_ns;
+	snapshot->pass = meter->scope.options.pass;
 	if (meter->is_paused)
 		hand_over_pauses(meter, snapshot);
 	if (meter->totals.used && !cumulative)

@@ -95,6 +95,14 @@ void pms_snapshot_set_row(pmustat_snapshot *snapshot, size_t index, const struct
 				  row->name - row->label);
 }
 
+void pms_snapshot_time_like(pmustat_snapshot *snapshot, const pmustat_snapshot *model)
+{
+	snapshot->time_ns = model->time_ns;
+	snapshot->elapsed_ns = model->elapsed_ns;
+	snapshot->pass = model->pass;
+	snapshot->of_passes = model->of_passes;
+}
+
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
 {
 	pmustat_snapshot *snapshot;
@@ -107,9 +115,22 @@ pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)
 		return NULL;
 	for (size_t i = 0; i < model->grid.rows; i++)
 		pms_snapshot_set_row(snapshot, i, &model->row[i]);
-	snapshot->time_ns = model->time_ns;
-	snapshot->elapsed_ns = model->elapsed_ns;
+	pms_snapshot_time_like(snapshot, model);
 	return snapshot;
+}
+
+void pms_snapshot_expire_levels(pmustat_snapshot *snapshot, size_t row)
+{
+	for (size_t column = 0; column < snapshot->grid.columns; column++) {
+		const struct pms_event *event = snapshot->plan->events.event[column];
+		pmustat_value *value = pms_grid_at(&snapshot->grid, row, column);
+
+		if (event->info.level && event->kind != PMS_EVENT_CONSTANT &&
+		    pms_value_has_number(value))
+			pms_value_none(
+				value, PMUSTAT_NOT_COUNTED,
+				"it is a level, and its row had gone before the last reading");
+	}
 }
 
 /* Parents come first, so each has its count in self before its children take theirs out. */
@@ -181,6 +202,11 @@ double pmustat_snapshot_spread(const pmustat_snapshot *snapshot, size_t row, siz
 double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot)
 {
 	return snapshot->spread ? snapshot->elapsed_spread : -1;
+}
+
+bool pmustat_snapshot_of_passes(const pmustat_snapshot *snapshot)
+{
+	return snapshot->of_passes;
 }
 
 void pmustat_snapshot_free(pmustat_snapshot *snapshot)

@@ -19,6 +19,8 @@ struct pmustat_snapshot {
 	double *spread;		   /* like the grid; NULL unless it is a mean */
 	struct pms_lapses *lapses; /* like the grid; NULL unless it holds totals */
 	uint64_t *pauses;	   /* by column; see pauses.h */
+	unsigned int pass;	   /* its meter's, or 0 */
+	bool of_passes;		   /* it is a mean, and its columns are from different runs */
 	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' labels */
@@ -35,6 +37,9 @@ static inline bool pms_row_is_heading(const struct pmustat_row *row)
 
 /* One block, with absent values and @text_size bytes for labels. NULL if memory runs out. */
 pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size);
+
+/* Give it the times and passes of @model. */
+void pms_snapshot_time_like(pmustat_snapshot *snapshot, const pmustat_snapshot *model);
 
 /* One with a row for each of the scope's subjects in each place. */
 pmustat_snapshot *pms_snapshot_of_scope(const struct pms_scope *scope);
@@ -64,6 +69,9 @@ pmustat_snapshot *pms_snapshot_overlay(const pmustat_snapshot *later,
 
 /* In a sum or a mean, give each row the whole duration_time, though it was in only some parts. */
 void pms_snapshot_even_durations(pmustat_snapshot *snapshot);
+
+/* The levels of a row that later readings lack are out of date. */
+void pms_snapshot_expire_levels(pmustat_snapshot *snapshot, size_t row);
 
 /* For each row of @all, store which row of @run it is, or PMUSTAT_NO_ROW. None is used twice. */
 int pms_snapshot_match(const pmustat_snapshot *all, const pmustat_snapshot *run,

@@ -30,7 +30,7 @@ void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
 
 		if (!is_shared_duration(snapshot->plan->events.event[column], snapshot->row->kind))
 			continue;
-		if (snapshot->pauses[column])
+		if (snapshot->pauses[column] || snapshot->of_passes)
 			whole_ns = longest(grid, column)->count;
 		for (size_t row = 0; row < grid->rows; row++) {
 			pmustat_value *value = pms_grid_at(grid, row, column);
@@ -81,8 +81,7 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 		return pms_no_memory(error);
 	*sum->row = pms_anywhere;
 	sum->row->parent = PMUSTAT_NO_ROW;
-	sum->time_ns = snapshot->time_ns;
-	sum->elapsed_ns = snapshot->elapsed_ns;
+	pms_snapshot_time_like(sum, snapshot);
 	for (size_t row = 0; row < snapshot->grid.rows; row++)
 		sum->row->processes += snapshot->row[row].processes;
 	for (size_t column = 0; column < sum->grid.columns; column++)
@@ -100,8 +99,10 @@ static int add_interval(pmustat_snapshot *total, const pmustat_snapshot *interva
 	int ret = pms_snapshot_match_counts(total, interval, pms_compare_rows, match);
 
 	for (size_t row = 0; !ret && row < total->grid.rows; row++) {
-		if (match[row] == PMUSTAT_NO_ROW)
+		if (match[row] == PMUSTAT_NO_ROW) {
+			pms_snapshot_expire_levels(total, row);
 			continue;
+		}
 		total->row[row].calls += interval->row[match[row]].calls;
 		total->row[row].removed = interval->row[match[row]].removed;
 		for (size_t column = 0; column < total->grid.columns; column++)
@@ -111,6 +112,7 @@ static int add_interval(pmustat_snapshot *total, const pmustat_snapshot *interva
 	}
 	pms_pauses_add(total, interval);
 	total->time_ns = interval->time_ns;
+	total->pass = interval->pass;
 	total->elapsed_ns += interval->elapsed_ns;
 	return ret;
 }

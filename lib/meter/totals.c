@@ -32,6 +32,7 @@ static void settle(struct pms_total *total, const pmustat_value *later, uint64_t
 			   later->count;
 		if (estimate > total->owed_count)
 			total->value.count += estimate - total->owed_count;
+		total->lapses.scaled_ns = time_ns;
 	} else {
 		pms_value_degrade(&total->value, PMUSTAT_PARTIAL,
 				  "it had no counter for part of the time");
@@ -41,12 +42,14 @@ static void settle(struct pms_total *total, const pmustat_value *later, uint64_t
 }
 
 static void add_count(struct pms_total *total, pmustat_value *value, const struct pms_scope *scope,
-		      uint64_t time_ns)
+		      bool takes_turns, uint64_t time_ns)
 {
 	bool is_short = scope->interval_ns < SHORT_INTERVAL_NS;
+	bool keeps_number = scope->options.cumulative && pms_value_has_number(&total->value);
 	pmustat_value interval = *value;
 
-	if (is_short && !is_complete(value) && value->running_ns < value->enabled_ns) {
+	if (takes_turns && is_short && !is_complete(value) &&
+	    value->running_ns < value->enabled_ns) {
 		total->owed_ns += value->enabled_ns;
 		total->owed_count += value->count;
 		pms_value_restate(&interval, PMUSTAT_SCALED);
@@ -57,10 +60,23 @@ static void add_count(struct pms_total *total, pmustat_value *value, const struc
 		*(is_complete(&interval) ? &total->lapses.scaled_ns : &total->lapses.partial_ns) =
 			time_ns;
 	pms_value_accumulate(&total->value, &interval, false);
+	if (keeps_number && !pms_value_has_number(&total->value))
+		total->value.status = PMUSTAT_PARTIAL;
 	*value = total->value;
 	if (owes_much(total))
 		pms_value_degrade(value, value->running_ns ? PMUSTAT_PARTIAL : PMUSTAT_NOT_COUNTED,
 				  "it has had too little time on a counter so far");
+}
+
+static void add_value(struct pms_total *total, pmustat_value *value, const struct pms_scope *scope,
+		      const struct pms_event *event, uint64_t time_ns)
+{
+	if (!event->info.level) {
+		add_count(total, value, scope, event->kind == PMS_EVENT_PERF, time_ns);
+		return;
+	}
+	pms_value_accumulate(&total->value, value, true);
+	*value = total->value;
 }
 
 static struct pms_total *totals_of(struct pms_totals *totals, const struct pms_subject *subject,
@@ -126,8 +142,8 @@ int pms_totals_add(struct pms_totals *totals, const struct pms_scope *scope,
 			scope->subject[i].calls = total->calls += scope->subject[i].calls;
 		for (size_t place = 0; place < scope->place_count; place++)
 			for (size_t column = 0; column < grid->columns; column++, total++, value++)
-				if (!scope->plan->events.event[column]->info.level)
-					add_count(total, value, scope, time_ns);
+				add_value(total, value, scope, scope->plan->events.event[column],
+					  time_ns);
 	}
 	return 0;
 }

@@ -173,8 +173,10 @@ static int copy_values(pmustat_snapshot *to, const pmustat_snapshot *from)
 	int ret = match ? pms_snapshot_match(to, from, pms_compare_rows, match) : -ENOMEM;
 
 	for (size_t row = 0; !ret && row < to->grid.rows; row++) {
-		if (match[row] == PMUSTAT_NO_ROW)
+		if (match[row] == PMUSTAT_NO_ROW) {
+			pms_snapshot_expire_levels(to, row);
 			continue;
+		}
 		memcpy(pms_grid_at(&to->grid, row, 0), pms_grid_at(&from->grid, match[row], 0),
 		       columns * sizeof(*to->grid.value));
 		if (to->lapses && from->lapses)

@@ -31,6 +31,22 @@ static void find_timing(const pmustat_plan *plan, struct pms_metric *metric)
 	}
 }
 
+static bool spans_passes(const pmustat_plan *plan, const struct pms_metric *metric)
+{
+	unsigned int pass = 0;
+
+	for (size_t i = 0; i < metric->info.input_count; i++) {
+		const struct pms_event *event = plan->events.event[metric->info.inputs[i]];
+
+		if (event->kind == PMS_EVENT_CONSTANT)
+			continue;
+		if (pass && event->info.pass != pass)
+			return true;
+		pass = event->info.pass;
+	}
+	return false;
+}
+
 static bool mixes_modes(const pmustat_plan *plan, const struct pms_metric *metric)
 {
 	const struct pms_program *program = &metric->formula;
@@ -252,6 +268,11 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
+	if (value->status == PMUSTAT_EXACT && pmustat_snapshot_of_passes(snapshot) &&
+	    spans_passes(plan, metric)) {
+		value->status = PMUSTAT_SCALED;
+		value->reason = "an estimate: its events were counted in different passes";
+	}
 	if (pmustat_status_has_number(value->status) &&
 	    is_paused_apart(snapshot, &metric->formula)) {
 		value->status = PMUSTAT_NOT_COUNTED;

@@ -7,6 +7,8 @@
 const char pms_forked_reason[] =
 	"it spans a fork, and the child was counted only from its first call";
 
+static const char paused_level[] = "it was paused";
+
 #define PAUSE_NOTE "it was paused while other events counted"
 
 /*
@@ -164,17 +166,35 @@ void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const c
 	value->status = pmustat_status_worse(value->status, status);
 }
 
+void pms_value_pause(pmustat_value *value, bool level)
+{
+	if (level)
+		pms_value_none(value, PMUSTAT_NOT_COUNTED, paused_level);
+	else
+		pms_value_set(value, 0, 0, 0);
+}
+
+/* As when it was paused, or its task slept. */
+static bool took_no_time(const pmustat_value *value)
+{
+	return !value->absent && !value->status && !value->count && !value->enabled_ns;
+}
+
+static bool has_no_number(const pmustat_value *value)
+{
+	return !value->absent && !pmustat_status_has_number(value->status);
+}
+
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level)
 {
-	bool had_number = pms_value_has_number(total);
-
-	if (level) {
+	if (level ? interval->reason == paused_level && !total->absent
+		  : took_no_time(interval) && has_no_number(total))
+		return;
+	if (level || (took_no_time(total) && has_no_number(interval))) {
 		*total = *interval;
 		return;
 	}
 	pms_value_merge(total, interval);
-	if (had_number && !pmustat_status_has_number(total->status))
-		total->status = PMUSTAT_PARTIAL;
 }
 
 void pms_value_subtract(pmustat_value *total, const pmustat_value *earlier)

@@ -59,7 +59,13 @@ void pms_value_degrade(pmustat_value *value, enum pmustat_status status, const c
  */
 void pms_value_note_pauses(pmustat_value *value, bool paused, size_t note);
 
-/* Add an interval to a total, which never loses its number. A @level replaces it instead. */
+/* Make it an interval in which the event was paused: it counted nothing, in no time. */
+void pms_value_pause(pmustat_value *value, bool level);
+
+/*
+ * Add an interval to a total; a @level replaces it instead. One that took no time gives no number
+ * to the others.
+ */
 void pms_value_accumulate(pmustat_value *total, const pmustat_value *interval, bool level);
 
 /* Give a value that has a number another status that has one, when more is known about it. */

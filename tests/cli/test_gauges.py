@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.control import fifos, send
 from tests.support.machines import ARM_FORMAT, cpus, machine, pmu
 from tests.support.metrics import by_name
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, write_tree
@@ -58,6 +59,18 @@ def test_slots_is_a_constant_only_on_arm(tmp_path):
     assert stat(*arm, "-e", "slots", "true")[0]["count"] == 5
     other = machine(tmp_path / "other")
     assert "unknown event" in pmustat(*other, "-e", "slots", "true", status=125).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["-I", 600000, "--summary"]])
+def test_a_pause_keeps_a_level_and_gives_a_reset_sensor_no_number(tmp_path, options):
+    system = machine(tmp_path, chip(0, "board", temp1_input=40000, energy1_input=1_000_000))
+    files = tmp_path / HWMON / "hwmon0"
+    script = (f"{send(tmp_path, 'enable')}; echo 90000 > {files}/temp1_input;"
+              f"echo 5 > {files}/energy1_input; {send(tmp_path, 'disable')};"
+              f"echo 30000 > {files}/temp1_input")
+    rows = stat(*system, fifos(tmp_path), "-D", -1, *options, "-e", "temp1,energy1", "sh", "-c",
+                script)[-2:]
+    assert readings(rows) == {"temp1": (90, "'C")} and rows[1]["status"] == "not-counted"
 
 
 @pytest.fixture

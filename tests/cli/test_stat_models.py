@@ -86,3 +86,28 @@ def test_passes_run_the_command_once_for_each_group(tmp_path):
     rows = [line.split(",") for line in done.stderr.splitlines()[1:]]
     assert done.stdout == "run\n" * 3 and len(rows) == 5
     assert all(900 < int(row[7]) < 1500 and row[14] == "exact" for row in rows)
+
+
+def in_passes(tmp_path, script, *options):
+    """Two passes. The first has the clocks, and the second only one event."""
+    events = "cpu/event=2/,cpu/event=5/,cpu/event=6/"
+    return [*machine(tmp_path, pmu("cpu", 1, FORMAT)), "--counters", 2, "--passes", "-e",
+            f"{events},task-clock,duration_time", *options, "sh", "-c",
+            f"if mkdir {tmp_path}/once 2>&-; then {script[0]}; else {script[1]}; fi"]
+
+
+def test_a_ratio_between_passes_is_an_estimate(tmp_path):
+    metrics = ",".join(f"m{number}=cpu@event\\={number}@/duration_time" for number in (2, 5, 6))
+    rows = stat(*in_passes(tmp_path, ("sleep 0.6", ":"), "-M", metrics))
+    assert rows[4]["event"] == "duration_time" and rows[4]["count"] >= 600_000_000
+    assert sorted(row["status"] for row in rows[5:]) == ["exact", "exact", "scaled"]
+
+
+def test_the_table_marks_rates_between_passes(tmp_path):
+    lines = pmustat(*in_passes(tmp_path, (":", ":"))).stderr.splitlines()
+    assert ["~" in line for line in lines if "/sec" in line] == [False, False, True]
+
+
+def test_a_pass_that_counted_nothing_keeps_its_rows(tmp_path):
+    rows = stat(*in_passes(tmp_path, ("sleep 1", ":"), "-D", 500))
+    assert [row["status"] for row in rows[:3]] == ["exact", "exact", "not-counted"]

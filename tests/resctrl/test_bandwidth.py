@@ -33,8 +33,8 @@ STEPS = {
         spawn top/a 1; fake hold $pid 0 9; mkfifo commands acks
         send() {{ echo $1 >commands; head -c 5 acks >/dev/null; }}
         watch {target} -D -1 --control fifo:commands,acks -e mbm_total_bytes,llc_occupancy
-        expect llc_occupancy '"exact"'
         fake charge $pid 0 2 100; send enable
+        expect llc_occupancy '"exact"'
         fake charge $pid 0 2 1; send disable
         fake charge $pid 0 2 200; mark paused; send enable
         fake charge $pid 0 2 10; mark end
@@ -105,12 +105,13 @@ def test_the_traffic_that_follows_unavailable_is_counted(roomy, step, total):
 
 
 @pytest.mark.parametrize("target", PAUSED_TARGETS)
-def test_a_pause_leaves_out_its_traffic_and_keeps_the_occupancy(roomy, target):
+def test_a_pause_leaves_out_its_traffic_and_loses_no_occupancy(roomy, target):
     output = Output(roomy[f"paused_{target}"])
     traffic = pick(output.rows, TOTAL)
     assert sum(result(row)[0] for row in traffic) == 11
     assert {row["status"] for row in traffic} == {"exact"}
-    assert result(one(output.at("paused"))) == result(one(output.at("end"))) == (9, "exact")
+    assert result(one(output.at("paused"))) == (None, "not-counted")
+    assert result(one(output.at("end"))) == (9, "exact")
 
 
 def test_a_group_that_came_and_went_makes_the_machines_traffic_partial(roomy):

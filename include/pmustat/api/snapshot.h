@@ -138,6 +138,9 @@ enum pmustat_status pmustat_snapshot_status_since(const pmustat_snapshot *snapsh
  */
 bool pmustat_snapshot_paused_apart(const pmustat_snapshot *snapshot, size_t column, size_t other);
 
+/* Whether it is a mean of different passes, whose columns come from different runs. */
+bool pmustat_snapshot_of_passes(const pmustat_snapshot *snapshot);
+
 void pmustat_snapshot_free(pmustat_snapshot *snapshot);
 
 #endif

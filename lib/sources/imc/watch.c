@@ -87,7 +87,7 @@ static struct pms_imc_finding check_state(const struct pms_imc_watch *watch, siz
 		return FINDING(
 			impact,
 			"chip %u is in debug mode %s, where production events may not count; "
-			"run `pmustat imc set production`, or ask for it with --imc-mode",
+			"run `pmustat imc set production`, or ask for it with `pmustat stat --imc-mode`",
 			id, pms_imc_label(now->mode).text);
 	if (changed)
 		return FINDING(impact,

@@ -8,7 +8,7 @@
 #include "sources/perf/perf.h"
 
 const char pms_lost_pin[] =
-	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+	"pinned events, of this count or of another program, left it no counter; pin fewer, as with :D";
 static const char lost_privilege[] =
 	"user mode only: the privilege to count the kernel was given up after the plan was finished";
 static const char went_offline[] = "a CPU was offline, or not being counted, for part of the time";

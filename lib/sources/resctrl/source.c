@@ -195,10 +195,10 @@ static int open_source(struct pms_scope *scope, void **state, pmustat_error *err
 	return ret;
 }
 
-static int tick(struct source *source, bool for_read, pmustat_error *error)
+static int tick(struct source *source, enum pms_tick_cause cause, pmustat_error *error)
 {
 	uint64_t start_ns = pms_now_ns(), end_ns;
-	int ret = pms_tracker_tick(&source->tracker, for_read);
+	int ret = pms_tracker_tick(&source->tracker, cause);
 
 	end_ns = pms_now_ns();
 	source->rested_ns = end_ns + (end_ns - start_ns) * REST_PER_WORK;
@@ -255,7 +255,8 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	struct source *source = state;
 	const struct pms_scope *scope = source->scope;
 	uint64_t elapsed_ns;
-	int ret = tick(source, true, error);
+	int ret = tick(source, scope->aside && scope->switching ? PMS_FOR_PAUSE : PMS_FOR_REPORT,
+		       error);
 
 	if (ret < 0)
 		return ret;
@@ -278,7 +279,7 @@ static int service(void *state, pmustat_error *error)
 	if (changed < 0)
 		return failed(changed, error);
 	if (now_ns >= source->due_ns)
-		return tick(source, false, error);
+		return tick(source, PMS_FOR_TIMER, error);
 	if (changed && soon_ns < source->due_ns)
 		set_due(source, soon_ns);
 	return 0;

@@ -167,17 +167,17 @@ static int follow(struct pms_tracker *tracker, bool note_moves)
 	return ret;
 }
 
-static int rotate(struct pms_tracker *tracker, bool for_read)
+static int rotate(struct pms_tracker *tracker, bool for_report)
 {
 	struct pmustat_occupancy_policy *policy = &tracker->monitors.occupancy.policy;
 	int ret = 0;
 
 	/*
-	 * A turn ends only at a read, and only when it has spanned the whole time since the one
+	 * A turn ends only at a report, and only when it has spanned the whole time since the one
 	 * before: so each turn gives at least one report with nothing missing.
 	 */
 	tracker->tick.now_ns = pms_now_ns();
-	policy->slice_ns = for_read ? tracker->tick.now_ns - tracker->tick.read_ns : UINT64_MAX;
+	policy->slice_ns = for_report ? tracker->tick.now_ns - tracker->tick.read_ns : UINT64_MAX;
 	if (policy->slice_ns < PMS_TURN_NS)
 		policy->slice_ns = PMS_TURN_NS;
 	if (pmustat_occupancy_rotate(&tracker->monitors.occupancy, 0)) {
@@ -201,8 +201,9 @@ static int follow_machine(struct pms_tracker *tracker)
 	return 0;
 }
 
-int pms_tracker_tick(struct pms_tracker *tracker, bool for_read)
+int pms_tracker_tick(struct pms_tracker *tracker, enum pms_tick_cause cause)
 {
+	bool for_read = cause != PMS_FOR_TIMER;
 	int ret = 0;
 
 	begin(tracker, for_read ? READ_WAIT_MS : 0);
@@ -223,8 +224,8 @@ int pms_tracker_tick(struct pms_tracker *tracker, bool for_read)
 
 	/* Until its threads have moved, a stolen id is still in use, however low its level. */
 	if (!ret && tracker->target && !tracker->unsettled)
-		ret = rotate(tracker, for_read);
-	if (for_read)
+		ret = rotate(tracker, cause == PMS_FOR_REPORT);
+	if (cause == PMS_FOR_REPORT)
 		tracker->tick.read_ns = tracker->tick.now_ns;
 	return end(tracker, ret);
 }

@@ -157,8 +157,14 @@ void pms_tracker_close(struct pms_tracker *tracker);
 /* Remove dead runs' groups, and place the target's threads. -EAGAIN without the lock. */
 int pms_tracker_start(struct pms_tracker *tracker);
 
-/* Follow the threads, add to the tallies, and pass ids on. Ids are taken away only @for_read. */
-int pms_tracker_tick(struct pms_tracker *tracker, bool for_read);
+enum pms_tick_cause {
+	PMS_FOR_TIMER,
+	PMS_FOR_PAUSE, /* a read that nobody sees, as counting starts, pauses or resumes */
+	PMS_FOR_REPORT,
+};
+
+/* Follow the threads, add to the tallies, and pass ids on. Only a report takes ids away. */
+int pms_tracker_tick(struct pms_tracker *tracker, enum pms_tick_cause cause);
 
 int pms_tracker_add(struct pms_tracker *tracker, uint32_t parent, uint32_t *monitor);
 void pms_tracker_remove(struct pms_tracker *tracker, uint32_t monitor);

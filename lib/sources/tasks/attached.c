@@ -36,7 +36,7 @@ static int attached_open(struct pms_scope *scope, void **state, pmustat_error *e
 	/* An exiting task loses its oldest event last, so its others have gone when this hangs up.
 	 */
 	ret = pms_exits_open(&attached->exits, scope, error);
-	if (!ret && scope->plan->group_count)
+	if (!ret && (scope->plan->group_count || scope->options.no_inherit))
 		attached->tree = pms_task_tree_of_target(scope, pms_is_thorough(scope));
 	if (!ret)
 		ret = pms_watch_tree(scope, attached->tree, error);
@@ -127,6 +127,8 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 	if (outlived)
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR, outlived);
 	pms_mark_lost_probes(scope, grid, tree);
+	if (!tree || !tree->whole || tree->forked)
+		pms_mark_inherited_ids(scope, grid);
 	return 0;
 }
 

@@ -228,6 +228,8 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 	followed->in_pieces = true;
 	mark_dropped(scope, grid);
 	pms_mark_lost_probes(scope, grid, command->tree);
+	if (may_have_forked(command))
+		pms_mark_inherited_ids(scope, grid);
 	if (command->ended_ns)
 		mark_end(scope, grid);
 	return 0;

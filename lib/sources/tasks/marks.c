@@ -57,6 +57,15 @@ void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *
 	}
 }
 
+void pms_mark_inherited_ids(const struct pms_scope *scope, const struct pms_grid *grid)
+{
+	for (size_t i = 0; scope->options.no_inherit && i < grid->rows * grid->columns; i++)
+		if (pms_is_resctrl_kind(scope->plan->events.event[i % grid->columns]->kind))
+			pms_value_degrade(
+				&grid->value[i], PMUSTAT_PARTIAL,
+				"resctrl cannot leave out new threads and children until it has moved them");
+}
+
 int pms_watch_tree(struct pms_scope *scope, const struct pms_task_tree *tree, pmustat_error *error)
 {
 	int ret = 0;

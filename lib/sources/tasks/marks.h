@@ -27,6 +27,9 @@ void pms_mark_row_partial(const struct pms_scope *scope, const struct pms_grid *
 void pms_mark_lost_probes(const struct pms_scope *scope, const struct pms_grid *grid,
 			  const struct pms_task_tree *tree);
 
+/* For a target that may have forked: no_inherit cannot keep its monitor id from the new task. */
+void pms_mark_inherited_ids(const struct pms_scope *scope, const struct pms_grid *grid);
+
 /* Whether the options ask that every task be followed, at any cost. */
 static inline bool pms_is_thorough(const struct pms_scope *scope)
 {

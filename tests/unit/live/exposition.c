@@ -162,6 +162,20 @@ static void a_moment_without_a_turn_is_estimated_later(UNUSED_STATE)
 	pms_totals_free(&totals);
 }
 
+static void the_time_that_holds_such_an_estimate_is_not_exact(UNUSED_STATE)
+{
+	struct pms_totals totals = { 0 };
+	uint64_t time_ms = 0;
+	pmustat_snapshot *starved = after(&totals, &time_ms, 50, 0, 0),
+			 *whole = after(&totals, &time_ms, 1000, 10000, 1000), *between;
+
+	assert_int_equal(pmustat_snapshot_difference(whole, starved, &between, NULL), 0);
+	assert_total(between, 10500, PMUSTAT_SCALED);
+	pmustat_snapshot_free(starved);
+	pmustat_snapshot_free(whole);
+	pms_totals_free(&totals);
+}
+
 static void a_gap_marks_only_the_time_that_holds_it(UNUSED_STATE)
 {
 	pmustat_snapshot *snapshot[4], *between;
@@ -227,6 +241,7 @@ int main(void)
 		cmocka_unit_test(occupancy_is_a_gauge_and_what_has_no_number_has_no_series),
 		cmocka_unit_test(a_counter_never_falls),
 		cmocka_unit_test(a_moment_without_a_turn_is_estimated_later),
+		cmocka_unit_test(the_time_that_holds_such_an_estimate_is_not_exact),
 		cmocka_unit_test(a_gap_marks_only_the_time_that_holds_it),
 		cmocka_unit_test(the_cap_holds_even_if_more_cgroups_have_numbers),
 		cmocka_unit_test(a_difference_matches_cgroups_by_id_and_keeps_levels),
