@@ -37,6 +37,8 @@ void runner_expect_many(struct runner *runner)
 
 void runner_close(struct runner *runner)
 {
+	pmustat_close(runner->first_meter);
+	pmustat_command_free(runner->first_command);
 	pmustat_spawner_free(runner->spawner);
 	group_signal_stop(&runner->group);
 	deferred_close_finish(&runner->tracepoints);
@@ -60,10 +62,25 @@ int run_fork(struct run *run, char *const *argv, const int *stdio)
 	return ret;
 }
 
+/* resctrl's events hold a monitor id until the meter is closed. */
+static bool counts_only_tasks(const pmustat_plan *plan)
+{
+	const struct pmustat_event_info *event;
+
+	for (size_t i = 0; (event = pmustat_plan_event(plan, i)); i++)
+		if (event->machine || event->level ||
+		    (event->generic && (!strncmp(event->generic, "mbm_", 4) ||
+					!strcmp(event->generic, "core_energy"))))
+			return false;
+	return true;
+}
+
 int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_options options)
 {
 	options.size = sizeof(options);
 	options.command = run->command;
+	run->only_command = options.target == PMUSTAT_TARGET_COMMAND && !options.split &&
+			    counts_only_tasks(plan);
 	/* Any other target might count the listeners' forks. */
 	if (run->command && options.target != PMUSTAT_TARGET_COMMAND)
 		group_signal_start(&run->runner->group);
@@ -226,6 +243,18 @@ int run_report_error(const struct run *run)
 {
 	fail_with(&run->error, NULL);
 	return !run->exec_failed ? EXIT_OWN : run->error.code == -ENOENT ? 127 : 126;
+}
+
+void run_keep_if_first(struct run *run)
+{
+	struct runner *runner = run->runner;
+
+	if (!run->only_command || runner->first_meter)
+		return;
+	runner->first_meter = run->meter;
+	runner->first_command = run->command;
+	run->meter = NULL;
+	run->command = NULL;
 }
 
 void run_close(struct run *run)

@@ -15,7 +15,9 @@ struct runner {
 	bool needs_peak;	  /* of the memory that each command uses */
 	int signal;		  /* the last one that asked this process to stop, or 0 */
 	int signal_fd;
-	pmustat_spawner *spawner; /* or NULL */
+	pmustat_spawner *spawner;	/* or NULL */
+	pmustat_command *first_command; /* these two are kept open, and never read again */
+	pmustat_meter *first_meter;
 	struct group_signal group;
 	struct deferred_close tracepoints;
 };
@@ -40,6 +42,7 @@ struct run {
 	struct pmustat_outcome outcome;
 	pmustat_error error;
 	bool exec_failed;
+	bool only_command; /* its meter counts nothing else */
 	bool ended;
 	struct run *beside; /* a list of other commands that run_wait() is to watch, without their
 			       meters */
@@ -73,6 +76,13 @@ int run_terminate(struct run *run, void (*send)(pmustat_command *command, int si
 
 /* Print run->error, and return the exit status for it. */
 int run_report_error(const struct run *run);
+
+/*
+ * Call it once the command has ended and been read, if more runs may follow. The kernel patches its
+ * own code for the first and the last user of each software event, and removes a probe slowly. A
+ * meter whose command has ended holds no counter, so keeping one spares every later run that work.
+ */
+void run_keep_if_first(struct run *run);
 
 void run_close(struct run *run);
 

@@ -53,7 +53,6 @@ void launcher_close(struct launcher *launcher)
 	free(launcher->job);
 	if (launcher->stderr_epoll_fd >= 0)
 		close(launcher->stderr_epoll_fd);
-	run_close(&launcher->first_run);
 	runner_close(&launcher->runner);
 	/* From here on, a signal may simply end us. */
 	restore_process(NULL);
@@ -161,34 +160,13 @@ static int start_job(struct launcher *launcher, struct job *job, const struct co
 	return failed ? report_error(launcher, job) : 0;
 }
 
-static bool counts_only_the_command(const pmustat_plan *plan)
-{
-	const struct pmustat_event_info *event;
-
-	for (size_t i = 0; (event = pmustat_plan_event(plan, i)); i++)
-		if (event->machine || event->level ||
-		    (event->generic && !strncmp(event->generic, "mbm_", 4)))
-			return false;
-	return true;
-}
-
-/*
- * The kernel patches its own code for the first and the last user of each software event, and
- * unregisters a tracepoint slowly. A meter whose command has ended holds no counter, so keeping
- * one open spares every later run that work.
- */
 static void keep_events_open(struct launcher *launcher, struct run *run, unsigned int pass)
 {
-	if (pass <= launcher->passes_seen)
-		return;
-	launcher->passes_seen = pass;
-	deferred_close_add(&launcher->runner.tracepoints, run->meter);
-	if (pass == 1 && !launcher->split &&
-	    counts_only_the_command(launcher->options->request.plan)) {
-		launcher->first_run = *run;
-		run->meter = NULL;
-		run->command = NULL;
+	if (pass > launcher->passes_seen) {
+		launcher->passes_seen = pass;
+		deferred_close_add(&launcher->runner.tracepoints, run->meter);
 	}
+	run_keep_if_first(run);
 }
 
 static void free_job(struct job *job)

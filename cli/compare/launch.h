@@ -34,7 +34,6 @@ struct launcher {
 	struct job *job;
 	size_t job_count;
 	int stderr_epoll_fd;
-	struct run first_run; /* kept open, never read again */
 	unsigned int passes_seen;
 	bool warned[MOST_COMMANDS]; /* of a failure that -i lets pass */
 };

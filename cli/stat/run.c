@@ -302,15 +302,18 @@ static int count(struct session *session, struct run *run)
 						   : end_command(session, run, status, end_ns);
 }
 
-static int start_paused(struct session *session, struct run *run)
+/* Drop what was counted since the opening, or since the last run. */
+static int restart(struct session *session, struct run *run)
 {
+	bool paused = session->options->start_paused;
 	int ret;
 
-	if (pmustat_meter_pause(run->meter, true, &run->error) < 0)
+	if (pmustat_meter_pause(run->meter, paused, &run->error) < 0)
 		return run_report_error(run);
-	switch_events(session->options->request.plan, "", true, session->paused);
-	announce_pause(session, "", true);
-	/* Drop what was counted since the opening. */
+	if (paused) {
+		switch_events(session->options->request.plan, "", true, session->paused);
+		announce_pause(session, "", true);
+	}
 	ret = pmustat_start(run->meter);
 	return ret < 0 ? fail("cannot start counting: %s", strerror(-ret)) : 0;
 }
@@ -320,7 +323,10 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 	struct stat_options *options = session->options;
 	struct pmustat_meter_options meter_options = options->request.meter_options;
 	int stdio[] = { -1, -1, -1 };
+	bool is_kept = session->meter;
 
+	run->meter = session->meter;
+	session->meter = NULL;
 	if (input_begin(&session->input, &stdio[STDIN_FILENO]))
 		return EXIT_OWN;
 	meter_options.pass = pass;
@@ -329,14 +335,33 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 	    (options->imc_mode && !session->lease &&
 	     pmustat_imc_lease_take(options->request.host, options->imc_mode, &session->lease,
 				    &run->error) < 0) ||
-	    run_open_meter(run, options->request.plan, meter_options) < 0) {
+	    (!is_kept && run_open_meter(run, options->request.plan, meter_options) < 0)) {
 		session->open_error = run->error.code;
 		return run_report_error(run);
 	}
 	session->paused = calloc(pmustat_plan_event_count(options->request.plan) + 1, sizeof(bool));
 	if (!session->paused)
 		return fail("out of memory");
-	return options->start_paused ? start_paused(session, run) : 0;
+	return options->start_paused || is_kept ? restart(session, run) : 0;
+}
+
+/*
+ * A meter of cgroups takes many times as long as a short command to open again. It serves the next
+ * run too, unless a hook would leave it unserviced, or it has rows of tasks, which outlast a
+ * restart.
+ */
+static void keep_for_next_run(struct session *session, struct run *run)
+{
+	const struct stat_options *options = session->options;
+	enum pmustat_split split = options->request.meter_options.split;
+
+	run_keep_if_first(run);
+	if (options->request.meter_options.target != PMUSTAT_TARGET_CGROUPS || options->pre ||
+	    options->post || options->passes || split == PMUSTAT_SPLIT_PROGRAM ||
+	    split == PMUSTAT_SPLIT_PROCESS || split == PMUSTAT_SPLIT_THREAD)
+		return;
+	session->meter = run->meter;
+	run->meter = NULL;
 }
 
 static int run_counted(struct session *session, struct stat_run *result)
@@ -355,6 +380,8 @@ static int run_counted(struct session *session, struct stat_run *result)
 	if (!status)
 		status = count(session, &run);
 	result->outcome = run.outcome;
+	if (!status && run.meter && !result->last)
+		keep_for_next_run(session, &run);
 	run_close(&run);
 	input_end(&session->input);
 	free(session->paused);

@@ -22,6 +22,7 @@ struct session {
 	bool *paused; /* by column, during a run */
 	struct stat_run *current;
 	struct runner runner;
+	pmustat_meter *meter; /* for the next run, or NULL */
 	pmustat_imc_lease *lease;
 	struct pmustat_outcome last; /* of the latest run */
 	int open_error;		     /* the -errno, if a run could not be opened */
@@ -34,6 +35,7 @@ struct session {
 struct stat_run {
 	unsigned int pass; /* or 0 for all at once */
 	bool first;	   /* of its pass */
+	bool last;	   /* of all */
 
 	pmustat_snapshot *snapshot; /* of a series, only with --summary */
 	struct pmustat_outcome outcome;

@@ -10,7 +10,7 @@
 #include "render/figures.h"
 #include "verbs.h"
 
-/* These would not repay the start of a spawner. */
+/* These would not repay the start of a spawner, unless it keeps a BPF program loaded. */
 #define FEW_RUNS 3
 
 struct results {
@@ -159,13 +159,15 @@ static int run_all(struct session *session, struct results *results)
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
-	if ((runs > FEW_RUNS || options->forever) && options->command)
+	if ((runs > (options->request.meter_options.split ? 1 : FEW_RUNS) || options->forever) &&
+	    options->command)
 		runner_expect_many(&session->runner);
 	if ((runs > 1 || options->forever) && options->command)
 		status = input_open(&session->input);
 	while (!status && (results->runs < runs || options->forever) && !session->runner.signal) {
 		struct stat_run run = { .pass = passes > 1 ? results->runs % passes + 1 : 0,
-					.first = results->runs < passes };
+					.first = results->runs < passes,
+					.last = !options->forever && results->runs + 1 == runs };
 
 		if (options->verbosity && (runs > 1 || options->forever))
 			fail("run %zu", results->runs + 1);
@@ -226,6 +228,7 @@ static int measure(struct session *session)
 	    runner_open(&session->runner))
 		return EXIT_OWN;
 	status = run_all(session, &results);
+	pmustat_close(session->meter);
 	if (pmustat_imc_lease_return(session->lease, &error) < 0)
 		status = fail_with(&error, NULL);
 	if (session->output_open && session->options->interval_ms) {

@@ -66,6 +66,8 @@ void pmustat_host_close(pmustat_host *host)
 {
 	if (!host)
 		return;
+	if (host->program)
+		host->close_program(host);
 	if (host->tables)
 		host->close_tables(host->tables);
 	if (host->pmus)

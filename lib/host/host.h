@@ -18,6 +18,8 @@ struct pmustat_host {
 	struct pms_tracefs *tracefs;
 	struct pms_probes *probes;
 	void (*close_probes)(pmustat_host *host);
+	struct pms_kept_program *program;
+	void (*close_program)(pmustat_host *host);
 	struct pms_tables *tables;
 	void (*close_tables)(struct pms_tables *tables);
 	bool guest_known, guest;

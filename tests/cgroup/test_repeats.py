@@ -1,5 +1,9 @@
 """-G with -r, while cgroups differ from run to run."""
 
+import pytest
+
+from tests.cgroup.tools import visit
+from tests.support.control import fifos, send
 from tests.support.product import stat, workload
 
 
@@ -12,3 +16,15 @@ def test_a_cgroup_that_one_run_had_counts_as_zero_in_the_others(top, tmp_path):
     assert sorted(child["cgroup"] for child in children) == [f"{top}/run{n}" for n in (1, 2, 3)]
     assert all(3000 <= child["count"] < 3100 and child["removed"] for child in children)
     assert 9000 <= parent["count"] < 9300 and parent["self"] <= 2
+
+
+@pytest.mark.parametrize("ending", ["exit", "timeout", "pause"])
+def test_a_run_has_its_own_counts_however_the_last_ended(method, top, home, tmp_path, ending):
+    work = " ".join(map(str, visit(home, 2000, top))) + " >/dev/null"
+    options, script = {
+        "exit": ([], work),
+        "timeout": (["--timeout", 1000], f"{work}; exec sleep 60"),
+        "pause": ([fifos(tmp_path)], f"{work}; {send(tmp_path, 'disable')}; {work}"),
+    }[ending]
+    [row] = method.stat("-G", top, "-r", 3, *options, "-e", "page-faults", "sh", "-c", script)
+    assert row["status"] == "exact" and 2000 <= row["count"] < 2100

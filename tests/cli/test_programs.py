@@ -386,6 +386,30 @@ def test_repeats_are_matched_by_program(user):
     assert columns(rows, "program", "count", "processes") == PROGRAMS
 
 
+@needs_root
+def test_repeats_load_the_program_once(tmp_path):
+    def hooks(runs):
+        pmustat("-f", "-e", "trace=bpf", "-o", tmp_path / "calls", PMUSTAT, "-r", runs,
+                "--per-program", "-e", "faults", "true", program="strace",
+                env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"})
+        return (tmp_path / "calls").read_text().count("bpf(BPF_RAW_TRACEPOINT_OPEN")
+
+    assert hooks(6) == hooks(1) > 0
+
+
+@needs_root
+def test_hooks_and_what_an_earlier_run_left_are_not_in_a_later_one(folder, tmp_path):
+    script = f"""if mkdir first 2>&-; then
+            mkfifo go done; (read _ <go; {folder}/ld {store(1000)}; echo >done) &
+        elif mkdir second 2>&-; then
+            echo >go; read _ <done
+        fi
+        exec {folder}/cc {store(10)}"""
+    rows = stat("-r", 5, "--post", f"{folder}/ld {store(100)}", "--per-program", "-e", STORES,
+                "sh", "-c", script, cwd=tmp_path)
+    assert {row["program"]: row["count"] for row in rows if row["count"]} == {"cc": 10}
+
+
 def test_a_gate_on_one_program(user):
     def gate(name, status):
         user.run("compare", "--per-program", "-r", 3, "-e", "page-faults", "--fail-above",

@@ -24,6 +24,7 @@ STEPS = {
     "copy": COPY,
     "plain": f"{STAT} -e instructions:u {BUILD}",
     "command": f"{PER_PROGRAM} -e instructions:u {BUILD}",
+    "repeated": f"{PER_PROGRAM} -r 4 -e instructions:u {BUILD}",
     "machine": f"{PER_PROGRAM} -a -e instructions:u {BUILD}",
     "ordinary": "sysctl -w kernel.perf_event_paranoid=2; "
                 f"su nobody -c '{PER_PROGRAM} -e instructions:u {BUILD}'",
@@ -45,10 +46,10 @@ def check_sampled(steps, cpus):
 
 
 def check_exact(steps):
-    plain, rows, machine = (json_lines(steps[name].ok().stderr)
-                            for name in ("plain", "command", "machine"))
-    assert [row["program"] for row in rows] == list(TRUTH)
-    for row in rows + [row for row in machine if row["program"] in TRUTH]:
+    plain, rows, repeated, machine = (json_lines(steps[name].ok().stderr)
+                                      for name in ("plain", "command", "repeated", "machine"))
+    assert [row["program"] for row in rows + repeated] == list(TRUTH) * 2
+    for row in rows + repeated + [row for row in machine if row["program"] in TRUTH]:
         instructions, processes = TRUTH[row["program"]]
         assert (row["status"], row["processes"]) == ("exact", processes), row
         assert 0 < row["count"] - instructions < processes * STARTUP, row

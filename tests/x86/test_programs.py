@@ -14,6 +14,7 @@ LONG_BUILD, LONG_TRUTH = build(10)
 steps = Script("two spr", STEPS | {
     "ipc": f"{PER_PROGRAM} -M ipc {BUILD}",
     "shared": f"{PER_PROGRAM} -e {MANY} {LONG_BUILD}",
+    "passes": f"{PER_PROGRAM} -r 2 --passes -e {MANY} {BUILD}",
     "calls": f"{PER_PROGRAM} -e 'syscalls:sys_enter_r[e-i]*,syscalls:sys_enter_write' --top 2 "
              "sh -c '/bin/dd if=/dev/zero of=/dev/null count=500 2>/dev/null; true'",
     "ordinary shared": f"su nobody -c '{PER_PROGRAM} -e {MANY} {LONG_BUILD}'",
@@ -45,6 +46,13 @@ def test_each_row_has_its_metric():
     rows = [row for row in json_lines(steps["ipc"].ok().stderr) if "metric" in row]
     assert {row["program"]: row["value"] for row in rows} == pytest.approx(
         dict.fromkeys(TRUTH, 0.5), rel=0.01)
+
+
+def test_a_pass_has_the_counters_that_the_last_one_used():
+    rows = json_lines(steps["passes"].ok().stderr)
+    assert len(rows) == 12 * len(TRUTH) and {row["status"] for row in rows} == {"exact"}
+    for row in rows:
+        assert row["count"] == pytest.approx(TRUTH[row["program"]][0], abs=800_000), row
 
 
 def check_shared(step, status):

@@ -138,7 +138,10 @@ int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
 /* Read for the last time before the next pmustat_start(). */
 int pmustat_stop(pmustat_meter *meter, pmustat_value *values, size_t count);
 
-/* Releases everything, and puts back whatever the meter changed, before it returns. */
+/*
+ * Releases everything, and puts back whatever the meter changed, before it returns. Only the BPF
+ * program for a spawner's command stays with the host, idle, for the next.
+ */
 void pmustat_close(pmustat_meter *meter);
 
 #endif

@@ -44,6 +44,11 @@ int pms_bpf_put(const struct pms_bpf *bpf, size_t map, uint32_t key, int value)
 	return bpf->lib.bpf_map_update_elem(bpf->maps[map].fd, &key, &value, BPF_ANY);
 }
 
+void pms_bpf_delete(const struct pms_bpf *bpf, size_t map, uint32_t key)
+{
+	bpf->lib.bpf_map_delete_elem(bpf->maps[map].fd, &key);
+}
+
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,
 		size_t size)
 {
@@ -71,4 +76,10 @@ int pms_bpf_consume(const struct pms_bpf *bpf)
 	int ret = bpf->lib.ring_buffer__consume(bpf->ring);
 
 	return ret < 0 ? ret : 0;
+}
+
+void pms_bpf_close_ring(struct pms_bpf *bpf)
+{
+	bpf->lib.ring_buffer__free(bpf->ring);
+	bpf->ring = NULL;
 }

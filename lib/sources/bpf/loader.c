@@ -207,8 +207,7 @@ static int load_in_two_threads(struct loading *loading, const void *image)
 static void close_object(struct pms_bpf *bpf)
 {
 	pms_bpf_unhook(bpf);
-	bpf->lib.ring_buffer__free(bpf->ring);
-	bpf->ring = NULL;
+	pms_bpf_close_ring(bpf);
 	for (struct pms_bpf_map *map = bpf->maps; map < bpf->maps + bpf->map_count; map++) {
 		if (map->memory)
 			munmap(map->memory, map_bytes(map));
@@ -304,6 +303,13 @@ void pms_bpf_unload(struct pms_bpf *bpf)
 {
 	if (bpf->object)
 		close_object(bpf);
+}
+
+void pms_bpf_move(struct pms_bpf *to, struct pms_bpf_map *maps, struct pms_bpf *from)
+{
+	*to = *from;
+	to->maps = memcpy(maps, from->maps, from->map_count * sizeof(*maps));
+	*from = (struct pms_bpf){ 0 };
 }
 
 int pms_bpf_program(const struct pms_bpf *bpf, const char *name)

@@ -83,6 +83,9 @@ int pms_bpf_load(struct pms_bpf *bpf, const struct pms_bpf_spec *spec, pmustat_e
 /* Nothing is pinned: the kernel drops it all with the descriptors, however the process ends. */
 void pms_bpf_unload(struct pms_bpf *bpf);
 
+/* Leave @from unloaded. @maps takes the place of its maps; it must have no open ring. */
+void pms_bpf_move(struct pms_bpf *to, struct pms_bpf_map *maps, struct pms_bpf *from);
+
 /* Describe the failure @code of a call on BPF, with its remedy, and return it. */
 int pms_bpf_fail(int code, pmustat_error *error);
 
@@ -100,6 +103,7 @@ void pms_bpf_unhook(struct pms_bpf *bpf);
 
 /* Set an entry of a map that holds descriptors, or other ints. Returns 0 or -errno. */
 int pms_bpf_put(const struct pms_bpf *bpf, size_t map, uint32_t key, int value);
+void pms_bpf_delete(const struct pms_bpf *bpf, size_t map, uint32_t key);
 
 /* Run a raw_tp program on @cpu, or with -1 here. Returns its result; -ENXIO for an offline CPU. */
 int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *arguments,
@@ -109,5 +113,6 @@ int pms_bpf_run(const struct pms_bpf *bpf, int program_fd, int cpu, const void *
 int pms_bpf_open_ring(struct pms_bpf *bpf, const struct pms_bpf_map *map,
 		      ring_buffer_sample_fn on_record, void *context);
 int pms_bpf_consume(const struct pms_bpf *bpf);
+void pms_bpf_close_ring(struct pms_bpf *bpf);
 
 #endif

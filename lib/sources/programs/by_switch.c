@@ -56,15 +56,13 @@ static int load(struct pms_by_switch *method, pmustat_error *error)
 		{ "cgroup_subsys_state", "parent", &config->at.state_parent },
 		{ "kernfs_node", "id", &config->at.node_id },
 	};
-	/* A task may fork or exit on any CPU, counted or not. */
-	uint64_t cpus = sysconf(_SC_NPROCESSORS_CONF), count = config->counters;
+	uint64_t cpus = config->cpus, count = config->counters;
 	uint64_t task_bytes =
 		sizeof(struct pms_slices_task) + count * sizeof(struct pms_slices_sum);
 	uint64_t tasks = MOST_TABLE_BYTES / task_bytes;
 	const char *unused[PMS_COUNT(hooks)] = { 0 }, **next = unused;
 	struct pms_bpf_map *map = method->map;
 
-	config->cpus = cpus = cpus > method->programs->cpus ? cpus : method->programs->cpus;
 	map[PMS_MAP_SHARED] =
 		(struct pms_bpf_map){ ".bss", 1, sizeof(struct pms_slices_shared), .mapped = true };
 	map[PMS_MAP_CPUS] = (struct pms_bpf_map){ "pms_cpus", cpus,
@@ -129,13 +127,18 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 		[PMUSTAT_TARGET_CGROUPS] = PMS_SLICES_CGROUPS,
 	};
 	const struct pms_scope *scope = programs->scope;
+	const pmustat_command *command = scope->options.command;
 	struct pms_by_switch *method = state;
+	/* A task may fork or exit on any CPU, counted or not. */
+	size_t cpus = sysconf(_SC_NPROCESSORS_CONF);
 	int ret = check_privilege(scope, error);
 
 	method->programs = programs;
-	method->config = (struct pms_slices_config){ .target = targets[scope->options.target],
-						     .counters = programs->counters.count,
-						     .no_inherit = scope->options.no_inherit };
+	method->config =
+		(struct pms_slices_config){ .target = targets[scope->options.target],
+					    .cpus = cpus > programs->cpus ? cpus : programs->cpus,
+					    .counters = programs->counters.count,
+					    .no_inherit = scope->options.no_inherit };
 	for (size_t i = 0; i < programs->counters.count; i++)
 		method->config.timed |= programs->counters.counter[i].part->group->pmu != NULL;
 	if (!ret && sizeof(long) < sizeof(uint64_t))
@@ -147,7 +150,9 @@ static int prepare(void *state, struct pms_programs *programs, pmustat_error *er
 		ret = pms_slices_find_cgroups(method, error);
 	if (ret < 0)
 		return ret;
-	ret = load(method, error);
+	method->wanted = method->config;
+	method->spawned_pid = command && command->spawner ? command->pid : 0;
+	ret = pms_slices_take_kept(method) ? 0 : load(method, error);
 	/* Some kernels refuse the call that gives a counter's times, and only loading tells. */
 	if (ret != -EINVAL || !method->config.timed)
 		return ret;
@@ -182,7 +187,7 @@ static int give_counters(struct pms_by_switch *method, int cpu)
 	for (size_t i = 0; !ret && i < programs->counters.count; i++) {
 		const struct pms_cgroup_counter *counter = &programs->counters.counter[i];
 		const struct pms_encoding *encoding = &counter->part->encoding;
-		const uint32_t key = (cpu * programs->counters.count + i) * 2;
+		const uint32_t key = pms_slices_counter_key(method, cpu, i);
 
 		on_cpu[i] = (struct pms_slices_counter){
 			.covered = pms_cgroup_counter_covers(counter, cpu) &&
@@ -255,8 +260,17 @@ static int attach_all(struct pms_by_switch *method)
 	shared->sees_resumes = !pms_bpf_hook(bpf, "pms_resume", "sched_exit_tp");
 	if (method->cgroups)
 		pms_bpf_hook_calls(bpf, "pms_cut");
+	return 0;
+}
+
+static int begin_slices(struct pms_by_switch *method)
+{
+	struct pms_slices_shared *shared = method->map[PMS_MAP_SHARED].memory;
+	int ret = method->bpf.hook_count ? 0 : attach_all(method);
+
+	if (!ret)
+		ret = pms_slices_flush(method);
 	/* Switches were missed while the hooks were being attached, which is no fault. */
-	ret = pms_slices_flush(method);
 	memset(shared->faults, 0, sizeof(shared->faults));
 	return ret;
 }
@@ -286,7 +300,7 @@ static int start(void *state, pmustat_error *error)
 		ret = give_counters(method, cpu);
 	ret = ret ?: give_target(method) ?:
 	      pms_bpf_open_ring(&method->bpf, &method->map[PMS_MAP_RECORDS], pms_slices_take_record, method) ?:
-	      attach_all(method);
+	      begin_slices(method);
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
 	return pms_scope_watch(programs->scope, method->map[PMS_MAP_RECORDS].fd, error);
@@ -302,9 +316,12 @@ static void service(void *state)
 static int collect(void *state, pmustat_error *error)
 {
 	struct pms_by_switch *method = state;
+	const pmustat_command *command = method->programs->scope->options.command;
 	int ret =
 		pms_slices_follow_cgroups(method, true, error) ?: pms_slices_collect(method, error);
 
+	method->is_done =
+		!ret && command && command->ended_ns && !method->has_tasks && !method->tasks;
 	if (ret < 0 || !method->cgroups || !method->cgroups->missed_top)
 		return ret;
 	method->programs->shortfall =
@@ -317,6 +334,8 @@ static void close_method(void *state)
 {
 	struct pms_by_switch *method = state;
 
+	if (method->spawned_pid && method->is_done)
+		pms_slices_keep(method);
 	pms_bpf_unload(&method->bpf);
 	pms_group_close(method->clock, method->clock_count);
 	pms_cgroups_close(method->cgroups);

@@ -24,7 +24,7 @@ enum {
 
 struct pms_by_switch {
 	struct pms_programs *programs;
-	struct pms_slices_config config;
+	struct pms_slices_config wanted, config; /* before loading, and after */
 	struct pms_bpf bpf;
 	struct pms_bpf_map map[PMS_MAP_COUNT];
 	int *clock; /* the descriptors of groups' clocks */
@@ -35,7 +35,10 @@ struct pms_by_switch {
 	struct pms_reading *strays; /* by CPU and counter: what has gone to the ledger */
 	uint64_t *keys;		    /* room for a batch of the table */
 	char *entries;
-	bool stopped; /* a CPU's counters have */
+	bool stopped;	 /* a CPU's counters have */
+	int spawned_pid; /* the command's, if a spawner started it; or 0 */
+	bool has_tasks;	 /* the table had some at the last read */
+	bool is_done;	 /* the last read found that every task of the command had ended */
 };
 
 static inline struct pms_slices_cpu *pms_slices_cpu_at(const struct pms_by_switch *method, int cpu)
@@ -43,6 +46,17 @@ static inline struct pms_slices_cpu *pms_slices_cpu_at(const struct pms_by_switc
 	return (void *)((char *)method->map[PMS_MAP_CPUS].memory +
 			cpu * method->map[PMS_MAP_CPUS].value_bytes);
 }
+
+/* In the map of counters. The next is that of its group's clock. */
+static inline uint32_t pms_slices_counter_key(const struct pms_by_switch *method, int cpu,
+					      size_t index)
+{
+	return ((size_t)cpu * method->config.counters + index) * 2;
+}
+
+/* kept.c: give the loaded program to the host; and take it back, if it is the wanted one. */
+void pms_slices_keep(struct pms_by_switch *method);
+bool pms_slices_take_kept(struct pms_by_switch *method);
 
 /* cgroup_targets.c. Unless @always, the program's cgroups are checked only if the tree changed. */
 int pms_slices_find_cgroups(struct pms_by_switch *method, pmustat_error *error);

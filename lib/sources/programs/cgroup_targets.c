@@ -59,7 +59,7 @@ static int give_cgroup(struct pms_by_switch *method, uint32_t index, int fd)
 		return 0;
 	if (*id) {
 		method->cgroups->missed_top |= !is_inside_another(method->cgroups, status.st_ino);
-		method->bpf.lib.bpf_map_delete_elem(method->map[PMS_MAP_TARGETS].fd, id);
+		pms_bpf_delete(&method->bpf, PMS_MAP_TARGETS, *id);
 	}
 	ret = pms_bpf_put(&method->bpf, PMS_MAP_CGROUPS, index, fd)
 		      ?: pms_bpf_put(&method->bpf, PMS_MAP_TARGETS, status.st_ino, 1);

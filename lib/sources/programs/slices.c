@@ -133,6 +133,7 @@ static int read_table(struct pms_by_switch *method)
 	uint32_t position = 0;
 	int ret = 0;
 
+	method->has_tasks = false;
 	while (!ret) {
 		uint32_t count = PMS_SLICES_BATCH;
 
@@ -141,6 +142,7 @@ static int read_table(struct pms_by_switch *method)
 							   NULL);
 		if (ret && ret != -ENOENT)
 			return ret;
+		method->has_tasks |= count > 0;
 		for (size_t i = 0; i < count; i++) {
 			const struct pms_slices_task *entry =
 				(void *)(method->entries + i * table->value_bytes);
