@@ -143,7 +143,7 @@ int pmustat_command_new(const struct pmustat_command_options *options, pmustat_c
 		return pms_no_memory(error);
 	command->name = memcpy(command + 1, given.argv[0], strlen(given.argv[0]));
 	command->go[0] = command->go[1] = command->report[0] = command->report[1] = -1;
-	command->faults_fd = command->early_fd = -1;
+	command->faults_fd = command->early_clock.fd = -1;
 	command->waits_for_children = given.wait_children;
 	if (given.adopt_orphans || given.wait_children)
 		ret = pms_command_adopt(command, error);
@@ -262,7 +262,7 @@ void pmustat_command_free(pmustat_command *command)
 	free(command->stack);
 	pms_task_tree_free(command->tree);
 	pms_close(command->faults_fd);
-	pms_close(command->early_fd);
+	pms_close(command->early_clock.fd);
 	free(command->earlier_children.tid);
 	free(command);
 }

@@ -20,6 +20,12 @@ struct pms_shared_file {
 	uint64_t limit; /* or 0 */
 };
 
+/* A held child's CPU time up to its exec. */
+struct pms_early_clock {
+	int fd;		  /* an event that runs until then, or negative */
+	uint64_t held_ns; /* the time before that was opened */
+};
+
 struct pmustat_command {
 	int pid;
 	/*
@@ -47,10 +53,9 @@ struct pmustat_command {
 
 	/* From pms_command_follow(). Each may be missing. */
 	struct pms_task_tree *tree;
-	int faults_fd;	  /* its tasks' faults in user mode, and their time, from the exec */
-	int early_fd;	  /* its time up to the exec */
-	uint64_t held_ns; /* its CPU time before that event was opened */
+	struct pms_early_clock early_clock;
 	struct pms_reading counted; /* by faults_fd, if has_counted */
+	int faults_fd; /* its tasks' faults in user mode, and their time, from the exec */
 	bool has_counted;
 	bool has_machine_events; /* in one of its meters */
 

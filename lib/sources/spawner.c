@@ -233,6 +233,7 @@ static void collect(pmustat_spawner *spawner)
 	if (receive_with_fds(spawner->socket, &(struct iovec){ &pid, sizeof(pid) }, 1, fds)) {
 		spawner->spare_pid = pid;
 		spawner->spare_socket = fds[0];
+		spawner->spare_clock = (struct pms_early_clock){ .fd = -1 };
 		return;
 	}
 	/* An answer that was left unread would be taken for the next. */
@@ -245,6 +246,7 @@ static void end_spare(pmustat_spawner *spawner)
 	if (!spawner->spare_pid)
 		return;
 	close(spawner->spare_socket);
+	pms_close(spawner->spare_clock.fd);
 	end_process(spawner->spare_pid);
 	spawner->spare_pid = 0;
 }
@@ -310,6 +312,7 @@ bool pms_spawner_start(const struct pmustat_command_options *options, pmustat_co
 			return false;
 	command->pid = spawner->spare_pid;
 	command->report[0] = spawner->spare_socket;
+	command->early_clock = spawner->spare_clock;
 	command->spawner = spawner;
 	spawner->spare_pid = 0;
 	if (works_ahead)

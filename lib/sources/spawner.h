@@ -10,6 +10,7 @@
 struct pmustat_spawner {
 	int pid, socket;
 	int spare_pid, spare_socket; /* a child that no command has yet; the pid is 0 if none */
+	struct pms_early_clock spare_clock;
 	bool asked;		     /* for another, and the answer has not been read */
 	uint64_t started_ns;	     /* the last command */
 	const pmustat_command *held; /* the command that has not made its exec, or NULL */

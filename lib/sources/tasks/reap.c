@@ -60,23 +60,31 @@ int pms_command_adopt(pmustat_command *command, pmustat_error *error)
 				: "this process has others, and /proc does not list them");
 }
 
+/* A task's first event, and each that is enabled, interrupts its CPU. This one is both. */
+static void start_early_clock(struct pms_early_clock *early, int pid)
+{
+	const struct pms_open how = { .pid = pid, .cpu = -1, .group_fd = -1, .until_exec = true };
+	struct timespec held;
+	clockid_t clock;
+
+	if (early->fd >= 0)
+		return;
+	early->fd = pms_open_encoding(&pms_user_dummy, &how);
+	if (!clock_getcpuclockid(pid, &clock) && !clock_gettime(clock, &held))
+		early->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
+}
+
 void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough)
 {
 	static const struct pms_encoding faults = { .type = PERF_TYPE_SOFTWARE,
 						    .config = { PERF_COUNT_SW_PAGE_FAULTS },
 						    .flags = PMS_EXCLUDE_KERNEL | PMS_EXCLUDE_HV };
-	struct pms_open early = { .pid = command->pid, .cpu = -1, .group_fd = -1 }, later = early;
-	struct timespec held;
-	clockid_t clock;
+	struct pms_open later = { .pid = command->pid, .cpu = -1, .group_fd = -1 };
 
 	if (command->faults_fd >= 0)
 		return;
-	early.until_exec = later.disabled = later.on_exec = later.inherit = true;
-	/* A task's first event, and each that is enabled, interrupts its CPU. This one is both. */
-	pms_close(command->early_fd);
-	command->early_fd = pms_open_encoding(&pms_user_dummy, &early);
-	if (!clock_getcpuclockid(command->pid, &clock) && !clock_gettime(clock, &held))
-		command->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
+	later.disabled = later.on_exec = later.inherit = true;
+	start_early_clock(&command->early_clock, command->pid);
 	command->faults_fd = pms_open_encoding(&faults, &later);
 	if (command->faults_fd < 0)
 		return;
@@ -226,8 +234,9 @@ static uint64_t less(uint64_t a, uint64_t b)
 static void find_cpu_time(pmustat_command *command)
 {
 	struct pms_reading early = { 0 };
-	uint64_t early_ns =
-		read_event(command->early_fd, &early) ? command->held_ns + early.enabled_ns : 0;
+	uint64_t early_ns = read_event(command->early_clock.fd, &early)
+				    ? command->early_clock.held_ns + early.enabled_ns
+				    : 0;
 
 	if (early_ns < command->early.user_ns + command->early.system_ns)
 		early_ns = command->early.user_ns + command->early.system_ns;
@@ -263,13 +272,21 @@ static void correct_end(pmustat_command *command)
 	}
 }
 
+/* The spare child is mostly on the helper's CPU, which is quicker to interrupt while it wakes. */
+static void work_ahead(pmustat_spawner *spawner)
+{
+	pms_spawner_ask(spawner);
+	if (spawner->spare_pid)
+		start_early_clock(&spawner->spare_clock, spawner->spare_pid);
+}
+
 static void conclude(pmustat_command *command)
 {
 	struct pmustat_outcome *outcome = &command->outcome;
 
 	/* A later child can be made meanwhile, unless that would be counted. */
 	if (command->spawner && command->tree && !command->has_machine_events)
-		pms_spawner_ask(command->spawner);
+		work_ahead(command->spawner);
 	find_cpu_time(command);
 	command->outlived = command->children;
 	if (command->tree) {
