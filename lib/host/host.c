@@ -66,6 +66,8 @@ void pmustat_host_close(pmustat_host *host)
 {
 	if (!host)
 		return;
+	if (host->binaries)
+		host->close_binaries(host);
 	if (host->program)
 		host->close_program(host);
 	if (host->tables)

@@ -18,6 +18,8 @@ struct pmustat_host {
 	struct pms_tracefs *tracefs;
 	struct pms_probes *probes;
 	void (*close_probes)(pmustat_host *host);
+	struct pms_binary *binaries;
+	void (*close_binaries)(pmustat_host *host);
 	struct pms_kept_program *program;
 	void (*close_program)(pmustat_host *host);
 	struct pms_tables *tables;

@@ -52,7 +52,9 @@ static int load(struct pms_binary *binary, pmustat_error *error)
 	if (!binary->dwfl)
 		return pms_no_memory(error);
 	binary->fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	fd = binary->fd < 0 ? -1 : fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
+	fd = binary->fd < 0 || fstat(binary->fd, &binary->status) < 0
+		     ? -1
+		     : fcntl(binary->fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
 		return pms_fail_system(error, pms_errno(), "cannot open %s", binary->path);
 	binary->module = binary->lib.dwfl_report_elf(binary->dwfl, "", binary->path, fd, 0, true);
@@ -103,6 +105,11 @@ void pms_binary_close(struct pms_binary *binary)
 	free(binary->symbol);
 	pms_arena_free(&binary->arena);
 	free(binary);
+}
+
+bool pms_binary_is_same_file(const struct pms_binary *a, const struct pms_binary *b)
+{
+	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
 }
 
 const char *pms_binary_section_name(const struct pms_binary *binary, const GElf_Shdr *header)

@@ -4,6 +4,7 @@
 #define LIB_PROBES_BINARY_H
 
 #include <elfutils/libdwfl.h>
+#include <sys/stat.h>
 
 #include "base/lazy.h"
 #include "base/memory.h"
@@ -27,6 +28,8 @@ struct pms_binary {
 	struct pms_arena arena;
 	const char *path;
 	int fd;
+	struct stat status;	 /* when it was opened */
+	struct pms_binary *next; /* that the host keeps */
 	Dwfl_Callbacks callbacks;
 	Dwfl *dwfl;
 	Dwfl_Module *module;
@@ -36,6 +39,7 @@ struct pms_binary {
 	/* Read by the first pms_binary_match(). */
 	struct pms_symbol *symbol;
 	size_t symbol_count, symbol_capacity;
+	const struct pms_symbol **matches;
 	struct pms_inlined *inlined;
 };
 
@@ -50,7 +54,7 @@ struct pms_symbol {
 };
 
 struct pms_symbols {
-	const struct pms_symbol **symbol; /* in the binary's arena */
+	const struct pms_symbol **symbol; /* the binary's, until its next match */
 	size_t count;
 };
 
@@ -70,6 +74,12 @@ int pms_binary_find(const char *name, const struct pms_search *search, struct pm
 /* -ENOEXEC if it is not an ELF file for this machine. */
 int pms_binary_open(const char *path, struct pms_binary **result, pmustat_error *error);
 void pms_binary_close(struct pms_binary *binary);
+
+bool pms_binary_is_same_file(const struct pms_binary *a, const struct pms_binary *b);
+
+/* Give it to the host. The next call takes @fresh, and returns the kept one if that is the same. */
+void pms_binary_keep(pmustat_host *host, struct pms_binary *binary);
+struct pms_binary *pms_binary_take_kept(pmustat_host *host, struct pms_binary *fresh);
 
 /* The section called @name, or with NULL the code section that holds @address; or NULL. */
 Elf_Scn *pms_binary_section(const struct pms_binary *binary, const char *name, uint64_t address,

@@ -9,8 +9,8 @@ lib_args += '-DPMS_HAVE_LIBDW=@0@'.format(have_libdw.to_int())
 can_decode = have_libdw and (on_x86 or host_machine.cpu_family() == 'aarch64')
 if have_libdw
   lib_deps += libdw.partial_dependency(compile_args: true)
-  lib_sources += files('binary.c', 'decode.c', 'demangle.c', 'go.c', 'inlined.c', 'rust.c',
-                       'search.c', 'symbols.c', 'user.c')
+  lib_sources += files('binary.c', 'decode.c', 'demangle.c', 'go.c', 'inlined.c', 'kept.c',
+                       'rust.c', 'search.c', 'symbols.c', 'user.c')
 endif
 if can_decode
   lib_sources += files('ways_out.c')

@@ -172,8 +172,10 @@ int pms_binary_match(struct pms_binary *binary, const char *pattern, bool quiet,
 
 	if (!binary->symbol && read_symbols(binary) < 0)
 		return pms_no_memory(error);
-	found->count = 0;
-	found->symbol = pms_arena_alloc(&binary->arena, binary->symbol_count + 1, sizeof(void *));
+	if (!binary->matches)
+		binary->matches =
+			pms_arena_alloc(&binary->arena, binary->symbol_count + 1, sizeof(void *));
+	*found = (struct pms_symbols){ binary->matches, 0 };
 	if (!found->symbol)
 		return pms_no_memory(error);
 	/* A name such as operator* or operator[] is no glob. */

@@ -239,6 +239,22 @@ def test_compare_gates_one_function():
     compare("--fail-above", "page-faults@inner=5%", *command, status=1)
 
 
+def test_a_program_that_is_replaced_between_runs_is_read_again(tmp_path):
+    source = """
+        #include "touch.h"
+        __attribute__((noipa)) void FIRST(void) { touch_pages(100); }
+        __attribute__((noipa)) void SECOND(void) { touch_pages(300); }
+        int main(void) { work(); return 0; }"""
+    for name, first, second in ("small", "work", "other"), ("large", "other", "work"):
+        build(tmp_path / name, source, f"-DFIRST={first}", f"-DSECOND={second}",
+              "-fno-optimize-sibling-calls")
+    shutil.copy(tmp_path / "small", tmp_path / "program")
+    replace_after_two = "mkdir once 2>&- || cat large >program"
+    rows = stat("-r", 4, "--post", replace_after_two, "-e", "page-faults", *naming("work"),
+                "./program", cwd=tmp_path)
+    assert_row(by_function(rows, "page-faults")["work"], 1, 200)
+
+
 def test_no_gate_passes_on_a_function_that_a_glob_no_longer_finds(tmp_path):
     source = """
         #include "touch.h"

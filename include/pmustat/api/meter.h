@@ -139,8 +139,8 @@ int pmustat_read(pmustat_meter *meter, pmustat_value *values, size_t count);
 int pmustat_stop(pmustat_meter *meter, pmustat_value *values, size_t count);
 
 /*
- * Releases everything, and puts back whatever the meter changed, before it returns. Only the BPF
- * program for a spawner's command stays with the host, idle, for the next.
+ * Releases everything, and puts back whatever the meter changed, before it returns. Only for a
+ * spawner's command do an idle BPF program and the files of functions stay with the host.
  */
 void pmustat_close(pmustat_meter *meter);
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "probes/code.h"
@@ -12,14 +11,6 @@
 
 #define MOST_FUNCTIONS 2000
 #define ORDER(field) PMS_ORDER(a->field, b->field)
-
-static bool is_same_file(const struct pms_binary *a, const struct pms_binary *b)
-{
-	struct stat x, y;
-
-	return !fstat(a->fd, &x) && !fstat(b->fd, &y) && x.st_dev == y.st_dev &&
-	       x.st_ino == y.st_ino;
-}
 
 /* Go moves its stacks, and its functions move between threads. */
 static int refuse_go(const struct pms_binary *binary, pmustat_error *error)
@@ -53,12 +44,13 @@ static int open_binary(struct pms_functions *functions, const char *file, int pi
 	if (ret < 0)
 		return ret;
 	for (size_t i = 0; i < functions->binary_count; i++) {
-		if (!is_same_file(functions->binary[i], *result))
+		if (!pms_binary_is_same_file(functions->binary[i], *result))
 			continue;
 		pms_binary_close(*result);
 		*result = functions->binary[i];
 		return 0;
 	}
+	*result = pms_binary_take_kept(functions->scope->host, *result);
 	functions->binary[functions->binary_count++] = *result;
 	return refuse_go(*result, error);
 }
@@ -262,7 +254,15 @@ int pms_functions_resolve(struct pms_functions *functions, pmustat_error *error)
 
 void pms_functions_close_files(struct pms_functions *functions)
 {
+	const pmustat_command *command = functions->scope->options.command;
+
 	pms_close(functions->stubs_fd);
-	while (functions->binary_count)
-		pms_binary_close(functions->binary[--functions->binary_count]);
+	while (functions->binary_count) {
+		struct pms_binary *binary = functions->binary[--functions->binary_count];
+
+		if (command && command->spawner)
+			pms_binary_keep(functions->scope->host, binary);
+		else
+			pms_binary_close(binary);
+	}
 }
