@@ -23,6 +23,8 @@ def run() -> Iterator[Figure]:
     tracepoint = "-e", "syscalls:sys_enter_read"
     yield figure("a run of true", [], [])
     yield figure("with a tracepoint", tracepoint, tracepoint, runs=20)
+    yield figure("  and --regions, beside perf's total", [*tracepoint, "--regions"], tracepoint,
+                 runs=20)
     yield figure("--per-program, beside perf's total", ["--per-program"], [])
     with cgroups.scratch() as top:
         for name in range(9):

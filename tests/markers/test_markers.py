@@ -249,3 +249,12 @@ def test_compare_gates_one_region(marked):
 ])
 def test_refusals(marked, options, message):
     assert message in pmustat("--regions", *options, marked, status=125).stderr
+
+
+@needs_root
+def test_no_marked_process_makes_a_tracepoints_slow_last_close(marked):
+    def held_by_pmustat(event):
+        script = f"{marked} +a -a; ls -l /proc/$PPID/fd | grep -c perf_event"
+        return int(pmustat("--regions", "-e", event, "sh", "-c", script).stdout)
+
+    assert held_by_pmustat("syscalls:sys_enter_getppid") == held_by_pmustat("page-faults") + 1

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The regions that a command marks: its threads count for themselves, into a shared store. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/files.h"
 #include "sources/command.h"
@@ -18,6 +19,8 @@ struct marked {
 	struct pms_view view;
 	struct pms_view_row *rows;
 	struct pms_store store;
+	int *trial_fd; /* by column: of a tracepoint, or -1 */
+	size_t trial_count;
 };
 
 static bool regions_claims(const struct pms_scope *scope, const struct pms_event *event)
@@ -26,9 +29,13 @@ static bool regions_claims(const struct pms_scope *scope, const struct pms_event
 	return scope->options.split == PMUSTAT_SPLIT_REGION;
 }
 
-/* Try the event on the calling thread, since a marked thread cannot say why it was refused. */
-static int try_event(struct pms_scope *scope, const struct pms_event *event)
+/*
+ * Try the event on the calling thread, since a marked thread cannot say why it was refused. A
+ * tracepoint stays open, disabled: its last close is slow, and each marked process would make one.
+ */
+static int try_event(struct marked *marked, const struct pms_event *event)
 {
+	struct pms_scope *scope = marked->scope;
 	struct pms_group_opener opener = { .how = pms_own_thread, .verdict = scope->verdict };
 	const char *reason = pms_why_no_region(event);
 	enum pmustat_status status = PMUSTAT_UNSUPPORTED;
@@ -36,7 +43,10 @@ static int try_event(struct pms_scope *scope, const struct pms_event *event)
 	for (struct pms_part *part = reason ? NULL : event->parts; part; part = part->next) {
 		int fd = pms_group_add(&opener, part);
 
-		pms_close(fd);
+		if (fd >= 0 && part->encoding.type == PERF_TYPE_TRACEPOINT)
+			marked->trial_fd[event->column] = fd;
+		else
+			pms_close(fd);
 		if (fd >= 0 || pms_is_exhaustion(fd))
 			return fd < 0 ? fd : 0;
 		status = pms_explain_refusal(scope->host, part, &opener.how, fd, &reason);
@@ -46,11 +56,18 @@ static int try_event(struct pms_scope *scope, const struct pms_event *event)
 	return 0;
 }
 
-static int choose_columns(struct pms_scope *scope, size_t *column_of, pmustat_error *error)
+static int choose_columns(struct marked *marked, size_t *column_of, pmustat_error *error)
 {
+	struct pms_scope *scope = marked->scope;
+
+	marked->trial_fd = pms_arena_alloc(&scope->arena, scope->plan->events.count, sizeof(int));
+	if (!marked->trial_fd)
+		return pms_no_memory(error);
+	marked->trial_count = scope->plan->events.count;
+	memset(marked->trial_fd, -1, marked->trial_count * sizeof(int));
 	for (size_t i = 0, columns = 0; i < scope->plan->events.count; i++) {
 		const struct pms_event *event = scope->plan->events.event[i];
-		int ret = pms_scope_wants(scope, event) ? try_event(scope, event) : 0;
+		int ret = pms_scope_wants(scope, event) ? try_event(marked, event) : 0;
 
 		if (ret < 0)
 			return pms_fail_system(error, ret, "cannot try %s", event->info.name);
@@ -91,7 +108,7 @@ static int regions_open(struct pms_scope *scope, void **state, pmustat_error *er
 					  .plan = scope->plan,
 					  .column_of = column_of };
 	*state = marked;
-	ret = check_target(scope, error) ?: choose_columns(scope, column_of, error);
+	ret = check_target(scope, error) ?: choose_columns(marked, column_of, error);
 	if (!ret)
 		ret = pms_store_create(&marked->store,
 				       scope->options.region_threads ? KEPT_THREADS : 0,
@@ -189,6 +206,17 @@ static void regions_close(void *state)
 	pms_view_free(&marked->view);
 	pms_store_close(&marked->store);
 	pms_close(marked->fd);
+	pms_group_close(marked->trial_fd, marked->trial_count);
+}
+
+static void regions_slow_fds(void *state, void (*visit)(void *context, int fd), void *context)
+{
+	const struct marked *marked = state;
+
+	for (size_t i = 0; i < marked->trial_count; i++)
+		if (marked->trial_fd[i] >= 0 &&
+		    !pms_is_probe(marked->scope->plan->events.event[i], false))
+			visit(context, marked->trial_fd[i]);
 }
 
 const struct pms_source pms_regions_source = {
@@ -197,5 +225,6 @@ const struct pms_source pms_regions_source = {
 	.open = regions_open,
 	.list = regions_list,
 	.read = regions_read,
+	.slow_fds = regions_slow_fds,
 	.close = regions_close,
 };
