@@ -35,6 +35,8 @@ the threads and children that they start. Both fail only if no event can be coun
 for the first _count_ events. For the calling thread it takes no lock and no memory, and makes no
 system call where the kernel lets a thread read its counters. *pmustat_stop*() reads for the last
 time before the next start. *pmustat_close*() releases any meter, and puts back whatever it changed.
+The last close of each tracepoint takes the kernel tens of milliseconds, so start one meter again
+rather than open another.
 
 In a forked child, a meter of the calling thread moves to the child at its first use; values that
 span the fork are partial. A child must neither use nor close any other kind of meter.

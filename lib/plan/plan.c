@@ -224,6 +224,9 @@ int pms_plan_finish(pmustat_plan *plan, bool for_counting, pmustat_error *error)
 
 	if (plan->passes)
 		return 0;
+	/* The files that its probes were found in. */
+	if (plan->host->binaries)
+		plan->host->close_binaries(plan->host);
 	ret = pms_plan_check_bundles(plan, error);
 	if (!ret && for_counting) {
 		find_parts_without_pmu(plan);

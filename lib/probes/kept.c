@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeping files open from one run to the next, since their debug information is slow to read. */
+/* Keeping files open for the next event or run, since their debug information is slow to read. */
 #include <string.h>
 
 #include "host/host.h"

@@ -143,11 +143,13 @@ int pms_walk_user_probes(struct pms_probe_walk *walk, bool usdt, char *text)
 	if (!hits.pattern || !*hits.pattern)
 		hits.pattern = "*";
 	ret = pms_binary_find(text, &(struct pms_search){ 0 }, &hits.binary, walk->error);
-	if (!ret)
-		ret = usdt ? find_usdts(&hits) : find_functions(&hits);
+	if (ret < 0)
+		return ret;
+	hits.binary = pms_binary_take_kept(walk->host, hits.binary);
+	ret = usdt ? find_usdts(&hits) : find_functions(&hits);
 	if (!ret)
 		ret = visit_hits(&hits, kind, text);
 	free(hits.hit);
-	pms_binary_close(hits.binary);
+	pms_binary_keep(walk->host, hits.binary);
 	return ret;
 }
