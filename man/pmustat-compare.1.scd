@@ -61,7 +61,8 @@ counters, it is run once for each pass.
 
 *--timeout* _TIME_
 	Fail if a run takes longer: milliseconds, or a time such as 30s or 5m. The run and the processes
-	that it started get SIGTERM, and after two seconds SIGKILL.
+	that it started get SIGTERM, and after two seconds SIGKILL; jobs that run side by side get
+	SIGKILL at once. With those, or beside a process that a hook left, the run's orphans are spared.
 
 *--input* _FILE_
 	Give each run this file as its standard input.

@@ -61,9 +61,9 @@ _spawner_
 *pmustat_command_wait*() reaps the child, and gives its exit status, times and peak memory.
 *pmustat_command_pid*() stays the same after that, so send signals with *pmustat_command_kill*(),
 which does nothing once the child is reaped. *pmustat_command_kill_all*() also signals the processes
-below it. If it adopts orphans and the caller had no other child, they get the signal too, and but
-for SIGKILL all are then waited for. *pmustat_command_free*() kills and reaps a child that is still
-there.
+below it. If it adopts orphans they get the signal too, and but for SIGKILL are then waited for.
+Where the caller had other children, an orphan gets it only if the last such call found it below the
+command. *pmustat_command_free*() kills and reaps a child that is still there.
 
 Once a meter has been read after the wait, *pmustat_command_shortfall*() says why the outcome's peak
 memory may lack some process, or returns NULL.

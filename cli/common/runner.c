@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -229,6 +230,7 @@ int run_terminate(struct run *run, void (*send)(pmustat_command *command, int si
 	enum run_event event = RUN_ENDED;
 
 	run->control = NULL;
+	run->only_command = false;
 	run->held_until_ns = 0;
 	send(run->command, SIGTERM);
 	if (pmustat_command_wait(run->command, false, &run->outcome, NULL))
@@ -245,11 +247,21 @@ int run_report_error(const struct run *run)
 	return !run->exec_failed ? EXIT_OWN : run->error.code == -ENOENT ? 127 : 126;
 }
 
+static bool has_room_for_two_meters(const pmustat_meter *meter)
+{
+	size_t on_each_cpu = pmustat_plan_event_count(pmustat_meter_plan(meter)) + 2;
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) &&
+	       on_each_cpu * sysconf(_SC_NPROCESSORS_CONF) < limit.rlim_cur / 8;
+}
+
 void run_keep_if_first(struct run *run)
 {
 	struct runner *runner = run->runner;
 
-	if (!run->only_command || runner->first_meter)
+	if (!run->only_command || runner->first_meter || pmustat_command_shortfall(run->command) ||
+	    !has_room_for_two_meters(run->meter))
 		return;
 	runner->first_meter = run->meter;
 	runner->first_command = run->command;

@@ -42,7 +42,7 @@ struct run {
 	struct pmustat_outcome outcome;
 	pmustat_error error;
 	bool exec_failed;
-	bool only_command; /* its meter counts nothing else */
+	bool only_command; /* its meter counts nothing else, and is read after its end */
 	bool ended;
 	struct run *beside; /* a list of other commands that run_wait() is to watch, without their
 			       meters */
@@ -80,7 +80,8 @@ int run_report_error(const struct run *run);
 /*
  * Call it once the command has ended and been read, if more runs may follow. The kernel patches its
  * own code for the first and the last user of each software event, and removes a probe slowly. A
- * meter whose command has ended holds no counter, so keeping one spares every later run that work.
+ * meter whose tasks have all ended holds no counter, so keeping one spares every later run that
+ * work.
  */
 void run_keep_if_first(struct run *run);
 

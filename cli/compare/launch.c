@@ -217,6 +217,9 @@ static int wait_for_job(struct launcher *launcher, struct job **ended)
 	if (event != RUN_DEADLINE)
 		return event == RUN_FAILED ? report_error(launcher, job) : 0;
 	job->run.beside = NULL;
+	/* Its processes could not be found again once they were orphans. */
+	if (launcher->runner.side_by_side)
+		pmustat_command_kill_all(job->run.command, SIGKILL);
 	run_terminate(&job->run, pmustat_command_kill_all);
 	launcher->before_message();
 	return fail("'%.1024s' did not end within the %g s of --timeout", job->text,
@@ -272,8 +275,11 @@ int launch(struct launcher *launcher, struct compare_run *runs, size_t count)
 					      &runs[started]);
 		started++;
 	}
-	for (size_t i = 0; i < launcher->job_count; i++)
-		if (launcher->job[i].text)
-			free_job(&launcher->job[i]);
+	for (struct job *job = launcher->job; job < launcher->job + launcher->job_count; job++) {
+		if (job->text && job->run.command)
+			pmustat_command_kill_all(job->run.command, SIGKILL);
+		if (job->text)
+			free_job(job);
+	}
 	return status;
 }

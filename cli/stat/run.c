@@ -345,20 +345,29 @@ static int open_run(struct session *session, struct run *run, unsigned int pass)
 	return options->start_paused || is_kept ? restart(session, run) : 0;
 }
 
+/* Only opening a meter reports a name that is gone. */
+static bool has_every_cgroup(const pmustat_snapshot *snapshot)
+{
+	const struct pmustat_row *row;
+
+	for (size_t i = 0; snapshot && (row = pmustat_snapshot_row(snapshot, i)); i++)
+		if (row->kind != PMUSTAT_ROW_CGROUP ||
+		    (row->removed && row->parent == PMUSTAT_NO_ROW))
+			return false;
+	return snapshot && pmustat_snapshot_row_count(snapshot);
+}
+
 /*
  * A meter of cgroups takes many times as long as a short command to open again. It serves the next
- * run too, unless a hook would leave it unserviced, or it has rows of tasks, which outlast a
- * restart.
+ * run too, unless a hook would leave it unserviced.
  */
 static void keep_for_next_run(struct session *session, struct run *run)
 {
 	const struct stat_options *options = session->options;
-	enum pmustat_split split = options->request.meter_options.split;
 
 	run_keep_if_first(run);
-	if (options->request.meter_options.target != PMUSTAT_TARGET_CGROUPS || options->pre ||
-	    options->post || options->passes || split == PMUSTAT_SPLIT_PROGRAM ||
-	    split == PMUSTAT_SPLIT_PROCESS || split == PMUSTAT_SPLIT_THREAD)
+	if (options->pre || options->post || session->current->pass ||
+	    !has_every_cgroup(session->current->snapshot))
 		return;
 	session->meter = run->meter;
 	run->meter = NULL;

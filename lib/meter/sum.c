@@ -35,6 +35,8 @@ void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
 		for (size_t row = 0; row < grid->rows; row++) {
 			pmustat_value *value = pms_grid_at(grid, row, column);
 
+			if (value->absent && snapshot->of_passes && whole_ns)
+				pms_value_set(value, 0, 0, 0);
 			if (pms_value_has_number(value))
 				value->count = value->raw = value->enabled_ns = value->running_ns =
 					whole_ns;

@@ -264,5 +264,6 @@ void pmustat_command_free(pmustat_command *command)
 	pms_close(command->faults_fd);
 	pms_close(command->early_clock.fd);
 	free(command->earlier_children.tid);
+	free(command->signalled.tid);
 	free(command);
 }

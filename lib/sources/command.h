@@ -49,6 +49,7 @@ struct pmustat_command {
 
 	bool adopts, waits_for_children;
 	struct pms_tids earlier_children; /* the caller's, in order */
+	struct pms_tids signalled;	  /* by the last pmustat_command_kill_all(), in order */
 	bool mixed;			  /* the usage has orphans that may be theirs */
 
 	/* From pms_command_follow(). Each may be missing. */

@@ -4,7 +4,7 @@ import pytest
 
 from tests.cgroup.tools import visit
 from tests.support.control import fifos, send
-from tests.support.product import stat, workload
+from tests.support.product import pmustat, stat, workload
 
 
 def test_a_cgroup_that_one_run_had_counts_as_zero_in_the_others(top, tmp_path):
@@ -28,3 +28,9 @@ def test_a_run_has_its_own_counts_however_the_last_ended(method, top, home, tmp_
     }[ending]
     [row] = method.stat("-G", top, "-r", 3, *options, "-e", "page-faults", "sh", "-c", script)
     assert row["status"] == "exact" and 2000 <= row["count"] < 2100
+
+
+def test_a_cgroup_that_a_run_removed_is_an_error_in_the_next(top):
+    child = (top / "child").make()
+    assert "no cgroup" in pmustat("-G", child, "-r", 3, "-e", "page-faults", "rmdir",
+                                  child.directory, status=125).stderr

@@ -1,10 +1,12 @@
 """compare's hooks, parameters, names, input and time limit, as hyperfine's users know them."""
 
+import contextlib
 import csv
 import io
 import os
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -116,10 +118,21 @@ def test_the_time_limit_ends_what_the_run_started_and_not_a_hooks_server(tmp_pat
     eventually(lambda: not alive("stubborn"))
 
     compare("--shell", "--timeout", "1s", "--setup", "sleep 600 & echo $! > server",
-            "sleep 600 & echo $! > child; wait", status=125, cwd=tmp_path)
+            f"({stubborn}) & echo $! > child; wait", status=125, cwd=tmp_path)
     assert alive("server")
     os.kill(int((tmp_path / "server").read_text()), signal.SIGKILL)
     eventually(lambda: not alive("child"))
+
+
+def test_the_time_limit_ends_a_run_that_is_still_forking(tmp_path):
+    compare("--shell", "--timeout", 50, "trap '' TERM; while :; do sleep 600 & sleep 0.002; done",
+            status=125, cwd=tmp_path)
+
+    def is_there(link):
+        with contextlib.suppress(OSError):
+            return link.readlink() == tmp_path
+
+    eventually(lambda: not any(map(is_there, Path("/proc").glob("[0-9]*/cwd"))), timeout=5)
 
 
 def test_csv_has_the_fields_of_json(tmp_path):

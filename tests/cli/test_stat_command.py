@@ -156,6 +156,15 @@ def test_a_signal_to_the_group_does_not_reach_a_later_run():
     assert row["status"] == "exact"
 
 
+def test_no_events_stay_on_what_outlives_a_run(tmp_path):
+    def events_in_second_run(first_run):
+        script = (f"if mkdir once 2>&-; then {first_run}; "
+                  "else ls -l /proc/$PPID/fd | grep -c perf_event; rmdir once; fi")
+        return int(pmustat("-r", 2, "-e", "faults", "sh", "-c", script, cwd=tmp_path).stdout)
+
+    assert events_in_second_run("sleep 1 >&- 2>&- & :") * 2 == events_in_second_run(":")
+
+
 def test_each_run_is_in_our_process_group():
     done = pmustat("-r", 9, "-e", "page-faults", "cut", "-d", " ", "-f", 5, "/proc/self/stat")
     assert done.stdout.split() == [str(os.getpgrp())] * 9

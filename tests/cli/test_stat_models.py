@@ -111,3 +111,11 @@ def test_the_table_marks_rates_between_passes(tmp_path):
 def test_a_pass_that_counted_nothing_keeps_its_rows(tmp_path):
     rows = stat(*in_passes(tmp_path, ("sleep 1", ":"), "-D", 500))
     assert [row["status"] for row in rows[:3]] == ["exact", "exact", "not-counted"]
+
+
+@needs_root
+def test_a_program_of_a_later_pass_has_the_duration_too(tmp_path):
+    rows = stat(*in_passes(tmp_path, (":", "sleep 0"), "--per-program"),
+                preexec_fn=lambda: os.sched_setaffinity(0, {0}))
+    durations = {row["program"]: row["count"] for row in rows if row["event"] == "duration_time"}
+    assert durations["sleep"] == durations["sh"] > 0

@@ -121,6 +121,13 @@ def test_descriptors_are_budgeted():
     assert "2 for each of 100 threads" in refusal and "ulimit -n" in refusal
 
 
+def test_later_runs_need_no_more_descriptors_than_the_first():
+    limit = 64 + 4 * os.cpu_count()
+    rows = stat("-r", 2, "-e", ",".join(["faults"] * 40), "true",
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
+    assert [row["status"] for row in rows] == ["exact"] * 40
+
+
 def test_the_limit_that_is_advised_is_enough():
     def compare(limit):
         return pmustat("compare", "-r", 3, "-e", "page-faults", "true", "true", status=None,

@@ -74,8 +74,8 @@ void pmustat_command_kill(pmustat_command *command, int signal);
 
 /*
  * Send @signal to it and to the processes below it, as far as /proc lists them. If it adopts
- * orphans and the caller had no other child, they get it too, and but for SIGKILL all are then
- * waited for.
+ * orphans they get it too, and but for SIGKILL are then waited for. Where the caller had other
+ * children, an orphan gets it only if the last such call found it below the command.
  */
 void pmustat_command_kill_all(pmustat_command *command, int signal);
 

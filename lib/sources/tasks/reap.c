@@ -15,6 +15,8 @@
 /* Only a task that outlives the command, and so keeps the rings open, makes a wait this long. */
 #define POLL_MS 20
 
+#define KILL_ROUNDS 100
+
 static uint64_t to_ns(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
@@ -125,24 +127,48 @@ static size_t count_children(const pmustat_command *command)
 	return below.count;
 }
 
+/* Beside the caller's earlier children, an orphan is the command's only if it was seen below it. */
+static void list_processes(const pmustat_command *command, struct pms_tids *processes, int depth)
+{
+	size_t count = 0;
+
+	if (command->adopts)
+		list_own_children(command, processes, depth);
+	for (size_t i = 0; i < processes->count; i++)
+		if (processes->tid[i] != command->pid &&
+		    (!command->earlier_children.tid ||
+		     pms_tids_have(&command->signalled, processes->tid[i])))
+			processes->tid[count++] = processes->tid[i];
+	processes->count = count;
+	if (!command->reaped && pms_tids_add(processes, command->pid) < 0)
+		return;
+	add_descendants(processes, depth);
+	pms_tids_sort(processes);
+}
+
 void pmustat_command_kill_all(pmustat_command *command, int signal)
 {
-	bool owns_orphans = command->adopts && !command->earlier_children.tid;
-	struct pms_tids below = { 0 };
 	int depth = pms_proc_depth();
+	bool again = depth >= 0;
 
-	if (depth >= 0 && owns_orphans)
-		list_own_children(command, &below, depth);
-	else if (depth >= 0 && !command->reaped)
-		pms_tids_add(&below, command->pid);
-	add_descendants(&below, depth);
-	pmustat_command_kill(command, signal);
-	for (size_t i = 0; i < below.count; i++)
-		if (below.tid[i] != command->pid)
-			kill(below.tid[i], signal);
+	/* Until SIGKILL has reached a process, it may fork. */
+	for (int round = 0; again && round < KILL_ROUNDS; round++) {
+		struct pms_tids processes = { 0 };
+
+		list_processes(command, &processes, depth);
+		again = false;
+		for (size_t i = 0; i < processes.count; i++) {
+			kill(processes.tid[i], signal);
+			again |= signal == SIGKILL &&
+				 (!round || !pms_tids_have(&command->signalled, processes.tid[i]));
+		}
+		free(command->signalled.tid);
+		command->signalled = processes;
+	}
+	if (!pms_tids_have(&command->signalled, command->pid))
+		pmustat_command_kill(command, signal);
 	/* One that may not be signalled would keep the last wait from ending. */
-	command->waits_for_children = owns_orphans && signal != SIGKILL;
-	free(below.tid);
+	command->waits_for_children = command->adopts && signal != SIGKILL;
 }
 
 static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)
