@@ -82,6 +82,9 @@ void pms_usage_add(struct pms_usage *sum, const struct rusage *usage);
 /* Become the parent of its orphans, before it is forked. */
 int pms_command_adopt(pmustat_command *command, pmustat_error *error);
 
+/* Its orphans, and unless it waits for them, all below those. 0 if /proc does not tell. */
+size_t pms_command_count_children(const pmustat_command *command);
+
 /* Reap a spawner's child that goes without an exec, and send the SIGCHLD. 0 or -EAGAIN. */
 int pms_command_reap_unstarted(pmustat_command *command, bool block);
 

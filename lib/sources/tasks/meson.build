@@ -1,2 +1,2 @@
-lib_sources += files('attached.c', 'command.c', 'exits.c', 'family.c', 'marks.c', 'reap.c',
-                     'records.c', 'running.c', 'tree.c')
+lib_sources += files('attached.c', 'command.c', 'descendants.c', 'exits.c', 'family.c', 'marks.c',
+                     'reap.c', 'records.c', 'running.c', 'tree.c')

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* A command's end: reaping it and its orphans, and finding what it used and when it ended. */
-#include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,8 +12,6 @@
 
 /* Only a task that outlives the command, and so keeps the rings open, makes a wait this long. */
 #define POLL_MS 20
-
-#define KILL_ROUNDS 100
 
 static uint64_t to_ns(struct timeval time)
 {
@@ -32,34 +28,6 @@ void pms_usage_add(struct pms_usage *sum, const struct rusage *usage)
 	sum->faults += (uint64_t)usage->ru_minflt + (uint64_t)usage->ru_majflt;
 	if (sum->peak_bytes < peak_bytes)
 		sum->peak_bytes = peak_bytes;
-}
-
-/* A child that was cloned with no exit signal is not for wait(). */
-static bool can_wait_for(idtype_t type, int id)
-{
-	siginfo_t child;
-
-	return !waitid(type, id, &child, WEXITED | WNOHANG | WNOWAIT);
-}
-
-/* The caller may have children already: from the shell that became it, or from an earlier run. */
-int pms_command_adopt(pmustat_command *command, pmustat_error *error)
-{
-	bool alone = !can_wait_for(P_ALL, 0);
-	int depth = alone ? -1 : pms_proc_depth();
-
-	if (depth >= 0 && pms_tids_add_children(&command->earlier_children, depth, getpid()) < 0)
-		command->earlier_children.count = 0;
-	pms_tids_sort(&command->earlier_children);
-	command->adopts =
-		(alone || command->earlier_children.count) && !prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (command->adopts || !command->waits_for_children)
-		return 0;
-	return pms_fail(error, -EOPNOTSUPP, "cannot wait for the children of '%s': %s",
-			command->name,
-			alone || command->earlier_children.count
-				? "this process may not become a subreaper"
-				: "this process has others, and /proc does not list them");
 }
 
 /* A task's first event, and each that is enabled, interrupts its CPU. This one is both. */
@@ -92,83 +60,6 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 		return;
 	command->tree = pms_task_tree_of_command(
 		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
-}
-
-static void add_descendants(struct pms_tids *processes, int depth)
-{
-	for (size_t i = 0; i < processes->count; i++)
-		pms_tids_add_children(processes, depth, processes->tid[i]);
-}
-
-/* The caller's children, less its earlier ones and its helpers. */
-static void list_own_children(const pmustat_command *command, struct pms_tids *children, int depth)
-{
-	size_t count = 0;
-
-	pms_tids_add_children(children, depth, getpid());
-	for (size_t i = 0; i < children->count; i++)
-		if (!pms_tids_have(&command->earlier_children, children->tid[i]) &&
-		    can_wait_for(P_PID, children->tid[i]))
-			children->tid[count++] = children->tid[i];
-	children->count = count;
-}
-
-/* Those, and unless the command waits for them, all below them. 0 if /proc does not tell. */
-static size_t count_children(const pmustat_command *command)
-{
-	struct pms_tids below = { 0 };
-	int depth = pms_proc_depth();
-
-	if (depth >= 0)
-		list_own_children(command, &below, depth);
-	if (!command->waits_for_children)
-		add_descendants(&below, depth);
-	free(below.tid);
-	return below.count;
-}
-
-/* Beside the caller's earlier children, an orphan is the command's only if it was seen below it. */
-static void list_processes(const pmustat_command *command, struct pms_tids *processes, int depth)
-{
-	size_t count = 0;
-
-	if (command->adopts)
-		list_own_children(command, processes, depth);
-	for (size_t i = 0; i < processes->count; i++)
-		if (processes->tid[i] != command->pid &&
-		    (!command->earlier_children.tid ||
-		     pms_tids_have(&command->signalled, processes->tid[i])))
-			processes->tid[count++] = processes->tid[i];
-	processes->count = count;
-	if (!command->reaped && pms_tids_add(processes, command->pid) < 0)
-		return;
-	add_descendants(processes, depth);
-	pms_tids_sort(processes);
-}
-
-void pmustat_command_kill_all(pmustat_command *command, int signal)
-{
-	int depth = pms_proc_depth();
-	bool again = depth >= 0;
-
-	/* Until SIGKILL has reached a process, it may fork. */
-	for (int round = 0; again && round < KILL_ROUNDS; round++) {
-		struct pms_tids processes = { 0 };
-
-		list_processes(command, &processes, depth);
-		again = false;
-		for (size_t i = 0; i < processes.count; i++) {
-			kill(processes.tid[i], signal);
-			again |= signal == SIGKILL &&
-				 (!round || !pms_tids_have(&command->signalled, processes.tid[i]));
-		}
-		free(command->signalled.tid);
-		command->signalled = processes;
-	}
-	if (!pms_tids_have(&command->signalled, command->pid))
-		pmustat_command_kill(command, signal);
-	/* One that may not be signalled would keep the last wait from ending. */
-	command->waits_for_children = command->adopts && signal != SIGKILL;
 }
 
 static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)
@@ -221,10 +112,10 @@ static int reap(pmustat_command *command)
 	if (!command->reaped)
 		return pid ? pms_errno() : -EAGAIN;
 	if (!pid && command->waits_for_children &&
-	    (!command->earlier_children.count || count_children(command)))
+	    (!command->earlier_children.count || pms_command_count_children(command)))
 		return -EAGAIN;
 	command->ended_ns = pms_now_ns();
-	command->children = pid ? 0 : count_children(command);
+	command->children = pid ? 0 : pms_command_count_children(command);
 	return 0;
 }
 
