@@ -7,7 +7,9 @@ from pathlib import Path
 
 from bench.harness import COLD_S, PAPI, Figure, compile_c, installed, interleave
 from tests.lab import builds, cache
+from tests.support.product import BUILD
 
+INSTALLED_ARCHIVE = BUILD / "packaging/libpmustat.a"
 LIBRARIES = ("pmustat", "papi", "libperf", "bare", "careful")
 
 
@@ -21,7 +23,8 @@ def medians(program: Path, names: Sequence[str], runs: int,
 
 
 def run() -> Iterator[Figure]:
-    program = installed(compile_c("library", *builds.libperf(), *PAPI, library=True), "copy")
+    cache.run("ninja", "-C", BUILD, INSTALLED_ARCHIVE.relative_to(BUILD))
+    program = installed(compile_c("library", INSTALLED_ARCHIVE, *builds.libperf(), *PAPI), "copy")
     start_ns, read_ns = medians(program, LIBRARIES, 101)
     cold_ns, _ = medians(program, ("pmustat", "libperf"), 5, COLD_S)
 
