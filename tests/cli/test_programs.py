@@ -386,19 +386,13 @@ def test_repeats_are_matched_by_program(user):
     assert columns(rows, "program", "count", "processes") == PROGRAMS
 
 
-@needs_root
-def test_repeats_load_the_program_once(tmp_path):
-    def hooks(runs):
-        pmustat("-f", "-e", "trace=bpf", "-o", tmp_path / "calls", PMUSTAT, "-r", runs,
-                "--per-program", "-e", "faults", "true", program="strace",
-                env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"})
-        return (tmp_path / "calls").read_text().count("bpf(BPF_RAW_TRACEPOINT_OPEN")
-
-    assert hooks(6) == hooks(1) > 0
+def test_repeats_load_the_program_once(root):
+    hooks = "cat /proc/$PPID/fdinfo/* 2>&- | grep link_id | xargs"
+    runs = root.run("-r", 6, "--per-program", "-e", "faults", "sh", "-c", hooks).stdout.splitlines()
+    assert runs == [runs[0]] * 6 and "link_id" in runs[0]
 
 
-@needs_root
-def test_hooks_and_what_an_earlier_run_left_are_not_in_a_later_one(folder, tmp_path):
+def test_hooks_and_what_an_earlier_run_left_are_not_in_a_later_one(root, folder, tmp_path):
     script = f"""if mkdir first 2>&-; then
             mkfifo go done; (read _ <go; {folder}/ld {store(1000)}; echo >done) &
         elif mkdir second 2>&-; then

@@ -15,6 +15,8 @@ if os.environ["PMUSTAT_BUILD"].endswith("musl"):
     NEEDS_MORE |= dict.fromkeys([
         "test_a_cgroup_has_only_what_ran_inside", "test_a_running_process_and_what_it_starts",
         "test_a_summary_has_last_names_and_each_process_once",
+        "test_hooks_and_what_an_earlier_run_left_are_not_in_a_later_one",
+        "test_repeats_load_the_program_once",
         "test_root_sees_a_running_process_in_each_interval",
         "test_top_folds_cgroups_below_each_parent"], "BPF")
 
