@@ -7,8 +7,8 @@ pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
 pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
 pmustat_snapshot_paused_apart, pmustat_snapshot_of_passes, pmustat_snapshot_find,
-pmustat_snapshot_missing, pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare, pmustat_row_kind_about - one
-reading of a meter
+pmustat_snapshot_missing, pmustat_snapshot_rank, pmustat_snapshot_free, pmustat_row_compare,
+pmustat_row_kind_about - one reading of a meter
 
 # SYNOPSIS
 
