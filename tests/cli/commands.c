@@ -8,6 +8,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -274,6 +275,38 @@ static void a_held_command_takes_signals(void **state)
 	pmustat_command_free(command);
 }
 
+static void kill_self(void *context)
+{
+	(void)context;
+	kill(getpid(), SIGKILL);
+}
+
+static void one_that_is_killed_before_its_exec_says_so(void **state)
+{
+	struct pmustat_meter_options target = { .size = sizeof(target),
+						.target = PMUSTAT_TARGET_COMMAND,
+						.command = hold((struct pmustat_command_options){
+							.argv = (char *[]){ family, NULL },
+							.prepare = kill_self }) };
+	pmustat_host *host = NULL;
+	pmustat_plan *plan = faults_plan(&host);
+	struct pmustat_outcome outcome;
+	pmustat_meter *meter = NULL;
+	pmustat_value value;
+
+	(void)state;
+	assert_int_equal(pmustat_meter_open(plan, &target, &meter, NULL), 0);
+	assert_int_equal(pmustat_command_run(target.command, NULL), 0);
+	assert_int_equal(pmustat_command_wait(target.command, true, &outcome, NULL), 0);
+	assert_int_equal(pmustat_read(meter, &value, 1), 0);
+	assert_int_equal(value.status, PMUSTAT_NOT_COUNTED);
+	assert_non_null(strstr(value.reason, "killed"));
+	pmustat_close(meter);
+	pmustat_command_free(target.command);
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+}
+
 static void a_caller_with_no_stdio_hears_of_a_failure(void **state)
 {
 	const char *missing[] = { "/no/such/program", NULL };
@@ -391,6 +424,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(words_of_any_number_arrive),
 		cmocka_unit_test(one_that_never_starts_leaves_no_child),
 		cmocka_unit_test(a_held_command_takes_signals),
+		cmocka_unit_test(one_that_is_killed_before_its_exec_says_so),
 	};
 	const struct CMUnitTest forked[] = {
 		cmocka_unit_test(commands_of_two_threads_run_in_either_order),

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.lab.cache import run
 from tests.resctrl import machine
 
@@ -14,12 +16,27 @@ STEPS = {"cgroups": """
             echo charge \\$order >/sys/kernel/debug/fake_rdt
         done"
     cat /tmp/energy
+""", "one_id": """
+    for name in $(seq 14); do mkdir $R/mon_groups/$name; done
+    echo 'echo charge $$ 0 3 $1 >/sys/kernel/debug/fake_rdt' >work
+    LD_PRELOAD=/usr/bin/energy.so pmustat compare -r 3 -e core_energy \\
+        --fail-above core_energy=1% 'sh work 10' 'sh work 20'
 """}
 
 
-def test_a_cgroup_has_its_groups_energy_on_every_package(tmp_path):
-    run("gcc", "-shared", "-fPIC", machine.HERE / "energy.c", "-o", tmp_path / "energy.so")
-    step = machine.boot(STEPS, tmp_path / "energy.so", sockets=2, ids=16)["cgroups"].ok()
+@pytest.fixture(scope="module")
+def steps(tmp_path_factory):
+    library = tmp_path_factory.mktemp("energy") / "energy.so"
+    run("gcc", "-shared", "-fPIC", machine.HERE / "energy.c", "-o", library)
+    return machine.boot(STEPS, library, sockets=2, ids=16)
+
+
+def test_one_free_id_serves_every_run_of_a_gate(steps):
+    assert steps["one_id"].status == 1, steps["one_id"]
+
+
+def test_a_cgroup_has_its_groups_energy_on_every_package(steps):
+    step = steps["cgroups"].ok()
     rows = [json.loads(line) for line in step.stdout.splitlines() if '"core_energy"' in line]
     assert {row["cgroup"]: (row["count"], row["status"]) for row in rows} == {
         cgroup: (units * 64 * 10**6, "exact")
