@@ -154,16 +154,24 @@ void describe_outliers(char *text, const struct analysis *analysis, size_t row, 
 		 base_cell(analysis, row, entry)->sample.count, change);
 }
 
+/* Wall time and peak memory have a value for each pass, so they tell only if no event does. */
+static size_t count_runs(const struct entry *who, unsigned int passes)
+{
+	size_t series = who->result->series_count, runs = 0;
+
+	for (size_t i = ROW_EVENT; i < series; i++)
+		runs = MAX(runs, who->result->series[i].count);
+	for (size_t i = MIN(series, (size_t)ROW_EVENT); i && !runs; i--)
+		runs = who->result->series[i - 1].count / passes;
+	return runs;
+}
+
 void describe_runs(char *text, size_t size, const struct analysis *analysis, size_t entry)
 {
 	const struct entry *who = &analysis->entry[entry];
 	unsigned int passes = pmustat_plan_passes(analysis->rows->plan);
-	size_t runs = 0, length;
+	size_t runs = count_runs(who, who->saved ? 1 : passes), length;
 
-	/* The first two, wall time and peak memory, have a value for each pass. */
-	for (size_t i = who->result->series_count; i-- && (i >= ROW_EVENT || !runs);)
-		runs = MAX(runs, who->result->series[i].count /
-					 (i < ROW_EVENT && !who->saved ? passes : 1));
 	if (who->saved) {
 		snprintf(text, size, "%zu runs, saved %.32s", runs, analysis->baseline->date);
 		return;

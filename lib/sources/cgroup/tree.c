@@ -206,8 +206,10 @@ static bool keep_for_row(const struct pms_cgroups *cgroups, struct pms_cgroup_no
 	if (!node->top || pms_cgroups_parent(cgroups, node)->inside)
 		return false;
 	request = pms_cgroups_request_for(cgroups, node->directory);
-	if (node->unseen)
-		return request->has_unseen = !node->reported;
+	if (node->unseen) {
+		request->has_unseen = !node->reported;
+		return request->has_unseen;
+	}
 	if (node->reported || request->has_unseen)
 		return false;
 	return request->has_unseen = node->unseen = true;
