@@ -54,8 +54,8 @@ _spawner_
 	are still the caller's children, but begin as copies of the caller as it was at that call: later
 	changes to its environment, limits, descriptors or memory reach neither them nor _prepare_,
 	which must not write memory. After a command of a few milliseconds, the next may run beside
-	a spare child, which counts towards limits on processes. A meter with rows of its tasks leaves its BPF
-	program loaded for the next, and one of functions leaves their files open, until the host is
+	a spare child, which counts towards limits on processes. A meter with rows of its tasks leaves its
+	BPF program loaded for the next, and one of functions leaves their files open, until the host is
 	closed. Free the spawner after its commands.
 
 *pmustat_command_wait*() reaps the child, and gives its exit status, times and peak memory.
