@@ -118,6 +118,7 @@ static struct pms_thread *new_thread(struct pms_recorder *recorder)
 	thread->recorder = recorder;
 	thread->columns = recorder->store.columns;
 	thread->top = thread->frame;
+	thread->switches = pms_load(&recorder->store.header->switches);
 	close_meter(thread);
 	divide_room(thread, recorder->store.columns);
 	thread->next = recorder->threads;
@@ -207,8 +208,10 @@ void pms_recorder_forked(struct pms_recorder *recorder)
 {
 	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
 
-	if (thread)
-		close_meter(thread);
+	if (!thread)
+		return;
+	thread->switches = pms_load(&recorder->store.header->switches);
+	close_meter(thread);
 }
 
 static inline int own_thread(struct pms_recorder *recorder, struct pms_thread **thread)
@@ -329,6 +332,19 @@ static void add_values(struct pms_thread *thread, struct frame *frame)
 	}
 }
 
+/* The reader cannot cut a call that a child inherited, so the child does. Returns whether it did.
+ */
+static bool end_inherited(const struct pms_store *store, struct pms_thread *thread)
+{
+	bool is_cut = thread->switches != pms_load(&store->header->switches);
+
+	if (is_cut)
+		pms_publish(&store->header->child_was_cut, 1);
+	pms_increment(&pms_node_faults(store, thread->top->node)[PMS_FORKED]);
+	thread->inherited--;
+	return is_cut;
+}
+
 /* Add the innermost region's call, which ended at thread->end, and close the region. */
 static inline void add_call(const struct pms_store *store, struct pms_thread *thread)
 {
@@ -338,11 +354,8 @@ static inline void add_call(const struct pms_store *store, struct pms_thread *th
 		add_words(thread, frame);
 	else
 		add_values(thread, frame);
-	if (frame == thread->inherited) {
-		pms_increment(&pms_node_faults(store, frame->node)[PMS_FORKED]);
-		thread->inherited--;
-	}
-	if (pms_node_is_cut(frame->node))
+	if ((frame == thread->inherited && end_inherited(store, thread)) ||
+	    pms_node_is_cut(frame->node))
 		unwind(thread, frame - 1);
 	else
 		close_frame(thread, frame);

@@ -33,6 +33,7 @@ struct pms_thread {
 	uint32_t slot;
 	struct frame *top;
 	struct frame *inherited; /* those up to this one began before a fork */
+	uint32_t switches;	 /* the store's, no later than at that fork */
 	struct reading end;
 	pmustat_value *later;
 	size_t columns;

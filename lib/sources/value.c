@@ -7,6 +7,9 @@
 const char pms_forked_reason[] =
 	"it spans a fork, and the child was counted only from its first call";
 
+const char pms_cut_child_reason[] =
+	"a forked child's call is left out, since counting started, paused or stopped during it";
+
 static const char paused_level[] = "it was paused";
 
 #define PAUSE_NOTE "it was paused while other events counted"
@@ -170,6 +173,8 @@ void pms_value_pause(pmustat_value *value, bool level)
 {
 	if (level)
 		pms_value_none(value, PMUSTAT_NOT_COUNTED, paused_level);
+	else if (value->reason == pms_cut_child_reason)
+		pms_value_none(value, PMUSTAT_NOT_COUNTED, value->reason);
 	else
 		pms_value_set(value, 0, 0, 0);
 }

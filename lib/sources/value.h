@@ -11,6 +11,8 @@ struct pms_reading {
 };
 
 extern const char pms_forked_reason[];
+/* This tells of earlier intervals, so a pause does not drop it. */
+extern const char pms_cut_child_reason[];
 
 static inline bool pms_value_has_number(const pmustat_value *value)
 {

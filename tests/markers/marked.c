@@ -9,6 +9,7 @@
  *	uid=N		become this user	close	make descriptors 3 to 15 stdout
  *	check		write a byte to each of those
  *	names=N		enter N regions		memory	print the KiB that are in use
+ *	fork=N		take the next N steps; a child that was forked before them runs the rest
  *	=COMMAND	send it to --control on stdout, and read the answer from stdin
  */
 #include <pmustat/markers.h>
@@ -49,6 +50,24 @@ static void in_child(char **steps)
 		_exit(0);
 	}
 	wait(NULL);
+}
+
+static void in_later_child(char **steps, long first)
+{
+	int go[2];
+	char byte;
+
+	if (pipe(go) < 0)
+		abort();
+	if (!fork()) {
+		if (read(go[0], &byte, 1) == 1)
+			run(steps + first);
+		_exit(0);
+	}
+	steps[first] = NULL;
+	run(steps);
+	if (write(go[1], "", 1) == 1)
+		wait(NULL);
 }
 
 static void enter_names(long count)
@@ -114,6 +133,8 @@ static void *run(void *steps)
 		} else if (!strncmp(*step, "team=", 5)) {
 #pragma omp parallel num_threads(number)
 			run(step + 1);
+		} else if (!strncmp(*step, "fork=", 5)) {
+			in_later_child(step + 1, number);
 		} else {
 			take_step(*step, number);
 			continue;

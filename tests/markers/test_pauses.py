@@ -34,6 +34,23 @@ def test_a_call_that_spans_a_change_is_left_out_and_says_so(steered, script):
     assert by_region(steered(f"+a 7 -a {script} +a -a =enable +a 3 -a"))["a"][1:] == (10, "partial")
 
 
+@pytest.mark.parametrize("threads", [[], ["--per-thread"]])
+@pytest.mark.parametrize("child", [
+    "10 =disable -a",
+    "10 =disable -a =enable",
+    "+in -in 10 =disable 1000 =enable -a",
+    "=disable 1000 =enable 10 -a",
+])
+def test_so_is_one_that_a_forked_child_ends(steered, child, threads):
+    rows = [row for row in steered(f"+a 7 fork=1 -a {child}", *threads) if row["region"] == "a"]
+    assert sum(row["calls"] for row in rows) == 1 and 7 <= rows[0]["count"] < 100
+    assert rows[-1]["status"] != "exact" and "forked child's call is left out" in rows[-1]["reason"]
+
+
+def test_a_fork_within_a_pause_marks_nothing(steered):
+    assert by_region(steered("+a 7 -a =disable +a fork=1 -a -a"))["a"] == (1, 7, "exact")
+
+
 def test_calls_inside_it_and_other_threads_stay_exact(steered):
     rows = steered("+outer +in 5 -in =disable +in 100 -in =enable +in 6 -in -outer "
                    "threads=1 +outer 4 -outer", "--per-thread")

@@ -33,6 +33,8 @@ struct pms_store_header {
 	uint32_t slot_count, thread_count;
 	uint32_t newest_slot, next_to_try, newest_node;
 	uint32_t events, columns; /* see events.h */
+	uint32_t switches;	  /* how often the reader has cut the open calls */
+	uint32_t child_was_cut;	  /* a forked child has left out a call that it inherited */
 };
 
 /* One thread's tree of regions. When the thread has gone, another takes it over and adds to it. */

@@ -266,6 +266,8 @@ int pms_view_update(struct pms_view *view, enum pms_open_calls open_calls)
 	if (!view->base || find_new_nodes(view) < 0)
 		return -ENOMEM;
 	view->too_deep = false;
+	if (open_calls == PMS_CALLS_ARE_CUT)
+		pms_increment(&view->store->header->switches);
 	clear_regions(view, &view->root);
 	clear_regions(view, &view->any);
 	for (size_t i = 0; i < view->record_count; i++)
@@ -285,7 +287,7 @@ bool pms_view_was_used(const struct pms_view *view, const uint64_t *words)
 	const uint64_t *fault = words + view->store->tally_words;
 
 	return words[0] || fault[PMS_UNENDED] || fault[PMS_UNBEGUN] || fault[PMS_TOO_DEEP] ||
-	       words[cuts_at(view)];
+	       fault[PMS_FORKED] || words[cuts_at(view)];
 }
 
 const char *pms_view_loss(const struct pms_view *view)
@@ -311,6 +313,8 @@ static const char *why_short(const struct pms_view *view, const struct pms_regio
 	pmustat_host *host = view->plan->host;
 	uint64_t unended = fault[PMS_UNENDED], unbegun = fault[PMS_UNBEGUN];
 
+	if (fault[PMS_FORKED] && pms_load(&view->store->header->child_was_cut))
+		return pms_cut_child_reason;
 	if (unended)
 		return pms_reason(
 			host,
