@@ -85,6 +85,7 @@ STEPS = {
         su nobody -c 'pmustat --json -e llc_occupancy,duration_time true' 2>&1
     """,
     "region": "region; groups",
+    "region with child": "region child; groups",
     "info": "mkdir $R/mon_groups/other; pmustat info --json",
     "list": "pmustat list --json '*_*'",
     "unmounted": """
@@ -166,6 +167,10 @@ def test_any_user_may_read_the_machine_but_not_make_groups(roomy):
 
 def test_the_library_counts_a_region(roomy):
     assert roomy["region"].ok().stdout == f"{20 * UNIT} exact exact\n"
+
+
+def test_a_child_that_came_and_went_in_the_region_makes_it_partial(roomy):
+    assert roomy["region with child"].ok().stdout == f"{25 * UNIT} partial exact\n"
 
 
 def test_info_and_list_show_what_there_is(roomy):

@@ -44,6 +44,8 @@ static const struct {
 	{ PMS_CAVEAT_FORBIDDEN, "threads could not be assigned; other users' need root" },
 	{ PMS_CAVEAT_HIDDEN, "threads in another PID namespace cannot be assigned" },
 	{ PMS_CAVEAT_LOCKED, "another program held resctrl's lock, so threads were not followed" },
+	{ PMS_CAVEAT_FORKS_UNSEEN,
+	  "it may include threads that this one started: perf_event_open() was refused, or its records were lost" },
 };
 
 /* One caveat, the usual case, needs no search among the host's texts. */

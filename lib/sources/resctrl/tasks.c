@@ -8,7 +8,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "events/open.h"
 #include "sources/resctrl/targets.h"
+#include "sources/ring.h"
+
+/* About a hundred libraries can be loaded between two looks before it is full. */
+#define RING_SIZE (32 << 10)
 
 struct tasks {
 	struct pms_resctrl_target target;
@@ -18,6 +23,8 @@ struct tasks {
 	int only_id;
 	bool processes; /* the ids stand for all their threads */
 	bool gathered;
+	bool self;
+	struct pms_ring ring; /* of the calling thread's forks; it has no page if that failed */
 };
 
 /* proc(5): starttime, in clock ticks since boot, is the 20th field after the name. */
@@ -58,6 +65,32 @@ static int add_process(struct pms_tracker *tracker, int pid)
 	return ret == -ENOENT || ret == -ESRCH ? 0 : ret;
 }
 
+static void find_fork(void *forked, const struct perf_event_header *record, uint64_t time_ns)
+{
+	(void)time_ns;
+	*(bool *)forked |= record->type == PERF_RECORD_FORK;
+}
+
+/* What the calling thread starts has its id, and may have exited before it could be moved. */
+static void check_forks(struct tasks *tasks, struct pms_tracker *tracker)
+{
+	bool forked = false;
+
+	if (!tasks->ring.page || !pms_rings_drain(&tasks->ring, 1, find_fork, &forked))
+		pms_tally_note(tracker, tasks->monitor, PMS_CAVEAT_FORKS_UNSEEN);
+	else if (forked)
+		pms_tally_note(tracker, tasks->monitor, PMS_CAVEAT_MOVED);
+}
+
+static void watch_forks(struct pms_ring *ring)
+{
+	const struct pms_open how = { .cpu = -1, .group_fd = -1, .sideband = true };
+	int fd = pms_open_encoding(&pms_user_dummy, &how);
+
+	if (fd >= 0 && pms_ring_map(ring, fd, RING_SIZE) < 0)
+		close(fd);
+}
+
 /*
  * Members are remembered: a descendant is known only by having been in our group, and another tool
  * may since have moved it. Processes are listed again, for threads made before their parent moved.
@@ -79,6 +112,8 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 		else if (first)
 			ret = pms_members_add(&tracker->members, id, tasks->monitor);
 	}
+	if (tasks->self)
+		check_forks(tasks, tracker);
 	pms_members_sort(&tracker->members);
 	tasks->gathered = true;
 	return ret;
@@ -86,6 +121,11 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 
 static void close_tasks(struct pms_resctrl_target *target)
 {
+	struct pms_ring *ring = &((struct tasks *)target)->ring;
+
+	if (ring->page)
+		close(ring->fd);
+	pms_ring_unmap(ring);
 	free(target);
 }
 
@@ -109,7 +149,10 @@ int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *
 		.ids = options->ids,
 		.id_count = options->id_count,
 		.processes = command || options->target == PMUSTAT_TARGET_PROCESSES,
+		.self = self,
 	};
+	if (self)
+		watch_forks(&tasks->ring);
 	if (command || self) {
 		tasks->only_id =
 			command ? pmustat_command_pid(options->command) : syscall(SYS_gettid);
