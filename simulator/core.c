@@ -15,6 +15,9 @@ ULong __real_vgPlain_di_notify_mmap(Addr address, Bool own_file, Int fd);
 ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool own_file, Int fd);
 void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void);
 void __wrap_vgModuleLocal_read_callframe_info_dwarf3(void);
+void __wrap_sanityCheckIRSB(void);
+void __wrap_do_deadcode_BB(void);
+IRSB *__wrap_cprop_BB(IRSB *block);
 
 /* The core follows an exec by running its launcher, which is this program itself. */
 HChar *__wrap_vgPlain_getenv(const HChar *name)
@@ -48,5 +51,23 @@ void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)
 
 void __wrap_vgModuleLocal_read_callframe_info_dwarf3(void)
 {
+}
+
+/* Most programs spend longer being translated than running. This checks each block four times. */
+void __wrap_sanityCheckIRSB(void)
+{
+}
+
+/*
+ * These two tidy up after a tool, and the counting leaves them nothing to do. The optimiser that
+ * runs before it is in their own object file, so its calls are not wrapped.
+ */
+void __wrap_do_deadcode_BB(void)
+{
+}
+
+IRSB *__wrap_cprop_BB(IRSB *block)
+{
+	return block;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

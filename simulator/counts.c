@@ -6,14 +6,17 @@
 #include <pub_tool_debuginfo.h>
 #include <pub_tool_wordfm.h>
 
+/* From the core, whose headers are not installed. */
+Bool VG_(get_fnname_raw)(DiEpoch epoch, Addr address, const HChar **symbol);
+
 struct function {
 	struct sim_counts counts;
 	struct function *next;
-	const HChar *name;
+	const HChar *symbol, *name;
 };
 
 static struct function whole = { .name = "" }, *functions = &whole;
-static WordFM *by_name;
+static WordFM *by_symbol;
 
 static Word compare_names(UWord a, UWord b)
 {
@@ -38,24 +41,31 @@ static const HChar *name_at(Addr address)
 	return bracketed;
 }
 
+/* Demangling is slow, so it is done once for each symbol. The reader adds up those of one name. */
 struct sim_counts *sim_counts_at(Addr address)
 {
-	struct function *function;
-	const HChar *name;
+	static struct function *last;
+	const HChar *symbol;
 	UWord found;
 
 	if (!sim_options.functions)
 		return &whole.counts;
-	if (!by_name)
-		by_name = VG_(newFM)(VG_(malloc), "functions", VG_(free), compare_names);
-	name = name_at(address);
-	if (VG_(lookupFM)(by_name, NULL, &found, (UWord)name))
-		return &((struct function *)found)->counts;
-	function = VG_(malloc)("function", sizeof(*function));
-	*function = (struct function){ .next = functions, .name = VG_(strdup)("name", name) };
-	functions = function;
-	VG_(addToFM)(by_name, (UWord)function->name, (UWord)function);
-	return &function->counts;
+	if (!by_symbol)
+		by_symbol = VG_(newFM)(VG_(malloc), "functions", VG_(free), compare_names);
+	if (!VG_(get_fnname_raw)(VG_(current_DiEpoch)(), address, &symbol))
+		symbol = name_at(address);
+	if (last && VG_STREQ(last->symbol, symbol))
+		return &last->counts;
+	if (VG_(lookupFM)(by_symbol, NULL, &found, (UWord)symbol)) {
+		last = (struct function *)found;
+		return &last->counts;
+	}
+	last = VG_(malloc)("function", sizeof(*last));
+	*last = (struct function){ .next = functions, .symbol = VG_(strdup)("symbol", symbol) };
+	last->name = VG_(strdup)("name", name_at(address));
+	functions = last;
+	VG_(addToFM)(by_symbol, (UWord)last->symbol, (UWord)last);
+	return &last->counts;
 }
 
 void sim_counts_clear(void)

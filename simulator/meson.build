@@ -13,7 +13,8 @@ link_args = ['-static', '-no-pie', '-nodefaultlibs', '-nostartfiles', '-u', '_st
              '-L' + valgrind.get_variable(pkgconfig: 'libdir') / 'valgrind',
              '-lcoregrind-' + platform, '-lvex-' + platform, '-lgcc', '-lgcc-sup-' + platform]
 foreach symbol : ['vgPlain_getenv', 'vgPlain_di_notify_mmap', 'vgModuleLocal_read_debuginfo_dwarf3',
-                  'vgModuleLocal_read_callframe_info_dwarf3']
+                  'vgModuleLocal_read_callframe_info_dwarf3', 'sanityCheckIRSB', 'do_deadcode_BB',
+                  'cprop_BB']
   link_args += '-Wl,--wrap=' + symbol
 endforeach
 
