@@ -35,7 +35,8 @@ those inside it.
 
 Markers never fail, print or change _errno_. Do not use them in a signal handler. Under
 *--regions* they may be cancellation points, and each thread that uses one holds a descriptor for
-each event.
+each event, numbered from 512 where the limit allows. If the program closes them outside any region,
+while no other thread has any, they are opened again; otherwise the report is partial.
 
 # ENVIRONMENT
 

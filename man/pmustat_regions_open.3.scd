@@ -79,7 +79,8 @@ the last reset.
 0, or a negative _errno_, with _error_ filled in as *libpmustat*(3) describes.
 
 *-EOVERFLOW*
-	A begin is more than *PMUSTAT_REGION_DEPTH* (64) deep. It must not be ended.
+	A begin is more than *PMUSTAT_REGION_DEPTH* (64) deep. It must not be ended: that would
+	end another region, and all are then partial.
 
 *-EINVAL*
 	An end does not name the innermost open region; or an event is an uncore or cache-monitoring

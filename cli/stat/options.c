@@ -66,6 +66,9 @@ static int check_timing(const struct stat_options *options)
 	if (several_runs && has_short_lived_rows(&options->request.meter_options))
 		return fail(
 			"each run has other processes and threads, so -r and --passes need --per-program");
+	if (several_runs && options->request.meter_options.region_threads)
+		return fail(
+			"each run has other threads, so -r and --passes take --regions without --per-thread");
 	if ((options->dialect ? options->passes : several_runs) && options->interval_ms)
 		return fail(
 			"-I cannot be combined with -r or --passes, which report once at the end");

@@ -2,6 +2,7 @@
 /* perf_event_open(). */
 #include "events/open.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -30,6 +31,16 @@ static void ask_for_records(struct perf_event_attr *attr)
 	attr->sample_type = PERF_SAMPLE_TIME;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->wakeup_watermark = 4096;
+}
+
+static int move_up(int fd, int least)
+{
+	int moved = fd < least ? fcntl(fd, F_DUPFD_CLOEXEC, least) : -1;
+
+	if (moved < 0)
+		return fd;
+	close(fd);
+	return moved;
 }
 
 int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open *how)
@@ -83,7 +94,7 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->exclude_guest = !!(flags & PMS_EXCLUDE_GUEST);
 	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
 		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
-	return fd < 0 ? pms_errno() : (int)fd;
+	return fd < 0 ? pms_errno() : move_up((int)fd, how->least_fd);
 }
 
 bool pms_events_can_stay(void)

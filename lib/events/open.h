@@ -10,6 +10,7 @@ struct pms_open {
 	int pid;      /* 0 for the caller, -1 for a whole CPU, or with cgroup its directory */
 	int cpu;      /* -1 for any */
 	int group_fd; /* -1 for a leader */
+	int least_fd; /* the descriptor's number, if the limit allows; or 0 for any */
 	bool cgroup, disabled, inherit, on_exec;
 	bool until_exec;  /* the exec removes it */
 	bool sideband;	  /* it records forks, execs, executable mappings and exits, for a ring */

@@ -34,7 +34,7 @@ int pms_compare_rows_of_runs(const void *left, const void *right)
 
 	if (a->kind != b->kind || !kinds[a->kind].by_label)
 		return pmustat_row_compare(a, b);
-	return compare_places(a, b) ?: strcmp(a->label, b->label);
+	return compare_places(a, b) ?: strcmp(a->label, b->label) ?: strcmp(a->thread ?: "", b->thread ?: "");
 }
 
 void pms_row_set_label(struct pmustat_row *row, const char *label, size_t name_offset)

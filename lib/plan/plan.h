@@ -40,6 +40,7 @@ struct pmustat_plan {
 	struct pmustat_plan_options options;
 	struct pms_events events; /* by column */
 	enum pms_plan_target target;
+	int least_fd;		       /* of its counters, as in struct pms_open */
 	const struct pms_cpuset *cpus; /* that its meters will keep to, or NULL */
 	struct pms_pmu *only_core;     /* of options.core_type, or NULL */
 	unsigned int private_bundles;  /* up to this number, no later metric joins a bundle */

@@ -12,7 +12,8 @@ int pmustat_markers_on = 1;
 static struct pms_recorder recorder;
 static bool attached;
 
-/* How many regions are open that could not be recorded. Those inside them are not either. */
+/* How many regions are open that could not be recorded, for lack of memory or counters. Those
+ * inside them are not either. */
 static __thread unsigned int skipped;
 
 /* The child may close every descriptor and use their numbers again, before its first marker. */
@@ -57,14 +58,13 @@ static __attribute__((noinline)) void begin(const char *name)
 
 	if (!is_on() || !name)
 		return;
-	ret = skipped ? -EOVERFLOW : pms_recorder_begin(&recorder, name);
+	ret = skipped ? -ENOMEM : pms_recorder_begin(&recorder, name);
 	/* A thread that was refused its counters would spend far longer on asking again. */
-	if (ret < 0) {
-		skipped += ret == -EOVERFLOW || ret == -ENOMEM ? 1 : INT_MAX;
-		pms_marked_thread = NULL;
-	} else if (!pms_marked_thread) {
-		pms_marked_thread = pthread_getspecific(recorder.own_thread);
-	}
+	if (ret == -EOVERFLOW)
+		pms_recorder_skip_begin(&recorder, name);
+	else if (ret < 0)
+		skipped += ret == -ENOMEM ? 1 : INT_MAX;
+	pms_marked_thread = ret < 0 ? NULL : pthread_getspecific(recorder.own_thread);
 }
 
 static __attribute__((noinline)) void end(const char *name)
@@ -73,7 +73,8 @@ static __attribute__((noinline)) void end(const char *name)
 		return;
 	if (skipped)
 		skipped--;
-	else if (pms_recorder_end(&recorder, name) == -ENOENT)
+	else if (!pms_recorder_skip_end(&recorder, name) &&
+		 pms_recorder_end(&recorder, name) == -ENOENT)
 		pms_recorder_unbegun(&recorder, name);
 }
 

@@ -1,4 +1,5 @@
-lib_sources += files('json.c', 'markers.c', 'recorder.c', 'regions.c', 'slots.c', 'table.c')
+lib_sources += files('canary.c', 'json.c', 'markers.c', 'recorder.c', 'regions.c', 'slots.c',
+                     'table.c', 'thread.c')
 
 libpmustat_markers = static_library(
   'pmustat-markers', 'stub.c', include_directories: lib_include, gnu_symbol_visibility: 'hidden',

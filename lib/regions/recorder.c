@@ -2,217 +2,7 @@
 /* Beginning and ending regions. */
 #include "regions/recorder.h"
 
-#include <stdlib.h>
-
 #include "regions/thread.h"
-
-__thread struct pms_thread *pms_marked_thread;
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static int holder_cancel_state;
-
-void pms_regions_lock(void)
-{
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&mutex);
-	holder_cancel_state = state;
-}
-
-void pms_regions_unlock(void)
-{
-	int state = holder_cancel_state;
-
-	pthread_mutex_unlock(&mutex);
-	pthread_setcancelstate(state, &state);
-}
-
-static int guard_forks(void)
-{
-	static bool guarded;
-	int ret = 0;
-
-	pms_regions_lock();
-	if (!guarded)
-		ret = -pthread_atfork(pms_regions_lock, pms_regions_unlock, pms_regions_unlock);
-	guarded = !ret;
-	pms_regions_unlock();
-	return ret;
-}
-
-static bool is_counting(const struct pms_thread *thread)
-{
-	return thread && thread->here->valid;
-}
-
-static void close_meter(struct pms_thread *thread)
-{
-	static const struct pms_unforked nowhere;
-
-	pmustat_close(thread->meter);
-	thread->meter = NULL;
-	thread->here = &nowhere;
-}
-
-static size_t room_size(const struct pms_store *store)
-{
-	return (FRAMES + 2) * store->columns * sizeof(pmustat_value) +
-	       (FRAMES + 1) * (2 * store->columns + 1) * sizeof(uint64_t);
-}
-
-/* Drop the open regions inside @frame, whose ends were missed. */
-static void unwind(struct pms_thread *thread, struct frame *frame)
-{
-	const struct pms_store *store = &thread->recorder->store;
-
-	for (; thread->top > frame; thread->top--) {
-		pms_node_abandon(store, thread->top->node);
-		memset(thread->top->inner, 0, store->columns * sizeof(uint64_t));
-	}
-	if (thread->inherited > frame)
-		thread->inherited = frame;
-}
-
-static void end_thread(void *state)
-{
-	struct pms_thread *thread = state;
-
-	if (pms_marked_thread == thread)
-		pms_marked_thread = NULL;
-	/* After a fork, the slot is the parent's until the child has its own counters. */
-	if (is_counting(thread)) {
-		unwind(thread, thread->frame);
-		pms_slot_release(&thread->recorder->store, thread->slot);
-	}
-	pms_regions_lock();
-	*thread->link = thread->next;
-	if (thread->next)
-		thread->next->link = thread->link;
-	pmustat_close(thread->meter);
-	pms_regions_unlock();
-	free(thread);
-}
-
-static void divide_room(struct pms_thread *thread, size_t columns)
-{
-	pmustat_value *value = thread->room;
-	uint64_t *word = (uint64_t *)(value + (FRAMES + 2) * columns);
-
-	for (size_t i = 0; i < FRAMES; i++, value += columns, word += 2 * columns + 1) {
-		thread->frame[i].start = (struct reading){ .word = word, .value = value };
-		thread->frame[i].inner = word + columns + 1;
-	}
-	thread->end = (struct reading){ .word = word, .value = value };
-	thread->later = value + columns;
-}
-
-static struct pms_thread *new_thread(struct pms_recorder *recorder)
-{
-	struct pms_thread *thread = calloc(1, sizeof(*thread) + room_size(&recorder->store));
-
-	if (!thread || pthread_setspecific(recorder->own_thread, thread)) {
-		free(thread);
-		return NULL;
-	}
-	thread->recorder = recorder;
-	thread->columns = recorder->store.columns;
-	thread->top = thread->frame;
-	thread->switches = pms_load(&recorder->store.header->switches);
-	close_meter(thread);
-	divide_room(thread, recorder->store.columns);
-	thread->next = recorder->threads;
-	thread->link = &recorder->threads;
-	if (thread->next)
-		thread->next->link = &thread->next;
-	recorder->threads = thread;
-	return thread;
-}
-
-static inline void set_frame(const struct pms_store *store, struct frame *frame, uint32_t offset)
-{
-	frame->offset = offset;
-	frame->node = pms_store_at(store, offset);
-	frame->children = &frame->node->children;
-	frame->name = pms_node_name(store, frame->node);
-	frame->last = pms_node_tally(store, frame->node, frame->node->sequence);
-	frame->next = pms_node_tally(store, frame->node, frame->node->sequence + 1);
-}
-
-/* Take a slot, and in a forked child find the regions that are open in it. */
-static int take_slot(struct pms_thread *thread)
-{
-	struct pms_store *store = &thread->recorder->store;
-
-	thread->slot = pms_slot_take(store);
-	if (!thread->slot)
-		return -ENOMEM;
-	thread->frame->children = &((struct pms_slot *)pms_store_at(store, thread->slot))->children;
-	for (struct frame *frame = thread->frame; frame < thread->top; frame++) {
-		const char *name = frame[1].name;
-		uint32_t *link = pms_node_find(store, frame->children, name);
-
-		if (!*link && !pms_node_add(store, thread->slot, frame->offset, name, link)) {
-			pms_slot_release(store, thread->slot);
-			return -ENOMEM;
-		}
-		set_frame(store, frame + 1, *link);
-	}
-	for (struct frame *frame = thread->top + 1; frame < thread->frame + FRAMES; frame++)
-		frame->node = NULL;
-	thread->inherited = thread->top;
-	return 0;
-}
-
-static int open_counters(struct pms_recorder *recorder, struct pms_thread *thread,
-			 pmustat_error *error)
-{
-	int ret =
-		recorder->plan ? 0 : pms_store_get_events(&recorder->store, &recorder->plan, error);
-
-	close_meter(thread);
-	/* Touch every page now, so that no region is charged for the faults. */
-	explicit_bzero(thread->room, room_size(&recorder->store));
-	ret = ret ?: pmustat_meter_open(recorder->plan, NULL, &thread->meter, error);
-	if (ret)
-		return ret;
-	thread->here = thread->meter->here;
-	if (!take_slot(thread))
-		return 0;
-	close_meter(thread);
-	return pms_no_memory(error);
-}
-
-static int lose(struct pms_recorder *recorder, int code)
-{
-	pms_store_lose(&recorder->store, code == -ENOMEM ? PMS_LOST_ROOM : PMS_LOST_COUNTERS);
-	return code;
-}
-
-int pms_recorder_prepare(struct pms_recorder *recorder, pmustat_error *error)
-{
-	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
-	int saved = errno, ret;
-
-	if (is_counting(thread))
-		return 0;
-	pms_regions_lock();
-	thread = thread ?: new_thread(recorder);
-	ret = thread ? open_counters(recorder, thread, error) : pms_no_memory(error);
-	pms_regions_unlock();
-	errno = saved;
-	return ret < 0 ? lose(recorder, ret) : 0;
-}
-
-void pms_recorder_forked(struct pms_recorder *recorder)
-{
-	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
-
-	if (!thread)
-		return;
-	thread->switches = pms_load(&recorder->store.header->switches);
-	close_meter(thread);
-}
 
 static inline int own_thread(struct pms_recorder *recorder, struct pms_thread **thread)
 {
@@ -292,6 +82,7 @@ int pms_recorder_begin(struct pms_recorder *recorder, const char *name)
 	frame = thread->top + 1;
 	if (frame == thread->frame + FRAMES) {
 		pms_increment(&pms_node_faults(store, thread->top->node)[PMS_TOO_DEEP]);
+		thread->overflowed = true;
 		return -EOVERFLOW;
 	}
 	link = pms_node_find(store, thread->top->children, name);
@@ -300,9 +91,12 @@ int pms_recorder_begin(struct pms_recorder *recorder, const char *name)
 	set_frame(store, frame, *link);
 	open_frame(thread, frame);
 	ret = take_reading(thread, &frame->start);
-	if (ret < 0)
-		unwind(thread, frame - 1);
-	return ret;
+	if (!ret)
+		return 0;
+	pms_publish(&frame->node->begun, frame->node->sequence);
+	thread->top--;
+	return pms_thread_start_afresh(thread) ? pms_recorder_begin(recorder, name)
+					       : lose(recorder, ret);
 }
 
 /* An event that shares its counter has had it for less than its time; any other lacks a count. */
@@ -361,6 +155,16 @@ static inline void add_call(const struct pms_store *store, struct pms_thread *th
 		close_frame(thread, frame);
 }
 
+/* The innermost open region of that name; or else the first frame, which has no node. */
+static struct frame *find_frame(const struct pms_thread *thread, const char *name)
+{
+	struct frame *frame = thread->top;
+
+	while (frame->node && strcmp(frame->name, name) != 0)
+		frame--;
+	return frame;
+}
+
 int pms_recorder_end(struct pms_recorder *recorder, const char *name)
 {
 	struct pms_thread *thread;
@@ -370,11 +174,12 @@ int pms_recorder_end(struct pms_recorder *recorder, const char *name)
 	if (ret < 0)
 		return ret;
 	ret = take_reading(thread, &thread->end);
-	frame = thread->top;
-	while (frame->node && strcmp(frame->name, name) != 0)
-		frame--;
+	frame = find_frame(thread, name);
 	if (!frame->node)
 		return -ENOENT;
+	/* Whatever was too deep was inside this region, and ends with it. */
+	for (size_t i = 0; thread->top == &thread->frame[FRAMES - 1] && i < FRAMES; i++)
+		thread->frame[i].skipped = 0;
 	if (ret < 0) {
 		unwind(thread, frame - 1);
 		return lose(recorder, ret);
@@ -387,6 +192,27 @@ int pms_recorder_end(struct pms_recorder *recorder, const char *name)
 	return ret;
 }
 
+void pms_recorder_skip_begin(struct pms_recorder *recorder, const char *name)
+{
+	find_frame(pthread_getspecific(recorder->own_thread), name)->skipped++;
+}
+
+bool pms_recorder_skip_end(struct pms_recorder *recorder, const char *name)
+{
+	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
+	struct frame *frame = thread && thread->overflowed ? find_frame(thread, name) : NULL;
+
+	if (!frame || !frame->skipped)
+		return false;
+	frame->skipped--;
+	return true;
+}
+
+bool pms_recorder_overflowed(struct pms_recorder *recorder)
+{
+	return ((struct pms_thread *)pthread_getspecific(recorder->own_thread))->overflowed;
+}
+
 void pms_recorder_unbegun(struct pms_recorder *recorder, const char *name)
 {
 	struct pms_thread *thread = pthread_getspecific(recorder->own_thread);
@@ -397,24 +223,4 @@ void pms_recorder_unbegun(struct pms_recorder *recorder, const char *name)
 		pms_increment(&pms_node_faults(store, thread->top->node)[PMS_TOO_DEEP]);
 	else if (*link || !add_node(thread, name, link))
 		pms_increment(&pms_node_faults(store, pms_store_at(store, *link))[PMS_UNBEGUN]);
-}
-
-int pms_recorder_start(struct pms_recorder *recorder)
-{
-	int ret = guard_forks() ?: -pthread_key_create(&recorder->own_thread, end_thread);
-
-	recorder->started = !ret;
-	return ret;
-}
-
-void pms_recorder_close(struct pms_recorder *recorder)
-{
-	if (recorder->started)
-		pthread_key_delete(recorder->own_thread);
-	for (struct pms_thread *thread = recorder->threads, *next; thread; thread = next) {
-		next = thread->next;
-		end_thread(thread);
-	}
-	pms_lone_plan_free(recorder->plan);
-	pms_store_close(&recorder->store);
 }

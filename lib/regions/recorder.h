@@ -3,6 +3,7 @@
 #ifndef LIB_REGIONS_RECORDER_H
 #define LIB_REGIONS_RECORDER_H
 
+#include "regions/canary.h"
 #include "sources/regions/events.h"
 
 struct pms_recorder {
@@ -11,6 +12,7 @@ struct pms_recorder {
 	/* The lock protects these, and the plan's host. */
 	pmustat_plan *plan; /* the store's events; made for the first thread */
 	struct pms_thread *threads;
+	struct pms_canary canary; /* with a shared store */
 	struct pms_store store;
 };
 
@@ -31,6 +33,16 @@ void pms_recorder_forked(struct pms_recorder *recorder);
 /* As pmustat_region_begin() and _end(), but keeping errno. Ending no open region is -ENOENT. */
 int pms_recorder_begin(struct pms_recorder *recorder, const char *name);
 int pms_recorder_end(struct pms_recorder *recorder, const char *name);
+
+/*
+ * A marker is ended even if its begin was too deep. Note such a begin; and take the end of one, if
+ * @name's is that.
+ */
+void pms_recorder_skip_begin(struct pms_recorder *recorder, const char *name);
+bool pms_recorder_skip_end(struct pms_recorder *recorder, const char *name);
+
+/* Whether a begin of the calling thread has ever been too deep. */
+bool pms_recorder_overflowed(struct pms_recorder *recorder);
 
 /* Record that an end of @name matched no open region. */
 void pms_recorder_unbegun(struct pms_recorder *recorder, const char *name);

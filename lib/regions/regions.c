@@ -111,7 +111,11 @@ int pmustat_region_end(pmustat_regions *regions, const char *name)
 {
 	int ret = regions ? pms_recorder_end(&regions->recorder, name) : 0;
 
-	return ret == -ENOENT ? -EINVAL : ret;
+	if (ret != -ENOENT)
+		return ret;
+	if (pms_recorder_overflowed(&regions->recorder))
+		pms_store_lose(&regions->recorder.store, PMS_LOST_NESTING);
+	return -EINVAL;
 }
 
 static void set_values(const pmustat_regions *regions, const struct pms_region *region,

@@ -4,6 +4,7 @@
 #define LIB_REGIONS_THREAD_H
 
 #include "meter/meter.h"
+#include "regions/recorder.h"
 #include "regions/slots.h"
 
 #define FRAMES (PMUSTAT_REGION_DEPTH + 1)
@@ -23,6 +24,7 @@ struct frame {
 	struct reading start;
 	uint64_t *last, *next; /* the node's tally that is complete, and the other */
 	uint64_t *inner;       /* what the calls inside it have counted */
+	uint64_t skipped;      /* open calls of its name inside it, which were too deep */
 };
 
 struct pms_thread {
@@ -30,7 +32,9 @@ struct pms_thread {
 	struct pms_thread *next, **link;
 	pmustat_meter *meter;
 	const struct pms_unforked *here; /* the meter's, or one that is never valid */
+	uint64_t canary_id;		 /* when the meter was opened */
 	uint32_t slot;
+	bool overflowed;
 	struct frame *top;
 	struct frame *inherited; /* those up to this one began before a fork */
 	uint32_t switches;	 /* the store's, no later than at that fork */
@@ -43,6 +47,46 @@ struct pms_thread {
 
 /* The calling thread in the markers' recorder, or NULL. Its end sets this to NULL. */
 extern __thread struct pms_thread *pms_marked_thread;
+
+/*
+ * If the program has closed the thread's descriptors outside any region, nothing was missed: have
+ * them opened again. Returns whether that is so.
+ */
+bool pms_thread_start_afresh(struct pms_thread *thread);
+
+static inline bool is_counting(const struct pms_thread *thread)
+{
+	return thread && thread->here->valid;
+}
+
+static inline int lose(struct pms_recorder *recorder, int code)
+{
+	pms_store_lose(&recorder->store, code == -ENOMEM ? PMS_LOST_ROOM : PMS_LOST_COUNTERS);
+	return code;
+}
+
+static inline void set_frame(const struct pms_store *store, struct frame *frame, uint32_t offset)
+{
+	frame->offset = offset;
+	frame->node = pms_store_at(store, offset);
+	frame->children = &frame->node->children;
+	frame->name = pms_node_name(store, frame->node);
+	frame->last = pms_node_tally(store, frame->node, frame->node->sequence);
+	frame->next = pms_node_tally(store, frame->node, frame->node->sequence + 1);
+}
+
+/* Drop the open regions inside @frame, whose ends were missed. */
+static inline void unwind(struct pms_thread *thread, struct frame *frame)
+{
+	const struct pms_store *store = &thread->recorder->store;
+
+	for (; thread->top > frame; thread->top--) {
+		pms_node_abandon(store, thread->top->node);
+		memset(thread->top->inner, 0, store->columns * sizeof(uint64_t));
+	}
+	if (thread->inherited > frame)
+		thread->inherited = frame;
+}
 
 /* A thread with no counters, as in a forked child, gets none. */
 static inline bool take_sample(const struct pms_thread *thread, const struct reading *reading)

@@ -162,6 +162,17 @@ static void threads_have_their_own_share_of_a_region(void **state)
 	pmustat_regions_close(regions);
 }
 
+static enum pmustat_status first_status(pmustat_regions *of)
+{
+	pmustat_snapshot *snapshot = NULL;
+	enum pmustat_status status;
+
+	assert_int_equal(pmustat_regions_snapshot(of, false, &snapshot), 0);
+	status = pmustat_snapshot_values(snapshot, 0)->status;
+	pmustat_snapshot_free(snapshot);
+	return status;
+}
+
 static void regions_nest_and_repeat(void **state)
 {
 	struct visits visits = { 0 };
@@ -184,6 +195,12 @@ static void regions_nest_and_repeat(void **state)
 	for (int i = 0; i < PMUSTAT_REGION_DEPTH; i++)
 		assert_int_equal(pmustat_region_begin(regions, "deep"), 0);
 	assert_int_equal(pmustat_region_begin(regions, "deep"), -EOVERFLOW);
+	for (int i = 0; i < PMUSTAT_REGION_DEPTH; i++)
+		assert_int_equal(pmustat_region_end(regions, "deep"), 0);
+	assert_int_equal(first_status(regions), PMUSTAT_EXACT);
+	/* So the refused begin was ended too, and each end closed the region around its own. */
+	assert_int_equal(pmustat_region_end(regions, "deep"), -EINVAL);
+	assert_int_equal(first_status(regions), PMUSTAT_PARTIAL);
 	pmustat_regions_close(regions);
 }
 

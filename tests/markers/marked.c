@@ -7,6 +7,7 @@
  *	threads=N	N threads in turn run the rest; forks=N does so with processes
  *	team=N		an OpenMP team runs the rest; repeat=N runs it N times
  *	uid=N		become this user	close	make descriptors 3 to 15 stdout
+ *	closeall	close every descriptor but stdio
  *	check		write a byte to each of those
  *	names=N		enter N regions		memory	print the KiB that are in use
  *	fork=N		take the next N steps; a child that was forked before them runs the rest
@@ -109,6 +110,9 @@ static void take_step(const char *word, long number)
 	else if (!strcmp(word, "close"))
 		for (int fd = 3; fd < 16; fd++)
 			dup2(1, fd);
+	else if (!strcmp(word, "closeall"))
+		for (int fd = 3; fd < 1024; fd++)
+			close(fd);
 	else if (!strcmp(word, "check"))
 		for (int fd = 3; fd < 16; fd++)
 			dprintf(fd, ".");

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.markers.programs import HERE, STUB, brief, build, regions
+from tests.markers.programs import HERE, STUB, brief, build, by_region, regions
 from tests.support.access import needs_counting, needs_root
 from tests.support.product import BUILD, PMUSTAT, json_lines, pmustat, stat
 
@@ -77,6 +77,13 @@ def test_past_the_greatest_depth(marked):
     rows = regions(marked, *["+r"] * 70, 10, *["-r"] * 70)
     assert brief(rows)["r"] == (1, 10, "exact")
     assert rows["/".join("r" * 64)]["status"] == rows["*/r"]["status"] == "partial"
+
+
+def test_missed_ends_past_that_depth_leave_later_regions_whole(marked):
+    rows = brief(regions(marked, *"repeat=3 +save 5 -save +batch".split(), *["+item"] * 100, 7,
+                         "-batch"))
+    assert rows["save"] == (3, 15, "exact")
+    assert rows["batch"][::2] == (3, "exact")
 
 
 @pytest.mark.parametrize("how", ["threads=5", "forks=5", "team=5", "repeat=5"])
@@ -148,6 +155,27 @@ def test_a_child_may_use_its_descriptors_again(marked):
                    *"+a -a forks=1 close +a -a check".split())
     assert done.stdout == "." * 13
     assert json_lines(done.stderr)[0]["calls"] == 2
+
+
+def test_a_program_may_close_every_descriptor_between_regions(marked, tmp_path):
+    with open(tmp_path / "own", "w+b") as own:
+        own.write(bytes(1000))
+        own.seek(0)
+        done = pmustat("--json", "--regions", "-e", "page-faults", "sh", "-c", 'exec "$@" >&0', "-",
+                       marked, *"+a 5 -a closeall close +a 7 -a".split(), stdin=own)
+        assert os.lseek(own.fileno(), 0, os.SEEK_CUR) == 0
+    assert by_region(json_lines(done.stderr)) == {"a": (2, 12, "exact")}
+
+
+@pytest.mark.parametrize("script", ["+a closeall 7 -a", "+a closeall threads=1 +a 7 -a"])
+def test_closing_them_inside_a_region_is_not_exact(marked, script):
+    row = regions(marked, *f"+b 5 -b {script}".split())["b"]
+    assert row["status"] == "partial" and "closed them" in row["reason"]
+
+
+def test_threads_of_several_runs_are_not_averaged(marked):
+    done = pmustat("--regions", "--per-thread", "-r", 2, marked, "+a", "-a", status=125)
+    assert "each run has other threads" in done.stderr
 
 
 @needs_root

@@ -61,6 +61,7 @@ static struct pms_open how_to_open(const struct pms_perf *perf, int tid, int cpu
 	return (struct pms_open){ .pid = tid,
 				  .cpu = cpu,
 				  .group_fd = -1,
+				  .least_fd = perf->scope->plan->least_fd,
 				  .disabled = on_exec,
 				  .on_exec = on_exec,
 				  .inherit = tid >= 0 && !self && !options->no_inherit,

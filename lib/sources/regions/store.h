@@ -24,6 +24,7 @@ enum pms_loss {
 	PMS_LOST_VERSION,
 	PMS_LOST_ROOM,
 	PMS_LOST_COUNTERS,
+	PMS_LOST_NESTING, /* only in a private store */
 };
 
 struct pms_store_header {

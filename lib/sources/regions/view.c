@@ -300,7 +300,9 @@ const char *pms_view_loss(const struct pms_view *view)
 	case PMS_LOST_ROOM:
 		return "the memory for regions ran out; use fewer distinct names";
 	case PMS_LOST_COUNTERS:
-		return "a thread could not open or read its counters; it may lack descriptors (`ulimit -n`) or a privilege";
+		return "a thread could not open or read its counters; it may lack descriptors (`ulimit -n`) or a privilege, or the program closed them";
+	case PMS_LOST_NESTING:
+		return "a begin that was too deep was ended all the same, which may have ended other regions early; check its result";
 	default:
 		return "the program overwrote the memory that its regions are recorded in";
 	}
