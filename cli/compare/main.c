@@ -83,8 +83,26 @@ static bool names_function(const struct texts *patterns, const char *name)
 	return false;
 }
 
-/* One that a glob no longer finds may have been inlined, and no gate may pass without it. */
-static int add_saved_functions(struct session *session)
+/* A function that a glob no longer finds may have been inlined, and no gate may pass without it. */
+static int add_saved_label(struct session *session, const struct series *series, const char *label)
+{
+	enum pmustat_row_kind kind = session->rows.split == PMUSTAT_SPLIT_REGION
+					     ? PMUSTAT_ROW_REGION
+					     : PMUSTAT_ROW_PROGRAM;
+	const char *slash = kind == PMUSTAT_ROW_REGION ? strrchr(label, '/') : NULL;
+
+	if (session->rows.split == PMUSTAT_SPLIT_FUNCTION)
+		return names_function(&session->options.request.functions, label)
+			       ? rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, label, 0)
+			       : 0;
+	if (!session->rows.labelled || !series->label_kind ||
+	    strcmp(series->label_kind, pmustat_row_kind_about(kind)->name) != 0)
+		return 0;
+	return rows_add_label(&session->rows, kind, label, slash ? slash + 1 - label : 0);
+}
+
+/* What was saved keeps its row, whether or not it runs now. */
+static int add_saved_labels(struct session *session)
 {
 	for (size_t i = 0; baseline_of(session) && i < session->record.result_count; i++) {
 		const struct result *saved = saved_for(&session->baseline, &session->record, i);
@@ -93,8 +111,7 @@ static int add_saved_functions(struct session *session)
 			const char *mark = strchr(saved->series[j].name, LABEL_MARK);
 
 			if (mark && pmustat_status_has_number(saved->series[j].status) &&
-			    names_function(&session->options.request.functions, mark + 1) &&
-			    rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, mark + 1, 0))
+			    add_saved_label(session, &saved->series[j], mark + 1))
 				return EXIT_OWN;
 		}
 	}
@@ -170,7 +187,7 @@ static int prepare(struct session *session)
 			 options->request.meter_options.split,
 			 options->request.plan_options.simulate) ||
 	    record_begin(&session->record, &options->request, &session->rows, &options->commands) ||
-	    add_saved_functions(session) ||
+	    add_saved_labels(session) ||
 	    (!session->rows.labelled &&
 	     gates_check(&options->gates, &session->rows, &session->record)))
 		return EXIT_OWN;
