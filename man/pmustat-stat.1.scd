@@ -36,7 +36,8 @@ switch that only turns something on or off, or taken from it, undoes it.
 	Count events and metrics on one kind of core, such as *atom*, unless they name another.
 
 *-n*, *--null*
-	Leave out the default events, to measure time alone.
+	Leave out the default events, to measure time alone. With *--json*, *--csv* or *-x*, that is
+	*duration_time*.
 
 *-T*, *--transaction*; *--pfm-events* _EVENTS_
 	The same as *-M transaction*; and as *-e*, which takes libpfm4's names too.

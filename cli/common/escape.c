@@ -140,7 +140,7 @@ void out_csv(struct out *out, const char *text, const char *separator)
 		out_text(out, text);
 		return;
 	}
-	quoted = strstr(text, separator) || strpbrk(text, "\"\r\n");
+	quoted = strstr(text, separator) || strchr(text, '"');
 	if (quoted)
 		out_char(out, '"');
 	while (*text) {
@@ -148,10 +148,7 @@ void out_csv(struct out *out, const char *text, const char *separator)
 
 		if (*text == '"')
 			out_char(out, '"');
-		if (*text == '\n' || *text == '\t')
-			out_char(out, *text++);
-		else
-			out_bytes(out, spelling, next_plain(&text, spelling, NULL));
+		out_bytes(out, spelling, next_plain(&text, spelling, NULL));
 	}
 	if (quoted)
 		out_char(out, '"');

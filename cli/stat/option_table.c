@@ -244,7 +244,7 @@ const struct verb_option stat_option_table[] = {
 	FORMAT_OPTIONS(FORMAT)
 	{ "json-output", 0, CALLS(no_argument, set_format, 'j') },
 	{ "output", 'o', TEXT(output) },
-	{ "log-fd", 0, NUMBER(log_fd, 0, INT_MAX) },
+	{ "log-fd", 0, NUMBER(log_fd, 1, INT_MAX) },
 	{ "append", 0, SETS(append) },
 	{ "quiet", 0, SETS(quiet) },
 	{ "verbose", 'v', COUNTS(verbosity) },

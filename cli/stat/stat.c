@@ -82,6 +82,14 @@ static int finish_plan(const struct stat_options *options, pmustat_error *error)
 	return pmustat_plan_finish(options->request.plan, error);
 }
 
+/* Only the table has the time in a footer. */
+static int add_time(const struct stat_options *options, pmustat_error *error)
+{
+	if (options->dialect || options->report.format->footer)
+		return 0;
+	return pmustat_plan_add_events(options->request.plan, "duration_time", error);
+}
+
 int stat_plan(struct stat_options *options)
 {
 	struct request *request = &options->request;
@@ -90,8 +98,8 @@ int stat_plan(struct stat_options *options)
 	request->plan_options.pass_by_pass = options->passes;
 	if (request_open_plan(request))
 		return EXIT_OWN;
-	if ((request_is_empty(request) && !options->null_run &&
-	     add_defaults(options, &error) < 0) ||
+	if ((request_is_empty(request) &&
+	     (options->null_run ? add_time(options, &error) : add_defaults(options, &error)) < 0) ||
 	    pmustat_plan_add_details(request->plan, options->details, &error) < 0 ||
 	    finish_plan(options, &error) < 0)
 		return fail_with(&error, NULL);

@@ -45,6 +45,12 @@ class Metric:
     implausible: bool
 
 
+def _names(text: str) -> bytes:
+    if "\0" in text:
+        raise ValueError(f"{text!r} has a NUL, which no event or metric has")
+    return os.fsencode(text)
+
+
 def _text(raw: bytes | None) -> str:
     return (raw or b"").decode(errors="backslashreplace")
 
@@ -83,9 +89,9 @@ class Counts(Mapping[str, Value]):
             _call(library.plan_new, host, None, plan)
             _call(library.plan_expect_target, plan, options)
             if events:
-                _call(library.plan_add_events, plan, os.fsencode(events))
+                _call(library.plan_add_events, plan, _names(events))
             if metrics:
-                _call(library.plan_add_metrics, plan, os.fsencode(metrics))
+                _call(library.plan_add_metrics, plan, _names(metrics))
             if not events and not metrics:
                 _call(library.plan_add_defaults, plan)
             # Opening the meter may add ":u" to the names.

@@ -16,7 +16,7 @@ class region:
 
     def __init__(self, name: str) -> None:
         try:
-            self._name = name.encode("utf-8", "backslashreplace")
+            self._name = name.encode("utf-8", "backslashreplace").replace(b"\0", b"\\x00")
         except AttributeError:
             raise TypeError('a region needs a name, as in @pmustat.region("parse")') from None
 

@@ -50,6 +50,18 @@ def test_a_failure_skips_what_follows_it():
     assert pmustat("--post", "echo post", "false", status=1).stdout == ""
 
 
+def test_null_gives_the_time_in_a_format_with_no_footer():
+    [row] = stat("-n", "sleep", 0.02)
+    assert row["event"] == "duration_time" and row["count"] >= 20e6
+
+
+def test_a_line_end_in_a_name_does_not_split_a_row():
+    script = r"printf 'a\nb\tc' >/proc/self/comm"
+    [line] = pmustat("--per-thread", "-x,", "-e", "page-faults", "sh", "-c",
+                     script).stderr.splitlines()
+    assert r"a\x0ab\x09c" in line
+
+
 def test_null_and_table_give_each_runs_time_and_their_mean():
     text = pmustat("-n", "-r", 3, "--table", "true").stderr
     runs = [float(time) for time in re.findall(r"([\d.]+) seconds in run", text)]

@@ -46,6 +46,16 @@ def test_it_is_typed_and_has_the_projects_version(environment):
     assert os.path.exists(f"{site}/pmustat-{version}.dist-info")
 
 
+def test_a_nul_does_not_cut_the_events_short(python):
+    done = python("""
+try:
+    with pmustat.count("page-faults\\0,task-clock"): pass
+except ValueError as error:
+    print(error)
+""")
+    assert "has a NUL" in done.stdout
+
+
 def test_a_count_is_entered_once_at_a_time(python):
     done = python("""
 counts = pmustat.count("page-faults")
