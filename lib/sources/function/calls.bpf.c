@@ -8,12 +8,18 @@
 #define ADDRESS_MASK ((1ULL << 48) - 1)
 #define BARRIER() asm volatile("" ::: "memory")
 
+/*
+ * Recursion may take up to PMS_CALLS_DEPTH frames, and as many are left for other calls. A thread's
+ * record must stay below 4 KiB, the most that the kernel allocates in a probe.
+ */
+#define FRAMES (2 * PMS_CALLS_DEPTH)
+
 /* At a return instruction, the stack pointer and the return address are as they were at the entry.
  */
 struct frame {
-	__u64 sp, return_address;
-	__u32 function;
-	__u32 outermost; /* of that function's frames, so that recursion counts once */
+	__u64 sp;
+	__u64 return_address : 48, function : 15;
+	__u64 outermost : 1; /* of that function's frames, so that recursion counts once */
 };
 
 struct thread {
@@ -24,8 +30,10 @@ struct thread {
 	__u64 jump_sp, jump_roles; /* of the last probe */
 	/* Its own counters are the CPU's plus the offset; while it sleeps, the offset alone. */
 	__u64 offset[PMS_CALLS_WORDS], now[PMS_CALLS_WORDS], charged[PMS_CALLS_WORDS];
-	struct frame frame[PMS_CALLS_DEPTH];
+	struct frame frame[FRAMES];
 };
+
+_Static_assert(sizeof(struct thread) < 4000, "the kernel adds a header");
 
 enum moment {
 	RUNNING,
@@ -62,7 +70,7 @@ SEPARATE int pms_tally(__u32 function, __u64 what)
 /* Valid only while the depth is not 0. */
 static __always_inline struct frame *top(struct thread *thread)
 {
-	return &thread->frame[(thread->depth - 1) % PMS_CALLS_DEPTH];
+	return &thread->frame[(thread->depth - 1) % FRAMES];
 }
 
 static __always_inline void note(struct thread *thread, __u64 word, __u64 value, enum moment moment)
@@ -108,7 +116,7 @@ SEPARATE int pms_add(struct thread *thread, __u32 function, int self)
 
 SEPARATE int pms_add_total(struct thread *thread, __u32 index)
 {
-	struct frame *frame = thread ? &thread->frame[index % PMS_CALLS_DEPTH] : NULL;
+	struct frame *frame = thread ? &thread->frame[index % FRAMES] : NULL;
 
 	return frame && frame->outermost ? pms_add(thread, frame->function, false) : 0;
 }
@@ -118,7 +126,7 @@ SEPARATE int pms_charge(struct thread *thread)
 {
 	if (!thread)
 		return 0;
-	for (__u32 i = 0; i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+	for (__u32 i = 0; i < FRAMES && i < thread->depth; i++)
 		pms_add_total(thread, i);
 	if (thread->depth)
 		pms_add(thread, top(thread)->function, true);
@@ -158,27 +166,32 @@ SEPARATE int pms_drop_stale(struct thread *thread, __u64 sp, __u64 return_addres
 
 SEPARATE int pms_unwind(struct thread *thread, __u64 sp, __u64 return_address)
 {
-	for (int i = 0; i < PMS_CALLS_DEPTH && pms_drop_stale(thread, sp, return_address); i++)
+	for (int i = 0; i < FRAMES && pms_drop_stale(thread, sp, return_address); i++)
 		;
 	return 0;
 }
 
 SEPARATE int pms_is_inside(struct thread *thread, __u32 function)
 {
-	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+	for (__u32 i = 0; thread && i < FRAMES && i < thread->depth; i++)
 		if (thread->frame[i].function == function)
 			return 1;
 	return 0;
 }
 
+/*
+ * A call of the innermost function looks like recursion, but may be another coroutine's. Only a
+ * frame of its own shows whether it returns first.
+ */
 SEPARATE int pms_push(struct thread *thread, __u32 function, __u64 sp, __u64 return_address)
 {
 	bool inside;
 
-	if (!thread || (thread->depth && top(thread)->function == function))
+	if (!thread || (thread->depth && top(thread)->function == function &&
+			(top(thread)->sp == sp || thread->depth >= PMS_CALLS_DEPTH)))
 		return 0;
 	inside = pms_is_inside(thread, function);
-	if (thread->depth >= PMS_CALLS_DEPTH) {
+	if (thread->depth >= FRAMES) {
 		pms_tally(top(thread)->function, PMS_CALLS_BLURRED);
 		pms_tally(function, inside ? PMS_CALLS_BLURRED : PMS_CALLS_TOO_DEEP);
 		return 0;
@@ -191,15 +204,14 @@ SEPARATE int pms_push(struct thread *thread, __u32 function, __u64 sp, __u64 ret
 /* After tail calls, one return ends several frames. */
 SEPARATE int pms_pop(struct thread *thread, __u64 sp)
 {
-	for (int i = 0; thread && i < PMS_CALLS_DEPTH && thread->depth && top(thread)->sp == sp;
-	     i++)
+	for (int i = 0; thread && i < FRAMES && thread->depth && top(thread)->sp == sp; i++)
 		thread->depth--;
 	return 0;
 }
 
 SEPARATE int pms_tally_frames(struct thread *thread, __u32 what)
 {
-	for (__u32 i = 0; thread && i < PMS_CALLS_DEPTH && i < thread->depth; i++)
+	for (__u32 i = 0; thread && i < FRAMES && i < thread->depth; i++)
 		pms_tally(thread->frame[i].function, what);
 	return 0;
 }
