@@ -36,6 +36,10 @@ struct pms_ways_out {
 int pms_find_ways_out(const struct pms_binary *binary, const struct pms_symbol *symbol,
 		      struct pms_ways_out *ways, pmustat_error *error);
 
+/* Whether @symbol has a jump to its own first instruction. Returns 1, 0 or -errno. */
+int pms_loops_to_start(const struct pms_binary *binary, const struct pms_symbol *symbol,
+		       pmustat_error *error);
+
 /* go.c */
 bool pms_is_go(const struct pms_binary *binary);
 

@@ -14,7 +14,7 @@ struct pms_named_probe {
 	} * place;
 	size_t place_count;
 	const char *refusal;   /* why it cannot be probed, or NULL */
-	const char *shortfall; /* why its count will fall short, or NULL */
+	const char *shortfall; /* why its count may be off, or NULL */
 };
 
 /* Whether @text begins like the name of a probe. */

@@ -84,12 +84,30 @@ static int find_usdts(struct hits *hits)
 	return -ENOENT;
 }
 
+/* The kernel counts a hit however the instruction was reached. A Go probe is past that place. */
+static const char *why_not_calls(const struct hits *hits, const struct hit *hit)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+	pmustat_error why;
+	int ret = hit->address == hit->symbol->address
+			  ? pms_loops_to_start(hits->binary, hit->symbol, &why)
+			  : 0;
+
+	if (ret < 0)
+		return pms_reason(hits->walk->host, "turns of a loop may be counted as calls: %s",
+				  pms_reason_from(hits->walk->host, &why));
+	if (ret)
+		return "it may be too high, since the function loops to its first instruction and each turn counts; --function gives its calls";
+#endif
+	(void)hits, (void)hit;
+	return NULL;
+}
+
 static int add_place(const struct hits *hits, const struct hit *hit, struct pms_named_probe *probe)
 {
 	struct pms_probe_place *place = &probe->place[probe->place_count++];
-	int inlined = hit->symbol && !hits->walk->listing
-			      ? pms_binary_inlines(hits->binary, hit->symbol, NULL)
-			      : 0;
+	const bool counts_calls = hit->symbol && !hits->walk->listing;
+	int inlined = counts_calls ? pms_binary_inlines(hits->binary, hit->symbol, NULL) : 0;
 
 	if (!pms_can_probe(hits->binary, hit->address))
 		probe->refusal = PMS_UNSAFE_PROBE;
@@ -98,6 +116,8 @@ static int add_place(const struct hits *hits, const struct hit *hit, struct pms_
 		probe->refusal = "its semaphore is not in the file";
 	if (inlined > 0)
 		probe->shortfall = pms_inlined_reason;
+	if (counts_calls)
+		probe->shortfall = why_not_calls(hits, hit) ?: probe->shortfall;
 	return inlined < 0 ? pms_no_memory(hits->walk->error) : 0;
 }
 

@@ -113,14 +113,21 @@ static int scan(struct search *search, struct piece piece, const unsigned char *
 	return !ret && refers_inside && !computes ? -EILSEQ : ret;
 }
 
+static bool find_first_piece(const struct pms_binary *binary, const struct pms_symbol *symbol,
+			     struct piece *piece)
+{
+	*piece = (struct piece){ symbol->address, symbol->size };
+	return symbol->size ||
+	       pms_binary_extent(binary, symbol->address, &piece->start, &piece->size);
+}
+
 int pms_find_ways_out(const struct pms_binary *binary, const struct pms_symbol *symbol,
 		      struct pms_ways_out *ways, pmustat_error *error)
 {
-	struct search search = { binary, ways, error, { { symbol->address, symbol->size } }, 1 };
+	struct search search = { binary, ways, error, .pieces = 1 };
 
 	ways->count = 0;
-	if (!symbol->size &&
-	    !pms_binary_extent(binary, symbol->address, &search.piece->start, &search.piece->size))
+	if (!find_first_piece(binary, symbol, search.piece))
 		return -EILSEQ;
 	for (size_t i = 0; i < search.pieces; i++) {
 		struct piece piece = search.piece[i];
@@ -143,4 +150,27 @@ int pms_find_ways_out(const struct pms_binary *binary, const struct pms_symbol *
 		}
 	}
 	return 0;
+}
+
+/* Unlike the search above, this puts no probe anywhere, and so reads on as far as it can decode. */
+int pms_loops_to_start(const struct pms_binary *binary, const struct pms_symbol *symbol,
+		       pmustat_error *error)
+{
+	struct pms_instruction now;
+	const unsigned char *bytes;
+	struct piece piece;
+	uint64_t offset;
+	int ret = 0;
+
+	if (!find_first_piece(binary, symbol, &piece))
+		return 0;
+	bytes = pms_binary_bytes(binary, piece.start, piece.size, &offset);
+	for (uint64_t at = 0; bytes && at < piece.size; at += now.length) {
+		ret = pms_decode(bytes + at, piece.size - at, piece.start + at, &now, error);
+		if (ret < 0)
+			break;
+		if (now.kind == PMS_JUMP && now.target == symbol->address)
+			return 1;
+	}
+	return ret == -EILSEQ ? 0 : ret;
 }

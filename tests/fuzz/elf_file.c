@@ -18,6 +18,7 @@ static void check_function(struct pms_binary *binary, const struct pms_symbol *s
 	if (!pms_go_entry(binary, symbol, &entry, NULL) && entry - symbol->address > symbol->size)
 		abort();
 	pms_binary_inlines(binary, symbol, symbol->name);
+	pms_loops_to_start(binary, symbol, NULL);
 	if (!pms_find_ways_out(binary, symbol, &ways, NULL))
 		for (size_t i = 0; i < ways.count; i++)
 			if (!pms_binary_bytes(binary, ways.item[i].address, 1, &offset))

@@ -186,6 +186,8 @@ def assembled(path, body):
 def test_a_loop_to_the_first_instruction_is_no_call(tmp_path):
     program = assembled(tmp_path / "app", "dec %edi; jnz f; xor %eax, %eax; ret")
     assert_row(faults(["f"], program)["f"], 2, 0)
+    [row] = stat("-e", f"uprobe:{program}:f", program)
+    assert (row["count"], row["status"]) == (10, "partial") and "--function" in row["reason"]
 
 
 @on_x86
@@ -209,7 +211,8 @@ def test_a_go_call_that_grows_its_stack_is_counted_once(tmp_path):
     """Like Go's, f checks its stack, grows it, and starts again: here five times in each call."""
     program = assembled(tmp_path / "app", "cmp $0, %edi; jne 1f; xor %eax, %eax; ret;"
                         "1: dec %edi; jmp f; .pushsection .go.buildinfo; .byte 0; .popsection")
-    assert stat("-e", f"uprobe:{program}:f", program)[0]["count"] == 2
+    [row] = stat("-e", f"uprobe:{program}:f", program)
+    assert (row["count"], row["status"]) == (2, "exact")
 
 
 @pytest.mark.plain_build
@@ -244,3 +247,31 @@ def test_through_the_shared_library(tmp_path):
             pmustat_close(meter); pmustat_plan_free(plan); pmustat_host_close(host);
         }""", f"-I{TOP}/include", f"-L{BUILD}/lib", "-lpmustat", f"-Wl,-rpath,{BUILD}/lib")
     assert pmustat(program=program).stdout == "work 3 3 3\nwork 2 2 2\n"
+
+
+@pytest.mark.parametrize("depth", [0, 3])
+def test_two_coroutines_in_one_function_are_partial(tmp_path, depth):
+    """The second stack is the lower, so its call looks like recursion, and outlasts the first."""
+    program = build(tmp_path / "app", HEAD + """
+        #include <ucontext.h>
+        static ucontext_t first, second;
+        static char stack[65536];
+        APART void handle(int depth, ucontext_t *from, ucontext_t *to)
+        {
+            if (depth) handle(depth - 1, from, to);
+            if (from && !depth) { if (DEPTH) handle(0, 0, 0); swapcontext(from, to); }
+            touch_pages(100);
+        }
+        static void body(void) { handle(0, &second, &first); }
+        int main(void)
+        {
+            getcontext(&second);
+            second.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+            second.uc_link = &first;
+            makecontext(&second, body, 0);
+            handle(DEPTH, &first, &second);
+            return swapcontext(&first, &second);
+        }""", f"-DDEPTH={depth}", "-fno-optimize-sibling-calls")
+    row = faults(["handle"], program)["handle"]
+    assert (row["calls"], row["status"]) == (7 if depth else 2, "partial")
+    assert "change of stack" in row["reason"]
