@@ -57,7 +57,11 @@ static int tool_open(struct pms_scope *scope, void **state, pmustat_error *error
 
 		if (!is_ours(scope, i))
 			continue;
-		if (event->kind == PMS_EVENT_DURATION || has_usage(scope))
+		if (event->kind == PMS_EVENT_DURATION && scope->options.function_count)
+			pms_scope_refuse(
+				scope, event, PMUSTAT_UNSUPPORTED,
+				"a function's time asleep is not measured; use task-clock, or mark it as a region");
+		else if (event->kind == PMS_EVENT_DURATION || has_usage(scope))
 			*state = tool;
 		else
 			pms_scope_refuse(scope, event, PMUSTAT_UNSUPPORTED,
@@ -99,7 +103,9 @@ static int tool_read(void *state, const struct pms_grid *grid, pmustat_error *er
 		if (event->kind != PMS_EVENT_DURATION && is_ours(scope, column) &&
 		    (event->kind == PMS_EVENT_PERF || pms_scope_wants(scope, event)))
 			read_usage(tool, event, pms_grid_at(grid, 0, column));
-		for (size_t row = 0; event->kind == PMS_EVENT_DURATION && row < grid->rows; row++)
+		if (event->kind != PMS_EVENT_DURATION || !is_ours(scope, column))
+			continue;
+		for (size_t row = 0; row < grid->rows; row++)
 			pms_value_set(pms_grid_at(grid, row, column), scope->interval_ns,
 				      scope->interval_ns, scope->interval_ns);
 	}

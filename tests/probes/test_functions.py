@@ -90,7 +90,7 @@ def test_a_program_that_a_shell_runs():
 
 
 def test_sleeps_and_migrations():
-    rows = stat("-e", "page-faults,cs,migrations,task-clock,duration_time", *naming("wander"),
+    rows = stat("-e", "page-faults,cs,migrations,task-clock", *naming("wander"),
                 CALLS, "wander", 100)
     count = {row["event"]: row["count"] for row in rows}
     if rows[0]["status"] == "partial":
@@ -99,7 +99,20 @@ def test_sleeps_and_migrations():
     assert_row(rows[0], 1, 1000)
     assert count["cs"] >= 10
     assert count["migrations"] >= (9 if len(os.sched_getaffinity(0)) > 1 else 0)
-    assert count["task-clock"] <= count["duration_time"] - 9_000_000
+
+
+def test_a_function_has_its_cpu_time_and_not_the_times_of_the_whole_run():
+    times = "duration_time", "user_time", "system_time"
+    clock, *others = stat("-e", ",".join(["task-clock", *times]), "-M", "rate=cs/duration_time",
+                          *naming("libc.so.6:clock_nanosleep"), "sleep", 0.3)
+    assert clock["calls"] == 1 and 0 < clock["count"] < 300_000_000
+    status = {row.get("event", row.get("metric")): row["status"] for row in others}
+    assert [status[name] for name in (*times, "rate")] == ["unsupported"] * 4
+
+
+def test_a_function_does_not_get_the_cache_occupancy_of_the_whole_command():
+    row = stat("-e", "cs,llc_occupancy", *naming("inner"), CALLS, "nested", 1)[1]
+    assert row["status"] == "unsupported" and "kind of target" in row["reason"]
 
 
 def test_tracepoints_and_metrics_inside_a_function():

@@ -287,8 +287,7 @@ static int service(void *state, pmustat_error *error)
 
 static bool claims(const struct pms_scope *scope, const struct pms_event *event)
 {
-	(void)scope;
-	return pms_is_resctrl_kind(event->kind);
+	return pms_is_resctrl_kind(event->kind) && !scope->options.function_count;
 }
 
 const struct pms_source pms_resctrl_source = {
