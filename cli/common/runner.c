@@ -36,10 +36,17 @@ void runner_expect_many(struct runner *runner)
 	pmustat_spawner_new(&runner->spawner, NULL);
 }
 
-void runner_close(struct runner *runner)
+static void close_first(struct runner *runner)
 {
 	pmustat_close(runner->first_meter);
 	pmustat_command_free(runner->first_command);
+	runner->first_meter = NULL;
+	runner->first_command = NULL;
+}
+
+void runner_close(struct runner *runner)
+{
+	close_first(runner);
 	pmustat_spawner_free(runner->spawner);
 	group_signal_stop(&runner->group);
 	deferred_close_finish(&runner->tracepoints);
@@ -78,6 +85,8 @@ static bool counts_only_tasks(const pmustat_plan *plan)
 
 int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_options options)
 {
+	int ret;
+
 	options.size = sizeof(options);
 	options.command = run->command;
 	run->only_command = options.target == PMUSTAT_TARGET_COMMAND && !options.split &&
@@ -85,6 +94,11 @@ int run_open_meter(struct run *run, pmustat_plan *plan, struct pmustat_meter_opt
 	/* Any other target might count the listeners' forks. */
 	if (run->command && options.target != PMUSTAT_TARGET_COMMAND)
 		group_signal_start(&run->runner->group);
+	ret = pmustat_meter_open(plan, &options, &run->meter, &run->error);
+	if (ret != -EBUSY || !run->runner->first_meter)
+		return ret;
+	/* It has probes in a file that has been overwritten since. */
+	close_first(run->runner);
 	return pmustat_meter_open(plan, &options, &run->meter, &run->error);
 }
 

@@ -162,13 +162,14 @@ static int run_all(struct session *session, struct results *results)
 	const struct stat_options *options = session->options;
 	unsigned int passes = options->passes ? pmustat_plan_passes(options->request.plan) : 1;
 	size_t runs = options->repeats * passes;
+	/* A child that is forked here would keep the first run's probes from being moved. */
+	bool spawns = options->request.meter_options.split || options->request.sweeper_fd;
 	int status = 0;
 
 	results->snapshot = calloc(runs, sizeof(*results->snapshot));
 	if (!results->snapshot)
 		return fail("out of memory");
-	if ((runs > (options->request.meter_options.split ? 1 : FEW_RUNS) || options->forever) &&
-	    options->command)
+	if ((runs > (spawns ? 1 : FEW_RUNS) || options->forever) && options->command)
 		runner_expect_many(&session->runner);
 	if ((runs > 1 || options->forever) && options->command)
 		status = input_open(&session->input);

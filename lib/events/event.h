@@ -102,11 +102,12 @@ struct pms_event {
 	struct pmustat_event_info info;
 	size_t column;
 	enum pms_event_kind kind;
-	struct pms_part *parts;	       /* only perf events have any; their counts are added */
-	const char *own_name;	       /* without its group's modifiers */
-	const char *tracepoint;	       /* SYSTEM:NAME, if it is one */
-	const char *filter;	       /* on its fields, or NULL */
-	const char *shortfall;	       /* why the kernel may miss some of it, or NULL */
+	struct pms_part *parts;		   /* only perf events have any; their counts are added */
+	const char *own_name;		   /* without its group's modifiers */
+	const char *tracepoint;		   /* SYSTEM:NAME, if it is one */
+	const char *filter;		   /* on its fields, or NULL */
+	const char *shortfall;		   /* why the kernel may miss some of it, or NULL */
+	struct pms_file_probe *file_probe; /* of a uprobe: or usdt: that has a part; else NULL */
 	const struct pms_gauge *gauge; /* of a constant, a sensor or a GPU's figure; else NULL */
 	bool per_package;
 	struct pms_event_placement placement;

@@ -107,9 +107,13 @@ void pms_binary_close(struct pms_binary *binary)
 	free(binary);
 }
 
-bool pms_binary_is_same_file(const struct pms_binary *a, const struct pms_binary *b)
+struct pms_binary *pms_binary_twin(struct pms_binary *const *among, size_t count,
+				   const struct pms_binary *binary)
 {
-	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
+	for (size_t i = 0; i < count; i++)
+		if (pms_is_same_file(&among[i]->status, &binary->status))
+			return among[i];
+	return NULL;
 }
 
 const char *pms_binary_section_name(const struct pms_binary *binary, const GElf_Shdr *header)

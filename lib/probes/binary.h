@@ -4,10 +4,9 @@
 #define LIB_PROBES_BINARY_H
 
 #include <elfutils/libdwfl.h>
-#include <sys/stat.h>
 
 #include "base/lazy.h"
-#include "base/memory.h"
+#include "probes/files.h"
 
 /* clang-format off */
 #define PMS_LIBDW_CALLS(X) \
@@ -61,7 +60,7 @@ struct pms_symbols {
 /* Where a name without a slash is looked for, besides PATH and the loader's folders. */
 struct pms_search {
 	const char *program; /* whose run path applies, or NULL */
-	int pid;	     /* whose mappings come first, or 0 */
+	int pid;	     /* whose mappings come first, even for a path; or 0 */
 };
 
 /* Cut "FILE:REST" at the first colon that is not half of "::". Returns REST, or NULL. */
@@ -75,7 +74,9 @@ int pms_binary_find(const char *name, const struct pms_search *search, struct pm
 int pms_binary_open(const char *path, struct pms_binary **result, pmustat_error *error);
 void pms_binary_close(struct pms_binary *binary);
 
-bool pms_binary_is_same_file(const struct pms_binary *a, const struct pms_binary *b);
+/* The one among these @count that is the same file as @binary, or NULL. */
+struct pms_binary *pms_binary_twin(struct pms_binary *const *among, size_t count,
+				   const struct pms_binary *binary);
 
 /* Give it to the host. The next call takes @fresh, and returns the kept one if that is the same. */
 void pms_binary_keep(pmustat_host *host, struct pms_binary *binary);

@@ -163,15 +163,17 @@ int pms_probe_add_offset(pmustat_host *host, struct pms_probe *probe, int fd, ui
 	return pms_probe_add_function(host, probe, place);
 }
 
-void pms_probe_remove(pmustat_host *host, struct pms_probe *probe)
+bool pms_probe_remove(pmustat_host *host, struct pms_probe *probe)
 {
 	char line[48] = "-:";
 
 	if (!probe->serial)
-		return;
+		return true;
 	format_name(line + 2, sizeof(line) - 2, host, probe);
-	send_line(host->probes->fd[probe->kernel], line);
+	if (send_line(host->probes->fd[probe->kernel], line) == -EBUSY)
+		return false;
 	*probe = (struct pms_probe){ .kernel = probe->kernel };
+	return true;
 }
 
 enum pmustat_status pms_probe_refusal(pmustat_host *host, const struct pms_probe *probe, int code,

@@ -23,8 +23,8 @@ int pms_probe_add_function(pmustat_host *host, struct pms_probe *probe, const ch
 int pms_probe_add_offset(pmustat_host *host, struct pms_probe *probe, int fd, uint64_t offset,
 			 uint64_t semaphore);
 
-/* Once its events are closed. The host removes whatever is left when it is closed. */
-void pms_probe_remove(pmustat_host *host, struct pms_probe *probe);
+/* False while an event is open on it. The host removes whatever is left when it is closed. */
+bool pms_probe_remove(pmustat_host *host, struct pms_probe *probe);
 
 /* The status and the reason for a failure to add to a probe. */
 enum pmustat_status pms_probe_refusal(pmustat_host *host, const struct pms_probe *probe, int code,

@@ -33,9 +33,7 @@ struct pms_binary *pms_binary_take_kept(pmustat_host *host, struct pms_binary *f
 	if (!kept)
 		return fresh;
 	*link = kept->next;
-	unchanged = pms_binary_is_same_file(kept, fresh) &&
-		    kept->status.st_ctim.tv_sec == fresh->status.st_ctim.tv_sec &&
-		    kept->status.st_ctim.tv_nsec == fresh->status.st_ctim.tv_nsec;
+	unchanged = pms_is_unchanged(&kept->status, &fresh->status);
 	pms_binary_close(unchanged ? fresh : kept);
 	return unchanged ? kept : fresh;
 }

@@ -1,4 +1,4 @@
-lib_sources += files('define.c', 'named.c')
+lib_sources += files('define.c', 'files.c', 'named.c')
 
 # Both are loaded on first use. Zydis has no pkg-config file, and a new soname in each release.
 on_x86 = host_machine.cpu_family() == 'x86_64'

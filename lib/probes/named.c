@@ -110,21 +110,41 @@ int pms_walk_user_probes(struct pms_probe_walk *walk, bool usdt, char *text)
 }
 #endif
 
+static int walk_text(struct pms_probe_walk *walk, const char *text)
+{
+	char *rest = pms_arena_strdup(&walk->arena, strchr(text, ':') + 1);
+	int ret;
+
+	if (!rest)
+		ret = pms_no_memory(walk->error);
+	else if (is_kind(text, "kprobe:"))
+		ret = walk_kernel(walk, *rest || !walk->listing ? rest : "*");
+	else
+		ret = pms_walk_user_probes(walk, is_kind(text, "usdt:"), rest);
+	pms_arena_free(&walk->arena);
+	return ret;
+}
+
 int pms_probes_named(pmustat_host *host, const char *text, bool listing, pms_probe_visitor *visit,
 		     void *context, pmustat_error *error)
 {
 	struct pms_probe_walk walk = {
 		.host = host, .listing = listing, .visit = visit, .context = context, .error = error
 	};
-	char *rest = pms_arena_strdup(&walk.arena, strchr(text, ':') + 1);
-	int ret;
 
-	if (!rest)
-		ret = pms_no_memory(error);
-	else if (is_kind(text, "kprobe:"))
-		ret = walk_kernel(&walk, *rest || !listing ? rest : "*");
-	else
-		ret = pms_walk_user_probes(&walk, is_kind(text, "usdt:"), rest);
-	pms_arena_free(&walk.arena);
-	return ret;
+	return walk_text(&walk, text);
+}
+
+int pms_probe_named_in(pmustat_host *host, struct pms_binary *binary, const char *text,
+		       const char *name, pms_probe_visitor *visit, void *context,
+		       pmustat_error *error)
+{
+	struct pms_probe_walk walk = { .host = host,
+				       .binary = binary,
+				       .name = name,
+				       .visit = visit,
+				       .context = context,
+				       .error = error };
+
+	return walk_text(&walk, text);
 }

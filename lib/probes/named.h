@@ -4,11 +4,16 @@
 #define LIB_PROBES_NAMED_H
 
 #include "probes/define.h"
+#include "probes/files.h"
+
+struct pms_binary;
 
 struct pms_named_probe {
 	const char *name;     /* as an event */
 	const char *function; /* of the kernel; or NULL for places in a file */
+	const char *file;     /* as it was written */
 	int fd;
+	const struct stat *status; /* of that file, when it was read */
 	struct pms_probe_place {
 		uint64_t offset, semaphore;
 	} * place;
@@ -28,11 +33,18 @@ typedef int pms_probe_visitor(void *context, const struct pms_named_probe *probe
 int pms_probes_named(pmustat_host *host, const char *text, bool listing, pms_probe_visitor *visit,
 		     void *context, pmustat_error *error);
 
+/* Visit only the one called @name, if @binary has it in place of the file in @text. */
+int pms_probe_named_in(pmustat_host *host, struct pms_binary *binary, const char *text,
+		       const char *name, pms_probe_visitor *visit, void *context,
+		       pmustat_error *error);
+
 /* What named.c shares with user.c, which a build without libdw lacks. */
 struct pms_probe_walk {
 	pmustat_host *host;
 	struct pms_arena arena;
 	bool listing;
+	struct pms_binary *binary; /* these two are NULL unless the caller gave them */
+	const char *name;
 	pms_probe_visitor *visit;
 	void *context;
 	pmustat_error *error;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finding a program or library by its name alone, where the shell or the loader would. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct finder {
 	struct pms_binary **result;
 	pmustat_error *error;
 	int refusal; /* of the first file of that name, which the error describes */
+	int pid;
 };
 
 char *pms_cut_file(char *text)
@@ -72,42 +74,38 @@ static int try_folders(struct finder *finder, const char *list, const char *orig
 	return ret;
 }
 
-/* "libz.so.1" is mapped as libz.so.1.2.13. */
-static bool is_file_for(const char *path, const char *name)
-{
-	const char *base = strrchr(path, '/');
-
-	return base && pms_starts_with(base + 1, name) &&
-	       (!base[1 + strlen(name)] ||
-		(strstr(name, ".so") && strchr(". ", base[1 + strlen(name)])));
-}
-
 /* map_files has the very file, though it be in a container or replaced since. */
-static int try_mapping(struct finder *finder, int pid, const char *line)
+static int try_mapping(void *context, const struct pms_mapping *mapping)
 {
-	char path[PATH_MAX + 32], *end;
-	unsigned long long start = strtoull(line, &end, 16);
+	struct finder *finder = context;
 	struct stat mapped, named;
+	char path[80];
 
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", pid, start,
-		 strtoull(end + 1, NULL, 16));
-	if (!stat(path, &mapped) && !stat(strchr(line, '/'), &named) &&
-	    mapped.st_dev == named.st_dev && mapped.st_ino == named.st_ino)
-		return try_path(finder, strchr(line, '/'));
+	if (*finder->name == '/' ? !pms_is_mapped_from(mapping->path, finder->name)
+				 : !pms_is_file_for(mapping->path, finder->name))
+		return 1;
+	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, finder->pid,
+		 mapping->start, mapping->end);
+	if (!stat(path, &mapped) && !stat(mapping->path, &named) &&
+	    pms_is_same_file(&mapped, &named))
+		return try_path(finder, mapping->path);
 	return try_path(finder, path);
 }
 
-/* The mappings of @pid, or with 0 the loader's cache, which ends with the paths of all libraries.
- */
-static int try_listed(struct finder *finder, int pid)
+static int try_mappings(struct finder *finder)
 {
-	char path[64] = "/etc/ld.so.cache", *text;
-	size_t size;
-	int ret;
+	return finder->pid ? pms_visit_mappings(finder->pid, try_mapping, finder, finder->error)
+			   : 1;
+}
 
-	if (pid)
-		snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	ret = pms_read_file(AT_FDCWD, path, LONGEST_FILE, &text, &size);
+/* The loader's cache ends with the paths of all libraries. */
+static int try_cache(struct finder *finder)
+{
+	static const char path[] = "/etc/ld.so.cache";
+	char *text;
+	size_t size;
+	int ret = pms_read_file(AT_FDCWD, path, LONGEST_FILE, &text, &size);
+
 	if (ret < 0)
 		return pms_transient(ret)
 			       ? pms_fail_system(finder->error, ret, "cannot read %s", path)
@@ -116,9 +114,8 @@ static int try_listed(struct finder *finder, int pid)
 	for (char *line = text, *end; ret > 0 && line < text + size; line = end + 1) {
 		end = strchrnul(line, '\n');
 		*end = '\0';
-		if (is_file_for(line, finder->name))
-			ret = pid ? try_mapping(finder, pid, line)
-				  : try_path(finder, strchr(line, '/'));
+		if (pms_is_file_for(line, finder->name))
+			ret = try_path(finder, strchr(line, '/'));
 	}
 	free(text);
 	return ret;
@@ -147,7 +144,7 @@ static int try_path_variable(struct finder *finder)
 static int try_loader(struct finder *finder, const char *command)
 {
 	struct pms_binary *program = NULL;
-	struct finder own = { command, &program, finder->error, 0 };
+	struct finder own = { command, &program, finder->error, 0, 0 };
 	int ret = !command		 ? 1
 		  : strchr(command, '/') ? try_path(&own, command)
 					 : try_path_variable(&own);
@@ -163,21 +160,35 @@ static int try_loader(struct finder *finder, const char *command)
 		ret = try_folders(finder, run_path(program, DT_RUNPATH), origin);
 	pms_binary_close(program);
 	if (ret > 0)
-		ret = try_listed(finder, 0);
+		ret = try_cache(finder);
 	return ret > 0 ? try_folders(finder, "/lib64:/usr/lib64:/lib:/usr/lib", NULL) : ret;
+}
+
+/* A process keeps the file that it mapped from a path, whatever is there now. */
+static int find_by_path(const struct finder *finder)
+{
+	struct finder mapped = *finder;
+	char real[PATH_MAX];
+	int ret = 1;
+
+	if (finder->pid && !pms_starts_with(finder->name, "/proc/")) {
+		mapped.name = realpath(finder->name, real) ?: finder->name;
+		ret = try_mappings(&mapped);
+	}
+	return ret > 0 ? pms_binary_open(finder->name, finder->result, finder->error) : ret;
 }
 
 int pms_binary_find(const char *name, const struct pms_search *search, struct pms_binary **result,
 		    pmustat_error *error)
 {
-	struct finder finder = { name, result, error, 0 };
+	struct finder finder = { name, result, error, 0, search->pid };
 	int ret;
 
 	if (strchr(name, '/'))
-		return pms_binary_open(name, result, error);
-	ret = search->pid ? try_listed(&finder, search->pid) : 1;
+		return find_by_path(&finder);
+	ret = try_mappings(&finder);
 	if (ret > 0 && search->program && strchr(search->program, '/') &&
-	    is_file_for(search->program, name))
+	    pms_is_file_for(search->program, name))
 		ret = try_path(&finder, search->program);
 	if (ret > 0)
 		ret = strstr(name, ".so") ? try_loader(&finder, search->program)

@@ -132,12 +132,18 @@ static int visit_hits(const struct hits *hits, const char *kind, const char *fil
 		struct pms_named_probe probe = {
 			.name = pms_arena_printf(&walk->arena, "%s:%s:%s", kind, file,
 						 hits->hit[first].name),
+			.file = file,
 			.fd = hits->binary->fd,
+			.status = &hits->binary->status,
 			.place = places + first,
 		};
 
 		if (!places || !probe.name)
 			return pms_no_memory(walk->error);
+		if (walk->name && strcmp(probe.name, walk->name) != 0) {
+			i++;
+			continue;
+		}
 		for (; !ret && i < hits->count &&
 		       !pms_compare_strings(&hits->hit[first], &hits->hit[i]);
 		     i++)
@@ -150,7 +156,7 @@ static int visit_hits(const struct hits *hits, const char *kind, const char *fil
 
 int pms_walk_user_probes(struct pms_probe_walk *walk, bool usdt, char *text)
 {
-	struct hits hits = { .walk = walk, .pattern = pms_cut_file(text) };
+	struct hits hits = { .walk = walk, .binary = walk->binary, .pattern = pms_cut_file(text) };
 	const char *kind = usdt ? "usdt" : "uprobe";
 	int ret;
 
@@ -162,14 +168,17 @@ int pms_walk_user_probes(struct pms_probe_walk *walk, bool usdt, char *text)
 	}
 	if (!hits.pattern || !*hits.pattern)
 		hits.pattern = "*";
-	ret = pms_binary_find(text, &(struct pms_search){ 0 }, &hits.binary, walk->error);
-	if (ret < 0)
-		return ret;
-	hits.binary = pms_binary_take_kept(walk->host, hits.binary);
+	if (!walk->binary) {
+		ret = pms_binary_find(text, &(struct pms_search){ 0 }, &hits.binary, walk->error);
+		if (ret < 0)
+			return ret;
+		hits.binary = pms_binary_take_kept(walk->host, hits.binary);
+	}
 	ret = usdt ? find_usdts(&hits) : find_functions(&hits);
 	if (!ret)
 		ret = visit_hits(&hits, kind, text);
 	free(hits.hit);
-	pms_binary_keep(walk->host, hits.binary);
+	if (!walk->binary)
+		pms_binary_keep(walk->host, hits.binary);
 	return ret;
 }

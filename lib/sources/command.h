@@ -89,7 +89,8 @@ size_t pms_command_count_children(const pmustat_command *command);
 int pms_command_reap_unstarted(pmustat_command *command, bool block);
 
 /* Follow the tasks of a held command, as far as the kernel allows. A second call does nothing. */
-void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough);
+void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough,
+			bool lists_mappings);
 
 /* Read faults_fd into counted. The wait does so at the end. */
 void pms_command_update(pmustat_command *command);

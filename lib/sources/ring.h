@@ -40,6 +40,17 @@ struct pms_comm_record {
 	char name[];
 };
 
+/* PERF_RECORD_MMAP2 */
+struct pms_mapping_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
 /* Its words are as from pms_group_read(). */
 struct pms_sample_record {
 	struct perf_event_header header;

@@ -59,7 +59,9 @@ struct pms_scope {
 	} * fold; /* malloc-ed */
 	size_t fold_count, fold_capacity;
 
-	struct pms_cgroups *cgroups; /* for sources to share; NULL unless they are the target */
+	struct pms_cgroups *cgroups;	/* for sources to share; NULL unless they are the target */
+	struct pms_probed_file *probed; /* a list; see probed.h */
+	struct pms_task_tree *tree;	/* of the source that follows the target's tasks, or NULL */
 	struct pms_arena arena;
 
 	/* By column: who counts it; and PMUSTAT_EXACT, or why it cannot be counted at all. */

@@ -14,7 +14,8 @@ import pytest
 from tests.support.access import AS_ORDINARY_USER, needs_root
 from tests.support.comparing import changes, compare
 from tests.support.control import fifos, send
-from tests.support.probes import CALLS, assert_row, build, by_function, definitions, faults, naming
+from tests.support.probes import (CALLS, assert_row, build, by_function, counting, definitions,
+                                  faults, naming)
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat
 from tests.support.waiting import eventually
 
@@ -173,16 +174,6 @@ def server():
 
         process.stdout.readline()
         yield process, ask
-
-
-@contextmanager
-def counting(*arguments):
-    """pmustat, once it counts; closing its input ends it."""
-    with subprocess.Popen([PMUSTAT, "-j", *map(str, arguments), "sh", "-c", "echo; cat"], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                          start_new_session=True) as process:
-        process.stdout.readline()
-        yield process
 
 
 def code(pid):

@@ -1,9 +1,10 @@
 """Counting inside the functions of tests/workloads/calls.c, and of programs built for one test."""
 
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.product import stat, workload
+from tests.support.product import PMUSTAT, stat, workload
 
 CALLS = workload("calls")
 # The first use of a page of code or of the stack.
@@ -42,3 +43,13 @@ def build(program: Path, source, *options, compiler="gcc", language="c"):
                     "-", "-x", "none", "-o", program, *options], input=source, text=True,
                    check=True)
     return program
+
+
+@contextmanager
+def counting(*arguments):
+    """pmustat, once it counts; closing its input ends it."""
+    with subprocess.Popen([PMUSTAT, "-j", *map(str, arguments), "sh", "-c", "echo; cat"], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          start_new_session=True) as process:
+        process.stdout.readline()
+        yield process

@@ -70,7 +70,8 @@ struct pmustat_meter_options {
 
 /*
  * Counting starts here; for a command, at its exec. Fails if nothing can be counted. With -EMFILE
- * the message says how many descriptors are needed: the library never changes a limit.
+ * the message says how many descriptors are needed: the library never changes a limit. -EBUSY if
+ * a probe's file has been overwritten and an earlier meter of the plan is still open.
  */
 int pmustat_meter_open(pmustat_plan *plan, const struct pmustat_meter_options *options,
 		       pmustat_meter **result, pmustat_error *error);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* From [FILE:]SYMBOL to the instructions that get probes. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "probes/code.h"
-#include "sources/command.h"
 #include "sources/function/function.h"
+#include "sources/probed.h"
 
 #define MOST_FUNCTIONS 2000
 #define ORDER(field) PMS_ORDER(a->field, b->field)
@@ -24,33 +23,22 @@ static int refuse_go(const struct pms_binary *binary, pmustat_error *error)
 	return -EOPNOTSUPP;
 }
 
-/* With @file NULL, the target's own program. @pid is 0 unless the target is processes. */
-static int open_binary(struct pms_functions *functions, const char *file, int pid,
-		       struct pms_binary **result, pmustat_error *error)
+/* With @name NULL, the target's own program. */
+static int open_binary(struct pms_functions *functions, const char *name, size_t target,
+		       struct pms_binary **result, struct pms_probed_file **file,
+		       pmustat_error *error)
 {
-	const pmustat_command *command = functions->scope->options.command;
-	struct pms_search search = { command ? command->name : NULL, pid };
-	char exe[32];
-	int ret;
+	int ret = pms_probed_open(functions->scope, name, target, result, file, error);
+	struct pms_binary *twin;
 
-	snprintf(exe, sizeof(exe), "/proc/%d/exe", pid);
-	if (pid)
-		search.program = exe;
-	if (!file && !search.program)
-		return pms_fail(
-			error, -EINVAL,
-			"on the whole machine, a function needs its file, as in libc.so.6:malloc");
-	ret = pms_binary_find(file ?: search.program, &search, result, error);
 	if (ret < 0)
 		return ret;
-	for (size_t i = 0; i < functions->binary_count; i++) {
-		if (!pms_binary_is_same_file(functions->binary[i], *result))
-			continue;
+	twin = pms_binary_twin(functions->binary, functions->binary_count, *result);
+	if (twin) {
 		pms_binary_close(*result);
-		*result = functions->binary[i];
+		*result = twin;
 		return 0;
 	}
-	*result = pms_binary_take_kept(functions->scope->host, *result);
 	functions->binary[functions->binary_count++] = *result;
 	return refuse_go(*result, error);
 }
@@ -101,24 +89,28 @@ static int find_function(struct pms_functions *functions, const char *name, pmus
 }
 
 static int add_symbol(struct pms_functions *functions, struct pms_binary *binary,
-		      const struct pms_symbol *symbol, const char *name, struct pms_ways_out *ways,
-		      pmustat_error *error)
+		      struct pms_probed_file *file, const struct pms_symbol *symbol,
+		      const char *name, struct pms_ways_out *ways, pmustat_error *error)
 {
 	static const unsigned int roles[] = { [PMS_WAY_RETURN] = PMS_CALLS_RETURN,
 					      [PMS_WAY_LOOP] = PMS_CALLS_LOOP,
 					      [PMS_WAY_TAIL] = PMS_CALLS_TAIL,
 					      [PMS_WAY_UNKNOWN] = 0 };
+	const struct pms_point *entry = NULL;
 	struct pms_function *function;
 	uint64_t offset = 0;
 	int index, ret;
 
 	/* It was named before, perhaps by an alias. */
-	if (pms_binary_bytes(binary, symbol->address, 1, &offset) &&
-	    find_entry(functions, binary->fd, offset))
-		return 0;
-	index = find_function(functions, name, error);
+	if (pms_binary_bytes(binary, symbol->address, 1, &offset))
+		entry = find_entry(functions, binary->fd, offset);
+	index = entry ? (int)entry->probe.function : find_function(functions, name, error);
 	if (index < 0)
 		return index;
+	if (pms_probed_use(functions->scope, file, index) < 0)
+		return pms_no_memory(error);
+	if (entry)
+		return 0;
 	function = &functions->function[index];
 	if (!pms_can_probe(binary, symbol->address)) {
 		function->refusal = PMS_UNSAFE_PROBE;
@@ -146,11 +138,12 @@ static int add_symbol(struct pms_functions *functions, struct pms_binary *binary
 	return ret < 0 ? pms_no_memory(error) : 0;
 }
 
-static int add_pattern(struct pms_functions *functions, const char *text, int pid,
+static int add_pattern(struct pms_functions *functions, const char *text, size_t target,
 		       pmustat_error *error)
 {
 	char *file = pms_arena_strdup(&functions->scope->arena, text), *pattern;
 	struct pms_ways_out ways = { 0 };
+	struct pms_probed_file *probed;
 	struct pms_binary *binary;
 	struct pms_symbols found;
 	int ret;
@@ -162,13 +155,13 @@ static int add_pattern(struct pms_functions *functions, const char *text, int pi
 	if (!*file || (pattern && !*(pattern = pms_trim(pattern))))
 		return pms_fail(error, -EINVAL,
 				"a function is written SYMBOL or FILE:SYMBOL, not '%s'", text);
-	ret = open_binary(functions, pattern ? file : NULL, pid, &binary, error);
+	ret = open_binary(functions, pattern ? file : NULL, target, &binary, &probed, error);
 	pattern = pattern ?: file;
 	if (!ret)
 		ret = pms_binary_match(binary, pattern, false, &found, error);
 	/* A signature, or a mangled name, picks one overload and is its label. */
 	for (size_t i = 0; !ret && i < found.count; i++)
-		ret = add_symbol(functions, binary, found.symbol[i],
+		ret = add_symbol(functions, binary, probed, found.symbol[i],
 				 pms_is_glob(pattern) ? found.symbol[i]->name : pattern, &ways,
 				 error);
 	free(ways.item);
@@ -232,7 +225,7 @@ static int add_stubs(struct pms_functions *functions, pmustat_error *error)
 int pms_functions_resolve(struct pms_functions *functions, pmustat_error *error)
 {
 	const struct pmustat_meter_options *options = &functions->scope->options;
-	size_t targets = options->id_count ?: 1;
+	size_t targets = pms_probed_targets(functions->scope);
 	int ret = 0;
 
 	functions->binary = pms_arena_alloc(&functions->scope->arena,
@@ -240,8 +233,7 @@ int pms_functions_resolve(struct pms_functions *functions, pmustat_error *error)
 	if (!functions->binary)
 		return pms_no_memory(error);
 	for (size_t i = 0; !ret && i < options->function_count * targets; i++)
-		ret = add_pattern(functions, options->functions[i / targets],
-				  options->id_count ? options->ids[i % targets] : 0, error);
+		ret = add_pattern(functions, options->functions[i / targets], i % targets, error);
 	if (!ret && !functions->point_count)
 		return pms_fail(error, -EOPNOTSUPP, "cannot count inside %s: %s",
 				functions->function->name, functions->function->refusal);
@@ -254,15 +246,7 @@ int pms_functions_resolve(struct pms_functions *functions, pmustat_error *error)
 
 void pms_functions_close_files(struct pms_functions *functions)
 {
-	const pmustat_command *command = functions->scope->options.command;
-
 	pms_close(functions->stubs_fd);
-	while (functions->binary_count) {
-		struct pms_binary *binary = functions->binary[--functions->binary_count];
-
-		if (command && command->spawner)
-			pms_binary_keep(functions->scope->host, binary);
-		else
-			pms_binary_close(binary);
-	}
+	while (functions->binary_count)
+		pms_probed_release(functions->scope, functions->binary[--functions->binary_count]);
 }

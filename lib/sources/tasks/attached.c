@@ -37,7 +37,8 @@ static int attached_open(struct pms_scope *scope, void **state, pmustat_error *e
 	 */
 	ret = pms_exits_open(&attached->exits, scope, error);
 	if (!ret && (scope->plan->group_count || scope->options.no_inherit))
-		attached->tree = pms_task_tree_of_target(scope, pms_is_thorough(scope));
+		scope->tree = attached->tree =
+			pms_task_tree_of_target(scope, pms_is_thorough(scope));
 	if (!ret)
 		ret = pms_watch_tree(scope, attached->tree, error);
 	if (ret < 0)

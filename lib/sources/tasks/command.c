@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "sources/probed.h"
 #include "sources/tasks/marks.h"
 
 #define MS_NS UINT64_C(1000000)
@@ -43,8 +44,9 @@ static int command_open(struct pms_scope *scope, void **state, pmustat_error *er
 	for (size_t i = 0; i < scope->plan->events.count; i++)
 		command->has_machine_events |= scope->plan->events.event[i]->info.machine;
 	pms_command_follow(command, scope->host,
-			   pms_is_thorough(scope) || scope->options.split == PMUSTAT_SPLIT_REGION);
-	followed->tree = command->tree;
+			   pms_is_thorough(scope) || scope->options.split == PMUSTAT_SPLIT_REGION,
+			   pms_scope_has_probes(scope));
+	scope->tree = followed->tree = command->tree;
 	if (followed->tree) {
 		followed->tree->users++;
 		followed->tree->checks_parents |= may_use_rusage(&scope->plan->events);

@@ -44,7 +44,8 @@ static void start_early_clock(struct pms_early_clock *early, int pid)
 		early->held_ns = (uint64_t)held.tv_sec * 1000000000 + (uint64_t)held.tv_nsec;
 }
 
-void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough)
+void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thorough,
+			bool lists_mappings)
 {
 	static const struct pms_encoding faults = { .type = PERF_TYPE_SOFTWARE,
 						    .config = { PERF_COUNT_SW_PAGE_FAULTS },
@@ -58,8 +59,9 @@ void pms_command_follow(pmustat_command *command, pmustat_host *host, bool thoro
 	command->faults_fd = pms_open_encoding(&faults, &later);
 	if (command->faults_fd < 0)
 		return;
-	command->tree = pms_task_tree_of_command(
-		host, command->pid, thorough, command->spawner ? &command->spawner->rings : NULL);
+	command->tree =
+		pms_task_tree_of_command(host, command->pid, thorough, lists_mappings,
+					 command->spawner ? &command->spawner->rings : NULL);
 }
 
 static void take_exit(pmustat_command *command, int pid, int status, const struct rusage *usage)

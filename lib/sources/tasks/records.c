@@ -81,6 +81,22 @@ static void take_name(struct pms_task_tree *tree, const struct pms_comm_record *
 	}
 }
 
+static int list_mapping(struct pms_task_tree *tree, const struct pms_mapping_record *record)
+{
+	struct pms_mapping mapping = { .inode = record->inode };
+
+	if (!record->inode)
+		return 0;
+	for (size_t i = 0; i < tree->mapping_count; i++)
+		if (tree->mapping[i].inode == record->inode &&
+		    !strcmp(tree->mapping[i].path, record->path))
+			return 0;
+	mapping.path = pms_arena_strdup(&tree->paths, record->path);
+	return mapping.path ? pms_append(tree->mapping, tree->mapping_count, tree->mapping_capacity,
+					 mapping)
+			    : -ENOMEM;
+}
+
 static void take_record(void *context, const struct perf_event_header *record, uint64_t time_ns)
 {
 	const struct pms_task_record *task = (const void *)record;
@@ -110,6 +126,9 @@ static void take_record(void *context, const struct perf_event_header *record, u
 		else if (time_ns > tree->blind_ns)
 			begin_exec(drain, comm);
 		break;
+	case PERF_RECORD_MMAP2:
+		drain->no_memory |= list_mapping(tree, (const void *)record) < 0;
+		__attribute__((fallthrough));
 	case PERF_RECORD_MMAP:
 		end_exec(tree, exec_of(tree, comm->tid));
 		break;

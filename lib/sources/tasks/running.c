@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sources/source.h"
+#include "sources/probed.h"
 #include "sources/tasks/tree.h"
 
 #define EVENT_LIMIT 4096
@@ -137,7 +137,9 @@ static bool follow_family(struct pms_task_tree *tree, const struct pmustat_meter
 /* Returns whether the target's records can be picked out. */
 static bool follow_machine(struct pms_task_tree *tree, const struct pmustat_meter_options *options)
 {
-	const struct pms_open how = { .pid = -1, .group_fd = -1, .sideband = true };
+	const struct pms_open how = {
+		.pid = -1, .group_fd = -1, .sideband = true, .inodes = tree->lists_mappings
+	};
 
 	if (pms_task_tree_add_on_each_cpu(tree, how, PMS_LARGE_RING) < 0)
 		pms_task_tree_cut(tree, 0);
@@ -193,6 +195,7 @@ struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, boo
 	if (!tree)
 		return NULL;
 	attach.tree = tree;
+	attach.how.inodes = tree->lists_mappings = pms_scope_has_probes(scope);
 	cpus = pms_cpuset_count(&tree->cpus);
 	if (options->target == PMUSTAT_TARGET_PROCESSES)
 		attach.threads = pms_thread_count(attach.depth, options->ids, options->id_count);

@@ -45,6 +45,8 @@ void pms_task_tree_free(struct pms_task_tree *tree)
 	free(tree->ring);
 	free(tree->exec);
 	free(tree->exec_timer);
+	free(tree->mapping);
+	pms_arena_free(&tree->paths);
 	free(tree->family.heads.tid);
 	free(tree->family.descendant);
 	free(tree);
@@ -170,13 +172,14 @@ static void borrow_rings(struct pms_task_tree *tree, pmustat_host *host, size_t 
 }
 
 struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough,
-					       struct pms_task_tree **rings)
+					       bool lists_mappings, struct pms_task_tree **rings)
 {
 	struct pms_open how = { .pid = pid, .cpu = -1, .group_fd = -1 }, presence;
 	struct pms_task_tree *tree = pms_task_tree_new(host, pid);
 
 	if (!tree)
 		return NULL;
+	how.inodes = tree->lists_mappings = lists_mappings;
 	how.disabled = how.on_exec = how.inherit = true;
 	presence = how;
 	how.sideband = true;

@@ -16,6 +16,7 @@
 #include "events/open.h"
 #include "host/host.h"
 #include "host/tasks.h"
+#include "probes/files.h"
 #include "sources/group.h"
 #include "sources/tasks/family.h"
 
@@ -64,6 +65,11 @@ struct pms_task_tree {
 	size_t exec_count, exec_capacity;
 	uint64_t blind_ns; /* records before this time may have been lost */
 
+	bool lists_mappings;
+	struct pms_mapping *mapping; /* each file of code once, without its addresses */
+	size_t mapping_count, mapping_capacity;
+	struct pms_arena paths;
+
 	bool whole;		    /* every task is followed */
 	bool overflowed;	    /* records were lost */
 	bool forked, threaded;	    /* a task was started; a thread of the root */
@@ -84,7 +90,7 @@ struct pms_task_tree {
  * tree that has nothing but rings is kept there, for one command after another to borrow.
  */
 struct pms_task_tree *pms_task_tree_of_command(pmustat_host *host, int pid, bool thorough,
-					       struct pms_task_tree **rings);
+					       bool lists_mappings, struct pms_task_tree **rings);
 struct pms_task_tree *pms_task_tree_of_target(const struct pms_scope *scope, bool thorough);
 
 /* The steps of those two. */
