@@ -147,11 +147,10 @@ static bool use_architectural_code(const char *name, struct code *code)
 	return false;
 }
 
-/* Tables leave out a code that is 0, but an entry with none of these has misspelled its key. */
 static bool has_code(const struct pms_entry *entry)
 {
-	static const char *const keys[] = { "EventCode", "ConfigCode", "EventidCode", "UMask",
-					    "Unit" };
+	static const char *const keys[] = { "EventCode", "ConfigCode", "EventidCode",
+					    "LegacyConfigCode", "LegacyCacheCode" };
 
 	for (size_t i = 0; i < PMS_COUNT(keys); i++)
 		if (pms_entry_text(entry, keys[i]))
@@ -172,6 +171,40 @@ static bool is_slip_for(const char *typed, const char *key)
 		pms_lower(typed[1]) == pms_lower(key[0]) && !strcasecmp(typed + 2, key + 2));
 }
 
+/* The key for a field that perf's terms or the vendors' manuals call @typed; or NULL. */
+static const char *key_for(const char *typed)
+{
+	static const char *const names[][2] = {
+		{ "UnitMask", "UMask" },  { "Mask", "UMask" },	  { "Inv", "Invert" },
+		{ "Edge", "EdgeDetect" }, { "Any", "AnyThread" }, { "CMask", "CounterMask" },
+	};
+
+	for (size_t i = 0; i < PMS_COUNT(names); i++)
+		if (pms_same_key(typed, names[i][0]))
+			return names[i][1];
+	return NULL;
+}
+
+/*
+ * An entry whose code is 0 may leave it out. Its other numbers are then masks, registers, and
+ * decimal notes on counters and sampling.
+ */
+static bool may_be_the_code(const struct pms_entry *entry, const char *typed)
+{
+	static const char *const others[] = { "mask",	"msr",	    "filter",  "extsel",
+					      "compid", "nodetype", "sliceid", "enall" };
+	const char *text = pms_entry_text(entry, typed);
+	uint64_t number;
+
+	if (!text || !first_number(text, &number) || !number)
+		return false;
+	for (size_t i = 0; i < PMS_COUNT(others); i++)
+		if (strcasestr(typed, others[i]))
+			return false;
+	return pms_starts_with_any_case(text, "0x") || strcasestr(typed, "event") ||
+	       strcasestr(typed, "code") || strcasestr(typed, "config");
+}
+
 /* Vendors add keys, so an unknown one is ignored, unless that would silently give another event. */
 static void check_keys(struct pms_entry *entry)
 {
@@ -180,14 +213,23 @@ static void check_keys(struct pms_entry *entry)
 					    "AnyThread", "Equal",	"MSRIndex", "MSRValue",
 					    "PortMask",	 "FCMask",	"Filter",   "Counter",
 					    "ScaleUnit", "PerPkg" };
+	bool coded = has_code(entry);
 
 	for (struct pms_json_cursor member = { 0 };
-	     pms_json_next(entry->own.json, entry->own.value, &member);)
-		for (size_t i = 0; i < PMS_COUNT(keys); i++)
-			if (is_slip_for(member.key, keys[i]) && !pms_entry_text(entry, keys[i]) &&
-			    !pms_same_key(member.key, keys[i]))
-				pms_entry_fail(entry, "it has the unknown key %s; did you mean %s?",
-					       member.key, keys[i]);
+	     pms_json_next(entry->own.json, entry->own.value, &member);) {
+		const char *meant = key_for(member.key);
+
+		for (size_t i = 0; !meant && i < PMS_COUNT(keys); i++)
+			if (is_slip_for(member.key, keys[i]) && !pms_same_key(member.key, keys[i]))
+				meant = keys[i];
+		if (meant && !pms_entry_text(entry, meant))
+			pms_entry_fail(entry, "it has the unknown key %s; did you mean %s?",
+				       member.key, meant);
+		if (!coded && may_be_the_code(entry, member.key))
+			pms_entry_fail(entry,
+				       "it has no EventCode; if %s is the code, call it that",
+				       member.key);
+	}
 }
 
 /*
@@ -228,7 +270,9 @@ static bool read_code(struct pms_entry *entry, char *pmu, struct code *code)
 	code->fc_mask = pms_entry_number(entry, "FCMask");
 	if (!strcmp(pmu, "iio"))
 		split_io_umask(code);
-	if (!use_architectural_code(pms_entry_text(entry, "EventName"), code) && !has_code(entry))
+	/* Tables leave out a code of 0, which is a fixed counter's or an uncore unit's clock. */
+	if (!use_architectural_code(pms_entry_text(entry, "EventName"), code) && !has_code(entry) &&
+	    !pms_entry_text(entry, "UMask") && !pms_entry_text(entry, "Unit"))
 		pms_entry_fail(entry, "it has no EventCode");
 	return true;
 }

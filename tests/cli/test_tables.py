@@ -209,9 +209,14 @@ def test_a_byte_order_mark_crlf_and_loose_spelling_read_the_same(tmp_path):
     ([event("A.B", "1", UMask=[1])], "UMask must be a number"),
     ([event("A.B", "1", Compat="(a*)*")], "passes the limits on patterns"),
     ([{"EventName": "A.B", "Code": "1"}], "it has no EventCode"),
+    ([{"EventName": "A.B", "Event": "0x24", "UMask": "0x3f"}], "no EventCode; if Event is"),
+    ([{"EventName": "A.B", "EventSelect": 36, "Unit": "CHA"}], "no EventCode; if EventSelect is"),
+    ([{"EventName": "A.B", "Number": "0x24", "UMask": "1"}], "no EventCode; if Number is"),
+    ([event("A.B", "1", UnitMask="0x3f")], "did you mean UMask?"),
+    ([event("A.B", "1", cmask="2")], "did you mean CounterMask?"),
     ([{"ArchStdEvent": "NONE"}], "ArchStdEvent 'NONE'"),
     ([{"MetricName": "m"}], "no MetricExpr"),
-], ids=range(16))
+], ids=range(21))
 def test_a_broken_file_gives_its_name_the_place_and_the_cause(tmp_path, entries, message):
     options = setting(tmp_path, entries)
     said = refusal(*options, "-e", "a.b")
@@ -318,3 +323,11 @@ def test_intels_own_metric_files(tmp_path):
     lines = plan(*intel_setting(tmp_path), "-M", "share")
     assert sorted((line["pmu"], line["config"], "user" in line["exclude"]) for line in lines) == [
         ("cpu_core", 0x402, False), ("cpu_core", 0x2040402, True)]
+
+
+def test_a_fixed_counters_event_needs_no_code(tmp_path):
+    """Linux's code for Intel's third fixed counter is 0x0300."""
+    entry = {"EventName": "A.B", "UMask": "0x3", "Counter": "Fixed counter 2", "PEBS": "2",
+             "SampleAfterValue": "2000003", "MSRIndex": "0x00", "FromALaterRelease": "7"}
+    row, = plan(*setting(tmp_path, [entry]), "-e", "a.b")
+    assert row["config"] == 0x300
