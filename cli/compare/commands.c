@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/fail.h"
+#include "common/number.h"
 #include "compare/record.h"
 #include "compare/words.h"
 
@@ -86,10 +87,11 @@ int templates_add_scan(struct command_templates *templates, const char *name, co
 			"--parameter-scan takes a name, a lowest and a highest number, and -D a "
 			"step above 0; not '%s' to '%s' by '%s'",
 			first, last, step);
-	for (int i = 0; !status && from + i * by <= to + by * 1e-9; i++) {
-		char value[48];
+	/* A sum that is off by less than half of the last decimal is off only by rounding. */
+	for (int i = 0; !status && from + i * by <= to + pow(10, -decimals) / 2; i++) {
+		char value[NUMBER_SIZE];
 
-		snprintf(value, sizeof(value), "%.*f", decimals, from + i * by);
+		format_fixed(value, from + i * by, decimals);
 		status = add_value(parameter, value);
 	}
 	return status;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -115,6 +116,21 @@ static int open_meter(const struct launcher *launcher, struct run *run, unsigned
 	return run_open_meter(run, options->request.plan, meter_options);
 }
 
+int check_input(const char *path)
+{
+	struct stat input;
+
+	if (!path)
+		return 0;
+	if (stat(path, &input) < 0 || access(path, R_OK) < 0)
+		return fail("cannot read %s: %s", path, strerror(errno));
+	if (!S_ISREG(input.st_mode) && !S_ISCHR(input.st_mode))
+		return fail(
+			"--input is read anew by every run, which %s cannot be; save it to a file",
+			path);
+	return 0;
+}
+
 /* Each run opens its own, since a flag that one sets, such as O_NONBLOCK, would change the others.
  */
 static int open_stdio(const char *input, int *stdio)
@@ -144,7 +160,8 @@ static int start_job(struct launcher *launcher, struct job *job, const struct co
 	job->text = line->text;
 	job->result = result;
 	job->stderr_tail.length = 0;
-	if (open_stdio(result ? options->input : NULL, stdio))
+	if ((result && hooks_may_make_input(options) && check_input(options->input)) ||
+	    open_stdio(result ? options->input : NULL, stdio))
 		return EXIT_OWN;
 	/* A hook may leave a server running. */
 	launcher->runner.wait_children = result && options->wait_children;

@@ -42,6 +42,16 @@ struct launcher {
 int launcher_open(struct launcher *launcher);
 void launcher_close(struct launcher *launcher);
 
+/* Whether each run can read @path, which may be NULL. Returns 0, or EXIT_OWN after a message. */
+int check_input(const char *path);
+
+/* If so, --input is checked before each run. */
+static inline bool hooks_may_make_input(const struct compare_options *options)
+{
+	return options->templates.hook[HOOK_SETUP].count ||
+	       options->templates.hook[HOOK_PREPARE].count;
+}
+
 /* These return 0, 128 plus a signal that asked us to stop, or an exit status after a message. */
 
 /* Make these runs in order, as many at once as there are jobs, with --prepare and --conclude. */

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* `pmustat compare`: from the options to the report and the exit status. */
-#include <errno.h>
 #include <fnmatch.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 #include "common/process.h"
 #include "common/spark.h"
 #include "compare/baseline.h"
+#include "compare/launch.h"
 #include "compare/report.h"
 #include "compare/rounds.h"
 #include "compare/save.h"
@@ -160,15 +159,8 @@ static int check_output(const struct compare_options *options)
 
 static int check_files(const struct compare_options *options)
 {
-	struct stat input;
-
-	if (options->input &&
-	    (stat(options->input, &input) < 0 || access(options->input, R_OK) < 0))
-		return fail("cannot read %s: %s", options->input, strerror(errno));
-	if (options->input && !S_ISREG(input.st_mode) && !S_ISCHR(input.st_mode))
-		return fail(
-			"--input is read anew by every run, which %s cannot be; save it to a file",
-			options->input);
+	if (!hooks_may_make_input(options) && check_input(options->input))
+		return EXIT_OWN;
 	if (options->save && save_check_path(options->save))
 		return EXIT_OWN;
 	if (save_replaces(options->save, options->input))

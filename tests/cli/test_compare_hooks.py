@@ -161,3 +161,21 @@ def test_csv_has_the_fields_of_json(tmp_path):
 ])
 def test_a_mistake_is_named(arguments, message):
     assert message in compare(*arguments, status=125).stderr
+
+
+@pytest.mark.parametrize("scan, values", [
+    (("-0.9", "0.3", "-D", "0.3"), ["-0.9", "-0.6", "-0.3", "0.0", "0.3"]),
+    (("-0", "1"), ["0", "1"]),
+    (("100000000.4", "100000000.6", "-D", "0.1"), ["100000000.4", "100000000.5", "100000000.6"]),
+])
+def test_a_scan_gives_the_decimal_numbers(tmp_path, scan, values):
+    assert set(logged(tmp_path, "-P", "n", *scan, say("{n}"))) == set(values)
+
+
+@pytest.mark.parametrize("hook", ["--setup", "--prepare"])
+def test_a_hook_may_make_the_input(tmp_path, hook):
+    assert logged(tmp_path, hook, "sh -c 'echo made >in'", "--input", "in",
+                  "sh -c 'cat >>log'") == ["made", "made"]
+    for making, message in ("true", "cannot read other"), ("mkfifo other", "read anew"):
+        assert message in compare(*QUICK, hook, making, "--input", "other", "cat", cwd=tmp_path,
+                                  status=125).stderr
