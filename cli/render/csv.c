@@ -128,6 +128,7 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 			 const struct pmustat_metric_value *value)
 {
 	bool has_number = pmustat_status_has_number(value->status);
+	const char *reason = value->reason ?: info->upper_bound ? "an upper bound" : NULL;
 	struct out *out = record->out;
 	char text[1024];
 
@@ -143,7 +144,11 @@ static void write_metric(const struct record *record, const struct pmustat_metri
 	out_text(out, ",,,,,");
 	out_fixed(out, has_number ? 100 * value->measured : 0, 2);
 	out_text(out, ",,");
-	end(record, value->status, record->conclusion ?: value->reason ?: info->upper_bound ? "an upper bound" : NULL);
+	if (info->upper_bound && has_number && value->reason) {
+		snprintf(text, sizeof(text), "an upper bound; %s", value->reason);
+		reason = text;
+	}
+	end(record, value->status, record->conclusion ?: reason);
 }
 
 const struct format csv_format = {

@@ -31,7 +31,7 @@ static struct pmustat_metric_value derived_value(const struct record *record, si
 		pmustat_status_is_worse(below->status, above->status) ? below : above;
 	struct pmustat_metric_value value = { .status = worse->status,
 					      .absent = above->absent || below->absent,
-					      .reason = worse->reason,
+					      .reason = worse->reason ?: above->reason ?: below->reason,
 					      .measured = measured_share(worse) / 10000.0 };
 	struct derived derived;
 

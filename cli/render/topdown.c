@@ -125,11 +125,15 @@ static void name_share(struct conclusion *conclusion, const struct metric_walk *
 {
 	enum pmustat_status above =
 		conclusion->info.topdown_parent ? conclusion->value.status : PMUSTAT_EXACT;
+	const char *reason = pmustat_status_is_worse(above, share->value.status)
+				     ? conclusion->value.reason
+				     : share->value.reason;
 
 	conclusion->info.topdown_parent = share->info;
 	conclusion->value = (struct pmustat_metric_value){
 		.value = share->value.value,
 		.status = pmustat_status_worse(above, share->value.status),
+		.reason = reason,
 		.measured = share->value.measured,
 	};
 }

@@ -234,6 +234,17 @@ static int add_core_count(struct compiler *compiler, const char *event, pmustat_
 	return add_count(compiler, smt ? PMS_OP_CORE : PMS_OP_COUNT, event, error);
 }
 
+static int add_presence(struct compiler *compiler, const struct pms_probe *probe,
+			pmustat_error *error)
+{
+	int ret;
+
+	if (probe->unknown && !compiler->catalog->as_perf)
+		return add_count(compiler, PMS_OP_MISSING, probe->name, error);
+	ret = pms_probe_is_offered(compiler->catalog, probe);
+	return ret < 0 ? cannot_look_up(probe->name, ret, error) : add_number(compiler, ret, error);
+}
+
 static int add_event(struct compiler *compiler, enum pms_mention mention, const char *name,
 		     pmustat_error *error)
 {
@@ -259,7 +270,7 @@ static int add_event(struct compiler *compiler, enum pms_mention mention, const 
 	if (ret < 0)
 		return cannot_look_up(event, ret, error);
 	if (mention == PMS_MENTION_HAS_EVENT)
-		return add_number(compiler, probe->status != PMUSTAT_UNSUPPORTED, error);
+		return add_presence(compiler, probe, error);
 	if (!probe->exists)
 		return add_missing(compiler, probe->reason, error);
 	return add_number(compiler,

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/arm.h"
 #include "events/open.h"
 #include "events/simulated.h"
 
@@ -21,6 +22,7 @@ static int by_name_and_core(const void *a, const void *b)
 static void describe(struct pms_probe *probe, const struct pms_event *event)
 {
 	probe->exists = true;
+	probe->unknown = event->status == PMUSTAT_DENIED && !event->parts;
 	probe->status = event->status;
 	probe->reason = event->reason;
 	probe->scale = event->info.scale;
@@ -41,20 +43,28 @@ static void describe(struct pms_probe *probe, const struct pms_event *event)
 		probe->sources = 1;
 }
 
+static int parse_one(const struct pms_catalog *catalog, const struct pms_probe *probe,
+		     struct pms_arena *arena, struct pms_events *events, pmustat_error *error)
+{
+	int ret = pms_events_parse(catalog->host, arena, probe->name, probe->core, events, error);
+
+	if (!ret)
+		pms_events_prefer_core(events, 0);
+	if (!ret && events->count != 1)
+		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
+	if (!ret && catalog->simulated)
+		pms_event_simulate(events->event[0]);
+	return ret;
+}
+
 static int try_event(const struct pms_catalog *catalog, struct pms_probe *probe,
 		     pmustat_error *error)
 {
 	pmustat_host *host = catalog->host;
 	struct pms_arena arena = { 0 };
 	struct pms_events events = { 0 };
-	int ret = pms_events_parse(host, &arena, probe->name, probe->core, &events, error);
+	int ret = parse_one(catalog, probe, &arena, &events, error);
 
-	if (!ret)
-		pms_events_prefer_core(&events, 0);
-	if (!ret && events.count != 1)
-		ret = pms_fail(error, -EINVAL, "'%s' stands for more than one event", probe->name);
-	if (!ret && catalog->simulated)
-		pms_event_simulate(events.event[0]);
 	if (!ret)
 		describe(probe, events.event[0]);
 	if (!ret && catalog->open_events && !probe->status &&
@@ -115,6 +125,61 @@ int pms_probe_event(struct pms_catalog *catalog, const char *name, struct pms_pm
 	if (ret < 0)
 		return ret;
 	return tsearch(probe, &catalog->probes, by_name_and_core) ? 0 : -ENOMEM;
+}
+
+/* An event that sysfs or the tables list is not tried: some open only in a group, or on a CPU. */
+static int part_is_offered(pmustat_host *host, const struct pms_part *part)
+{
+	struct pms_encoding encoding = part->encoding;
+	bool has_pmu = part->pmu || pms_part_is_software(part);
+	const char *reason;
+	int ret;
+
+	if (part->missing || pms_arm_lacks(part))
+		return 0;
+	if (host->sysroot || (has_pmu && !part->event->info.generic))
+		return has_pmu;
+	ret = pms_try_lenient(&encoding);
+	if (pms_is_exhaustion(ret))
+		return ret;
+	return !ret || pms_explain_refusal(host, part, &pms_own_thread, ret, &reason) !=
+			       PMUSTAT_UNSUPPORTED;
+}
+
+static int take_offer(void *context, const struct pmustat_entry *entry)
+{
+	(void)context;
+	return entry->status != PMUSTAT_UNSUPPORTED;
+}
+
+static int event_is_offered(pmustat_host *host, const struct pms_event *event)
+{
+	const struct pmustat_list_options listed = { .size = sizeof(listed),
+						     .pattern = event->info.generic,
+						     .types = PMUSTAT_ENTRY_TOOL };
+	int ret = !event->parts;
+
+	if (pms_is_resctrl_kind(event->kind) || pms_is_wait_kind(event->kind))
+		return pmustat_host_list(host, &listed, take_offer, NULL, NULL);
+	for (const struct pms_part *part = event->parts; part && !ret; part = part->next)
+		ret = part_is_offered(host, part);
+	return ret;
+}
+
+int pms_probe_is_offered(const struct pms_catalog *catalog, const struct pms_probe *probe)
+{
+	struct pms_arena arena = { 0 };
+	struct pms_events events = { 0 };
+	int ret;
+
+	/* perf asks only whether it can read the name. */
+	if (probe->status == PMUSTAT_UNSUPPORTED || catalog->as_perf)
+		return probe->status != PMUSTAT_UNSUPPORTED;
+	ret = parse_one(catalog, probe, &arena, &events, NULL)
+		      ?: event_is_offered(catalog->host, events.event[0]);
+	free(events.event);
+	pms_arena_free(&arena);
+	return ret;
 }
 
 int pms_sysfs_lists(pmustat_host *host, const char *name)

@@ -57,8 +57,7 @@ static bool mixes_modes(const pmustat_plan *plan, const struct pms_metric *metri
 
 		cpu_time |=
 			program->input[i].op == PMS_OP_RATE || (event->parts && event->info.clock);
-		user_only |= pms_takes_a_counter(event) && event->info.exclude_kernel &&
-			     !(event->parts->encoding.flags & PMS_MODES_CHOSEN);
+		user_only |= event->info.fell_back;
 	}
 	return cpu_time && (user_only || (metric->compiled.modifiers &&
 					  strpbrk(metric->compiled.modifiers, "ukhGH")));
@@ -83,14 +82,17 @@ static bool is_paused_apart(const pmustat_snapshot *snapshot, const struct pms_p
 	return false;
 }
 
-/* The worst of the inputs. */
+/* The worst of the inputs. Where that gives no reason, the note of any other stands. */
 static void combine_statuses(const struct pms_metric *metric, const pmustat_value *counts,
 			     struct pmustat_metric_value *value)
 {
+	const char *note = NULL;
+
 	for (size_t i = 0; i < metric->info.input_count; i++) {
 		const pmustat_value *input = &counts[metric->info.inputs[i]];
 
 		value->absent |= input->absent;
+		note = note ?: input->reason;
 		if (input->status == PMUSTAT_EXACT)
 			continue;
 		if (pmustat_status_is_worse(input->status, value->status)) {
@@ -100,6 +102,8 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 		if ((double)input->running_ns < value->measured * (double)input->enabled_ns)
 			value->measured = (double)input->running_ns / (double)input->enabled_ns;
 	}
+	if (!value->reason && pmustat_status_about(value->status)->complete)
+		value->reason = note;
 	/* Groups that all ran throughout saw the same work, unless they ran in separate passes. */
 	if (!pmustat_status_is_worse(value->status, PMUSTAT_SCALED) &&
 	    metric->timing >=
@@ -257,6 +261,7 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	metric = metrics->metric[index];
 	value->absent = false;
 	if (metric->compiled.incomplete) {
+		value->status = metric->info.status;
 		value->reason = metric->info.reason;
 		return;
 	}

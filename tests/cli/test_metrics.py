@@ -321,3 +321,21 @@ def test_names_stay_text(metric_file):
     file = metric_file(**{name: {"MetricExpr": "faults", "ScaleUnit": "1\x07", "MetricGroup": "g"}})
     assert not re.search("[\x07\x1b]", pmustat(*file, "-M", "g", "true").stderr)
     assert name in by_name(json_lines(pmustat(*file, "-j", "-M", "g", "true").stderr))
+
+
+@needs_counting
+@pytest.mark.parametrize("event", ["cycles", "LLC-loads", "r11", "faults", "duration_time"])
+def test_has_event_agrees_with_counting(event):
+    rows = stat("-e", f"{event},task-clock", "-M",
+                f"has=has_event({event}),m={event} if has_event({event}) else task-clock", "true")
+    metrics = by_name(rows).values()
+    assert any(row["value"] for row in metrics if row["metric"] == "has") == (
+        rows[0]["status"] != "unsupported")
+    assert any(row["value"] is not None for row in metrics if row["metric"] == "m")
+
+
+def test_has_event_under_a_sysroot_asks_that_tree(system, tmp_path):
+    bare = write_tree(tmp_path / "bare", {CPUS + "online": "0"})
+    formulas = "-M", "c=has_event(cycles),f=has_event(faults),o=has_event(llc_occupancy)"
+    assert values(replayed(*system, *formulas)) == {"c": 1, "f": 1, "o": 0}
+    assert values(replayed("--sysroot", bare, *formulas)) == {"c": 0, "f": 1, "o": 0}

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.access import AS_ORDINARY_USER, PARANOID, needs_root
 from tests.support.machines import machine, pmu
+from tests.support.metrics import by_name
 from tests.support.product import PMUSTAT, json_lines, pmustat, workload
 
 pytestmark = pytest.mark.skipif(PARANOID < 2, reason="needs kernel.perf_event_paranoid 2 or more")
@@ -98,3 +99,22 @@ def test_a_program_that_gains_privileges_is_not_a_false_zero(ordinary):
         done = ordinary("-j", "-e", "page-faults", unreadable, status=None)
     assert done.returncode == 125 or json_lines(done.stderr)[0]["status"] == "not-counted"
     assert "unreadable" in done.stderr or PARANOID > 2
+
+
+@pytest.mark.skipif(PARANOID > 2, reason="needs kernel.perf_event_paranoid at most 2")
+def test_a_metric_says_that_it_left_out_the_kernel(ordinary):
+    rows = by_name(json_lines(ordinary("-j", "-M", "page_faults_per_second,f=2*faults,t=task-clock",
+                                       "true").stderr))
+    assert rows["page_faults_per_second"]["status"] == "partial"
+    assert "leave out the kernel" in rows["page_faults_per_second"]["reason"]
+    assert rows["f"]["status"] == "exact" and "user mode only" in rows["f"]["reason"]
+    assert rows["t"]["status"] == "exact" and "reason" not in rows["t"]
+
+
+@pytest.mark.skipif(PARANOID > 2, reason="needs kernel.perf_event_paranoid at most 2")
+def test_has_event_does_not_guess_at_a_tracepoint(ordinary):
+    done = ordinary("-j", "-M", "a=has_event(nonesuch:nothing),b=has_event(migrations),c=faults",
+                    "true")
+    rows = by_name(json_lines(done.stderr))
+    assert (rows["a"]["value"], rows["a"]["status"]) in [(None, "denied"), (0, "exact")]
+    assert rows["b"]["value"] == 1
