@@ -4,8 +4,8 @@ pmustat_plan_add_metrics(3)
 
 pmustat_plan_add_metrics, pmustat_plan_add_topdown, pmustat_plan_perf_lines,
 pmustat_plan_load_metrics,
-pmustat_plan_metric_count, pmustat_plan_metric, pmustat_snapshot_metric, pmustat_ratio_of - figures
-worked out from events
+pmustat_plan_metric_count, pmustat_plan_metric, pmustat_plan_metric_digest, pmustat_snapshot_metric,
+pmustat_snapshot_metric_step, pmustat_ratio_of - figures worked out from events
 
 # SYNOPSIS
 
@@ -24,9 +24,12 @@ int pmustat_plan_load_metrics(pmustat_plan *plan, const char *path,
 size_t pmustat_plan_metric_count(const pmustat_plan *plan);
 const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan,
         size_t metric);
+uint64_t pmustat_plan_metric_digest(const pmustat_plan *plan, size_t metric);
 void pmustat_snapshot_metric(const pmustat_snapshot *snapshot,
         size_t row, size_t index, bool self,
         struct pmustat_metric_value *value);
+double pmustat_snapshot_metric_step(const pmustat_snapshot *snapshot,
+        size_t row, size_t index);
 const struct pmustat_ratio *pmustat_ratio_of(const char *generic);
 ```
 
@@ -39,11 +42,15 @@ definitions in a JSON file, perf's, Intel's or Arm's, known to it. *pmustat_plan
 top-down's four shares, each followed by the vendor's tree to a depth of _levels_; 0 is all.
 
 *pmustat_plan_metric_count*() gives the number of metrics, and *pmustat_plan_metric*() one's name,
-unit, kind of core and inputs.
+unit, kind of core and inputs. *pmustat_plan_metric_digest*() is a hash of its scale and of the text,
+less white space, of every formula that it uses but the built-in ones. It is the same on every
+machine and in every release.
 
 *pmustat_snapshot_metric*() works out metric _index_ for one row; with _self_, from the row's own
 share of the counts. The _value_ is finite, and means something only if its _status_ has a number.
 _implausible_ marks a share far outside 0-100%, from which nothing should be concluded.
+*pmustat_snapshot_metric_step*() gives the least by which one more of any of its events moves that
+value, or 0 if none does.
 
 *pmustat_ratio_of*() gives the built-in ratio that the command shows beside a generic event, such as
 instructions for each cycle.

@@ -133,6 +133,9 @@ static bool take_saved(struct cell *cell, const struct series *series, const str
 	else if (differ(series->definition, wanted->definition))
 		cell->reason =
 			"it was saved with another formula, or with or without the kernel's part; use the same formula and privileges";
+	else if (differ(series->digest, wanted->digest))
+		cell->reason =
+			"it was saved with another ScaleUnit, or another formula for it or a metric that it uses; use the same definitions, or save it again";
 	else
 		cell->series = series;
 	return cell->series;
@@ -164,7 +167,16 @@ struct axis {
 	double low, high;
 };
 
-static int summarise_cell(struct cell *cell, const struct row *row, struct axis *axis)
+/* A metric that was saved with no digest has a step that may be as large as its value. */
+static double step_of(const struct series *series, const struct series *present)
+{
+	return present->digest && !series->digest ? fmin(series->step, present->step)
+						  : series->step;
+}
+
+/* @present is the row's series among those just measured. */
+static int summarise_cell(struct cell *cell, const struct row *row, const struct series *present,
+			  struct axis *axis)
 {
 	const struct series *series = cell->series;
 	size_t count = series->count;
@@ -178,12 +190,12 @@ static int summarise_cell(struct cell *cell, const struct row *row, struct axis 
 	if (!sorted)
 		return EXIT_OWN;
 	sort_values(memcpy(sorted, series->value, count * sizeof(*sorted)), count);
-	cell->sample = (struct sample){ sorted, count, series->step };
+	cell->sample = (struct sample){ sorted, count, step_of(series, present) };
 	cell->has_summary = true;
 	cell->summary = summarise(sorted, count);
-	/* A metric's step is only a guess, so any spread that the runs show is preferred. */
+	/* A metric's step depends on its value, so any spread that the runs show is preferred. */
 	if (row->kind != ROW_METRIC || cell->summary.variance <= 0)
-		allow_for_step(&cell->summary, series->step);
+		allow_for_step(&cell->summary, cell->sample.step);
 	axis->low = fmin(axis->low, sorted[count / 20]);
 	axis->high = fmax(axis->high, sorted[count - 1 - count / 20]);
 	return 0;
@@ -213,7 +225,8 @@ static int summarise_row(struct analysis *analysis, size_t row)
 			find_saved(cell, entry, row, row_series(analysis, row));
 		else
 			cell->series = &entry->result->series[row];
-		if (cell->series && summarise_cell(cell, &analysis->rows->row[row], &axis))
+		if (cell->series && summarise_cell(cell, &analysis->rows->row[row],
+						   row_series(analysis, row), &axis))
 			return EXIT_OWN;
 	}
 	for (size_t i = 0; i < analysis->entry_count; i++)

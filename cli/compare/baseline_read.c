@@ -176,6 +176,7 @@ static int read_series(struct reader *reader, json_object *object, struct series
 	if (read_text(reader, object, "name", &series->name) ||
 	    read_text(reader, object, "unit", &series->unit) ||
 	    set_text(&series->definition, text_of(member(object, "definition"))) ||
+	    set_text(&series->digest, text_of(member(object, "digest"))) ||
 	    set_text(&series->label_kind, text_of(member(object, "kind"))) ||
 	    read_status(reader, object, series) ||
 	    read_functions(reader, member(object, "functions"), &series->functions) ||

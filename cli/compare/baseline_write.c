@@ -30,6 +30,7 @@ static void write_series(struct json *json, const struct series *series)
 	json_string(json, "name", series->name);
 	json_string(json, "unit", series->unit);
 	json_optional(json, "definition", series->definition);
+	json_optional(json, "digest", series->digest);
 	json_optional(json, "kind", series->label_kind);
 	json_string(json, "status", pmustat_status_name(series->status));
 	json_optional(json, "reason", series->reason);

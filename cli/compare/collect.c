@@ -2,7 +2,6 @@
 /* Turning readings into series. */
 #include "compare/collect.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "compare/definition.h"
 #include "compare/functions.h"
 
 #define STEADY_SHARE 1e-6
@@ -32,25 +32,6 @@ static double event_step(const struct pmustat_event_info *event)
 	return event->clock ? 1 : fabs(event->scale);
 }
 
-/* What a metric's name does not say: the user's own formula, and whether the kernel is left out. */
-static int define_metric(struct series *series, const pmustat_plan *plan,
-			 const struct pmustat_metric_info *metric)
-{
-	const char *formula = metric->own_formula ?: "";
-	char *end = series->definition = allocate(strlen(formula) + sizeof(":u"), 1);
-	bool user_only = false;
-
-	if (!end)
-		return EXIT_OWN;
-	for (; *formula; formula++)
-		if (!isspace((unsigned char)*formula))
-			*end++ = *formula;
-	for (size_t i = 0; i < metric->input_count; i++)
-		user_only |= pmustat_plan_event(plan, metric->inputs[i])->fell_back;
-	stpcpy(end, user_only ? ":u" : "");
-	return 0;
-}
-
 static int begin_series(struct series *series, const pmustat_plan *plan, const struct row *row)
 {
 	const struct pmustat_event_info *event = pmustat_plan_event(plan, row->index);
@@ -66,7 +47,7 @@ static int begin_series(struct series *series, const pmustat_plan *plan, const s
 		unit = event->clock ? UNIT_TIME : event->unit;
 	} else {
 		unit = pmustat_plan_metric(plan, row->index)->unit;
-		if (define_metric(series, plan, pmustat_plan_metric(plan, row->index)))
+		if (define_metric(series, plan, row->index))
 			return EXIT_OWN;
 	}
 	if (set_text(&series->name, row->name) || set_text(&series->label_kind, row->label_kind))
@@ -160,27 +141,10 @@ static int add_event(struct series *series, const pmustat_snapshot *snapshot, si
 		   value->reason);
 }
 
-/* One more or less of its smallest input moves a product or a ratio by about this much. */
-static double metric_step(const pmustat_snapshot *snapshot, size_t row, size_t index, double value)
-{
-	const struct pmustat_metric_info *metric =
-		pmustat_plan_metric(pmustat_snapshot_plan(snapshot), index);
-	double step = 0;
-
-	for (size_t i = 0; i < metric->input_count; i++) {
-		uint64_t count = pmustat_snapshot_values(snapshot, row)[metric->inputs[i]].count;
-
-		if (count)
-			step = fmax(step, fabs(value) / (double)count);
-	}
-	return step;
-}
-
 static int add_metric(struct series *series, const pmustat_snapshot *snapshot, size_t row,
 		      size_t index)
 {
 	struct pmustat_metric_value metric;
-	double step;
 
 	pmustat_snapshot_metric(snapshot, row, index, false, &metric);
 	if (!pmustat_status_has_number(metric.status))
@@ -189,9 +153,9 @@ static int add_metric(struct series *series, const pmustat_snapshot *snapshot, s
 		return add(series, 0, PMUSTAT_NOT_COUNTED, metric.reason);
 	if (fabs(metric.value) > LARGEST_VALUE)
 		return add(series, 0, PMUSTAT_NOT_COUNTED, "the result is too large to compare");
-	step = metric_step(snapshot, row, index, metric.value);
-	if (step > 0 && (series->step <= 0 || step < series->step))
-		series->step = step;
+	/* It takes a run of the formula for each input, and matters where all values are alike. */
+	if (!series->count)
+		series->step = pmustat_snapshot_metric_step(snapshot, row, index);
 	return add(series, metric.value, metric.status, metric.reason);
 }
 

@@ -9,6 +9,7 @@
 #include "common/process.h"
 #include "common/spark.h"
 #include "compare/baseline.h"
+#include "compare/definition.h"
 #include "compare/launch.h"
 #include "compare/report.h"
 #include "compare/rounds.h"
@@ -53,6 +54,9 @@ static int load_baseline(struct session *session)
 #endif
 	if (request->events.count || request->metrics.count)
 		return 0;
+	if (!request->metric_files.count &&
+	    check_formulas_are_saved(&session->baseline, session->options.baseline))
+		return EXIT_OWN;
 	return add_names(&request->events, &session->baseline.events)
 		       ? EXIT_OWN
 		       : add_names(&request->metrics, &session->baseline.metrics);

@@ -67,6 +67,7 @@ static void result_free(struct result *result)
 		free(series->name);
 		free(series->unit);
 		free(series->definition);
+		free(series->digest);
 		free(series->label_kind);
 		free(series->reason);
 		functions_free(&series->functions);

@@ -25,7 +25,7 @@ struct functions {
 /* One event, metric or other figure of one command. */
 struct series {
 	char *name, *unit;
-	char *definition;	    /* of a metric; or NULL */
+	char *definition, *digest;  /* of a metric; or NULL */
 	char *label_kind;	    /* as in struct row */
 	double step;		    /* the least amount by which a value can move; 0 if unknown */
 	enum pmustat_status status; /* the worst of any run */

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "host/cpuid.h"
+#include "metrics/digest.h"
 #include "metrics/literal.h"
 #include "metrics/probe.h"
 #include "metrics/topdown.h"
@@ -145,6 +146,9 @@ static int add_metric(struct compiler *compiler, struct pms_definition *definiti
 				   pms_reason(compiler->catalog->host, "%s is defined only for %s",
 					      text->name, text->core->name),
 				   error);
+	if (definition->origin != PMS_BUILT_IN && !compiler->in_threshold)
+		compiler->result->digest =
+			pms_digest_formula(compiler->result->digest, text->expression);
 	if (definition->assumed)
 		return add_assumed(compiler, text, error);
 	definition->compilation = compiler->id;
@@ -485,6 +489,7 @@ int pms_compile(struct pms_catalog *catalog, struct pms_compiled *compiled, pmus
 		return ret;
 	if (pmus->core_count > 1)
 		compiler.hybrid_core = compiled->core;
+	compiled->digest = PMS_DIGEST_START;
 	ret = compile(&compiler, &fault);
 	free(compiler.expr.node);
 	if (compiled->optional && (ret == -EINVAL || ret == -ELOOP || ret == -E2BIG)) {

@@ -23,6 +23,7 @@ struct pms_compiled {
 	enum pmustat_status status;	    /* PMUSTAT_EXACT, or why it can have no value */
 	const char *reason;
 	const char *assumption; /* why its value is an estimate; or NULL */
+	uint64_t digest;	/* of the formulas that it uses, in the order of first mention */
 };
 
 /* The result lasts as long as the catalog. */

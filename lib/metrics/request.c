@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/facts.h"
+#include "metrics/digest.h"
 #include "metrics/metric.h"
 #include "metrics/probe.h"
 
@@ -281,4 +282,12 @@ const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan, 
 {
 	return metric < pmustat_plan_metric_count(plan) ? &plan->metrics->metric[metric]->info
 							: NULL;
+}
+
+uint64_t pmustat_plan_metric_digest(const pmustat_plan *plan, size_t metric)
+{
+	const struct pms_metric *own =
+		metric < pmustat_plan_metric_count(plan) ? plan->metrics->metric[metric] : NULL;
+
+	return own ? pms_digest_number(own->compiled.digest, own->scale) : 0;
 }

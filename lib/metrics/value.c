@@ -148,6 +148,16 @@ struct sample {
 	bool self;
 };
 
+static inline struct sample sample_of(const pmustat_snapshot *snapshot, size_t row, bool self)
+{
+	return (struct sample){ .snapshot = snapshot,
+				.index = row,
+				.plan = pmustat_snapshot_plan(snapshot),
+				.row = pmustat_snapshot_row(snapshot, row),
+				.counts = pmustat_snapshot_values(snapshot, row),
+				.self = self };
+}
+
 /* A command's clock also has the end of each exit, in which the other events no longer count. */
 static bool needs_raw_clock(const struct pms_program *program, const struct sample *sample,
 			    const struct pms_input_node *from)
@@ -247,10 +257,9 @@ static void check_value(const struct pms_metric *metric, const struct sample *sa
 void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t index, bool self,
 			     struct pmustat_metric_value *value)
 {
-	const pmustat_value *counts = pmustat_snapshot_values(snapshot, row);
-	const pmustat_plan *plan = pmustat_snapshot_plan(snapshot);
-	const struct sample sample = { snapshot, row, plan, pmustat_snapshot_row(snapshot, row),
-				       counts,	 self };
+	const struct sample sample = sample_of(snapshot, row, self);
+	const pmustat_value *counts = sample.counts;
+	const pmustat_plan *plan = sample.plan;
 	struct pms_metrics *metrics = plan->metrics;
 	struct pms_metric *metric;
 	double result;
@@ -303,4 +312,44 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	/* Adding 0 turns -0 into 0. */
 	value->value = result * metric->scale + 0.0;
 	check_value(metric, &sample, value);
+}
+
+/* Give one more of the event in @column to the inputs of the last run. */
+static double run_with_one_more(const struct pms_program *program, const struct sample *sample,
+				size_t column)
+{
+	double *values = sample->plan->metrics->values;
+
+	for (size_t i = 0; i < program->input_count; i++) {
+		const struct pms_input_node *from = &program->input[i];
+
+		if (*from->column == column && from->op != PMS_OP_COUNTERS)
+			values[from->node] +=
+				from->op == PMS_OP_RATE
+					? 1e9 / (double)sample->counts[column].running_ns
+					: from->factor;
+	}
+	return pms_expr_run(&program->expr, values);
+}
+
+double pmustat_snapshot_metric_step(const pmustat_snapshot *snapshot, size_t row, size_t index)
+{
+	const struct sample sample = sample_of(snapshot, row, false);
+	struct pmustat_metric_value value;
+	const struct pms_metric *metric;
+	double step = 0;
+
+	pmustat_snapshot_metric(snapshot, row, index, false, &value);
+	if (value.absent || !pmustat_status_has_number(value.status))
+		return 0;
+	metric = sample.plan->metrics->metric[index];
+	for (size_t i = 0; i < metric->info.input_count; i++) {
+		double before = run(&metric->formula, &sample);
+		double after = run_with_one_more(&metric->formula, &sample, metric->info.inputs[i]);
+		double move = fabs((after - before) * metric->scale);
+
+		if (isfinite(move) && move > 0 && (step == 0 || move < step))
+			step = move;
+	}
+	return step;
 }

@@ -8,6 +8,8 @@ import json
 import os
 import resource
 import statistics
+import struct
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,7 @@ def test_a_metric_must_have_the_saved_formula_and_modes(tmp_path):
     content = json.loads(saved.read_text())
     series = content["commands"][0]["series"][-1]
     mine = series.pop("definition")
+    del series["digest"]
     saved.write_text(json.dumps(content))
     gate("faults*10", 0)
     series["definition"] = {"faults*10": "faults*10:u", "faults*10:u": "faults*10"}[mine]
@@ -210,3 +213,74 @@ def test_a_bad_place_to_save_is_refused_before_any_run(tmp_path):
         assert "cannot save" in compare("--save", path, "touch ran", status=125,
                                         cwd=tmp_path).stderr
     assert os.listdir(tmp_path) == []
+
+
+def nested(path, inner="faults", scale="1calls", threshold="other > 1", other="3"):
+    path.write_text(json.dumps([
+        {"MetricName": "inner", "MetricExpr": inner}, {"MetricName": "other", "MetricExpr": other},
+        {"MetricName": "outer", "MetricExpr": "inner * 2", "ScaleUnit": scale,
+         "MetricThreshold": threshold}]))
+    return "-r", 3, "--metric-file", path
+
+
+def fnv_1a(data):
+    digest = 0xcbf29ce484222325
+    for byte in data:
+        digest = (digest ^ byte) * 0x100000001b3 % 2**64
+    return f"{digest:016x}"
+
+
+def test_a_metric_must_have_the_saved_scale_and_inner_metrics(tmp_path):
+    def gate(status, **changed):
+        return compare(*nested(tmp_path / "new.json", **changed), "--baseline", saved,
+                       "--fail-above", "outer=5%", pages(1000), status=status).stderr
+
+    saved = tmp_path / "saved.json"
+    compare(*nested(tmp_path / "old.json"), "-M", "outer", "--save", saved, pages(1000))
+    gate(0, inner=" faults ", scale="1.0calls", threshold="outer > other", other="4")
+    assert "a metric that it uses" in gate(125, inner="faults / 10")
+    assert "ScaleUnit" in gate(125, scale="0.1calls")
+
+    content = json.loads(saved.read_text())
+    digest = content["commands"][0]["series"][-1].pop("digest")
+    assert digest == fnv_1a(b"inner*2\0faults\0" + struct.pack("<d", 1))
+    saved.write_text(json.dumps(content))
+    gate(0)
+
+
+@pytest.mark.parametrize("chosen", [(), ("-M", "outer"), ("-M", "outer,typed=faults+1")])
+def test_a_baseline_asks_for_its_metric_file(tmp_path, chosen):
+    saved, options = tmp_path / "saved.json", nested(tmp_path / "metrics.json", inner="2*faults")
+    compare(*options, *chosen, "--save", saved, "true")
+    said = compare("--baseline", saved, "true", status=125).stderr
+    assert "saved with --metric-file" in said and "give that file again" in said
+    compare(*options, "--baseline", saved, "true")
+    compare("-r", 2, *FAULTS, "--baseline", saved, "true")
+
+
+CALLS, EXITS = "syscalls:sys_enter_getppid", "syscalls:sys_enter_exit_group"
+
+
+def calls(count):
+    return f"{sys.executable} -c 'import os; [os.getppid() for _ in range({count})]'"
+
+
+@needs_root
+@pytest.mark.parametrize("formula, step", [
+    (f"{CALLS} + {EXITS}", 1), (f"{CALLS} - 900 * {EXITS}", 1), (f"max({CALLS}, {EXITS})", 1),
+    (f"{CALLS} + 100000", 1), (f"{CALLS} / {EXITS} / 4", 0.25), (f"{CALLS} * {CALLS}", 2001),
+])
+def test_a_steady_metric_trips_a_gate_whatever_its_form(tmp_path, formula, step):
+    saved = tmp_path / "saved.json"
+    compare("-r", 3, "-M", f"m={formula}", "--save", saved, calls(1000))
+    content = json.loads(saved.read_text())
+    series = content["commands"][0]["series"][-1]
+    assert series["step"] == step
+    gate = "-r", 3, "--baseline", saved, "--fail-above"
+    compare(*gate, "m=0.1%", calls(1200), status=1)
+    compare(*gate, "m=0", calls(1001))
+
+    del series["digest"]
+    series["step"] = series["values"][0]
+    saved.write_text(json.dumps(content))
+    compare(*gate, "m=0.1%", calls(1200), status=1)

@@ -54,6 +54,12 @@ size_t pmustat_plan_metric_count(const pmustat_plan *plan);
 /* The plan owns the result; NULL past the end. */
 const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan, size_t metric);
 
+/*
+ * A hash of its scale and of the text, less white space, of every formula that it uses but the
+ * built-in ones. It is the same on every machine and in every release; 0 past the end.
+ */
+uint64_t pmustat_plan_metric_digest(const pmustat_plan *plan, size_t metric);
+
 /* A line of perf stat's for an event of a metric. It lasts until the visitor returns. */
 struct pmustat_perf_line {
 	const char *name;   /* as the formula has it */
@@ -92,6 +98,9 @@ struct pmustat_metric_value {
 /* Work out one metric for one row; with @self, from a cgroup's own share of the counts. */
 void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_t index, bool self,
 			     struct pmustat_metric_value *value);
+
+/* The least by which one more of any of its events moves that value; 0 if none does. */
+double pmustat_snapshot_metric_step(const pmustat_snapshot *snapshot, size_t row, size_t index);
 
 /* The built-in metric that divides one generic event by another, to show beside the first. */
 struct pmustat_ratio {
