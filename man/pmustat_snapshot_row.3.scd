@@ -4,6 +4,7 @@ pmustat_snapshot_row(3)
 
 pmustat_snapshot_row, pmustat_snapshot_row_count, pmustat_snapshot_values, pmustat_snapshot_plan,
 pmustat_snapshot_time_ns, pmustat_snapshot_elapsed_ns, pmustat_snapshot_mean,
+pmustat_snapshot_rests, pmustat_rest_merge,
 pmustat_snapshot_spread, pmustat_snapshot_elapsed_spread, pmustat_snapshot_sum,
 pmustat_snapshot_add, pmustat_snapshot_difference, pmustat_snapshot_status_since,
 pmustat_snapshot_paused_apart, pmustat_snapshot_of_passes, pmustat_snapshot_find,
@@ -29,6 +30,10 @@ uint64_t pmustat_snapshot_time_ns(const pmustat_snapshot *snapshot);
 uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count,
         pmustat_snapshot **result, pmustat_error *error);
+const struct pmustat_rest *pmustat_snapshot_rests(const pmustat_snapshot *snapshot,
+        size_t row);
+void pmustat_rest_merge(pmustat_value *sum, struct pmustat_rest *rest,
+        const struct pmustat_rest *from);
 double pmustat_snapshot_spread(const pmustat_snapshot *snapshot,
         size_t row, size_t column);
 double pmustat_snapshot_elapsed_spread(const pmustat_snapshot *snapshot);
@@ -79,7 +84,12 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 	The mean of runs of one plan on one target. Each value is averaged over the runs that counted
 	it, so a plan's passes combine into one whole. *pmustat_snapshot_spread*() and
 	*pmustat_snapshot_elapsed_spread*() then give the standard error as a share of the mean, or -1
-	for a single run. A row's _calls_ are rounded, and _calls_rest_ is what that took away.
+	for a single run.
+
+	Its numbers are rounded, but never to 0 from above it. A row's _calls_rest_ is what that took
+	from its _calls_. *pmustat_snapshot_rests*() gives the same for the _count_, _raw_ and _self_
+	of each of a row's values, or NULL if the snapshot does not come from a mean. To add up such
+	values, follow each *pmustat_value_merge*() with *pmustat_rest_merge*().
 
 *pmustat_snapshot_sum*()
 	One row that adds up those that have no parent. Functions overlap, so each gives its _self_.

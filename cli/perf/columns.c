@@ -258,7 +258,7 @@ static void get_ratio(const struct perf_columns *columns, const struct record *r
 	bool percent = *rule->unit == '%';
 
 	figure->known =
-		record->values && derive(columns->derivation, record->values, column,
+		record->values && derive(columns->derivation, record->values, record->rests, column,
 					 pmustat_snapshot_elapsed_ns(record->snapshot), &derived);
 	figure->of_time = rule->rate || rule->divisor == column;
 	figure->value = derived.value;

@@ -58,6 +58,22 @@ size_t format_precise(char *text, const struct pmustat_event_info *event, uint64
 	return format_scaled(text, event->scale, count, 6);
 }
 
+/* From 100 up, the rest is at most half a percent. */
+size_t format_mean(char *text, const struct pmustat_event_info *event, uint64_t count, double rest)
+{
+	return rest != 0 && count < 100 ? format_metric(text, ((double)count + rest) * event->scale)
+					: format_count(text, event, count);
+}
+
+/* A double has no room for the decimals of a larger count. */
+size_t format_precise_mean(char *text, const struct pmustat_event_info *event, uint64_t count,
+			   double rest)
+{
+	return rest != 0 && count < 1000000000
+		       ? format_fixed(text, ((double)count + rest) * event->scale, 6)
+		       : format_precise(text, event, count);
+}
+
 size_t format_metric(char *text, double value)
 {
 	double size = value < 0 ? -value : value;

@@ -34,6 +34,24 @@ size_t format_count(char *text, const struct pmustat_event_info *event, uint64_t
 /* The same for programs: six decimals, as in perf's JSON, if its scale is a fraction. */
 size_t format_precise(char *text, const struct pmustat_event_info *event, uint64_t count);
 
+/* The rest of one of a row's @rests, which may be NULL. */
+static inline struct pmustat_rest rest_in(const struct pmustat_rest *rests, size_t column)
+{
+	return rests ? rests[column] : (struct pmustat_rest){ 0 };
+}
+
+/* A count, which in a mean need not be whole. */
+static inline double true_count(const pmustat_value *values, const struct pmustat_rest *rests,
+				size_t column)
+{
+	return (double)values[column].count + rest_in(rests, column).count;
+}
+
+/* As format_count() and format_precise(), with a mean's @rest where it is worth showing. */
+size_t format_mean(char *text, const struct pmustat_event_info *event, uint64_t count, double rest);
+size_t format_precise_mean(char *text, const struct pmustat_event_info *event, uint64_t count,
+			   double rest);
+
 /* With two decimals, or more if it is small. */
 size_t format_metric(char *text, double value);
 

@@ -109,7 +109,9 @@ static void write_count(const struct record *record, size_t column,
 	write_text(out, event->name, ',');
 	out_char(out, ',');
 	if (has_number)
-		out_bytes(out, text, format_precise(text, event, value->count));
+		out_bytes(out, text,
+			  format_precise_mean(text, event, value->count,
+					      record_rest(record, column)));
 	out_char(out, ',');
 	write_text(out, event->unit, ',');
 	write_number(out, has_number, value->count, 0);

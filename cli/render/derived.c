@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "render/cell.h"
+
 static bool is(const struct pmustat_event_info *event, const char *generic)
 {
 	return event->generic && !strcmp(event->generic, generic);
@@ -110,22 +112,24 @@ struct derivation *derivations_of(const pmustat_plan *plan, bool by_passes)
 	return derivation;
 }
 
-bool derive(const struct derivation *derivation, const pmustat_value *values, size_t column,
-	    uint64_t elapsed_ns, struct derived *derived)
+bool derive(const struct derivation *derivation, const pmustat_value *values,
+	    const struct pmustat_rest *rests, size_t column, uint64_t elapsed_ns,
+	    struct derived *derived)
 {
 	static const char rates[][6] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	const struct derivation *rule = &derivation[column];
 	const pmustat_value *above = &values[column], *below = &values[rule->divisor];
-	uint64_t divisor = above == below ? elapsed_ns : below->count;
+	double divisor =
+		above == below ? (double)elapsed_ns : true_count(values, rests, rule->divisor);
 
 	/* A command's clock also has the end of each exit, in which no cycles were counted. */
 	if (rule->unit && !strcmp(rule->unit, "GHz") && below->status == PMUSTAT_EXACT)
-		divisor = below->raw;
-	if (!rule->unit || !divisor || !pmustat_status_about(above->status)->complete ||
+		divisor = (double)below->raw;
+	if (!rule->unit || divisor <= 0 || !pmustat_status_about(above->status)->complete ||
 	    !pmustat_status_about(below->status)->complete ||
 	    pmustat_value_paused_apart(above, above == below ? NULL : below))
 		return false;
-	*derived = (struct derived){ (double)above->count * rule->factor / (double)divisor,
+	*derived = (struct derived){ true_count(values, rests, column) * rule->factor / divisor,
 				     rule->unit, rule->decimals,
 				     above->status || below->status || rule->other_pass, 0 };
 	derived->unprefixed = derived->value;

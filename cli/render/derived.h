@@ -25,8 +25,9 @@ struct derived {
 /* One for each column, for the caller to free; NULL if memory runs out. */
 struct derivation *derivations_of(const pmustat_plan *plan, bool by_passes);
 
-/* Returns false if the row's counts support no figure. */
-bool derive(const struct derivation *derivation, const pmustat_value *values, size_t column,
-	    uint64_t elapsed_ns, struct derived *derived);
+/* Returns false if the row's counts support no figure. @rests may be NULL. */
+bool derive(const struct derivation *derivation, const pmustat_value *values,
+	    const struct pmustat_rest *rests, size_t column, uint64_t elapsed_ns,
+	    struct derived *derived);
 
 #endif

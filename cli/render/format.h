@@ -26,7 +26,8 @@ struct record {
 	size_t index; /* of the row */
 	const struct pmustat_row *row;
 	const pmustat_value *values;
-	const char *label; /* as row_label() */
+	const struct pmustat_rest *rests; /* NULL unless it is a mean */
+	const char *label;		  /* as row_label() */
 	const struct pmustat_row_kind_info *kind;
 	char place[PLACE_SIZE];
 	const char *conclusion; /* while the metric in hand is top-down's bottleneck */
@@ -94,10 +95,15 @@ static inline double record_spread(const struct record *record, size_t column)
 	return 100 * pmustat_snapshot_spread(record->snapshot, record->index, column);
 }
 
+static inline double record_rest(const struct record *record, size_t column)
+{
+	return rest_in(record->rests, column).count;
+}
+
 static inline bool record_derive(const struct record *record, size_t column,
 				 struct derived *derived)
 {
-	return derive(record->derivations, record->values, column,
+	return derive(record->derivations, record->values, record->rests, column,
 		      pmustat_snapshot_elapsed_ns(record->snapshot), derived);
 }
 

@@ -85,13 +85,13 @@ static void end(struct json *json, enum pmustat_status status, const char *reaso
 
 /* As perf has it: a string, always with six decimals. */
 static size_t format_counter_value(char *text, const struct pmustat_event_info *event,
-				   const pmustat_value *value)
+				   const pmustat_value *value, double rest)
 {
 	size_t length;
 
 	if (!pmustat_status_has_number(value->status))
 		return stpcpy(text, missing_number(value->status)) - text;
-	length = format_precise(text, event, value->count);
+	length = format_precise_mean(text, event, value->count, rest);
 	return strchr(text, '.') ? length : (size_t)(stpcpy(text + length, ".000000") - text);
 }
 
@@ -104,7 +104,8 @@ static void write_count(const struct record *record, size_t column,
 	char text[NUMBER_SIZE];
 	struct derived derived;
 
-	write_quoted(&json, "counter-value", text, format_counter_value(text, event, value));
+	write_quoted(&json, "counter-value", text,
+		     format_counter_value(text, event, value, record_rest(record, column)));
 	json_string(&json, "unit", event->unit);
 	if (record_spread(record, column) >= 0)
 		out_fixed(json_value(&json, "variance"), record_spread(record, column), 2);

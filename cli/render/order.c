@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "common/fail.h"
+#include "render/cell.h"
 
 #define NO_METRIC SIZE_MAX
 
@@ -88,7 +89,8 @@ static double total_of(const pmustat_snapshot *snapshot, size_t column)
 	for (size_t row = 0; (values = pmustat_snapshot_values(snapshot, row)); row++)
 		if (has_number(&values[column]) &&
 		    pmustat_snapshot_row(snapshot, row)->parent == PMUSTAT_NO_ROW)
-			total = (total < 0 ? 0 : total) + (double)values[column].count;
+			total = (total < 0 ? 0 : total) +
+				true_count(values, pmustat_snapshot_rests(snapshot, row), column);
 	return total;
 }
 
@@ -170,7 +172,8 @@ static int order_events(struct order *order, size_t top)
 		return 0;
 	order->column[order->count++] = order->events;
 	order->values = calloc(order->events + 1, sizeof(*order->values));
-	return order->values ? 0 : -ENOMEM;
+	order->rests = calloc(order->events + 1, sizeof(*order->rests));
+	return order->values && order->rests ? 0 : -ENOMEM;
 }
 
 static bool is_idle(const struct order *order, const pmustat_value *values)
@@ -208,7 +211,7 @@ static int order_rows(struct order *order, const struct report *report, bool sha
 		struct pmustat_metric_value value;
 
 		if (metric == NO_METRIC) {
-			weights[row] = order_weight(order, pmustat_snapshot_values(snapshot, row));
+			weights[row] = order_weight(order, snapshot, row);
 			continue;
 		}
 		pmustat_snapshot_metric(snapshot, row, metric, false, &value);
@@ -253,6 +256,7 @@ void order_free(struct order *order)
 	free(order->column);
 	free(order->role);
 	free(order->values);
+	free(order->rests);
 }
 
 const struct pmustat_event_info *order_event(const struct order *order, size_t column)
@@ -264,26 +268,40 @@ const struct pmustat_event_info *order_event(const struct order *order, size_t c
 	return pmustat_plan_event(pmustat_snapshot_plan(order->snapshot), column) ?: &others;
 }
 
-const pmustat_value *order_values(const struct order *order, const pmustat_value *values)
+const pmustat_value *order_values(const struct order *order, const pmustat_snapshot *snapshot,
+				  size_t row, const struct pmustat_rest **rests)
 {
+	const pmustat_value *values = pmustat_snapshot_values(snapshot, row);
+	struct pmustat_rest *rest = NULL;
 	pmustat_value *sum;
 
+	*rests = pmustat_snapshot_rests(snapshot, row);
 	if (!order->values)
 		return values;
 	sum = mempcpy(order->values, values, order->events * sizeof(*values));
 	*sum = (pmustat_value){ .absent = true };
-	for (size_t i = 0; i < order->events; i++)
-		if (order->role[i] & FOLDED)
-			pmustat_value_merge(sum, &values[i]);
+	if (*rests) {
+		rest = mempcpy(order->rests, *rests, order->events * sizeof(*rest));
+		*rest = (struct pmustat_rest){ 0 };
+		*rests = order->rests;
+	}
+	for (size_t i = 0; i < order->events; i++) {
+		if (!(order->role[i] & FOLDED))
+			continue;
+		pmustat_value_merge(sum, &values[i]);
+		if (rest)
+			pmustat_rest_merge(sum, rest, &order->rests[i]);
+	}
 	return order->values;
 }
 
-double order_weight(const struct order *order, const pmustat_value *values)
+double order_weight(const struct order *order, const pmustat_snapshot *snapshot, size_t row)
 {
+	const pmustat_value *values = pmustat_snapshot_values(snapshot, row);
 	double weight = 0;
 
 	for (size_t i = 0; i < order->events; i++)
 		if ((order->role[i] & WEIGHS) && has_number(&values[i]))
-			weight += (double)values[i].count;
+			weight += true_count(values, pmustat_snapshot_rests(snapshot, row), i);
 	return weight;
 }

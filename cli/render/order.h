@@ -12,9 +12,10 @@ struct order {
 	size_t count;
 
 	pmustat_snapshot *ranked;
-	size_t events;	       /* of the plan */
-	unsigned char *role;   /* by column */
-	pmustat_value *values; /* room for a row, if any event was folded */
+	size_t events;		    /* of the plan */
+	unsigned char *role;	    /* by column */
+	pmustat_value *values;	    /* room for a row, if any event was folded */
+	struct pmustat_rest *rests; /* the same */
 	const char
 		*weight_name; /* what a row's share is a share of; NULL if nothing has a number */
 };
@@ -28,10 +29,11 @@ void order_free(struct order *order);
 
 const struct pmustat_event_info *order_event(const struct order *order, size_t column);
 
-/* A row's @values, with the column of folded events. They last until the next call. */
-const pmustat_value *order_values(const struct order *order, const pmustat_value *values);
+/* A row's values and *@rests, with the column of folded events. They last until the next call. */
+const pmustat_value *order_values(const struct order *order, const pmustat_snapshot *snapshot,
+				  size_t row, const struct pmustat_rest **rests);
 
 /* The count that gives a row its share. */
-double order_weight(const struct order *order, const pmustat_value *values);
+double order_weight(const struct order *order, const pmustat_snapshot *snapshot, size_t row);
 
 #endif

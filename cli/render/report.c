@@ -16,8 +16,7 @@ bool record_seek(struct record *record, size_t index)
 	record->row = pmustat_snapshot_row(record->snapshot, index);
 	if (!record->row)
 		return false;
-	record->values =
-		order_values(record->order, pmustat_snapshot_values(record->snapshot, index));
+	record->values = order_values(record->order, record->snapshot, index, &record->rests);
 	record->label = row_label(record->row);
 	record->kind = pmustat_row_kind_about(record->row->kind);
 	format_place(record->place, record->report->split, record->row);

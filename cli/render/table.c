@@ -90,7 +90,7 @@ static void write_count(struct table *table, size_t column, const struct pmustat
 	double spread = record_spread(table->record, column);
 	char text[NUMBER_SIZE];
 
-	format_count(text, event, value->count);
+	format_mean(text, event, value->count, record_rest(table->record, column));
 	table_begin_line(table, text, format_for_table(text, table->record->report, value->status));
 	layout_cell(&table->layout, &table->unit, event->unit);
 	layout_cell(&table->layout, &table->name, event->name);

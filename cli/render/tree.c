@@ -49,9 +49,20 @@ static const struct pmustat_row *row_at(const struct tree *tree, size_t row)
 
 static const pmustat_value *value_at(const struct tree *tree, size_t row, size_t column)
 {
-	const pmustat_value *values = pmustat_snapshot_values(tree->snapshot, row);
+	const struct pmustat_rest *rests;
 
-	return &(column < tree->order->events ? values : order_values(tree->order, values))[column];
+	return &(column < tree->order->events
+			 ? pmustat_snapshot_values(tree->snapshot, row)
+			 : order_values(tree->order, tree->snapshot, row, &rests))[column];
+}
+
+static struct pmustat_rest rest_at(const struct tree *tree, size_t row, size_t column)
+{
+	const struct pmustat_rest *rests = pmustat_snapshot_rests(tree->snapshot, row);
+
+	if (rests && column >= tree->order->events)
+		order_values(tree->order, tree->snapshot, row, &rests);
+	return rest_in(rests, column);
 }
 
 /* A default event that this machine lacks gets no column. */
@@ -162,11 +173,13 @@ static int format_event_cell(struct tree *tree, char *text, size_t index, size_t
 {
 	const pmustat_value *value = value_at(tree, row, index);
 	double spread = own ? -1 : pmustat_snapshot_spread(tree->snapshot, row, index);
+	struct pmustat_rest rest = rest_at(tree, row, index);
 	char number[NUMBER_SIZE];
 
 	if (value->absent)
 		return 0;
-	format_count(number, order_event(tree->order, index), own ? value->self : value->count);
+	format_mean(number, order_event(tree->order, index), own ? value->self : value->count,
+		    own ? rest.self : rest.count);
 	if (spread > 0)
 		snprintf(text, NOTE_SIZE, "(+- %.2f%%) ", spread * 100);
 	return mark(tree, text, number, value->status, measured_share(value) / 100);
@@ -211,9 +224,8 @@ static void write_margin(struct tree *tree, const char *time, const char *place,
 /* Every row but the total has its part of the total, in figures and as a bar. */
 static void write_share(struct tree *tree, size_t row)
 {
-	double whole = order_weight(tree->order, pmustat_snapshot_values(tree->total, 0));
-	double share = order_weight(tree->order, pmustat_snapshot_values(tree->snapshot, row)) /
-		       (whole ?: 1);
+	double whole = order_weight(tree->order, tree->total, 0);
+	double share = order_weight(tree->order, tree->snapshot, row) / (whole ?: 1);
 	bool shown = whole > 0 && tree->snapshot != tree->total;
 	char text[NUMBER_SIZE + 1], bar[BAR_CELLS];
 	size_t length = format_fixed(text, 100 * share, 1);
@@ -316,9 +328,10 @@ static void write_cells_per_call(struct tree *tree, size_t row)
 
 		if (value && !value->absent && pmustat_status_has_number(value->status) &&
 		    !pmustat_snapshot_paused_apart(tree->snapshot, column->index, SIZE_MAX)) {
-			format_metric(text, (double)value->count *
-						    order_event(tree->order, column->index)->scale /
-						    calls);
+			format_metric(
+				text,
+				((double)value->count + rest_at(tree, row, column->index).count) *
+					order_event(tree->order, column->index)->scale / calls);
 			format_for_table(text, tree->report, value->status);
 		}
 		layout_cell(&tree->layout, &column->layout, text);
@@ -333,7 +346,8 @@ static bool has_own_line(const struct tree *tree, size_t row)
 	for (size_t i = 0; row_at(tree, row)->has_calls && i < pmustat_plan_event_count(tree->plan);
 	     i++)
 		if (pmustat_status_has_number(values[i].status) &&
-		    values[i].self != values[i].count)
+		    (values[i].self != values[i].count ||
+		     rest_at(tree, row, i).self != rest_at(tree, row, i).count))
 			return true;
 	return tree->branch[row].has_children && tree->kind->tree;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "meter/pauses.h"
+#include "meter/rests.h"
 
 /* Welford's running mean and sum of squared deviations. */
 struct moments {
@@ -43,9 +44,14 @@ static double spread_of(const struct moments *moments)
 		       : 0;
 }
 
-static uint64_t rounded_mean(uint64_t sum, size_t count)
+/* Turn a sum into a rounded mean, and return the rest. */
+static double divide(uint64_t *sum, size_t count)
 {
-	return sum / count + (sum % count >= (count + 1) / 2);
+	double rest = (double)(*sum % count) / (double)count;
+
+	*sum /= count;
+	pms_round(sum, &rest);
+	return rest;
 }
 
 static bool is_in_pass(const pmustat_snapshot *run, size_t column)
@@ -69,12 +75,14 @@ static void divide_column(pmustat_snapshot *mean, const struct moments *moments,
 	for (size_t row = 0; row < mean->grid.rows; row++) {
 		size_t i = row * mean->grid.columns + column, numbers = moments[i].count ?: runs ?: 1;
 		pmustat_value *value = &mean->grid.value[i];
+		struct pmustat_rest rest = { .count = divide(&value->count, numbers),
+					     .raw = divide(&value->raw, numbers),
+					     .self = divide(&value->self, numbers) };
 
-		value->count = rounded_mean(value->count, numbers);
-		value->self = rounded_mean(value->self, numbers);
-		value->raw = rounded_mean(value->raw, numbers);
-		value->enabled_ns = rounded_mean(value->enabled_ns, numbers);
-		value->running_ns = rounded_mean(value->running_ns, numbers);
+		if (!mean->plan->events.event[column]->info.clock)
+			mean->rest[i] = rest;
+		divide(&value->enabled_ns, numbers);
+		divide(&value->running_ns, numbers);
 		mean->spread[i] = spread_of(&moments[i]);
 		if (!runs && value->absent && !pms_row_is_heading(&mean->row[row]))
 			pms_value_none(value, PMUSTAT_NOT_COUNTED,
@@ -141,7 +149,7 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	moments = calloc(size + 1, sizeof(*moments));
 	match = calloc(mean->grid.rows + 1, sizeof(*match));
 	mean->spread = calloc(size + 1, sizeof(*mean->spread));
-	ret = moments && match && mean->spread ? 0 : -ENOMEM;
+	ret = moments && match && mean->spread ? pms_rests_new(mean) : -ENOMEM;
 	for (size_t row = 0; row < mean->grid.rows; row++)
 		mean->row[row].calls = mean->row[row].processes = 0;
 	for (size_t i = 0; !ret && i < count; i++) {
@@ -160,12 +168,8 @@ int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_s
 	for (size_t column = 0; column < mean->grid.columns; column++)
 		divide_column(mean, moments, column, count_runs_of(runs, count, column));
 	for (size_t row = 0; row < mean->grid.rows; row++) {
-		uint64_t calls = mean->row[row].calls;
-
-		mean->row[row].calls = rounded_mean(calls, count);
-		mean->row[row].calls_rest =
-			(double)calls / (double)count - (double)mean->row[row].calls;
-		mean->row[row].processes = rounded_mean(mean->row[row].processes, count);
+		mean->row[row].calls_rest = divide(&mean->row[row].calls, count);
+		mean->processes_rest[row] = divide(&mean->row[row].processes, count);
 	}
 	free(match);
 	free(moments);

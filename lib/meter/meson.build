@@ -1,3 +1,3 @@
 lib_sources += files('difference.c', 'mean.c', 'meter.c', 'missing.c', 'pauses.c', 'places.c',
-                     'present.c', 'rank.c', 'read.c', 'rows.c', 'simple.c', 'snapshot.c', 'sum.c',
-                     'totals.c', 'union.c', 'verdicts.c')
+                     'present.c', 'rank.c', 'read.c', 'rests.c', 'rows.c', 'simple.c', 'snapshot.c',
+                     'sum.c', 'totals.c', 'union.c', 'verdicts.c')

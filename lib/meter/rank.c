@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "meter/pauses.h"
+#include "meter/rests.h"
 
 #define NONE PMUSTAT_NO_ROW
 
@@ -193,19 +194,24 @@ static void add_to_others(pmustat_snapshot *to, size_t index, const pmustat_snap
 	row->folded++;
 	row->calls += from->row[source].calls;
 	row->calls_rest += from->row[source].calls_rest;
+	pms_round(&row->calls, &row->calls_rest);
 	if (row->kind == PMUSTAT_ROW_REGION && row->tid != from->row[source].tid) {
 		row->thread = PMUSTAT_OTHERS;
 		row->tid = 0;
 	}
-	row->processes += from->row[source].processes;
+	pms_add_processes(to, index, from, source);
 	if (row->kind == PMUSTAT_ROW_PLACE)
 		row->cpu_count += from->row[source].cpu_count;
 	for (size_t column = 0; column < to->grid.columns; column++) {
 		pmustat_value *value = pms_grid_at(&to->grid, index, column);
+		struct pmustat_rest *rest = pms_rest_at(to, index, column);
 
-		pms_snapshot_merge(value, from, source, column);
-		if (pmustat_row_kind_about(row->kind)->tree)
-			value->self = value->count;
+		pms_snapshot_merge(to, index, from, source, column);
+		if (!pmustat_row_kind_about(row->kind)->tree)
+			continue;
+		value->self = value->count;
+		if (rest)
+			rest->self = rest->count;
 	}
 }
 
@@ -220,6 +226,11 @@ static void copy_row(pmustat_snapshot *to, size_t index, const pmustat_snapshot 
 	if (to->spread)
 		memcpy(&to->spread[index * columns], &from->spread[source * columns],
 		       columns * sizeof(*to->spread));
+	if (!to->rest)
+		return;
+	memcpy(pms_rest_at(to, index, 0), pms_rest_at(from, source, 0),
+	       columns * sizeof(*to->rest));
+	to->processes_rest[index] = from->processes_rest[source];
 }
 
 static void fill(const struct ranking *ranking, pmustat_snapshot *to)
@@ -262,7 +273,8 @@ static pmustat_snapshot *make_result(const struct ranking *ranking, size_t rows)
 		if (ranking->item[row / ranking->places].position != NONE)
 			text_size += pms_row_text_size(&from->row[row]) + strlen(PMUSTAT_OTHERS);
 	to = pms_snapshot_new(from->plan, rows, text_size);
-	if (to && from->spread && !(to->spread = calloc(cells + 1, sizeof(*to->spread)))) {
+	if (to && ((from->spread && !(to->spread = calloc(cells + 1, sizeof(*to->spread)))) ||
+		   (from->rest && pms_rests_new(to) < 0))) {
 		pmustat_snapshot_free(to);
 		return NULL;
 	}
@@ -270,8 +282,7 @@ static pmustat_snapshot *make_result(const struct ranking *ranking, size_t rows)
 		return NULL;
 	for (size_t i = 0; to->spread && i < cells; i++)
 		to->spread[i] = -1;
-	to->time_ns = from->time_ns;
-	to->elapsed_ns = from->elapsed_ns;
+	pms_snapshot_time_like(to, from);
 	to->elapsed_spread = from->elapsed_spread;
 	fill(ranking, to);
 	pms_pauses_add(to, from);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "meter/rests.h"
+
 pmustat_snapshot *pms_snapshot_new(const pmustat_plan *plan, size_t rows, size_t text_size)
 {
 	size_t columns = plan->events.count, pauses_size = columns * sizeof(uint64_t), size;
@@ -133,6 +135,21 @@ void pms_snapshot_expire_levels(pmustat_snapshot *snapshot, size_t row)
 	}
 }
 
+/* Take a row's count out of the self of @parent. */
+static void take_out(pmustat_snapshot *snapshot, size_t parent, size_t row, size_t column)
+{
+	uint64_t count = pms_grid_at(&snapshot->grid, row, column)->count;
+	uint64_t *self = &pms_grid_at(&snapshot->grid, parent, column)->self;
+	uint64_t taken = count < *self ? count : *self;
+	struct pmustat_rest *rest = pms_rest_at(snapshot, parent, column);
+
+	*self -= taken;
+	if (!rest)
+		return;
+	rest->self -= (double)(count - taken) + pms_rest_at(snapshot, row, column)->count;
+	pms_round(self, &rest->self);
+}
+
 /* Parents come first, so each has its count in self before its children take theirs out. */
 void pms_snapshot_find_self(pmustat_snapshot *snapshot)
 {
@@ -142,22 +159,23 @@ void pms_snapshot_find_self(pmustat_snapshot *snapshot)
 		return;
 	for (size_t row = 0; row < grid->rows; row++) {
 		for (size_t column = 0; column < grid->columns; column++) {
-			pmustat_value *value = pms_grid_at(grid, row, column), *above = NULL;
+			pmustat_value *value = pms_grid_at(grid, row, column);
+			struct pmustat_rest *rest = pms_rest_at(snapshot, row, column);
 			size_t parent = snapshot->row[row].parent;
 
 			value->self = pmustat_status_has_number(value->status) ? value->count : 0;
+			if (rest)
+				rest->self = value->self ? rest->count : 0;
 			if (!value->self ||
 			    !pms_kind_has_self(snapshot->plan->events.event[column]->kind))
 				continue;
 			/* A parent with no number passes its children on to its own parent. */
-			for (; parent != PMUSTAT_NO_ROW; parent = snapshot->row[parent].parent) {
-				above = pms_grid_at(grid, parent, column);
-				if (pmustat_status_has_number(above->status))
-					break;
-			}
-			if (above)
-				above->self -=
-					value->self < above->self ? value->self : above->self;
+			while (parent != PMUSTAT_NO_ROW &&
+			       !pmustat_status_has_number(
+				       pms_grid_at(grid, parent, column)->status))
+				parent = snapshot->row[parent].parent;
+			if (parent != PMUSTAT_NO_ROW)
+				take_out(snapshot, parent, row, column);
 		}
 	}
 }
@@ -214,6 +232,8 @@ void pmustat_snapshot_free(pmustat_snapshot *snapshot)
 	if (!snapshot)
 		return;
 	free(snapshot->spread);
+	free(snapshot->rest);
+	free(snapshot->processes_rest);
 	free(snapshot->lapses);
 	free(snapshot);
 }

@@ -17,6 +17,8 @@ struct pmustat_snapshot {
 	struct pms_grid grid;
 	struct pmustat_row *row;
 	double *spread;		   /* like the grid; NULL unless it is a mean */
+	struct pmustat_rest *rest; /* like the grid; NULL unless it comes from a mean */
+	double *processes_rest;	   /* by row; the same */
 	struct pms_lapses *lapses; /* like the grid; NULL unless it holds totals */
 	uint64_t *pauses;	   /* by column; see pauses.h */
 	unsigned int pass;	   /* its meter's, or 0 */
@@ -84,8 +86,8 @@ int pms_snapshot_match_counts(const pmustat_snapshot *all, const pmustat_snapsho
 /* Add a row's value to a sum of rows, in which nothing may count twice. */
 void pms_merge_row(pmustat_value *sum, const pmustat_value *value, const struct pms_event *event,
 		   enum pmustat_row_kind kind, bool has_calls);
-void pms_snapshot_merge(pmustat_value *sum, const pmustat_snapshot *snapshot, size_t row,
-			size_t column);
+void pms_snapshot_merge(pmustat_snapshot *sum, size_t index, const pmustat_snapshot *snapshot,
+			size_t row, size_t column);
 
 /* For qsort(): pmustat_row_compare(), and the same for rows that come from different meters. */
 int pms_compare_rows(const void *a, const void *b);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "meter/pauses.h"
+#include "meter/rests.h"
 
 static const pmustat_value *longest(const struct pms_grid *grid, size_t column)
 {
@@ -44,6 +45,13 @@ void pms_snapshot_even_durations(pmustat_snapshot *snapshot)
 	}
 }
 
+/* A function's count includes those of the other rows that it calls. */
+static bool gives_its_self(const struct pms_event *event, enum pmustat_row_kind kind,
+			   bool has_calls)
+{
+	return kind == PMUSTAT_ROW_FUNCTION && has_calls && event->kind == PMS_EVENT_PERF;
+}
+
 void pms_merge_row(pmustat_value *sum, const pmustat_value *value, const struct pms_event *event,
 		   enum pmustat_row_kind kind, bool has_calls)
 {
@@ -57,21 +65,29 @@ void pms_merge_row(pmustat_value *sum, const pmustat_value *value, const struct 
 				       "the waits of cgroups do not add up");
 		return;
 	}
-	/* A function's count includes those of the other rows that it calls. */
-	if (kind == PMUSTAT_ROW_FUNCTION && has_calls && part.count &&
-	    event->kind == PMS_EVENT_PERF) {
+	if (part.count && gives_its_self(event, kind, has_calls)) {
 		part.raw = pmustat_count_muldiv(part.raw, part.self, part.count);
 		part.count = part.self;
 	}
 	pms_value_merge(sum, &part);
 }
 
-void pms_snapshot_merge(pmustat_value *sum, const pmustat_snapshot *snapshot, size_t row,
-			size_t column)
+void pms_snapshot_merge(pmustat_snapshot *sum, size_t index, const pmustat_snapshot *snapshot,
+			size_t row, size_t column)
 {
-	pms_merge_row(sum, pms_grid_at(&snapshot->grid, row, column),
-		      snapshot->plan->events.event[column], snapshot->row[row].kind,
-		      snapshot->row[row].has_calls);
+	const struct pms_event *event = snapshot->plan->events.event[column];
+	const struct pmustat_row *from = &snapshot->row[row];
+	pmustat_value *value = pms_grid_at(&sum->grid, index, column);
+	struct pmustat_rest rest;
+
+	pms_merge_row(value, pms_grid_at(&snapshot->grid, row, column), event, from->kind,
+		      from->has_calls);
+	if (!snapshot->rest)
+		return;
+	rest = *pms_rest_at(snapshot, row, column);
+	if (gives_its_self(event, from->kind, from->has_calls))
+		rest.count = rest.raw = rest.self;
+	pmustat_rest_merge(value, pms_rest_at(sum, index, column), &rest);
 }
 
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
@@ -79,17 +95,19 @@ int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **re
 {
 	pmustat_snapshot *sum = pms_snapshot_new(snapshot->plan, 1, 0);
 
-	if (!sum)
+	if (!sum || (snapshot->rest && pms_rests_new(sum) < 0)) {
+		pmustat_snapshot_free(sum);
 		return pms_no_memory(error);
+	}
 	*sum->row = pms_anywhere;
 	sum->row->parent = PMUSTAT_NO_ROW;
 	pms_snapshot_time_like(sum, snapshot);
 	for (size_t row = 0; row < snapshot->grid.rows; row++)
-		sum->row->processes += snapshot->row[row].processes;
+		pms_add_processes(sum, 0, snapshot, row);
 	for (size_t column = 0; column < sum->grid.columns; column++)
 		for (size_t row = 0; row < snapshot->grid.rows; row++)
 			if (snapshot->row[row].parent == PMUSTAT_NO_ROW)
-				pms_snapshot_merge(&sum->grid.value[column], snapshot, row, column);
+				pms_snapshot_merge(sum, 0, snapshot, row, column);
 	pms_pauses_add(sum, snapshot);
 	pms_pauses_note(&sum->grid, sum->pauses);
 	*result = sum;

@@ -67,9 +67,10 @@ unsigned int pms_row_counters(const struct pms_catalog *catalog, const struct pm
 static double count_in(const pmustat_snapshot *snapshot, size_t row, size_t column)
 {
 	const pmustat_value *value = &pmustat_snapshot_values(snapshot, row)[column];
+	const struct pmustat_rest *rests = pmustat_snapshot_rests(snapshot, row);
 
 	return !value->absent && pmustat_status_about(value->status)->complete
-		       ? (double)value->count
+		       ? (double)value->count + (rests ? rests[column].count : 0)
 		       : NAN;
 }
 

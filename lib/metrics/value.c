@@ -125,19 +125,6 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 	}
 }
 
-static inline double input_value(const struct pms_input_node *from, const pmustat_value *input,
-				 bool self)
-{
-	if (input->absent || !pmustat_status_has_number(input->status))
-		return NAN;
-	if (from->op == PMS_OP_COUNT)
-		return (double)(self && from->has_self ? input->self : input->count) * from->factor;
-	/* A cgroup's time on the counter is not split between it and its children. */
-	if (!input->running_ns || (self && input->self != input->count))
-		return NAN;
-	return (double)input->raw * 1e9 / (double)input->running_ns;
-}
-
 /* The counts that a value is worked out from. */
 struct sample {
 	const pmustat_snapshot *snapshot;
@@ -145,6 +132,7 @@ struct sample {
 	const pmustat_plan *plan;
 	const struct pmustat_row *row;
 	const pmustat_value *counts;
+	const struct pmustat_rest *rests; /* or NULL */
 	bool self;
 };
 
@@ -155,7 +143,26 @@ static inline struct sample sample_of(const pmustat_snapshot *snapshot, size_t r
 				.plan = pmustat_snapshot_plan(snapshot),
 				.row = pmustat_snapshot_row(snapshot, row),
 				.counts = pmustat_snapshot_values(snapshot, row),
+				.rests = pmustat_snapshot_rests(snapshot, row),
 				.self = self };
+}
+
+static inline double input_value(const struct pms_input_node *from, const struct sample *sample)
+{
+	static const struct pmustat_rest none;
+	const struct pmustat_rest *rest = sample->rests ? &sample->rests[*from->column] : &none;
+	const pmustat_value *input = &sample->counts[*from->column];
+	double count = (double)input->count + rest->count;
+	double own = sample->self ? (double)input->self + rest->self : count;
+
+	if (input->absent || !pmustat_status_has_number(input->status))
+		return NAN;
+	if (from->op == PMS_OP_COUNT)
+		return (from->has_self ? own : count) * from->factor;
+	/* A cgroup's time on the counter is not split between it and its children. */
+	if (!input->running_ns || own != count)
+		return NAN;
+	return ((double)input->raw + rest->raw) * 1e9 / (double)input->running_ns;
 }
 
 /* A command's clock also has the end of each exit, in which the other events no longer count. */
@@ -189,7 +196,7 @@ static double run(const struct pms_program *program, const struct sample *sample
 				? pms_row_counters(&metrics->catalog,
 						   sample->plan->events.event[*from->column],
 						   sample->row)
-				: input_value(from, &sample->counts[*from->column], sample->self);
+				: input_value(from, sample);
 		if (from->op == PMS_OP_CORE)
 			metrics->values[from->node] =
 				pms_row_core_count(sample->snapshot, sample->index, *from->column);

@@ -1,5 +1,7 @@
 """-G with -r, while cgroups differ from run to run."""
 
+import re
+
 import pytest
 
 from tests.cgroup.tools import visit
@@ -34,3 +36,14 @@ def test_a_cgroup_that_a_run_removed_is_an_error_in_the_next(top):
     child = (top / "child").make()
     assert "no cgroup" in pmustat("-G", child, "-r", 3, "-e", "page-faults", "rmdir",
                                   child.directory, status=125).stderr
+
+
+def test_a_parents_own_share_of_a_rare_event_is_its_true_mean(top, tmp_path):
+    child, links = (top / "child").make(), "syscalls:sys_enter_symlinkat"
+    script = f"""test -L a && exit
+        echo $$ >{top.directory}/cgroup.procs; ln -s x a
+        echo $$ >{child.directory}/cgroup.procs; ln -s x b; ln -s x c"""
+    table = pmustat("-G", top, "-r", 5, "-e", links, "-M", f"k=1000*{links}", "sh", "-c", script,
+                    cwd=tmp_path).stderr
+    assert re.findall(r" (0\.\d0) +(\d+)\.00 ", table) == [
+        ("0.60", "600"), ("0.20", "200"), ("0.40", "400")], table

@@ -100,6 +100,21 @@ uint64_t pmustat_snapshot_elapsed_ns(const pmustat_snapshot *snapshot);
 int pmustat_snapshot_mean(pmustat_snapshot *const *runs, size_t count, pmustat_snapshot **result,
 			  pmustat_error *error);
 
+/*
+ * A mean's values are rounded, but never to 0 from above it. Add these to undo that. Clocks have
+ * none.
+ */
+struct pmustat_rest {
+	double count, raw, self;
+};
+
+/* One for each of the row's values. NULL past the end, or unless the snapshot comes from a mean. */
+const struct pmustat_rest *pmustat_snapshot_rests(const pmustat_snapshot *snapshot, size_t row);
+
+/* After pmustat_value_merge() of means: add @from to the @rest of @sum, and round @sum again. */
+void pmustat_rest_merge(pmustat_value *sum, struct pmustat_rest *rest,
+			const struct pmustat_rest *from);
+
 /* One row that adds up those that have no parent. Functions overlap, so each gives its self. */
 int pmustat_snapshot_sum(const pmustat_snapshot *snapshot, pmustat_snapshot **result,
 			 pmustat_error *error);
