@@ -38,8 +38,9 @@ struct pms_metric {
 		PMS_MANY_GROUPS,
 		PMS_MANY_PASSES
 	} timing;
-	bool narrowed;	  /* it is defined for the whole machine, and -C leaves some of that out */
-	bool mixed_modes; /* sets a count of some modes against CPU time, which has all */
+	bool spans_passes; /* its inputs, clocks included, are not all in one pass */
+	bool narrowed;	   /* it is defined for the whole machine, and -C leaves some of that out */
+	bool mixed_modes;  /* sets a count of some modes against CPU time, which has all */
 };
 
 /* One mention of a metric in a list. perf prints a metric as often as it is mentioned. */

@@ -73,6 +73,11 @@ static bool is_narrowed(const pmustat_plan *plan, const struct pms_metric *metri
 	return false;
 }
 
+static bool claims_whole_machine(const struct pmustat_row *row)
+{
+	return row->cpu < 0 && row->socket < 0 && row->node < 0;
+}
+
 static bool is_paused_apart(const pmustat_snapshot *snapshot, const struct pms_program *program)
 {
 	for (size_t i = 1; i < program->input_count; i++)
@@ -102,7 +107,7 @@ static void combine_statuses(const struct pms_metric *metric, const pmustat_valu
 		if ((double)input->running_ns < value->measured * (double)input->enabled_ns)
 			value->measured = (double)input->running_ns / (double)input->enabled_ns;
 	}
-	if (!value->reason && pmustat_status_about(value->status)->complete)
+	if (note && !value->reason && pmustat_status_about(value->status)->complete)
 		value->reason = note;
 	/* Groups that all ran throughout saw the same work, unless they ran in separate passes. */
 	if (!pmustat_status_is_worse(value->status, PMUSTAT_SCALED) &&
@@ -130,7 +135,6 @@ struct sample {
 	const pmustat_snapshot *snapshot;
 	size_t index;
 	const pmustat_plan *plan;
-	const struct pmustat_row *row;
 	const pmustat_value *counts;
 	const struct pmustat_rest *rests; /* or NULL */
 	bool self;
@@ -141,7 +145,6 @@ static inline struct sample sample_of(const pmustat_snapshot *snapshot, size_t r
 	return (struct sample){ .snapshot = snapshot,
 				.index = row,
 				.plan = pmustat_snapshot_plan(snapshot),
-				.row = pmustat_snapshot_row(snapshot, row),
 				.counts = pmustat_snapshot_values(snapshot, row),
 				.rests = pmustat_snapshot_rests(snapshot, row),
 				.self = self };
@@ -149,20 +152,22 @@ static inline struct sample sample_of(const pmustat_snapshot *snapshot, size_t r
 
 static inline double input_value(const struct pms_input_node *from, const struct sample *sample)
 {
-	static const struct pmustat_rest none;
-	const struct pmustat_rest *rest = sample->rests ? &sample->rests[*from->column] : &none;
+	const struct pmustat_rest *rest = sample->rests ? &sample->rests[*from->column] : NULL;
 	const pmustat_value *input = &sample->counts[*from->column];
-	double count = (double)input->count + rest->count;
-	double own = sample->self ? (double)input->self + rest->self : count;
+	bool own = sample->self && from->has_self;
+	double count = (double)(own ? input->self : input->count);
 
 	if (input->absent || !pmustat_status_has_number(input->status))
 		return NAN;
+	if (rest)
+		count += own ? rest->self : rest->count;
 	if (from->op == PMS_OP_COUNT)
-		return (from->has_self ? own : count) * from->factor;
+		return count * from->factor;
 	/* A cgroup's time on the counter is not split between it and its children. */
-	if (!input->running_ns || own != count)
+	if (!input->running_ns ||
+	    (sample->self && (input->self != input->count || (rest && rest->self != rest->count))))
 		return NAN;
-	return ((double)input->raw + rest->raw) * 1e9 / (double)input->running_ns;
+	return ((double)input->raw + (rest ? rest->raw : 0)) * 1e9 / (double)input->running_ns;
 }
 
 /* A command's clock also has the end of each exit, in which the other events no longer count. */
@@ -193,9 +198,10 @@ static double run(const struct pms_program *program, const struct sample *sample
 
 		metrics->values[from->node] =
 			from->op == PMS_OP_COUNTERS
-				? pms_row_counters(&metrics->catalog,
-						   sample->plan->events.event[*from->column],
-						   sample->row)
+				? pms_row_counters(
+					  &metrics->catalog,
+					  sample->plan->events.event[*from->column],
+					  pmustat_snapshot_row(sample->snapshot, sample->index))
 				: input_value(from, sample);
 		if (from->op == PMS_OP_CORE)
 			metrics->values[from->node] =
@@ -284,13 +290,14 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 	if (metric->timing == PMS_TIMING_UNKNOWN) {
 		find_timing(plan, metric);
 		metric->mixed_modes = mixes_modes(plan, metric);
+		metric->spans_passes = spans_passes(plan, metric);
 		metric->narrowed = is_narrowed(plan, metric);
 	}
 	value->status = PMUSTAT_EXACT;
 	value->measured = 1;
 	combine_statuses(metric, counts, value);
-	if (value->status == PMUSTAT_EXACT && pmustat_snapshot_of_passes(snapshot) &&
-	    spans_passes(plan, metric)) {
+	if (value->status == PMUSTAT_EXACT && metric->spans_passes &&
+	    pmustat_snapshot_of_passes(snapshot)) {
 		value->status = PMUSTAT_SCALED;
 		value->reason = "an estimate: its events were counted in different passes";
 	}
@@ -299,9 +306,8 @@ void pmustat_snapshot_metric(const pmustat_snapshot *snapshot, size_t row, size_
 		value->status = PMUSTAT_NOT_COUNTED;
 		value->reason = "its events were paused at different times";
 	}
-	/* A row of one socket or CPU does not claim to be the whole machine. */
-	if (metric->narrowed && sample.row->cpu < 0 && sample.row->socket < 0 &&
-	    sample.row->node < 0 && pmustat_status_about(value->status)->complete) {
+	if (metric->narrowed && claims_whole_machine(pmustat_snapshot_row(snapshot, row)) &&
+	    pmustat_status_about(value->status)->complete) {
 		value->status = PMUSTAT_PARTIAL;
 		value->reason =
 			"-C leaves out part of the machine; use -a, or --per-socket for each socket's own figure";

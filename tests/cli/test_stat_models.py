@@ -103,6 +103,14 @@ def test_a_ratio_between_passes_is_an_estimate(tmp_path):
     assert sorted(row["status"] for row in rows[5:]) == ["exact", "exact", "scaled"]
 
 
+@needs_root
+def test_it_stays_an_estimate_in_sorted_rows(tmp_path):
+    metrics = ",".join(f"m{number}=cpu@event\\={number}@/duration_time" for number in (2, 5, 6))
+    rows = stat(*in_passes(tmp_path, (":", ":"), "-M", metrics, "--per-program"),
+                preexec_fn=lambda: os.sched_setaffinity(0, {0}))
+    assert "scaled" in {row["status"] for row in rows if "metric" in row}
+
+
 def test_the_table_marks_rates_between_passes(tmp_path):
     lines = pmustat(*in_passes(tmp_path, (":", ":"))).stderr.splitlines()
     assert ["~" in line for line in lines if "/sec" in line] == [False, False, True]
