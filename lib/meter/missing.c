@@ -38,14 +38,13 @@ int pms_snapshot_match_counts(const pmustat_snapshot *all, const pmustat_snapsho
 	return ret;
 }
 
-/* Why a run may lack rows, if this value is that of the row above them; or NULL. */
-static const char *why_rows_are_hidden(const pmustat_value *value)
+/* The elapsed time and constants are the same in every row. */
+static bool is_of_its_row(const pmustat_snapshot *snapshot, size_t column)
 {
-	if (!value->reason)
-		return NULL;
-	if (pms_starts_with(value->reason, PMS_UNLISTED("")))
-		return "in some run it may have been among the cgroups that had no row";
-	return pms_starts_with(value->reason, PMS_REGIONS_TOO_DEEP) ? value->reason : NULL;
+	const struct pms_event *event =
+		column < snapshot->grid.columns ? snapshot->plan->events.event[column] : NULL;
+
+	return !event || (event->kind != PMS_EVENT_DURATION && event->kind != PMS_EVENT_CONSTANT);
 }
 
 /* Whatever else can hide a row marks every row of that run. */
@@ -55,10 +54,9 @@ void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, p
 
 	for (size_t row = 0; row < snapshot->grid.rows && column < snapshot->grid.columns; row++) {
 		const pmustat_value *each = pms_grid_at(&snapshot->grid, row, column);
-		const char *why = why_rows_are_hidden(each);
 
-		if (why) {
-			pms_value_none(value, PMUSTAT_PARTIAL, why);
+		if (each->reason && pms_starts_with(each->reason, PMS_REGIONS_TOO_DEEP)) {
+			pms_value_none(value, PMUSTAT_PARTIAL, each->reason);
 			return;
 		}
 		if (!each->absent && (!best || pmustat_status_is_worse(best->status, each->status)))
@@ -75,4 +73,8 @@ void pmustat_snapshot_missing(const pmustat_snapshot *snapshot, size_t column, p
 		pms_value_none(value,
 			       best->status == PMUSTAT_NOT_COUNTED ? PMUSTAT_PARTIAL : best->status,
 			       best->reason);
+	if (snapshot->lacks_rows && !value->absent && value->status == PMUSTAT_EXACT &&
+	    is_of_its_row(snapshot, column))
+		pms_value_none(value, PMUSTAT_PARTIAL,
+			       "in some run it may have been among the cgroups that had no row");
 }

@@ -301,6 +301,8 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 	}
 	snapshot->elapsed_ns = meter->totals_ns;
 	snapshot->pass = meter->scope.options.pass;
+	snapshot->lacks_rows = meter->scope.lacks_rows;
+	meter->scope.lacks_rows &= cumulative;
 	if (meter->is_paused)
 		hand_over_pauses(meter, snapshot);
 	if (meter->totals.used && !cumulative)

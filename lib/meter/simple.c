@@ -16,7 +16,7 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	meter->scope.switching = false;
 	if (ret < 0)
 		return ret;
-	meter->stopped = false;
+	meter->stopped = meter->scope.lacks_rows = false;
 	pms_totals_clear(&meter->totals);
 	meter->totals_ns = meter->scope.interval_ns = 0;
 	for (size_t i = 0; i < columns; i++)

@@ -101,6 +101,7 @@ void pms_snapshot_time_like(pmustat_snapshot *snapshot, const pmustat_snapshot *
 	snapshot->elapsed_ns = model->elapsed_ns;
 	snapshot->pass = model->pass;
 	snapshot->of_passes = model->of_passes;
+	snapshot->lacks_rows = model->lacks_rows;
 }
 
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)

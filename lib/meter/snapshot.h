@@ -21,6 +21,7 @@ struct pmustat_snapshot {
 	uint64_t *pauses;	   /* by column; see pauses.h */
 	unsigned int pass;	   /* its meter's, or 0 */
 	bool of_passes;		   /* it is a mean, and its columns are from different runs */
+	bool lacks_rows;	   /* a cgroup may have come and gone with no row */
 	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' labels */

@@ -164,6 +164,8 @@ pmustat_snapshot *pms_snapshot_union(pmustat_snapshot *const *runs, size_t count
 		pmustat_snapshot_free(all);
 		all = joined;
 	}
+	for (size_t i = 0; all && i < count; i++)
+		all->lacks_rows |= runs[i]->lacks_rows;
 	return all;
 }
 

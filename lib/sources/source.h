@@ -24,9 +24,6 @@ struct pms_subject {
 	int tid;
 };
 
-/* The note on a cgroup that has counts of others. */
-#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
-
 /* How the reason begins when some regions have no row. */
 #define PMS_REGIONS_TOO_DEEP "regions more than "
 
@@ -52,6 +49,7 @@ struct pms_scope {
 	enum pmustat_row_kind row_kind;
 	struct pms_subject *subject;
 	size_t subject_count, subject_capacity;
+	bool lacks_rows; /* since the totals began, a subject may have come and gone unlisted */
 	/* Subjects that have gone since the last list, and who takes over their totals. */
 	struct pms_fold {
 		size_t from, into; /* indexes */

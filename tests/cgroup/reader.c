@@ -2,7 +2,8 @@
 /*
  * reader EVENTS ROWS CGROUP...: a meter that is read only when told, so that a test decides what
  * happens between two reads. On "r" it prints a snapshot, on "s" it is serviced, and on "p" and "c"
- * it pauses and continues; "." ends a reply. With FIRST_AS set, it first tries as that user.
+ * it pauses and continues; "." ends a reply. With FIRST_AS set, it first tries as that user. A
+ * CGROUP that begins with ^ is a list of patterns.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -63,7 +64,8 @@ int main(int argc, char **argv)
 		errx(2, "too few arguments");
 	options.cgroup_limit = strtoul(argv[2], NULL, 10);
 	options.cgroups = (const char *const *)argv + 3;
-	options.cgroup_count = argc - 3;
+	options.cgroup_patterns = *argv[3] == '^' ? argv[3] : NULL;
+	options.cgroup_count = options.cgroup_patterns ? 0 : argc - 3;
 	check(pmustat_host_open(NULL, &host, &problem));
 	check(pmustat_plan_new(host, NULL, &plan, &problem));
 	check(pmustat_plan_add_events(plan, argv[1], &problem));

@@ -176,6 +176,7 @@ static int load(struct pms_by_bpf *source, unsigned int cpu_count, bool timed, p
 		return pms_fail(error, -E2BIG, "there are too many events for the BPF program");
 	config.slots = count_slots(source, &config);
 	config.cpus = cpu_count;
+	config.lends = source->cgroups->pattern_count > 0;
 	return pms_charge_load(&config, &source->listener, &source->charge, error);
 }
 

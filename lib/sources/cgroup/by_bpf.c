@@ -11,6 +11,40 @@
 
 #define RESUME_HOOK_NS UINT64_C(60000000000)
 
+/* Taking slots back between reads interrupts the CPUs, so it waits until one in this many is lent.
+ */
+#define LOAN_SHARE 64
+
+/* @parent is NULL if the tree lacks it, because its birth was lost or it could not be listed. */
+static int take_birth(struct pms_by_bpf *source, struct pms_cgroup_node *parent,
+		      const struct pms_charge_birth *birth)
+{
+	const struct pms_charge_change *change = &birth->change;
+	struct pms_cgroups *cgroups = source->cgroups;
+	struct pms_cgroup_node *node = NULL;
+	int ret = parent ? pms_cgroups_add(cgroups, parent, change->id, birth->name, &node) : 0;
+
+	cgroups->grown |= parent != NULL;
+	if (ret < 0 || change->slot == PMS_CHARGE_NO_SLOT)
+		return ret;
+
+	/* It may have been made, and have run, between the last report and its flush. */
+	pms_charge_carry(source->charge, !source->bank, change->slot);
+	if (!node || !node->shown) {
+		const struct pms_cgroup_node *heir = pms_cgroups_counted_in(cgroups, parent);
+
+		return pms_loans_add(&source->loans,
+				     (struct pms_loan){ change->id, change->slot,
+							heir ? cgroups->slots[heir->cgroup.key]
+							     : PMUSTAT_SLOT_NONE,
+							!parent });
+	}
+	pms_cgroups_set_slot(cgroups, node, change->slot);
+	return node->top ? pms_charge_set_levels(source->charge, change->id, node->levels,
+						 change->slot)
+			 : 0;
+}
+
 static int on_change(void *context, void *record, size_t size)
 {
 	const struct pms_charge_change *change = record;
@@ -18,31 +52,15 @@ static int on_change(void *context, void *record, size_t size)
 	struct pms_cgroups *cgroups = source->cgroups;
 	struct pms_cgroup_node *node =
 		pms_cgroups_find(cgroups, change->parent_id ? change->parent_id : change->id);
-	int ret;
 
 	(void)size;
-	if (!change->id) {
+	if (!change->id)
 		pms_charge_flush(source->charge, change->slot, source->bank, true);
-		return 0;
-	}
-	if (!node)
-		return 0;
-	if (!change->parent_id) {
+	else if (change->parent_id)
+		return take_birth(source, node, record);
+	else if (node)
 		pms_cgroups_mark_dead(cgroups, node);
-		return 0;
-	}
-	cgroups->grown = true;
-	ret = pms_cgroups_add(cgroups, node, change->id,
-			      ((const struct pms_charge_birth *)record)->name, &node);
-	if (ret < 0 || !node || change->slot == PMS_CHARGE_NO_SLOT)
-		return ret;
-
-	pms_cgroups_set_slot(cgroups, node, change->slot);
-	/* It may have been made, and have run, between the last report and its flush. */
-	pms_charge_carry(source->charge, !source->bank, change->slot);
-	return node->top ? pms_charge_set_levels(source->charge, change->id, node->levels,
-						 change->slot)
-			 : 0;
+	return 0;
 }
 
 static int feed(void *context, pmustat_error *error)
@@ -86,6 +104,9 @@ static int assign_first_slots(struct pms_by_bpf *source)
 		ret = pms_charge_assign_first(source->charge, ids, entries, count);
 		source->has_slots = source->assigned = true;
 	}
+	node = pms_cgroups_root(cgroups);
+	if (!ret && source->charge->config.lends && !node->shown)
+		ret = pms_charge_set_levels(source->charge, node->cgroup.id, 1, PMS_CHARGE_NO_SLOT);
 	free(ids);
 	free(entries);
 	return ret;
@@ -130,16 +151,6 @@ static void switch_passes(struct pms_by_bpf *source)
 	pms_turns_wait(&source->turns);
 }
 
-static int service(void *state, pmustat_error *error)
-{
-	struct pms_by_bpf *source = state;
-
-	if (pms_turns_advance(&source->turns))
-		switch_passes(source);
-	pms_rotation_service(source->rotation);
-	return assign_slots(source, error);
-}
-
 static void close_source(void *state)
 {
 	struct pms_by_bpf *source = state;
@@ -153,6 +164,7 @@ static void close_source(void *state)
 	pms_for_each_cpu(cpu, &source->scope->cpus)
 		if (source->fds)
 			pms_group_close(pms_by_bpf_fds(source, cpu), source->counters.count);
+	free(source->loans.loan);
 	free(source->totals);
 	free(source->estimate);
 }
@@ -279,30 +291,62 @@ static const char *missed_cpus(struct pms_by_bpf *source)
 	return missed;
 }
 
-static int flush(struct pms_by_bpf *source)
+/* Turn every CPU to the other bank, and complete the one that they leave. */
+static int flush(struct pms_by_bpf *source, pmustat_error *error)
 {
-	struct pms_scope *scope = source->scope;
+	int ret = 0;
 
-	memset(source->coverage, 0,
-	       source->partitions * source->counters.count * sizeof(*source->coverage));
+	pms_loans_recall(&source->loans, source->charge);
 	source->bank = !source->bank;
-	pms_for_each_cpu(cpu, &scope->cpus) {
-		int ret = 0;
-
-		if (source->assigned || !pms_charge_skip(source->charge, cpu, source->bank))
+	pms_for_each_cpu(cpu, &source->scope->cpus)
+		if (!ret &&
+		    (source->assigned || !pms_charge_skip(source->charge, cpu, source->bank)))
 			ret = flush_cpu(source, cpu);
-		if (ret < 0)
-			return ret;
-	}
+	ret = ret ?: pms_loans_settle(&source->loans, source->charge, !source->bank);
+	if (ret < 0)
+		return pms_fail_system(error, ret, "cannot collect the counts of every CPU");
+	if (ret)
+		source->shortfall =
+			"a task ran in a new cgroup whose place in the tree was not known";
 	source->assigned = false;
+	return 0;
+}
+
+/* Free the slots that are lent, and let the interval go on in the other bank. */
+static int take_back_loans(struct pms_by_bpf *source, pmustat_error *error)
+{
+	const struct pms_cgroups *cgroups = source->cgroups;
+	int ret = flush(source, error);
+
+	for (uint32_t key = 0; !ret && key < cgroups->tree.used; key++)
+		if (cgroups->slots[key] != PMUSTAT_SLOT_NONE)
+			pms_charge_carry(source->charge, !source->bank, cgroups->slots[key]);
+	return ret;
+}
+
+static int service(void *state, pmustat_error *error)
+{
+	struct pms_by_bpf *source = state;
+	size_t allowed = TAILQ_EMPTY(&source->cgroups->waiting)
+				 ? source->charge->config.slots / LOAN_SHARE
+				 : 0;
+	int ret = source->loans.count > allowed ? take_back_loans(source, error) : 0;
+
+	if (pms_turns_advance(&source->turns))
+		switch_passes(source);
+	pms_rotation_service(source->rotation);
+	return ret ?: assign_slots(source, error);
+}
+
+static void end_interval(struct pms_by_bpf *source)
+{
 	if (source->charge->config.wake_word)
 		memset(source->charge->shared->woken, 0, sizeof(source->charge->shared->woken));
 	pms_rotation_restart(source->rotation);
-	source->shortfall = missed_cpus(source);
+	source->shortfall = missed_cpus(source) ?: source->shortfall;
 	if (__atomic_exchange_n(&source->charge->shared->too_deep, 0, __ATOMIC_RELAXED))
 		source->shortfall = "a task ran too far below any cgroup with counts of its own";
 	check_switches(source);
-	return 0;
 }
 
 static bool is_removed(const struct pms_cgroups *cgroups, uint32_t key)
@@ -345,9 +389,10 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 	for (uint32_t key = 0; cgroups->sweep_due && key < cgroups->tree.used; key++)
 		if (is_removed(cgroups, key))
 			pms_charge_unassign(source->charge, cgroups->node[key]->cgroup.id);
-	ret = flush(source);
+	ret = flush(source, error);
 	if (ret < 0)
-		return pms_fail_system(error, ret, "cannot collect the counts of every CPU");
+		return ret;
+	end_interval(source);
 
 	slots = pms_charge_slots(source->charge, !source->bank);
 	ret = pms_by_bpf_fill(source, slots, grid);
@@ -355,6 +400,9 @@ static int read_source(void *state, const struct pms_grid *grid, pmustat_error *
 		ret = recycle(source, slots);
 	if (ret < 0)
 		return pms_fail_system(error, ret, "cannot add up the cgroups");
+	memset(source->coverage, 0,
+	       source->partitions * source->counters.count * sizeof(*source->coverage));
+	source->shortfall = NULL;
 	source->started = true;
 	return assign_slots(source, error);
 }

@@ -4,7 +4,7 @@
 #define LIB_SOURCES_CGROUP_BY_BPF_H
 
 #include "sources/cgroup/counters.h"
-#include "sources/cgroup/program.h"
+#include "sources/cgroup/loans.h"
 #include "sources/cgroup/rotation.h"
 #include "sources/cgroup/slots.h"
 #include "sources/perf/turns.h"
@@ -24,6 +24,7 @@ struct pms_by_bpf {
 	bool timed; /* the kernel tells the program how long a counter has run */
 	struct pms_rotation *rotation;
 	struct pms_turns turns;
+	struct pms_loans loans;
 	bool has_slots, started;
 	bool assigned; /* a cgroup that may be running has got a slot since the last flush */
 	uint64_t resume_hook_until_ns; /* unless it turns out to be needed */

@@ -154,7 +154,7 @@ static int assign_slots(void *state, pmustat_error *error)
 
 	while (!source->full && source->pool.available &&
 	       (node = TAILQ_FIRST(&source->cgroups->waiting))) {
-		int ret = node->shown ? assign_slot(source, node) : -ENOENT;
+		int ret = assign_slot(source, node);
 
 		if (ret == -EMFILE || ret == -ENFILE)
 			source->full = true;

@@ -138,12 +138,23 @@ static void add_to_report(struct pms_cgroups *cgroups, struct pms_cgroup_node *n
 	cgroups->report[cgroups->report_count++] = &node->cgroup;
 }
 
+/* The rows that should have been there are not, so those at the top tell of them. */
+static void note_missed_matches(struct pms_cgroups *cgroups)
+{
+	for (size_t i = 0; i < cgroups->report_count; i++)
+		if (cgroups->report[i]->parent == PMUSTAT_NO_ROW)
+			cgroups->node[cgroups->report[i]->key]->hides =
+				"other cgroups came and went faster than they could be followed; any that matched have no row";
+	cgroups->missed_matches = !cgroups->report_count;
+}
+
 int pms_cgroups_report(struct pms_cgroups *cgroups, const struct pms_cgroup *const **report,
 		       size_t *count, pmustat_error *error)
 {
 	int ret;
 
 	cgroups->stale |= cgroups->unwatched;
+	cgroups->missed_rows |= cgroups->unwatched;
 	ret = pms_cgroups_service(cgroups, error);
 	if (ret < 0)
 		return ret;
@@ -158,6 +169,9 @@ int pms_cgroups_report(struct pms_cgroups *cgroups, const struct pms_cgroup *con
 			add_to_report(cgroups, node);
 		cgroups->report_generation = cgroups->generation;
 	}
+	if (cgroups->missed_matches)
+		note_missed_matches(cgroups);
+	cgroups->unseen_matches = 0;
 	*report = cgroups->report;
 	*count = cgroups->report_count;
 	return 0;

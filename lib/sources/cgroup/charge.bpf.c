@@ -13,6 +13,8 @@
 /* A step of a climb gives the next cgroup's address, or a slot in a word that can be no address. */
 #define ARRIVED(slot) ((__u64)(slot) << 1 | 1)
 #define HAS_ARRIVED(step) ((step)&1)
+/* No ancestor has an entry. As a slot, this is PMS_CHARGE_NO_SLOT. */
+#define OUTSIDE ARRIVED(1ULL << 32 | PMS_CHARGE_NO_SLOT)
 
 /* What a CPU is doing with interrupts on. Whatever interrupts that must keep out. */
 enum busy {
@@ -92,7 +94,7 @@ SEPARATE __u64 pms_climb_1(__u64 cgroup)
 	struct pms_charge_entry *entry = bpf_map_lookup_elem(&pms_entries, &id);
 
 	if (!parent)
-		return ARRIVED(PMS_CHARGE_NO_SLOT);
+		return OUTSIDE;
 	return entry ? ARRIVED(entry->slot) : parent;
 }
 
@@ -592,7 +594,6 @@ int pms_mkdir(__u64 *argument)
 	struct pms_charge_entry *parent, child;
 	long size = bpf_probe_read_kernel_str(birth.name, sizeof(birth.name),
 					      PEEK(void *, node + config.at.node_name));
-	bool sent;
 
 	birth.change = (struct pms_charge_change){ .id = PEEK(__u64, node + config.at.node_id),
 						   .parent_id = id_of(parent_of(cgroup)) };
@@ -600,20 +601,22 @@ int pms_mkdir(__u64 *argument)
 	child = (struct pms_charge_entry){ .levels = parent ? parent->levels - 1 : 0 };
 	if (!is_cgroup2(cgroup) || size < 1 || size > (long)sizeof(birth.name))
 		return 0;
+	if (config.lends)
+		child.levels = pms_climb_512(cgroup) != OUTSIDE;
 
 	/* It may be at the address of one that the CPUs have cached. */
 	__sync_fetch_and_add(&shared.generation, 1);
 	child.slot = child.levels ? take_slot() : PMS_CHARGE_NO_SLOT;
 	birth.change.slot = child.slot;
-	sent = send(&birth.change, size);
-	if (child.slot == PMS_CHARGE_NO_SLOT)
+	/* The library may change the entry as soon as it is told. */
+	if (child.slot != PMS_CHARGE_NO_SLOT)
+		bpf_map_update_elem(&pms_entries, &birth.change.id, &child, BPF_ANY);
+	if (send(&birth.change, size) || child.slot == PMS_CHARGE_NO_SLOT)
 		return 0;
 
 	/* A slot that the library has not been told of would never be read. */
-	if (sent)
-		bpf_map_update_elem(&pms_entries, &birth.change.id, &child, BPF_ANY);
-	else
-		bpf_map_push_elem(&pms_free_slots, &child.slot, 0);
+	bpf_map_delete_elem(&pms_entries, &birth.change.id);
+	bpf_map_push_elem(&pms_free_slots, &child.slot, 0);
 	return 0;
 }
 

@@ -72,6 +72,7 @@ struct pms_charge_config {
 	__u32 cpus, slots, partitions, width;
 	__u32 true_wall;   /* a clocked counter needs the wall clock at every switch */
 	__u32 idle_counts; /* some event can occur while a CPU idles */
+	__u32 lends;	   /* every new cgroup gets a slot, if any ancestor has an entry */
 	__u8 word[PMS_CHARGE_WORDS];
 	__u32 stat_word[PMS_CHARGE_STAT_COUNT]; /* or 0 */
 	__u32 preemption_word;			/* or 0 */
@@ -92,7 +93,7 @@ struct pms_charge_shared {
 	__u64 woken[1 << PMS_CHARGE_WOKEN_BITS] __attribute__((aligned(128)));
 };
 
-/* Kept under the id of each cgroup that has a slot. */
+/* Kept under the id of each cgroup that has a slot; if the program lends, also of the top one. */
 struct pms_charge_entry {
 	__u32 slot;
 	__u32 levels; /* its children get slots if this is above 1 */

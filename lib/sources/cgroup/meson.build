@@ -4,5 +4,6 @@ lib_sources += files('by_perf.c', 'cgroups.c', 'checks.c', 'counters.c', 'cpu_st
                      'source.c', 'tree.c', 'waits.c', 'watch.c')
 if have_bpf
   lib_sources += [embed_bpf.process('charge.bpf.c'),
-                  files('bpf_setup.c', 'bpf_values.c', 'by_bpf.c', 'program.c', 'rotation.c')]
+                  files('bpf_setup.c', 'bpf_values.c', 'by_bpf.c', 'loans.c', 'program.c',
+                        'rotation.c')]
 endif

@@ -72,7 +72,7 @@ static void describe_maps(struct program *program)
 		[SLOTS] = { "pms_slots", UINT64_C(2) * config->slots * config->partitions,
 			    config->width * word, .mapped = true },
 		[COUNTERS] = { "pms_counters", .entries = cpus * config->width },
-		[ENTRIES] = { "pms_entries", .entries = config->slots },
+		[ENTRIES] = { "pms_entries", .entries = config->slots + config->lends },
 		[FREE_SLOTS] = { "pms_free_slots", .entries = config->slots },
 		[PROGRAMS] = { "pms_programs", .entries = 1 },
 		[CHANGES] = { "pms_changes", .entries = CHANGE_BYTES },

@@ -74,7 +74,7 @@ int pms_charge_assign_first(struct pms_charge *charge, const uint64_t *ids,
 /* Give the cgroup a free slot. -ENOSPC if there is none; -EEXIST if the kernel just gave it one. */
 int pms_charge_assign(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t *slot);
 
-/* Change how many levels get slots at and below a cgroup that has one. */
+/* Set how many levels get slots at and below a cgroup, which has @slot or PMS_CHARGE_NO_SLOT. */
 int pms_charge_set_levels(struct pms_charge *charge, uint64_t id, uint32_t levels, uint32_t slot);
 
 /* Stop charging the cgroup's slot. After the next flush it is final, and can be freed. */

@@ -23,6 +23,8 @@ static int list_rows(void *state, pmustat_error *error)
 
 	if (ret < 0)
 		return ret;
+	scope->lacks_rows |= scope->cgroups->missed_rows;
+	scope->cgroups->missed_rows = false;
 	if (scope->row_kind == PMUSTAT_ROW_CGROUP &&
 	    scope->cgroups->listed_generation == scope->cgroups->report_generation)
 		return 0;

@@ -166,7 +166,7 @@ static int read_options(struct pms_cgroups *cgroups, struct words *names, pmusta
 		*names = patterns;
 		return 0;
 	}
-	cgroups->levels = PMS_CGROUP_LEVELS;
+	cgroups->levels = 1;
 	return compile_patterns(cgroups, &patterns, error);
 }
 
@@ -219,16 +219,20 @@ struct pms_cgroup_request *pms_cgroups_request_for(const struct pms_cgroups *cgr
 void pms_cgroups_classify(const struct pms_cgroups *cgroups, const struct pms_cgroup_node *parent,
 			  struct pms_cgroup_node *node)
 {
-	const struct pms_cgroup_request *request = NULL;
+	if (cgroups->pattern_count) {
+		node->top = matches(cgroups, node->text);
+		node->on_way = true;
+	} else if (!parent || parent->on_way) {
+		const struct pms_cgroup_request *request =
+			pms_cgroups_request_for(cgroups, parent ? node->directory : "");
 
-	if (!parent || parent->on_way)
-		request = pms_cgroups_request_for(cgroups, parent ? node->directory : "");
-	node->top = request && request->top;
-	node->on_way = request && request->on_way;
+		node->top = request && request->top;
+		node->on_way = request && request->on_way;
+	}
 	node->inside = node->top || (parent && parent->inside);
 	if (node->top)
 		node->levels = cgroups->levels;
 	else if (parent && parent->levels)
 		node->levels = parent->levels - 1;
-	node->shown = node->levels && (!cgroups->pattern_count || matches(cgroups, node->text));
+	node->shown = node->levels > 0;
 }

@@ -26,6 +26,9 @@ uint64_t pms_cgroups_count(const struct pms_cgroups *cgroups)
 {
 	uint64_t count = 0;
 
+	/* The tree has been read to check them. */
+	if (cgroups->pattern_count)
+		return cgroups->tree.count;
 	for (size_t i = 0; i < cgroups->request_count; i++) {
 		const struct pms_cgroup_request *request = &cgroups->request[i];
 
@@ -48,7 +51,10 @@ void pms_cgroup_explain_slot(const struct pms_cgroups *cgroups, const struct pms
 	const uint32_t key = node->cgroup.key;
 
 	if (node->unseen)
-		why_no_slot = "it may have been made again and removed before it could be counted";
+		why_no_slot =
+			cgroups->pattern_count
+				? "it came and went too fast to be counted, or while --max-cgroups left it no row"
+				: "it may have been made again and removed before it could be counted";
 	if (!has_slot(cgroups, key))
 		pms_value_miss(value,
 			       pmustat_monitor_lender(&cgroups->tree, key, has_slot, cgroups) ==

@@ -12,6 +12,9 @@
 #define NONE PMUSTAT_MONITOR_NONE
 #define ROOT PMUSTAT_MONITOR_ROOT
 
+/* In one interval, at most this many matches that were never counted get a row that says so. */
+#define UNSEEN_MATCHES 1000
+
 static int compare_ids(const void *a, const void *b)
 {
 	const struct pms_cgroup *x = a, *y = b;
@@ -96,7 +99,7 @@ static int insert(struct pms_cgroups *cgroups, struct pms_cgroup_node *node, uin
 	cgroups->slots[key] = PMUSTAT_SLOT_NONE;
 	cgroups->generation++;
 	node->waiting = node->levels && !node->dead;
-	if (node->waiting && node->top)
+	if (node->waiting && node->top && !cgroups->pattern_count)
 		TAILQ_INSERT_HEAD(&cgroups->waiting, node, queue);
 	else if (node->waiting)
 		TAILQ_INSERT_TAIL(&cgroups->waiting, node, queue);
@@ -175,19 +178,36 @@ void pms_cgroups_set_slot(struct pms_cgroups *cgroups, struct pms_cgroup_node *n
 	cgroups->slots[node->cgroup.key] = slot;
 }
 
-void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,
-			       const char *why)
+struct pms_cgroup_node *pms_cgroups_counted_in(const struct pms_cgroups *cgroups,
+					       struct pms_cgroup_node *node)
 {
 	while (node && cgroups->slots[node->cgroup.key] == PMUSTAT_SLOT_NONE)
 		node = pms_cgroups_parent(cgroups, node);
+	return node;
+}
+
+static void miss_rows(struct pms_cgroups *cgroups)
+{
+	cgroups->missed_rows = true;
+	cgroups->missed_matches = cgroups->pattern_count > 0;
+}
+
+void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,
+			       const char *why)
+{
+	node = pms_cgroups_counted_in(cgroups, node);
+	cgroups->missed_rows = true;
 	if (node)
 		node->hides = why;
+	else
+		miss_rows(cgroups);
 }
 
 /* Where the lost changes were is not known, so the note goes on each cgroup that was asked for. */
 void pms_cgroups_lose_changes(struct pms_cgroups *cgroups)
 {
 	cgroups->stale = true;
+	miss_rows(cgroups);
 	for (struct pms_cgroup_node *node = pms_cgroups_root(cgroups); node;
 	     node = pms_cgroups_next(cgroups, node))
 		if (node->top && node->levels > 1)
@@ -199,12 +219,17 @@ void pms_cgroups_lose_changes(struct pms_cgroups *cgroups)
  * Whether a dead cgroup that has no slot stays until it is reported. No ancestor's row can speak
  * for one that was asked for. One of each name is enough for an interval.
  */
-static bool keep_for_row(const struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
+static bool keep_for_row(struct pms_cgroups *cgroups, struct pms_cgroup_node *node)
 {
 	struct pms_cgroup_request *request;
 
 	if (!node->top || pms_cgroups_parent(cgroups, node)->inside)
 		return false;
+	if (cgroups->pattern_count) {
+		if (!node->reported && !node->unseen)
+			node->unseen = cgroups->unseen_matches++ < UNSEEN_MATCHES;
+		return node->unseen && !node->reported;
+	}
 	request = pms_cgroups_request_for(cgroups, node->directory);
 	if (node->unseen) {
 		request->has_unseen = !node->reported;
@@ -273,8 +298,14 @@ int pms_cgroups_add_gone(struct pms_cgroups *cgroups, struct pms_cgroup_node *pa
 		    !strchr(below + length + 1, '/'))
 			ret = pms_cgroups_add_gone(cgroups, node, below + length + 1);
 	}
-	if (node)
-		pms_cgroups_mark_dead(cgroups, node);
+	if (!node)
+		return ret;
+	/* What was below it may have matched, and can no longer be named. */
+	if (cgroups->pattern_count && node->top)
+		cgroups->missed_rows = true;
+	else if (cgroups->pattern_count)
+		miss_rows(cgroups);
+	pms_cgroups_mark_dead(cgroups, node);
 	return ret;
 }
 

@@ -20,24 +20,26 @@
 #define PMS_CGROUP_LEVELS 256
 #define PMS_CGROUP_SLOTS 16384
 
+/* The note on a cgroup that has counts of others. */
+#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
+
 struct pms_cgroup_node {
 	struct pms_cgroup cgroup; /* first, so that a report's entries are also nodes */
 	const char *directory;	  /* relative to mount_fd */
 	const char *name;
 	unsigned int levels; /* counted from here down; with 0 it is not counted itself */
 	bool inside;	     /* at or below a cgroup that was asked for */
-	bool top;	     /* was asked for */
-	bool on_way;	     /* has one that was asked for below it */
+	bool top;	     /* was asked for, by name or by a pattern */
+	bool on_way;	     /* may have one that was asked for below it */
 	bool shown;	     /* is in reports */
 	bool dead;	     /* its directory has been removed */
 	bool reported;
-	bool unseen;   /* was asked for, and is dead with no slot; it is kept for one row */
-	bool waiting;  /* for a slot */
-	bool inactive; /* in this interval no task in or below it ran, woke or was moved in */
-	bool late;     /* may have run before it got its slot, in this interval */
-	const char
-		*hides; /* says that its own share has counts of cgroups that were never reported */
-	size_t position; /* in the report, or that of the nearest ancestor that is there */
+	bool unseen;	   /* was asked for, and is dead with no slot; it is kept for one row */
+	bool waiting;	   /* for a slot */
+	bool inactive;	   /* in this interval no task in or below it ran, woke or was moved in */
+	bool late;	   /* may have run before it got its slot, in this interval */
+	const char *hides; /* a note on cgroups that were never reported */
+	size_t position;   /* in the report, or that of the nearest ancestor that is there */
 
 	int watch;
 	uint64_t scan;
@@ -63,7 +65,7 @@ struct pms_cgroups {
 
 	struct pms_cgroup_request *request; /* sorted */
 	size_t request_count, request_capacity;
-	regex_t *pattern; /* if there are any, only cgroups that match one are shown */
+	regex_t *pattern; /* if there are any, they take the place of the requests */
 	size_t pattern_count;
 	unsigned int levels;
 	bool deep;
@@ -79,10 +81,13 @@ struct pms_cgroups {
 	pms_cgroup_feed *feed;
 	void *feed_context;
 	struct pms_cgroup_watch *watch;
-	bool stale;	 /* changes have been missed, so the directories must be read again */
-	bool unwatched;	 /* some directory has no watch, so all are read again for every report */
-	bool grown;	 /* the feed has told of a new cgroup since the last scan began */
-	bool missed_top; /* one that was asked for may have been made again, and used unseen */
+	bool stale;	  /* changes have been missed, so the directories must be read again */
+	bool unwatched;	  /* some directory has no watch, so all are read again for every report */
+	bool grown;	  /* the feed has told of a new cgroup since the last scan began */
+	bool missed_top;  /* one that was asked for may have been made again, and used unseen */
+	bool missed_rows; /* one that should have had a row may have come and gone without */
+	bool missed_matches;   /* the same for a match, of which no ancestor's row tells */
+	size_t unseen_matches; /* since the last report */
 	uint64_t scans;
 
 	const struct pms_cgroup **report;
@@ -140,9 +145,13 @@ int pms_cgroups_add(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
 /* @node and all below it are dead. Those with nothing to report are freed at once. */
 void pms_cgroups_mark_dead(struct pms_cgroups *cgroups, struct pms_cgroup_node *node);
 
-/* A cgroup that was asked for, or leads to some that were, has come and gone unseen. */
+/* A cgroup that was asked for, or may lead to some that were, has come and gone unseen. */
 int pms_cgroups_add_gone(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent,
 			 const char *name);
+
+/* The nearest of @node and its ancestors that has a slot, or NULL. @node may be NULL. */
+struct pms_cgroup_node *pms_cgroups_counted_in(const struct pms_cgroups *cgroups,
+					       struct pms_cgroup_node *node);
 
 /* A cgroup at or below @node was made and removed with no row, for the reason @why. */
 void pms_cgroups_note_unlisted(struct pms_cgroups *cgroups, struct pms_cgroup_node *node,

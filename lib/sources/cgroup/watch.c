@@ -141,6 +141,23 @@ void pms_watch_drop(struct pms_cgroup_watch *watch, struct pms_cgroup_node *node
 	node->watch = -1;
 }
 
+/* A cgroup was made, and is gone again. It was @seen if the tree had a node of that name. */
+static int take_gone(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name,
+		     const char *directory, bool seen)
+{
+	bool wanted = cgroups->pattern_count || pms_cgroups_request_for(cgroups, directory);
+
+	if (wanted && !parent->inside) {
+		cgroups->missed_top = true;
+		return seen ? 0 : pms_cgroups_add_gone(cgroups, parent, name);
+	}
+	if (!seen && (wanted || parent->levels > 1))
+		pms_cgroups_note_unlisted(
+			cgroups, parent,
+			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
+	return 0;
+}
+
 /* An event may be out of date, so it only says which name to look at. */
 static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, const char *name,
 		   bool made)
@@ -162,18 +179,14 @@ static int look_at(struct pms_cgroups *cgroups, struct pms_cgroup_node *parent, 
 		return 0;
 	if (node)
 		pms_cgroups_mark_dead(cgroups, node);
-	else if (made && !exists && parent->levels > 1)
-		pms_cgroups_note_unlisted(
-			cgroups, parent,
-			PMS_UNLISTED("only BPF follows such brief ones; see pmustat info"));
-	if (made && !exists && !parent->inside && pms_cgroups_request_for(cgroups, directory)) {
-		cgroups->missed_top = true;
-		return node ? 0 : pms_cgroups_add_gone(cgroups, parent, name);
-	}
 	if (!exists)
-		return 0;
+		return made ? take_gone(cgroups, parent, name, directory, node) : 0;
 	ret = pms_cgroups_add(cgroups, parent, status.st_ino, name, &node);
-	return ret < 0 || !node ? ret : pms_cgroups_scan(cgroups, node);
+	if (ret < 0 || !node)
+		return ret;
+	/* Until it has a watch, its children come and go unseen. */
+	cgroups->missed_rows |= pms_cgroups_descends(cgroups, node);
+	return pms_cgroups_scan(cgroups, node);
 }
 
 int pms_watch_drain(struct pms_cgroups *cgroups)
