@@ -16,6 +16,7 @@ from tests.support.fixtures import top  # noqa: F401
 from tests.support.probes import build
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
 from tests.support.service import service
+from tests.support.waiting import eventually
 
 pytestmark = needs_counting
 
@@ -250,6 +251,32 @@ def test_a_process_may_be_named_by_a_thread(root):
                          'echo touch 300 >"$0/0" && read -r answer <"$0/1"',
                          f"/proc/{target.pid}/fd")
     assert row["pid"] == target.pid and row["count"] >= 300
+
+
+@pytest.mark.parametrize("main_ends", ["join", "leave"])
+@pytest.mark.parametrize("named", ["main", "other"])
+def test_a_named_thread_is_not_the_one_that_has_its_id_after_an_exec(root, folder, named,
+                                                                     main_ends):
+    """The other thread's exec gives it the main thread's id, and ends that one if it has not."""
+    reading, writing = os.pipe()
+    words = f"thread {{ await 0 {store(30)} exec ./cc {store(400)} }} {main_ends}".split()
+    with subprocess.Popen(["./make", *words], cwd=folder, stdin=reading) as target:
+        tasks = Path(f"/proc/{target.pid}/task")
+        eventually(lambda: len(os.listdir(tasks)) == 2)
+        eventually(lambda: {path.read_text().split()[2] for path in tasks.glob("*/stat")}
+                   == {"S", "Z" if main_ends == "leave" else "S"})
+        other, = set(os.listdir(tasks)) - {str(target.pid)}
+        # This thread keeps the count going, and makes no stores.
+        ids = f"{target.pid if named == 'main' else other},{os.getpid()}"
+        rows = root.stat("-t", ids, "-i", "--per-program", "-e", STORES, "./ld",
+                         *f"tell {writing} outlast {target.pid}".split(), pass_fds=[writing])
+    os.close(reading)
+    os.close(writing)
+    if named == "other" and any(row["status"] == "partial" for row in rows):
+        assert all("changed its id" in row["reason"] for row in rows)
+    else:
+        assert sum(row["count"] for row in rows) == (430 if named == "other" else 0)
+        assert {row["status"] for row in rows} == {"exact"}
 
 
 def test_the_whole_machine(root, folder):

@@ -16,6 +16,7 @@
 	X(bpf_map__set_initial_value) X(bpf_map__set_max_entries) X(bpf_map__set_value_size) \
 	X(bpf_map__type) X(bpf_map__value_size) X(bpf_map_create) X(bpf_map_delete_elem) \
 	X(bpf_map_lookup_and_delete_elem) X(bpf_map_lookup_batch) X(bpf_map_update_batch) \
+	X(bpf_map_lookup_elem) \
 	X(bpf_map_update_elem) X(bpf_object__close) X(bpf_object__find_map_by_name) \
 	X(bpf_object__find_program_by_name) X(bpf_object__load) X(bpf_object__next_program) \
 	X(bpf_object__open_mem) X(bpf_prog_test_run_opts) X(bpf_program__fd) \

@@ -3,6 +3,7 @@
 #include "sources/programs/by_switch.h"
 
 #include <search.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -244,6 +245,39 @@ static int give_target(struct pms_by_switch *method)
 	return ret;
 }
 
+static bool is_gone(int tid)
+{
+	return kill(tid, 0) < 0 && errno == ESRCH;
+}
+
+/* The hooks never see these. A main thread keeps its id until another thread's exec takes it. */
+static void unname_exited_threads(struct pms_by_switch *method)
+{
+	const struct pmustat_meter_options *options = &method->programs->scope->options;
+
+	for (size_t i = 0; options->target == PMUSTAT_TARGET_THREADS && i < options->id_count;
+	     i++) {
+		int tid = options->ids[i];
+
+		if (is_thread_of(tid, tid) ? pms_task_has_exited(tid, true) : is_gone(tid))
+			pms_bpf_delete(&method->bpf, PMS_MAP_TARGETS, tid);
+	}
+}
+
+/* Whether an exec has changed a thread's id before the program first saw the thread by it. */
+static bool has_lost_thread(const struct pms_by_switch *method)
+{
+	const struct pmustat_meter_options *options = &method->programs->scope->options;
+	uint32_t named;
+
+	for (size_t i = 0; options->target == PMUSTAT_TARGET_THREADS && i < options->id_count; i++)
+		if (is_gone(options->ids[i]) &&
+		    !method->bpf.lib.bpf_map_lookup_elem(method->map[PMS_MAP_TARGETS].fd,
+							 &options->ids[i], &named))
+			return true;
+	return false;
+}
+
 static int attach_all(struct pms_by_switch *method)
 {
 	struct pms_slices_shared *shared = method->map[PMS_MAP_SHARED].memory;
@@ -270,6 +304,7 @@ static int begin_slices(struct pms_by_switch *method)
 
 	if (!ret)
 		ret = pms_slices_flush(method);
+	unname_exited_threads(method);
 	/* Switches were missed while the hooks were being attached, which is no fault. */
 	memset(shared->faults, 0, sizeof(shared->faults));
 	return ret;
@@ -322,6 +357,9 @@ static int collect(void *state, pmustat_error *error)
 
 	method->is_done =
 		!ret && command && command->ended_ns && !method->has_tasks && !method->tasks;
+	if (!ret && has_lost_thread(method))
+		method->programs->shortfall =
+			"a thread changed its id by an exec as soon as it woke, and was not followed";
 	if (ret < 0 || !method->cgroups || !method->cgroups->missed_top)
 		return ret;
 	method->programs->shortfall =

@@ -152,6 +152,13 @@ static __always_inline bool is_named(__u64 task)
 	return bpf_map_lookup_elem(&pms_targets, &id);
 }
 
+static __always_inline void unname(__u64 task)
+{
+	int tid = pms_tid_of(task);
+
+	bpf_map_delete_elem(&pms_targets, &tid);
+}
+
 /* Whether the running task is part of the target, which it is entered in the table for. */
 SEPARATE int pms_admit(__u32 cause)
 {
@@ -172,6 +179,9 @@ SEPARATE int pms_admit(__u32 cause)
 		entry->outside = !inside;
 	else if (inside)
 		pms_begin(task, 0);
+	/* A thread is known by its entry from now on, since an exec may give its id to another. */
+	if (!entry && inside && config.target == PMS_SLICES_THREADS)
+		unname(task);
 	return inside;
 }
 
@@ -389,14 +399,11 @@ int pms_fork(__u64 *argument)
 {
 	__u64 child = argument[1];
 	struct pms_slices_task *parent, *entry;
-	int tid;
 
 	/* The end of the last task at this address may have been missed, and its id be named. */
 	pms_end(child);
-	if (config.target >= PMS_SLICES_PROCESSES) {
-		tid = pms_tid_of(child);
-		bpf_map_delete_elem(&pms_targets, &tid);
-	}
+	if (config.target >= PMS_SLICES_PROCESSES)
+		unname(child);
 	pms_admit(READ);
 	parent = find(bpf_get_current_task());
 	if (!parent || (parent->outside && config.target == PMS_SLICES_CGROUPS))
