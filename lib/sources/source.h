@@ -77,6 +77,8 @@ struct pms_scope {
 	uint64_t interval_ns; /* that the read in progress covers */
 	bool switching;	      /* some event starts, pauses or resumes with that read */
 	bool aside;	      /* that read only adds to the totals, and nobody sees its rows */
+	/* Tasks are counted on whole CPUs, so no exec hides one; and whether any is still there. */
+	bool sees_all_tasks, tasks_remain;
 };
 
 /* Whether the rows are programs, processes or threads that come and go: see sources/programs. */

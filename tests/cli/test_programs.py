@@ -301,6 +301,46 @@ def test_a_running_process_and_what_it_starts(root, folder):
     assert columns(rows, "program", "count", "processes") == PROGRAMS
 
 
+@pytest.fixture(scope="module")
+def other_user(folder, root):
+    """A program at whose exec the kernel takes a task's own events away."""
+    program = Path(shutil.copy(folder / "make", folder / "other"))
+    os.chown(program, 65534, 65534)
+    program.chmod(0o4755)
+    if root.stat("-e", "page-faults", program)[0]["status"] == "exact":
+        pytest.skip("set-user-ID has no effect here")
+    return program
+
+
+def test_root_counts_a_set_user_id_program_in_full(root, other_user):
+    work = f"{store(10)} fork {{ exec ./cc {store(200)} }} wait".split()
+    for before in ([], ["./make", "exec"]):
+        rows = root.stat("--per-program", "-e", STORES, *before, other_user, *work)
+        assert columns(rows, "program", "count", "status") == [("cc", 200, "exact"),
+                                                               ("other", 10, "exact")]
+
+
+def test_a_running_process_may_become_a_set_user_id_program(root, folder, other_user):
+    reading, writing = os.pipe()
+    with subprocess.Popen(["./make", "await", "0", "exec", other_user, *store(10).split()],
+                          cwd=folder, stdin=reading) as target:
+        rows = root.stat("-p", target.pid, "--per-program", "-e", STORES, "./ld",
+                         *f"tell {writing} outlast {target.pid}".split(), pass_fds=[writing])
+    os.close(reading)
+    os.close(writing)
+    assert columns(rows, "program", "count", "status") == [("other", 10, "exact")]
+
+
+def test_a_set_user_id_program_that_outlives_the_command_is_partial(root, other_user):
+    reading, writing = os.pipe()
+    rows = root.stat("--per-program", "-e", STORES, "sh", "-c",
+                     f"exec 3<&0; {other_user} {store(10)} fork {{ await 3 }} >&- 2>&-",
+                     stdin=reading)
+    os.close(reading)
+    os.close(writing)
+    assert {row["status"] for row in rows} == {"partial"} and "still ran" in rows[0]["reason"]
+
+
 def test_a_cgroup_has_only_what_ran_inside(root, top):  # noqa: F811
     inner = (top / "inner").make()
     rows = root.stat("-G", top, "--per-program", "-e", STORES, "./make", *store(1000).split(),

@@ -338,6 +338,7 @@ static int start(void *state, pmustat_error *error)
 	      begin_slices(method);
 	if (ret < 0)
 		return pms_bpf_fail(ret, error);
+	programs->scope->sees_all_tasks = true;
 	return pms_scope_watch(programs->scope, method->map[PMS_MAP_RECORDS].fd, error);
 }
 
@@ -355,6 +356,7 @@ static int collect(void *state, pmustat_error *error)
 	int ret =
 		pms_slices_follow_cgroups(method, true, error) ?: pms_slices_collect(method, error);
 
+	method->programs->scope->tasks_remain = method->tasks && !method->config.no_inherit;
 	method->is_done =
 		!ret && command && command->ended_ns && !method->has_tasks && !method->tasks;
 	if (!ret && has_lost_thread(method))

@@ -96,12 +96,26 @@ static int mark_timed_execs(const struct pms_scope *scope, const struct pms_grid
 	return ret;
 }
 
-static const char *why_outlived(struct pms_task_tree *tree)
+static int mark_dropped(const struct pms_scope *scope, const struct pms_grid *grid,
+			struct pms_task_tree *tree)
 {
-	if (!tree->whole && !tree->has_presence)
+	if (tree && !tree->whole)
+		return mark_timed_execs(scope, grid, tree);
+	if (tree && tree->dropped)
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
+	else if (!tree || pms_task_tree_has_gaps(tree, scope->host))
+		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
+	return 0;
+}
+
+static const char *why_outlived(const struct pms_scope *scope, struct pms_task_tree *tree)
+{
+	if (!scope->sees_all_tasks && !tree)
+		return NULL;
+	if (!scope->sees_all_tasks && !tree->whole && !tree->has_presence)
 		return "tasks that the target started may have outlived it, and descriptors to "
 		       "follow them ran out; raise `ulimit -n`";
-	if (!pms_task_tree_wait_empty(tree, 0))
+	if (scope->sees_all_tasks ? scope->tasks_remain : !pms_task_tree_wait_empty(tree, 0))
 		return "tasks that the target started still ran when it exited; give a command to "
 		       "set how long to count";
 	return NULL;
@@ -116,15 +130,9 @@ static int attached_read(void *state, const struct pms_grid *grid, pmustat_error
 
 	if (tree)
 		pms_task_tree_drain(tree);
-	if (tree && !tree->whole) {
-		if (mark_timed_execs(scope, grid, tree) < 0)
-			return pms_no_memory(error);
-	} else if (tree && tree->dropped) {
-		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_why_dropped(scope, tree));
-	} else if (!tree || pms_task_tree_has_gaps(tree, scope->host)) {
-		pms_mark_partial(scope, grid, PMS_FROM_COUNTER, pms_unfollowed);
-	}
-	outlived = tree && attached->ended ? why_outlived(tree) : NULL;
+	if (!scope->sees_all_tasks && mark_dropped(scope, grid, tree) < 0)
+		return pms_no_memory(error);
+	outlived = attached->ended ? why_outlived(scope, tree) : NULL;
 	if (outlived)
 		pms_mark_partial(scope, grid, PMS_FROM_COUNTER | PMS_FROM_MONITOR, outlived);
 	pms_mark_lost_probes(scope, grid, tree);

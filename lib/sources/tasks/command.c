@@ -201,6 +201,7 @@ static void mark_end(const struct pms_scope *scope, const struct pms_grid *grid)
 					 "rusage cannot leave out threads and children");
 		return;
 	}
+	command->outlived |= scope->tasks_remain;
 	command->shortfall = why_usage_is_short(scope);
 	if (command->shortfall)
 		pms_mark_partial(scope, grid,
@@ -228,7 +229,8 @@ static int command_read(void *state, const struct pms_grid *grid, pmustat_error 
 	if (command->ended_ns && !followed->in_pieces)
 		complete_clocks(scope, grid);
 	followed->in_pieces = true;
-	mark_dropped(scope, grid);
+	if (!scope->sees_all_tasks)
+		mark_dropped(scope, grid);
 	pms_mark_lost_probes(scope, grid, command->tree);
 	if (may_have_forked(command))
 		pms_mark_inherited_ids(scope, grid);
