@@ -92,6 +92,68 @@ def test_a_cgroup_without_pressure_accounting_says_so(top, bpf):
     assert "cgroup.pressure" in rows[str(off)]["reason"]
 
 
+@pytest.mark.parametrize("event", ["cpu_wait", "memory_stall", "io_stall"])
+def test_time_without_pressure_accounting_is_no_exact_zero(top, method, meter, event):
+    (top.directory / "cgroup.pressure").write_text("0")
+    reader = meter(method, event, top)
+    (top.directory / "cgroup.pressure").write_text("1")
+    assert [reader.rows()[0].status for _ in range(2)] == ["not-counted", "exact"]
+
+
+@pytest.fixture
+def on_v1(top):
+    """The directory of top's name in the cpu controller's hierarchy."""
+    for line in Path("/proc/self/mounts").read_text().splitlines():
+        _, point, kind, options, *_ = line.split()
+        if kind == "cgroup" and "cpu" in options.split(","):
+            break
+    else:
+        pytest.skip("the cpu controller is not on cgroup v1")
+    directory = Path(point + top.name)
+    directory.mkdir()
+    yield directory
+    for each, _, _ in os.walk(directory, topdown=False):
+        os.rmdir(each)
+
+
+def throttled_ns(directory):
+    return int(re.search(r"throttled_time (\d+)", (directory / "cpu.stat").read_text())[1])
+
+
+def throttle(directory):
+    """Returns by how much the kernel's figure grew."""
+    before = throttled_ns(directory)
+    (directory / "cpu.cfs_quota_us").write_text("10000")
+    with subprocess.Popen(SPIN) as spinner:
+        (directory / "cgroup.procs").write_text(str(spinner.pid))
+        eventually(lambda: throttled_ns(directory) > before)
+        (directory / "cpu.cfs_quota_us").write_text("-1")
+        spinner.kill()
+    return throttled_ns(directory) - before
+
+
+@pytest.mark.parametrize("older", [True, False])
+def test_a_new_cgroup_has_no_throttling_from_before_it_was_made(top, on_v1, method, meter, older):
+    (on_v1 / "a").mkdir()
+    if older:
+        throttle(on_v1 / "a")
+    reader = meter(method, "cpu_throttled,page-faults", top)
+    new = (top / "a").make()
+    reader.service()
+    for status in ("partial" if older else "exact", "exact"):
+        grown = throttle(on_v1 / "a")
+        assert [(row.status, row.count) for row in reader.rows()
+                if (row.path, row.event) == (new.name, "cpu_throttled")] == [(status, grown)]
+
+
+def test_throttling_that_went_with_its_controller_is_partial(top, on_v1, bpf, meter):
+    throttle(on_v1)
+    reader = meter(bpf, "cpu_throttled", top)
+    on_v1.rmdir()
+    on_v1.mkdir()
+    assert [reader.rows()[0].status for _ in range(2)] == ["partial", "exact"]
+
+
 @pytest.mark.parametrize("options, advice", [([], "use -G"), (["-G", "/", "-A"], "leave out"),
                                              (["-G", "/", "-C", CPUS[0]], "leave out")])
 def test_waits_are_only_for_whole_cgroups(bpf, options, advice):

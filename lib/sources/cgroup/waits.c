@@ -19,6 +19,7 @@
 #include "sources/cgroup/tree.h"
 
 #define WAITS (PMS_EVENT_IO_STALL - PMS_EVENT_CPU_WAIT + 1)
+#define THROTTLED (PMS_EVENT_CPU_THROTTLED - PMS_EVENT_CPU_WAIT)
 
 /*
  * How long a figure may stand still while a task waits. Pressure grows in whole ticks, and
@@ -32,26 +33,28 @@ struct figure {
 	const char *file, *key;
 	uint64_t unit_ns;
 	const char *missing;
+	bool pauses; /* while its file is missing it stands still, whatever the tasks do */
 };
 
 #define NO_PRESSURE "pressure accounting is off for this cgroup; write 1 to its cgroup.pressure"
 
 /* In the order of their kinds. */
 static const struct figure figures[WAITS] = {
-	{ "cpu.pressure", "total=", 1000, NO_PRESSURE },
-	{ "cpu.stat", "throttled_usec ", 1000, "this cgroup has no cpu.stat" },
-	{ "memory.pressure", "total=", 1000, NO_PRESSURE },
-	{ "io.pressure", "total=", 1000, NO_PRESSURE },
+	{ "cpu.pressure", "total=", 1000, NO_PRESSURE, true },
+	{ "cpu.stat", "throttled_usec ", 1000, "this cgroup has no cpu.stat", false },
+	{ "memory.pressure", "total=", 1000, NO_PRESSURE, true },
+	{ "io.pressure", "total=", 1000, NO_PRESSURE, true },
 };
 
 static const struct figure throttled_v1 = {
 	"cpu.stat", "throttled_time ", 1,
-	"the cpu controller is on cgroup v1, and has no cgroup of this name"
+	"the cpu controller is on cgroup v1, and has no cgroup of this name", false
 };
 
 struct history {
 	uint64_t id, active_ns;
-	bool at_rest;
+	bool unread, at_rest;
+	bool had_past; /* its cgroup on v1 had been throttled before it was first looked at */
 	uint64_t total_ns[WAITS];
 	int failure[WAITS]; /* of the last reading */
 };
@@ -69,6 +72,8 @@ struct waits {
 	struct history *history; /* by key */
 	size_t capacity;
 	uint64_t rest_ns;
+	bool started;
+	uint64_t generation; /* of the tree, when each of its cgroups last had a history */
 };
 
 int pms_waits_offered(pmustat_host *host, enum pms_event_kind kind, const char **reason)
@@ -170,9 +175,7 @@ static int open_waits(struct pms_scope *scope, void **state, pmustat_error *erro
 				(struct column){ i, event->kind - PMS_EVENT_CPU_WAIT };
 	}
 	if (waits->column_count) {
-		waits->rest_ns = waits->figure[PMS_EVENT_CPU_THROTTLED - PMS_EVENT_CPU_WAIT]
-					 ? THROTTLED_REST_NS
-					 : PRESSURE_REST_NS;
+		waits->rest_ns = waits->figure[THROTTLED] ? THROTTLED_REST_NS : PRESSURE_REST_NS;
 		scope->cgroups->wants_activity = true;
 		*state = waits;
 	}
@@ -244,6 +247,7 @@ static int update(struct waits *waits, const struct pms_cgroup_node *node, struc
 	uint64_t before_ns = history->total_ns[i], grown_ns;
 	const int failed = history->failure[i];
 	int ret = failed;
+	bool restarted;
 
 	if (!history->at_rest)
 		ret = node->dead
@@ -256,23 +260,55 @@ static int update(struct waits *waits, const struct pms_cgroup_node *node, struc
 		explain(waits, waits->figure[i], ret, value);
 		return 0;
 	}
-	/* Throttling starts again from 0 if the controller is disabled and enabled. */
-	grown_ns = history->total_ns[i] - (history->total_ns[i] < before_ns ? 0 : before_ns);
+	restarted = history->total_ns[i] < before_ns;
+	grown_ns = history->total_ns[i] - (restarted ? 0 : before_ns);
 	pms_value_set(value, grown_ns, interval_ns, interval_ns);
-	if (failed && grown_ns)
+	if (failed == -ENOENT && waits->figure[i]->pauses)
+		pms_value_none(value, PMUSTAT_NOT_COUNTED,
+			       "pressure accounting was off for this cgroup for part of the time");
+	else if (failed && grown_ns)
 		pms_value_none(value, PMUSTAT_NOT_COUNTED, "it could not be read the last time");
+	else if (restarted)
+		pms_value_degrade(
+			value, PMUSTAT_PARTIAL,
+			"its cpu controller was removed, and with it what had been throttled since the last read");
+	else if (i == THROTTLED && history->had_past)
+		pms_value_degrade(
+			value, PMUSTAT_PARTIAL,
+			"its cpu cgroup on cgroup v1 may be older, so throttling from before it was noticed is left out");
 	return grown_ns > 0;
 }
 
-/* A cgroup that is new since the first read has counted from 0. */
+/*
+ * Begin the history of a cgroup that has none. One that is new since the first read has counted
+ * from 0, but the cgroup of its name on v1 may be of any age.
+ */
+static int meet(struct waits *waits, const struct pms_cgroup_node *node)
+{
+	struct history *history = &waits->history[node->cgroup.key];
+	uint64_t past_ns = 0;
+	int ret = 0;
+
+	if (history->id == node->cgroup.id)
+		return 0;
+	if (waits->started && waits->figure[THROTTLED] == &throttled_v1)
+		ret = read_figure(waits, &throttled_v1, node, &past_ns);
+	if (pms_transient(ret))
+		return ret;
+	*history = (struct history){ .id = node->cgroup.id,
+				     .unread = true,
+				     .had_past = past_ns > 0,
+				     .total_ns[THROTTLED] = past_ns,
+				     .failure[THROTTLED] = ret == -ENOENT ? 0 : ret };
+	return 0;
+}
+
 static int read_cgroup(struct waits *waits, const struct pms_cgroup_node *node, uint64_t now_ns,
 		       pmustat_value value[WAITS])
 {
 	struct history *history = &waits->history[node->cgroup.key];
-	bool active = !node->inactive || history->id != node->cgroup.id;
+	bool active = !node->inactive || history->unread;
 
-	if (history->id != node->cgroup.id)
-		*history = (struct history){ .id = node->cgroup.id };
 	history->at_rest &= !active;
 	for (size_t i = 0; i < WAITS; i++) {
 		int ret = waits->figure[i] ? update(waits, node, history, i, &value[i]) : 0;
@@ -281,10 +317,36 @@ static int read_cgroup(struct waits *waits, const struct pms_cgroup_node *node, 
 			return ret;
 		active |= ret;
 	}
+	history->unread = history->had_past = false;
 	if (active)
 		history->active_ns = now_ns;
 	history->at_rest = now_ns - history->active_ns >= waits->rest_ns;
 	return 0;
+}
+
+static int make_room(struct waits *waits, pmustat_error *error)
+{
+	return pms_grow(&waits->history, &waits->capacity, waits->scope->cgroups->tree.used,
+			sizeof(*waits->history)) < 0
+		       ? pms_no_memory(error)
+		       : 0;
+}
+
+/* A cgroup that is met as it is made has an exact first interval. A read retries what fails. */
+static int service_waits(void *state, pmustat_error *error)
+{
+	struct waits *waits = state;
+	const struct pms_cgroups *cgroups = waits->scope->cgroups;
+	int ret;
+
+	if (!waits->cpu_mount || waits->generation == cgroups->generation)
+		return 0;
+	waits->generation = cgroups->generation;
+	ret = make_room(waits, error);
+	for (uint32_t key = 0; !ret && key < cgroups->tree.used; key++)
+		if (cgroups->node[key] && cgroups->node[key]->shown && !cgroups->node[key]->dead)
+			meet(waits, cgroups->node[key]);
+	return ret;
 }
 
 static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *error)
@@ -293,14 +355,13 @@ static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *e
 	const struct pms_cgroups *cgroups = waits->scope->cgroups;
 	const uint64_t now_ns = pms_now_ns();
 
-	if (pms_grow(&waits->history, &waits->capacity, cgroups->tree.used,
-		     sizeof(*waits->history)) < 0)
-		return pms_no_memory(error);
+	if (make_room(waits, error) < 0)
+		return -ENOMEM;
 	for (size_t row = 0; row < cgroups->report_count; row++) {
 		const struct pms_cgroup_node *node =
 			(const struct pms_cgroup_node *)cgroups->report[row];
 		pmustat_value value[WAITS];
-		int ret = read_cgroup(waits, node, now_ns, value);
+		int ret = meet(waits, node) ?: read_cgroup(waits, node, now_ns, value);
 
 		pms_close(waits->folder_fd);
 		waits->folder_fd = -1;
@@ -311,6 +372,7 @@ static int read_waits(void *state, const struct pms_grid *grid, pmustat_error *e
 			*pms_grid_at(grid, row, waits->column[i].index) =
 				value[waits->column[i].wait];
 	}
+	waits->started = true;
 	return 0;
 }
 
@@ -325,5 +387,6 @@ const struct pms_source pms_waits_source = {
 	.claims = claims,
 	.open = open_waits,
 	.read = read_waits,
+	.service = service_waits,
 	.close = close_waits,
 };
