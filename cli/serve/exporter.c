@@ -31,8 +31,8 @@ static int open_feed(struct exporter *exporter, pmustat_plan *plan,
 	options.size = sizeof(options);
 	options.cumulative = true;
 	ret = pmustat_meter_open(plan, &options, &feed->meter, &error);
-	/* A machine that has nothing to add to its root cgroup needs no second meter. */
-	if (options.off_core_only && (ret == -EOPNOTSUPP || ret == -EACCES))
+	/* The second meter may have nothing to add: some events are known only for cgroups. */
+	if (exporter->feed_count && (ret == -EOPNOTSUPP || ret == -EACCES))
 		return 0;
 	exporter->feed_count++;
 	if (ret < 0 || pmustat_meter_read(feed->meter, &feed->older.total, &error) < 0)
@@ -55,11 +55,13 @@ static void log_refusals(const pmustat_snapshot *cgroups, const pmustat_snapshot
 			 bool defaults)
 {
 	const pmustat_plan *plan = pmustat_snapshot_plan(cgroups);
-	const pmustat_value *top = pmustat_snapshot_values(cgroups, 0);
 	const pmustat_value *all = pmustat_snapshot_values(machine, 0);
 
-	for (size_t i = 0; top && i < pmustat_plan_event_count(plan); i++) {
+	for (size_t i = 0;
+	     pmustat_snapshot_row_count(cgroups) && i < pmustat_plan_event_count(plan); i++) {
 		const struct pmustat_event_info *event = pmustat_plan_event(plan, i);
+		const pmustat_value *top =
+			pmustat_snapshot_values(cgroups, leading_row(cgroups, i));
 		const pmustat_value *value = event->machine ? &all[i] : &top[i];
 
 		if (!value->absent && (value->status == PMUSTAT_DENIED ||

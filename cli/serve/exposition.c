@@ -132,20 +132,27 @@ static const pmustat_value *cgroup_value(const struct scrape *scrape, const stru
 	return has_number(value) ? value : NULL;
 }
 
-static const pmustat_value *first_value(const struct reading *reading, const struct series *series)
+static const pmustat_value *value_at(const struct reading *reading, const struct series *series,
+				     size_t row)
 {
-	const pmustat_value *values = pmustat_snapshot_values(reading->total, 0);
+	const pmustat_value *values = pmustat_snapshot_values(reading->total, row);
 
 	return values && !values[series->index].absent ? &values[series->index] : NULL;
 }
 
+/* Part of the tree cannot stand in for the machine. */
+static bool has_machine(const struct scrape *scrape)
+{
+	return scrape->exposition->whole || scrape->machine != scrape->cgroups;
+}
+
 static const pmustat_value *machine_value(const struct scrape *scrape, const struct series *series)
 {
-	const pmustat_value *root = first_value(scrape->cgroups, series);
+	const pmustat_value *root = value_at(scrape->cgroups, series, 0);
 
 	if (scrape->exposition->whole && has_number(root))
 		return root;
-	return first_value(scrape->machine, series);
+	return has_machine(scrape) ? value_at(scrape->machine, series, 0) : NULL;
 }
 
 /* A gauge has no final value. */
@@ -234,20 +241,6 @@ static bool metric_value(const struct reading *reading, const struct series *ser
 	return !value->absent && pmustat_status_has_number(value->status);
 }
 
-static bool machine_metric(const struct scrape *scrape, const struct series *series,
-			   struct pmustat_metric_value *value)
-{
-	return (scrape->exposition->whole && metric_value(scrape->cgroups, series, 0, value)) ||
-	       metric_value(scrape->machine, series, 0, value);
-}
-
-static void end_metric(struct out *out, const char *before, const struct series *series,
-		       const struct pmustat_metric_value *value)
-{
-	out_label(out, before, pmustat_status_name(value->status));
-	out_printf(out, "} %.9g\n", value->value * series->factor);
-}
-
 /* On whole CPUs, a clock includes idle time. */
 static bool uses_cpu_time(const struct reading *reading, const struct series *series)
 {
@@ -264,6 +257,23 @@ static bool uses_cpu_time(const struct reading *reading, const struct series *se
 	return false;
 }
 
+static bool machine_metric(const struct scrape *scrape, const struct series *series,
+			   struct pmustat_metric_value *value)
+{
+	if (scrape->exposition->whole)
+		return metric_value(scrape->cgroups, series, 0, value) ||
+		       metric_value(scrape->machine, series, 0, value);
+	return has_machine(scrape) && !uses_cpu_time(scrape->machine, series) &&
+	       metric_value(scrape->machine, series, 0, value);
+}
+
+static void end_metric(struct out *out, const char *before, const struct series *series,
+		       const struct pmustat_metric_value *value)
+{
+	out_label(out, before, pmustat_status_name(value->status));
+	out_printf(out, "} %.9g\n", value->value * series->factor);
+}
+
 static void expose_metric(const struct scrape *scrape, const struct series *series)
 {
 	char name[TEXT_SIZE], help[TEXT_SIZE];
@@ -272,8 +282,7 @@ static void expose_metric(const struct scrape *scrape, const struct series *seri
 
 	snprintf(name, sizeof(name), "pmustat_machine_%s", series->name);
 	snprintf(help, sizeof(help), "The metric %s, since an earlier scrape.", series->source);
-	if ((scrape->exposition->whole || !uses_cpu_time(scrape->machine, series)) &&
-	    machine_metric(scrape, series, &value)) {
+	if (machine_metric(scrape, series, &value)) {
 		begin_sample(scrape->out, &family);
 		end_metric(scrape->out, "{status=", series, &value);
 	}
@@ -383,21 +392,30 @@ static const struct family facts[FACT_COUNT] = {
 	  "Cgroups with no series for the event, counted in an ancestor's.", 0 },
 };
 
+size_t leading_row(const pmustat_snapshot *cgroups, size_t column)
+{
+	for (size_t row = 0; row < pmustat_snapshot_row_count(cgroups); row++)
+		if (has_number(pmustat_snapshot_values(cgroups, row) + column))
+			return row;
+	return 0;
+}
+
 static void expose_fact(const struct scrape *scrape, const struct series *series, enum fact fact,
 			struct family *family)
 {
 	const struct reading *reading = scrape->cgroups;
-	const pmustat_value *value = series->event->machine ? NULL : first_value(reading, series);
+	size_t row = series->leading_row;
+	const pmustat_value *value = series->event->machine ? NULL : value_at(reading, series, row);
 	struct out *out = scrape->out;
 
-	if (!value || (!has_number(value) && has_number(first_value(scrape->machine, series))))
-		value = first_value(reading = scrape->machine, series);
+	if (!value || (!has_number(value) && has_number(value_at(scrape->machine, series, 0))))
+		value = value_at(reading = scrape->machine, series, row = 0);
 	if (fact != FACT_AVAILABLE && (!value || (fact != FACT_STATUS && !has_number(value))))
 		return;
 	begin_sample(out, family);
 	out_label(out, "{event=", series->source);
 	if (fact == FACT_STATUS) {
-		enum pmustat_status status = recent_status(reading, series, 0);
+		enum pmustat_status status = recent_status(reading, series, row);
 
 		out_label(out, ",status=", pmustat_status_name(status));
 		out_label(out, ",reason=", status == value->status ? value->reason : NULL);
@@ -417,12 +435,16 @@ static void expose_fact(const struct scrape *scrape, const struct series *series
 static void expose_metric_availability(const struct scrape *scrape, const struct series *series,
 				       struct family *family)
 {
+	size_t rows = pmustat_snapshot_row_count(scrape->cgroups->recent);
 	struct pmustat_metric_value value;
+	bool available = machine_metric(scrape, series, &value);
 
+	for (size_t row = 0; !available && row < rows; row++)
+		available = metric_value(scrape->cgroups, series, row, &value);
 	begin_sample(scrape->out, family);
 	out_label(scrape->out, "{metric=", series->source);
 	out_label(scrape->out, ",pmu=", series->pmu);
-	out_text(scrape->out, machine_metric(scrape, series, &value) ? "} 1\n" : "} 0\n");
+	out_text(scrape->out, available ? "} 1\n" : "} 0\n");
 }
 
 void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
@@ -434,12 +456,17 @@ void expose(struct exposition *exposition, struct out *out, const struct reading
 		"pmustat_cgroup_measured_ratio",
 		"Share of a cgroup's time that was measured, for counts that are not exact.", 0
 	};
-	struct family metrics = { "pmustat_metric_available",
-				  "1 if the metric has a value for the machine, otherwise 0.", 0 };
+	struct family metrics = {
+		"pmustat_metric_available",
+		"1 if the metric has a value for the machine or a cgroup, otherwise 0.", 0
+	};
 
 	out->error = prepare_labels(exposition, cgroups->total);
-	for (struct series *series = first; series < end && !out->error; series++)
+	for (struct series *series = first; series < end && !out->error; series++) {
 		out->error = apply_limit(&scrape, series);
+		series->leading_row =
+			series->event ? leading_row(cgroups->total, series->index) : 0;
+	}
 	if (out->error)
 		return;
 	for (const struct series *series = first; series < end; series++)

@@ -29,10 +29,14 @@ struct exposition {
 
 /*
  * Write the series of each cgroup in @cgroups, and those of the machine from the first row of
- * @machine, which may be the same reading. A failure is left in out->error.
+ * @machine. That is the same reading if the machine has no meter of its own. A failure is left in
+ * out->error.
  */
 void expose(struct exposition *exposition, struct out *out, const struct reading *cgroups,
 	    const struct reading *machine);
+
+/* The cgroup that speaks for an event: the first that has a number, or else the first. */
+size_t leading_row(const pmustat_snapshot *cgroups, size_t column);
 
 void exposition_free(struct exposition *exposition);
 

@@ -13,7 +13,8 @@ struct series {
 	const char *source;			/* its name there */
 	const char *pmu;			/* a metric's kind of core, or NULL */
 	double factor;				/* to the base unit */
-	uint64_t last_id;	     /* in this scrape, cgroups with a higher id are over the cap */
+	uint64_t last_id;   /* in this scrape, cgroups with a higher id are over the cap */
+	size_t leading_row; /* in this scrape, the cgroup whose value the event's facts are about */
 	char name[SERIES_NAME_SIZE]; /* follows pmustat_machine_ or pmustat_cgroup_ */
 };
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 
 import pytest
 
 from tests.support.exporter import serving
-from tests.support.product import pmustat, stat
+from tests.support.product import PMUSTAT, pmustat, stat
 from tests.support.waiting import eventually
 
 FAULTS = "pmustat_cgroup_page_faults_total"
@@ -168,6 +170,40 @@ def test_a_metric_is_a_gauge_over_the_recent_past(top, fault, promtool):
         assert scrape.value("pmustat_metric_available", metric="twice") == 1
         eventually(lambda: doubled() == 0)
         assert exporter.scrape().value(FAULTS) == 400
+
+
+@pytest.mark.parametrize("ordinary", [False, True])
+def test_a_subtree_is_served_when_only_its_waits_can_be_counted(top, promtool, ordinary):
+    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if ordinary else []
+    events = [] if ordinary else ["-e", "cpu_wait,memory_stall,preemptions"]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        program, _ = (shutil.copy(each, folder) for each in (PMUSTAT, f"{PMUSTAT}-serve"))
+        with serving("-G", top, *events, through=user, program=program) as exporter:
+            scrape = exporter.scrape()
+    promtool("check", "metrics", input=scrape.text)
+    assert scrape.value("pmustat_cgroup_cpu_wait_seconds_total", cgroup=top) == 0
+    assert scrape.value("pmustat_event_available", event="cpu_wait") == 1
+    assert not scrape.select("pmustat_machine_cpu_wait_seconds_total")
+
+
+@pytest.mark.parametrize("formula", ["cpu_wait/duration_time", "cpu_wait*2"])
+def test_a_metric_that_only_cgroups_have_is_available(top, formula):
+    with serving("-G", top, "-M", f"w={formula}") as exporter:
+        scrape = exporter.scrape()
+    assert scrape.value("pmustat_cgroup_w", cgroup=top, status="exact") == 0
+    assert scrape.value("pmustat_metric_available", metric="w") == 1
+    assert not scrape.select("pmustat_machine_w")
+
+
+def test_an_event_that_the_first_cgroup_lacks_is_available(top):
+    child = (top / "child").make()
+    (top.directory / "cgroup.pressure").write_text("0")
+    with serving("-G", top, "-e", "cpu_wait") as exporter:
+        scrape, log = exporter.scrape(), exporter.log()
+    assert scrape.value("pmustat_cgroup_cpu_wait_seconds_total", cgroup=child) == 0
+    assert scrape.value("pmustat_event_available", event="cpu_wait") == 1
+    assert "not exported" not in log
 
 
 def test_a_new_cgroups_rate_covers_the_same_time_as_its_parents(top, fault):
