@@ -9,6 +9,7 @@ from tests.lab.guest import Guest
 from tests.support.exporter import Scrape
 from tests.support.product import json_lines, workload
 from tests.support.static import static_file
+from tests.support.variants import PATTERNS, THREAD, check_variants
 
 LOOP, INSTRUCTIONS = "loop 1000000", 2_000_000
 # What the loader and the C library run before main() and after it.
@@ -39,6 +40,8 @@ ROOT = {
     "top": "pmustat top -b -n 1 -I 100",
     "serve": SERVE.format(f"visit 500 {TREE}/a/b/cgroup.procs {TREE}/cgroup.procs"),
     "bpf": f"pmustat info | grep -q 'by BPF'; {COUNT_TREE}",
+    "patterns": PATTERNS,
+    "thread": THREAD,
     "no btf": f"""mount --bind /dev/null /sys/kernel/btf/vmlinux
                   echo +cpu >{TREE}/cgroup.subtree_control
                   pmustat info | grep -q 'by per-cgroup perf events'; {COUNT_TREE}""",
@@ -125,6 +128,10 @@ def test_a_filter_on_a_system_calls_string(steps):
 def test_cgroups(steps, way):
     assert [(row["cgroup"], row["count"], row["status"]) for row in rows(steps[f"root {way}"])] == [
         ("/a", 500, "exact"), ("/a/b", 500, "exact")]
+
+
+def test_the_bpf_programs_load_for_patterns_and_threads(steps):
+    check_variants(steps["root patterns"], steps["root thread"])
 
 
 def test_top_and_serve(steps):
