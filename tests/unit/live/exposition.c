@@ -49,7 +49,7 @@ static char *exposed(pmustat_snapshot *snapshot, unsigned int limit)
 {
 	struct reading reading = { .total = snapshot };
 	struct workloads names = { 0 };
-	struct exposition exposition = { .limit = limit, .names = &names };
+	struct exposition exposition = { .limit = limit, .whole = true, .names = &names };
 	struct page page = { 0 };
 	struct out out;
 
