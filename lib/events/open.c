@@ -80,6 +80,11 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	 */
 	if (how->exit_counts || how->sample_period)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	if (how->raw_samples) {
+		ask_for_records(attr);
+		attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
+		attr->sample_period = attr->wakeup_watermark = 1;
+	}
 	if (flags & PMS_STAY_WITH_TASK)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	/* The driver takes its interrupt at every half range, but this period never ends. */

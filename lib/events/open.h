@@ -19,8 +19,9 @@ struct pms_open {
 	/* Every so many events, record the task, the time, and its own counts of the whole group.
 	 */
 	uint64_t sample_period;
-	bool group_read; /* read() gives nr, enabled, running, values; else value, enabled, running
-			  */
+	bool raw_samples; /* record each hit's task, time and fields, and wake the reader at once */
+	bool group_read;  /* read() gives nr, enabled, running, values; else value, enabled, running
+			   */
 };
 
 /* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */

@@ -333,3 +333,11 @@ void pms_thread_name(int depth, int tid, char *name)
 	if (pms_read_text(AT_FDCWD, path, name, PMS_THREAD_NAME_SIZE) < 0)
 		*name = '\0';
 }
+
+/* A kernel without the file has only one such namespace. */
+bool pms_is_in_namespace(const char *path, uint64_t inode)
+{
+	struct stat space;
+
+	return stat(path, &space) < 0 || space.st_ino == inode;
+}

@@ -21,6 +21,11 @@ struct pms_tids {
  */
 int pms_proc_depth(void);
 
+/* Whether the caller is in the machine's own namespace of this kind, whose inode never changes. */
+#define PMS_FIRST_PID_NAMESPACE "/proc/self/ns/pid", 0xeffffffc
+#define PMS_FIRST_CGROUP_NAMESPACE "/proc/self/ns/cgroup", 0xeffffffb
+bool pms_is_in_namespace(const char *path, uint64_t inode);
+
 /* Returns a descriptor or -errno. Before Linux 6.9 only a main thread has one: its process's. */
 int pms_pidfd_open(int id, bool thread);
 

@@ -223,6 +223,8 @@ static bool keep_for_row(struct pms_cgroups *cgroups, struct pms_cgroup_node *no
 {
 	struct pms_cgroup_request *request;
 
+	if (node->monitored && !node->reported && cgroups->tree.count < PMS_CGROUP_SLOTS)
+		return true;
 	if (!node->top || pms_cgroups_parent(cgroups, node)->inside)
 		return false;
 	if (cgroups->pattern_count) {

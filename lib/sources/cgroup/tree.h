@@ -34,6 +34,7 @@ struct pms_cgroup_node {
 	bool shown;	     /* is in reports */
 	bool dead;	     /* its directory has been removed */
 	bool reported;
+	bool monitored;	   /* resctrl has counts for it, so it is reported even without a slot */
 	bool unseen;	   /* was asked for, and is dead with no slot; it is kept for one row */
 	bool waiting;	   /* for a slot */
 	bool inactive;	   /* in this interval no task in or below it ran, woke or was moved in */

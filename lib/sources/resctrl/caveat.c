@@ -44,6 +44,9 @@ static const struct {
 	{ PMS_CAVEAT_FORBIDDEN, "threads could not be assigned; other users' need root" },
 	{ PMS_CAVEAT_HIDDEN, "threads in another PID namespace cannot be assigned" },
 	{ PMS_CAVEAT_LOCKED, "another program held resctrl's lock, so threads were not followed" },
+	{ PMS_CAVEAT_REASSIGNED,
+	  "another program moved threads between resctrl groups, and some may have been the target's" },
+	{ PMS_CAVEAT_NEW_DOMAIN, "an L3 domain that came online is left out; start again" },
 	{ PMS_CAVEAT_FORKS_UNSEEN,
 	  "it may include threads that this one started: perf_event_open() was refused, or its records were lost" },
 };

@@ -35,8 +35,11 @@ enum pms_caveat {
 	PMS_CAVEAT_HIDDEN = 1 << 23,
 	PMS_CAVEAT_LOCKED = 1 << 24,
 	PMS_CAVEAT_FORKS_UNSEEN = 1 << 25,
+	PMS_CAVEAT_REASSIGNED = 1 << 26,
 	/* Of energy. */
-	PMS_CAVEAT_NEW_GROUP = 1 << 26,
+	PMS_CAVEAT_NEW_GROUP = 1 << 27,
+	/* Of the machine. */
+	PMS_CAVEAT_NEW_DOMAIN = 1 << 28,
 };
 
 /* What is known of one event for some part of a target. All zero is nothing yet. */

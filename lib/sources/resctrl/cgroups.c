@@ -14,8 +14,10 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "host/tasks.h"
 #include "sources/cgroup/tree.h"
 #include "sources/resctrl/targets.h"
+#include "sources/resctrl/visitors.h"
 
 /* The id of the cgroup that holds the whole machine, which a namespace's root does not. */
 #define MACHINE_CGROUP_ID 1
@@ -36,6 +38,7 @@ struct cgroups_target {
 	struct watched_cgroup *watched;
 	size_t capacity;
 	uint64_t scan, generation;
+	struct pms_visitors visitors;
 
 	int notify_fd;
 	uint64_t watches_left;
@@ -164,6 +167,7 @@ static int list_threads(struct cgroups_target *self, struct pms_tracker *tracker
 		return errno == ENOENT || errno == ENODEV ? 0 : pms_errno();
 	ret = pms_read_tids(watched->threads_fd, add_thread,
 			    &(struct listing){ &tracker->members, watched });
+	cgroups->node[key]->monitored |= watched->owns_monitor && !watched->never_used;
 
 	/* Cgroup v1 gives an open file the same list again for a second. */
 	if (cgroups->mount->v1) {
@@ -199,6 +203,44 @@ static int update_cgroup(struct cgroups_target *self, struct pms_tracker *tracke
 	return 0;
 }
 
+/* Returns whether any cgroup of the tree may be the visitor's. */
+static bool note_visit(const struct cgroups_target *self, struct pms_tracker *tracker,
+		       const struct pms_visitor *visitor)
+{
+	bool found = false;
+
+	for (const struct pms_cgroup_node *node = pms_cgroups_root(self->cgroups); node;
+	     node = pms_cgroups_next(self->cgroups, node)) {
+		const struct watched_cgroup *watched = &self->watched[node->cgroup.key];
+
+		if (!pms_visitor_is_in(&self->visitors, visitor, node->directory))
+			continue;
+		found = true;
+		pms_tally_note_move(tracker, visitor->from,
+				    is_listed(watched) ? watched->monitor : PMS_ROOT);
+	}
+	return found;
+}
+
+/* A cgroup that the tree lacks is outside it, or came and went below one that it has. */
+static void note_visitors(struct cgroups_target *self, struct pms_tracker *tracker)
+{
+	for (size_t i = 0; i < self->visitors.count; i++) {
+		struct pms_visitor *visitor = &self->visitors.visitor[i];
+		bool found;
+
+		if (!pmustat_monitor_exists(&tracker->monitors.tree, visitor->from))
+			visitor->from = PMS_ROOT;
+		while (!(found = note_visit(self, tracker, visitor)) && pms_visitor_climb(visitor))
+			;
+		if (!found)
+			pms_tally_note_move(tracker, visitor->from, PMS_ROOT);
+	}
+	if (self->visitors.lost)
+		pms_tally_note_all(tracker, PMS_CAVEAT_MOVED);
+	pms_visitors_clear(&self->visitors);
+}
+
 static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker)
 {
 	struct cgroups_target *self = (struct cgroups_target *)target;
@@ -209,6 +251,7 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 		return -ENOMEM;
 	if (self->event_count)
 		qsort(self->event, self->event_count, sizeof(*self->event), compare_events);
+	pms_visitors_find(&self->visitors, tracker);
 	self->scan++;
 	self->generation = self->cgroups->generation;
 	tracker->members.count = 0;
@@ -218,6 +261,7 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 		if (ret < 0)
 			return ret;
 	}
+	note_visitors(self, tracker);
 	for (size_t key = 0; key < self->capacity; key++)
 		if (self->watched[key].id && self->watched[key].scan != self->scan)
 			remove_cgroup(self, tracker, &self->watched[key]);
@@ -233,6 +277,7 @@ static void close_target(struct pms_resctrl_target *target)
 		if (self->watched[key].id)
 			pms_close(self->watched[key].threads_fd);
 	pms_close(self->notify_fd);
+	pms_visitors_close(&self->visitors);
 	free(self->watched);
 	free(self->event);
 	free(self);
@@ -251,6 +296,11 @@ int pms_resctrl_cgroups_open(struct pms_tracker *tracker, struct pms_scope *scop
 					 .notify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC) };
 	tracker->target = &self->target;
 	pms_changes_open(&tracker->changes, &tracker->groups);
+	if (!scope->cgroups->mount->v1)
+		pms_migrations_open(&self->visitors.migrations, scope);
+	self->visitors.same_root =
+		pms_cgroups_root(scope->cgroups)->cgroup.id == MACHINE_CGROUP_ID &&
+		pms_is_in_namespace(PMS_FIRST_CGROUP_NAMESPACE);
 	pms_cgroups_keep_deep(scope->cgroups);
 	ret = pms_cgroups_scan(scope->cgroups, pms_cgroups_root(scope->cgroups));
 	if (ret < 0)
@@ -271,7 +321,16 @@ int pms_resctrl_cgroups_changed(struct pms_tracker *tracker)
 	struct cgroups_target *self = target_of(tracker);
 	int ret = pms_read_inotify(self->notify_fd, take_event, self);
 
-	return ret < 0 ? ret : self->event_count || self->generation != self->cgroups->generation;
+	pms_scope_clear_changes(self->cgroups->scope);
+	if (ret < 0)
+		return ret;
+	return pms_visitors_find(&self->visitors, tracker) || self->event_count ||
+	       self->generation != self->cgroups->generation;
+}
+
+const struct pms_migrations *pms_resctrl_cgroups_migrations(const struct pms_tracker *tracker)
+{
+	return &target_of(tracker)->visitors.migrations;
 }
 
 uint32_t pms_resctrl_cgroups_monitor(const struct pms_tracker *tracker, size_t position)

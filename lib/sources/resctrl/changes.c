@@ -58,16 +58,49 @@ static int read_last_pid(const struct pms_changes *changes)
 	return field ? strtol(field, NULL, 10) : 0;
 }
 
+/* No pmustat takes a thread from a monitor group. A new group is not watched at once. */
+static bool may_reassign(const struct pms_resctrl_groups *groups, const struct inotify_event *event)
+{
+	if (event->mask & IN_Q_OVERFLOW)
+		return true;
+	if (event->mask & IN_ISDIR)
+		return event->mask & IN_CREATE && !pms_groups_is_pmustat_name(event->name);
+	if (!event->len || strcmp(event->name, "tasks") != 0)
+		return false;
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct pms_resctrl_group *group = groups->group[i];
+
+		if (group->watched && group->watch == event->wd)
+			return pms_resctrl_is_control(group) ||
+			       !pms_groups_is_pmustat_name(strrchr(group->path, '/') + 1);
+	}
+	return false;
+}
+
 /* Our own writes are reported too, which costs one more look after each change. */
 static int take_event(void *context, const struct inotify_event *event)
 {
 	struct pms_changes *changes = context;
 
 	changes->stale = true;
+	changes->reassigned |= may_reassign(changes->groups, event);
 	changes->removed_any |= event->mask & IN_Q_OVERFLOW ||
 				(event->mask & IN_DELETE && event->mask & IN_ISDIR &&
 				 !pms_groups_is_our_name(changes->groups, event->name));
 	return 0;
+}
+
+bool pms_changes_reassigned(struct pms_changes *changes)
+{
+	if (changes->open)
+		pms_read_inotify(changes->notify_fd, take_event, changes);
+	return changes->reassigned;
+}
+
+void pms_changes_set_reassigned(struct pms_changes *changes, bool reassigned)
+{
+	pms_changes_reassigned(changes);
+	changes->reassigned = reassigned;
 }
 
 bool pms_changes_take_removals(struct pms_changes *changes)
@@ -104,12 +137,13 @@ int pms_notify_add(int notify_fd, int dir_fd, const char *path, uint32_t mask)
 }
 
 static bool watch_group(const struct pms_changes *changes, const struct pms_resctrl *fs,
-			const struct pms_resctrl_group *group)
+			struct pms_resctrl_group *group)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/mon_groups", group->path);
-	return pms_notify_add(changes->notify_fd, fs->fd, group->path, CHANGES) >= 0 &&
+	group->watch = pms_notify_add(changes->notify_fd, fs->fd, group->path, CHANGES);
+	return group->watch >= 0 &&
 	       (!pms_resctrl_is_control(group) ||
 		pms_notify_add(changes->notify_fd, fs->fd, path, CHANGES) >= 0);
 }

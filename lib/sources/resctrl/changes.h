@@ -17,6 +17,7 @@ struct pms_changes {
 	bool open;
 	bool proc_tells_groups;
 	bool removed_any; /* of other people's groups */
+	bool reassigned;  /* another program has written threads to a group, or may have */
 	bool unwatched;	  /* a control group could not be watched */
 	bool stale;	  /* the next check reports a change */
 	int notify_fd, load_fd;
@@ -35,6 +36,10 @@ static inline void pms_changes_assume(struct pms_changes *changes)
 {
 	changes->stale = true;
 }
+
+/* The value of @reassigned now; and a way to keep a write of our own from setting it. */
+bool pms_changes_reassigned(struct pms_changes *changes);
+void pms_changes_set_reassigned(struct pms_changes *changes, bool reassigned);
 
 /* Whether somebody else has removed a group since the last call. */
 bool pms_changes_take_removals(struct pms_changes *changes);

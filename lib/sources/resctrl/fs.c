@@ -104,6 +104,18 @@ static int read_domains(struct pms_resctrl *fs)
 	return ret;
 }
 
+/* One that has gone meanwhile cannot be read, which makes the values partial too. */
+bool pms_resctrl_has_new_domain(const struct pms_resctrl *fs)
+{
+	struct pms_resctrl now = { .fd = fs->fd };
+
+	if (fs->live && !fs->some_domains)
+		read_domains(&now);
+	free(now.domain);
+	pms_arena_free(&now.arena);
+	return now.domain_count > fs->domain_count;
+}
+
 /* Any of these files may be absent. Only a transient failure is returned. */
 static int read_limits(struct pms_resctrl *fs)
 {

@@ -31,6 +31,7 @@ struct pms_resctrl {
 	uint64_t threshold_bytes; /* below this, the kernel reuses an id */
 	struct pms_resctrl_domain *domain;
 	size_t domain_count, domain_capacity;
+	bool some_domains; /* were chosen, rather than all */
 
 	enum pms_event_kind event[PMS_RESCTRL_EVENTS];
 	size_t event_count;
@@ -80,6 +81,9 @@ const char *pms_resctrl_event_name(enum pms_event_kind kind);
 /* Chooses no events. Close it even after a failure. -ENODEV if there is nothing to monitor with. */
 int pms_resctrl_open(struct pms_resctrl *fs, pmustat_host *host, pmustat_error *error);
 void pms_resctrl_close(struct pms_resctrl *fs);
+
+/* Whether a domain has come online since it was opened. */
+bool pms_resctrl_has_new_domain(const struct pms_resctrl *fs);
 
 /* The status of an event, given why resctrl could not be opened. */
 static inline enum pmustat_status pms_resctrl_status(int code)

@@ -24,6 +24,7 @@ struct pms_resctrl_group {
 	struct pms_resctrl_group *control; /* itself, for a control group */
 	bool own;
 	bool listed, watched;
+	int watch;	       /* of its directory, if watched */
 	bool gained_member;    /* of a control group, since the last sample */
 	uint64_t refused_tick; /* of a control group: when it last had no id for us */
 	uint64_t sampled_ns;
@@ -90,6 +91,8 @@ int pms_groups_any_cpus(const struct pms_resctrl_groups *groups);
 /* Whether pms_groups_remove_orphans() would try to remove anything. */
 bool pms_groups_any_orphan(const struct pms_resctrl_groups *groups);
 
+/* Whether any pmustat makes groups of that name; and whether this one does. */
+bool pms_groups_is_pmustat_name(const char *name);
 bool pms_groups_is_our_name(const struct pms_resctrl_groups *groups, const char *name);
 
 /* These need the exclusive lock. */

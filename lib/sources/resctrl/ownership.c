@@ -39,6 +39,11 @@ static uint64_t token_of(const char *name)
 	return strtoull(token, NULL, 16);
 }
 
+bool pms_groups_is_pmustat_name(const char *name)
+{
+	return token_of(name);
+}
+
 bool pms_groups_is_our_name(const struct pms_resctrl_groups *groups, const char *name)
 {
 	return groups->token && token_of(name) == groups->token;

@@ -6,12 +6,6 @@
 /* A thread made during a pass inherits its parent's old group, so passes repeat, up to a point. */
 #define PASSES 6
 
-/* The monitor that a thread in @group counts for. */
-static uint32_t charged_monitor(struct pms_tracker *tracker, const struct pms_resctrl_group *group)
-{
-	return group->id ? pms_tracker_holder(tracker, group->id) : PMS_ROOT;
-}
-
 /*
  * The only way out of a monitor group is a write to a control group, which sets the thread's
  * allocation. That changes nothing if the thread is still in our group, and not every tool takes
@@ -20,11 +14,16 @@ static uint32_t charged_monitor(struct pms_tracker *tracker, const struct pms_re
 static int evict(struct pms_tracker *tracker, const struct pms_member *member)
 {
 	struct pms_resctrl_group *now = NULL;
+	bool reassigned;
+	int ret;
 
 	if (pms_groups_locate(&tracker->groups, member->tid, &now) != -ESRCH &&
 	    now != member->group)
 		return -EINVAL;
-	return pms_groups_assign(&tracker->groups, member->group->control, member->tid);
+	reassigned = pms_changes_reassigned(&tracker->changes);
+	ret = pms_groups_assign(&tracker->groups, member->group->control, member->tid);
+	pms_changes_set_reassigned(&tracker->changes, reassigned);
+	return ret;
 }
 
 /* The group of the nearest id that has one in the member's control group; else that group. */
@@ -53,11 +52,13 @@ static struct pms_resctrl_group *destination(struct pms_tracker *tracker,
 static bool move(struct pms_tracker *tracker, struct pms_member *member,
 		 struct pms_resctrl_group *to, bool note_moves)
 {
-	uint32_t from = charged_monitor(tracker, member->group);
+	uint32_t from = pms_tracker_charged(tracker, member->group);
 	int ret = to->own ? pms_groups_assign(&tracker->groups, to, member->tid)
 			  : evict(tracker, member);
-	bool arrived = tracker->tallies.caveats[member->monitor].thread_came;
+	struct pms_caveats *noted = &tracker->tallies.caveats[member->monitor];
+	bool arrived = noted->thread_came;
 
+	noted->came_from_seen = true;
 	if (ret == -ESRCH) {
 		if (arrived)
 			pms_tally_note_path(tracker, member->monitor, from, PMS_CAVEAT_MOVED);
@@ -73,10 +74,8 @@ static bool move(struct pms_tracker *tracker, struct pms_member *member,
 	/* Any other failure is a change by somebody else since it was located: look again. */
 	if (ret < 0)
 		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_MOVED);
-	if (note_moves || arrived) {
-		pms_tally_note_path(tracker, member->monitor, from, PMS_CAVEAT_MOVED);
-		pms_tally_note_path(tracker, from, member->monitor, PMS_CAVEAT_MOVED);
-	}
+	if (note_moves || arrived)
+		pms_tally_note_move(tracker, from, member->monitor);
 	return true;
 }
 
@@ -87,6 +86,17 @@ static bool tid_was_reused(struct pms_tracker *tracker, struct pms_member *membe
 		return false;
 	member->tid = -1;
 	return true;
+}
+
+static void compare_with_known(struct pms_tracker *tracker, const struct pms_member *member)
+{
+	const struct pms_member *known = pms_members_find(&tracker->locator.known, member->tid);
+
+	if (!known)
+		return;
+	tracker->tallies.caveats[member->monitor].came_from_seen |=
+		known->monitor != member->monitor;
+	tracker->placement.found_move |= known->group != member->group;
 }
 
 static bool place(struct pms_tracker *tracker, struct pms_member *member, bool note_moves)
@@ -100,6 +110,7 @@ static bool place(struct pms_tracker *tracker, struct pms_member *member, bool n
 	}
 	if (tid_was_reused(tracker, member))
 		return false;
+	compare_with_known(tracker, member);
 	if (!member->group->own && !pms_resctrl_is_control(member->group)) {
 		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_FOREIGN);
 		return false;
@@ -118,7 +129,7 @@ static int adopt_strays(struct pms_tracker *tracker)
 {
 	for (size_t i = 0; i < tracker->placement.strays.count; i++) {
 		const struct pms_member *stray = &tracker->placement.strays.member[i];
-		uint32_t monitor = charged_monitor(tracker, stray->group);
+		uint32_t monitor = pms_tracker_charged(tracker, stray->group);
 
 		if (monitor != PMS_ROOT &&
 		    pms_members_add(&tracker->members, stray->tid, monitor) < 0)
@@ -179,6 +190,7 @@ int pms_placement_settle(struct pms_tracker *tracker, bool note_moves, bool only
 	if (classes < 0)
 		return classes;
 	tracker->placement.keep_root_threads = classes;
+	tracker->placement.found_move = false;
 	pms_tally_end_standing(tracker);
 	tracker->placement.last_strays.count = 0;
 	for (int pass = 1;; pass++) {

@@ -147,5 +147,6 @@ int pms_resctrl_places(struct pms_resctrl *fs, struct pms_scope *scope, size_t *
 		fs->domain[kept++] = fs->domain[i];
 	}
 	fs->domain_count = kept;
+	fs->some_domains = scope->options.cpus;
 	return kept ? 0 : too_fine(error);
 }

@@ -162,6 +162,8 @@ static int start(struct source *source, pmustat_error *error)
 		return failed(ret, error);
 
 	ret = pms_scope_timer(source->scope, 0, &source->timer_fd, error);
+	if (!ret && tracker->target && tracker->changes.open)
+		ret = pms_scope_watch(source->scope, tracker->changes.notify_fd, error);
 	source->reported_ns = tracker->tallies.sampled_ns;
 	set_due(source, pms_now_ns() + PMS_TURN_NS);
 	return ret;
@@ -280,9 +282,21 @@ static int service(void *state, pmustat_error *error)
 		return failed(changed, error);
 	if (now_ns >= source->due_ns)
 		return tick(source, PMS_FOR_TIMER, error);
+	changed |= source->tracker.target && pms_changes_reassigned(&source->tracker.changes);
 	if (changed && soon_ns < source->due_ns)
 		set_due(source, soon_ns);
 	return 0;
+}
+
+/* Only the last close of each tracepoint is slow. */
+static void slow_fds(void *state, void (*visit)(void *context, int fd), void *context)
+{
+	const struct source *source = state;
+	const struct pms_migrations *migrations =
+		source->scope->cgroups ? pms_resctrl_cgroups_migrations(&source->tracker) : NULL;
+
+	for (size_t i = 0; migrations && migrations->fd_count && i < PMS_MIGRATION_KINDS; i++)
+		visit(context, migrations->fd[i]);
 }
 
 static bool claims(const struct pms_scope *scope, const struct pms_event *event)
@@ -296,5 +310,6 @@ const struct pms_source pms_resctrl_source = {
 	.open = open_source,
 	.read = read_source,
 	.service = service,
+	.slow_fds = slow_fds,
 	.close = close_source,
 };

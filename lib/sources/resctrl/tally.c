@@ -58,6 +58,18 @@ void pms_tally_note_path(struct pms_tracker *tracker, uint32_t monitor, uint32_t
 		pms_tally_note(tracker, monitor, caveats);
 }
 
+void pms_tally_note_all(struct pms_tracker *tracker, unsigned int caveats)
+{
+	for (uint32_t monitor = 1; monitor < tracker->monitors.tree.used; monitor++)
+		pms_tally_note(tracker, monitor, caveats);
+}
+
+void pms_tally_note_move(struct pms_tracker *tracker, uint32_t from, uint32_t to)
+{
+	pms_tally_note_path(tracker, to, from, PMS_CAVEAT_MOVED);
+	pms_tally_note_path(tracker, from, to, PMS_CAVEAT_MOVED);
+}
+
 void pms_tally_thread_came(struct pms_tracker *tracker, uint32_t monitor)
 {
 	tracker->tallies.caveats[monitor].thread_came = true;
@@ -154,9 +166,10 @@ static void add_target(struct pms_tracker *tracker, uint64_t elapsed_ns)
 	for (uint32_t monitor = 1; monitor < tracker->monitors.tree.used; monitor++) {
 		struct pms_caveats *noted = &tracker->tallies.caveats[monitor];
 
-		if (noted->thread_came && !tracker->ids.demand[monitor].populated)
+		if (noted->thread_came &&
+		    (!noted->came_from_seen || !tracker->ids.demand[monitor].populated))
 			pms_tally_note_path(tracker, monitor, PMS_ROOT, PMS_CAVEAT_MOVED);
-		noted->thread_came = false;
+		noted->thread_came = noted->came_from_seen = false;
 	}
 	pmustat_occupancy_age(&tracker->monitors.occupancy, 0);
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++)
@@ -179,10 +192,11 @@ static void clear_levels(struct pms_tracker *tracker)
 			pms_tally_of(tracker, monitor)[channel] = (struct pms_tally){ 0 };
 }
 
-static void add_filter_caveats(struct pms_tracker *tracker)
+static void add_channel_caveats(struct pms_tracker *tracker)
 {
 	for (size_t channel = 0; channel < pms_resctrl_channels(tracker->fs); channel++) {
-		unsigned int caveat = tracker->tallies.filter[channel];
+		unsigned int caveat = tracker->tallies.filter[channel] |
+				      (tracker->lacks_domain ? PMS_CAVEAT_NEW_DOMAIN : 0);
 
 		for (uint32_t monitor = 0; caveat && monitor < tracker->monitors.tree.used;
 		     monitor++)
@@ -222,10 +236,11 @@ void pms_tally_sample(struct pms_tracker *tracker)
 			pms_groups_sample(groups, groups->group[i]);
 	if (tracker->target)
 		add_target(tracker, elapsed_ns);
+	tracker->lacks_domain = tracker->lacks_domain || pms_resctrl_has_new_domain(tracker->fs);
+	add_channel_caveats(tracker);
 	if (!tracker->fs->has_filters)
 		return;
 	/* A filter spoils the interval if it was set at either end. */
-	add_filter_caveats(tracker);
 	pms_resctrl_read_filters(tracker->fs, tracker->tallies.filter);
-	add_filter_caveats(tracker);
+	add_channel_caveats(tracker);
 }

@@ -3,8 +3,8 @@
 #ifndef LIB_SOURCES_RESCTRL_TARGETS_H
 #define LIB_SOURCES_RESCTRL_TARGETS_H
 
+#include "sources/resctrl/migrations.h"
 #include "sources/resctrl/tracker.h"
-#include "sources/source.h"
 
 /* A command, processes, threads or the calling thread, as the one @monitor. */
 int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *scope,
@@ -19,5 +19,7 @@ uint32_t pms_resctrl_cgroups_monitor(const struct pms_tracker *tracker, size_t p
 
 /* 1 if a cgroup or its threads are known to have changed since the last tick; 0; or -errno. */
 int pms_resctrl_cgroups_changed(struct pms_tracker *tracker);
+
+const struct pms_migrations *pms_resctrl_cgroups_migrations(const struct pms_tracker *tracker);
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "events/open.h"
 #include "sources/resctrl/targets.h"
@@ -14,6 +15,7 @@
 
 /* About a hundred libraries can be loaded between two looks before it is full. */
 #define RING_SIZE (32 << 10)
+#define LONGEST_LIST (64 << 20)
 
 struct tasks {
 	struct pms_resctrl_target target;
@@ -24,24 +26,29 @@ struct tasks {
 	bool processes; /* the ids stand for all their threads */
 	bool gathered;
 	bool self;
+	uint64_t opened_boot_ns;
 	struct pms_ring ring; /* of the calling thread's forks; it has no page if that failed */
 };
 
 /* proc(5): starttime, in clock ticks since boot, is the 20th field after the name. */
-static bool is_same_thread(struct pms_resctrl_target *target, struct pms_tracker *tracker, int tid)
+static bool started_by(const struct pms_tracker *tracker, int tid, uint64_t boot_ns)
 {
 	char path[64], text[1024];
 	const char *field;
 
-	(void)target;
 	snprintf(path, sizeof(path), "proc/%d/task/%d/stat", tid, tid);
 	if (pms_read_text(tracker->fs->root_fd, path, text, sizeof(text)) < 0)
 		return false;
 	field = strrchr(text, ')');
 	for (int skipped = 0; field && skipped < 20; skipped++)
 		field = strchr(field + 1, ' ');
-	return field && strtoull(field, NULL, 10) <= tracker->placement.placed_boot_ns /
-							     (1000000000 / sysconf(_SC_CLK_TCK));
+	return field && strtoull(field, NULL, 10) <= boot_ns / (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
+static bool is_same_thread(struct pms_resctrl_target *target, struct pms_tracker *tracker, int tid)
+{
+	(void)target;
+	return started_by(tracker, tid, tracker->placement.placed_boot_ns);
 }
 
 static int add_thread(void *context, const char *name, unsigned char type)
@@ -63,6 +70,34 @@ static int add_process(struct pms_tracker *tracker, int pid)
 	snprintf(path, sizeof(path), "proc/%d/task", pid);
 	ret = pms_walk_dir(tracker->fs->root_fd, path, add_thread, tracker);
 	return ret == -ENOENT || ret == -ESRCH ? 0 : ret;
+}
+
+/* A child is otherwise found in our group, from which another program may have taken it first. */
+static int add_children(const struct tasks *tasks, struct pms_tracker *tracker, int tid)
+{
+	char path[64], *text, *at, *end;
+	size_t length;
+	int ret, pid;
+
+	snprintf(path, sizeof(path), "proc/%d/task/%d/children", tid, tid);
+	ret = pms_read_file(tracker->fs->root_fd, path, LONGEST_LIST, &text, &length);
+	if (ret < 0)
+		return pms_transient(ret);
+	for (at = text; !ret && (pid = (int)strtol(at, &end, 10)) > 0; at = end)
+		if (!pms_members_find(&tracker->locator.known, pid) &&
+		    (tasks->target.from_start || !started_by(tracker, pid, tasks->opened_boot_ns)))
+			ret = add_process(tracker, pid);
+	free(text);
+	return ret;
+}
+
+static int add_descendants(const struct tasks *tasks, struct pms_tracker *tracker)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < tracker->members.count; i++)
+		ret = add_children(tasks, tracker, tracker->members.member[i].tid);
+	return ret;
 }
 
 static void find_fork(void *forked, const struct perf_event_header *record, uint64_t time_ns)
@@ -115,6 +150,12 @@ static int gather(struct pms_resctrl_target *target, struct pms_tracker *tracker
 	if (tasks->self)
 		check_forks(tasks, tracker);
 	pms_members_sort(&tracker->members);
+	if (!ret && target->adopts && tracker->changes.reassigned) {
+		ret = add_descendants(tasks, tracker);
+		pms_members_sort(&tracker->members);
+	}
+	/* Only the lists of our groups show which members have exited. */
+	pms_changes_assume(&tracker->changes);
 	tasks->gathered = true;
 	return ret;
 }
@@ -150,6 +191,7 @@ int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *
 		.id_count = options->id_count,
 		.processes = command || options->target == PMUSTAT_TARGET_PROCESSES,
 		.self = self,
+		.opened_boot_ns = pms_clock_ns(CLOCK_BOOTTIME),
 	};
 	if (self)
 		watch_forks(&tasks->ring);
@@ -160,5 +202,6 @@ int pms_resctrl_tasks_open(struct pms_tracker *tracker, const struct pms_scope *
 		tasks->id_count = 1;
 	}
 	tracker->target = &tasks->target;
+	pms_changes_open(&tracker->changes, &tracker->groups);
 	return 0;
 }

@@ -87,6 +87,7 @@ struct pms_locator {
 /* placement.c. A stray is a thread in one of our groups that is not a member. */
 struct pms_placement {
 	struct pms_members strays, last_strays;
+	bool found_move;	 /* a member was not in the group in which it was left */
 	bool keep_root_threads;	 /* out of our groups, for the sake of their allocation class */
 	uint64_t placed_boot_ns; /* when the members were last known to be alive */
 };
@@ -96,6 +97,7 @@ struct pms_tallies {
 	struct pms_tally *tally; /* by channel too, since the last read */
 	struct pms_caveats {
 		bool thread_came;      /* since the last sample; it may have gone again */
+		bool came_from_seen;   /* the monitor that one came from is known */
 		unsigned int standing; /* until the threads are next placed */
 		unsigned int fresh;    /* about the traffic since the last sample */
 		unsigned int recent;   /* about its level, until the lines have been replaced */
@@ -113,6 +115,7 @@ struct pms_tracker {
 	struct pms_resctrl_target *target; /* NULL for the machine alone */
 	bool machine;			   /* the root monitor is reported, as the whole machine */
 	bool late;			   /* the command started before it had an id */
+	bool lacks_domain;		   /* an L3 has come online since the start */
 	bool unsettled;			   /* threads may not be where the tree has them */
 
 	struct pms_members members; /* listed by the target */
@@ -135,6 +138,13 @@ static inline struct pms_tally *pms_tally_of(const struct pms_tracker *tracker, 
 static inline uint32_t pms_tracker_holder(struct pms_tracker *tracker, uint32_t id)
 {
 	return pmustat_occupancy_holder(&tracker->monitors.occupancy, 0, id);
+}
+
+/* The monitor that a thread in @group counts for. */
+static inline uint32_t pms_tracker_charged(struct pms_tracker *tracker,
+					   const struct pms_resctrl_group *group)
+{
+	return group->id ? pms_tracker_holder(tracker, group->id) : PMS_ROOT;
 }
 
 static inline uint32_t pms_tracker_parent(const struct pms_tracker *tracker, uint32_t monitor)
@@ -232,6 +242,9 @@ void pms_tally_clear(struct pms_tracker *tracker, uint32_t monitor);
 void pms_tally_note(struct pms_tracker *tracker, uint32_t monitor, unsigned int caveats);
 void pms_tally_note_path(struct pms_tracker *tracker, uint32_t monitor, uint32_t other,
 			 unsigned int caveats);
+void pms_tally_note_all(struct pms_tracker *tracker, unsigned int caveats);
+/* A thread of monitor @to has run under the id of @from. */
+void pms_tally_note_move(struct pms_tracker *tracker, uint32_t from, uint32_t to);
 void pms_tally_thread_came(struct pms_tracker *tracker, uint32_t monitor);
 
 /* @monitor and its ancestors below @charged lack a thread, until pms_tally_end_standing(). */
