@@ -49,7 +49,8 @@ static bool is_ignored(int number)
 
 static int catch_signals(void)
 {
-	static const int ignorable[] = { SIGHUP, SIGUSR1, SIGUSR2, SIGALRM };
+	static const int ignorable[] = { SIGHUP, SIGUSR1,   SIGUSR2, SIGALRM, SIGXCPU,
+					 SIGPWR, SIGVTALRM, SIGPROF, SIGIO };
 	sigset_t caught, blocked;
 	int fd;
 

@@ -34,9 +34,12 @@ def test_chip_is_found_by_package_id_and_a_spoiled_zero_is_no_number(machine):
     assert statuses(machine) == ["partial", "not-counted"]
 
 
-def test_a_zero_from_less_than_a_collection_period_is_partial(machine):
-    _, still, duration = measure(machine, "-e", "duration_time", "true")
-    assert still["status"] == ("partial" if duration["count"] < 10 ** 9 else "exact")
+@pytest.mark.parametrize("speed, status", [(None, "partial"), (7, "partial"), (2, "exact")])
+def test_less_than_a_collection_period_is_partial(machine, speed, status):
+    for chip in machine.ids if speed else ():
+        machine.export(chip, RESUME, speed=speed)
+    busy, still, duration = measure(machine, "-e", "duration_time", "sleep", 0.01)
+    assert duration["count"] > 9e8 or busy["status"] == still["status"] == status
 
 
 def test_every_chip_answers_for_a_cpu_that_is_on_none(machine):
@@ -60,4 +63,21 @@ def test_mark_reaches_every_format(machine):
 def test_lease_lasts_through_repeats_and_outlives_its_journal(machine):
     script = f"rm -f {machine.journal}; grep -q 4$ {machine.folder}/imc_mode_8"
     assert measure(machine, "--imc-mode", "capp", "-r", 2, "sh", "-c", script)
+    assert set(machine.state().values()) == {(RESUME, 0)}
+
+
+@pytest.mark.parametrize("ending", [":", "kill -KILL $PPID"])
+def test_the_end_of_a_lease_does_not_pause_whoever_has_begun_to_count(machine, ending):
+    machine.put(0, cmd=PAUSE)
+    machine.put(8, cmd=PAUSE)
+    pmustat("stat", "--sysroot", machine.root, "--imc-mode", "capp", "-e", "nest_mcs01/BUSY/",
+            "sh", "-c", f"echo {RESUME} >{machine.folder}/imc_cmd_8; {ending}", status=None)
+    machine.imc("restore")
+    assert machine.state() == {0: (PAUSE, 0), 8: (RESUME, 0)}
+
+
+@pytest.mark.parametrize("name", ["XCPU", "PWR", "VTALRM", "PROF", "IO"])
+def test_every_signal_that_would_end_it_returns_the_lease(machine, name):
+    pmustat("stat", "--sysroot", machine.root, "--imc-mode", "capp", "-e", "nest_mcs01/BUSY/",
+            "bash", "-c", f"ulimit -c 0; kill -{name} $PPID; exec sleep 5", status=None)
     assert set(machine.state().values()) == {(RESUME, 0)}

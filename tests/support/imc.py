@@ -31,11 +31,12 @@ class Machine:
         return {chip: tuple(int((self.folder / f"imc_{word}_{chip}").read_text(), 0)
                             for word in ("cmd", "mode")) for chip in self.ids}
 
-    def export(self, chip, status, offset=0x3FC00):
+    def export(self, chip, status, offset=0x3FC00, speed=0):
         """The firmware's view of a chip, whose status then never changes."""
         path = self.root / f"sys/firmware/opal/exports/imc_nest_chip_{chip:x}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes((bytes(offset) + struct.pack(">Q", status)).ljust(0x40000, b"\0"))
+        block = struct.pack(">QQQ", status, 0, speed)
+        path.write_bytes((bytes(offset) + block).ljust(0x40000, b"\0"))
 
     def imc(self, *words, **options):
         return pmustat("imc", "--sysroot", self.root, *words, **options)

@@ -48,11 +48,31 @@ static void warn_of(const pmustat_imc *imc, const struct pmustat_imc_change *stu
 		   imc->debugfs.chips.id[stuck->chip]);
 }
 
+/*
+ * A lease starts no engine, so one that runs now was started by the kernel for somebody else's
+ * events, and no later open would start it again. The note is saved in case this process dies.
+ */
+static void keep_running(pmustat_imc *imc, struct pmustat_imc_change *change)
+{
+	struct pmustat_imc_state now;
+
+	if (change->before.run == PMUSTAT_IMC_RUNNING ||
+	    pms_imc_state(&imc->debugfs, change->chip, &now, NULL) < 0 ||
+	    now.command != PMUSTAT_IMC_RUNNING)
+		return;
+	change->before.run = PMUSTAT_IMC_RUNNING;
+	pms_imc_journal_set(&imc->journal, PMS_IMC_UNDO_RUN, change->chip, PMUSTAT_IMC_RUNNING);
+	pms_imc_save(&imc->debugfs, &imc->journal, NULL);
+}
+
 static int undo(pmustat_imc *imc, struct batch *batch, pmustat_error *error)
 {
 	const struct pmustat_imc_change *stuck;
 	int ret;
 
+	for (size_t i = 0; i < batch->count; i++)
+		if (pms_imc_noted(&imc->journal, PMS_IMC_LEASED_MODE, batch->change[i].chip))
+			keep_running(imc, &batch->change[i]);
 	imc->debugfs.fault.code = 0;
 	pmustat_imc_undo(&imc->debugfs.port, batch->change, batch->count);
 	stuck = clear_undone(imc, batch);

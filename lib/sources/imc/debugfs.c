@@ -17,6 +17,7 @@
 #define MODE_PREFIX "imc_mode_"
 #define EXPORT "sys/firmware/opal/exports/imc_nest_chip_%x"
 #define UNITS "sys/firmware/devicetree/base/imc-counters"
+#define SPEED_WORD 16
 #define PATH_SIZE (sizeof(UNITS) + NAME_MAX + 16)
 
 static bool read_bytes(const pmustat_host *host, const char *path, off_t offset, void *bytes,
@@ -29,18 +30,38 @@ static bool read_bytes(const pmustat_host *host, const char *path, off_t offset,
 	return whole;
 }
 
-/* Exports are named by chip id, and a word that is no status shows that the block is elsewhere. */
-static bool read_status(const struct pms_imc_debugfs *debugfs, size_t chip, uint64_t *value)
+/* Exports are named by chip id. */
+static bool read_exported(const struct pms_imc_debugfs *debugfs, size_t chip, uint32_t offset,
+			  uint64_t *value)
 {
 	char path[PATH_SIZE];
 	uint64_t word;
 
 	snprintf(path, sizeof(path), EXPORT, debugfs->chips.id[chip]);
 	if (debugfs->ids_are_nodes ||
-	    !read_bytes(debugfs->host, path, debugfs->block_offset, &word, sizeof(word)))
+	    !read_bytes(debugfs->host, path, (off_t)debugfs->block_offset + offset, &word,
+			sizeof(word)))
 		return false;
 	*value = be64toh(word);
-	return *value <= PMUSTAT_IMC_PAUSED;
+	return true;
+}
+
+/* A word that is no status shows that the block is elsewhere. */
+static bool read_status(const struct pms_imc_debugfs *debugfs, size_t chip, uint64_t *value)
+{
+	return read_exported(debugfs, chip, PMUSTAT_IMC_WORD_STATUS, value) &&
+	       *value <= PMUSTAT_IMC_PAUSED;
+}
+
+uint64_t pms_imc_period_ns(const struct pms_imc_debugfs *debugfs, size_t chip)
+{
+	static const uint32_t period_us[] = { 128, 256, 1000, 4000, 16000, 64000, 256000 };
+	uint64_t status, speed;
+
+	if (!read_status(debugfs, chip, &status) || !status ||
+	    !read_exported(debugfs, chip, SPEED_WORD, &speed) || speed >= PMS_COUNT(period_us))
+		return PMS_IMC_LONGEST_PERIOD_NS;
+	return period_us[speed] * UINT64_C(1000);
 }
 
 static void word_path(const struct pms_imc_debugfs *debugfs, size_t chip,

@@ -42,6 +42,10 @@ bool pms_imc_file_id(const char *name, unsigned int *id);
 int pms_imc_state(struct pms_imc_debugfs *debugfs, size_t index, struct pmustat_imc_state *state,
 		  pmustat_error *error);
 
+/* How often the microcode collects the chip's counters; the longest period if that is not known. */
+#define PMS_IMC_LONGEST_PERIOD_NS UINT64_C(1000000000)
+uint64_t pms_imc_period_ns(const struct pms_imc_debugfs *debugfs, size_t chip);
+
 /* Say why the port gave @result, which is a failure, on the chip at @index. Returns -errno. */
 int pms_imc_explain(const struct pms_imc_debugfs *debugfs, size_t index,
 		    enum pmustat_imc_result result, pmustat_error *error);

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Marking the values of nest events with what happened to the chips that they come from. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/topology.h"
 #include "sources/imc/diagnose.h"
 #include "sources/imc/imc.h"
 #include "sources/imc/watch.h"
-
-/* The microcode collects the counters at least this often. */
-#define LONGEST_PERIOD_NS 1000000000
 
 struct marker {
 	struct pms_scope *scope;
@@ -172,18 +170,31 @@ static struct pms_imc_finding combine(const struct marker *marker, uint64_t chip
 	return worst;
 }
 
-static void mark(pmustat_value *value, struct pms_imc_finding finding, uint64_t interval_ns)
+static uint64_t longest_period_ns(const struct marker *marker)
 {
+	const pmustat_imc *imc = marker->watch.imc;
+	uint64_t longest_ns = imc ? 0 : PMS_IMC_LONGEST_PERIOD_NS;
+
+	for (size_t chip = 0; imc && chip < imc->debugfs.chips.count; chip++)
+		longest_ns = MAX(longest_ns, pms_imc_period_ns(&imc->debugfs, chip));
+	return longest_ns;
+}
+
+/* A short interval has no collection, or one with a whole period's counts. A timer may be early. */
+static void mark(pmustat_value *value, struct pms_imc_finding finding, uint64_t interval_ns,
+		 uint64_t period_ns)
+{
+	bool is_short = interval_ns < (value->raw ? period_ns - period_ns / 10 : period_ns);
 	enum pmustat_status status = PMUSTAT_EXACT;
 
 	if (finding.impact == PMS_IMC_WHOLLY_OFF && !value->raw)
 		status = PMUSTAT_NOT_COUNTED;
 	else if (finding.impact >= PMS_IMC_PARTLY_OFF)
 		status = PMUSTAT_PARTIAL;
-	if (status == PMUSTAT_EXACT && !value->raw && interval_ns < LONGEST_PERIOD_NS)
+	if (status == PMUSTAT_EXACT && is_short)
 		pms_value_degrade(
 			value, PMUSTAT_PARTIAL,
-			"nest counters may be collected only once a second; count for longer");
+			"nest counters move only when they are collected, which may be once a second; count for longer");
 	else if (finding.reason)
 		pms_value_degrade(value, status, finding.reason);
 }
@@ -192,6 +203,7 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 {
 	struct marker *marker = state;
 	const struct pms_scope *scope = marker->scope;
+	uint64_t period_ns = longest_period_ns(marker);
 
 	(void)error;
 	if (marker->watch.imc)
@@ -204,7 +216,8 @@ static int read_marker(void *state, const struct pms_grid *grid, pmustat_error *
 
 		for (size_t column = 0; column < grid->columns; column++)
 			if (nest_pmu(scope, column))
-				mark(pms_grid_at(grid, row, column), finding, scope->interval_ns);
+				mark(pms_grid_at(grid, row, column), finding, scope->interval_ns,
+				     period_ns);
 	}
 	return 0;
 }
