@@ -92,8 +92,8 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 	unless that is 0, become one row; a weight of NaN leaves a row out.
 
 *pmustat_snapshot_difference*()
-	What a cumulative meter counted between two snapshots. A total's own status is the worst since
-	the start; *pmustat_snapshot_status_since*() gives that of what it gained after an earlier
+	What a cumulative meter counted between two snapshots, with no *pmustat_start*() between them.
+	A total's own status is the worst since the start; *pmustat_snapshot_status_since*() gives that of what it gained after an earlier
 	snapshot's time.
 
 *pmustat_snapshot_paused_apart*()

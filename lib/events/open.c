@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -101,6 +102,16 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
 		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	return fd < 0 ? pms_errno() : move_up((int)fd, how->least_fd);
+}
+
+uint64_t pms_event_id(int fd)
+{
+	uint64_t id = 0;
+	int saved = errno;
+
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	errno = saved;
+	return id;
 }
 
 bool pms_events_can_stay(void)

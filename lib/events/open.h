@@ -57,6 +57,9 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how);
 int pms_try_encoding(const struct pms_encoding *encoding, const struct pms_open *how);
 int pms_try_lenient(struct pms_encoding *encoding);
 
+/* The id of a descriptor's perf event, which the kernel never gives twice; or 0. Keeps errno. */
+uint64_t pms_event_id(int fd);
+
 /* Whether @code says that this process is out of something, rather than refusing one event. */
 static inline bool pms_is_exhaustion(int code)
 {

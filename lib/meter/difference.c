@@ -29,6 +29,12 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 
 	if (later->plan != earlier->plan || later->time_ns < earlier->time_ns)
 		return pms_fail(error, -EINVAL, "the snapshots are not of one meter, later first");
+	if (later->is_interval || earlier->is_interval)
+		return pms_fail(error, -EINVAL,
+				"a difference needs snapshots of a cumulative meter");
+	if (later->starts != earlier->starts)
+		return pms_fail(error, -EINVAL,
+				"the meter was started again between the snapshots");
 	match = calloc(later->grid.rows + 1, sizeof(*match));
 	result = pms_snapshot_like(later);
 	if (!match || !result ||
@@ -45,6 +51,7 @@ int pmustat_snapshot_difference(const pmustat_snapshot *later, const pmustat_sna
 		result->row[row].calls -= before ? before->calls : 0;
 	}
 	free(match);
+	result->is_total = false;
 	for (size_t column = 0; column < result->grid.columns; column++)
 		result->pauses[column] = later->pauses[column] - earlier->pauses[column];
 	pms_pauses_note(&result->grid, result->pauses);

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "events/open.h"
+
 /*
  * A source gets the events that are still free. One that stands in may also take refused ones.
  * Returns whether it has any to count.
@@ -75,8 +77,23 @@ static int open_sources(pmustat_meter *meter, pmustat_error *error)
 	return ret;
 }
 
+/* A child may have closed what it inherited, and opened other files under the same numbers. */
+static void forget_closed_descriptors(pmustat_meter *meter)
+{
+	struct pms_scope *scope = &meter->scope;
+
+	if (!pms_meter_is_forked(meter) || !scope->first_id ||
+	    pms_event_id(scope->first_fd) == scope->first_id)
+		return;
+	meter->open_count = 0;
+	meter->owns_plan = false;
+	scope->epoll_fd = -1;
+}
+
 static void close_sources(pmustat_meter *meter)
 {
+	forget_closed_descriptors(meter);
+	meter->scope.first_id = 0;
 	if (meter->here->direct.close)
 		meter->here->direct.close(meter->here->direct.state);
 	while (meter->open_count) {

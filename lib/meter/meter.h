@@ -31,7 +31,7 @@ struct pmustat_meter {
 	struct pms_scope scope;
 	struct pms_open_source *open; /* in the order of opening */
 	size_t open_count;
-	uint64_t start_ns, read_ns;
+	uint64_t start_ns, read_ns, starts;
 
 	/* Each read of the sources goes both to the next snapshot and to pmustat_read(). */
 	struct pms_totals totals;

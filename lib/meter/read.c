@@ -301,6 +301,13 @@ int pmustat_meter_read(pmustat_meter *meter, pmustat_snapshot **result, pmustat_
 	}
 	snapshot->elapsed_ns = meter->totals_ns;
 	snapshot->pass = meter->scope.options.pass;
+	snapshot->is_interval = !cumulative;
+	snapshot->is_total = cumulative;
+	snapshot->starts = meter->starts;
+	for (size_t i = 0; meter->stopped && i < snapshot->grid.rows * snapshot->grid.columns; i++)
+		pms_value_degrade(
+			&snapshot->grid.value[i], PMUSTAT_PARTIAL,
+			"it may be too high, since counting went on after pmustat_stop(); use pmustat_meter_pause()");
 	snapshot->lacks_rows = meter->scope.lacks_rows;
 	meter->scope.lacks_rows &= cumulative;
 	if (meter->is_paused)

@@ -17,6 +17,7 @@ int pms_meter_restart(pmustat_meter *meter, pmustat_error *error)
 	if (ret < 0)
 		return ret;
 	meter->stopped = meter->scope.lacks_rows = false;
+	meter->starts++;
 	pms_totals_clear(&meter->totals);
 	meter->totals_ns = meter->scope.interval_ns = 0;
 	for (size_t i = 0; i < columns; i++)

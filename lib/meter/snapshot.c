@@ -102,6 +102,9 @@ void pms_snapshot_time_like(pmustat_snapshot *snapshot, const pmustat_snapshot *
 	snapshot->pass = model->pass;
 	snapshot->of_passes = model->of_passes;
 	snapshot->lacks_rows = model->lacks_rows;
+	snapshot->is_interval = model->is_interval;
+	snapshot->is_total = model->is_total;
+	snapshot->starts = model->starts;
 }
 
 pmustat_snapshot *pms_snapshot_like(const pmustat_snapshot *model)

@@ -16,12 +16,14 @@ struct pmustat_snapshot {
 	const pmustat_plan *plan;
 	struct pms_grid grid;
 	struct pmustat_row *row;
-	double *spread;		   /* like the grid; NULL unless it is a mean */
-	struct pms_lapses *lapses; /* like the grid; NULL unless it holds totals */
-	uint64_t *pauses;	   /* by column; see pauses.h */
-	unsigned int pass;	   /* its meter's, or 0 */
-	bool of_passes;		   /* it is a mean, and its columns are from different runs */
-	bool lacks_rows;	   /* a cgroup may have come and gone with no row */
+	double *spread;		    /* like the grid; NULL unless it is a mean */
+	struct pms_lapses *lapses;  /* like the grid; NULL unless it holds totals */
+	uint64_t *pauses;	    /* by column; see pauses.h */
+	unsigned int pass;	    /* its meter's, or 0 */
+	bool of_passes;		    /* it is a mean, and its columns are from different runs */
+	bool lacks_rows;	    /* a cgroup may have come and gone with no row */
+	bool is_interval, is_total; /* of a meter that is not cumulative; of one that is */
+	uint64_t starts;	    /* of its meter so far */
 	double elapsed_spread;
 	uint64_t time_ns, elapsed_ns;
 	char *text; /* unused room for the rows' labels */

@@ -128,6 +128,9 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 
 	if (earlier->plan != later->plan)
 		return pms_fail(error, -EINVAL, "a total needs snapshots of one plan");
+	if (earlier->is_total || later->is_total)
+		return pms_fail(error, -EINVAL,
+				"the snapshots of a cumulative meter are totals already");
 	/* Rows are described as in the first snapshot that has them, and an exec renames a task. */
 	if (later->grid.rows && (later->row->kind == PMUSTAT_ROW_THREAD ||
 				 pmustat_row_kind_about(later->row->kind)->shares))
@@ -139,6 +142,7 @@ int pmustat_snapshot_add(pmustat_snapshot *earlier, pmustat_snapshot *later,
 	if (!total)
 		return pms_no_memory(error);
 	total->elapsed_ns = 0;
+	total->is_interval = false;
 	for (size_t row = 0; row < total->grid.rows; row++)
 		total->row[row].calls = 0;
 	match = calloc(total->grid.rows + 1, sizeof(*match));

@@ -2,7 +2,6 @@
 /* Noticing that a marked program has closed its markers' descriptors. */
 #include "regions/canary.h"
 
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -19,19 +18,9 @@ int pms_canary_least_fd(void)
 	return (int)MIN(limit.rlim_cur / 2, LEAST_FD);
 }
 
-static uint64_t id_of(int fd)
-{
-	uint64_t id = 0;
-	int saved = errno;
-
-	ioctl(fd, PERF_EVENT_IOC_ID, &id);
-	errno = saved;
-	return id;
-}
-
 uint64_t pms_canary_id(const struct pms_canary *canary)
 {
-	return canary->id && id_of(canary->fd) == canary->id ? canary->id : 0;
+	return canary->id && pms_event_id(canary->fd) == canary->id ? canary->id : 0;
 }
 
 void pms_canary_open(struct pms_canary *canary)
@@ -40,5 +29,5 @@ void pms_canary_open(struct pms_canary *canary)
 
 	how.least_fd = pms_canary_least_fd();
 	canary->fd = pms_open_encoding(&pms_user_dummy, &how);
-	canary->id = id_of(canary->fd);
+	canary->id = pms_event_id(canary->fd);
 }

@@ -73,6 +73,10 @@ struct pms_scope {
 		bool bad_filter;     /* the kernel has rejected its filter */
 	} * verdict;
 
+	/* Of the calling thread's first counter: whether a forked child still has it. */
+	int first_fd;
+	uint64_t first_id;
+
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
 	bool switching;	      /* some event starts, pauses or resumes with that read */

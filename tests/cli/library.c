@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Meters on the calling thread, and regions, on the real kernel. */
 #include <errno.h>
+#include <fcntl.h>
 #include <pmustat/pmustat.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -308,6 +309,72 @@ static void a_meter_follows_a_fork(void **state)
 	}
 }
 
+static bool keeps_the_childs_own_files(void *meter)
+{
+	bool kept;
+
+	for (int fd = 3; fd < 64; fd++)
+		dup2(STDERR_FILENO, fd);
+	kept = meter_counts_the_child(meter);
+	pmustat_close(meter);
+	for (int fd = 3; fd < 64; fd++)
+		kept &= fcntl(fd, F_GETFD) == 0;
+	return kept;
+}
+
+static void a_child_may_use_the_meters_descriptors_again(void **state)
+{
+	pmustat_meter *meter = open_warm("page-faults");
+
+	(void)state;
+	assert_int_equal(pmustat_start(meter), 0);
+	assert_in_child(keeps_the_childs_own_files, meter);
+	pmustat_close(meter);
+}
+
+static pmustat_snapshot *read_or_fail(pmustat_meter *meter)
+{
+	pmustat_snapshot *snapshot = NULL;
+
+	assert_int_equal(pmustat_meter_read(meter, &snapshot, NULL), 0);
+	return snapshot;
+}
+
+static void snapshots_that_do_not_belong_together_are_refused(void **state)
+{
+	pmustat_host *host;
+	pmustat_plan *plan;
+
+	(void)state;
+	assert_int_equal(pmustat_host_open(NULL, &host, NULL), 0);
+	assert_int_equal(pmustat_plan_new(host, NULL, &plan, NULL), 0);
+	assert_int_equal(pmustat_plan_add_events(plan, "page-faults", NULL), 0);
+	for (int cumulative = 0; cumulative < 2; cumulative++) {
+		struct pmustat_meter_options options = { .size = sizeof(options),
+							 .cumulative = cumulative };
+		pmustat_snapshot *first, *second, *made = NULL;
+		pmustat_meter *meter;
+		pmustat_value value;
+
+		assert_int_equal(pmustat_meter_open(plan, &options, &meter, NULL), 0);
+		first = read_or_fail(meter);
+		assert_int_equal(cumulative ? pmustat_start(meter) : 0, 0);
+		usleep(20000);
+		second = read_or_fail(meter);
+		assert_int_equal(pmustat_snapshot_difference(second, first, &made, NULL), -EINVAL);
+		assert_int_equal(pmustat_snapshot_add(first, second, &made, NULL),
+				 cumulative ? -EINVAL : 0);
+		assert_int_equal(pmustat_stop(meter, &value, 1), 0);
+		assert_int_equal(next_snapshot(meter).status, PMUSTAT_PARTIAL);
+		pmustat_snapshot_free(made);
+		pmustat_snapshot_free(first);
+		pmustat_snapshot_free(second);
+		pmustat_close(meter);
+	}
+	pmustat_plan_free(plan);
+	pmustat_host_close(host);
+}
+
 static long paranoid(void)
 {
 	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "r");
@@ -430,6 +497,8 @@ int main(void)
 		cmocka_unit_test(snapshots_and_reads_take_nothing_from_each_other),
 		cmocka_unit_test(a_pause_is_left_out),
 		cmocka_unit_test(a_meter_follows_a_fork),
+		cmocka_unit_test(a_child_may_use_the_meters_descriptors_again),
+		cmocka_unit_test(snapshots_that_do_not_belong_together_are_refused),
 		cmocka_unit_test(a_meter_leaves_its_plan_alone),
 		cmocka_unit_test(regions_follow_a_fork),
 		cmocka_unit_test(a_cancelled_thread_holds_up_nobody),

@@ -104,6 +104,17 @@ static void prepare_for_starving(struct pms_perf *perf)
 		perf->watches_tasks = may_starve && scope->plan->options.serviced;
 }
 
+static void note_first_counter(const struct pms_perf *perf)
+{
+	for (size_t i = 0; i < perf->counter_count; i++) {
+		if (perf->counter[i].fd < 0)
+			continue;
+		perf->scope->first_fd = perf->counter[i].fd;
+		perf->scope->first_id = pms_event_id(perf->counter[i].fd);
+		return;
+	}
+}
+
 /* Its rows are places, or threads that were running at the start. */
 static bool has_rows_for(const struct pms_scope *scope)
 {
@@ -137,6 +148,8 @@ static int perf_open(struct pms_scope *scope, void **state, pmustat_error *error
 		ret = pms_no_memory(error);
 	if (!ret)
 		ret = pms_perf_open_turns(perf, error);
+	if (!ret && options->target == PMUSTAT_TARGET_SELF)
+		note_first_counter(perf);
 	if (ret < 0)
 		perf_close(perf);
 	else
