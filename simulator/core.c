@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Changes to valgrind's core, made with the linker's --wrap. With them the simulator is one file
- * that needs no valgrind to be installed, and reads no debug information that it would not use.
+ * that needs no valgrind to be installed, reads no debug information that it would not use, and
+ * is called where the core has no hook for tools.
  */
 #include "simulator.h"
 
@@ -18,6 +19,10 @@ void __wrap_vgModuleLocal_read_callframe_info_dwarf3(void);
 void __wrap_sanityCheckIRSB(void);
 void __wrap_do_deadcode_BB(void);
 IRSB *__wrap_cprop_BB(IRSB *block);
+IRSB *__real_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
+			 VexRegisterUpdates updates, Addr address, VexArch arch);
+IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
+			 VexRegisterUpdates updates, Addr address, VexArch arch);
 
 /* The core follows an exec by running its launcher, which is this program itself. */
 HChar *__wrap_vgPlain_getenv(const HChar *name)
@@ -69,5 +74,13 @@ void __wrap_do_deadcode_BB(void)
 IRSB *__wrap_cprop_BB(IRSB *block)
 {
 	return block;
+}
+
+/* The optimiser. Since valgrind 3.16 it is given a flat block, as a tool is. */
+IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
+			 VexRegisterUpdates updates, Addr address, VexArch arch)
+{
+	return __real_do_iropt_BB(sim_before_optimiser(block), specialise, needs_precision, updates,
+				  address, arch);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -5,13 +5,23 @@
 
 #define STATIC_COUNTERS (SIM_STORES + 1)
 
+/* Memory that an instruction loads or stores. valgrind may take it in pieces, as lane by lane. */
+struct operand {
+	enum sim_counter counter;
+	IRExpr *address, *guard;
+	IRTemp base; /* of the address, or IRTemp_INVALID if that is a constant */
+	ULong offset;
+	UInt size; /* 0 if there is no operand */
+};
+
 struct builder {
 	IRSB *block;
 	struct sim_counts *counts;     /* of the function that the code is in */
 	UInt pending[STATIC_COUNTERS]; /* since the last addition */
 	UWord fetched_line;	       /* where the last instruction ended, or 0 */
 	Bool loaded;		       /* by the current instruction */
-	Bool only_stores;	       /* whatever valgrind loads for it */
+	UInt false_accesses;	       /* of that instruction */
+	struct operand operand;	       /* its latest, not yet counted */
 };
 
 static IRExpr *word(HWord value)
@@ -69,19 +79,6 @@ static void call_cache(struct builder *builder, void *function, IRExpr *address,
 		     mkIRExprVec_3(word((HWord)builder->counts), address, word(size)), guard);
 }
 
-/* valgrind is told to run Arm's exclusive stores as a load and a swap. CASP has a like encoding. */
-static Bool is_exclusive_store(Addr address)
-{
-#if defined(VGA_arm64)
-	UInt code = *(const UInt *)address;
-
-	return (code & 0x3fc00000) == 0x08000000 && (code & 0x80200000) != 0x00200000;
-#else
-	(void)address;
-	return False;
-#endif
-}
-
 static void note_instruction(struct builder *builder, Addr address, UInt length)
 {
 	struct sim_counts *counts = sim_counts_at(address);
@@ -94,7 +91,7 @@ static void note_instruction(struct builder *builder, Addr address, UInt length)
 	if (!length)
 		return;
 	builder->pending[SIM_INSTRUCTIONS]++;
-	builder->only_stores = is_exclusive_store(address);
+	builder->false_accesses = sim_false_accesses((const UChar *)address, length);
 	if (is_wanted(SIM_BRANCHES))
 		builder->pending[SIM_BRANCHES] += sim_is_branch((const UChar *)address, length);
 	/* A fetch from the line of the one before is a hit that changes nothing. */
@@ -104,17 +101,85 @@ static void note_instruction(struct builder *builder, Addr address, UInt length)
 	builder->fetched_line = (address + length - 1) >> SIM_LINE_BITS;
 }
 
+/* What the current instruction assigns to @name, or NULL. */
+static const IRExpr *value_of(const struct builder *builder, IRTemp name)
+{
+	for (Int i = builder->block->stmts_used - 1; builder->block->stmts[i]->tag != Ist_IMark;
+	     i--) {
+		const IRStmt *statement = builder->block->stmts[i];
+
+		if (statement->tag == Ist_WrTmp && statement->Ist.WrTmp.tmp == name)
+			return statement->Ist.WrTmp.data;
+	}
+	return NULL;
+}
+
+/* Set the operand's base and offset. */
+static void locate(const struct builder *builder, struct operand *operand)
+{
+	const IRExpr *address = operand->address;
+
+	while (address->tag == Iex_RdTmp) {
+		const IRExpr *sum = value_of(builder, address->Iex.RdTmp.tmp);
+
+		if (!sum || sum->tag != Iex_Binop || sum->Iex.Binop.op != Iop_Add64 ||
+		    sum->Iex.Binop.arg2->tag != Iex_Const) {
+			operand->base = address->Iex.RdTmp.tmp;
+			return;
+		}
+		operand->offset += sum->Iex.Binop.arg2->Iex.Const.con->Ico.U64;
+		address = sum->Iex.Binop.arg1;
+	}
+	operand->base = IRTemp_INVALID;
+	operand->offset += address->Iex.Const.con->Ico.U64;
+}
+
+/* Returns whether @piece adjoins @operand, and so has become part of it. */
+static Bool extend(struct operand *operand, const struct operand *piece)
+{
+	if (!operand->size || operand->guard || piece->guard ||
+	    piece->counter != operand->counter || piece->base != operand->base)
+		return False;
+	if (piece->offset + piece->size == operand->offset) {
+		operand->address = piece->address;
+		operand->offset = piece->offset;
+	} else if (piece->offset != operand->offset + operand->size) {
+		return False;
+	}
+	operand->size += piece->size;
+	return True;
+}
+
+static void count_operand(struct builder *builder)
+{
+	struct operand *operand = &builder->operand;
+
+	if (!operand->size)
+		return;
+	if (!operand->guard)
+		builder->pending[operand->counter]++;
+	else if (is_wanted(operand->counter))
+		add(builder, operand->counter,
+		    temporary(builder, IRExpr_Unop(Iop_1Uto64, operand->guard)));
+	call_cache(builder, operand->counter == SIM_LOADS ? sim_cache_load : sim_cache_store,
+		   operand->address, operand->size, operand->guard);
+	operand->size = 0;
+}
+
 static void note_data(struct builder *builder, enum sim_counter counter, IRExpr *address, UInt size,
 		      IRExpr *guard)
 {
-	if (counter == SIM_LOADS && builder->only_stores)
+	struct operand piece = {
+		.counter = counter, .address = address, .guard = guard, .size = size
+	};
+
+	if (builder->false_accesses >> counter & 1)
 		return;
-	if (!guard)
-		builder->pending[counter]++;
-	else if (is_wanted(counter))
-		add(builder, counter, temporary(builder, IRExpr_Unop(Iop_1Uto64, guard)));
-	call_cache(builder, counter == SIM_LOADS ? sim_cache_load : sim_cache_store, address, size,
-		   guard);
+	locate(builder, &piece);
+	if (extend(&builder->operand, &piece))
+		return;
+	count_operand(builder);
+	builder->operand = piece;
 }
 
 static UInt size_of(const struct builder *builder, const IRExpr *data)
@@ -156,6 +221,7 @@ static void note_statement(struct builder *builder, const IRStmt *statement)
 	switch (statement->tag) {
 	case Ist_IMark:
 		builder->loaded = False;
+		count_operand(builder);
 		note_instruction(builder, statement->Ist.IMark.addr, statement->Ist.IMark.len);
 		break;
 	case Ist_WrTmp:
@@ -185,30 +251,52 @@ static void note_statement(struct builder *builder, const IRStmt *statement)
 		break;
 	case Ist_Exit:
 		/* Every aligned vector access has an exit for the fault, which is not taken. */
-		if (statement->Ist.Exit.jk != Ijk_SigSEGV)
+		if (statement->Ist.Exit.jk != Ijk_SigSEGV) {
+			count_operand(builder);
 			add_pending(builder);
+		}
 		break;
 	default:
 		break;
 	}
 }
 
-IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
-		     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
-		     IRType host_word)
+static IRSB *instrument(IRSB *block)
 {
 	struct builder builder = { .block = deepCopyIRSBExceptStmts(block) };
 
-	(void)closure, (void)layout, (void)extents, (void)host, (void)guest_word, (void)host_word;
 	for (Int i = 0; i < block->stmts_used; i++) {
 		/* What comes before the first instruction is valgrind's own. */
 		if (builder.counts || block->stmts[i]->tag == Ist_IMark)
 			note_statement(&builder, block->stmts[i]);
 		addStmtToIRSB(builder.block, block->stmts[i]);
 	}
+	count_operand(&builder);
 	add_pending(&builder);
 	if (block->jumpkind == Ijk_NoDecode)
 		call(&builder, sim_process_meets_unknown_instruction, mkIRExprVec_1(block->next),
 		     NULL);
 	return builder.block;
+}
+
+/*
+ * The optimiser drops a load whose result is unused, so accesses are counted before it runs.
+ * Instructions and branches are the same after it, where their counting gives it no work.
+ */
+static Bool counts_accesses(void)
+{
+	return (sim_options.counters & ~(1U << SIM_INSTRUCTIONS | 1U << SIM_BRANCHES)) != 0;
+}
+
+IRSB *sim_before_optimiser(IRSB *block)
+{
+	return counts_accesses() ? instrument(block) : block;
+}
+
+IRSB *sim_after_optimiser(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+			  const VexGuestExtents *extents, const VexArchInfo *host,
+			  IRType guest_word, IRType host_word)
+{
+	(void)closure, (void)layout, (void)extents, (void)host, (void)guest_word, (void)host_word;
+	return counts_accesses() ? block : instrument(block);
 }

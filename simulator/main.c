@@ -50,7 +50,7 @@ static void describe(void)
 	VG_(details_copyright_author)("Free software under the GNU GPL, version 2 or later.");
 	VG_(details_bug_reports_to)("the pmustat project");
 	VG_(details_avg_translation_sizeB)(200);
-	VG_(basic_tool_funcs)(start, sim_instrument, sim_process_end);
+	VG_(basic_tool_funcs)(start, sim_after_optimiser, sim_process_end);
 	VG_(needs_command_line_options)(take_option, print_usage, print_usage);
 	sim_process_describe();
 }

@@ -1,5 +1,5 @@
 # A valgrind tool: one static program with valgrind's core in it, and so under the GPL.
-valgrind = dependency('valgrind', version: '>=3.15', required: get_option('simulator'))
+valgrind = dependency('valgrind', version: '>=3.16', required: get_option('simulator'))
 arch = valgrind.found() ? valgrind.get_variable(pkgconfig: 'arch') : ''
 if not (get_option('simulator').require(
     arch in ['amd64', 'arm64'] and host_machine.endian() == 'little',
@@ -14,12 +14,12 @@ link_args = ['-static', '-no-pie', '-nodefaultlibs', '-nostartfiles', '-u', '_st
              '-lcoregrind-' + platform, '-lvex-' + platform, '-lgcc', '-lgcc-sup-' + platform]
 foreach symbol : ['vgPlain_getenv', 'vgPlain_di_notify_mmap', 'vgModuleLocal_read_debuginfo_dwarf3',
                   'vgModuleLocal_read_callframe_info_dwarf3', 'sanityCheckIRSB', 'do_deadcode_BB',
-                  'cprop_BB']
+                  'cprop_BB', 'do_iropt_BB']
   link_args += '-Wl,--wrap=' + symbol
 endforeach
 
 simulator = {
-  'sources': files('branch.c', 'cache.c', 'core.c', 'counts.c', 'instrument.c', 'main.c',
+  'sources': files('cache.c', 'core.c', 'counts.c', 'decode.c', 'instrument.c', 'main.c',
                    'process.c', 'report.c', 'stack.c'),
   'dependencies': valgrind.partial_dependency(compile_args: true).as_system(),
   'c_args': ['-DVGA_' + arch, '-DVGO_linux', '-DVGP_@0@_linux'.format(arch),

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Raised with any change to this file, to the options, or to what is counted. */
-#define SIM_PROTOCOL 1
+#define SIM_PROTOCOL 2
 
 enum sim_counter {
 	SIM_INSTRUCTIONS,

@@ -60,13 +60,16 @@ void sim_cache_load(struct sim_counts *counts, Addr address, UWord size);
 void sim_cache_store(struct sim_counts *counts, Addr address, UWord size);
 void sim_cache_clear(void);
 
-/* branch.c: whether the instruction is a jump, a call or a return, taken or not. */
+/* decode.c: whether the instruction is a jump, a call or a return, taken or not. */
 Bool sim_is_branch(const UChar *code, UInt length);
+/* A bit for SIM_LOADS, and one for SIM_STORES, if valgrind makes some and the instruction none. */
+UInt sim_false_accesses(const UChar *code, UInt length);
 
-/* instrument.c */
-IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
-		     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
-		     IRType host_word);
+/* instrument.c: one of the two adds the counting to a block. */
+IRSB *sim_before_optimiser(IRSB *block);
+IRSB *sim_after_optimiser(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
+			  const VexGuestExtents *extents, const VexArchInfo *host,
+			  IRType guest_word, IRType host_word);
 
 /* stack.c: lay the first stack out anew. Returns the entry point if a loader runs first, or 0. */
 Addr sim_stack_rebuild(ThreadId thread);

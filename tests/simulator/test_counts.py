@@ -8,23 +8,12 @@ import subprocess
 import pytest
 
 from tests.lab import x86
+from tests.simulator.support import counts, refusal
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
 
 LOOP, STAGES = workload("loop"), workload("stages")
 WIDE = '__asm__("vpxord %zmm0, %zmm0, %zmm0")'
 CACHE = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
-
-
-def counts(*arguments, **options):
-    rows = stat("--simulate", *arguments, **options)
-    assert {row["status"] for row in rows} == {"simulated"}
-    return {row["event"]: row["count"] for row in rows}
-
-
-def refusal(*command, status=125, **options):
-    done = pmustat("--simulate", "--", *command, status=status, **options)
-    assert "instructions" not in done.stderr
-    return done.stderr
 
 
 def test_loops_differ_by_exactly_their_instructions():

@@ -61,7 +61,7 @@ static int find_program(char *path, pmustat_error *error)
 	pms_error_set(error, -ENOPKG, false, "the simulator is not installed: there is no %s",
 		      path);
 	pms_remedy(error,
-		   "install the package " PROGRAM ", or build with valgrind 3.15 or later and "
+		   "install the package " PROGRAM ", or build with valgrind 3.16 or later and "
 		   "its headers, on x86-64 or arm64");
 	return -ENOPKG;
 }
