@@ -23,6 +23,14 @@ IRSB *__real_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
 			 VexRegisterUpdates updates, Addr address, VexArch arch);
 IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
 			 VexRegisterUpdates updates, Addr address, VexArch arch);
+void __real_vgPlain_split_up_argv(Int count, HChar **words);
+void __wrap_vgPlain_split_up_argv(Int count, HChar **words);
+const NSegment *__real_vgPlain_am_extend_into_adjacent_reservation_client(Addr start, SSizeT growth,
+									  Bool *overflow);
+const NSegment *__wrap_vgPlain_am_extend_into_adjacent_reservation_client(Addr start, SSizeT growth,
+									  Bool *overflow);
+void __real_vgModuleLocal_am_barf_toolow(const HChar *table);
+void __wrap_vgModuleLocal_am_barf_toolow(const HChar *table);
 
 /* The core follows an exec by running its launcher, which is this program itself. */
 HChar *__wrap_vgPlain_getenv(const HChar *name)
@@ -82,5 +90,30 @@ IRSB *__wrap_do_iropt_BB(IRSB *block, void *specialise, void *needs_precision,
 {
 	return __real_do_iropt_BB(sim_before_optimiser(block), specialise, needs_precision, updates,
 				  address, arch);
+}
+
+/* This finds the program's path among the arguments. */
+void __wrap_vgPlain_split_up_argv(Int count, HChar **words)
+{
+	__real_vgPlain_split_up_argv(count, words);
+	sim_exec_choose_program();
+}
+
+/* This grows the first thread's stack downwards, and the heap upwards. */
+const NSegment *__wrap_vgPlain_am_extend_into_adjacent_reservation_client(Addr start, SSizeT growth,
+									  Bool *overflow)
+{
+	*overflow = growth < 0 && !sim_limits_allow_stack(sim_stack_size_at(start + growth));
+	return *overflow ? NULL
+			 : __real_vgPlain_am_extend_into_adjacent_reservation_client(start, growth,
+										     overflow);
+}
+
+/* This ends the process when a table of the address space is full. */
+void __wrap_vgModuleLocal_am_barf_toolow(const HChar *table)
+{
+	if (VG_STREQ(table, "VG_N_SEGMENTS"))
+		sim_limits_out_of_mappings();
+	__real_vgModuleLocal_am_barf_toolow(table);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

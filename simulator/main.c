@@ -21,7 +21,8 @@ static Bool take_option(const HChar *word)
 	       VG_BOOL_CLO(word, "--functions", sim_options.functions) ||
 	       VG_STR_CLO(word, "--report", sim_options.report) ||
 	       VG_INT_CLO(word, "--report-fd", sim_options.report_fd) ||
-	       VG_STR_CLO(word, "--argv0", sim_options.argv0);
+	       VG_STR_CLO(word, "--argv0", sim_options.argv0) ||
+	       VG_STREQN(sizeof(SIM_PROGRAM_OPTION) - 1, word, SIM_PROGRAM_OPTION);
 }
 
 static void print_usage(void)

@@ -14,13 +14,15 @@ link_args = ['-static', '-no-pie', '-nodefaultlibs', '-nostartfiles', '-u', '_st
              '-lcoregrind-' + platform, '-lvex-' + platform, '-lgcc', '-lgcc-sup-' + platform]
 foreach symbol : ['vgPlain_getenv', 'vgPlain_di_notify_mmap', 'vgModuleLocal_read_debuginfo_dwarf3',
                   'vgModuleLocal_read_callframe_info_dwarf3', 'sanityCheckIRSB', 'do_deadcode_BB',
-                  'cprop_BB', 'do_iropt_BB']
+                  'cprop_BB', 'do_iropt_BB', 'vgPlain_split_up_argv',
+                  'vgPlain_am_extend_into_adjacent_reservation_client',
+                  'vgModuleLocal_am_barf_toolow']
   link_args += '-Wl,--wrap=' + symbol
 endforeach
 
 simulator = {
-  'sources': files('cache.c', 'core.c', 'counts.c', 'decode.c', 'instrument.c', 'main.c',
-                   'process.c', 'report.c', 'stack.c'),
+  'sources': files('cache.c', 'core.c', 'counts.c', 'decode.c', 'exec.c', 'instrument.c',
+                   'limits.c', 'main.c', 'process.c', 'report.c', 'stack.c'),
   'dependencies': valgrind.partial_dependency(compile_args: true).as_system(),
   'c_args': ['-DVGA_' + arch, '-DVGO_linux', '-DVGP_@0@_linux'.format(arch),
              '-DVGPV_@0@_linux_vanilla'.format(arch),

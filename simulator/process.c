@@ -2,12 +2,10 @@
 /* Following a process through its start, forks, execs and end, so that all is counted once. */
 #include "simulator.h"
 
-#include <pub_tool_aspacemgr.h>
 #include <pub_tool_clientstate.h>
 #include <pub_tool_libcfile.h>
 #include <pub_tool_libcproc.h>
 #include <pub_tool_vkiscnums.h>
-#include <pub_tool_xarray.h>
 #include <valgrind.h>
 
 #if defined(VGA_amd64)
@@ -22,29 +20,16 @@ static Addr entry_point; /* while the loader has yet to look at a file; otherwis
 static Addr unknown_instruction;
 static UInt unknown_call;
 
-/* Set an option for the simulator that an exec starts. @name ends with "=". */
-static void pass_on(const HChar *name, const HChar *value)
-{
-	XArray *words = VG_(args_for_valgrind);
-	HChar *word = VG_(malloc)("option", VG_(strlen)(name) + VG_(strlen)(value) + 1);
-
-	VG_(strcat)(VG_(strcpy)(word, name), value);
-	for (Word i = 0; i < VG_(sizeXA)(words); i++) {
-		HChar **old = VG_(indexXA)(words, i);
-
-		if (VG_STREQN(VG_(strlen)(name), *old, name)) {
-			*old = word;
-			return;
-		}
-	}
-	VG_(addToXA)(words, &word);
-}
-
 static void on_first_instruction(ThreadId thread)
 {
-	if (!started)
-		entry_point = sim_stack_rebuild(thread);
+	struct sim_start start;
+
+	if (started)
+		return;
 	started = True;
+	start = sim_stack_rebuild(thread);
+	entry_point = start.has_loader ? start.entry_point : 0;
+	sim_exec_note_program(start.entry_point);
 }
 
 void sim_process_translates(Addr address)
@@ -82,19 +67,6 @@ static void in_child(ThreadId thread)
 	unknown_instruction = unknown_call = 0;
 }
 
-static Bool is_readable(UWord address, SizeT size)
-{
-	return VG_(am_is_valid_for_client)(address, size, VKI_PROT_READ);
-}
-
-/* The counts are reported before it is known whether the exec will work. */
-static void before_exec(UWord argv)
-{
-	if (is_readable(argv, sizeof(argv)) && is_readable(*(UWord *)argv, 1))
-		pass_on("--argv0=", *(const HChar **)argv);
-	sim_counts_report();
-}
-
 static Bool looks_at_file(UInt call)
 {
 #ifdef __NR_access
@@ -113,31 +85,14 @@ static void before_call(ThreadId thread, UInt call, UWord *argument, UInt count)
 		sim_counts_clear();
 		sim_cache_clear();
 	}
-	if (call == __NR_execve || call == __NR_execveat)
-		before_exec(argument[call == __NR_execve ? 1 : 2]);
+	if (call == __NR_execve || call == __NR_execveat) {
+		const UWord *from_path = argument + (call == __NR_execveat);
+
+		sim_exec_prepare(from_path[0], from_path[1]);
+		/* The counts are reported before it is known whether the exec will work. */
+		sim_counts_report();
+	}
 	succeeding = (call == __NR_exit_group || call == __NR_exit) && !(UChar)argument[0];
-}
-
-static void report_error(const HChar *format, ...) PRINTF_CHECK(1, 2);
-static void report_error(const HChar *format, ...)
-{
-	HChar text[SIM_TEXT_SIZE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	VG_(vsnprintf)(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	sim_report(SIM_ERROR, NULL, text);
-}
-
-/* valgrind refuses what the kernel would have run: a set-ID program, or one that it cannot read. */
-static void after_refused_exec(const HChar *path)
-{
-	struct vg_stat file;
-
-	if (!sr_isError(VG_(stat)(path, &file)) && VKI_S_ISREG(file.mode) &&
-	    !VG_(access)(path, False, False, True))
-		report_error("%s is set-ID or unreadable, and cannot be simulated", path);
 }
 
 /* The C library tries rseq and clone3 in every program. Older valgrinds have no names for them. */
@@ -156,13 +111,14 @@ static void after_call(ThreadId thread, UInt call, UWord *argument, UInt count, 
 	if (sr_isError(result) && sr_Err(result) == VKI_ENOSYS && !is_optional(call))
 		unknown_call = call;
 	if (call == __NR_execve && sr_isError(result) && sr_Err(result) == VKI_EACCES)
-		after_refused_exec((const HChar *)argument[0]);
+		sim_exec_refused((const HChar *)argument[0]);
 }
 
 void sim_process_describe(void)
 {
 	VG_(needs_syscall_wrapper)(before_call, after_call);
 	VG_(track_pre_thread_first_insn)(on_first_instruction);
+	VG_(track_pre_thread_ll_create)(sim_limits_check_thread);
 	VG_(atfork)(before_fork, in_parent, in_child);
 }
 
@@ -204,7 +160,7 @@ void sim_process_open(void)
 	sim_options.report_fd = VG_(safe_fd)(sim_options.report_fd);
 	VG_(fcntl)(sim_options.report_fd, VKI_F_SETFD, 0);
 	VG_(sprintf)(number, "%d", sim_options.report_fd);
-	pass_on("--report-fd=", number);
+	sim_exec_pass_on("--report-fd=", number);
 	if (first)
 		report_start();
 }
@@ -214,11 +170,11 @@ void sim_process_end(Int status)
 {
 	(void)status;
 	if (unknown_instruction && !succeeding)
-		report_error(
+		sim_report_error(
 			"%s has an instruction that the simulator lacks, at %#lx; build it without AVX-512 or SVE",
 			VG_(args_the_exename), unknown_instruction);
 	else if (unknown_call && !succeeding)
-		report_error(
+		sim_report_error(
 			"%s failed after system call %u, which the simulator lacks; build the simulator with a newer valgrind",
 			VG_(args_the_exename), unknown_call);
 	sim_counts_report();

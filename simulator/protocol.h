@@ -8,6 +8,10 @@
 /* Raised with any change to this file, to the options, or to what is counted. */
 #define SIM_PROTOCOL 2
 
+/* The most that a process can have: of stack for its first thread, and of threads at once. */
+#define SIM_STACK_GIB 4
+#define SIM_THREADS 1024
+
 enum sim_counter {
 	SIM_INSTRUCTIONS,
 	SIM_BRANCHES,

@@ -24,3 +24,14 @@ void sim_report(enum sim_record_kind kind, const struct sim_counts *counts, cons
 		VG_(exit)(125);
 	}
 }
+
+void sim_report_error(const HChar *format, ...)
+{
+	HChar text[SIM_TEXT_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	VG_(vsnprintf)(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	sim_report(SIM_ERROR, NULL, text);
+}

@@ -18,6 +18,9 @@
 /* Where the core is told that its own files are. It needs none. */
 #define SIM_NO_FOLDER "/nonexistent/pmustat"
 
+/* The file to run in place of the one that the exec named, unless it is empty. */
+#define SIM_PROGRAM_OPTION "--program="
+
 struct sim_options {
 	UInt counters; /* a bit for each enum sim_counter that is wanted */
 	Bool functions;
@@ -47,6 +50,7 @@ void sim_counts_report(void);
 
 /* report.c. @counts may be NULL. */
 void sim_report(enum sim_record_kind kind, const struct sim_counts *counts, const HChar *text);
+void sim_report_error(const HChar *format, ...) PRINTF_CHECK(1, 2);
 
 /* cache.c */
 enum sim_access {
@@ -71,8 +75,29 @@ IRSB *sim_after_optimiser(VgCallbackClosure *closure, IRSB *block, const VexGues
 			  const VexGuestExtents *extents, const VexArchInfo *host,
 			  IRType guest_word, IRType host_word);
 
-/* stack.c: lay the first stack out anew. Returns the entry point if a loader runs first, or 0. */
-Addr sim_stack_rebuild(ThreadId thread);
+/* stack.c */
+struct sim_start {
+	Addr entry_point; /* of the program */
+	Bool has_loader;  /* that runs before it */
+};
+/* Lay the first stack out anew. */
+struct sim_start sim_stack_rebuild(ThreadId thread);
+/* How much of it the program uses if it reaches down to @address. */
+SizeT sim_stack_size_at(Addr address);
+
+/* limits.c */
+Bool sim_limits_allow_stack(SizeT size);
+void sim_limits_check_thread(ThreadId parent, ThreadId child);
+void sim_limits_out_of_mappings(void);
+
+/* exec.c: set an option for the next simulator. @name ends with "=". */
+void sim_exec_pass_on(const HChar *name, const HChar *value);
+/* Called before the program is loaded, and so before the options are taken. */
+void sim_exec_choose_program(void);
+void sim_exec_note_program(Addr entry_point);
+/* @path and @argv are the program's pointers, and may be bad. */
+void sim_exec_prepare(UWord path, UWord argv);
+void sim_exec_refused(const HChar *path);
 
 /* process.c */
 void sim_process_describe(void);
@@ -86,5 +111,8 @@ Bool VG_(extend_stack)(ThreadId thread, Addr address);
 Int VG_(safe_fd)(Int fd);
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
 Int VG_(access)(const HChar *path, Bool read, Bool write, Bool execute);
+
+/* The limit as the program has set it. The core keeps that from the kernel. */
+extern struct vki_rlimit VG_(client_rlimit_stack);
 
 #endif

@@ -20,6 +20,8 @@
 
 #define PRELOAD "LD_PRELOAD="
 
+static Addr first_sp;
+
 /* The variable as the program was given it, or NULL if valgrind added it. */
 static HChar *original_variable(HChar *variable)
 {
@@ -43,11 +45,12 @@ static HChar *append(HChar **room, const HChar *text)
 	return copy;
 }
 
-Addr sim_stack_rebuild(ThreadId thread)
+struct sim_start sim_stack_rebuild(ThreadId thread)
 {
 	UWord *old = (UWord *)VG_(get_SP)(thread), *to, count = *old;
 	HChar **argv = (HChar **)(old + 1), **variable = argv + count + 1, *room;
-	Addr entry = 0, loader = 0, sp;
+	struct sim_start start = { 0 };
+	Addr sp;
 	SizeT text_size = 0;
 
 	/* valgrind gives a program its path there. A script's interpreter has that from the kernel.
@@ -60,7 +63,7 @@ Addr sim_stack_rebuild(ThreadId thread)
 	room = (HChar *)(VG_ROUNDDN((Addr)old, GRAIN) - VG_ROUNDUP(text_size, VKI_PAGE_SIZE));
 	sp = (Addr)room - VG_ROUNDUP((Addr)variable[0] - (Addr)old, GRAIN);
 	if (!VG_(extend_stack)(thread, sp - VKI_PAGE_SIZE))
-		VG_(tool_panic)("the stack is too small; raise its limit (ulimit -s)");
+		VG_(tool_panic)("there is no memory for the stack");
 
 	to = (UWord *)sp;
 	*to++ = count;
@@ -73,10 +76,18 @@ Addr sim_stack_rebuild(ThreadId thread)
 	*to++ = 0;
 	for (old = (UWord *)(variable + 1); (*to++ = old[0]) != AT_NULL; old += 2) {
 		*to++ = old[1];
-		entry = old[0] == AT_ENTRY ? old[1] : entry;
-		loader = old[0] == AT_BASE ? old[1] : loader;
+		if (old[0] == AT_ENTRY)
+			start.entry_point = old[1];
+		if (old[0] == AT_BASE)
+			start.has_loader = old[1] != 0;
 	}
 	*to = 0;
 	VG_(set_shadow_regs_area)(thread, 0, SP_OFFSET, sizeof(sp), (const UChar *)&sp);
-	return loader ? entry : 0;
+	first_sp = sp;
+	return start;
+}
+
+SizeT sim_stack_size_at(Addr address)
+{
+	return address < first_sp ? first_sp - address : 0;
 }

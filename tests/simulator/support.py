@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.support.product import pmustat, stat
+from tests.support.product import TOP, pmustat, stat
 
 ACCESSES = "L1-dcache-loads,L1-dcache-stores"
 TURNS = 1000
@@ -26,3 +26,9 @@ def repeated(template, body, path, compiler=("gcc",)):
     subprocess.run([*compiler, "-nostdlib", "-static", "-xassembler", "-", "-o", path], text=True,
                    input=f"{source}.bss; .balign 4096; buffer: .zero {128 * TURNS}\n", check=True)
     return path
+
+
+def demanding(folder, compiler=("gcc",)):
+    subprocess.run([*compiler, "-O1", "-pthread", TOP / "tests/simulator/demanding.c", "-o",
+                    folder / "demanding"], check=True)
+    return folder / "demanding"

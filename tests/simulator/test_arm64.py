@@ -21,6 +21,7 @@ BODIES = {"unused": ("ldr xzr, [x1]; ldr x2, [x1]; mov x2, 0", 2, 0),
                     "ldp x2, x3, [sp], 16", 2, 2),
           "vectors": ("ld4 {v0.4s-v3.4s}, [x1]; st1 {v0.4s, v1.4s}, [x1]", 1, 1),
           "exclusive": ("ldxr x2, [x1]; stxr w3, x2, [x1]", 1, 1)}
+NEEDS = ("raise 40", "exec /proc/self/exe")
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,10 @@ def steps(tmp_path_factory):
     for name, (body, *_) in BODIES.items():
         guest.add_file(f"/usr/bin/{name}", support.repeated(
             ARM64, body, tmp_path_factory.mktemp("arm64") / name, cross.compiler("arm64")))
+    guest.add_file("/usr/bin/demanding", support.demanding(tmp_path_factory.mktemp("arm64"),
+                                                           cross.compiler("arm64")))
     return guest.boot({
+        **{need: f"pmustat --simulate demanding {need}" for need in NEEDS},
         **{name: f"pmustat --json --simulate -e {support.ACCESSES} {name}" for name in BODIES},
         **{f"counted {n}": f"pmustat --json -e instructions:u loop {n}" for n in TURNS},
         **{f"simulated {n}": f"pmustat --json --simulate loop {n}" for n in TURNS},
@@ -56,6 +60,11 @@ def test_loops_differ_as_on_the_counter(steps):
 def test_an_operand_in_memory_is_one_access(steps, name):
     assert [row["count"] for row in json_lines(steps[name].ok().stderr)] == [
         each * support.TURNS for each in BODIES[name][1:]]
+
+
+@pytest.mark.parametrize("need", NEEDS)
+def test_a_demanding_program_runs(steps, need):
+    assert steps[need].ok().stdout.strip() == "done"
 
 
 def test_threads_forks_and_execs_are_counted_once(steps):

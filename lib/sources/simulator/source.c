@@ -98,6 +98,9 @@ static int wrap_command(struct simulator *simulator, unsigned int counters, pmus
 		/* On Arm, an interrupt would otherwise fail an exclusive store, and add a retry. */
 		"--sim-hints=fallback-llsc",
 		"--show-below-main=yes",
+		/* The core has room past the limits, so that the simulator meets them first. */
+		pms_arena_printf(arena, "--main-stacksize=%llu", 2ULL * SIM_STACK_GIB << 30),
+		pms_arena_printf(arena, "--max-threads=%d", SIM_THREADS + 2),
 		pms_arena_printf(arena, "--protocol=%d", SIM_PROTOCOL),
 		pms_arena_printf(arena, "--counters=%u", counters),
 		scope->options.split == PMUSTAT_SPLIT_FUNCTION ? "--functions=yes"
