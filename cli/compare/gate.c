@@ -183,6 +183,11 @@ static int check_judgeable(const struct gates *gates, const struct analysis *ana
 {
 	const struct rows *rows = analysis->rows;
 
+	/* Another simulator counts the same program differently. */
+	if (gates->count && is_other_simulator(analysis->baseline, analysis->record))
+		return fail(
+			"--fail-above cannot judge against a baseline from another simulator: %s; this is %s; save the baseline again",
+			analysis->baseline->simulator, analysis->record->simulator);
 	for (size_t i = 0; i < gates->count; i++)
 		for (size_t row = 0; (row = next_row(&gates->gate[i], rows, row)) < rows->count;
 		     row++)

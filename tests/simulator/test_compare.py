@@ -69,6 +69,11 @@ def test_a_baseline_says_what_simulated_it_and_keeps_the_functions(tmp_path):
                                           OLD).stderr
 
 
+def test_a_gate_refuses_a_baseline_of_an_earlier_model():
+    message = compare("--simulate", "--baseline", SAMPLE, *GATE, OLD, status=125).stderr
+    assert "model 1" in message and "save the baseline again" in message
+
+
 def test_simulated_and_counted_values_never_meet():
     samples = TOP / "tests/cli/baselines"
     assert "drop --simulate" in compare("--simulate", "--baseline", samples / "version-1.json",
