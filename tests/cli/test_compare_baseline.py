@@ -210,3 +210,10 @@ def test_a_bad_place_to_save_is_refused_before_any_run(tmp_path):
         assert "cannot save" in compare("--save", path, "touch ran", status=125,
                                         cwd=tmp_path).stderr
     assert os.listdir(tmp_path) == []
+
+
+def test_the_heading_gives_each_commands_runs(tmp_path):
+    compare(*FAULTS, "-r", 4, "--save", tmp_path / "saved.json", pages(10))
+    saved, new, *_ = compare(*FAULTS, "-r", 3, "--baseline", tmp_path / "saved.json",
+                             pages(10)).stdout.splitlines()
+    assert "(4 runs, saved " in saved and new.endswith("(3 runs, against 1)")
