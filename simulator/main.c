@@ -21,7 +21,8 @@ static Bool take_option(const HChar *word)
 	       VG_BOOL_CLO(word, "--functions", sim_options.functions) ||
 	       VG_STR_CLO(word, "--report", sim_options.report) ||
 	       VG_INT_CLO(word, "--report-fd", sim_options.report_fd) ||
-	       VG_STR_CLO(word, "--argv0", sim_options.argv0);
+	       VG_STR_CLO(word, "--argv0", sim_options.argv0) ||
+	       VG_STREQN(sizeof(SIM_PROGRAM_OPTION) - 1, word, SIM_PROGRAM_OPTION);
 }
 
 static void print_usage(void)
@@ -50,7 +51,7 @@ static void describe(void)
 	VG_(details_copyright_author)("Free software under the GNU GPL, version 2 or later.");
 	VG_(details_bug_reports_to)("the pmustat project");
 	VG_(details_avg_translation_sizeB)(200);
-	VG_(basic_tool_funcs)(start, sim_instrument, sim_process_end);
+	VG_(basic_tool_funcs)(start, sim_after_optimiser, sim_process_end);
 	VG_(needs_command_line_options)(take_option, print_usage, print_usage);
 	sim_process_describe();
 }

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -80,6 +81,11 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	 */
 	if (how->exit_counts || how->sample_period)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	if (how->raw_samples) {
+		ask_for_records(attr);
+		attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
+		attr->sample_period = attr->wakeup_watermark = 1;
+	}
 	if (flags & PMS_STAY_WITH_TASK)
 		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 	/* The driver takes its interrupt at every half range, but this period never ends. */
@@ -96,6 +102,16 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	fd = syscall(SYS_perf_event_open, attr, how->pid, how->cpu, how->group_fd,
 		     PERF_FLAG_FD_CLOEXEC | (how->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	return fd < 0 ? pms_errno() : move_up((int)fd, how->least_fd);
+}
+
+uint64_t pms_event_id(int fd)
+{
+	uint64_t id = 0;
+	int saved = errno;
+
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	errno = saved;
+	return id;
 }
 
 bool pms_events_can_stay(void)

@@ -19,8 +19,9 @@ struct pms_open {
 	/* Every so many events, record the task, the time, and its own counts of the whole group.
 	 */
 	uint64_t sample_period;
-	bool group_read; /* read() gives nr, enabled, running, values; else value, enabled, running
-			  */
+	bool raw_samples; /* record each hit's task, time and fields, and wake the reader at once */
+	bool group_read;  /* read() gives nr, enabled, running, values; else value, enabled, running
+			   */
 };
 
 /* Counts nothing, takes no counter and needs the least privilege: only its times are of use. */
@@ -55,6 +56,9 @@ int pms_open_lenient(struct pms_encoding *encoding, const struct pms_open *how);
 /* These two open it and close it again, the second for pms_own_thread. They return 0 or -errno. */
 int pms_try_encoding(const struct pms_encoding *encoding, const struct pms_open *how);
 int pms_try_lenient(struct pms_encoding *encoding);
+
+/* The id of a descriptor's perf event, which the kernel never gives twice; or 0. Keeps errno. */
+uint64_t pms_event_id(int fd);
 
 /* Whether @code says that this process is out of something, rather than refusing one event. */
 static inline bool pms_is_exhaustion(int code)

@@ -24,9 +24,6 @@ struct pms_subject {
 	int tid;
 };
 
-/* The note on a cgroup that has counts of others. */
-#define PMS_UNLISTED(why) "its own share includes cgroups that came and went with no row; " why
-
 /* How the reason begins when some regions have no row. */
 #define PMS_REGIONS_TOO_DEEP "regions more than "
 
@@ -52,6 +49,7 @@ struct pms_scope {
 	enum pmustat_row_kind row_kind;
 	struct pms_subject *subject;
 	size_t subject_count, subject_capacity;
+	bool lacks_rows; /* since the totals began, a subject may have come and gone unlisted */
 	/* Subjects that have gone since the last list, and who takes over their totals. */
 	struct pms_fold {
 		size_t from, into; /* indexes */
@@ -75,10 +73,16 @@ struct pms_scope {
 		bool bad_filter;     /* the kernel has rejected its filter */
 	} * verdict;
 
+	/* Of the calling thread's first counter: whether a forked child still has it. */
+	int first_fd;
+	uint64_t first_id;
+
 	int epoll_fd;
 	uint64_t interval_ns; /* that the read in progress covers */
 	bool switching;	      /* some event starts, pauses or resumes with that read */
 	bool aside;	      /* that read only adds to the totals, and nobody sees its rows */
+	/* Tasks are counted on whole CPUs, so no exec hides one; and whether any is still there. */
+	bool sees_all_tasks, tasks_remain;
 };
 
 /* Whether the rows are programs, processes or threads that come and go: see sources/programs. */

@@ -284,3 +284,10 @@ def test_a_steady_metric_trips_a_gate_whatever_its_form(tmp_path, formula, step)
     series["step"] = series["values"][0]
     saved.write_text(json.dumps(content))
     compare(*gate, "m=0.1%", calls(1200), status=1)
+
+
+def test_the_heading_gives_each_commands_runs(tmp_path):
+    compare(*FAULTS, "-r", 4, "--save", tmp_path / "saved.json", pages(10))
+    saved, new, *_ = compare(*FAULTS, "-r", 3, "--baseline", tmp_path / "saved.json",
+                             pages(10)).stdout.splitlines()
+    assert "(4 runs, saved " in saved and new.endswith("(3 runs, against 1)")

@@ -16,6 +16,7 @@ from tests.support.fixtures import top  # noqa: F401
 from tests.support.probes import build
 from tests.support.product import PMUSTAT, json_lines, pmustat, stat, workload
 from tests.support.service import service
+from tests.support.waiting import eventually
 
 pytestmark = needs_counting
 
@@ -252,6 +253,32 @@ def test_a_process_may_be_named_by_a_thread(root):
     assert row["pid"] == target.pid and row["count"] >= 300
 
 
+@pytest.mark.parametrize("main_ends", ["join", "leave"])
+@pytest.mark.parametrize("named", ["main", "other"])
+def test_a_named_thread_is_not_the_one_that_has_its_id_after_an_exec(root, folder, named,
+                                                                     main_ends):
+    """The other thread's exec gives it the main thread's id, and ends that one if it has not."""
+    reading, writing = os.pipe()
+    words = f"thread {{ await 0 {store(30)} exec ./cc {store(400)} }} {main_ends}".split()
+    with subprocess.Popen(["./make", *words], cwd=folder, stdin=reading) as target:
+        tasks = Path(f"/proc/{target.pid}/task")
+        eventually(lambda: len(os.listdir(tasks)) == 2)
+        eventually(lambda: {path.read_text().split()[2] for path in tasks.glob("*/stat")}
+                   == {"S", "Z" if main_ends == "leave" else "S"})
+        other, = set(os.listdir(tasks)) - {str(target.pid)}
+        # This thread keeps the count going, and makes no stores.
+        ids = f"{target.pid if named == 'main' else other},{os.getpid()}"
+        rows = root.stat("-t", ids, "-i", "--per-program", "-e", STORES, "./ld",
+                         *f"tell {writing} outlast {target.pid}".split(), pass_fds=[writing])
+    os.close(reading)
+    os.close(writing)
+    if named == "other" and any(row["status"] == "partial" for row in rows):
+        assert all("changed its id" in row["reason"] for row in rows)
+    else:
+        assert sum(row["count"] for row in rows) == (430 if named == "other" else 0)
+        assert {row["status"] for row in rows} == {"exact"}
+
+
 def test_the_whole_machine(root, folder):
     """Other processes on the machine may be called cc or make."""
     parent, child = (shutil.copy(folder / "make", folder / f"{os.getpid()}{end}") for end in "pc")
@@ -272,6 +299,46 @@ def test_a_running_process_and_what_it_starts(root, folder):
     os.close(reading)
     os.close(writing)
     assert columns(rows, "program", "count", "processes") == PROGRAMS
+
+
+@pytest.fixture(scope="module")
+def other_user(folder, root):
+    """A program at whose exec the kernel takes a task's own events away."""
+    program = Path(shutil.copy(folder / "make", folder / "other"))
+    os.chown(program, 65534, 65534)
+    program.chmod(0o4755)
+    if root.stat("-e", "page-faults", program)[0]["status"] == "exact":
+        pytest.skip("set-user-ID has no effect here")
+    return program
+
+
+def test_root_counts_a_set_user_id_program_in_full(root, other_user):
+    work = f"{store(10)} fork {{ exec ./cc {store(200)} }} wait".split()
+    for before in ([], ["./make", "exec"]):
+        rows = root.stat("--per-program", "-e", STORES, *before, other_user, *work)
+        assert columns(rows, "program", "count", "status") == [("cc", 200, "exact"),
+                                                               ("other", 10, "exact")]
+
+
+def test_a_running_process_may_become_a_set_user_id_program(root, folder, other_user):
+    reading, writing = os.pipe()
+    with subprocess.Popen(["./make", "await", "0", "exec", other_user, *store(10).split()],
+                          cwd=folder, stdin=reading) as target:
+        rows = root.stat("-p", target.pid, "--per-program", "-e", STORES, "./ld",
+                         *f"tell {writing} outlast {target.pid}".split(), pass_fds=[writing])
+    os.close(reading)
+    os.close(writing)
+    assert columns(rows, "program", "count", "status") == [("other", 10, "exact")]
+
+
+def test_a_set_user_id_program_that_outlives_the_command_is_partial(root, other_user):
+    reading, writing = os.pipe()
+    rows = root.stat("--per-program", "-e", STORES, "sh", "-c",
+                     f"exec 3<&0; {other_user} {store(10)} fork {{ await 3 }} >&- 2>&-",
+                     stdin=reading)
+    os.close(reading)
+    os.close(writing)
+    assert {row["status"] for row in rows} == {"partial"} and "still ran" in rows[0]["reason"]
 
 
 def test_a_cgroup_has_only_what_ran_inside(root, top):  # noqa: F811

@@ -61,7 +61,7 @@ static int find_program(char *path, pmustat_error *error)
 	pms_error_set(error, -ENOPKG, false, "the simulator is not installed: there is no %s",
 		      path);
 	pms_remedy(error,
-		   "install the package " PROGRAM ", or build with valgrind 3.15 or later and "
+		   "install the package " PROGRAM ", or build with valgrind 3.16 or later and "
 		   "its headers, on x86-64 or arm64");
 	return -ENOPKG;
 }
@@ -98,6 +98,9 @@ static int wrap_command(struct simulator *simulator, unsigned int counters, pmus
 		/* On Arm, an interrupt would otherwise fail an exclusive store, and add a retry. */
 		"--sim-hints=fallback-llsc",
 		"--show-below-main=yes",
+		/* The core has room past the limits, so that the simulator meets them first. */
+		pms_arena_printf(arena, "--main-stacksize=%llu", 2ULL * SIM_STACK_GIB << 30),
+		pms_arena_printf(arena, "--max-threads=%d", SIM_THREADS + 2),
 		pms_arena_printf(arena, "--protocol=%d", SIM_PROTOCOL),
 		pms_arena_printf(arena, "--counters=%u", counters),
 		scope->options.split == PMUSTAT_SPLIT_FUNCTION ? "--functions=yes"
