@@ -66,11 +66,12 @@ int pms_open_encoding(const struct pms_encoding *encoding, const struct pms_open
 	attr->inherit = how->inherit;
 	attr->enable_on_exec = how->on_exec;
 	attribute.remove_on_exec = how->until_exec;
-	attr->task = attr->comm = attr->comm_exec = attr->mmap = how->sideband;
+	attr->task = how->sideband || how->forks;
+	attr->comm = attr->comm_exec = attr->mmap = how->sideband;
 	attr->mmap2 = how->sideband && how->inodes;
 	attr->inherit_stat = how->exit_counts;
 	attr->sample_period = how->sample_period;
-	if (how->sideband || how->exit_counts || how->sample_period)
+	if (attr->task || how->exit_counts || how->sample_period)
 		ask_for_records(attr);
 	/* Samples are many, and their reader is woken only when its ring is half full. */
 	if (how->sample_period)

@@ -14,6 +14,7 @@ struct pms_open {
 	bool cgroup, disabled, inherit, on_exec;
 	bool until_exec;  /* the exec removes it */
 	bool sideband;	  /* it records forks, execs, executable mappings and exits, for a ring */
+	bool forks;	  /* it records only forks and exits */
 	bool inodes;	  /* those mappings' records are the longer ones that have them */
 	bool exit_counts; /* each task that inherits it records its own count as it exits */
 	/* Every so many events, record the task, the time, and its own counts of the whole group.

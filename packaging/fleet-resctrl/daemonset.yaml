@@ -16,8 +16,15 @@ spec:
           volumeMounts:
             - name: resctrl
               mountPath: /sys/fs/resctrl
+            # Two tracepoints tell of short processes that change cgroup.
+            - name: tracing
+              mountPath: /sys/kernel/tracing
+              readOnly: true
       volumes:
         - name: resctrl
           hostPath:
             path: /sys/fs/resctrl
             type: Directory
+        - name: tracing
+          hostPath:
+            path: /sys/kernel/tracing

@@ -28,6 +28,8 @@ STEPS = {
     "cloned across": INSIDE.format("into=$C/a/y sleep=300 charge=9"),
     "written out": INSIDE.format("join=$C/outside/cgroup.procs charge=9"),
     "member reassigned": INSIDE.format("join=$R/gold/tasks charge=9"),
+    "within one row": INSIDE.format("join=$C/a/y/cgroup.procs sleep=500 charge=9").replace(
+        "-G a", "-G a --depth 0"),
     "command reassigned": f"mkdir $R/gold; {COUNT} work join=$R/gold/tasks charge=9; cat out",
     "child reassigned": f"""
         mkdir $R/gold
@@ -62,6 +64,10 @@ def test_only_the_cgroups_that_it_touched_are(roomy):
     assert statuses(roomy["written out"])["/a/y"] == "exact"
     assert statuses(roomy["cloned across"]) == {"/a": "exact", "/a/x": "partial", "/a/y": "partial"}
     assert set(statuses(roomy["elsewhere"]).values()) == {"exact"}
+
+
+def test_a_move_within_one_row_leaves_it_exact(roomy):
+    assert result(one(Output(roomy["within one row"]).rows, TOTAL)) == (9, "exact")
 
 
 def test_a_cgroup_that_was_made_and_removed_between_reads_has_its_row(roomy):

@@ -38,7 +38,7 @@ STEPS = {
         stop
     """,
     "no_id": """
-        for name in x y z; do mkdir $R/mon_groups/$name; done
+        for name in x y z; do await mkdir $R/mon_groups/$name 2>&-; done
         count 'say enable; order charge $$ 0 2 100; say disable' \\
             -D -1 -e mbm_total_bytes,page-faults
     """,

@@ -216,6 +216,8 @@ static bool note_visit(const struct cgroups_target *self, struct pms_tracker *tr
 		if (!pms_visitor_is_in(&self->visitors, visitor, node->directory))
 			continue;
 		found = true;
+		if (is_listed(watched) && !self->visitors.any_gone)
+			tracker->tallies.caveats[watched->monitor].came_from_seen = true;
 		pms_tally_note_move(tracker, visitor->from,
 				    is_listed(watched) ? watched->monitor : PMS_ROOT);
 	}

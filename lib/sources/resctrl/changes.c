@@ -58,7 +58,7 @@ static int read_last_pid(const struct pms_changes *changes)
 	return field ? strtol(field, NULL, 10) : 0;
 }
 
-/* No pmustat takes a thread from a monitor group. A new group is not watched at once. */
+/* A pmustat writes to its own groups no thread of another. A new group is not watched at once. */
 static bool may_reassign(const struct pms_resctrl_groups *groups, const struct inotify_event *event)
 {
 	if (event->mask & IN_Q_OVERFLOW)

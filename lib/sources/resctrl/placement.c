@@ -92,11 +92,25 @@ static void compare_with_known(struct pms_tracker *tracker, const struct pms_mem
 {
 	const struct pms_member *known = pms_members_find(&tracker->locator.known, member->tid);
 
-	if (!known)
+	if (!known || member->tid <= 0)
 		return;
 	tracker->tallies.caveats[member->monitor].came_from_seen |=
 		known->monitor != member->monitor;
 	tracker->placement.found_move |= known->group != member->group;
+}
+
+/* A member that another program has just moved may have exited since, and so may a new thread. */
+static void note_reassigned(struct pms_tracker *tracker, bool forked)
+{
+	const struct pms_members *known = &tracker->locator.known;
+
+	if (forked && !tracker->placement.found_move)
+		pms_tally_note_all(tracker, PMS_CAVEAT_REASSIGNED);
+	for (size_t i = 0; i < known->count; i++)
+		if (!pms_members_find(&tracker->members, known->member[i].tid) &&
+		    pmustat_monitor_exists(&tracker->monitors.tree, known->member[i].monitor))
+			pms_tally_note_path(tracker, known->member[i].monitor, PMS_ROOT,
+					    PMS_CAVEAT_REASSIGNED);
 }
 
 static bool place(struct pms_tracker *tracker, struct pms_member *member, bool note_moves)
@@ -110,7 +124,6 @@ static bool place(struct pms_tracker *tracker, struct pms_member *member, bool n
 	}
 	if (tid_was_reused(tracker, member))
 		return false;
-	compare_with_known(tracker, member);
 	if (!member->group->own && !pms_resctrl_is_control(member->group)) {
 		pms_tally_lacks_thread(tracker, member->monitor, PMS_ROOT, PMS_CAVEAT_FOREIGN);
 		return false;
@@ -160,13 +173,15 @@ static bool evict_strays(struct pms_tracker *tracker, bool note_moves)
 }
 
 /* Returns 1 if another pass is called for. */
-static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_forks)
+static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_forks, bool first)
 {
 	bool again = false;
-	int ret = pms_locate_threads(tracker, only_forks, &tracker->placement.strays);
+	int ret = pms_locate_threads(tracker, only_forks && first, &tracker->placement.strays);
 
 	if (ret < 0)
 		return ret;
+	for (size_t i = 0; first && i < tracker->members.count; i++)
+		compare_with_known(tracker, &tracker->members.member[i]);
 	pms_ids_grant(tracker);
 	for (size_t i = 0; i < tracker->members.count; i++)
 		again |= place(tracker, &tracker->members.member[i], note_moves);
@@ -185,24 +200,32 @@ static int run_pass(struct pms_tracker *tracker, bool note_moves, bool only_fork
  */
 int pms_placement_settle(struct pms_tracker *tracker, bool note_moves, bool only_forks)
 {
+	struct pms_changes *changes = &tracker->changes;
+	const bool reassigned = changes->reassigned;
+	const bool forked = changes->last_pid != tracker->placement.last_pid;
 	int classes = tracker->fs->mpam ? pms_groups_any_cpus(&tracker->groups) : 0;
 
 	if (classes < 0)
 		return classes;
 	tracker->placement.keep_root_threads = classes;
-	tracker->placement.found_move = false;
+	tracker->placement.found_move = changes->reassigned = false;
+	tracker->placement.last_pid = changes->last_pid;
 	pms_tally_end_standing(tracker);
 	tracker->placement.last_strays.count = 0;
 	for (int pass = 1;; pass++) {
-		int ret = run_pass(tracker, note_moves, only_forks && pass == 1);
+		int ret = run_pass(tracker, note_moves, only_forks, pass == 1);
 
 		if (ret < 0)
 			return ret;
 		if (pass == PASSES || (!ret && (pass > 1 || !tracker->placement.last_strays.count)))
-			return pms_locate_remember(tracker);
+			break;
 		pms_changes_assume(&tracker->changes);
 		ret = tracker->target->gather(tracker->target, tracker);
 		if (ret < 0)
 			return ret;
 	}
+	pms_members_sort(&tracker->members);
+	if (reassigned)
+		note_reassigned(tracker, forked);
+	return pms_locate_remember(tracker);
 }

@@ -13,8 +13,7 @@
 #include "sources/resctrl/targets.h"
 #include "sources/ring.h"
 
-/* About a hundred libraries can be loaded between two looks before it is full. */
-#define RING_SIZE (32 << 10)
+#define RING_SIZE (8 << 10)
 #define LONGEST_LIST (64 << 20)
 
 struct tasks {
@@ -119,7 +118,7 @@ static void check_forks(struct tasks *tasks, struct pms_tracker *tracker)
 
 static void watch_forks(struct pms_ring *ring)
 {
-	const struct pms_open how = { .cpu = -1, .group_fd = -1, .sideband = true };
+	const struct pms_open how = { .cpu = -1, .group_fd = -1, .forks = true };
 	int fd = pms_open_encoding(&pms_user_dummy, &how);
 
 	if (fd >= 0 && pms_ring_map(ring, fd, RING_SIZE) < 0)

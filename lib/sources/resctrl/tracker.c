@@ -153,7 +153,6 @@ static int follow(struct pms_tracker *tracker, bool note_moves)
 {
 	bool only_forks = pms_changes_only_forks(&tracker->changes) && !tracker->unsettled;
 	bool unchanged = only_forks && tracker->changes.last_pid == tracker->changes.old_pid;
-	bool reassigned = pms_changes_reassigned(&tracker->changes);
 	int ret = tracker->target->gather(tracker->target, tracker);
 	uint64_t before = tracker->members_hash;
 
@@ -165,13 +164,7 @@ static int follow(struct pms_tracker *tracker, bool note_moves)
 	pms_changes_watch(&tracker->changes, &tracker->groups);
 	ret = pms_placement_settle(tracker, note_moves, only_forks);
 	tracker->unsettled = ret < 0;
-	if (ret < 0 || !reassigned)
-		return ret;
-	/* The thread that was moved may have exited since, and is then in no list. */
-	if (!tracker->placement.found_move)
-		pms_tally_note_all(tracker, PMS_CAVEAT_REASSIGNED);
-	tracker->changes.reassigned = false;
-	return 0;
+	return ret;
 }
 
 static int rotate(struct pms_tracker *tracker, bool for_report)

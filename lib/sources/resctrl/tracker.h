@@ -87,6 +87,7 @@ struct pms_locator {
 /* placement.c. A stray is a thread in one of our groups that is not a member. */
 struct pms_placement {
 	struct pms_members strays, last_strays;
+	int last_pid;		 /* the newest thread when they were last placed */
 	bool found_move;	 /* a member was not in the group in which it was left */
 	bool keep_root_threads;	 /* out of our groups, for the sake of their allocation class */
 	uint64_t placed_boot_ns; /* when the members were last known to be alive */

@@ -55,6 +55,7 @@ static void add_visitor(void *context, int tid, enum pms_migration kind)
 	if (!pms_groups_locate(&tracker->groups, tid, &group))
 		visitor->from = pms_tracker_charged(tracker, group);
 	visitor->cgroup = cgroup_of(tracker->fs, tid);
+	visitors->any_gone |= !visitor->cgroup;
 	visitors->lost |= kind == PMS_CLONED && !visitor->cgroup;
 }
 
@@ -95,7 +96,7 @@ void pms_visitors_clear(struct pms_visitors *visitors)
 {
 	while (visitors->count)
 		free(visitors->visitor[--visitors->count].cgroup);
-	visitors->lost = false;
+	visitors->lost = visitors->any_gone = false;
 }
 
 void pms_visitors_close(struct pms_visitors *visitors)

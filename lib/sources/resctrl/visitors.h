@@ -14,6 +14,7 @@ struct pms_visitors {
 	} * visitor;
 	size_t count, capacity;
 	bool same_root; /* of the paths in /proc and in the mount */
+	bool any_gone;	/* one had exited, so where it went is not known */
 	bool lost;	/* one may have been anywhere */
 };
 
