@@ -21,10 +21,11 @@ struct pms_probed_file {
 	const char *path;    /* where it was found */
 	const char *real;    /* as mappings call it */
 	struct stat at_path; /* zero if nothing was there */
-	uint64_t inode;
+	uint64_t inode, device;
 	bool any_copy; /* it was named without a path, and so stands for all of that name */
 
 	bool changed, mapped;
+	bool hit;	   /* so the target has mapped it, even if that was not seen */
 	const char *other; /* the path of another file of its name that the target mapped */
 	bool superseded;   /* that one was at its own path */
 
@@ -82,6 +83,7 @@ static struct pms_probed_file *watch_file(struct pms_scope *scope, const char *n
 		return NULL;
 	file->at_path = by_process ? state_at(file->path) : binary->status;
 	file->inode = binary->status.st_ino;
+	file->device = binary->status.st_dev;
 	file->next = scope->probed;
 	return scope->probed = file;
 }
@@ -134,7 +136,13 @@ int pms_probed_use(struct pms_scope *scope, struct pms_probed_file *file, size_t
 /* On btrfs and overlayfs a mapping's device is not stat()'s, and nor are the inode's high bits. */
 static bool is_mapping_of(const struct pms_mapping *mapping, const struct pms_probed_file *file)
 {
-	return (uint32_t)mapping->inode == (uint32_t)file->inode;
+	struct stat there;
+
+	if ((uint32_t)mapping->inode != (uint32_t)file->inode)
+		return false;
+	/* Another file system may have given the same number. */
+	return pms_is_mapped_from(mapping->path, file->real) || stat(mapping->path, &there) < 0 ||
+	       there.st_dev == file->device || there.st_ino != file->inode;
 }
 
 /* Whether the same name led to it in another of the target's processes. */
@@ -148,6 +156,19 @@ static bool is_probed_too(const struct pms_scope *scope, const struct pms_probed
 	return false;
 }
 
+/* A mapping has the name that a link led to. The link is usually beside the file. */
+static bool is_linked_as(const struct pms_mapping *mapping, const char *name)
+{
+	const char *slash = strrchr(mapping->path, '/');
+	char link[PATH_MAX];
+	struct stat linked;
+
+	if (!slash)
+		return false;
+	snprintf(link, sizeof(link), "%.*s/%s", (int)(slash - mapping->path), mapping->path, name);
+	return !stat(link, &linked) && (uint32_t)linked.st_ino == (uint32_t)mapping->inode;
+}
+
 static int note_mapping(void *context, const struct pms_mapping *mapping)
 {
 	struct pms_scope *scope = context;
@@ -156,7 +177,8 @@ static int note_mapping(void *context, const struct pms_mapping *mapping)
 		if (is_mapping_of(mapping, file)) {
 			file->mapped = true;
 		} else if ((pms_is_file_for(mapping->path, file->name) ||
-			    pms_is_file_for(mapping->path, basename(file->real))) &&
+			    pms_is_file_for(mapping->path, basename(file->real)) ||
+			    (file->any_copy && is_linked_as(mapping, file->name))) &&
 			   !is_probed_too(scope, file, mapping)) {
 			file->other = file->other ?: pms_reason(scope->host, "%s", mapping->path);
 			file->superseded |= pms_is_mapped_from(mapping->path, file->real);
@@ -217,19 +239,40 @@ static const char *why_zero_is_unsure(pmustat_host *host, const struct pms_probe
 		file->real, file->name);
 }
 
-/* With @only_zeros, the values that show a hit are left alone. */
-static void mark_use(const struct pms_scope *scope, const struct pms_grid *grid, size_t index,
-		     const char *reason, bool only_zeros)
+static size_t values_of_use(const struct pms_scope *scope, const struct pms_grid *grid)
 {
-	const bool is_row = scope->options.function_count;
+	return scope->options.function_count ? grid->columns : grid->rows;
+}
 
-	for (size_t i = 0; i < (is_row ? grid->columns : grid->rows); i++) {
-		pmustat_value *value =
-			is_row ? pms_grid_at(grid, index, i) : pms_grid_at(grid, i, index);
+/* A use is a function's row, or an event's column. */
+static pmustat_value *value_of_use(const struct pms_scope *scope, const struct pms_grid *grid,
+				   const struct use *use, size_t i)
+{
+	return scope->options.function_count ? pms_grid_at(grid, use->index, i)
+					     : pms_grid_at(grid, i, use->index);
+}
 
-		if (!only_zeros || !(is_row ? scope->subject[index].calls : value->count))
-			pms_value_degrade(value, PMUSTAT_PARTIAL, reason);
-	}
+static bool has_hit(const struct pms_scope *scope, const struct pms_grid *grid,
+		    const struct pms_probed_file *file)
+{
+	for (const struct use *use = file->uses; use; use = use->next)
+		for (size_t i = 0; i < values_of_use(scope, grid); i++)
+			if (scope->options.function_count
+				    ? scope->subject[use->index].calls
+				    : value_of_use(scope, grid, use, i)->count)
+				return true;
+	return false;
+}
+
+/* A new mode or link changes only ctime. */
+static bool was_rewritten(const struct pms_probed_file *file)
+{
+	struct stat now = state_at(file->path);
+
+	now.st_ctim = file->at_path.st_ctim;
+	return !pms_is_unchanged(&file->at_path, &now) ||
+	       now.st_mtim.tv_sec != file->at_path.st_mtim.tv_sec ||
+	       now.st_mtim.tv_nsec != file->at_path.st_mtim.tv_nsec;
 }
 
 static int probed_read(void *state, const struct pms_grid *grid, pmustat_error *error)
@@ -242,16 +285,17 @@ static int probed_read(void *state, const struct pms_grid *grid, pmustat_error *
 	if (ret < 0)
 		return ret;
 	for (struct pms_probed_file *file = scope->probed; file; file = file->next) {
-		const struct stat now = state_at(file->path);
-		const char *reason, *doubt;
+		const char *reason;
 
-		file->changed |= !pms_is_unchanged(&file->at_path, &now);
+		file->changed |= was_rewritten(file);
+		file->hit = file->hit || has_hit(scope, grid, file);
 		reason = why_partial(scope->host, file);
-		doubt = blind && file->any_copy && !file->mapped
-				? why_zero_is_unsure(scope->host, file)
-				: NULL;
-		for (const struct use *use = file->uses; use && (reason || doubt); use = use->next)
-			mark_use(scope, grid, use->index, reason ?: doubt, !reason);
+		if (!reason && blind && file->any_copy && !file->mapped && !file->hit)
+			reason = why_zero_is_unsure(scope->host, file);
+		for (const struct use *use = file->uses; use && reason; use = use->next)
+			for (size_t i = 0; i < values_of_use(scope, grid); i++)
+				pms_value_degrade(value_of_use(scope, grid, use, i),
+						  PMUSTAT_PARTIAL, reason);
 	}
 	return 0;
 }

@@ -202,3 +202,16 @@ def test_a_thread_counts_in_its_own_copy(in_copies):
         }""", "a/libleaf.so.1", f"-I{TOP}/include", f"-L{BUILD}/lib", "-lpmustat",
                     f"-Wl,--disable-new-dtags,-rpath,$ORIGIN:{BUILD}/lib")
     assert pmustat(program=program).stdout == "2 exact"
+
+
+@each_way
+def test_a_new_mode_is_no_change(builds, way):
+    app = builds / "app"
+    assert hits(stat(*probing(way, app), "sh", "-c", f"chmod u+x {app}; {app}")) == (100, "exact")
+
+
+@each_way
+def test_a_copy_behind_a_link_of_another_name_is_no_exact_zero(in_copies, way):
+    os.rename("b/libleaf.so.1", "b/libleaf-1.3.so")
+    os.symlink("libleaf-1.3.so", "b/libleaf.so.1")
+    assert hits(stat(*probing(way, "libleaf.so.1"), "sh", "-c", "b/app")) == (0, "partial")
