@@ -145,7 +145,10 @@ int gates_check(const struct gates *gates, const struct rows *rows, const struct
 		size_t row = next_row(gate, rows, 0);
 		const char *unit;
 
-		if (row == rows->count && strchr(gate->name, LABEL_MARK))
+		/* A region or program that was renamed would pass as a fall to 0. */
+		if (strchr(gate->name, LABEL_MARK) &&
+		    (row == rows->count || (rows->row[row].label && !rows->row[row].ran &&
+					    rows->split != PMUSTAT_SPLIT_FUNCTION)))
 			return fail(
 				"--fail-above names '%s', which the first round did not count; the report without a gate shows the names",
 				gate->name);

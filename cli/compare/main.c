@@ -86,6 +86,14 @@ static bool names_function(const struct texts *patterns, const char *name)
 	return false;
 }
 
+static bool is_all_zero(const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		if (series->value[i] != 0)
+			return false;
+	return true;
+}
+
 /* A function that a glob no longer finds may have been inlined, and no gate may pass without it. */
 static int add_saved_label(struct session *session, const struct series *series, const char *label)
 {
@@ -98,7 +106,7 @@ static int add_saved_label(struct session *session, const struct series *series,
 		return names_function(&session->options.request.functions, label)
 			       ? rows_add_label(&session->rows, PMUSTAT_ROW_FUNCTION, label, 0)
 			       : 0;
-	if (!session->rows.labelled || !series->label_kind ||
+	if (!session->rows.labelled || is_all_zero(series) || !series->label_kind ||
 	    strcmp(series->label_kind, pmustat_row_kind_about(kind)->name) != 0)
 		return 0;
 	return rows_add_label(&session->rows, kind, label, slash ? slash + 1 - label : 0);

@@ -117,6 +117,8 @@ int rows_add_labels(struct rows *rows, const pmustat_snapshot *snapshot)
 				row->label, row->name);
 		if (rows_add_label(rows, row->kind, row->label, row->name - row->label))
 			return EXIT_OWN;
+		for (struct row *each = rows->row; each < rows->row + rows->count; each++)
+			each->ran = each->ran || (each->label && !strcmp(each->label, row->label));
 	}
 	return 0;
 }

@@ -25,6 +25,7 @@ struct row {
 	const char *label_kind; /* which of those; or NULL */
 	const char *region;	/* the end of a region's label: its own name; or NULL */
 	const char *generic;	/* or NULL */
+	bool ran;		/* its label has been in some run, and not only in the baseline */
 	bool noisy; /* other work on the machine can multiply its value in a single run */
 };
 

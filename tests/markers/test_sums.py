@@ -127,6 +127,9 @@ def test_two_regions_with_one_path_cannot_be_compared(marked, steps):
 def test_a_region_that_only_the_baseline_has_keeps_its_row(marked, tmp_path):
     saved = tmp_path / "saved.json"
     compare(*FAULTS, "-r", 2, "--save", saved, f"{marked} +a 1 -a +gone 50 -gone")
-    rows = changes(*FAULTS, "-r", 2, "--baseline", saved, "--fail-above", "page-faults@gone=1%",
-                   f"{marked} +a 1 -a")
-    assert [row["change"] for row in rows if "gone" in row["event"]] == [-50]
+    again = *FAULTS, "-r", 2, "--baseline", saved, f"{marked} +a 1 -a"
+    done = compare("--fail-above", "page-faults@gone=1%", *again, status=125)
+    assert "did not count" in done.stderr
+    for expected in [-50], []:
+        rows = changes("--save", saved, *again)
+        assert [row["change"] for row in rows if "gone" in row["event"]] == expected
