@@ -43,8 +43,8 @@ top-down's four shares, each followed by the vendor's tree to a depth of _levels
 
 *pmustat_plan_metric_count*() gives the number of metrics, and *pmustat_plan_metric*() one's name,
 unit, kind of core and inputs. *pmustat_plan_metric_digest*() is a hash of its scale and of the text,
-less white space, of every formula that it uses but the built-in ones. It is the same on every
-machine and in every release.
+less white space, of every formula that it uses but the built-in ones. The same definitions give the
+same hash on every machine and in every release.
 
 *pmustat_snapshot_metric*() works out metric _index_ for one row; with _self_, from the row's own
 share of the counts. The _value_ is finite, and means something only if its _status_ has a number.

@@ -15,9 +15,9 @@ void reserve_stdio(void);
 
 /*
  * Raise the soft limit on descriptors to the hard one. Block SIGINT, SIGTERM, SIGQUIT, SIGCHLD,
- * SIGPIPE and SIGXFSZ, and unless they are ignored SIGHUP, SIGUSR1, SIGUSR2 and SIGALRM, so that
- * the machine's state can always be restored. Returns a signalfd for all but SIGPIPE and SIGXFSZ;
- * negative after a message.
+ * SIGPIPE and SIGXFSZ, and unless they are ignored the other standard signals that would end the
+ * process without a crash, so that the machine's state can always be restored. Returns a signalfd
+ * for all but SIGPIPE and SIGXFSZ; negative after a message.
  */
 int prepare_process(void);
 bool are_signals_blocked(void);

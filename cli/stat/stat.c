@@ -82,10 +82,11 @@ static int finish_plan(const struct stat_options *options, pmustat_error *error)
 	return pmustat_plan_finish(options->request.plan, error);
 }
 
-/* Only the table has the time in a footer. */
+/* Only the table has the time in a footer. Functions and a simulation have none to give. */
 static int add_time(const struct stat_options *options, pmustat_error *error)
 {
-	if (options->dialect || options->report.format->footer)
+	if (options->dialect || options->report.format->footer ||
+	    options->request.plan_options.simulate || options->request.functions.count)
 		return 0;
 	return pmustat_plan_add_events(options->request.plan, "duration_time", error);
 }

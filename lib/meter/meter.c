@@ -82,8 +82,8 @@ static void forget_closed_descriptors(pmustat_meter *meter)
 {
 	struct pms_scope *scope = &meter->scope;
 
-	if (!pms_meter_is_forked(meter) || !scope->first_id ||
-	    pms_event_id(scope->first_fd) == scope->first_id)
+	if (!meter->starts || !pms_meter_is_forked(meter) ||
+	    (scope->first_id && pms_event_id(scope->first_fd) == scope->first_id))
 		return;
 	meter->open_count = 0;
 	meter->owns_plan = false;

@@ -145,7 +145,7 @@ static int take_slot(struct pms_thread *thread)
 static void renew_canary(struct pms_recorder *recorder)
 {
 	for (struct pms_thread *other = recorder->threads; other; other = other->next)
-		if (is_counting(other))
+		if (recorder->canary.id && is_counting(other))
 			pms_store_lose(&recorder->store, PMS_LOST_COUNTERS);
 	pms_canary_open(&recorder->canary);
 }
@@ -153,9 +153,11 @@ static void renew_canary(struct pms_recorder *recorder)
 static int open_counters(struct pms_recorder *recorder, struct pms_thread *thread,
 			 pmustat_error *error)
 {
+	const bool has_slot = thread->keeps_slot;
 	int ret =
 		recorder->plan ? 0 : pms_store_get_events(&recorder->store, &recorder->plan, error);
 
+	thread->keeps_slot = false;
 	close_meter(thread);
 	if (recorder->plan && recorder->store.shared) {
 		recorder->plan->least_fd = pms_canary_least_fd();
@@ -169,7 +171,7 @@ static int open_counters(struct pms_recorder *recorder, struct pms_thread *threa
 	if (ret)
 		return ret;
 	thread->here = thread->meter->here;
-	if (!take_slot(thread))
+	if (has_slot || !take_slot(thread))
 		return 0;
 	close_meter(thread);
 	return pms_no_memory(error);
@@ -206,10 +208,9 @@ bool pms_thread_start_afresh(struct pms_thread *thread)
 
 	pms_regions_lock();
 	afresh = thread->top == thread->frame && !has_descriptors(thread);
-	if (afresh) {
-		pms_slot_release(&thread->recorder->store, thread->slot);
+	if (afresh)
 		close_meter(thread);
-	}
+	thread->keeps_slot = afresh;
 	pms_regions_unlock();
 	return afresh;
 }

@@ -34,6 +34,7 @@ struct pms_thread {
 	const struct pms_unforked *here; /* the meter's, or one that is never valid */
 	uint64_t canary_id;		 /* when the meter was opened */
 	uint32_t slot;
+	bool keeps_slot; /* while its meter is opened again */
 	bool overflowed;
 	struct frame *top;
 	struct frame *inherited; /* those up to this one began before a fork */

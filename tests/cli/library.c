@@ -315,7 +315,7 @@ static bool keeps_the_childs_own_files(void *meter)
 
 	for (int fd = 3; fd < 64; fd++)
 		dup2(STDERR_FILENO, fd);
-	kept = meter_counts_the_child(meter);
+	kept = !pmustat_start(meter);
 	pmustat_close(meter);
 	for (int fd = 3; fd < 64; fd++)
 		kept &= fcntl(fd, F_GETFD) == 0;
@@ -324,12 +324,15 @@ static bool keeps_the_childs_own_files(void *meter)
 
 static void a_child_may_use_the_meters_descriptors_again(void **state)
 {
-	pmustat_meter *meter = open_warm("page-faults");
+	static const char *const events[] = { "page-faults", "duration_time" };
 
 	(void)state;
-	assert_int_equal(pmustat_start(meter), 0);
-	assert_in_child(keeps_the_childs_own_files, meter);
-	pmustat_close(meter);
+	for (size_t i = 0; i < 2; i++) {
+		pmustat_meter *meter = open_warm(events[i]);
+
+		assert_in_child(keeps_the_childs_own_files, meter);
+		pmustat_close(meter);
+	}
 }
 
 static pmustat_snapshot *read_or_fail(pmustat_meter *meter)

@@ -161,8 +161,9 @@ def test_a_program_may_close_every_descriptor_between_regions(marked, tmp_path):
     with open(tmp_path / "own", "w+b") as own:
         own.write(bytes(1000))
         own.seek(0)
-        done = pmustat("--json", "--regions", "-e", "page-faults", "sh", "-c", 'exec "$@" >&0', "-",
-                       marked, *"+a 5 -a closeall close +a 7 -a".split(), stdin=own)
+        done = pmustat("--json", "--regions", "--per-thread", "-e", "page-faults", "sh", "-c",
+                       'exec "$@" >&0', "-", marked,
+                       *"+a 5 -a closeall close +a 7 -a".split(), stdin=own)
         assert os.lseek(own.fileno(), 0, os.SEEK_CUR) == 0
     assert by_region(json_lines(done.stderr)) == {"a": (2, 12, "exact")}
 

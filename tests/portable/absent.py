@@ -14,9 +14,10 @@ if os.environ["PMUSTAT_BUILD"].endswith("musl"):
                    "test_an_index_is_used_without_json_c": "glibc's LD_DEBUG"}
     NEEDS_MORE |= dict.fromkeys([
         "test_a_cgroup_has_only_what_ran_inside", "test_a_running_process_and_what_it_starts",
+        "test_a_set_user_id_program_that_outlives_the_command_is_partial",
         "test_a_summary_has_last_names_and_each_process_once",
         "test_hooks_and_what_an_earlier_run_left_are_not_in_a_later_one",
-        "test_repeats_load_the_program_once",
+        "test_repeats_load_the_program_once", "test_root_counts_a_set_user_id_program_in_full",
         "test_root_sees_a_running_process_in_each_interval",
         "test_top_folds_cgroups_below_each_parent"], "BPF")
 

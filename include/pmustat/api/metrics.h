@@ -56,7 +56,8 @@ const struct pmustat_metric_info *pmustat_plan_metric(const pmustat_plan *plan, 
 
 /*
  * A hash of its scale and of the text, less white space, of every formula that it uses but the
- * built-in ones. It is the same on every machine and in every release; 0 past the end.
+ * built-in ones. The same definitions give the same hash on every machine and in every release; 0
+ * past the end.
  */
 uint64_t pmustat_plan_metric_digest(const pmustat_plan *plan, size_t metric);
 

@@ -79,6 +79,10 @@ static bool replace(struct pms_perf *perf, const struct pms_site *site, struct p
 	for (size_t i = size; i--;) {
 		if (leader[i].fd < 0)
 			continue;
+		if (leader[i].fd == perf->scope->first_fd) {
+			perf->scope->first_fd = fds[i];
+			perf->scope->first_id = pms_event_id(fds[i]);
+		}
 		close(leader[i].fd);
 		leader[i].fd = fds[i];
 		leader[i].base = so_far[i];
