@@ -39,7 +39,8 @@ The last close of each tracepoint takes the kernel tens of milliseconds, so star
 rather than open another.
 
 In a forked child, a meter of the calling thread moves to the child at its first use; values that
-span the fork are partial. The child may have closed the descriptors that it inherited. A child must neither use nor close any other kind of meter.
+span the fork are partial. The child may have closed the descriptors that it inherited. A child must
+neither use nor close any other kind of meter.
 
 # VALUES
 

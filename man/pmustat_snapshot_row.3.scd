@@ -103,8 +103,8 @@ These make a new snapshot. Free each with *pmustat_snapshot_free*().
 
 *pmustat_snapshot_difference*()
 	What a cumulative meter counted between two snapshots, with no *pmustat_start*() between them.
-	A total's own status is the worst since the start; *pmustat_snapshot_status_since*() gives that of what it gained after an earlier
-	snapshot's time.
+	A total's own status is the worst since the start; *pmustat_snapshot_status_since*() gives that of
+	what it gained after an earlier snapshot's time.
 
 *pmustat_snapshot_paused_apart*()
 	Whether two columns were paused at different times, however briefly, and so have no ratio.
