@@ -136,7 +136,7 @@ def test_the_server_accepts_the_overlay_for_resctrl(node):
                            FLEET.with_name("fleet-resctrl"))
     [pod] = [each["spec"]["template"]["spec"] for each in json.loads(objects)["items"]
              if each["kind"] == "DaemonSet"]
-    assert pod["hostPID"] and len(pod["containers"][0]["volumeMounts"]) == 4
+    assert pod["hostPID"] and len(pod["containers"][0]["volumeMounts"]) == 5
 
 
 def test_each_container_has_one_series_under_its_name(scene):
